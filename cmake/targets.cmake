@@ -1,0 +1,63 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Assertions stay on.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Relative paths let every checkout share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+add_link_options(LINKER:--as-needed)
+
+if(SNUG_SANITIZE)
+  add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_library(snug_conventions INTERFACE)
+target_include_directories(snug_conventions INTERFACE ${PROJECT_SOURCE_DIR})
+# Designated initialisers leave out the members that keep their defaults.
+target_compile_options(snug_conventions INTERFACE
+  -Wall -Wextra -Wconversion -Wshadow=local -Wno-missing-field-initializers -Werror)
+
+# snug_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines snug::NAME.
+function(snug_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(snug_${name} STATIC ${ARG_SOURCES})
+  add_library(snug::${name} ALIAS snug_${name})
+  target_link_libraries(snug_${name} PUBLIC ${ARG_PUBLIC} PRIVATE snug_conventions ${ARG_PRIVATE})
+endfunction()
+
+# snug_program(NAME LIBRARY...) builds main.cc into bin/snug-NAME.
+function(snug_program name)
+  add_executable(snug-${name} main.cc)
+  target_link_libraries(snug-${name} PRIVATE snug_conventions ${ARGN})
+  set_target_properties(snug-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endfunction()
+
+add_custom_target(tests)
+
+# snug_test(NAME [LABEL label] SOURCES ... LINK ...) adds one test program to the target `tests`.
+function(snug_test name)
+  cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LINK" ${ARGN})
+  if(NOT ARG_LABEL)
+    set(ARG_LABEL unit)
+  endif()
+  add_executable(${name}_test EXCLUDE_FROM_ALL ${ARG_SOURCES})
+  target_link_libraries(${name}_test PRIVATE snug_conventions ${ARG_LINK} GTest::gmock_main)
+  # Optimising a test takes longer than running it.
+  target_compile_options(${name}_test PRIVATE -O0)
+  add_dependencies(tests ${name}_test)
+  add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES LABELS ${ARG_LABEL} TIMEOUT 900)
+endfunction()
