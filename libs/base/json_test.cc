@@ -1,0 +1,38 @@
+#include "libs/base/json.h"
+
+#include "libs/testing/status.h"
+
+namespace snug::test {
+namespace {
+
+TEST(JsonTest, MissingNullAndMistypedValuesReadAsZero) {
+  const JsonDocument json = Must(JsonDocument::Parse(R"({"a":{"b":"text","n":null},"i":7})"));
+  EXPECT_EQ(json["a"]["b"].Text(), "text");
+  EXPECT_EQ(json["i"].Int(), 7);
+  EXPECT_FALSE(json["a"]["n"]);
+  EXPECT_FALSE(json["x"]["y"]["z"]);
+  EXPECT_EQ(json["i"].Text(), "");
+  EXPECT_EQ(json["a"]["b"].Int(), 0);
+  EXPECT_TRUE(json["a"].Items().empty());
+}
+
+TEST(JsonTest, DumpsTheDigitsOfAFraction) {
+  EXPECT_EQ(Must(JsonDocument::Parse("0.1")).root().Dump(), "0.1");
+}
+
+TEST(JsonTest, ValuesOutliveLaterParses) {
+  const JsonDocument first = Must(JsonDocument::Parse(R"({"a":"first"})"));
+  const JsonDocument second = Must(JsonDocument::Parse(R"({"a":"second"})"));
+  EXPECT_EQ(first["a"].Text(), "first");
+  EXPECT_EQ(second["a"].Text(), "second");
+}
+
+TEST(JsonTest, RefusesWhatIsNotJson) {
+  for (const std::string& text : {std::string(), std::string("{"), std::string("\"\xff\""),
+                                  std::string(5000, '[') + std::string(5000, ']')}) {
+    EXPECT_THAT(ErrorOf(JsonDocument::Parse(text)), testing::StartsWith("not JSON"));
+  }
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,7 @@
+snug_library(resources
+  SOURCES container_policy.cc pod_totals.cc qos.cc quantity.cc resource_list.cc selector.cc size.cc
+  PUBLIC absl::int128 snug::base snug::proto)
+
+snug_test(resources
+  SOURCES pod_totals_test.cc qos_test.cc quantity_test.cc selector_test.cc
+  LINK snug::resources snug::testing Boost::headers rapidcheck)

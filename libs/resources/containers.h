@@ -1,0 +1,29 @@
+#pragma once
+
+#include <absl/strings/string_view.h>
+
+#include "snug/v1/pod.pb.h"
+
+namespace snug {
+
+// The entry with that name in any list of per-container messages, or null.
+template <typename Entry>
+const Entry* FindNamed(const google::protobuf::RepeatedPtrField<Entry>& entries,
+                       absl::string_view name) {
+  for (const Entry& entry : entries) {
+    if (entry.name() == name) return &entry;
+  }
+  return nullptr;
+}
+
+// An entry of `spec.containers`.
+inline bool IsRegular(const v1::Container& container) {
+  return container.role() == v1::CONTAINER_ROLE_UNSPECIFIED;
+}
+
+// A container that runs for as long as its pod does.
+inline bool IsLongLived(const v1::Container& container) {
+  return IsRegular(container) || container.role() == v1::CONTAINER_ROLE_SIDECAR;
+}
+
+}  // namespace snug

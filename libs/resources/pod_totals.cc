@@ -1,0 +1,63 @@
+#include "libs/resources/pod_totals.h"
+
+#include <absl/functional/function_ref.h>
+#include <absl/strings/match.h>
+
+namespace snug {
+namespace {
+
+ResourceList Total(const v1::Pod& pod, const QuantityMap& pod_level,
+                   absl::FunctionRef<ResourceList(const v1::Container&)> share_of) {
+  ResourceList running;
+  ResourceList peak;
+  // Init containers come first, so for them `running` holds just the sidecars started so far.
+  for (const v1::Container& container : pod.containers()) {
+    ResourceList share = share_of(container);
+    if (container.role() == v1::CONTAINER_ROLE_INIT) {
+      AddTo(share, running);
+      RaiseTo(peak, share);
+    } else {
+      AddTo(running, share);
+    }
+  }
+  RaiseTo(running, peak);
+  for (const auto& [name, quantity] : pod_level) {
+    if (name == "cpu" || name == "memory" || absl::StartsWith(name, "hugepages-")) {
+      running[name] = FromProto(quantity);
+    }
+  }
+  return running;
+}
+
+ResourceList Wanted(const v1::Container& container) {
+  return FromProto(container.resources().requests());
+}
+
+}  // namespace
+
+ResourceList TotalRequests(const v1::Pod& pod) {
+  return Total(pod, pod.pod_resources().requests(), Wanted);
+}
+
+ResourceList TotalLimits(const v1::Pod& pod) {
+  return Total(pod, pod.pod_resources().limits(), [](const v1::Container& container) {
+    return FromProto(container.resources().limits());
+  });
+}
+
+ResourceList ChargedRequests(const v1::Pod& pod) {
+  const auto charged = [&](const v1::Container& container) {
+    if (container.role() == v1::CONTAINER_ROLE_INIT || !container.has_in_force()) {
+      return Wanted(container);
+    }
+    ResourceList share = pod.resize_infeasible() ? ResourceList() : Wanted(container);
+    RaiseTo(share, FromProto(container.allocated()));
+    RaiseTo(share, FromProto(container.in_force().requests()));
+    return share;
+  };
+  ResourceList total = Total(pod, pod.pod_resources().requests(), charged);
+  AddTo(total, FromProto(pod.overhead()));
+  return total;
+}
+
+}  // namespace snug

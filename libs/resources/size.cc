@@ -1,0 +1,50 @@
+#include "libs/resources/size.h"
+
+#include <algorithm>
+
+#include <absl/strings/str_cat.h>
+
+namespace snug {
+
+const std::string& NameOf(Resource resource) {
+  static const std::string kCpu = "cpu";
+  static const std::string kMemory = "memory";
+  return resource == Resource::kCpu ? kCpu : kMemory;
+}
+
+int64_t ToAmount(Resource resource, const Quantity& quantity) {
+  return resource == Resource::kCpu ? quantity.Millis() : quantity.Units();
+}
+
+Quantity FromAmount(Resource resource, int64_t amount) {
+  return resource == Resource::kCpu ? Quantity::FromMillis(amount)
+                                    : Quantity::FromUnits(amount, Notation::kBinary);
+}
+
+Size SizeOf(const v1::Requirements& requirements, Resource resource) {
+  return {.request = Find(requirements.requests(), NameOf(resource)),
+          .limit = Find(requirements.limits(), NameOf(resource))};
+}
+
+void SetSize(v1::Requirements& requirements, Resource resource, const Size& size) {
+  Set(*requirements.mutable_requests(), NameOf(resource), size.request);
+  Set(*requirements.mutable_limits(), NameOf(resource), size.limit);
+}
+
+bool SameSizes(const v1::Requirements& a, const v1::Requirements& b) {
+  return std::ranges::all_of(
+      kResources, [&](Resource resource) { return SizeOf(a, resource) == SizeOf(b, resource); });
+}
+
+std::string Describe(const v1::Requirements& requirements) {
+  std::string text;
+  for (const Resource resource : kResources) {
+    const auto [request, limit] = SizeOf(requirements, resource);
+    absl::StrAppend(&text, text.empty() ? "" : ", ", NameOf(resource), " ",
+                    request ? request->ToString() : "none");
+    if (limit) absl::StrAppend(&text, " (limit ", limit->ToString(), ")");
+  }
+  return text;
+}
+
+}  // namespace snug

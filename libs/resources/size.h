@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "libs/resources/resource_list.h"
+
+namespace snug {
+
+// The two resources that Kubernetes can resize.
+enum class Resource : uint8_t { kCpu, kMemory };
+inline constexpr std::array kResources{Resource::kCpu, Resource::kMemory};
+
+const std::string& NameOf(Resource resource);
+
+// An amount counts the steps in which a resource is granted: millicores or bytes.
+int64_t ToAmount(Resource resource, const Quantity& quantity);
+Quantity FromAmount(Resource resource, int64_t amount);
+
+// What one container asks of one resource.
+struct Size {
+  std::optional<Quantity> request;
+  std::optional<Quantity> limit;
+
+  friend bool operator==(const Size&, const Size&) = default;
+};
+
+Size SizeOf(const v1::Requirements& requirements, Resource resource);
+void SetSize(v1::Requirements& requirements, Resource resource, const Size& size);
+// Compares CPU and memory by value.
+bool SameSizes(const v1::Requirements& a, const v1::Requirements& b);
+
+// "cpu 250m (limit 1), memory 64Mi".
+std::string Describe(const v1::Requirements& requirements);
+
+}  // namespace snug
