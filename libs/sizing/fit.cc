@@ -1,0 +1,158 @@
+#include "libs/sizing/fit.h"
+
+#include <algorithm>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/resources/container_policy.h"
+#include "libs/resources/containers.h"
+#include "libs/resources/qos.h"
+#include "libs/sizing/limit_ranges.h"
+
+namespace snug::sizing {
+namespace {
+
+constexpr int64_t kMemoryHeadroomPercent = 15;
+
+// The limit that stands to `request` as the base's limit stands to its request.
+Quantity ProportionalLimit(Resource resource, const Quantity& base_limit,
+                           const std::optional<Quantity>& base_request, const Quantity& request) {
+  if (!base_request || !base_request->IsPositive() || *base_request >= base_limit) return request;
+  const absl::int128 scaled = absl::int128(ToAmount(resource, base_limit)) *
+                              ToAmount(resource, request) / ToAmount(resource, *base_request);
+  return std::max(request, FromAmount(resource, Saturate(scaled)));
+}
+
+// Fits one resource of one container.
+class Fitter {
+ public:
+  Fitter(const v1::Container& container, Resource resource, const Surroundings& around,
+         bool stay_guaranteed, Steps& steps)
+      : container_(container),
+        resource_(resource),
+        around_(around),
+        policy_(PolicyFor(*around.policy, container.name())),
+        present_(SizeOf(container.resources(), resource)),
+        range_(ContainerRange(around.limit_ranges, resource)),
+        stay_guaranteed_(stay_guaranteed),
+        steps_(steps) {}
+
+  Size Fit(const v1::ContainerAdvice& advice) {
+    const std::optional<Quantity> target = FindPositive(advice.target(), NameOf(resource_));
+    if (!target || !Controls(policy_, resource_)) return present_;
+
+    // Another recommender's advice may not have been clamped, or the policy may be newer than it.
+    const Quantity allowed = ClampToAllowed(policy_, resource_, *target);
+    const Quantity request = Bound(allowed, range_.Clamp(allowed), Reason::kLimitRange,
+                                   "request is bound by a LimitRange");
+    const Size size = present_.limit && present_.limit->IsPositive()
+                          ? WithLimit(request, *present_.limit)
+                          : Size{.request = request, .limit = present_.limit};
+    if (size == present_ || around_.stage == Stage::kAdmission) return size;
+
+    if (absl::c_linear_search(container_.restarts_on_resize(), NameOf(resource_))) {
+      return Keep(Reason::kWouldRestart, "stays, as its resizePolicy would restart the container");
+    }
+    if (around_.stale && (size.request < present_.request || size.limit < present_.limit)) {
+      return Keep(Reason::kStaleView, "does not shrink while Snug is out of sync");
+    }
+    return size;
+  }
+
+ private:
+  Size WithLimit(Quantity request, const Quantity& present_limit) {
+    if (policy_.leaves_limits() && stay_guaranteed_) {
+      if (request == present_limit) return present_;
+      return Keep(Reason::kQosClass,
+                  "stays, as a Guaranteed pod's request moves only with its limit");
+    }
+    const Quantity limit =
+        policy_.leaves_limits() ? present_limit : NewLimit(request, present_limit);
+    request = Bound(request, std::min(request, limit), Reason::kOwnLimit,
+                    "request is bound by the container's limit");
+    request = Bound(request,
+                    std::max(request, range_.SmallestRequest(resource_, limit).value_or(request)),
+                    Reason::kLimitRange, "request is bound by a LimitRange's ratio");
+    return {.request = stay_guaranteed_ ? limit : request, .limit = limit};
+  }
+
+  Quantity NewLimit(const Quantity& request, const Quantity& present_limit) {
+    // Scaling from the first size keeps roundings and caps from adding up over many resizes.
+    const Size original = SizeOf(container_.original(), resource_);
+    const Size& base = original.limit && original.limit->IsPositive() ? original : present_;
+    const Quantity scaled = stay_guaranteed_
+                                ? request
+                                : ProportionalLimit(resource_, base.limit.value_or(present_limit),
+                                                    base.request, request);
+    const Quantity capped =
+        std::min(range_.Clamp(scaled), range_.LargestLimit(resource_, request).value_or(scaled));
+    const Quantity limit =
+        Bound(scaled, capped, Reason::kLimitRange, "limit is bound by a LimitRange");
+    if (resource_ != Resource::kMemory || around_.stage == Stage::kAdmission) return limit;
+    return Bound(limit, std::max(limit, LowestSafeMemoryLimit(present_limit)), Reason::kMemoryInUse,
+                 "limit stays clear of what the container may be using");
+  }
+
+  Quantity LowestSafeMemoryLimit(const Quantity& present_limit) const {
+    const auto use = around_.memory_in_use_bytes.find(container_.name());
+    if (use == around_.memory_in_use_bytes.end()) return present_limit;
+    const int64_t safe = Saturate(absl::int128(use->second) * (100 + kMemoryHeadroomPercent) / 100);
+    return std::min(present_limit, FromAmount(Resource::kMemory, safe));
+  }
+
+  // Returns `bounded`, and says why if it is not what was wanted.
+  Quantity Bound(const Quantity& wanted, const Quantity& bounded, Reason reason,
+                 absl::string_view why) {
+    if (bounded != wanted) Note(reason, why);
+    return bounded;
+  }
+
+  Size Keep(Reason reason, absl::string_view why) {
+    Note(reason, why);
+    return present_;
+  }
+
+  void Note(Reason reason, absl::string_view why) {
+    steps_.push_back({reason, container_.name(), absl::StrCat(NameOf(resource_), " ", why)});
+  }
+
+  const v1::Container& container_;
+  const Resource resource_;
+  const Surroundings& around_;
+  const v1::ContainerPolicy& policy_;
+  const Size present_;
+  const Range range_;
+  const bool stay_guaranteed_;
+  Steps& steps_;
+};
+
+}  // namespace
+
+v1::Pod FitAdvice(const v1::Pod& pod, const Surroundings& around, Steps& steps) {
+  const bool stay_guaranteed =
+      around.stage == Stage::kRunning && QosClassOf(pod) == QosClass::kGuaranteed;
+  v1::Pod fitted = pod;
+  for (v1::Container& container : *fitted.mutable_containers()) {
+    const v1::ContainerAdvice* advice =
+        FindNamed(around.policy->status().advice(), container.name());
+    if (advice == nullptr || !IsLongLived(container)) continue;
+
+    v1::Requirements before;
+    v1::Requirements after = container.resources();
+    for (const Resource resource : kResources) {
+      SetSize(before, resource, SizeOf(container.resources(), resource));
+      SetSize(after, resource,
+              Fitter(container, resource, around, stay_guaranteed, steps).Fit(*advice));
+    }
+    if (SameSizes(before, after)) continue;
+    steps.push_back({Reason::kAdvised, container.name(),
+                     absl::StrCat("from ", Describe(before), " to ", Describe(after), " as ",
+                                  around.policy->meta().name(), " advises")});
+    if (!container.has_original()) *container.mutable_original() = std::move(before);
+    *container.mutable_resources() = std::move(after);
+  }
+  return fitted;
+}
+
+}  // namespace snug::sizing

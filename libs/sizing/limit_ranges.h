@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "libs/resources/size.h"
+#include "libs/sizing/plan.h"
+
+namespace snug::sizing {
+
+// The strictest of what a namespace's LimitRanges say about one resource.
+struct Range {
+  std::optional<Quantity> min;
+  std::optional<Quantity> max;
+  std::optional<Quantity> max_ratio;  // Of limit to request.
+
+  Quantity Clamp(Quantity value) const;
+  // What `max_ratio` allows beside the given value; nothing without a ratio.
+  std::optional<Quantity> LargestLimit(Resource resource, const Quantity& request) const;
+  std::optional<Quantity> SmallestRequest(Resource resource, const Quantity& limit) const;
+};
+
+Range ContainerRange(const LimitRanges& limit_ranges, Resource resource);
+Range PodRange(const LimitRanges& limit_ranges, Resource resource);
+
+// The first rule on CPU or memory that the pod breaks, as the LimitRanger plugin checks them.
+std::optional<Step> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges);
+
+}  // namespace snug::sizing

@@ -1,0 +1,93 @@
+#include "libs/sizing/matching.h"
+
+#include <array>
+#include <optional>
+#include <tuple>
+
+#include <absl/algorithm/container.h>
+
+#include "libs/resources/selector.h"
+
+namespace snug::sizing {
+namespace {
+
+// Owner references can form a cycle.
+constexpr int kLongestChain = 8;
+
+v1::ObjectRef Ref(const std::string& kind, const std::string& name) {
+  v1::ObjectRef ref;
+  ref.set_kind(kind);
+  ref.set_name(name);
+  return ref;
+}
+
+// Deployments name their ReplicaSets <name>-<pod-template-hash>, and CronJobs their Jobs
+// <name>-<scheduled time in minutes>.
+std::optional<v1::ObjectRef> OwnerByName(const v1::ObjectRef& child, const v1::ObjectMeta& pod,
+                                         const WorkloadLookup& lookup) {
+  const size_t dash = child.name().rfind('-');
+  if (dash == std::string::npos) return std::nullopt;
+  const std::string stem = child.name().substr(0, dash);
+  const std::string suffix = child.name().substr(dash + 1);
+  if (child.kind() == "ReplicaSet") {
+    const auto hash = pod.labels().find("pod-template-hash");
+    if (hash != pod.labels().end() && hash->second == suffix) return Ref("Deployment", stem);
+  }
+  if (child.kind() == "Job" && suffix.find_first_not_of("0123456789") == std::string::npos) {
+    // People also number their Jobs, so the CronJob has to exist.
+    if (v1::ObjectRef cron_job = Ref("CronJob", stem); lookup(cron_job)) return cron_job;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool IsBuiltInKind(const std::string& kind) {
+  constexpr std::array kKinds{"CronJob",     "DaemonSet",  "Deployment",           "Job",
+                              "StatefulSet", "ReplicaSet", "ReplicationController"};
+  return absl::c_linear_search(kKinds, kind);
+}
+
+std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
+  if (!pod.has_controller()) return {};
+  if (!IsBuiltInKind(pod.controller().kind())) return {pod.controller()};
+
+  v1::ObjectRef top = pod.controller();
+  for (int depth = 0; depth < kLongestChain; ++depth) {
+    const std::shared_ptr<const v1::Workload> workload = lookup(top);
+    if (!workload) {
+      std::optional<v1::ObjectRef> owner = OwnerByName(top, pod, lookup);
+      if (!owner) return {top};
+      top = *std::move(owner);
+    } else if (IsBuiltInKind(workload->meta().controller().kind())) {
+      top = workload->meta().controller();
+    } else if (!workload->selector().empty() && !Selects(*workload, pod)) {
+      return {};
+    } else if (workload->meta().has_controller()) {
+      return {top, workload->meta().controller()};
+    } else {
+      return {top};
+    }
+  }
+  return {};
+}
+
+std::shared_ptr<const v1::SizingPolicy> GoverningPolicy(const v1::ObjectMeta& pod,
+                                                        const Policies& policies,
+                                                        const WorkloadLookup& lookup) {
+  if (policies.empty()) return nullptr;
+  const auto rank = [](const v1::SizingPolicy& policy) {
+    const bool off =
+        policy.mode() == v1::UPDATE_MODE_OFF || policy.mode() == v1::UPDATE_MODE_UNSPECIFIED;
+    return std::tuple(off, policy.meta().created_unix_seconds(), policy.meta().name());
+  };
+  std::shared_ptr<const v1::SizingPolicy> best;
+  for (const v1::ObjectRef& target : TargetsOf(pod, lookup)) {
+    for (const auto& policy : policies) {
+      if (Targets(*policy, target) && (!best || rank(*policy) < rank(*best))) best = policy;
+    }
+  }
+  return best;
+}
+
+}  // namespace snug::sizing

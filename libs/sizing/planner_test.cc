@@ -1,0 +1,205 @@
+#include "libs/sizing/planner.h"
+
+#include <gmock/gmock.h>
+
+#include "libs/testing/builders.h"
+
+namespace snug::test {
+namespace {
+
+using sizing::Reason;
+using sizing::Stage;
+
+class PlannerTest : public testing::Test {
+ protected:
+  sizing::Plan Plan(const v1::Pod& pod) {
+    around.policy = std::make_shared<v1::SizingPolicy>(policy);
+    return PlanPod(pod, around, kNow);
+  }
+
+  // The first container's planned size, or the reason why it has none.
+  std::string Planned(const v1::Pod& pod) {
+    const sizing::Plan plan = Plan(pod);
+    return plan.resizes ? Show(plan.pod.value().containers(0).resources())
+                        : std::string(NameOf(plan.reason));
+  }
+  std::string Planned(absl::string_view sizes) { return Planned(RunningPod(sizes)); }
+
+  v1::ContainerPolicy& ForAll() {
+    policy.add_containers()->set_name("*");
+    return *policy.mutable_containers(0);
+  }
+
+  v1::SizingPolicy policy = Advising("296m/511772986");
+  sizing::Surroundings around;
+};
+
+class AdmissionTest : public PlannerTest {
+ protected:
+  AdmissionTest() { around.stage = Stage::kAdmission; }
+};
+
+TEST_F(AdmissionTest, KeepsTheRatioOfLimitToRequest) {
+  EXPECT_EQ(Planned("200m/384Mi 500m/512Mi"), "296m/511772986 740m/682363981");
+  EXPECT_EQ(Planned("200m/384Mi 200m/-"), "296m/511772986 296m/-");
+  EXPECT_EQ(Planned("-/-"), "296m/511772986");
+}
+
+TEST_F(AdmissionTest, RemembersTheFirstSizeAndScalesLimitsFromIt) {
+  policy = Advising("1m/-");
+  const v1::Pod tiny = Plan(RunningPod("200m/- 500m/-")).pod.value();
+  EXPECT_EQ(Show(tiny.containers(0).resources()), "1m/- 2m/-");
+  EXPECT_FALSE(Plan(tiny).pod);
+
+  policy = Advising("400m/-");
+  EXPECT_EQ(Planned(tiny), "400m/- 1/-");
+  EXPECT_EQ(Show(Plan(tiny).pod.value().containers(0).original()), "200m/- 500m/-");
+}
+
+TEST_F(AdmissionTest, RequestsOnlyStopsAtTheLimit) {
+  policy = Advising("587m/-");
+  ForAll().set_leaves_limits(true);
+  EXPECT_EQ(Planned("200m/384Mi 500m/512Mi"), "500m/384Mi 500m/512Mi");
+}
+
+TEST_F(AdmissionTest, AppliesThePolicyToAnyRecommendersAdvice) {
+  v1::ContainerPolicy& all = ForAll();
+  *all.mutable_max_allowed() = Amounts("250m/-");
+  all.set_leaves_memory(true);
+  EXPECT_EQ(Planned("200m/384Mi"), "250m/384Mi");
+  all.set_off(true);
+  EXPECT_EQ(Planned("200m/384Mi"), "NearAdvice");
+}
+
+TEST_F(AdmissionTest, IgnoresAdviceThatIsNotPositive) {
+  policy = Advising("0/-1Mi");
+  EXPECT_EQ(Planned("200m/384Mi"), "NearAdvice");
+}
+
+TEST_F(AdmissionTest, ALimitRangeCapsTheLimitAndKeepsTheRequest) {
+  policy = Advising("-/768Mi");
+  around.limit_ranges = {MakeLimitRange({.max = "-/2560Mi"})};
+  EXPECT_EQ(Planned("-/64Mi -/1Gi"), "-/768Mi -/2560Mi");
+  around.limit_ranges = {MakeLimitRange({.min = "-/800Mi"}), MakeLimitRange({.ratio = "-/2"})};
+  EXPECT_EQ(Planned("-/1Gi -/4Gi"), "-/800Mi -/1600Mi");
+}
+
+TEST_F(AdmissionTest, LeavesAPodAloneThatALimitRangeWouldRefuse) {
+  around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
+  const sizing::Plan plan = Plan(RunningPod("200m/- 500m/-"));
+  EXPECT_FALSE(plan.pod);
+  EXPECT_EQ(plan.Explain(),
+            "the new size would break the cpu max of 600m per pod in LimitRange house-rules");
+}
+
+TEST_F(AdmissionTest, SizesASidecarButNoOtherInitContainer) {
+  v1::Pod pod;
+  AddContainer(pod, "mesh", "500m/-", v1::CONTAINER_ROLE_SIDECAR);
+  AddContainer(pod, "migrate", "500m/-", v1::CONTAINER_ROLE_INIT);
+  AddAdvice(policy, "mesh", "20m/-");
+  AddAdvice(policy, "migrate", "20m/-");
+  EXPECT_EQ(Planned(pod), "20m/-");
+  EXPECT_EQ(Show(Plan(pod).pod.value().containers(1).resources()), "500m/-");
+}
+
+TEST_F(PlannerTest, TheModeSaysWhenAPodIsSized) {
+  policy = Advising("296m/-");
+  const struct {
+    v1::UpdateMode mode;
+    const char* created;
+    const char* running;
+  } cases[] = {{v1::UPDATE_MODE_OFF, "UpdateMode", "UpdateMode"},
+               {v1::UPDATE_MODE_INITIAL, "296m/-", "UpdateMode"},
+               {v1::UPDATE_MODE_RECREATE, "296m/-", "UpdateMode"},
+               {v1::UPDATE_MODE_IN_PLACE_OR_RECREATE, "296m/-", "296m/-"},
+               {v1::UPDATE_MODE_IN_PLACE, "296m/-", "296m/-"}};
+  for (const auto& [mode, created, running] : cases) {
+    policy.set_mode(mode);
+    around.stage = Stage::kAdmission;
+    EXPECT_EQ(Planned("1/-"), created) << mode;
+    around.stage = Stage::kRunning;
+    EXPECT_EQ(Planned("1/-"), running) << mode;
+  }
+}
+
+TEST_F(PlannerTest, MissingDataMeansHold) {
+  EXPECT_EQ(PlanPod(RunningPod("1/1Gi"), around, kNow).reason, Reason::kNoPolicy);
+  policy.clear_status();
+  EXPECT_EQ(Planned("1/1Gi"), "NoAdvice");
+}
+
+TEST_F(PlannerTest, InsideTheBoundsOnlyAnOldPodThatIsFarOffIsDue) {
+  policy = Advising("296m/511772986", "295m/510750973", "592m/1023545972");
+  EXPECT_EQ(Planned("290m/490Mi"), "296m/511772986");
+  EXPECT_EQ(Planned("400m/490Mi"), "NearAdvice");
+
+  const auto aged = [](absl::string_view sizes, absl::Duration age) {
+    v1::Pod pod = RunningPod(sizes);
+    pod.set_started_unix_seconds(absl::ToUnixSeconds(kNow - age));
+    return pod;
+  };
+  EXPECT_EQ(Planned(aged("400m/490Mi", absl::Hours(12) - absl::Seconds(1))), "NearAdvice");
+  EXPECT_EQ(Planned(aged("400m/490Mi", absl::Hours(12))), "296m/511772986");
+  EXPECT_EQ(Planned(aged("300m/490Mi", absl::Hours(12))), "NearAdvice");
+}
+
+TEST_F(PlannerTest, AQuickOomKillMakesAnyDifferenceDue) {
+  policy = Advising("-/300Mi", "-/100Mi", "-/1Gi");
+  v1::Pod pod = RunningPod("-/290Mi");
+  pod.mutable_containers(0)->mutable_oom_kill()->set_killed_unix_seconds(599);
+  EXPECT_EQ(Planned(pod), "-/300Mi");
+  pod.mutable_containers(0)->mutable_oom_kill()->set_killed_unix_seconds(600);
+  EXPECT_EQ(Planned(pod), "NearAdvice");
+}
+
+TEST_F(PlannerTest, LowersAMemoryLimitOnlyToWellAboveFreshUse) {
+  policy = Advising("-/256Mi");
+  EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/2Gi");
+  around.memory_in_use_bytes["app"] = Q("800Mi").Units();
+  EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/920Mi");
+  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/512Mi");
+}
+
+TEST_F(PlannerTest, KeepsTheQosClass) {
+  policy = Advising("500m/2Gi");
+  EXPECT_EQ(Planned("-/-"), "QosClass");
+  EXPECT_EQ(Planned("1/1Gi 1/1Gi"), "500m/2Gi 500m/2Gi");
+  ForAll().set_leaves_limits(true);
+  EXPECT_EQ(Planned("1/1Gi 1/1Gi"), "QosClass");
+  EXPECT_EQ(Planned("100m/512Mi 500m/1Gi"), "499m/1Gi 500m/1Gi");
+}
+
+TEST_F(PlannerTest, NeverRestartsAContainer) {
+  policy = Advising("500m/2Gi");
+  v1::Pod pod = RunningPod("1/1Gi");
+  pod.mutable_containers(0)->add_restarts_on_resize("memory");
+  EXPECT_EQ(Planned(pod), "500m/1Gi");
+  pod.mutable_containers(0)->add_restarts_on_resize("cpu");
+  EXPECT_EQ(Planned(pod), "WouldRestart");
+}
+
+TEST_F(PlannerTest, OnlyGrowsWhileItsViewIsStale) {
+  policy = Advising("500m/2Gi");
+  around.stale = true;
+  EXPECT_EQ(Planned("1/1Gi"), "1/2Gi");
+  EXPECT_EQ(Planned("1/4Gi"), "StaleView");
+}
+
+TEST_F(PlannerTest, LeavesAloneWhatCannotOrNeedNotBeResized) {
+  const auto planned_after = [&](void (*change)(v1::Pod&)) {
+    v1::Pod pod = RunningPod("1/1Gi");
+    change(pod);
+    return Planned(pod);
+  };
+  EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.set_phase(v1::POD_PHASE_PENDING); }),
+            "NotRunning");
+  EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.mutable_meta()->set_deleting(true); }),
+            "NotRunning");
+  EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.set_fixed_size(true); }), "CannotResize");
+  EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.mutable_pod_resources(); }), "CannotResize");
+  EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.set_original_error("oops"); }), "BadAnnotation");
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,209 @@
+#include "libs/sizing/sleep.h"
+
+#include <algorithm>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/resources/containers.h"
+#include "libs/resources/qos.h"
+#include "libs/sizing/limit_ranges.h"
+
+namespace snug::sizing {
+namespace {
+
+// Not zero, so that a Burstable pod does not become BestEffort.
+Quantity UsualFloor(Resource resource) {
+  return FromAmount(resource, resource == Resource::kCpu ? 1 : 1024);
+}
+
+bool IsAsleep(const v1::Container& container) {
+  return container.activity() == v1::ACTIVITY_ASLEEP;
+}
+
+std::optional<Quantity> RequestOf(const v1::Container& container, Resource resource) {
+  return FindPositive(container.resources().requests(), NameOf(resource));
+}
+
+bool IsAtFloor(const v1::Container& container, Resource resource) {
+  const std::optional<Quantity> request = RequestOf(container, resource);
+  return request && (*request <= UsualFloor(resource) ||
+                     request == Find(container.raised_floor(), NameOf(resource)));
+}
+
+// What a request that is at the floor goes back to.
+std::optional<Quantity> WakingRequest(const v1::Container& container, Resource resource) {
+  if (container.activity() == v1::ACTIVITY_UNSPECIFIED || !IsAtFloor(container, resource)) {
+    return std::nullopt;
+  }
+  const auto remembered = FindPositive(container.awake_requests(), NameOf(resource));
+  if (remembered <= RequestOf(container, resource)) return std::nullopt;
+  return remembered;
+}
+
+bool IsWaking(const v1::Container& container) {
+  return !IsAsleep(container) && absl::c_any_of(kResources, [&](Resource resource) {
+    return WakingRequest(container, resource).has_value();
+  });
+}
+
+// The lowest request that the LimitRanges allow this container, given the others in the pod.
+Quantity FloorFor(const v1::Container& container, Resource resource, const v1::Pod& pod,
+                  const LimitRanges& limit_ranges) {
+  Quantity floor = UsualFloor(resource);
+  const auto leave_room = [&](const Range& range, const std::optional<Quantity>& limit,
+                              const Quantity& others) {
+    if (range.min) floor = std::max(floor, *range.min - others);
+    if (const auto least = limit ? range.SmallestRequest(resource, *limit) : std::nullopt) {
+      floor = std::max(floor, *least - others);
+    }
+  };
+  leave_room(ContainerRange(limit_ranges, resource), SizeOf(container.resources(), resource).limit,
+             Quantity());
+
+  Quantity other_requests;
+  Quantity all_limits;
+  for (const v1::Container& each : pod.containers()) {
+    if (!IsLongLived(each)) continue;
+    const Size size = SizeOf(each.resources(), resource);
+    if (each.name() != container.name()) other_requests += size.request.value_or(Quantity());
+    all_limits += size.limit.value_or(Quantity());
+  }
+  leave_room(PodRange(limit_ranges, resource), all_limits, other_requests);
+  return floor;
+}
+
+// Why a sleeper keeps its requests.
+std::optional<Step> ShrinkWithheld(const v1::Container& container, const v1::Pod& pod, bool stale) {
+  if (QosClassOf(pod) == QosClass::kGuaranteed) {
+    return Step{
+        Reason::kQosClass, container.name(),
+        "keeps its size while asleep, as a Guaranteed pod's requests must equal its limits"};
+  }
+  const bool restarts = absl::c_any_of(kResources, [&](Resource resource) {
+    return RequestOf(container, resource) &&
+           absl::c_linear_search(container.restarts_on_resize(), NameOf(resource));
+  });
+  if (restarts) {
+    return Step{Reason::kWouldRestart, container.name(),
+                "keeps its size while asleep, as its resizePolicy would restart it"};
+  }
+  if (stale) {
+    return Step{Reason::kStaleView, container.name(), "does not shrink while Snug is out of sync"};
+  }
+  return std::nullopt;
+}
+
+// zeropod's annotations list every container. A floor is never recorded as a waking size.
+void RememberRequests(const v1::Container& before, v1::Container& planned) {
+  for (const Resource resource : kResources) {
+    const std::optional<Quantity> request = RequestOf(planned, resource);
+    if (!request || (IsAtFloor(before, resource) && request == RequestOf(before, resource)))
+      continue;
+    if (IsAsleep(planned) || !FindPositive(planned.awake_requests(), NameOf(resource))) {
+      Set(*planned.mutable_awake_requests(), NameOf(resource), request);
+    }
+  }
+}
+
+void Shrink(const v1::Pod& pod, const Surroundings& around, int index, v1::Pod& planned,
+            Steps& steps) {
+  const v1::Container& before = pod.containers(index);
+  v1::Container& container = *planned.mutable_containers(index);
+  const v1::Requirements waking = container.resources();
+  // New advice has gone into the annotations; the limits follow when the container wakes.
+  *container.mutable_resources() = before.resources();
+  if (std::optional<Step> why = ShrinkWithheld(before, pod, around.stale)) {
+    steps.push_back(*std::move(why));
+    // One that never went down to the floor follows advice as if it were awake.
+    if (absl::c_none_of(kResources, [&](Resource each) { return IsAtFloor(before, each); })) {
+      *container.mutable_resources() = waking;
+    }
+    return;
+  }
+
+  for (const Resource resource : kResources) {
+    const std::optional<Quantity> request = RequestOf(before, resource);
+    if (!request || IsAtFloor(before, resource)) continue;
+    const Quantity floor = FloorFor(container, resource, planned, around.limit_ranges);
+    if (floor >= *request) continue;
+    Set(*container.mutable_resources()->mutable_requests(), NameOf(resource), floor);
+    // The LimitRange may be gone by morning, and the request must still be known for a floor.
+    Set(*container.mutable_raised_floor(), NameOf(resource),
+        floor > UsualFloor(resource) ? std::optional(floor) : std::nullopt);
+  }
+  if (!SameSizes(before.resources(), container.resources())) {
+    steps.push_back({Reason::kFellAsleep, container.name(),
+                     absl::StrCat("asleep, from ", Describe(before.resources()), " to ",
+                                  Describe(container.resources()))});
+  }
+}
+
+void Restore(const v1::Container& before, v1::Container& planned, Steps& steps) {
+  const bool waking = IsWaking(before);
+  if (!waking) planned.clear_raised_floor();
+  // Advice may lead to the floor itself, which must not be taken for sleep afterwards.
+  for (const Resource resource : kResources) {
+    if (WakingRequest(planned, resource)) planned.mutable_awake_requests()->erase(NameOf(resource));
+  }
+  if (!waking) return;
+
+  for (const Resource resource : kResources) {
+    Size size = SizeOf(planned.resources(), resource);
+    if (!size.limit || size.request <= size.limit) continue;
+    size.request = size.limit;
+    SetSize(*planned.mutable_resources(), resource, size);
+  }
+  steps.push_back({Reason::kWokeUp, planned.name(),
+                   absl::StrCat("awake, back to ", Describe(planned.resources()))});
+}
+
+}  // namespace
+
+bool ReportsActivity(const v1::Pod& pod) {
+  return absl::c_any_of(pod.containers(), [](const v1::Container& container) {
+    return container.activity() != v1::ACTIVITY_UNSPECIFIED;
+  });
+}
+
+bool IsWaking(const v1::Pod& pod) {
+  return pod.sleep_error().empty() &&
+         absl::c_any_of(pod.containers(), [](const auto& each) { return IsWaking(each); });
+}
+
+v1::Pod WithWakingSizes(const v1::Pod& pod) {
+  v1::Pod awake = pod;
+  if (!pod.sleep_error().empty()) return awake;
+  for (v1::Container& container : *awake.mutable_containers()) {
+    for (const Resource resource : kResources) {
+      if (const std::optional<Quantity> request = WakingRequest(container, resource)) {
+        Set(*container.mutable_resources()->mutable_requests(), NameOf(resource), request);
+      }
+    }
+  }
+  return awake;
+}
+
+void ApplySleep(const v1::Pod& pod, const Surroundings& around, v1::Pod& planned, Steps& steps) {
+  if (!ReportsActivity(pod)) return;
+  if (!pod.sleep_error().empty()) {
+    steps.push_back({Reason::kBadAnnotation, "", pod.sleep_error()});
+    for (int i = 0; i < pod.containers_size(); ++i) {
+      if (IsAsleep(pod.containers(i))) *planned.mutable_containers(i) = pod.containers(i);
+    }
+    return;
+  }
+
+  const bool any_asleep = absl::c_any_of(pod.containers(), IsAsleep);
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    if (!IsRegular(pod.containers(i))) continue;
+    if (!IsAsleep(pod.containers(i)))
+      Restore(pod.containers(i), *planned.mutable_containers(i), steps);
+    if (any_asleep) RememberRequests(pod.containers(i), *planned.mutable_containers(i));
+  }
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    if (IsAsleep(pod.containers(i))) Shrink(pod, around, i, planned, steps);
+  }
+}
+
+}  // namespace snug::sizing

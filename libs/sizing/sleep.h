@@ -1,0 +1,21 @@
+#pragma once
+
+#include "libs/sizing/plan.h"
+
+// Sleep brackets the rest of the planner: advice sees every container at the size that it has when
+// awake, and sleepers go back to the floor afterwards. So the two never undo each other.
+namespace snug::sizing {
+
+// Whether any container is reported asleep or awake.
+bool ReportsActivity(const v1::Pod& pod);
+
+// Whether any container is awake and still at the floor.
+bool IsWaking(const v1::Pod& pod);
+
+// The pod with each request that is at the floor replaced by the remembered one.
+v1::Pod WithWakingSizes(const v1::Pod& pod);
+
+// `planned` comes in at waking sizes. Its sleepers remember theirs and go down to the floor.
+void ApplySleep(const v1::Pod& pod, const Surroundings& around, v1::Pod& planned, Steps& steps);
+
+}  // namespace snug::sizing

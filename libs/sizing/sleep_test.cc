@@ -1,0 +1,156 @@
+#include <gmock/gmock.h>
+
+#include "libs/sizing/planner.h"
+#include "libs/testing/builders.h"
+
+namespace snug::test {
+namespace {
+
+using sizing::Reason;
+
+class SleepTest : public testing::Test {
+ protected:
+  v1::Container& App() { return *pod.mutable_containers(0); }
+  std::string Size() { return Show(App().resources()); }
+  std::string Remembered() { return Show(App().awake_requests()); }
+
+  // Plans and applies; the result must need no second plan.
+  Reason Report(v1::Activity activity) {
+    App().set_activity(activity);
+    const sizing::Plan plan = PlanPod(pod, around, kNow);
+    changed = plan.pod.has_value();
+    if (plan.pod) pod = *plan.pod;
+    EXPECT_FALSE(PlanPod(pod, around, kNow).resizes);
+    return plan.reason;
+  }
+  Reason Sleep() { return Report(v1::ACTIVITY_ASLEEP); }
+  Reason Wake() { return Report(v1::ACTIVITY_AWAKE); }
+
+  void Advise(absl::string_view target) {
+    around.policy = std::make_shared<v1::SizingPolicy>(Advising(target));
+  }
+
+  v1::Pod pod = RunningPod("250m/192Mi");
+  sizing::Surroundings around;
+  bool changed = false;
+};
+
+TEST_F(SleepTest, ShrinksToTheFloorAndRestores) {
+  EXPECT_EQ(Sleep(), Reason::kFellAsleep);
+  EXPECT_EQ(Size(), "1m/1Ki");
+  EXPECT_EQ(Remembered(), "250m/192Mi");
+  Sleep();
+  EXPECT_FALSE(changed);
+  EXPECT_EQ(Wake(), Reason::kWokeUp);
+  EXPECT_EQ(Size(), "250m/192Mi");
+  EXPECT_EQ(Remembered(), "250m/192Mi");
+}
+
+TEST_F(SleepTest, AContainerThatNeverSleptGetsNoWrite) {
+  Wake();
+  EXPECT_FALSE(changed);
+}
+
+TEST_F(SleepTest, LeavesLimitsAbsentRequestsAndOtherContainers) {
+  pod = RunningPod("400m/- 1/-");
+  AddContainer(pod, "proxy", "50m/-");
+  Sleep();
+  EXPECT_EQ(Size(), "1m/- 1/-");
+  EXPECT_EQ(Show(pod.containers(1).resources()), "50m/-");
+  EXPECT_EQ(Show(pod.containers(1).awake_requests()), "50m/-");
+}
+
+TEST_F(SleepTest, SkipsAGuaranteedPodAndOneThatWouldRestart) {
+  pod = RunningPod("500m/256Mi 500m/256Mi");
+  EXPECT_EQ(Sleep(), Reason::kQosClass);
+  EXPECT_EQ(Size(), "500m/256Mi 500m/256Mi");
+  EXPECT_EQ(Remembered(), "500m/256Mi");
+
+  pod = RunningPod("250m/192Mi");
+  App().add_restarts_on_resize("memory");
+  EXPECT_EQ(Sleep(), Reason::kWouldRestart);
+  EXPECT_EQ(Size(), "250m/192Mi");
+}
+
+TEST_F(SleepTest, ABadAnnotationHoldsSleepButNotAdvice) {
+  pod.set_sleep_error("not JSON");
+  EXPECT_EQ(Sleep(), Reason::kBadAnnotation);
+  EXPECT_FALSE(changed);
+  Advise("500m/192Mi");
+  EXPECT_EQ(Wake(), Reason::kAdvised);
+}
+
+TEST_F(SleepTest, KeepsAResizeThatSomebodyElseMade) {
+  Sleep();
+  Wake();
+  *App().mutable_resources() = Sizes("600m/192Mi");
+  Wake();
+  EXPECT_FALSE(changed);
+  Sleep();
+  Wake();
+  EXPECT_EQ(Size(), "600m/192Mi");
+}
+
+TEST_F(SleepTest, NeverRemembersAFloor) {
+  pod = RunningPod("1m/192Mi");
+  Sleep();
+  EXPECT_EQ(Remembered(), "-/192Mi");
+}
+
+TEST_F(SleepTest, FinishesAShrinkThatStoppedAfterTheAnnotations) {
+  *App().mutable_awake_requests() = Amounts("250m/192Mi");
+  EXPECT_EQ(Sleep(), Reason::kFellAsleep);
+}
+
+TEST_F(SleepTest, StaysAtTheFloorUnderNewAdviceAndWakesAtIt) {
+  pod = RunningPod("250m/192Mi 500m/-");
+  Sleep();
+  Advise("1/256Mi");
+  Sleep();
+  EXPECT_EQ(Size(), "1m/1Ki 500m/-");
+  EXPECT_EQ(Remembered(), "1/256Mi");
+  Wake();
+  EXPECT_EQ(Size(), "1/256Mi 2/-");
+  EXPECT_EQ(Show(App().original()), "250m/192Mi 500m/-");
+}
+
+TEST_F(SleepTest, WakesWithinItsLimitIfTheAdviceIsGone) {
+  pod = RunningPod("1m/1Ki 500m/-");
+  *App().mutable_awake_requests() = Amounts("1/256Mi");
+  Wake();
+  EXPECT_EQ(Size(), "500m/256Mi 500m/-");
+}
+
+TEST_F(SleepTest, WakesEvenIfTheAdviceCannotBeFollowed) {
+  pod = RunningPod("250m/192Mi 500m/-");
+  Sleep();
+  Advise("1/192Mi");
+  around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
+  EXPECT_EQ(Wake(), Reason::kWokeUp);
+  EXPECT_EQ(Size(), "250m/192Mi 500m/-");
+}
+
+TEST_F(SleepTest, TheFloorRisesToWhatALimitRangeAllows) {
+  for (const bool per_pod : {false, true}) {
+    pod = RunningPod("250m/192Mi 1/256Mi");
+    around.limit_ranges = {MakeLimitRange({.min = "50m/-", .ratio = "-/4", .per_pod = per_pod})};
+    Sleep();
+    EXPECT_EQ(Size(), "50m/64Mi 1/256Mi");
+    around.limit_ranges.clear();
+    Wake();
+    EXPECT_EQ(Size(), "250m/192Mi 1/256Mi");
+    Wake();
+    EXPECT_TRUE(App().raised_floor().empty());
+  }
+}
+
+TEST_F(SleepTest, AStaleViewWakesButDoesNotShrink) {
+  Sleep();
+  around.stale = true;
+  EXPECT_EQ(Wake(), Reason::kWokeUp);
+  EXPECT_EQ(Sleep(), Reason::kStaleView);
+  EXPECT_EQ(Size(), "250m/192Mi");
+}
+
+}  // namespace
+}  // namespace snug::test
