@@ -1,0 +1,33 @@
+#include "libs/apis/elastic_quota.h"
+
+#include <nlohmann/json.hpp>
+
+#include "libs/apis/fields.h"
+#include "libs/base/status.h"
+
+namespace snug::apis {
+
+absl::StatusOr<v1::ElasticQuota> ElasticQuotaFromJson(Json object) {
+  v1::ElasticQuota quota;
+  *quota.mutable_meta() = ReadMeta(object);
+  SNUG_RETURN_IF_ERROR(
+      Annotate(ReadQuantities(object["spec"], "min", *quota.mutable_min()), "spec"));
+  SNUG_RETURN_IF_ERROR(
+      Annotate(ReadQuantities(object["spec"], "max", *quota.mutable_max()), "spec"));
+  // The status is Snug's to write, so an unreadable value is kept as one that no sum can equal.
+  for (const auto& [name, value] : object["status"]["used"].Members()) {
+    Set(*quota.mutable_used(), std::string(name),
+        ReadQuantity(value).value_or(Quantity::FromMillis(-1)));
+  }
+  return quota;
+}
+
+std::string UsedPatch(const v1::ElasticQuota& quota, const ResourceList& used) {
+  nlohmann::json patch = GuardedPatch(quota.meta());
+  nlohmann::json& values = patch["status"]["used"] = nlohmann::json::object();
+  for (const auto& [name, quantity] : quota.used()) values[name] = nullptr;
+  for (const auto& [name, quantity] : used) values[name] = quantity.ToString();
+  return Serialize(patch);
+}
+
+}  // namespace snug::apis

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "libs/base/json.h"
+#include "libs/resources/resource_list.h"
+#include "snug/v1/limits.pb.h"
+
+// ElasticQuota, which is the same in both of its API groups.
+namespace snug::apis {
+
+absl::StatusOr<v1::ElasticQuota> ElasticQuotaFromJson(Json object);
+
+// A merge patch that makes `status.used` exactly `used`.
+std::string UsedPatch(const v1::ElasticQuota& quota, const ResourceList& used);
+
+}  // namespace snug::apis

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include <absl/strings/string_view.h>
+
+#include "libs/base/object_key.h"
+
+namespace snug::apis {
+
+// A kind of Kubernetes object, and where the API server keeps it.
+struct Kind {
+  absl::string_view api_version;
+  absl::string_view name;
+  absl::string_view plural;
+  // Tells apart, on the bus, a kind that two API groups define.
+  absl::string_view qualifier = "";
+
+  // The kind's name on the bus, in claims and in metrics.
+  std::string Id() const;
+  // Where discovery lists the kind's group and version.
+  std::string GroupPath() const;
+  // An empty namespace means all, or none; an empty name means the collection.
+  std::string Path(const ObjectKey& key = {}, absl::string_view subresource = "") const;
+};
+
+inline constexpr Kind kPod{"v1", "Pod", "pods"};
+inline constexpr Kind kLimitRange{"v1", "LimitRange", "limitranges"};
+inline constexpr Kind kVerticalPodAutoscaler{"autoscaling.k8s.io/v1", "VerticalPodAutoscaler",
+                                             "verticalpodautoscalers"};
+inline constexpr std::array kElasticQuotas{
+    Kind{"scheduling.x-k8s.io/v1alpha1", "ElasticQuota", "elasticquotas"},
+    Kind{"scheduling.sigs.k8s.io/v1alpha1", "ElasticQuota", "elasticquotas", "-sigs"}};
+inline constexpr std::array kWorkloads{
+    Kind{"apps/v1", "Deployment", "deployments"},
+    Kind{"apps/v1", "ReplicaSet", "replicasets"},
+    Kind{"apps/v1", "StatefulSet", "statefulsets"},
+    Kind{"apps/v1", "DaemonSet", "daemonsets"},
+    Kind{"batch/v1", "Job", "jobs"},
+    Kind{"batch/v1", "CronJob", "cronjobs"},
+    Kind{"v1", "ReplicationController", "replicationcontrollers"}};
+
+// Not mirrored on the bus.
+inline constexpr Kind kPodMetrics{"metrics.k8s.io/v1beta1", "PodMetrics", "pods"};
+inline constexpr Kind kEvent{"v1", "Event", "events"};
+inline constexpr Kind kSecret{"v1", "Secret", "secrets"};
+inline constexpr Kind kLease{"coordination.k8s.io/v1", "Lease", "leases"};
+inline constexpr Kind kMutatingWebhook{"admissionregistration.k8s.io/v1",
+                                       "MutatingWebhookConfiguration",
+                                       "mutatingwebhookconfigurations"};
+
+}  // namespace snug::apis

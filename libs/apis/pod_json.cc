@@ -1,0 +1,90 @@
+#include "libs/apis/fields.h"
+#include "libs/apis/pod.h"
+#include "libs/apis/pod_notes.h"
+#include "libs/base/status.h"
+
+namespace snug::apis {
+namespace {
+
+absl::Status ReadStatus(Json status, v1::Container& container) {
+  container.set_restart_count(static_cast<int32_t>(status["restartCount"].Int()));
+  const Json ended = status["state"]["terminated"] ? status["state"]["terminated"]
+                                                   : status["lastState"]["terminated"];
+  if (ended["reason"].Text() == "OOMKilled") {
+    container.mutable_oom_kill()->set_started_unix_seconds(ReadUnixSeconds(ended["startedAt"]));
+    container.mutable_oom_kill()->set_killed_unix_seconds(ReadUnixSeconds(ended["finishedAt"]));
+  }
+  if (status["resources"]) {
+    SNUG_RETURN_IF_ERROR(ReadRequirements(status["resources"], *container.mutable_in_force()));
+  }
+  return ReadQuantities(status, "allocatedResources", *container.mutable_allocated());
+}
+
+absl::Status ReadContainer(Json spec, Json statuses, bool init, v1::Container& container) {
+  container.set_name(spec["name"].String());
+  if (container.name().empty()) return Invalid("it has no name");
+  if (init) {
+    container.set_role(spec["restartPolicy"].Text() == "Always" ? v1::CONTAINER_ROLE_SIDECAR
+                                                                : v1::CONTAINER_ROLE_INIT);
+  }
+  for (const Json policy : spec["resizePolicy"].Items()) {
+    if (policy["restartPolicy"].Text() != "RestartContainer") continue;
+    container.add_restarts_on_resize(policy["resourceName"].String());
+  }
+  for (const Json status : statuses.Items()) {
+    if (status["name"].Text() == container.name()) {
+      SNUG_RETURN_IF_ERROR(ReadStatus(status, container));
+    }
+  }
+  return ReadRequirements(spec["resources"], *container.mutable_resources());
+}
+
+absl::Status ReadContainers(Json specs, Json statuses, bool init, v1::Pod& pod) {
+  for (const Json spec : specs.Items()) {
+    const absl::Status status = ReadContainer(spec, statuses, init, *pod.add_containers());
+    if (!status.ok()) return Annotate(status, absl::StrCat("container ", spec["name"].Dump()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Pod> PodFromJson(Json object) {
+  const Json spec = object["spec"];
+  const Json status = object["status"];
+  if (!spec["containers"].IsArray()) return Invalid("spec.containers: not a list");
+
+  v1::Pod pod;
+  *pod.mutable_meta() = ReadMeta(object);
+  for (const auto& [key, value] : object["metadata"]["labels"].Members()) {
+    (*pod.mutable_meta()->mutable_labels())[std::string(key)] = value.String();
+  }
+  SNUG_RETURN_IF_ERROR(
+      ReadContainers(spec["initContainers"], status["initContainerStatuses"], /*init=*/true, pod));
+  SNUG_RETURN_IF_ERROR(
+      ReadContainers(spec["containers"], status["containerStatuses"], /*init=*/false, pod));
+  SNUG_RETURN_IF_ERROR(ReadQuantities(spec, "overhead", *pod.mutable_overhead()));
+  if (spec["resources"]["requests"] || spec["resources"]["limits"]) {
+    SNUG_RETURN_IF_ERROR(ReadRequirements(spec["resources"], *pod.mutable_pod_resources()));
+  }
+  pod.set_node_name(spec["nodeName"].String());
+  pod.set_fixed_size(spec["os"]["name"].Text() == "windows");
+
+  pod.set_phase(ReadPhase(status["phase"].Text()));
+  pod.set_started_unix_seconds(ReadUnixSeconds(status["startTime"]));
+  for (const Json condition : status["conditions"].Items()) {
+    if (condition["type"].Text() != "PodResizePending") continue;
+    pod.set_resize_infeasible(condition["reason"].Text() == "Infeasible");
+  }
+
+  const Json annotations = object["metadata"]["annotations"];
+  ReadNotes(
+      [&](absl::string_view key) {
+        const Json value = annotations[key];
+        return value ? std::optional(value.Text()) : std::nullopt;
+      },
+      pod);
+  return pod;
+}
+
+}  // namespace snug::apis

@@ -1,0 +1,128 @@
+#include "libs/apis/pod_notes.h"
+
+#include <nlohmann/json.hpp>
+
+#include "libs/apis/fields.h"
+#include "libs/base/status.h"
+#include "libs/resources/containers.h"
+#include "libs/resources/size.h"
+
+namespace snug::apis {
+namespace {
+
+using EntryReader = absl::FunctionRef<absl::Status(Json entry, v1::Container& container)>;
+
+absl::string_view RequestsAnnotation(Resource resource) {
+  return resource == Resource::kCpu ? kCpuRequestsAnnotation : kMemoryRequestsAnnotation;
+}
+
+// Every note is a JSON object by container name. Names that the pod lacks are ignored.
+absl::Status ReadEntries(absl::string_view text, v1::Pod& pod, EntryReader read) {
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument note, JsonDocument::Parse(text));
+  if (!note.root().IsObject()) return Invalid("not a JSON object");
+  for (v1::Container& container : *pod.mutable_containers()) {
+    if (const Json entry = note[container.name()]) {
+      SNUG_RETURN_IF_ERROR(Annotate(read(entry, container), container.name()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+void ReadNote(AnnotationLookup annotation, absl::string_view key, v1::Pod& pod, std::string& error,
+              EntryReader read) {
+  const std::optional<absl::string_view> text = annotation(key);
+  if (!text) return;
+  if (const absl::Status status = ReadEntries(*text, pod, read); !status.ok()) {
+    error = absl::StrCat("annotation ", key, ": ", status.message());
+  }
+}
+
+v1::Activity ReadActivity(const v1::ObjectMeta& meta, const v1::Container& container) {
+  const auto label = meta.labels().find(absl::StrCat(kStatusLabelPrefix, container.name()));
+  if (label == meta.labels().end() || !IsRegular(container)) return v1::ACTIVITY_UNSPECIFIED;
+  if (label->second == "SCALED_DOWN") return v1::ACTIVITY_ASLEEP;
+  return label->second == "RUNNING" ? v1::ACTIVITY_AWAKE : v1::ACTIVITY_UNSPECIFIED;
+}
+
+std::string WriteAwakeRequests(const v1::Pod& pod, Resource resource) {
+  nlohmann::json note = nlohmann::json::object();
+  for (const v1::Container& container : pod.containers()) {
+    if (!IsRegular(container)) continue;
+    note[container.name()] =
+        Find(container.awake_requests(), NameOf(resource)).value_or(Quantity()).ToString();
+  }
+  return Serialize(note);
+}
+
+std::optional<std::string> WriteOriginals(const v1::Pod& pod) {
+  nlohmann::json note;
+  for (const v1::Container& container : pod.containers()) {
+    if (container.has_original()) note[container.name()] = WriteRequirements(container.original());
+  }
+  return note.is_null() ? std::nullopt : std::optional(Serialize(note));
+}
+
+std::optional<std::string> WriteRaisedFloors(const v1::Pod& pod) {
+  nlohmann::json note;
+  for (const v1::Container& container : pod.containers()) {
+    if (container.raised_floor().empty()) continue;
+    note[container.name()]["requests"] = WriteQuantities(container.raised_floor());
+  }
+  return note.is_null() ? std::nullopt : std::optional(Serialize(note));
+}
+
+}  // namespace
+
+void ReadNotes(AnnotationLookup annotation, v1::Pod& pod) {
+  if (annotation("kubernetes.io/config.mirror")) pod.set_fixed_size(true);
+  for (v1::Container& container : *pod.mutable_containers()) {
+    container.set_activity(ReadActivity(pod.meta(), container));
+  }
+  ReadNote(annotation, kOriginalAnnotation, pod, *pod.mutable_original_error(),
+           [](Json entry, v1::Container& container) {
+             return ReadRequirements(entry, *container.mutable_original());
+           });
+  ReadNote(annotation, kRaisedFloorAnnotation, pod, *pod.mutable_sleep_error(),
+           [](Json entry, v1::Container& container) {
+             return ReadQuantities(entry, "requests", *container.mutable_raised_floor());
+           });
+  for (const Resource resource : kResources) {
+    ReadNote(annotation, RequestsAnnotation(resource), pod, *pod.mutable_sleep_error(),
+             [&](Json entry, v1::Container& container) -> absl::Status {
+               SNUG_ASSIGN_OR_RETURN(const Quantity request, ReadQuantity(entry));
+               if (request.IsPositive()) {
+                 Set(*container.mutable_awake_requests(), NameOf(resource), request);
+               }
+               return absl::OkStatus();
+             });
+  }
+}
+
+AnnotationChanges NoteChanges(const v1::Pod& pod, const v1::Pod& planned) {
+  AnnotationChanges changes;
+  if (auto originals = WriteOriginals(planned); originals != WriteOriginals(pod)) {
+    changes[std::string(kOriginalAnnotation)] = std::move(originals);
+  }
+  if (auto floors = WriteRaisedFloors(planned); floors != WriteRaisedFloors(pod)) {
+    changes[std::string(kRaisedFloorAnnotation)] = std::move(floors);
+  }
+  const bool requests_changed = std::ranges::any_of(kResources, [&](Resource resource) {
+    return WriteAwakeRequests(planned, resource) != WriteAwakeRequests(pod, resource);
+  });
+  if (requests_changed) {
+    // zeropod's two annotations come as a pair, even if one holds only zeros.
+    for (const Resource resource : kResources) {
+      changes[std::string(RequestsAnnotation(resource))] = WriteAwakeRequests(planned, resource);
+    }
+  }
+  return changes;
+}
+
+v1::PodPhase ReadPhase(absl::string_view phase) {
+  if (phase == "Pending") return v1::POD_PHASE_PENDING;
+  if (phase == "Running") return v1::POD_PHASE_RUNNING;
+  if (phase == "Succeeded" || phase == "Failed") return v1::POD_PHASE_FINISHED;
+  return v1::POD_PHASE_UNSPECIFIED;
+}
+
+}  // namespace snug::apis

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "libs/base/json.h"
+#include "snug/v1/pod.pb.h"
+
+// Each function gives the patch that takes `pod` to `planned`, which has the same containers.
+namespace snug::apis {
+
+// A merge patch of a running pod's annotations; nothing if they need no change.
+std::optional<std::string> NotesPatch(const v1::Pod& pod, const v1::Pod& planned);
+
+// A strategic merge patch for `pods/resize`, which silently drops annotations.
+std::string ResizePatch(const v1::Pod& pod, const v1::Pod& planned);
+
+// A JSON Patch of sizes and annotations. `object` is the JSON that `pod` was read from.
+std::string AdmissionPatch(Json object, const v1::Pod& pod, const v1::Pod& planned);
+
+}  // namespace snug::apis

@@ -1,0 +1,125 @@
+#include "libs/apis/pod.h"
+#include "libs/apis/pod_notes.h"
+#include "libs/base/status.h"
+#include "libs/resources/containers.h"
+#include "libs/resources/resource_list.h"
+#include "snug/kubernetes/v1/wire.pb.h"
+
+namespace snug::apis {
+namespace {
+
+namespace wire = kubernetes::v1;
+
+template <typename T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+absl::Status Read(const Repeated<wire::NamedQuantity>& list, QuantityMap& quantities) {
+  for (const wire::NamedQuantity& entry : list) {
+    const absl::StatusOr<Quantity> quantity = Quantity::Parse(entry.quantity().text());
+    if (!quantity.ok()) return Annotate(quantity.status(), entry.name());
+    quantities[entry.name()] = ToProto(*quantity);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Read(const wire::ResourceRequirements& resources, v1::Requirements& requirements) {
+  SNUG_RETURN_IF_ERROR(Read(resources.requests(), *requirements.mutable_requests()));
+  return Read(resources.limits(), *requirements.mutable_limits());
+}
+
+void Read(const wire::ObjectMeta& metadata, v1::ObjectMeta& meta) {
+  meta.set_namespace_(metadata.namespace_());
+  meta.set_name(metadata.name());
+  meta.set_uid(metadata.uid());
+  meta.set_resource_version(metadata.resource_version());
+  meta.set_generation(metadata.generation());
+  meta.set_created_unix_seconds(metadata.creation_timestamp().seconds());
+  meta.set_deleting(metadata.deletion_timestamp().seconds() != 0);
+  for (const wire::Pair& label : metadata.labels()) {
+    (*meta.mutable_labels())[label.key()] = label.value();
+  }
+  for (const wire::OwnerReference& owner : metadata.owner_references()) {
+    if (!owner.controller()) continue;
+    meta.mutable_controller()->set_kind(owner.kind());
+    meta.mutable_controller()->set_name(owner.name());
+  }
+}
+
+absl::Status Read(const wire::ContainerStatus& status, v1::Container& container) {
+  container.set_restart_count(status.restart_count());
+  const wire::ContainerState::Terminated& ended =
+      (status.state().has_terminated() ? status.state() : status.last_state()).terminated();
+  if (ended.reason() == "OOMKilled") {
+    container.mutable_oom_kill()->set_started_unix_seconds(ended.started_at().seconds());
+    container.mutable_oom_kill()->set_killed_unix_seconds(ended.finished_at().seconds());
+  }
+  if (status.has_resources()) {
+    SNUG_RETURN_IF_ERROR(Read(status.resources(), *container.mutable_in_force()));
+  }
+  return Read(status.allocated_resources(), *container.mutable_allocated());
+}
+
+absl::Status ReadContainers(const Repeated<wire::Container>& specs,
+                            const Repeated<wire::ContainerStatus>& statuses, bool init,
+                            v1::Pod& pod) {
+  for (const wire::Container& spec : specs) {
+    v1::Container& container = *pod.add_containers();
+    container.set_name(spec.name());
+    if (init) {
+      container.set_role(spec.restart_policy() == "Always" ? v1::CONTAINER_ROLE_SIDECAR
+                                                           : v1::CONTAINER_ROLE_INIT);
+    }
+    for (const wire::Container::ResizePolicy& policy : spec.resize_policy()) {
+      if (policy.restart_policy() != "RestartContainer") continue;
+      container.add_restarts_on_resize(policy.resource_name());
+    }
+    absl::Status result = Read(spec.resources(), *container.mutable_resources());
+    if (const auto* status = FindNamed(statuses, spec.name()))
+      result.Update(Read(*status, container));
+    if (!result.ok()) return Annotate(result, absl::StrCat("container \"", spec.name(), "\""));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
+  wire::Pod object;
+  if (!object.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    return Invalid("not a pod in Kubernetes' protobuf encoding");
+  }
+  const wire::PodSpec& spec = object.spec();
+  const wire::PodStatus& status = object.status();
+
+  v1::Pod pod;
+  Read(object.metadata(), *pod.mutable_meta());
+  SNUG_RETURN_IF_ERROR(
+      ReadContainers(spec.init_containers(), status.init_container_statuses(), /*init=*/true, pod));
+  SNUG_RETURN_IF_ERROR(
+      ReadContainers(spec.containers(), status.container_statuses(), /*init=*/false, pod));
+  SNUG_RETURN_IF_ERROR(Read(spec.overhead(), *pod.mutable_overhead()));
+  if (!spec.resources().requests().empty() || !spec.resources().limits().empty()) {
+    SNUG_RETURN_IF_ERROR(Read(spec.resources(), *pod.mutable_pod_resources()));
+  }
+  pod.set_node_name(spec.node_name());
+  pod.set_fixed_size(spec.os().name() == "windows");
+
+  pod.set_phase(ReadPhase(status.phase()));
+  pod.set_started_unix_seconds(status.start_time().seconds());
+  for (const wire::PodStatus::Condition& condition : status.conditions()) {
+    if (condition.type() != "PodResizePending") continue;
+    pod.set_resize_infeasible(condition.reason() == "Infeasible");
+  }
+
+  ReadNotes(
+      [&](absl::string_view key) -> std::optional<absl::string_view> {
+        for (const wire::Pair& annotation : object.metadata().annotations()) {
+          if (annotation.key() == key) return annotation.value();
+        }
+        return std::nullopt;
+      },
+      pod);
+  return pod;
+}
+
+}  // namespace snug::apis

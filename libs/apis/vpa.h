@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "libs/base/json.h"
+#include "snug/v1/policy.pb.h"
+
+// `autoscaling.k8s.io/v1` VerticalPodAutoscaler.
+namespace snug::apis {
+
+absl::StatusOr<v1::SizingPolicy> PolicyFromVpa(Json object);
+
+// A merge patch that gives the VPA this status.
+std::string VpaStatusPatch(const v1::ObjectMeta& vpa, const v1::PolicyStatus& status);
+
+}  // namespace snug::apis
