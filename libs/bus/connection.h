@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+namespace snug::bus {
+
+// Delivers messages until it is destroyed. Destruction waits for a handler that is running, so a
+// handler must not destroy its own subscription.
+class Subscription {
+ public:
+  Subscription() = default;
+
+ private:
+  friend class Connection;
+  struct State;
+
+  std::shared_ptr<State> state_;
+};
+
+struct StreamConfig {
+  std::string name;
+  std::string subjects;
+  bool keep_only_last_per_subject = false;
+  absl::Duration max_age;  // Zero means no limit.
+};
+
+// A connection to NATS that reconnects for ever. Thread-safe. All handlers of a process run on one
+// thread, in the order of arrival.
+class Connection {
+ public:
+  using Handler = std::function<void(absl::string_view payload)>;
+
+  // Fails on a malformed URL, but not on a server that is down. `urls` is a comma-separated list.
+  static absl::StatusOr<std::unique_ptr<Connection>> Open(const std::string& urls,
+                                                          const std::string& client_name);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
+
+  // OK while connected.
+  absl::Status Health() const;
+  // Changes with each reconnect, across which messages may have been lost.
+  uint64_t Session() const;
+
+  absl::Status Publish(const std::string& subject, absl::string_view payload);
+  absl::StatusOr<Subscription> Subscribe(const std::string& subject, Handler handler);
+
+  // Waits for the stream to store the message, and returns its sequence number there. The stream
+  // drops a message whose `id` it has seen lately.
+  absl::StatusOr<uint64_t> Store(const std::string& subject, absl::string_view payload,
+                                 const std::string& id = "");
+  // Delivers the stream from its first message on. It is not resumed after a reconnect.
+  absl::StatusOr<Subscription> Replay(const std::string& stream, Handler handler);
+
+  // Succeeds if the same stream exists.
+  absl::Status CreateStream(const StreamConfig& config);
+  absl::Status DeleteStream(const std::string& name);
+  absl::StatusOr<std::vector<std::string>> StreamNames();
+
+ private:
+  struct Handles;
+  explicit Connection(std::unique_ptr<Handles> handles);
+
+  std::unique_ptr<Handles> handles_;
+};
+
+}  // namespace snug::bus

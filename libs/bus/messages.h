@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include <absl/strings/string_view.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/message_lite.h>
+
+namespace snug::bus {
+
+// Equal messages give equal bytes, so an unchanged object is not published again.
+inline std::string Encode(const google::protobuf::MessageLite& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream sink(&bytes);
+    google::protobuf::io::CodedOutputStream stream(&sink);
+    stream.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&stream);
+  }
+  bytes.shrink_to_fit();
+  return bytes;
+}
+
+[[nodiscard]] inline bool Decode(absl::string_view bytes, google::protobuf::MessageLite& message) {
+  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
+
+}  // namespace snug::bus

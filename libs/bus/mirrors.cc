@@ -1,0 +1,37 @@
+#include "libs/bus/mirrors.h"
+
+#include "libs/base/status.h"
+
+namespace snug::bus {
+
+void Mirrors::SetPartitions(Partitions partitions) {
+  for (UntypedMirror& mirror : mirrors_) mirror.SetPartitions(partitions);
+  wakeup_.Notify();
+}
+
+void Mirrors::Run(const std::stop_token& stop) {
+  do {
+    for (UntypedMirror& mirror : mirrors_) {
+      if (!stop.stop_requested()) mirror.Step();
+    }
+  } while (wakeup_.WaitFor(absl::Milliseconds(InSync().ok() ? 1000 : 250), stop));
+  for (UntypedMirror& mirror : mirrors_) mirror.Close();
+}
+
+absl::Status Mirrors::InSync() const {
+  SNUG_RETURN_IF_ERROR(bus_.Health());
+  return Check(&UntypedMirror::InSync);
+}
+
+absl::Status Mirrors::EverSynced() const { return Check(&UntypedMirror::EverSynced); }
+
+absl::Status Mirrors::Check(bool (UntypedMirror::*holds)() const) const {
+  for (const UntypedMirror& mirror : mirrors_) {
+    if ((mirror.*holds)()) continue;
+    SNUG_RETURN_IF_ERROR(bus_.Health());
+    return absl::UnavailableError("not in sync with the watcher on " + mirror.kind());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace snug::bus

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+#include "libs/base/address.h"
+#include "libs/http/certificate.h"
+
+namespace snug::http {
+
+struct TlsOptions {
+  std::string authorities;  // PEM. Empty means the system's.
+  KeyPair client;
+  std::string server_name;  // Verified, and sent as SNI, in place of the URL's host.
+  bool insecure = false;
+};
+
+struct Response {
+  int status = 0;
+  std::string content_type;
+  absl::Duration retry_after;
+  std::string body;
+};
+
+struct Request {
+  std::string method = "GET";
+  std::string url;
+  std::vector<std::string> headers;
+  std::string body;
+  TlsOptions tls;
+  std::string proxy_url;  // Empty means the proxy environment variables, except for loopback.
+  absl::Duration timeout = absl::Seconds(30);
+  absl::Duration idle_timeout = absl::InfiniteDuration();
+  // If set, gets the body of a 200 response as it arrives, starting with an empty chunk. Returning
+  // false ends the request without an error.
+  std::function<bool(const Response& head, absl::string_view chunk)> stream;
+  std::stop_token stop;
+};
+
+// Thread-safe. Keeps connections open for reuse.
+class Client {
+ public:
+  Client();
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  // Any HTTP status is a response. Errors are Unavailable where trying again may help, and
+  // InvalidArgument for a URL or certificate that is wrong.
+  absl::StatusOr<Response> Send(const Request& request);
+
+ private:
+  class Connection;
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+// The host and port of an http or https URL.
+absl::StatusOr<Address> AddressOfUrl(const std::string& url);
+
+// Percent-encodes a value for a query string.
+std::string Escape(absl::string_view value);
+
+}  // namespace snug::http

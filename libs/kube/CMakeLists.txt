@@ -1,0 +1,8 @@
+snug_library(kube
+  SOURCES client.cc config.cc credentials.cc discovery.cc reflector.cc wire.cc writer.cc
+  PUBLIC snug::apis snug::http snug::telemetry
+  PRIVATE yaml-cpp)
+
+snug_test(kube
+  SOURCES config_test.cc credentials_test.cc wire_test.cc
+  LINK snug::kube snug::testing)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "libs/base/json.h"
+#include "libs/http/client.h"
+#include "libs/kube/credentials.h"
+#include "libs/telemetry/metrics.h"
+
+namespace snug::kube {
+
+inline constexpr const char* kMergePatch = "application/merge-patch+json";
+inline constexpr const char* kStrategicMergePatch = "application/strategic-merge-patch+json";
+
+struct Call {
+  std::string method = "GET";
+  std::string path;
+  std::string body;
+  std::string content_type = "application/json";
+  bool prefer_protobuf = false;
+  // For all attempts together.
+  absl::Duration timeout = absl::Seconds(30);
+  // See http::Request.
+  absl::Duration idle_timeout = absl::InfiniteDuration();
+  decltype(http::Request::stream) stream;
+  std::stop_token stop;
+};
+
+// Talks to one API server. Thread-safe.
+class Client {
+ public:
+  // Fails if the credentials cannot be read. Does not contact the server.
+  static absl::StatusOr<std::unique_ptr<Client>> Create(const Config& config,
+                                                        std::string user_agent, Registry& registry,
+                                                        const std::stop_token& stop = {});
+
+  // Waits out Retry-After, and tries fresh credentials after a 401. A response that is not 2xx
+  // becomes an error, with the codes of ErrorOf.
+  absl::StatusOr<http::Response> Send(const Call& call);
+  absl::StatusOr<JsonDocument> Fetch(const Call& call);
+
+  const std::string& server() const { return server_; }
+
+ private:
+  Client(const Config& config, std::string user_agent, Registry& registry);
+
+  absl::StatusOr<http::Response> Attempt(const Call& call, Instant deadline);
+
+  const std::string server_;
+  const std::string proxy_url_;
+  const std::string user_agent_;
+  Credentials credentials_;
+  http::Client http_;
+  Counters& requests_;
+};
+
+}  // namespace snug::kube

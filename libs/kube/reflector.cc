@@ -1,0 +1,129 @@
+#include "libs/kube/reflector.h"
+
+#include "libs/base/backoff.h"
+#include "libs/base/status.h"
+#include "libs/os/wakeup.h"
+#include "libs/telemetry/log.h"
+
+namespace snug::kube {
+namespace {
+
+// A watch that ends sooner than this has failed, even if it ends cleanly.
+constexpr absl::Duration kHealthyWatch = absl::Seconds(1);
+// The server sends a bookmark about once a minute.
+constexpr absl::Duration kLongestSilence = absl::Seconds(150);
+constexpr absl::Duration kAbsentKindPoll = absl::Seconds(5);
+
+}  // namespace
+
+Reflector::Reflector(Client& client, Registry& registry, Source source, Handlers handlers)
+    : client_(client),
+      source_(std::move(source)),
+      handlers_(std::move(handlers)),
+      malformed_(registry, "api"),
+      lists_(
+          registry.Counter("snug_api_lists_total", "Complete lists of a kind, the first included.")
+              .Add({{"kind", source_.kind.Id()}})) {}
+
+void Reflector::Run(const std::stop_token& stop) {
+  Backoff backoff(absl::Milliseconds(200), absl::Seconds(5));
+  bool absent = false;
+  for (absl::Duration pause; os::Sleep(pause, stop);) {
+    const bool listing = resource_version_.empty();
+    const Instant started = Instant::Now();
+    const absl::Status status = listing ? List(stop) : Watch(stop);
+    const bool was_absent = std::exchange(absent, listing && absl::IsNotFound(status));
+    handlers_.in_touch(absent);
+    if (absent) {
+      if (!was_absent)
+        log::Info("the cluster does not serve this kind", {{"kind", source_.kind.Id()}});
+      handlers_.replace({});
+      pause = kAbsentKindPoll;
+      continue;
+    }
+
+    const bool lasted = !listing && Instant::Now() - started >= kHealthyWatch;
+    if (lasted) backoff.Reset();
+    const bool ended_well = status.ok() || (lasted && absl::IsDeadlineExceeded(status));
+    pause = ended_well && (listing || lasted) ? absl::ZeroDuration() : backoff.Next();
+    if (ended_well || stop.stop_requested()) continue;
+    log::Warning(listing ? "a list failed" : "a watch failed",
+                 {{"kind", source_.kind.Id()}, status});
+    if (absl::IsOutOfRange(status) || absl::IsNotFound(status) || absl::IsDataLoss(status)) {
+      resource_version_.clear();
+    }
+  }
+}
+
+absl::Status Reflector::List(const std::stop_token& stop) {
+  Objects objects;
+  ListPage page;
+  do {
+    const std::string query =
+        absl::StrCat("limit=", source_.page_size, "&continue=", http::Escape(page.continue_token));
+    SNUG_ASSIGN_OR_RETURN(const http::Response response,
+                          client_.Send({.path = Path(query),
+                                        .prefer_protobuf = source_.prefer_protobuf,
+                                        .timeout = absl::Seconds(70),
+                                        .stop = stop}));
+    const auto keep = [&](const Object& object) {
+      if (std::optional<std::string> kept = Project(object)) objects[object.key] = *std::move(kept);
+    };
+    SNUG_ASSIGN_OR_RETURN(page,
+                          ReadListPage(EncodingOf(response.content_type), response.body, keep));
+  } while (!page.continue_token.empty());
+  if (page.resource_version.empty()) return Invalid("the list has no resourceVersion");
+
+  resource_version_ = page.resource_version;
+  handlers_.replace(std::move(objects));
+  lists_.Increment();
+  return absl::OkStatus();
+}
+
+absl::Status Reflector::Watch(const std::stop_token& stop) {
+  const absl::Duration span = RandomBetween(absl::Minutes(5), absl::Minutes(10));
+  WatchStream events;
+  absl::Status failure;
+  const auto feed = [&](const http::Response& head, absl::string_view chunk) {
+    if (chunk.empty()) handlers_.in_touch(true);
+    failure = events.Feed(EncodingOf(head.content_type), chunk,
+                          [this](EventType type, const Object& object) { Apply(type, object); });
+    return failure.ok();
+  };
+  const std::string query = absl::StrCat(
+      "watch=true&allowWatchBookmarks=true&timeoutSeconds=", absl::ToInt64Seconds(span),
+      "&resourceVersion=", http::Escape(resource_version_));
+  SNUG_RETURN_IF_ERROR(client_
+                           .Send({.path = Path(query),
+                                  .prefer_protobuf = source_.prefer_protobuf,
+                                  .timeout = span + absl::Seconds(30),
+                                  .idle_timeout = kLongestSilence,
+                                  .stream = feed,
+                                  .stop = stop})
+                           .status());
+  if (absl::IsDataLoss(failure)) malformed_.Report("a watch of " + source_.kind.Id(), failure);
+  return failure;
+}
+
+void Reflector::Apply(EventType type, const Object& object) {
+  if (type == EventType::kChanged) handlers_.update(object.key, Project(object));
+  if (type == EventType::kDeleted) handlers_.update(object.key, std::nullopt);
+  resource_version_ = object.resource_version;
+}
+
+std::optional<std::string> Reflector::Project(const Object& object) const {
+  absl::StatusOr<std::string> kept =
+      object.key.name.empty() ? Invalid("it has no name") : handlers_.project(object);
+  if (kept.ok()) return *std::move(kept);
+  malformed_.Report(absl::StrCat(source_.kind.name, " ", object.key.ToString()), kept.status());
+  return std::nullopt;
+}
+
+std::string Reflector::Path(absl::string_view query) const {
+  return absl::StrCat(source_.kind.Path({.ns = source_.ns}), "?", query,
+                      source_.selector.empty() ? "" : "&", source_.selector);
+}
+
+absl::StatusOr<std::string> KeepJson(const Object& object) { return object.json.Dump(); }
+
+}  // namespace snug::kube

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "libs/apis/kinds.h"
+#include "libs/kube/client.h"
+#include "libs/kube/wire.h"
+
+namespace snug::kube {
+
+// Keeps a copy of one collection current: it lists, watches from there, and lists again when the
+// server no longer has the history. A kind that the server does not serve is empty until it does.
+class Reflector {
+ public:
+  using Objects = std::map<ObjectKey, std::string>;
+
+  struct Source {
+    apis::Kind kind;
+    std::string ns;        // Empty means all.
+    std::string selector;  // A query parameter, such as "labelSelector=app%3Dweb".
+    bool prefer_protobuf = false;
+    int64_t page_size = 500;
+  };
+
+  // Called on the thread of Run. They must not block, or the server drops the watch.
+  struct Handlers {
+    // Reduces an object to what is kept of it. An object that fails is reported and counts as gone.
+    std::function<absl::StatusOr<std::string>(const Object&)> project;
+    // A complete list, never a part of one.
+    std::function<void(Objects)> replace;
+    // No value means that the object is gone.
+    std::function<void(const ObjectKey&, std::optional<std::string>)> update;
+    // Whether changes are arriving as they happen.
+    std::function<void(bool)> in_touch = [](bool) {};
+  };
+
+  Reflector(Client& client, Registry& registry, Source source, Handlers handlers);
+
+  void Run(const std::stop_token& stop);
+
+ private:
+  absl::Status List(const std::stop_token& stop);
+  absl::Status Watch(const std::stop_token& stop);
+  void Apply(EventType type, const Object& object);
+  std::optional<std::string> Project(const Object& object) const;
+  std::string Path(absl::string_view query) const;
+
+  Client& client_;
+  const Source source_;
+  const Handlers handlers_;
+  const MalformedInput malformed_;
+  prometheus::Counter& lists_;
+  // Where the next watch resumes. Empty means that a list comes first.
+  std::string resource_version_;
+};
+
+// A projection that keeps the whole object, for small collections in JSON.
+absl::StatusOr<std::string> KeepJson(const Object& object);
+
+}  // namespace snug::kube

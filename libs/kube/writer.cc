@@ -1,0 +1,130 @@
+#include "libs/kube/writer.h"
+
+#include <algorithm>
+
+#include <absl/time/clock.h>
+#include <nlohmann/json.hpp>
+
+#include "libs/apis/fields.h"
+#include "libs/base/hash.h"
+#include "libs/base/status.h"
+#include "libs/os/wakeup.h"
+#include "libs/telemetry/log.h"
+
+namespace snug::kube {
+namespace {
+
+ObjectKey KeyOf(const v1::ObjectMeta& object) {
+  return {.ns = object.namespace_(), .name = object.name()};
+}
+
+std::string EventObject(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
+                        const std::string& component, absl::Time now) {
+  constexpr size_t kLongestMessage = 1024;
+  return apis::Serialize({{"metadata", {{"generateName", component + "-"}}},
+                          {"involvedObject",
+                           {{"apiVersion", std::string(kind.api_version)},
+                            {"kind", std::string(kind.name)},
+                            {"namespace", object.namespace_()},
+                            {"name", object.name()},
+                            {"uid", object.uid()}}},
+                          {"type", event.warning ? "Warning" : "Normal"},
+                          {"reason", event.reason},
+                          {"message", event.message.substr(0, kLongestMessage)},
+                          {"source", {{"component", component}}},
+                          {"firstTimestamp", FormatSeconds(now)},
+                          {"lastTimestamp", FormatSeconds(now)},
+                          {"count", 1}});
+}
+
+}  // namespace
+
+Writer::Writer(Client& client, Registry& registry, Options options)
+    : client_(client),
+      options_(std::move(options)),
+      discovery_(client),
+      writes_(registry.Counter("snug_writes_total", "Patches of users' objects, by result.")) {}
+
+absl::Status Writer::Apply(const apis::Kind& kind, const v1::ObjectMeta& object, const Patch& patch,
+                           const std::stop_token& stop) {
+  const std::string path = kind.Path(KeyOf(object), patch.subresource);
+  const auto count = [&](const char* result) {
+    writes_.Add({{"kind", kind.Id()}, {"subresource", patch.subresource}, {"result", result}})
+        .Increment();
+  };
+  if (options_.dry_run) {
+    log::Info("dry run: would patch", {{"path", path}, {"why", patch.why}, {"patch", patch.body}});
+    count("dry_run");
+    return absl::OkStatus();
+  }
+  const absl::Status status = Send(object.namespace_(), {.method = "PATCH",
+                                                         .path = path,
+                                                         .body = patch.body,
+                                                         .content_type = patch.content_type,
+                                                         .stop = stop});
+  if (!status.ok()) {
+    count(absl::IsAborted(status) ? "conflict" : "error");
+    return Annotate(status, "patching " + path);
+  }
+  log::Info("patched", {{"path", path}, {"why", patch.why}});
+  count("ok");
+  return absl::OkStatus();
+}
+
+absl::Status Writer::ApplyToStatus(const apis::Kind& kind, const v1::ObjectMeta& object,
+                                   Patch patch, const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const bool separate, discovery_.HasSubresource(kind, "status", stop));
+  if (separate) patch.subresource = "status";
+  return Apply(kind, object, patch, stop);
+}
+
+void Writer::Record(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
+                    const std::stop_token& stop) {
+  if (IsRepeat(object, event)) return;
+  if (event.warning) {
+    log::Warning(
+        "held back",
+        {{"object", KeyOf(object).ToString()}, {"reason", event.reason}, {"why", event.message}});
+  }
+  if (options_.dry_run) return;
+  const absl::Status status =
+      Send(object.namespace_(),
+           {.method = "POST",
+            .path = apis::kEvent.Path({.ns = object.namespace_()}),
+            .body = EventObject(kind, object, event, options_.component, absl::Now()),
+            .stop = stop});
+  if (!status.ok() && !stop.stop_requested()) {
+    log::Warning("could not record an Event", {{"object", KeyOf(object).ToString()}, status});
+  }
+}
+
+absl::Status Writer::Send(const std::string& ns, const Call& call) {
+  if (!os::Sleep(ReserveTurn(), call.stop)) return absl::CancelledError("interrupted");
+  if (!options_.owns(ns)) return absl::AbortedError("this replica does not hold the namespace");
+  return client_.Send(call).status();
+}
+
+// A token bucket, kept as the time at which the next write may go.
+absl::Duration Writer::ReserveTurn() {
+  const absl::Duration spacing = absl::Seconds(1) / options_.writes_per_second;
+  const Instant now = Instant::Now();
+  const std::scoped_lock lock(mutex_);
+  next_turn_ = std::max(next_turn_, now - spacing * options_.burst) + spacing;
+  return next_turn_ - now;
+}
+
+bool Writer::IsRepeat(const v1::ObjectMeta& object, const Event& event) {
+  if (event.quiet_for == absl::ZeroDuration()) return false;
+  const Instant now = Instant::Now();
+  const std::scoped_lock lock(mutex_);
+  if (now >= next_sweep_) {
+    std::erase_if(quiet_until_, [&](const auto& entry) { return entry.second <= now; });
+    next_sweep_ = now + absl::Minutes(1);
+  }
+  Instant& until = quiet_until_[StableHash(absl::StrCat(object.uid(), event.reason))];
+  if (now < until) return true;
+  until = now + event.quiet_for;
+  return false;
+}
+
+}  // namespace snug::kube

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "libs/kube/discovery.h"
+#include "snug/v1/meta.pb.h"
+
+namespace snug::kube {
+
+struct Patch {
+  std::string subresource;
+  std::string content_type = kMergePatch;
+  std::string body;
+  // For the log.
+  std::string why;
+};
+
+struct Event {
+  bool warning = false;
+  std::string reason;
+  std::string message;
+  // No other Event with this reason is sent for the object within this time.
+  absl::Duration quiet_for;
+};
+
+// Every write to a user's object goes through here, so that pacing, ownership and --dry-run hold
+// for all of them. Thread-safe.
+class Writer {
+ public:
+  struct Options {
+    std::string component;
+    bool dry_run = false;
+    double writes_per_second = 50;
+    int64_t burst = 100;
+    // Asked at the last moment before each write.
+    std::function<bool(const std::string& ns)> owns;
+  };
+
+  Writer(Client& client, Registry& registry, Options options);
+
+  absl::Status Apply(const apis::Kind& kind, const v1::ObjectMeta& object, const Patch& patch,
+                     const std::stop_token& stop);
+  // To `/status` if the kind has it, as otherwise the server would drop or refuse the patch.
+  absl::Status ApplyToStatus(const apis::Kind& kind, const v1::ObjectMeta& object, Patch patch,
+                             const std::stop_token& stop);
+  // Best effort: a failure is logged.
+  void Record(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
+              const std::stop_token& stop);
+
+  bool dry_run() const { return options_.dry_run; }
+  Discovery& discovery() { return discovery_; }
+
+ private:
+  absl::Status Send(const std::string& ns, const Call& call);
+  absl::Duration ReserveTurn();
+  bool IsRepeat(const v1::ObjectMeta& object, const Event& event);
+
+  Client& client_;
+  const Options options_;
+  Discovery discovery_;
+  Counters& writes_;
+
+  std::mutex mutex_;
+  Instant next_turn_;
+  std::map<uint64_t, Instant> quiet_until_;
+  Instant next_sweep_;
+};
+
+}  // namespace snug::kube

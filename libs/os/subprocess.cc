@@ -1,0 +1,115 @@
+#include "libs/os/subprocess.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include <absl/cleanup/cleanup.h>
+
+#include "libs/base/status.h"
+#include "libs/os/wakeup.h"
+
+namespace snug::os {
+namespace {
+
+std::vector<std::string> MergedEnvironment(const std::map<std::string, std::string>& additions) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!additions.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+  }
+  for (const auto& [name, value] : additions) entries.push_back(absl::StrCat(name, "=", value));
+  return entries;
+}
+
+std::vector<char*> Pointers(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+absl::StatusOr<pid_t> Start(const Command& command, const Descriptor& in, const Descriptor& out,
+                            const Descriptor& err) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  const absl::Cleanup destroy = [&] {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  };
+  if (in.valid()) {
+    posix_spawn_file_actions_adddup2(&actions, in.get(), STDIN_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
+  posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+
+  // The child must not inherit the signals that StopSignal blocks or ignores.
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<std::string> argv = command.argv;
+  std::vector<std::string> env = MergedEnvironment(command.env);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, argv.at(0).c_str(), &actions, &attributes,
+                                 Pointers(argv).data(), Pointers(env).data());
+  if (error == 0) return pid;
+  errno = error;
+  return ErrnoStatus(absl::StrCat("running ", command.argv.at(0)));
+}
+
+// Unlike a pipe, it cannot fill up and block the child.
+Descriptor MemoryFile() { return Descriptor(memfd_create("snug", MFD_CLOEXEC)); }
+
+const Descriptor& Rewound(const Descriptor& file) {
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
+}  // namespace
+
+absl::StatusOr<Outcome> Run(const Command& command, const RunOptions& options) {
+  const Descriptor in = MemoryFile();
+  const Descriptor out = MemoryFile();
+  const Descriptor err = MemoryFile();
+  SNUG_RETURN_IF_ERROR(in.WriteAll(options.input));
+  SNUG_ASSIGN_OR_RETURN(const pid_t pid, Start(command, Rewound(in), out, err));
+
+  const Instant deadline = Instant::Now() + options.timeout;
+  int status = 0;
+  while (waitpid(pid, &status, WNOHANG) == 0) {
+    if (Sleep(absl::Milliseconds(5), options.stop) && Instant::Now() < deadline) continue;
+    kill(-pid, SIGKILL);
+    waitpid(pid, &status, 0);
+    if (options.stop.stop_requested()) return absl::CancelledError("interrupted");
+    return absl::DeadlineExceededError(absl::StrCat(command.argv.at(0), " did not finish within ",
+                                                    absl::FormatDuration(options.timeout)));
+  }
+  Outcome outcome{.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status)};
+  SNUG_ASSIGN_OR_RETURN(outcome.out, Rewound(out).ReadAll());
+  SNUG_ASSIGN_OR_RETURN(outcome.err, Rewound(err).ReadAll());
+  return outcome;
+}
+
+absl::StatusOr<pid_t> Spawn(const Command& command, const Path& log, const Descriptor& input) {
+  const Descriptor out(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
+  if (!out.valid()) return ErrnoStatus(log.string());
+  return Start(command, input, out, out);
+}
+
+}  // namespace snug::os

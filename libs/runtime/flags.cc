@@ -1,0 +1,115 @@
+#include "libs/runtime/flags.h"
+
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+
+#include "libs/base/status.h"
+
+namespace snug::runtime {
+namespace {
+
+template <typename Number>
+Flags::Setter InRange(Number& value, Number min, Number max,
+                      bool (*parse)(absl::string_view, Number*), const char* what) {
+  return [=, &value](const std::string& text) {
+    if (parse(text, &value) && value >= min && value <= max) return absl::OkStatus();
+    return Invalid("\"", text, "\" is not ", what, " from ", min, " to ", max);
+  };
+}
+
+}  // namespace
+
+struct Flags::Parser {
+  CLI::App app;
+};
+
+Flags::Flags(const std::string& program, const std::string& summary) : parser_(new Parser) {
+  parser_->app.name(program);
+  parser_->app.description(summary);
+  parser_->app.set_version_flag("--version", absl::StrCat(program, " ", Version()),
+                                "Print the version and exit");
+  parser_->app.get_formatter()->column_width(36);
+}
+
+Flags::~Flags() = default;
+
+void Flags::Add(const std::string& name, const std::string& type, const std::string& shown_default,
+                const std::string& help, Setter set) {
+  const auto set_all = [name, set = std::move(set)](const CLI::results_t& texts) {
+    for (const std::string& text : texts) {
+      if (const absl::Status status = set(text); !status.ok()) {
+        throw CLI::ValidationError(name, std::string(status.message()));
+      }
+    }
+    return true;
+  };
+  parser_->app.add_option(name, set_all, help)
+      ->type_name(type)
+      ->default_str(shown_default)
+      ->take_all();
+}
+
+void Flags::Add(const std::string& name, bool& value, const std::string& help) {
+  parser_->app.add_flag(name, value, help);
+}
+
+void Flags::Add(const std::string& name, std::string& value, const std::string& help) {
+  Add(name, "TEXT", value, help, [&value](const std::string& text) {
+    value = text;
+    return absl::OkStatus();
+  });
+}
+
+void Flags::Add(const std::string& name, Address& value, const std::string& help) {
+  Add(name, "HOST:PORT", value.ToString(), help, [&value](const std::string& text) -> absl::Status {
+    SNUG_ASSIGN_OR_RETURN(value, ParseAddress(text));
+    return absl::OkStatus();
+  });
+}
+
+void Flags::Add(const std::string& name, absl::Duration& value, const std::string& help) {
+  Add(name, "DURATION", absl::FormatDuration(value), help, [&value](const std::string& text) {
+    if (absl::ParseDuration(text, &value) && value >= absl::Seconds(1) &&
+        value < absl::InfiniteDuration()) {
+      return absl::OkStatus();
+    }
+    return Invalid("\"", text, "\" is not a duration of 1s or more, such as 30s or 24h");
+  });
+}
+
+void Flags::Add(const std::string& name, int64_t& value, int64_t min, int64_t max,
+                const std::string& help) {
+  Add(name, "N", absl::StrCat(value), help,
+      InRange(value, min, max, &absl::SimpleAtoi<int64_t>, "a whole number"));
+}
+
+void Flags::Add(const std::string& name, double& value, double min, double max,
+                const std::string& help) {
+  Add(name, "NUMBER", absl::StrCat(value), help,
+      InRange(value, min, max, &absl::SimpleAtod, "a number"));
+}
+
+std::optional<int> Flags::Parse(int argc, const char* const* argv) {
+  try {
+    parser_->app.parse(argc, argv);
+    return std::nullopt;
+  } catch (const CLI::Success& request) {
+    return parser_->app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    Fail(parser_->app.get_name(), Invalid(error.what(), " (see --help)"));
+    return 2;
+  }
+}
+
+const char* Version() { return SNUG_VERSION; }
+
+int Fail(const std::string& program, const absl::Status& status) {
+  std::cerr << program << ": " << absl::StrReplaceAll(status.message(), {{"\n", " "}, {"\r", ""}})
+            << '\n';
+  return 1;
+}
+
+}  // namespace snug::runtime

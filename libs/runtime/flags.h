@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/status.h>
+#include <absl/time/time.h>
+
+#include "libs/base/address.h"
+
+namespace snug::runtime {
+
+// A command line. Each flag writes to a variable that must outlive Parse, and whose value at the
+// time of the call is the default.
+class Flags {
+ public:
+  using Setter = std::function<absl::Status(const std::string&)>;
+
+  Flags(const std::string& program, const std::string& summary);
+  Flags(const Flags&) = delete;
+  Flags& operator=(const Flags&) = delete;
+  ~Flags();
+
+  void Add(const std::string& name, bool& value, const std::string& help);
+  void Add(const std::string& name, std::string& value, const std::string& help);
+  void Add(const std::string& name, Address& value, const std::string& help);
+  // Must be a second or more.
+  void Add(const std::string& name, absl::Duration& value, const std::string& help);
+  void Add(const std::string& name, int64_t& value, int64_t min, int64_t max,
+           const std::string& help);
+  void Add(const std::string& name, double& value, double min, double max, const std::string& help);
+  // `set` is called for each occurrence. A name without dashes is a positional argument.
+  void Add(const std::string& name, const std::string& type, const std::string& shown_default,
+           const std::string& help, Setter set);
+
+  // Returns the exit code if the program should stop here: 0 after --help or --version, and 2 after
+  // one line on standard error.
+  std::optional<int> Parse(int argc, const char* const* argv);
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+const char* Version();
+
+// Prints "program: message" as one line on standard error, and returns the exit code 1.
+int Fail(const std::string& program, const absl::Status& status);
+
+}  // namespace snug::runtime

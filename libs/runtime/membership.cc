@@ -1,0 +1,208 @@
+#include "libs/runtime/membership.h"
+
+#include <algorithm>
+#include <thread>
+#include <vector>
+
+#include <absl/time/clock.h>
+
+#include "libs/base/status.h"
+
+namespace snug::runtime {
+namespace {
+
+constexpr absl::Duration kRenewEvery = absl::Seconds(5);
+constexpr absl::Duration kValidFor = absl::Seconds(10);
+constexpr absl::Duration kRetryAfter = absl::Milliseconds(500);
+
+}  // namespace
+
+Membership::Membership(Service& service, Units units, std::function<void(const Units&)> on_change)
+    : service_(service),
+      leases_(service),
+      units_(std::move(units)),
+      on_change_(std::move(on_change)),
+      held_count_(service.registry()
+                      .Gauge("snug_claims_held", "Partitions or kinds that this replica works on.")
+                      .Add({})) {}
+
+void Membership::Run(const std::stop_token& stop) {
+  const auto replace = [this](const kube::Reflector::Objects& objects) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(seen_, [&](const auto& seen) {
+      return !objects.contains({service_.options().ns, seen.first});
+    });
+    for (const auto& [key, json] : objects) Observe(key.name, json);
+  };
+  const auto update = [this](const ObjectKey& key, const std::optional<std::string>& json) {
+    const std::scoped_lock lock(mutex_);
+    Observe(key.name, json);
+  };
+  kube::Reflector reflector(service_.client(), service_.registry(), leases_.Source(),
+                            {.project = kube::KeepJson, .replace = replace, .update = update});
+  const std::jthread watch([&] { reflector.Run(stop); });
+
+  for (Instant next; wakeup_.WaitUntil(next, stop);) {
+    Renew(stop);
+    next = ExpirePeers(stop);
+    if (const absl::Status status = Rebalance(stop); !status.ok()) {
+      if (!absl::IsAborted(status) && !stop.stop_requested())
+        log::Warning("cannot write the claims", {status});
+      next = std::min(next, Instant::Now() + kRetryAfter);
+    }
+    const std::scoped_lock lock(mutex_);
+    next = std::min(next, renew_at_);
+  }
+
+  std::unique_lock lock(mutex_);
+  valid_until_ = Instant();
+  const Lease own{.name = leases_.own_name(), .uid = uid_};
+  lock.unlock();
+  if (const absl::Status status = leases_.Delete(own, {}); !status.ok()) {
+    log::Warning("peers must wait for the Lease to expire", {status});
+  }
+}
+
+// Requires `mutex_`.
+void Membership::Observe(const std::string& name, const std::optional<std::string>& json) {
+  const absl::StatusOr<JsonDocument> object = JsonDocument::Parse(json.value_or(""));
+  if (object.ok()) {
+    Lease lease = Lease::FromJson(object->root());
+    Seen& seen = seen_[name];
+    if (seen.lease.resource_version != lease.resource_version)
+      seen = {std::move(lease), Instant::Now()};
+  } else {
+    seen_.erase(name);
+    if (name == leases_.own_name()) renew_at_ = Instant();
+  }
+  if (name == leases_.claims_name() && !object.ok()) overwritten_version_.reset();
+  wakeup_.Notify();
+}
+
+void Membership::Renew(const std::stop_token& stop) {
+  const Instant started = Instant::Now();
+  std::unique_lock lock(mutex_);
+  if (started < renew_at_) return;
+  std::string uid = uid_;
+  lock.unlock();
+
+  absl::Status status = uid.empty() ? absl::NotFoundError("") : leases_.RenewOwn(uid, stop);
+  if (absl::IsNotFound(status) || absl::IsAborted(status) || absl::IsFailedPrecondition(status)) {
+    if (!uid.empty()) log::Warning("the Lease was taken away; joining again");
+    const absl::StatusOr<std::string> created = leases_.CreateOwn(stop);
+    status = created.status();
+    uid = created.value_or("");
+  }
+
+  lock.lock();
+  uid_ = uid;
+  renewal_ = status;
+  renew_at_ = started + (status.ok() ? kRenewEvery : kRetryAfter);
+  if (!status.ok()) return;
+  if (started > valid_until_) {
+    // Peers could not renew either if the API server was away, so they get their full time again.
+    for (auto& [name, seen] : seen_) seen.changed_at = Instant::Now();
+  }
+  valid_until_ = started + kValidFor;
+}
+
+Instant Membership::ExpirePeers(const std::stop_token& stop) {
+  const Instant now = Instant::Now();
+  Instant next = Instant::Never();
+  std::vector<Lease> expired;
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, seen] : seen_) {
+    if (now >= valid_until_ || name == leases_.own_name() || name == leases_.claims_name())
+      continue;
+    const Instant expiry = seen.changed_at + kLeaseDuration;
+    if (expiry <= now) expired.push_back(seen.lease);
+    next = std::min(next, std::max(expiry, now + kRetryAfter));
+  }
+  lock.unlock();
+
+  // The version makes this fail if the peer has renewed after all.
+  for (const Lease& lease : expired) {
+    if (leases_.Delete(lease, stop).ok())
+      log::Info("a peer's Lease expired", {{"lease", lease.name}});
+  }
+  return next;
+}
+
+absl::Status Membership::Rebalance(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  Members members;
+  Lease record;
+  for (const auto& [name, seen] : seen_) {
+    if (name == leases_.claims_name()) {
+      record = seen.lease;
+    } else {
+      members[seen.lease.uid] = name;
+    }
+  }
+  const std::string self = uid_;
+  const Units share = ShareOf(self, members, units_);
+  Units held = HeldOf(record.claims, self, share);
+  // An outdated record may still show units that were let go of since.
+  const bool outdated = overwritten_version_ == record.resource_version;
+  if (outdated)
+    std::erase_if(held, [this](const std::string& unit) { return !held_.contains(unit); });
+  const bool changed = std::exchange(held_, held) != held;
+  const bool valid = Instant::Now() < valid_until_;
+  held_as_ = self;
+  lock.unlock();
+
+  if (changed) {
+    log::Info("holding",
+              {{"units", held.size()}, {"of", units_.size()}, {"replicas", members.size()}});
+    held_count_.Set(static_cast<double>(held.size()));
+    on_change_(held);
+  }
+  lock.lock();
+  holds_share_ = members.contains(self) && held == share;
+  lock.unlock();
+
+  const Claims settled = Settle(record.claims, self, share, members);
+  if (outdated || !valid || !members.contains(self) || settled == record.claims)
+    return absl::OkStatus();
+  const std::scoped_lock writing(writing_claims_);
+  SNUG_RETURN_IF_ERROR(leases_.WriteClaims(settled, record.resource_version, stop));
+  lock.lock();
+  overwritten_version_ = record.resource_version;
+  return absl::OkStatus();
+}
+
+bool Membership::MayWrite(const std::string& unit) const {
+  const std::scoped_lock lock(mutex_);
+  return held_as_ == uid_ && Instant::Now() < valid_until_ && held_.contains(unit);
+}
+
+absl::Status Membership::Health() const {
+  const std::scoped_lock lock(mutex_);
+  if (Instant::Now() >= valid_until_) {
+    return absl::UnavailableError(absl::StrCat("no valid Lease in namespace ",
+                                               service_.options().ns, ": ", renewal_.message()));
+  }
+  return holds_share_ ? absl::OkStatus()
+                      : absl::UnavailableError("waiting for this replica's share of the work");
+}
+
+absl::StatusOr<uint64_t> Membership::NextEpoch(const std::string& unit,
+                                               const std::stop_token& stop) {
+  constexpr int kMostAttempts = 10;
+  const std::scoped_lock writing(writing_claims_);
+  for (int attempt = 1;; ++attempt) {
+    SNUG_ASSIGN_OR_RETURN(Lease record, leases_.ReadClaims(stop));
+    Claim& claim = record.claims[unit];
+    if (const std::scoped_lock lock(mutex_); claim.holder != uid_) {
+      return absl::AbortedError("another replica has claimed " + unit);
+    }
+    // The clock keeps epochs rising even if the record was deleted.
+    claim.epoch =
+        std::max(claim.epoch + 1, static_cast<uint64_t>(absl::ToUnixSeconds(absl::Now())));
+    const absl::Status status = leases_.WriteClaims(record.claims, record.resource_version, stop);
+    if (status.ok()) return claim.epoch;
+    if (!absl::IsAborted(status) || attempt == kMostAttempts) return status;
+  }
+}
+
+}  // namespace snug::runtime

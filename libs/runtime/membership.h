@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "libs/os/wakeup.h"
+#include "libs/runtime/leases.h"
+
+namespace snug::runtime {
+
+// Divides units of work among the replicas of a service, through Kubernetes alone. Thread-safe.
+//
+// A replica's claims last as long as its Lease object does. It deletes that when it stops; a peer
+// deletes it when it has not changed for 15 s by the peer's own clock. The replica stops writing
+// 10 s after its last renewal, so no clocks need to agree.
+class Membership {
+ public:
+  // `on_change` gets the units held, on the thread of Run, and before any are given up.
+  Membership(Service& service, Units units, std::function<void(const Units&)> on_change);
+
+  void Run(const std::stop_token& stop);
+
+  bool MayWrite(const std::string& unit) const;
+  // OK while the Lease is valid and the whole share is held.
+  absl::Status Health() const;
+
+  // Records and returns a number above every earlier epoch of a unit that this replica holds.
+  absl::StatusOr<uint64_t> NextEpoch(const std::string& unit, const std::stop_token& stop);
+
+ private:
+  struct Seen {
+    Lease lease;
+    Instant changed_at;
+  };
+
+  void Observe(const std::string& name, const std::optional<std::string>& json);
+  void Renew(const std::stop_token& stop);
+  // Returns when the next peer's Lease could expire.
+  Instant ExpirePeers(const std::stop_token& stop);
+  absl::Status Rebalance(const std::stop_token& stop);
+
+  Service& service_;
+  Leases leases_;
+  const Units units_;
+  const std::function<void(const Units&)> on_change_;
+  prometheus::Gauge& held_count_;
+  os::Wakeup wakeup_;
+  // Keeps this replica's own writes of the claims from conflicting with each other.
+  std::mutex writing_claims_;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, Seen> seen_;
+  std::string uid_;
+  Instant renew_at_;
+  Instant valid_until_;
+  absl::Status renewal_;
+  Units held_;
+  // The UID under which `held_` was claimed.
+  std::string held_as_;
+  bool holds_share_ = false;
+  // The version of the claims that this replica last wrote over, while the watch still shows it.
+  std::optional<std::string> overwritten_version_;
+};
+
+}  // namespace snug::runtime

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "libs/runtime/flags.h"
+#include "libs/telemetry/log.h"
+
+namespace snug::runtime {
+
+// What every service is told.
+struct Options {
+  std::string kubeconfig;
+  std::string nats_url = "nats://127.0.0.1:4222";
+  Address metrics_address;
+  Address grpc_address;
+  std::string instance;
+  std::string ns;
+  std::string identity;
+  bool dry_run = false;
+  double time_scale = 1;
+  double api_writes_per_second = 50;
+  int64_t api_burst = 100;
+  log::Level log_level = log::Level::kInfo;
+  log::Format log_format = log::Format::kJson;
+
+  void AddTo(Flags& flags);
+  // Fills in the names that no flag gave. `own_namespace` is empty outside a pod.
+  void FillDefaults(const std::string& own_namespace);
+
+  // A period under --time-scale. It is never under a second, which is as fast as usage is measured.
+  absl::Duration Scaled(absl::Duration period) const;
+};
+
+}  // namespace snug::runtime

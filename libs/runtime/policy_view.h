@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "libs/bus/mirrors.h"
+#include "libs/sizing/matching.h"
+#include "libs/sizing/plan.h"
+
+namespace snug::runtime {
+
+// The mirrored policies, and the workloads through which they reach pods.
+class PolicyView {
+ public:
+  PolicyView(bus::Mirrors& mirrors, const bus::OnChange& on_change);
+
+  sizing::Policies PoliciesIn(const std::string& ns) const { return policies_.List(ns); }
+  // Valid for as long as this view.
+  sizing::WorkloadLookup WorkloadsIn(const std::string& ns) const;
+
+ private:
+  bus::Mirror<v1::SizingPolicy> policies_;
+  std::map<std::string, bus::Mirror<v1::Workload>> workloads_by_kind_;
+};
+
+// Gathers what the planner needs. The scaler and the mutator both use it, so they plan alike.
+class PlanningView {
+ public:
+  PlanningView(bus::Mirrors& mirrors, const bus::OnChange& on_change);
+
+  sizing::Surroundings Around(const v1::ObjectMeta& pod, sizing::Stage stage) const;
+
+ private:
+  PolicyView policies_;
+  bus::Mirror<v1::LimitRange> limit_ranges_;
+};
+
+}  // namespace snug::runtime

@@ -1,0 +1,98 @@
+#include "libs/runtime/service.h"
+
+#include <thread>
+
+#include <google/protobuf/stubs/logging.h>
+
+#include "libs/base/status.h"
+#include "libs/os/stop_signal.h"
+#include "libs/os/wakeup.h"
+#include "libs/runtime/health.h"
+
+namespace snug::runtime {
+
+Service::Service(const std::string& name, const std::string& summary, uint16_t default_port)
+    : name_(name),
+      options_{.metrics_address = {.port = default_port},
+               .grpc_address = {.port = static_cast<uint16_t>(default_port + 10)}},
+      flags_(program(), summary) {
+  options_.AddTo(flags_);
+}
+
+Service::~Service() = default;
+
+int Service::Main(int argc, const char* const* argv, const std::function<absl::Status()>& wire) {
+  const os::StopSignal signal;
+  stop_ = signal.token();
+  if (const std::optional<int> exit_code = flags_.Parse(argc, argv)) return *exit_code;
+  log::Configure(name_, options_.log_level, options_.log_format);
+  // Bad messages are reported where they are parsed; protobuf's own lines are not structured.
+  google::protobuf::SetLogHandler(nullptr);
+
+  absl::Status status = Connect();
+  if (status.ok()) status = wire();
+  if (!status.ok() && !stop_.stop_requested()) return Fail(program(), status);
+  log::Info("stopped");
+  return 0;
+}
+
+absl::Status Service::Connect() {
+  SNUG_ASSIGN_OR_RETURN(
+      const kube::Config config,
+      kube::LoadConfig(kube::ConfigSources::FromEnvironment(options_.kubeconfig)));
+  options_.FillDefaults(config.own_namespace);
+  SNUG_ASSIGN_OR_RETURN(
+      client_, Annotate(kube::Client::Create(config, program() + "/" + Version(), registry_, stop_),
+                        "kubeconfig"));
+  SNUG_ASSIGN_OR_RETURN(health_,
+                        Health::Start(registry_, options_.metrics_address, options_.grpc_address));
+  SNUG_ASSIGN_OR_RETURN(
+      bus_, Annotate(bus::Connection::Open(options_.nats_url, program()), "--nats-url"));
+  registry_.Gauge("snug_build_info", "Always 1.")
+      .Add({{"service", name_}, {"version", Version()}})
+      .Set(1);
+  return absl::OkStatus();
+}
+
+absl::Status Service::AwaitApiServer() {
+  // An API server that is starting can refuse a good token for a moment.
+  constexpr int kMostRefusals = 6;
+  int refusals = 0;
+  do {
+    const absl::Status status = Annotate(
+        client_->Send({.path = "/version", .timeout = absl::Seconds(5), .stop = stop_}).status(),
+        "the API server at " + client_->server());
+    if (status.ok() || absl::IsPermissionDenied(status)) return absl::OkStatus();
+    if (absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
+        absl::IsFailedPrecondition(status))
+      return status;
+    if (absl::IsUnauthenticated(status)) {
+      if (++refusals == kMostRefusals) return status;
+    } else {
+      health_->SetReadiness(Annotate(status, "waiting"));
+    }
+  } while (os::Sleep(absl::Milliseconds(500), stop_));
+  return absl::CancelledError("interrupted");
+}
+
+absl::Status Service::Serve(const std::vector<Task>& tasks,
+                            const std::function<absl::Status()>& readiness) {
+  SNUG_RETURN_IF_ERROR(AwaitApiServer());
+  log::Info("started", {{"version", Version()},
+                        {"instance", options_.instance},
+                        {"identity", options_.identity},
+                        {"dry_run", options_.dry_run ? "true" : "false"}});
+  std::vector<std::jthread> threads;
+  threads.reserve(tasks.size());
+  for (const Task& task : tasks) threads.emplace_back(task, stop_);
+
+  absl::Status ready;
+  do {
+    ready = readiness();
+    health_->SetReadiness(ready);
+  } while (os::Sleep(absl::Milliseconds(ready.ok() ? 500 : 100), stop_));
+  health_->SetReadiness(absl::UnavailableError("stopping"));
+  return absl::OkStatus();
+}
+
+}  // namespace snug::runtime

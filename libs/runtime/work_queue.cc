@@ -1,0 +1,66 @@
+#include "libs/runtime/work_queue.h"
+
+#include <algorithm>
+
+#include "libs/telemetry/log.h"
+
+namespace snug::runtime {
+
+WorkQueue::WorkQueue(Registry& registry)
+    : reconciles_(registry.Counter("snug_reconciles_total",
+                                   "Passes over one object or namespace, by result.")),
+      duration_(registry.Timer("snug_reconcile_seconds", "Time of one pass, API calls included.")) {
+}
+
+void WorkQueue::Add(const ObjectKey& key, absl::Duration delay) {
+  const std::scoped_lock lock(mutex_);
+  schedule_.Add(key, Instant::Now() + delay);
+  changed_.notify_one();
+}
+
+void WorkQueue::Work(const Reconcile& reconcile, const std::stop_token& stop) {
+  while (const std::optional<ObjectKey> key = Take(stop)) {
+    const Instant started = Instant::Now();
+    const absl::StatusOr<Requeue> result = reconcile(*key, stop);
+    duration_.Observe(absl::ToDoubleSeconds(Instant::Now() - started));
+    if (!stop.stop_requested()) Finish(*key, result);
+  }
+}
+
+std::optional<ObjectKey> WorkQueue::Take(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!stop.stop_requested()) {
+    const Instant now = Instant::Now();
+    if (std::optional<ObjectKey> key = schedule_.Take(now)) {
+      // Another worker takes over waiting for the next key.
+      if (schedule_.NextDue() != Instant::Never()) changed_.notify_one();
+      return key;
+    }
+    const Instant due = schedule_.NextDue();
+    changed_.wait_for(lock, stop, absl::ToChronoNanoseconds(std::min(due - now, absl::Hours(1))),
+                      [&] { return schedule_.NextDue() < due; });
+  }
+  return std::nullopt;
+}
+
+void WorkQueue::Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& result) {
+  const char* outcome = "ok";
+  if (absl::IsAborted(result.status()) || absl::IsNotFound(result.status())) {
+    // The object has moved on, and the news is on its way.
+    outcome = "conflict";
+    log::Debug("acted on an old version", {{"key", key.ToString()}, result.status()});
+  } else if (!result.ok()) {
+    outcome = "error";
+    log::Warning("will try again", {{"key", key.ToString()}, result.status()});
+  }
+  reconciles_.Add({{"result", outcome}}).Increment();
+
+  const std::scoped_lock lock(mutex_);
+  if (result.ok()) {
+    schedule_.Finish(key, Instant::Now() + *result);
+  } else {
+    schedule_.Fail(key, Instant::Now());
+  }
+}
+
+}  // namespace snug::runtime

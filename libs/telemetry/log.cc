@@ -1,0 +1,72 @@
+#include "libs/telemetry/log.h"
+
+#include <array>
+#include <memory>
+
+#include <absl/time/clock.h>
+#include <nlohmann/json.hpp>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include "libs/base/time.h"
+
+namespace snug::log {
+namespace {
+
+// Values can come from users' objects.
+constexpr size_t kLongestValue = 2000;
+constexpr std::array kLevelNames{"debug", "info", "warning", "error"};
+
+struct Output {
+  Output() { logger.set_pattern("%v"); }
+
+  spdlog::logger logger{"snug", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
+  std::string service;
+  Level lowest = Level::kInfo;
+  Format format = Format::kText;
+};
+
+Output& TheOutput() {
+  // Never destroyed: a library's thread may log while the process exits.
+  static auto* const kOutput = new Output;
+  return *kOutput;
+}
+
+std::string Dump(const nlohmann::ordered_json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string AsLogfmt(const nlohmann::ordered_json& entry) {
+  std::string line;
+  for (const auto& [key, value] : entry.items()) {
+    const auto& text = value.get_ref<const std::string&>();
+    const std::string quoted = Dump(value);
+    const bool plain = !text.empty() && quoted.size() == text.size() + 2 &&
+                       text.find_first_of(" =") == std::string::npos;
+    absl::StrAppend(&line, line.empty() ? "" : " ", key, "=", plain ? text : quoted);
+  }
+  return line;
+}
+
+}  // namespace
+
+void Configure(const std::string& service, Level lowest, Format format) {
+  Output& output = TheOutput();
+  output.service = service;
+  output.lowest = lowest;
+  output.format = format;
+}
+
+void Write(Level level, absl::string_view message, Fields fields) {
+  Output& output = TheOutput();
+  if (level < output.lowest) return;
+  nlohmann::ordered_json entry = {{"time", FormatMicros(absl::Now())},
+                                  {"level", kLevelNames.at(static_cast<size_t>(level))},
+                                  {"service", output.service},
+                                  {"message", std::string(message)}};
+  for (const Field& field : fields)
+    entry[std::string(field.key)] = field.value.substr(0, kLongestValue);
+  output.logger.info(output.format == Format::kJson ? Dump(entry) : AsLogfmt(entry));
+}
+
+}  // namespace snug::log
