@@ -1,0 +1,41 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: snug-recommender
+  namespace: snug-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: snug-recommender
+rules:
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers/status]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: snug-recommender
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: snug-recommender}
+subjects:
+  - {kind: ServiceAccount, name: snug-recommender, namespace: snug-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: snug-recommender
+  namespace: snug-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: snug-recommender
+  namespace: snug-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: snug-recommender}
+subjects:
+  - {kind: ServiceAccount, name: snug-recommender, namespace: snug-system}

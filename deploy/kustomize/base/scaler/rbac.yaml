@@ -1,0 +1,44 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: snug-scaler
+  namespace: snug-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: snug-scaler
+rules:
+  - apiGroups: [""]
+    resources: [pods, pods/resize]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: snug-scaler
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: snug-scaler}
+subjects:
+  - {kind: ServiceAccount, name: snug-scaler, namespace: snug-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: snug-scaler
+  namespace: snug-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: snug-scaler
+  namespace: snug-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: snug-scaler}
+subjects:
+  - {kind: ServiceAccount, name: snug-scaler, namespace: snug-system}

@@ -1,0 +1,56 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: snug-watcher
+  namespace: snug-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: snug-watcher
+rules:
+  - apiGroups: [""]
+    resources: [pods, limitranges, replicationcontrollers]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io]
+    resources: [elasticquotas]
+    verbs: [list, watch]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: snug-watcher
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: snug-watcher}
+subjects:
+  - {kind: ServiceAccount, name: snug-watcher, namespace: snug-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: snug-watcher
+  namespace: snug-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: snug-watcher
+  namespace: snug-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: snug-watcher}
+subjects:
+  - {kind: ServiceAccount, name: snug-watcher, namespace: snug-system}

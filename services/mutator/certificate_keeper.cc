@@ -1,0 +1,143 @@
+#include "services/mutator/certificate_keeper.h"
+
+#include <thread>
+
+#include <absl/time/clock.h>
+
+#include "libs/base/backoff.h"
+#include "libs/base/status.h"
+#include "libs/kube/reflector.h"
+#include "services/mutator/registration.h"
+
+namespace snug::mutator {
+namespace {
+
+// Time for every API server to see a new caBundle.
+constexpr absl::Duration kPropagation = absl::Seconds(2);
+constexpr absl::Duration kClockSkew = absl::Hours(1);
+constexpr absl::Duration kRecheck = absl::Hours(1);
+
+// Calls `notify` whenever the one object changes.
+void WatchOne(runtime::Service& service, const apis::Kind& kind, const ObjectKey& key,
+              const std::function<void()>& notify, const std::stop_token& stop) {
+  kube::Reflector(service.client(), service.registry(),
+                  {.kind = kind,
+                   .ns = key.ns,
+                   .selector = "fieldSelector=" + http::Escape("metadata.name=" + key.name)},
+                  {.project = [](const kube::Object&) { return std::string(); },
+                   .replace = [&](const auto&) { notify(); },
+                   .update = [&](const auto&, const auto&) { notify(); }})
+      .Run(stop);
+}
+
+}  // namespace
+
+CertificateKeeper::CertificateKeeper(runtime::Service& service, http::Server& server)
+    : service_(service),
+      server_(server),
+      name_(service.options().instance + "-mutator"),
+      expiry_(service.registry()
+                  .Gauge("snug_certificate_expiry_timestamp_seconds",
+                         "When the served certificate expires.")
+                  .Add({})) {}
+
+void CertificateKeeper::Run(const std::stop_token& stop) {
+  const auto notify = [this] { wakeup_.Notify(); };
+  const std::jthread secret(
+      [&] { WatchOne(service_, apis::kSecret, {service_.options().ns, name_}, notify, stop); });
+  const std::jthread configuration(
+      [&] { WatchOne(service_, apis::kMutatingWebhook, {.name = name_}, notify, stop); });
+
+  Backoff backoff(absl::Milliseconds(100), absl::Seconds(5));
+  for (absl::Duration pause; wakeup_.WaitFor(pause, stop);) {
+    const absl::StatusOr<absl::Duration> again = Reconcile(stop);
+    if (again.ok()) backoff.Reset();
+    pause = again.ok() ? *again : backoff.Next();
+    // A conflict is another replica doing the same work.
+    if (!again.ok() && !absl::IsAborted(again.status()) && !stop.stop_requested()) {
+      log::Warning("cannot keep the certificate", {again.status()});
+    }
+    const std::scoped_lock lock(mutex_);
+    if (!readiness_.ok()) readiness_ = Annotate(again.status(), "no certificate yet");
+  }
+}
+
+absl::Status CertificateKeeper::Readiness() const {
+  const std::scoped_lock lock(mutex_);
+  return readiness_;
+}
+
+absl::StatusOr<absl::Duration> CertificateKeeper::Reconcile(const std::stop_token& stop) {
+  const std::string path = apis::kMutatingWebhook.Path({.name = name_});
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument configuration, Read(path, stop));
+  std::vector<std::string> hosts = HostsOf(configuration.root());
+  if (hosts.empty()) {
+    log::Warning("new pods are not sized, as there is no MutatingWebhookConfiguration",
+                 {{"name", name_}});
+    hosts = {absl::StrCat(name_, ".", service_.options().ns, ".svc")};
+  }
+  SNUG_ASSIGN_OR_RETURN(const http::KeyPair stored, StoredKeyPair(hosts, stop));
+
+  std::vector<std::string> in_use = {stored.certificate};
+  const bool switching = !served_.empty() && served_ != stored.certificate;
+  if (switching) in_use.push_back(served_);
+  if (std::optional<std::string> patch = TrustPatch(configuration.root(), in_use)) {
+    SNUG_RETURN_IF_ERROR(service_.client()
+                             .Send({.method = "PATCH",
+                                    .path = path,
+                                    .body = *std::move(patch),
+                                    .content_type = kube::kStrategicMergePatch,
+                                    .stop = stop})
+                             .status());
+    log::Info("updated the caBundle", {{"name", name_}});
+  }
+  if (std::exchange(trusted_, stored.certificate) != stored.certificate)
+    trusted_since_ = Instant::Now();
+  if (served_ == stored.certificate) return kRecheck;
+
+  const absl::Duration wait = trusted_since_ + kPropagation - Instant::Now();
+  if (switching && wait > absl::ZeroDuration()) return wait;
+  SNUG_ASSIGN_OR_RETURN(const absl::Time expiry, http::ExpiryOf(stored, hosts));
+  SNUG_RETURN_IF_ERROR(server_.UseCertificate(stored));
+  served_ = stored.certificate;
+  expiry_.Set(static_cast<double>(absl::ToUnixSeconds(expiry)));
+  log::Info("serving a certificate", {{"expires", FormatSeconds(expiry)}});
+  return kRecheck;
+}
+
+absl::StatusOr<http::KeyPair> CertificateKeeper::StoredKeyPair(
+    const std::vector<std::string>& hosts, const std::stop_token& stop) {
+  const ObjectKey key{.ns = service_.options().ns, .name = name_};
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument secret, Read(apis::kSecret.Path(key), stop));
+  const absl::Time now = absl::Now();
+  if (std::optional<http::KeyPair> pair = UsableKeyPair(secret.root(), hosts, now))
+    return *std::move(pair);
+
+  SNUG_ASSIGN_OR_RETURN(
+      http::KeyPair pair,
+      http::MakeSelfSigned("snug-mutator", hosts, now - kClockSkew, now + kCertificateLifetime));
+  const std::string body = SecretObject(name_, secret.root(), pair);
+  SNUG_RETURN_IF_ERROR(service_.client()
+                           .Send(secret.root()
+                                     ? kube::Call{.method = "PATCH",
+                                                  .path = apis::kSecret.Path(key),
+                                                  .body = body,
+                                                  .content_type = kube::kMergePatch,
+                                                  .stop = stop}
+                                     : kube::Call{.method = "POST",
+                                                  .path = apis::kSecret.Path({.ns = key.ns}),
+                                                  .body = body,
+                                                  .stop = stop})
+                           .status());
+  log::Info("made a certificate", {{"secret", key.ToString()}});
+  return pair;
+}
+
+absl::StatusOr<JsonDocument> CertificateKeeper::Read(const std::string& path,
+                                                     const std::stop_token& stop) {
+  absl::StatusOr<JsonDocument> object = service_.client().Fetch({.path = path, .stop = stop});
+  if (absl::IsNotFound(object.status())) return JsonDocument();
+  return object;
+}
+
+}  // namespace snug::mutator

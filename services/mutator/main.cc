@@ -1,0 +1,39 @@
+#include "libs/base/status.h"
+#include "libs/runtime/service.h"
+#include "services/mutator/certificate_keeper.h"
+#include "services/mutator/webhook.h"
+
+namespace snug::mutator {
+namespace {
+
+absl::Status Serve(runtime::Service& service, const http::Server::Options& listen) {
+  bus::Mirrors mirrors(service.bus(), service.registry(), service.options().instance);
+  const Webhook webhook(mirrors, service.registry(), service.options().dry_run);
+  // Any replica answers for any namespace.
+  mirrors.SetPartitions(bus::Partitions().set());
+  SNUG_ASSIGN_OR_RETURN(
+      const auto server,
+      Annotate(http::Server::Start(listen, std::bind_front(&Webhook::Answer, &webhook)),
+               "--webhook-address"));
+  CertificateKeeper keeper(service, *server);
+  return service.Serve({std::bind_front(&bus::Mirrors::Run, &mirrors),
+                        std::bind_front(&CertificateKeeper::Run, &keeper)},
+                       [&] {
+                         SNUG_RETURN_IF_ERROR(mirrors.EverSynced());
+                         return keeper.Readiness();
+                       });
+}
+
+}  // namespace
+}  // namespace snug::mutator
+
+int main(int argc, char** argv) {
+  snug::runtime::Service service(
+      "mutator", "An admission webhook that gives new pods their advised size.", 9813);
+  // The one port that private managed clusters let the control plane reach.
+  snug::http::Server::Options listen{.address = {.port = 10250}, .tls = true};
+  service.flags().Add("--webhook-address", listen.address, "Where to serve the webhook");
+  service.flags().Add("--webhook-share-port", listen.share_port,
+                      "Let replicas on one host listen on the same port");
+  return service.Main(argc, argv, [&] { return snug::mutator::Serve(service, listen); });
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "libs/runtime/controller.h"
+#include "services/quota/ledger.h"
+
+namespace snug::quota {
+
+// Keeps `status.used` of every ElasticQuota equal to the ledger. Its unit of work is a namespace.
+class Accountant {
+ public:
+  explicit Accountant(runtime::Service& service);
+
+  absl::Status Serve();
+
+ private:
+  void OnPod(const ObjectKey& key);
+  absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  absl::Status Sync(const apis::Kind& kind, const v1::ElasticQuota& quota,
+                    const std::stop_token& stop);
+
+  runtime::Controller controller_;
+  const bus::Mirror<v1::Pod> pods_;
+  std::vector<std::pair<apis::Kind, bus::Mirror<v1::ElasticQuota>>> quotas_;
+
+  std::mutex mutex_;
+  Ledger ledger_;
+};
+
+}  // namespace snug::quota

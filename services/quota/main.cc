@@ -1,0 +1,7 @@
+#include "libs/runtime/service.h"
+#include "services/quota/accountant.h"
+
+int main(int argc, char** argv) {
+  snug::runtime::Service service("quota", "Keeps status.used of ElasticQuotas.", 9814);
+  return service.Main(argc, argv, [&] { return snug::quota::Accountant(service).Serve(); });
+}

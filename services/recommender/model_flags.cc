@@ -1,0 +1,69 @@
+#include "services/recommender/model_flags.h"
+
+#include <absl/strings/numbers.h>
+
+#include "libs/base/status.h"
+#include "libs/forecast/container_history.h"
+
+namespace snug::recommender {
+namespace {
+
+using forecast::kLargestAmount;
+using forecast::kMebibyte;
+
+void AddResourceFlags(runtime::Flags& flags, const std::string& name,
+                      forecast::ResourceSettings& settings) {
+  flags.Add("--target-" + name + "-percentile", settings.target_percentile, 0, 1,
+            "Percentile behind the target");
+  flags.Add("--recommendation-lower-bound-" + name + "-percentile", settings.lower_percentile, 0, 1,
+            "Percentile behind the lower bound");
+  flags.Add("--recommendation-upper-bound-" + name + "-percentile", settings.upper_percentile, 0, 1,
+            "Percentile behind the upper bound");
+  flags.Add("--" + name + "-histogram-decay-half-life", settings.half_life,
+            "Age at which a sample weighs half");
+  flags.Add("--confidence-interval-" + name, settings.confidence_interval,
+            "History at which the upper bound is twice its percentile");
+  flags.Add("--container-recommendation-max-allowed-" + name, "QUANTITY", "",
+            "Cap where a VPA has no maxAllowed",
+            [&settings](const std::string& text) -> absl::Status {
+              SNUG_ASSIGN_OR_RETURN(settings.max_allowed, Quantity::Parse(text));
+              return settings.max_allowed < Quantity() ? Invalid("\"", text, "\" is negative")
+                                                       : absl::OkStatus();
+            });
+}
+
+}  // namespace
+
+void AddModelFlags(runtime::Flags& flags, forecast::Settings& settings) {
+  flags.Add("--recommendation-margin-fraction", settings.margin, 0, 100,
+            "Added on top of each percentile");
+  AddResourceFlags(flags, "cpu", settings.cpu);
+  AddResourceFlags(flags, "memory", settings.memory);
+  flags.Add("--pod-recommendation-min-cpu-millicores", settings.cpu.pod_minimum, 0, kLargestAmount,
+            "Least CPU advised for a pod");
+  flags.Add("--pod-recommendation-min-memory-mb", "N",
+            absl::StrCat(settings.memory.pod_minimum / kMebibyte),
+            "Least memory advised for a pod, in MiB", [&settings](const std::string& text) {
+              uint32_t mebibytes = 0;
+              if (!absl::SimpleAtoi(text, &mebibytes))
+                return Invalid("\"", text, "\" is not a whole number of MiB");
+              settings.memory.pod_minimum = mebibytes * kMebibyte;
+              return absl::OkStatus();
+            });
+  flags.Add("--round-cpu-millicores", settings.cpu.round_up_to, 1, kLargestAmount,
+            "Round CPU advice up to a multiple of this");
+  flags.Add("--round-memory-bytes", settings.memory.round_up_to, 1, kLargestAmount,
+            "Round memory advice up to a multiple of this");
+  flags.Add("--cpu-integer-post-processor-enabled", settings.allow_whole_cpus,
+            "Advise whole CPUs where a VPA's annotation asks for them");
+  flags.Add("--memory-aggregation-interval", settings.memory_window,
+            "Each pod contributes one memory peak per interval");
+  flags.Add("--memory-aggregation-interval-count", settings.window_count, 1, 10'000,
+            "Drop a history after this many intervals without a sample");
+  flags.Add("--oom-bump-up-ratio", settings.oom_bump_ratio, 1, 100,
+            "An OOM kill counts as a peak this many times higher");
+  flags.Add("--oom-min-bump-up-bytes", settings.oom_min_bump_bytes, 0, kLargestAmount,
+            "An OOM kill counts as a peak at least this much higher");
+}
+
+}  // namespace snug::recommender

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "libs/runtime/membership.h"
+#include "services/watcher/oom_reporter.h"
+#include "services/watcher/projections.h"
+#include "services/watcher/usage_poller.h"
+
+namespace snug::watcher {
+
+// Runs a feed for each kind that this replica holds, and the usage poll if it holds that.
+class Watcher {
+ public:
+  Watcher(runtime::Service& service, absl::Duration usage_interval);
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+  ~Watcher();
+
+  absl::Status Serve();
+
+ private:
+  class Feed;
+
+  runtime::Units AllUnits() const;
+  void Hold(const runtime::Units& units);
+  absl::Status Readiness() const;
+
+  runtime::Service& service_;
+  OomReporter oom_reporter_;
+  UsagePoller usage_poller_;
+  const std::vector<Projection> projections_;
+  runtime::Membership membership_;
+
+  std::jthread polling_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::unique_ptr<Feed>> feeds_;
+};
+
+}  // namespace snug::watcher
