@@ -1,0 +1,217 @@
+#include "tools/sandbox/demo.h"
+
+#include <unistd.h>
+
+#include <iostream>
+#include <set>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_format.h>
+#include <absl/time/clock.h>
+
+#include "libs/base/status.h"
+#include "libs/os/wakeup.h"
+#include "libs/resources/containers.h"
+#include "libs/resources/pod_totals.h"
+#include "libs/resources/size.h"
+#include "libs/sizing/planner.h"
+#include "tools/sandbox/demo_manifests.h"
+#include "tools/sandbox/demo_report.h"
+#include "tools/sandbox/sandbox.h"
+
+namespace snug::sandbox {
+namespace {
+
+using sizing::Reason;
+
+// A day takes 24 seconds.
+constexpr double kTimeScale = 3600;
+
+bool IsAwake(const v1::Pod& pod) {
+  return absl::c_any_of(pod.containers(), [](const v1::Container& container) {
+    return IsLongLived(container) && container.activity() != v1::ACTIVITY_ASLEEP;
+  });
+}
+
+// The plan for a pod that has waited as long as any must.
+sizing::Plan EventualPlan(const Snapshot& snapshot, const v1::Pod& pod, sizing::Stage stage) {
+  sizing::Surroundings around = snapshot.Around(pod);
+  around.stage = stage;
+  around.pace.pod_age = absl::ZeroDuration();
+  return PlanPod(pod, around, absl::Now());
+}
+
+bool AllRun(const Snapshot& snapshot) { return snapshot.missing_pods == 0; }
+
+bool QuotasAddUp(const Snapshot& snapshot) {
+  return absl::c_all_of(snapshot.quotas, [&](const v1::ElasticQuota& quota) {
+    ResourceList sum;
+    for (const v1::Pod& pod : snapshot.pods) {
+      if (pod.meta().namespace_() == quota.meta().namespace_()) AddTo(sum, ChargedRequests(pod));
+    }
+    ResourceList used = FromProto(quota.used());
+    return (!used.empty() || quota.min().size() + quota.max().size() == 0) &&
+           used["cpu"] == sum["cpu"] && used["memory"] == sum["memory"];
+  });
+}
+
+bool AllAdvised(const Snapshot& snapshot) {
+  return absl::c_all_of(snapshot.pods, [&](const v1::Pod& pod) {
+    const auto policy = snapshot.Around(pod).policy;
+    const bool ours =
+        policy && (policy->recommender() == "default" || policy->recommender() == "snug");
+    return !ours || !IsAwake(pod) || !policy->status().advice().empty();
+  });
+}
+
+bool AllResized(const Snapshot& snapshot) {
+  return QuotasAddUp(snapshot) && absl::c_all_of(snapshot.pods, [&](const v1::Pod& pod) {
+           const bool applied =
+               absl::c_all_of(pod.containers(), [](const v1::Container& container) {
+                 return !IsLongLived(container) ||
+                        FindPositive(container.in_force().requests(), "cpu") ==
+                            FindPositive(container.resources().requests(), "cpu");
+               });
+           return (applied || pod.resize_infeasible()) &&
+                  !EventualPlan(snapshot, pod, sizing::Stage::kRunning).resizes;
+         });
+}
+
+// Whether advice can reach the pod's workload only through a new pod.
+bool NeedsReplacing(const Snapshot& snapshot, const v1::Pod& pod) {
+  const Reason reason = EventualPlan(snapshot, pod, sizing::Stage::kRunning).reason;
+  return (reason == Reason::kUpdateMode || reason == Reason::kQosClass ||
+          reason == Reason::kWouldRestart) &&
+         IsAwake(pod) && EventualPlan(snapshot, pod, sizing::Stage::kAdmission).resizes;
+}
+
+class Demo {
+ public:
+  Demo(const DemoOptions& options, Sandbox& sandbox, std::stop_token stop)
+      : options_(options), sandbox_(sandbox), stop_(std::move(stop)) {}
+
+  absl::Status Run(const std::vector<std::string>& manifests) {
+    SNUG_RETURN_IF_ERROR(sandbox_.Up({.real_node = options_.real_node, .time_scale = kTimeScale},
+                                     std::bind_front(&Demo::Say, this)));
+    SNUG_ASSIGN_OR_RETURN(client_, AdminClient(sandbox_.dir(), registry_));
+
+    Say("Applying the workloads, without their autoscalers");
+    SNUG_ASSIGN_OR_RETURN(const std::vector<std::string> autoscalers,
+                          ApplyAllButAutoscalers(sandbox_.kubectl(), manifests));
+    SNUG_RETURN_IF_ERROR(Await("pods to run", absl::Seconds(25), [](const Snapshot& now) {
+      return AllRun(now) && QuotasAddUp(now);
+    }));
+    const Snapshot before = latest_;
+
+    Say("Applying the autoscalers");
+    for (const std::string& autoscaler : autoscalers)
+      SNUG_RETURN_IF_ERROR(sandbox_.kubectl().Apply(autoscaler));
+    SNUG_RETURN_IF_ERROR(AddMissingAutoscalers());
+    Say(absl::StrCat("Learning from usage, with time windows shortened ", kTimeScale,
+                     " times: a day takes 24 s"));
+    SNUG_RETURN_IF_ERROR(Await("advice", absl::Seconds(20), AllAdvised));
+    SNUG_RETURN_IF_ERROR(ReplacePods());
+    Say("Waiting for pods to reach their advice");
+    SNUG_RETURN_IF_ERROR(Await("resizes", absl::Seconds(30), AllResized));
+
+    std::cout
+        << '\n'
+        << Report(before, latest_) << '\n'
+        << (options_.real_node
+                ? "The containers were real, and the kubelet measured their usage."
+                : "Nodes were simulated: usage is a pod's annotation sandbox.snug.dev/usage, or "
+                  "30% of its\n"
+                  "first request. Everything else was real. --real-node runs real containers.")
+        << "\nTime windows were shortened; on a cluster, shrinking waits for hours of history.\n";
+    return unfinished_;
+  }
+
+ private:
+  void Say(const std::string& text) const {
+    std::cout << absl::StrFormat("[%3ds] %s\n", absl::ToInt64Seconds(Instant::Now() - started_),
+                                 text)
+              << std::flush;
+  }
+
+  // Running out of patience does not end the demo, whose table shows how far things got.
+  absl::Status Await(const std::string& what, absl::Duration patience,
+                     const std::function<bool(const Snapshot&)>& done) {
+    const Instant deadline = Instant::Now() + patience;
+    do {
+      SNUG_ASSIGN_OR_RETURN(latest_, Snapshot::Read(*client_, stop_));
+      if (done(latest_)) return absl::OkStatus();
+      if (Instant::Now() < deadline) continue;
+      Say("Gave up waiting for " + what + ". The cluster's warnings:");
+      std::cout << sandbox_.kubectl().Run({"events", "-A", "--types=Warning"}).value_or("");
+      unfinished_.Update(absl::DeadlineExceededError("gave up waiting for " + what));
+      return absl::OkStatus();
+    } while (os::Sleep(absl::Milliseconds(250), stop_));
+    return absl::CancelledError("interrupted");
+  }
+
+  absl::Status AddMissingAutoscalers() {
+    SNUG_ASSIGN_OR_RETURN(latest_, Snapshot::Read(*client_, stop_));
+    std::set<std::string> added;
+    for (const v1::Pod& pod : latest_.pods) {
+      const v1::ObjectRef workload = latest_.WorkloadOf(pod);
+      if (latest_.Around(pod).policy || !sizing::IsBuiltInKind(workload.kind()) || !IsAwake(pod))
+        continue;
+      const std::string autoscaler = InPlaceAutoscaler(pod.meta().namespace_(), workload);
+      if (!added.insert(autoscaler).second) continue;
+      Say(absl::StrCat(workload.kind(), " ", workload.name(),
+                       " has no VerticalPodAutoscaler; adding one in mode InPlace"));
+      SNUG_RETURN_IF_ERROR(sandbox_.kubectl().Apply(autoscaler));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReplacePods() {
+    std::set<std::string> replaced;
+    for (const v1::Pod& pod : latest_.pods) {
+      if (!NeedsReplacing(latest_, pod)) continue;
+      if (replaced.empty())
+        Say("Deleting the pods that cannot be resized in place, as a rollout would");
+      replaced.insert(pod.meta().uid());
+      SNUG_RETURN_IF_ERROR(sandbox_.kubectl()
+                               .Run({"delete", "pod", pod.meta().name(), "-n",
+                                     pod.meta().namespace_(), "--grace-period=1", "--wait=false"})
+                               .status());
+    }
+    const size_t count = latest_.pods.size();
+    return Await("new pods", absl::Seconds(20),
+                 [&](const Snapshot& now) { return now.pods.size() >= count; });
+  }
+
+  const DemoOptions& options_;
+  Sandbox& sandbox_;
+  const std::stop_token stop_;
+  const Instant started_ = Instant::Now();
+  Registry registry_;
+  std::unique_ptr<kube::Client> client_;
+  Snapshot latest_;
+  absl::Status unfinished_;
+};
+
+}  // namespace
+
+absl::Status RunDemo(const DemoOptions& options, const Installation& installation,
+                     const std::stop_token& stop) {
+  std::vector<std::string> manifests = options.manifests;
+  if (manifests.empty()) manifests.push_back(installation.Share("sandbox/samples.yaml"));
+  for (const std::string& path : manifests) {
+    if (access(path.c_str(), R_OK) != 0) return os::ErrnoStatus(path);
+  }
+  SNUG_ASSIGN_OR_RETURN(os::TemporaryFolder folder, os::TemporaryFolder::Create("snug-demo"));
+  Sandbox sandbox(folder.path(), installation, stop);
+  const absl::Status status = Demo(options, sandbox, stop).Run(manifests);
+  if (!options.keep || (!status.ok() && !absl::IsDeadlineExceeded(status))) return status;
+
+  SNUG_RETURN_IF_ERROR(sandbox.Detach());
+  const std::string dir = folder.Release();
+  std::cout << "\nThe sandbox is still up:\n  export KUBECONFIG=" << dir << "/kubeconfig\n  " << dir
+            << "/kubectl get vpa -A\n  " << installation.Program("sandbox") << " down --dir " << dir
+            << '\n';
+  return status;
+}
+
+}  // namespace snug::sandbox

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "snug/v1/meta.pb.h"
+#include "tools/sandbox/kubectl.h"
+
+namespace snug::sandbox {
+
+// Applies the objects in the files, after the namespaces and runtime classes that they take for
+// granted. Holds back VerticalPodAutoscalers, and returns them as manifests.
+absl::StatusOr<std::vector<std::string>> ApplyAllButAutoscalers(
+    const Kubectl& kubectl, const std::vector<std::string>& files);
+
+std::string InPlaceAutoscaler(const std::string& ns, const v1::ObjectRef& workload);
+
+}  // namespace snug::sandbox

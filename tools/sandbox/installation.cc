@@ -1,0 +1,38 @@
+#include "tools/sandbox/installation.h"
+
+#include <unistd.h>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include "libs/base/status.h"
+#include "libs/os/subprocess.h"
+
+namespace snug::sandbox {
+
+Installation Installation::OfThisProgram() {
+  return Installation(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path());
+}
+
+std::string Installation::SearchPath() const {
+  return absl::StrCat((prefix_ / "libexec/snug").string(), ":", os::Environment("PATH"),
+                      ":/usr/sbin:/sbin");
+}
+
+absl::StatusOr<std::string> Installation::FindTool(const std::string& name) const {
+  for (const absl::string_view folder : absl::StrSplit(SearchPath(), ':', absl::SkipEmpty())) {
+    const os::Path candidate = std::filesystem::absolute(os::Path(std::string(folder)) / name);
+    if (access(candidate.c_str(), X_OK) == 0) return candidate.string();
+  }
+  return absl::NotFoundError(name + " is not on PATH; tools/dev build installs it");
+}
+
+absl::Status Installation::CanRunRealNode() const {
+  SNUG_ASSIGN_OR_RETURN(
+      const os::Outcome check,
+      os::Run({.argv = {Share("sandbox/real-node"), "check"}, .env = {{"PATH", SearchPath()}}}));
+  if (check.exit_code == 0) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StripAsciiWhitespace(check.err));
+}
+
+}  // namespace snug::sandbox

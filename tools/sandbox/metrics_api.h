@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "libs/base/object_key.h"
+#include "libs/http/server.h"
+#include "libs/os/files.h"
+#include "libs/resources/resource_list.h"
+
+namespace snug::sandbox {
+
+struct PodSample {
+  absl::Time at;
+  std::map<std::string, ResourceList> containers;
+};
+using Samples = std::map<ObjectKey, PodSample>;
+
+// Serves the pod part of `metrics.k8s.io/v1beta1`, in place of metrics-server.
+absl::StatusOr<std::unique_ptr<http::Server>> ServeMetricsApi(
+    const os::Path& dir, const Address& address, std::function<absl::StatusOr<Samples>()> source);
+
+}  // namespace snug::sandbox

@@ -1,0 +1,109 @@
+# The demo's workloads. Simulated nodes take usage from the annotation; a real node runs the command.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: oversized, namespace: shop}
+spec:
+  selector:
+    matchLabels: {app: oversized}
+  template:
+    metadata:
+      labels: {app: oversized}
+      annotations:
+        sandbox.snug.dev/usage: '{"app": {"cpu": "100m", "memory": "300Mi"}}'
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: app
+          image: localhost/busybox:1
+          command: [sh, -c, "while :; do yes >/dev/null & sleep 0.01; kill $!; sleep 0.09; done"]
+          resources:
+            requests: {cpu: 800m, memory: 2Gi}
+---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: oversized, namespace: shop}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: oversized}
+  updatePolicy: {updateMode: InPlace}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: starved, namespace: shop}
+spec:
+  selector:
+    matchLabels: {app: starved}
+  template:
+    metadata:
+      labels: {app: starved}
+      annotations:
+        sandbox.snug.dev/usage: '{"app": {"cpu": "300m", "memory": "400Mi"}}'
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: app
+          image: localhost/busybox:1
+          command: [sh, -c, "while :; do yes >/dev/null & sleep 0.03; kill $!; sleep 0.07; done"]
+          resources:
+            requests: {cpu: 20m, memory: 32Mi}
+---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: starved, namespace: shop}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: starved}
+  updatePolicy: {updateMode: InPlace}
+---
+# zeropod sets this status label when it has checkpointed an idle container.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: asleep, namespace: shop}
+spec:
+  selector:
+    matchLabels: {app: asleep}
+  template:
+    metadata:
+      labels: {app: asleep, status.zeropod.ctrox.dev/app: SCALED_DOWN}
+      annotations:
+        sandbox.snug.dev/usage: '{"app": {"cpu": "0", "memory": "0"}}'
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: app
+          image: localhost/busybox:1
+          command: [sleep, inf]
+          resources:
+            requests: {cpu: 250m, memory: 192Mi}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: under-quota, namespace: team}
+spec:
+  selector:
+    matchLabels: {app: under-quota}
+  template:
+    metadata:
+      labels: {app: under-quota}
+      annotations:
+        sandbox.snug.dev/usage: '{"app": {"cpu": "50m", "memory": "250Mi"}}'
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: app
+          image: localhost/busybox:1
+          command: [sh, -c, "while :; do yes >/dev/null & sleep 0.005; kill $!; sleep 0.095; done"]
+          resources:
+            requests: {cpu: 500m, memory: 1Gi}
+---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: under-quota, namespace: team}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: under-quota}
+  updatePolicy: {updateMode: InPlace}
+---
+apiVersion: scheduling.x-k8s.io/v1alpha1
+kind: ElasticQuota
+metadata: {name: team, namespace: team}
+spec:
+  min: {cpu: 500m, memory: 1Gi}
+  max: {cpu: 2, memory: 4Gi}
