@@ -7,7 +7,6 @@
 
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
-#include "libs/resources/qos.h"
 #include "libs/sizing/limit_ranges.h"
 
 namespace snug::sizing {
@@ -129,9 +128,8 @@ class Fitter {
 
 }  // namespace
 
-v1::Pod FitAdvice(const v1::Pod& pod, const Surroundings& around, Steps& steps) {
-  const bool stay_guaranteed =
-      around.stage == Stage::kRunning && QosClassOf(pod) == QosClass::kGuaranteed;
+v1::Pod FitAdvice(const v1::Pod& pod, const Surroundings& around, bool stay_guaranteed,
+                  Steps& steps) {
   v1::Pod fitted = pod;
   for (v1::Container& container : *fitted.mutable_containers()) {
     const v1::ContainerAdvice* advice =

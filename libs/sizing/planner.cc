@@ -59,18 +59,32 @@ std::optional<Step> AdviceWithheld(const v1::Pod& pod, const Surroundings& aroun
   return std::nullopt;
 }
 
+bool Resizes(const v1::Pod& pod, const v1::Pod& planned) {
+  return !absl::c_equal(pod.containers(), planned.containers(), [](const auto& a, const auto& b) {
+    return SameSizes(a.resources(), b.resources());
+  });
+}
+
 // Moves `awake`, which is `pod` with every container at its waking size, to the advice if it is
 // due.
 void FollowAdvice(const v1::Pod& pod, const Surroundings& around, absl::Time now, v1::Pod& awake,
                   Steps& steps) {
   Steps fitting;
-  v1::Pod advised = FitAdvice(awake, around, fitting);
+  const bool stay_guaranteed =
+      around.stage == Stage::kRunning && QosClassOf(pod) == QosClass::kGuaranteed;
+  v1::Pod advised = FitAdvice(awake, around, stay_guaranteed, fitting);
   // A wake-up is a resize anyway, so it goes straight to the newest size.
-  if (around.stage == Stage::kAdmission || IsWaking(pod) ||
-      IsDue(awake, advised, *around.policy, around.pace, now)) {
-    awake = std::move(advised);
-    steps.insert(steps.end(), fitting.begin(), fitting.end());
+  const bool due = around.stage == Stage::kAdmission || IsWaking(pod) ||
+                   IsDue(awake, advised, *around.policy, around.pace, now);
+  if (!due) return;
+  // Checked at waking sizes, so that no sleeper remembers a size that it could not wake to.
+  if (std::optional<Step> violation = FindViolation(advised, around.limit_ranges);
+      violation && Resizes(awake, advised)) {
+    steps.push_back(*std::move(violation));
+    return;
   }
+  awake = std::move(advised);
+  steps.insert(steps.end(), fitting.begin(), fitting.end());
 }
 
 // A request that reaches its limit can make a Burstable pod Guaranteed. One step less does not.
@@ -107,12 +121,6 @@ bool SameNotes(const v1::Container& a, const v1::Container& b) {
          FromProto(a.raised_floor()) == FromProto(b.raised_floor());
 }
 
-bool Resizes(const v1::Pod& pod, const v1::Pod& planned) {
-  return !absl::c_equal(pod.containers(), planned.containers(), [](const auto& a, const auto& b) {
-    return SameSizes(a.resources(), b.resources());
-  });
-}
-
 Reason Headline(const Plan& plan) {
   if (plan.resizes) {
     if (plan.Took(Reason::kWokeUp)) return Reason::kWokeUp;
@@ -137,7 +145,7 @@ struct Draft {
 Draft MakeDraft(const v1::Pod& pod, const Surroundings& around, absl::Time now,
                 const std::optional<Step>& withheld) {
   const bool running = around.stage == Stage::kRunning;
-  Draft draft{.pod = running ? WithWakingSizes(pod) : pod};
+  Draft draft{.pod = running ? WithWakingSizes(pod, around.limit_ranges) : pod};
   if (withheld) {
     draft.steps.push_back(*withheld);
   } else {
@@ -167,6 +175,9 @@ Plan PlanPod(const v1::Pod& pod, const Surroundings& around, absl::Time now) {
 
   Plan plan{.resizes = Resizes(pod, draft.pod), .steps = std::move(draft.steps)};
   plan.reason = Headline(plan);
+  // Beside a change, that there is no advice goes without saying.
+  if (plan.resizes && withheld && !IsObstacle(withheld->reason))
+    plan.steps.erase(plan.steps.begin());
   if (plan.resizes || !absl::c_equal(pod.containers(), draft.pod.containers(), SameNotes)) {
     plan.pod = std::move(draft.pod);
   }

@@ -86,7 +86,12 @@ TEST(PlannerPropertyTest, APlanIsValidAndNeedsNoSecondResize) {
     if (!plan.resizes) return;
     ++resized;
     const v1::Pod& planned = plan.pod.value();
-    RC_LOG() << pod.DebugString() << around.policy->DebugString() << plan.Explain() << "\n";
+    for (const v1::Container& container : pod.containers()) {
+      RC_LOG() << container.name() << ": " << Show(container.resources()) << " "
+               << v1::Activity_Name(container.activity()) << ", remembers "
+               << Show(container.awake_requests()) << "\n";
+    }
+    RC_LOG() << "plan: " << plan.Explain() << "\n";
 
     RC_ASSERT(!sizing::FindViolation(planned, around.limit_ranges));
     if (around.stage == sizing::Stage::kRunning) RC_ASSERT(QosClassOf(planned) == QosClassOf(pod));

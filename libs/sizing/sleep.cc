@@ -106,22 +106,24 @@ void RememberRequests(const v1::Container& before, v1::Container& planned) {
   }
 }
 
+// New advice has gone into a sleeper's annotations, and reaches its spec when it wakes. Returns
+// whether it may go down to the floor.
+bool SetAdviceAside(const v1::Pod& pod, bool stale, const v1::Container& before,
+                    v1::Container& planned, Steps& steps) {
+  const std::optional<Step> withheld = ShrinkWithheld(before, pod, stale);
+  if (withheld) steps.push_back(*withheld);
+  // One that keeps its size while asleep follows advice as if it were awake.
+  if (!withheld ||
+      absl::c_any_of(kResources, [&](Resource each) { return IsAtFloor(before, each); })) {
+    *planned.mutable_resources() = before.resources();
+  }
+  return !withheld;
+}
+
 void Shrink(const v1::Pod& pod, const Surroundings& around, int index, v1::Pod& planned,
             Steps& steps) {
   const v1::Container& before = pod.containers(index);
   v1::Container& container = *planned.mutable_containers(index);
-  const v1::Requirements waking = container.resources();
-  // New advice has gone into the annotations; the limits follow when the container wakes.
-  *container.mutable_resources() = before.resources();
-  if (std::optional<Step> why = ShrinkWithheld(before, pod, around.stale)) {
-    steps.push_back(*std::move(why));
-    // One that never went down to the floor follows advice as if it were awake.
-    if (absl::c_none_of(kResources, [&](Resource each) { return IsAtFloor(before, each); })) {
-      *container.mutable_resources() = waking;
-    }
-    return;
-  }
-
   for (const Resource resource : kResources) {
     const std::optional<Quantity> request = RequestOf(before, resource);
     if (!request || IsAtFloor(before, resource)) continue;
@@ -140,22 +142,16 @@ void Shrink(const v1::Pod& pod, const Surroundings& around, int index, v1::Pod& 
 }
 
 void Restore(const v1::Container& before, v1::Container& planned, Steps& steps) {
-  const bool waking = IsWaking(before);
-  if (!waking) planned.clear_raised_floor();
+  if (IsWaking(before)) {
+    steps.push_back({Reason::kWokeUp, planned.name(),
+                     absl::StrCat("awake, back to ", Describe(planned.resources()))});
+  } else {
+    planned.clear_raised_floor();
+  }
   // Advice may lead to the floor itself, which must not be taken for sleep afterwards.
   for (const Resource resource : kResources) {
     if (WakingRequest(planned, resource)) planned.mutable_awake_requests()->erase(NameOf(resource));
   }
-  if (!waking) return;
-
-  for (const Resource resource : kResources) {
-    Size size = SizeOf(planned.resources(), resource);
-    if (!size.limit || size.request <= size.limit) continue;
-    size.request = size.limit;
-    SetSize(*planned.mutable_resources(), resource, size);
-  }
-  steps.push_back({Reason::kWokeUp, planned.name(),
-                   absl::StrCat("awake, back to ", Describe(planned.resources()))});
 }
 
 }  // namespace
@@ -171,14 +167,19 @@ bool IsWaking(const v1::Pod& pod) {
          absl::c_any_of(pod.containers(), [](const auto& each) { return IsWaking(each); });
 }
 
-v1::Pod WithWakingSizes(const v1::Pod& pod) {
+v1::Pod WithWakingSizes(const v1::Pod& pod, const LimitRanges& limit_ranges) {
   v1::Pod awake = pod;
   if (!pod.sleep_error().empty()) return awake;
   for (v1::Container& container : *awake.mutable_containers()) {
     for (const Resource resource : kResources) {
-      if (const std::optional<Quantity> request = WakingRequest(container, resource)) {
-        Set(*container.mutable_resources()->mutable_requests(), NameOf(resource), request);
-      }
+      std::optional<Quantity> request = WakingRequest(container, resource);
+      if (!request) continue;
+      // A LimitRange may have come overnight.
+      request = std::max(*request, FloorFor(container, resource, awake, limit_ranges));
+      // A sleeper may remember advice that its limit has yet to follow.
+      const std::optional<Quantity> limit = SizeOf(container.resources(), resource).limit;
+      if (limit && !IsAsleep(container)) request = std::min(request, limit);
+      Set(*container.mutable_resources()->mutable_requests(), NameOf(resource), request);
     }
   }
   return awake;
@@ -195,15 +196,21 @@ void ApplySleep(const v1::Pod& pod, const Surroundings& around, v1::Pod& planned
   }
 
   const bool any_asleep = absl::c_any_of(pod.containers(), IsAsleep);
+
+  std::vector<int> shrinking;
   for (int i = 0; i < pod.containers_size(); ++i) {
-    if (!IsRegular(pod.containers(i))) continue;
-    if (!IsAsleep(pod.containers(i)))
-      Restore(pod.containers(i), *planned.mutable_containers(i), steps);
-    if (any_asleep) RememberRequests(pod.containers(i), *planned.mutable_containers(i));
+    const v1::Container& before = pod.containers(i);
+    if (!IsRegular(before)) continue;
+    if (any_asleep) RememberRequests(before, *planned.mutable_containers(i));
+    if (!IsAsleep(before)) {
+      Restore(before, *planned.mutable_containers(i), steps);
+    } else if (SetAdviceAside(pod, around.stale, before, *planned.mutable_containers(i), steps)) {
+      shrinking.push_back(i);
+    }
   }
-  for (int i = 0; i < pod.containers_size(); ++i) {
-    if (IsAsleep(pod.containers(i))) Shrink(pod, around, i, planned, steps);
-  }
+  // A floor can depend on the other containers, so sleepers come last.
+
+  for (const int index : shrinking) Shrink(pod, around, index, planned, steps);
 }
 
 }  // namespace snug::sizing

@@ -13,7 +13,7 @@ bool ReportsActivity(const v1::Pod& pod);
 bool IsWaking(const v1::Pod& pod);
 
 // The pod with each request that is at the floor replaced by the remembered one.
-v1::Pod WithWakingSizes(const v1::Pod& pod);
+v1::Pod WithWakingSizes(const v1::Pod& pod, const LimitRanges& limit_ranges = {});
 
 // `planned` comes in at waking sizes. Its sleepers remember theirs and go down to the floor.
 void ApplySleep(const v1::Pod& pod, const Surroundings& around, v1::Pod& planned, Steps& steps);

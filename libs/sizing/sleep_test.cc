@@ -144,6 +144,32 @@ TEST_F(SleepTest, TheFloorRisesToWhatALimitRangeAllows) {
   }
 }
 
+TEST_F(SleepTest, RemembersNoAdviceThatItCouldNotWakeTo) {
+  pod = RunningPod("250m/192Mi 500m/-");
+  Sleep();
+  Advise("1/192Mi");
+  around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
+  EXPECT_EQ(Sleep(), Reason::kLimitRange);
+  EXPECT_EQ(Remembered(), "250m/192Mi");
+}
+
+TEST_F(SleepTest, WakesAtTheMinimumOfALimitRangeThatCameMeanwhile) {
+  Sleep();
+  around.limit_ranges = {MakeLimitRange({.min = "400m/-"})};
+  Wake();
+  EXPECT_EQ(Size(), "400m/192Mi");
+}
+
+TEST_F(SleepTest, AdviceAtTheFloorIsNotTakenForSleep) {
+  Sleep();
+  Wake();
+  Advise("1m/192Mi");
+  Wake();
+  around.policy = nullptr;
+  Wake();
+  EXPECT_EQ(Size(), "1m/192Mi");
+}
+
 TEST_F(SleepTest, AStaleViewWakesButDoesNotShrink) {
   Sleep();
   around.stale = true;
