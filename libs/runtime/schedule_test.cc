@@ -1,0 +1,47 @@
+#include "libs/runtime/schedule.h"
+
+#include <gtest/gtest.h>
+
+namespace snug::runtime {
+namespace {
+
+constexpr Instant At(int seconds) { return Instant(absl::Seconds(seconds)); }
+
+class ScheduleTest : public testing::Test {
+ protected:
+  const ObjectKey a{"shop", "a"};
+  const ObjectKey b{"shop", "b"};
+  Schedule schedule;
+};
+
+TEST_F(ScheduleTest, AKeyWaitsOnceForItsEarliestTime) {
+  for (const int due : {5, 3, 9}) schedule.Add(a, At(due));
+  EXPECT_EQ(schedule.Take(At(2)), std::nullopt);
+  EXPECT_EQ(schedule.Take(At(3)), a);
+  schedule.Finish(a, Instant::Never());
+  EXPECT_EQ(schedule.NextDue(), Instant::Never());
+}
+
+TEST_F(ScheduleTest, AKeyThatIsAddedWhileActiveComesAgainAfterwards) {
+  schedule.Add(a, At(0));
+  EXPECT_EQ(schedule.Take(At(0)), a);
+  schedule.Add(a, At(0));
+  EXPECT_EQ(schedule.Take(At(0)), std::nullopt);
+  schedule.Finish(a, At(60));
+  EXPECT_EQ(schedule.Take(At(0)), a);
+}
+
+TEST_F(ScheduleTest, AFailingKeyBacksOffAlone) {
+  schedule.Add(a, At(0));
+  for (int failure = 0; failure < 10; ++failure) {
+    ASSERT_EQ(schedule.Take(At(60)), a);
+    schedule.Fail(a, At(0));
+  }
+  schedule.Add(b, At(1));
+  EXPECT_EQ(schedule.Take(At(7)), b);
+  EXPECT_EQ(schedule.Take(At(7)), std::nullopt);
+  EXPECT_EQ(schedule.Take(At(10)), a);
+}
+
+}  // namespace
+}  // namespace snug::runtime
