@@ -1,0 +1,134 @@
+#include <csignal>
+
+#include <absl/strings/escaping.h>
+
+#include "integration-tests/test_cluster.h"
+
+namespace snug::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Ne;
+using testing::Not;
+
+// The mode is Initial, so whatever size a pod has, it got at admission.
+class AdmissionTest : public ClusterTest {
+ protected:
+  void SetUp() override {
+    Apply(Vpa{.mode = "Initial", .recommender = "other"}.Manifest());
+    Advise("250m/300Mi");
+    ASSERT_EVENTUALLY(AdmittedSize(), "250m/300Mi");
+  }
+
+  std::string Bundle() const {
+    const JsonDocument configuration = cluster.Get(
+        "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/snug-mutator");
+    std::string bundle;
+    absl::Base64Unescape(configuration["webhooks"].Items().at(0)["clientConfig"]["caBundle"].Text(),
+                         &bundle);
+    return bundle;
+  }
+
+  http::Response Post(const std::string& body) const {
+    return Must(
+        http::Client().Send({.method = "POST",
+                             .url = "https://" + cluster.Flag("mutator-0", "--webhook-address"),
+                             .body = body,
+                             .tls = {.authorities = Bundle()}}));
+  }
+
+  http::Response Review(const std::string& pod) const {
+    return Post(
+        R"({"request":{"uid":"1","operation":"CREATE","kind":{"kind":"Pod"},"namespace":")" + ns +
+        R"(","object":)" + pod + "}}");
+  }
+};
+
+TEST_F(AdmissionTest, SizesEveryPodOfARollout) {
+  constexpr int kReplicas = 40;
+  const double sized_before =
+      cluster.Metric("mutator-0", R"(snug_admissions_total{reason="Advised"})");
+  const auto all_sized = testing::AllOf(testing::SizeIs(kReplicas), Each("250m/300Mi 500m/-"));
+  Apply(Deployment{.replicas = kReplicas, .sizes = "1/1Gi 2/-"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), all_sized);
+
+  Kubectl({"rollout", "restart", "deployment/web"});
+  Kubectl({"rollout", "status", "deployment/web"});
+  ASSERT_EVENTUALLY(SizesInForce(), all_sized);
+  EXPECT_GE(
+      cluster.Metric("mutator-0", R"(snug_admissions_total{reason="Advised"})") - sized_before,
+      2 * kReplicas);
+  EXPECT_EQ(cluster.Metric("scaler-0", "snug_writes_total"), 0);
+  Kubectl({"delete", "deployment/web"});
+}
+
+TEST_F(AdmissionTest, ASecondPassChangesNothing) {
+  Apply(Deployment{.sizes = "300m/1Gi 1/3Gi"}.Manifest());
+  ASSERT_EVENTUALLY(Sizes(), ElementsAre("250m/300Mi 833m/900Mi"));
+  EXPECT_THAT(
+      OfPods([](Json pod) {
+        return pod["metadata"]["annotations"]["snug.dev/original-resources"].String();
+      }),
+      ElementsAre(
+          R"({"app":{"limits":{"cpu":"1","memory":"3Gi"},"requests":{"cpu":"300m","memory":"1Gi"}}})"));
+  EXPECT_THAT(Review(OfPods(&Json::Dump).at(0)).body, Not(HasSubstr("patch")));
+  EXPECT_THAT(Review(NewPodOfWeb()).body, HasSubstr("patch"));
+}
+
+TEST_F(AdmissionTest, StaysWithinALimitRange) {
+  Apply(LimitRange(R"({"type": "Container", "min": {"cpu": "400m"}, "max": {"memory": "2Gi"}})"));
+  Advise("250m/1536Mi");
+  ASSERT_EVENTUALLY(AdmittedSize(), "400m/1536Mi -/2Gi");
+}
+
+TEST_F(AdmissionTest, CountsAMalformedReviewAndNeverDenies) {
+  const double before = cluster.Metric("mutator-0", R"(snug_malformed_total{source="admission"})");
+  EXPECT_EQ(Post("<html>").status, 400);
+  EXPECT_EQ(Post("{}").status, 400);
+  for (const char* pod :
+       {"7",
+        R"({"spec":{"containers":[{"name":"app","resources":{"requests":{"cpu":"lots"}}}]}})"}) {
+    EXPECT_THAT(Review(pod).body, HasSubstr(R"("response":{"allowed":true,"uid":"1"})"));
+  }
+  EXPECT_EQ(cluster.Metric("mutator-0", R"(snug_malformed_total{source="admission"})") - before, 4);
+  EXPECT_EQ(AdmittedSize(), "250m/300Mi");
+}
+
+TEST_F(AdmissionTest, FailsOpen) {
+  cluster.Signal("mutator-0", SIGSTOP);
+  EXPECT_EQ(AdmittedSize(), "1/1Gi");
+  cluster.Signal("mutator-0", SIGKILL);
+  EXPECT_EQ(AdmittedSize(), "1/1Gi");
+  cluster.Start("mutator-0");
+  EXPECT_EQ(AdmittedSize(), "250m/300Mi");
+}
+
+TEST_F(AdmissionTest, PutsBackACaBundleThatWasRemoved) {
+  cluster.Kubectl({"patch", "mutatingwebhookconfiguration", "snug-mutator", "--type=json", "-p",
+                   R"([{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}])"});
+  ASSERT_EVENTUALLY(Bundle(), HasSubstr("BEGIN CERTIFICATE"));
+  ASSERT_EVENTUALLY(AdmittedSize(), "250m/300Mi");
+}
+
+TEST_F(AdmissionTest, ReplacesItsCertificateWithoutAFailedAdmission) {
+  const std::string old_bundle = Bundle();
+  const auto old_one_is_served = [&] {
+    return http::Client()
+        .Send({.url = "https://" + cluster.Flag("mutator-0", "--webhook-address"),
+               .tls = {.authorities = old_bundle}})
+        .ok();
+  };
+  ASSERT_TRUE(old_one_is_served());
+  cluster.Kubectl({"delete", "secret", "snug-mutator", "--namespace=snug-system"});
+  std::vector<std::string> sizes;
+  ASSERT_EVENTUALLY((sizes.push_back(AdmittedSize()), old_one_is_served()), false);
+  sizes.push_back(AdmittedSize());
+  EXPECT_THAT(sizes, Each("250m/300Mi"));
+  EXPECT_THAT(Bundle(), Ne(old_bundle));
+  EXPECT_EQ(Post("{}").status, 400);
+}
+
+}  // namespace
+}  // namespace snug::test

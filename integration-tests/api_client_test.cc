@@ -1,0 +1,145 @@
+#include <csignal>
+#include <thread>
+
+#include <absl/strings/str_replace.h>
+
+#include "integration-tests/test_cluster.h"
+#include "libs/apis/pod.h"
+#include "libs/kube/reflector.h"
+
+namespace snug::test {
+namespace {
+
+using testing::HasSubstr;
+
+class ApiClientTest : public ClusterTest {
+ protected:
+  kube::Config AdminConfig() const {
+    return Must(kube::LoadConfig({.kubeconfig_flag = cluster.dir() / "kubeconfig"}));
+  }
+
+  std::unique_ptr<kube::Client> ClientFor(const kube::Config& config) {
+    return Must(kube::Client::Create(config, "test", registry));
+  }
+
+  static std::string WhoAmI(kube::Client& client) {
+    return Must(client.Fetch({.method = "POST",
+                              .path = "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+                              .body = "{}"}))["status"]["userInfo"]["username"]
+        .String();
+  }
+
+  std::string TokenOfNewAccount(const std::string& name) const {
+    Kubectl({"create", "serviceaccount", name});
+    return Kubectl({"create", "token", name});
+  }
+
+  // The namespace's pods as Snug reads them, from the first list of a reflector.
+  kube::Reflector::Objects ListPods(bool protobuf) {
+    kube::Reflector::Objects listed;
+    std::stop_source stop;
+    const auto project = [&](const kube::Object& object) {
+      EXPECT_EQ(static_cast<bool>(object.json), !protobuf);
+      return Must(protobuf ? apis::PodFromProtobuf(object.protobuf)
+                           : apis::PodFromJson(object.json))
+          .DebugString();
+    };
+    kube::Reflector(*ClientFor(AdminConfig()), registry,
+                    {.kind = apis::kPod, .ns = ns, .prefer_protobuf = protobuf, .page_size = 2},
+                    {.project = project,
+                     .replace =
+                         [&](kube::Reflector::Objects objects) {
+                           listed = std::move(objects);
+                           stop.request_stop();
+                         }})
+        .Run(stop.get_token());
+    return listed;
+  }
+
+  Registry registry;
+  const os::TemporaryFolder folder = Must(os::TemporaryFolder::Create("snug-test"));
+};
+
+TEST_F(ApiClientTest, ListsInPagesAndReadsProtobufAsItReadsJson) {
+  Apply(Deployment{.replicas = 5, .sizes = "0.25/1Gi 1/2Gi", .pod_spec = R"({"initContainers": [
+      {"name": "migrate", "image": "none"},
+      {"name": "mesh", "image": "none", "restartPolicy": "Always", "resources": {"requests": {"cpu": "1m"}},
+       "resizePolicy": [{"resourceName": "cpu", "restartPolicy": "RestartContainer"}]}]})"}
+            .Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(),
+                    testing::AllOf(testing::SizeIs(5), testing::Each("250m/1Gi 1/2Gi")));
+  Report("SCALED_DOWN");
+  ASSERT_EVENTUALLY(SizesInForce(), testing::Each("1m/1Ki 1/2Gi"));
+
+  const kube::Reflector::Objects pods = ListPods(/*protobuf=*/true);
+  ASSERT_EQ(pods.size(), 5);
+  EXPECT_THAT(registry.Render(),
+              HasSubstr(R"(snug_api_requests_total{code="200",method="GET"} 3)"));
+  EXPECT_THAT(pods.begin()->second,
+              testing::AllOf(HasSubstr("awake_requests"), HasSubstr("restarts_on_resize")));
+  EXPECT_EQ(pods, ListPods(/*protobuf=*/false));
+}
+
+TEST_F(ApiClientTest, InAPodItReadsTheTokenAgainWhenTheOldOneIsRefused) {
+  const Address server = Must(http::AddressOfUrl(AdminConfig().server));
+  Must(os::WriteFile(folder.path() / "ca.crt", AdminConfig().authorities.inline_value));
+  Must(os::WriteFile(folder.path() / "token", TokenOfNewAccount("old")));
+  const auto client = ClientFor(Must(kube::LoadConfig({.service_host = server.host,
+                                                       .service_port = std::to_string(server.port),
+                                                       .service_account_dir = folder.path()})));
+  EXPECT_THAT(WhoAmI(*client), HasSubstr(":old"));
+
+  Must(os::WriteFile(folder.path() / "token", TokenOfNewAccount("new")));
+  Kubectl({"delete", "serviceaccount", "old"});
+  ASSERT_EVENTUALLY(WhoAmI(*client), HasSubstr(":new"));
+  EXPECT_THAT(registry.Render(), HasSubstr(R"(code="401")"));
+}
+
+TEST_F(ApiClientTest, AuthenticatesThroughAnExecPluginOrWithACertificate) {
+  const std::string admin = Must(os::ReadFile(cluster.dir() / "kubeconfig"));
+  const auto who_is = [&](const std::string& user) {
+    Must(os::WriteFile(folder.path() / "config", admin.substr(0, admin.find("token:")) + user));
+    return WhoAmI(
+        *ClientFor(Must(kube::LoadConfig({.kubeconfig_flag = folder.path() / "config"}))));
+  };
+  EXPECT_THAT(who_is(absl::StrReplaceAll(R"(exec:
+      apiVersion: client.authentication.k8s.io/v1
+      interactiveMode: Never
+      command: sh
+      args: [-c, 'printf "$0" "$TOKEN"', '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"%s"}}']
+      env: [{name: TOKEN, value: SECRET}])",
+                                         {{"SECRET", TokenOfNewAccount("plugin")}})),
+              HasSubstr(":plugin"));
+  const std::string pki = cluster.dir() / "pki";
+  EXPECT_EQ(who_is("{client-certificate: " + pki + "/tls.crt, client-key: " + pki + "/tls.key}"),
+            "snug-sandbox");
+}
+
+// The API server answers 429 with Retry-After for as long as a budget's status is behind its spec.
+TEST_F(ApiClientTest, WaitsOutA429) {
+  Apply(Deployment().Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), testing::ElementsAre("1/1Gi"));
+  const std::string pod = OfPods([](Json each) { return each["metadata"]["name"].String(); }).at(0);
+  cluster.Signal("kube-controller-manager", SIGSTOP);
+  Kubectl({"create", "poddisruptionbudget", "web", "--selector=app=web", "--max-unavailable=1"});
+
+  const auto client = ClientFor(AdminConfig());
+  absl::Status result = absl::UnknownError("unanswered");
+  std::jthread caller([&] {
+    result =
+        client
+            ->Send({.method = "POST",
+                    .path = apis::kPod.Path({ns, pod}, "eviction"),
+                    .body = R"({"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":")" +
+                            pod + "\"}}",
+                    .timeout = absl::Minutes(2)})
+            .status();
+  });
+  EXPECT_TRUE(Eventually([&] { return registry.Render(); }, HasSubstr(R"(code="429")")));
+  cluster.Signal("kube-controller-manager", SIGCONT);
+  caller.join();
+  EXPECT_EQ(result, absl::OkStatus());
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,63 @@
+#include "integration-tests/leftovers.h"
+#include "integration-tests/test_cluster.h"
+
+namespace snug::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+class DemoTest : public testing::Test {
+ protected:
+  os::Outcome Demo(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.begin(), {Build().Program("sandbox"), "demo"});
+    const os::Outcome outcome = Must(os::Run(
+        {.argv = arguments, .env = {{"TMPDIR", scratch.path()}}}, {.timeout = absl::Minutes(5)}));
+    EXPECT_THAT(LeftoversOf(scratch.path()), testing::IsEmpty());
+    EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
+    return outcome;
+  }
+
+  os::Outcome DemoOf(const std::string& manifests) const {
+    Must(os::WriteFile(files.path() / "own.yaml", manifests));
+    return Demo({"-f", files.path() / "own.yaml"});
+  }
+
+  const os::TemporaryFolder scratch = Must(os::TemporaryFolder::Create("snug-test"));
+  const os::TemporaryFolder files = Must(os::TemporaryFolder::Create("snug-test"));
+};
+
+TEST_F(DemoTest, RightSizesTheSamples) {
+  const os::Outcome demo = Demo({});
+  ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
+  EXPECT_THAT(demo.out,
+              ContainsRegex("oversized .* 800m/2Gi +126m/363Mi +126m/363Mi +0 +resized in place"));
+  EXPECT_THAT(demo.out, ContainsRegex("starved .* 20m/32Mi +350m/489Mi +350m/489Mi"));
+  EXPECT_THAT(demo.out, ContainsRegex("asleep .* 250m/192Mi +- +1m/1Ki"));
+  EXPECT_THAT(demo.out, ContainsRegex("team/team .* 500m/1Gi +63m/309Mi"));
+  EXPECT_THAT(demo.out, testing::AllOf(HasSubstr("simulated"), HasSubstr("shortened")));
+}
+
+TEST_F(DemoTest, TakesAUsersManifestsAsTheyAre) {
+  const os::Outcome demo = DemoOf(
+      Vpa{.mode = "Recreate"}.Manifest() + Deployment{.replicas = 2}.Manifest() +
+      Deployment{.name = "plain", .pod_spec = R"({"runtimeClassName": "zeropod"})"}.Manifest() +
+      R"({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c", "namespace": "undeclared"}})");
+  ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
+  EXPECT_THAT(demo.out,
+              ContainsRegex(
+                  "default/web .* 1/1Gi +296m/489Mi +296m/489Mi +0 +new pod, sized at admission"));
+  EXPECT_THAT(demo.out,
+              ContainsRegex("default/plain .* 1/1Gi +296m/489Mi +296m/489Mi +0 +resized in place"));
+}
+
+TEST_F(DemoTest, NamesAFileThatItCannotUse) {
+  EXPECT_EQ(Demo({"-f", "/missing.yaml"}).err,
+            "snug-sandbox: /missing.yaml: No such file or directory\n");
+  const os::Outcome demo = DemoOf("kind: [");
+  EXPECT_EQ(demo.exit_code, 1);
+  EXPECT_THAT(demo.err, testing::AllOf(HasSubstr("own.yaml"), HasSubstr("line 1")));
+}
+
+}  // namespace
+}  // namespace snug::test

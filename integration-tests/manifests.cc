@@ -1,0 +1,60 @@
+#include "integration-tests/manifests.h"
+
+#include <absl/strings/substitute.h>
+#include <nlohmann/json.hpp>
+
+#include "libs/apis/fields.h"
+#include "libs/testing/builders.h"
+
+namespace snug::test {
+
+using nlohmann::json;
+
+std::string AmountsJson(const std::string& amounts) {
+  return apis::WriteQuantities(Amounts(amounts)).dump();
+}
+
+std::string Deployment::Manifest() const {
+  json spec = json::parse(pod_spec);
+  spec["terminationGracePeriodSeconds"] = 0;
+  spec["containers"].push_back({{"name", "app"},
+                                {"image", "localhost/busybox:1"},
+                                {"command", json::array({"sh", "-c", script})},
+                                {"resources", apis::WriteRequirements(Sizes(sizes))}});
+  return absl::Substitute(
+      R"({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "$0"},
+      "spec": {"replicas": $1, "selector": {"matchLabels": {"app": "$0"}}, "template": {
+        "metadata": {"labels": {"app": "$0"}, "annotations": {"sandbox.snug.dev/usage": $2}}, "spec": $3}}})",
+      name, replicas, json(R"({"app":)" + AmountsJson(usage) + "}").dump(), spec.dump());
+}
+
+std::string Vpa::Manifest() const {
+  return absl::Substitute(
+      R"({"apiVersion": "autoscaling.k8s.io/v1", "kind": "VerticalPodAutoscaler",
+      "metadata": {"name": "$0"}, "spec": {
+        "targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "$0"},
+        "updatePolicy": {"updateMode": "$1"}, "recommenders": [{"name": "$2"}],
+        "resourcePolicy": {"containerPolicies": [$3]}}})",
+      name, mode, recommender, container_policy);
+}
+
+std::string Quota(const std::string& group) {
+  return absl::Substitute(
+      R"({"apiVersion": "$0/v1alpha1", "kind": "ElasticQuota", "metadata": {"name": "team"},
+      "spec": {"min": {"cpu": 2}, "max": {"cpu": 64, "memory": "256Gi"}}})",
+      group);
+}
+
+std::string LimitRange(const std::string& item) {
+  return R"({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "rules"}, "spec": {"limits": [)" +
+         item + "]}}";
+}
+
+std::string NewPodOfWeb() {
+  return R"({"apiVersion": "v1", "kind": "Pod",
+      "metadata": {"generateName": "web-abc-", "labels": {"app": "web", "pod-template-hash": "abc"},
+        "ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web-abc", "uid": "1", "controller": true}]},
+      "spec": {"containers": [{"name": "app", "image": "none", "resources": {"requests": {"cpu": "1", "memory": "1Gi"}}}]}})";
+}
+
+}  // namespace snug::test

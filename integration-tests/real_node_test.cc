@@ -1,0 +1,110 @@
+#include <sys/wait.h>
+
+#include <csignal>
+#include <iostream>
+
+#include <absl/strings/str_split.h>
+
+#include "integration-tests/leftovers.h"
+#include "integration-tests/test_cluster.h"
+
+namespace snug::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+std::vector<std::string> CgroupsOf(const os::Path& sandbox) {
+  return absl::StrSplit(Must(os::ReadFile(sandbox / "data/node/cgroups")), '\n', absl::SkipEmpty());
+}
+
+class RealNodeTest : public ClusterTest {
+ protected:
+  RealNodeTest() : ClusterTest({.real_node = true, .time_scale = 3600}) {}
+
+  std::string ContainerStatus(const std::string& field) const {
+    return OfPods([&](Json pod) {
+             return pod["status"]["containerStatuses"].Items().at(0)[field].Dump();
+           })
+        .at(0);
+  }
+
+  // The container's weight for the CPU, read from the kernel: cpu.shares in v1, cpu.weight in v2.
+  int CpuWeight() const {
+    const std::string id = ContainerStatus("containerID");
+    for (const std::string& root : CgroupsOf(cluster.dir())) {
+      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
+        const os::Path& file = entry.path();
+        if (file.filename() != "cpu.shares" && file.filename() != "cpu.weight") continue;
+        if (id == "\"containerd://" + file.parent_path().filename().string() + "\"")
+          return std::stoi(Must(os::ReadFile(file)));
+      }
+    }
+    throw std::runtime_error("no cgroup for " + id);
+  }
+};
+
+TEST_F(RealNodeTest, ResizesABusyContainerFromItsMeasuredUseWithoutARestart) {
+  // Busy a fifth of the time.
+  Apply(Deployment{.sizes = "1/1Gi",
+                   .usage = "-/-",
+                   .script = "while :; do yes >/dev/null & sleep 0.02; kill $!; sleep 0.08; done"}
+            .Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+  const std::string container = ContainerStatus("containerID");
+  const int weight = CpuWeight();
+
+  Apply(Vpa().Manifest());
+  // Well above the 25m that an idle container gets, and well below the request.
+  ASSERT_EVENTUALLY(SizesInForce(),
+                    ElementsAre(testing::MatchesRegex("([6-9][0-9]|[1-6][0-9][0-9])m/250Mi")));
+  ASSERT_EVENTUALLY(CpuWeight(), testing::Lt(weight));
+  EXPECT_EQ(ContainerStatus("restartCount"), "0");
+  EXPECT_EQ(ContainerStatus("containerID"), container);
+  Kubectl({"delete", "deployment/web"});
+}
+
+TEST_F(RealNodeTest, SleepAndWakeReachTheCgroup) {
+  Apply(Deployment{.sizes = "500m/64Mi"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("500m/64Mi"));
+  const int weight = CpuWeight();
+  Report("SCALED_DOWN");
+  ASSERT_EVENTUALLY(CpuWeight(), testing::Le(2));
+  Report("RUNNING");
+  ASSERT_EVENTUALLY(CpuWeight(), weight);
+  EXPECT_EQ(ContainerStatus("restartCount"), "0");
+}
+
+TEST(RealNodeCleanupTest, AKilledDemoLeavesNoProcessMountOrCgroup) {
+  const os::TemporaryFolder folder = Must(os::TemporaryFolder::Create("snug-test"));
+  const os::Path log = folder.path() / "demo.log";
+  const pid_t demo = Must(os::Spawn({.argv = {Build().Program("sandbox"), "demo", "--real-node"},
+                                     .env = {{"TMPDIR", folder.path()}}},
+                                    log));
+  // By then its containers run.
+  EXPECT_TRUE(Eventually([&] { return Must(os::ReadFile(log)); },
+                         testing::HasSubstr("Applying the autoscalers")));
+  std::vector<std::string> cgroups;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder.path())) {
+    if (entry.is_directory()) cgroups = CgroupsOf(entry.path());
+  }
+  kill(demo, SIGKILL);
+  waitpid(demo, nullptr, 0);
+
+  ASSERT_THAT(cgroups, testing::Not(IsEmpty()));
+  ASSERT_EVENTUALLY(LeftoversOf(folder.path()), IsEmpty());
+  for (const std::string& cgroup : cgroups) EXPECT_FALSE(fs::exists(cgroup)) << cgroup;
+}
+
+}  // namespace
+}  // namespace snug::test
+
+int main(int argc, char** argv) {
+  testing::InitGoogleMock(&argc, argv);
+  if (const absl::Status able = snug::test::Build().CanRunRealNode(); !able.ok()) {
+    std::cout << "SKIPPED: " << able.message() << '\n';
+    return 0;
+  }
+  return RUN_ALL_TESTS();
+}

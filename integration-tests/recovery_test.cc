@@ -1,0 +1,120 @@
+#include <csignal>
+
+#include "integration-tests/test_cluster.h"
+#include "libs/bus/connection.h"
+#include "libs/bus/subjects.h"
+#include "snug/v1/bus.pb.h"
+
+namespace snug::test {
+namespace {
+
+using testing::Gt;
+using testing::HasSubstr;
+
+class RecoveryTest : public ClusterTest {
+ protected:
+  void SetUp() override {
+    Apply(Quota() + Deployment{.replicas = 3}.Manifest() +
+          Vpa{.mode = "Initial", .recommender = "other"}.Manifest());
+    ASSERT_EVENTUALLY(QuotaUsed(), "3/3Gi");
+    Advise("2/2Gi");
+    ASSERT_EVENTUALLY(AdmittedSize(), "2/2Gi");
+  }
+
+  void ScaleToOne() const {
+    ASSERT_EVENTUALLY(Kubectl({"scale", "deployment/web", "--replicas=1"}), HasSubstr("scaled"));
+    ASSERT_EVENTUALLY(Sizes().size(), 1);
+  }
+
+  // Every service has caught up with ScaleToOne, and takes new work.
+  void ExpectRecovery() const {
+    ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
+    Advise("3/3Gi");
+    ASSERT_EVENTUALLY(AdmittedSize(), "3/3Gi");
+    Report("SCALED_DOWN");
+    ASSERT_EVENTUALLY(QuotaUsed(), "1m/1Ki");
+    for (const std::string service : sandbox::kServices)
+      ASSERT_EVENTUALLY(cluster.IsReady(service + "-0"), true);
+  }
+
+  std::unique_ptr<bus::Connection> Bus() const {
+    return Must(bus::Connection::Open(cluster.Flag("watcher-0", "--nats-url"), "test"));
+  }
+
+  std::vector<uint64_t> PodEpochs(bus::Connection& bus) const {
+    std::vector<uint64_t> epochs;
+    for (const std::string& stream : Must(bus.StreamNames())) {
+      if (const auto epoch = pods.EpochOf(stream)) epochs.push_back(*epoch);
+    }
+    return epochs;
+  }
+
+  const bus::KindSubjects pods{.instance = "snug", .kind = "pods"};
+};
+
+TEST_F(RecoveryTest, WithTheBusDownTheMutatorAnswersAndAWipeLosesNothing) {
+  cluster.Signal("nats", SIGKILL);
+  ASSERT_EVENTUALLY(cluster.IsReady("quota-0"), false);
+  EXPECT_TRUE(cluster.IsReady("mutator-0"));
+  EXPECT_EQ(AdmittedSize(), "2/2Gi");
+  ScaleToOne();
+  std::filesystem::remove_all(cluster.dir() / "nats");
+  cluster.Start("nats");
+  ExpectRecovery();
+}
+
+TEST_F(RecoveryTest, ANewWatcherStartsAHigherEpochAndDeletesTheOld) {
+  const uint64_t before = PodEpochs(*Bus()).at(0);
+  cluster.Signal("watcher-0", SIGKILL);
+  ScaleToOne();
+  cluster.Start("watcher-0");
+  ExpectRecovery();
+  EXPECT_THAT(PodEpochs(*Bus()), testing::ElementsAre(Gt(before)));
+}
+
+TEST_F(RecoveryTest, AWatchThatEndsInGoneListsAgainAndFindsTheDeletions) {
+  const double lists = cluster.Metric("watcher-0", R"(snug_api_lists_total{kind="pods"})");
+  cluster.Signal("watcher-0", SIGSTOP);
+  // A restarted API server has no history from before its start.
+  const auto restart = [&] {
+    cluster.Signal("kube-apiserver", SIGKILL);
+    cluster.Start("kube-apiserver");
+  };
+  restart();
+  ScaleToOne();
+  restart();
+  cluster.Signal("watcher-0", SIGCONT);
+  ExpectRecovery();
+  EXPECT_THAT(cluster.Log("watcher-0"), HasSubstr(R"("kind":"pods","error":"HTTP 410)"));
+  EXPECT_GT(cluster.Metric("watcher-0", R"(snug_api_lists_total{kind="pods"})"), lists);
+}
+
+TEST_F(RecoveryTest, GarbageOnTheBusIsCountedAndOutlived) {
+  const auto bus = Bus();
+  const uint64_t epoch = PodEpochs(*bus).at(0);
+  v1::StateMessage undecodable;
+  undecodable.mutable_entry()->set_namespace_(ns);
+  undecodable.mutable_entry()->set_name("ghost");
+  undecodable.mutable_entry()->set_object("\xff");
+  Must(bus->Publish(pods.Object(epoch, {ns, "ghost"}), undecodable.SerializeAsString()));
+  for (const std::string& subject :
+       {pods.Object(epoch, {ns, "junk"}), pods.Tick(epoch), pods.TickRequests(),
+        bus::UsageSubject("snug", ns), std::string("snug.oom")}) {
+    Must(bus->Publish(subject, "\xff\xff"));
+  }
+  for (const char* service : {"watcher-0", "recommender-0", "scaler-0", "quota-0"}) {
+    ASSERT_EVENTUALLY(cluster.Metric(service, R"(snug_malformed_total{source="bus"})"), Gt(0));
+  }
+  ScaleToOne();
+  ExpectRecovery();
+  ASSERT_EVENTUALLY(PodEpochs(*bus), testing::ElementsAre(Gt(epoch)));
+}
+
+TEST_F(RecoveryTest, DeletedLeasesAreMadeAgain) {
+  cluster.Kubectl({"delete", "leases", "--all", "--namespace=snug-system", "--wait=false"});
+  ScaleToOne();
+  ExpectRecovery();
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,66 @@
+#include <csignal>
+
+#include "integration-tests/test_cluster.h"
+
+namespace snug::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::Gt;
+using testing::Lt;
+
+class ReplicasTest : public ClusterTest {
+ protected:
+  ReplicasTest() : ClusterTest({.replicas = 2}) {}
+
+  double Held(const std::string& process) const {
+    return cluster.Metric(process, "snug_claims_held");
+  }
+
+  void ExpectSharing(const std::string& service, double units) const {
+    ASSERT_EVENTUALLY(Held(service + "-0"), AllOf(Gt(0), Lt(units)));
+    ASSERT_EVENTUALLY(Held(service + "-0") + Held(service + "-1"), units);
+  }
+};
+
+TEST_F(ReplicasTest, EitherReplicaOfEveryServiceCanDoAllTheWork) {
+  ExpectSharing("scaler", 64);
+  Apply(Quota() + Deployment().Manifest() +
+        Vpa{.mode = "Initial", .recommender = "other"}.Manifest());
+  ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
+  Advise("2/2Gi");
+  const struct {
+    std::string replica;
+    const char* phase;
+    const char* used;
+  } rounds[] = {{"-0", "SCALED_DOWN", "1m/1Ki"}, {"-1", "RUNNING", "1/1Gi"}};
+  for (const auto& round : rounds) {
+    for (const char* service : sandbox::kServices) cluster.Signal(service + round.replica, SIGTERM);
+    Report(round.phase);
+    ASSERT_EVENTUALLY(QuotaUsed(), round.used);
+    ASSERT_EVENTUALLY(AdmittedSize(), "2/2Gi");
+    for (const char* service : sandbox::kServices) cluster.Start(service + round.replica);
+  }
+  ExpectSharing("quota", 64);
+  // A replica that stops lets go; nobody has to wait for its Lease.
+  EXPECT_THAT(cluster.Log("quota-0") + cluster.Log("quota-1"),
+              testing::Not(testing::HasSubstr("expired")));
+}
+
+TEST_F(ReplicasTest, AFrozenReplicaLosesItsShareAndGetsItBack) {
+  ExpectSharing("scaler", 64);
+  Apply(Deployment().Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+  cluster.Signal("scaler-0", SIGSTOP);
+  ASSERT_EVENTUALLY(Held("scaler-1"), 64);
+  Report("SCALED_DOWN");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1m/1Ki"));
+  cluster.Signal("scaler-0", SIGCONT);
+  ExpectSharing("scaler", 64);
+  Report("RUNNING");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+}
+
+}  // namespace
+}  // namespace snug::test
