@@ -76,6 +76,15 @@ TEST_F(RealNodeTest, SleepAndWakeReachTheCgroup) {
   EXPECT_EQ(ContainerStatus("restartCount"), "0");
 }
 
+TEST_F(RealNodeTest, ANodeThatWasKilledStartsAgain) {
+  const std::vector<std::string> cgroups = CgroupsOf(cluster.dir());
+  cluster.Signal("node", SIGKILL);
+  cluster.Start("node");
+  for (const std::string& cgroup : cgroups) EXPECT_FALSE(fs::exists(cgroup)) << cgroup;
+  Apply(Deployment{.sizes = "10m/8Mi"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), testing::Contains("10m/8Mi"));
+}
+
 TEST(RealNodeCleanupTest, AKilledDemoLeavesNoProcessMountOrCgroup) {
   const os::TemporaryFolder folder = Must(os::TemporaryFolder::Create("snug-test"));
   const os::Path log = folder.path() / "demo.log";

@@ -72,6 +72,13 @@ TEST(PodTest, ReportsABadAnnotationAndKeepsThePod) {
   }
 }
 
+TEST(PodTest, AnErrorThatQuotesHalfACharacterStillCrossesTheBus) {
+  const v1::Pod pod = WithAnnotation("zeropod.ctrox.dev/cpu-requests",
+                                     R"({"api":")" + std::string(63, 'x') + "é\"}");
+  EXPECT_NE(pod.sleep_error(), "");
+  EXPECT_TRUE(v1::Pod().ParseFromString(pod.SerializeAsString()));
+}
+
 TEST(PodTest, NamesTheFieldOfAMalformedPod) {
   json object = PodObject();
   object["spec"]["containers"][1]["resources"]["requests"]["cpu"] = "lots";

@@ -150,6 +150,14 @@ absl::Status Connection::Health() const {
   return absl::UnavailableError("not connected to NATS at " + handles_->servers);
 }
 
+absl::Status Connection::Refusal() const {
+  if (!natsConnection_IsClosed(handles_->connection.get())) return absl::OkStatus();
+  const char* why = "";
+  natsConnection_GetLastError(handles_->connection.get(), &why);
+  return absl::PermissionDeniedError(
+      absl::StrCat("NATS at ", handles_->servers, " closed the connection: ", why));
+}
+
 uint64_t Connection::Session() const {
   natsStatistics* statistics = nullptr;
   natsStatistics_Create(&statistics);

@@ -46,6 +46,8 @@ class Connection {
 
   // OK while connected.
   absl::Status Health() const;
+  // An error once the server has refused this client for good, as it does for wrong credentials.
+  absl::Status Refusal() const;
   // Changes with each reconnect, across which messages may have been lost.
   uint64_t Session() const;
 

@@ -72,13 +72,9 @@ void Publisher::Update(const ObjectKey& key, std::optional<std::string> object) 
   if (outbox_.HasUnsent()) wakeup_.Notify();
 }
 
-void Publisher::SetInTouch(bool in_touch) {
+void Publisher::SetOutOfTouchSince(std::optional<Instant> since) {
   const std::scoped_lock lock(mutex_);
-  if (in_touch) {
-    out_of_touch_since_.reset();
-  } else if (!out_of_touch_since_) {
-    out_of_touch_since_ = Instant::Now();
-  }
+  out_of_touch_since_ = since;
 }
 
 bool Publisher::IsAnnounced() const {

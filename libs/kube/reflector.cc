@@ -33,7 +33,9 @@ void Reflector::Run(const std::stop_token& stop) {
     const Instant started = Instant::Now();
     const absl::Status status = listing ? List(stop) : Watch(stop);
     const bool was_absent = std::exchange(absent, listing && absl::IsNotFound(status));
-    handlers_.in_touch(absent);
+    const bool lasted = !listing && Instant::Now() - started >= kHealthyWatch;
+    if (absent) current_at_ = Instant::Now();
+    handlers_.out_of_touch_since(absent ? std::nullopt : std::optional(current_at_));
     if (absent) {
       if (!was_absent)
         log::Info("the cluster does not serve this kind", {{"kind", source_.kind.Id()}});
@@ -42,7 +44,6 @@ void Reflector::Run(const std::stop_token& stop) {
       continue;
     }
 
-    const bool lasted = !listing && Instant::Now() - started >= kHealthyWatch;
     if (lasted) backoff.Reset();
     const bool ended_well = status.ok() || (lasted && absl::IsDeadlineExceeded(status));
     pause = ended_well && (listing || lasted) ? absl::ZeroDuration() : backoff.Next();
@@ -75,6 +76,8 @@ absl::Status Reflector::List(const std::stop_token& stop) {
   if (page.resource_version.empty()) return Invalid("the list has no resourceVersion");
 
   resource_version_ = page.resource_version;
+  current_at_ = Instant::Now();
+  handlers_.out_of_touch_since(current_at_);
   handlers_.replace(std::move(objects));
   lists_.Increment();
   return absl::OkStatus();
@@ -84,8 +87,9 @@ absl::Status Reflector::Watch(const std::stop_token& stop) {
   const absl::Duration span = RandomBetween(absl::Minutes(5), absl::Minutes(10));
   WatchStream events;
   absl::Status failure;
+  bool opened = false;
   const auto feed = [&](const http::Response& head, absl::string_view chunk) {
-    if (chunk.empty()) handlers_.in_touch(true);
+    if (!std::exchange(opened, true)) handlers_.out_of_touch_since(std::nullopt);
     failure = events.Feed(EncodingOf(head.content_type), chunk,
                           [this](EventType type, const Object& object) { Apply(type, object); });
     return failure.ok();
@@ -93,22 +97,25 @@ absl::Status Reflector::Watch(const std::stop_token& stop) {
   const std::string query = absl::StrCat(
       "watch=true&allowWatchBookmarks=true&timeoutSeconds=", absl::ToInt64Seconds(span),
       "&resourceVersion=", http::Escape(resource_version_));
-  SNUG_RETURN_IF_ERROR(client_
-                           .Send({.path = Path(query),
-                                  .prefer_protobuf = source_.prefer_protobuf,
-                                  .timeout = span + absl::Seconds(30),
-                                  .idle_timeout = kLongestSilence,
-                                  .stream = feed,
-                                  .stop = stop})
-                           .status());
+  const absl::Status sent = client_
+                                .Send({.path = Path(query),
+                                       .prefer_protobuf = source_.prefer_protobuf,
+                                       .timeout = span + absl::Seconds(30),
+                                       .idle_timeout = kLongestSilence,
+                                       .stream = feed,
+                                       .stop = stop})
+                                .status();
+  // A watch that opens only to report an error, as after an outage, has confirmed nothing.
+  if (opened && failure.ok()) current_at_ = Instant::Now();
   if (absl::IsDataLoss(failure)) malformed_.Report("a watch of " + source_.kind.Id(), failure);
-  return failure;
+  return failure.ok() ? sent : failure;
 }
 
 void Reflector::Apply(EventType type, const Object& object) {
   if (type == EventType::kChanged) handlers_.update(object.key, Project(object));
   if (type == EventType::kDeleted) handlers_.update(object.key, std::nullopt);
   resource_version_ = object.resource_version;
+  current_at_ = Instant::Now();
 }
 
 std::optional<std::string> Reflector::Project(const Object& object) const {

@@ -34,8 +34,8 @@ class Reflector {
     std::function<void(Objects)> replace;
     // No value means that the object is gone.
     std::function<void(const ObjectKey&, std::optional<std::string>)> update;
-    // Whether changes are arriving as they happen.
-    std::function<void(bool)> in_touch = [](bool) {};
+    // When the copy was last known to be current; nothing while changes arrive as they happen.
+    std::function<void(std::optional<Instant>)> out_of_touch_since = [](auto) {};
   };
 
   Reflector(Client& client, Registry& registry, Source source, Handlers handlers);
@@ -56,6 +56,7 @@ class Reflector {
   prometheus::Counter& lists_;
   // Where the next watch resumes. Empty means that a list comes first.
   std::string resource_version_;
+  Instant current_at_;
 };
 
 // A projection that keeps the whole object, for small collections in JSON.

@@ -7,7 +7,7 @@
 #include <ostream>
 #include <ranges>
 
-#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/strip.h>
@@ -97,14 +97,15 @@ size_t RemoveFactors(absl::int128& mantissa, int base, size_t most) {
 
 absl::StatusOr<Quantity> Quantity::Parse(absl::string_view text) {
   constexpr size_t kLongestQuoted = 64;
-  const absl::string_view quoted = text.substr(0, kLongestQuoted);
+  // Escaped, as errors travel in messages that take only whole UTF-8 characters.
+  const auto quoted = [start = text.substr(0, kLongestQuoted)] { return absl::CEscape(start); };
   const bool negative = ConsumeSign(text);
   const absl::string_view whole = ConsumeDigits(text);
   const absl::string_view fraction = absl::ConsumePrefix(&text, ".") ? ConsumeDigits(text) : "";
   const std::optional<Suffix> suffix = ParseSuffix(text);
   std::string digits = absl::StrCat(whole, fraction);
   if (digits.empty() || !suffix) {
-    return Invalid("\"", quoted, "\" is not a quantity such as 250m or 128Mi");
+    return Invalid("\"", quoted(), "\" is not a quantity such as 250m or 128Mi");
   }
 
   for (int64_t i = 0; i < suffix->power_of_1024; ++i) MultiplyBy1024(digits);
@@ -112,7 +113,7 @@ absl::StatusOr<Quantity> Quantity::Parse(absl::string_view text) {
   const std::optional<absl::int128> nanos =
       Shift(digits, suffix->power_of_10 + kNanoDigits - std::ssize(fraction), largest);
   if (!nanos && suffix->notation != Notation::kBinary) {
-    return Invalid("the quantity \"", quoted, "\" is beyond 2^63-1");
+    return Invalid("the quantity \"", quoted(), "\" is beyond 2^63-1");
   }
   return FromNanos(nanos.value_or(largest) * (negative ? -1 : 1), suffix->notation);
 }

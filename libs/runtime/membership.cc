@@ -29,9 +29,9 @@ Membership::Membership(Service& service, Units units, std::function<void(const U
 void Membership::Run(const std::stop_token& stop) {
   const auto replace = [this](const kube::Reflector::Objects& objects) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(seen_, [&](const auto& seen) {
-      return !objects.contains({service_.options().ns, seen.first});
-    });
+    for (const auto& [name, seen] : std::map(seen_)) {
+      if (!objects.contains({service_.options().ns, name})) Observe(name, std::nullopt);
+    }
     for (const auto& [key, json] : objects) Observe(key.name, json);
   };
   const auto update = [this](const ObjectKey& key, const std::optional<std::string>& json) {
@@ -73,9 +73,11 @@ void Membership::Observe(const std::string& name, const std::optional<std::strin
       seen = {std::move(lease), Instant::Now()};
   } else {
     seen_.erase(name);
-    if (name == leases_.own_name()) renew_at_ = Instant();
+    // Not at once after joining, or two processes of one identity would depose each other in a
+    // loop.
+    if (name == leases_.own_name()) renew_at_ = std::min(renew_at_, joined_at_ + kRenewEvery);
   }
-  if (name == leases_.claims_name() && !object.ok()) overwritten_version_.reset();
+
   wakeup_.Notify();
 }
 
@@ -95,7 +97,8 @@ void Membership::Renew(const std::stop_token& stop) {
   }
 
   lock.lock();
-  uid_ = uid;
+  if (std::exchange(uid_, uid) != uid) joined_at_ = started;
+  overwritten_version_.reset();
   renewal_ = status;
   renew_at_ = started + (status.ok() ? kRenewEvery : kRetryAfter);
   if (!status.ok()) return;
@@ -180,7 +183,8 @@ absl::Status Membership::Health() const {
   const std::scoped_lock lock(mutex_);
   if (Instant::Now() >= valid_until_) {
     return absl::UnavailableError(absl::StrCat("no valid Lease in namespace ",
-                                               service_.options().ns, ": ", renewal_.message()));
+                                               service_.options().ns, ": ",
+                                               renewal_.ok() ? "joining" : renewal_.message()));
   }
   return holds_share_ ? absl::OkStatus()
                       : absl::UnavailableError("waiting for this replica's share of the work");

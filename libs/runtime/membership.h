@@ -53,6 +53,7 @@ class Membership {
   mutable std::mutex mutex_;
   std::map<std::string, Seen> seen_;
   std::string uid_;
+  Instant joined_at_;
   Instant renew_at_;
   Instant valid_until_;
   absl::Status renewal_;
@@ -60,7 +61,8 @@ class Membership {
   // The UID under which `held_` was claimed.
   std::string held_as_;
   bool holds_share_ = false;
-  // The version of the claims that this replica last wrote over, while the watch still shows it.
+  // The version of the claims that this replica last wrote over. The watch may still show it, and
+  // gets until the next renewal to catch up.
   std::optional<std::string> overwritten_version_;
 };
 

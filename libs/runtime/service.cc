@@ -82,17 +82,19 @@ absl::Status Service::Serve(const std::vector<Task>& tasks,
                         {"instance", options_.instance},
                         {"identity", options_.identity},
                         {"dry_run", options_.dry_run ? "true" : "false"}});
+  std::stop_source stopping;
   std::vector<std::jthread> threads;
   threads.reserve(tasks.size());
-  for (const Task& task : tasks) threads.emplace_back(task, stop_);
+  for (const Task& task : tasks) threads.emplace_back(task, stopping.get_token());
 
   absl::Status ready;
   do {
     ready = readiness();
     health_->SetReadiness(ready);
-  } while (os::Sleep(absl::Milliseconds(ready.ok() ? 500 : 100), stop_));
+  } while (bus_->Refusal().ok() && os::Sleep(absl::Milliseconds(ready.ok() ? 500 : 100), stop_));
   health_->SetReadiness(absl::UnavailableError("stopping"));
-  return absl::OkStatus();
+  stopping.request_stop();
+  return bus_->Refusal();
 }
 
 }  // namespace snug::runtime

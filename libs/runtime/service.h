@@ -33,7 +33,7 @@ class Service {
   // Returns the exit code.
   int Main(int argc, const char* const* argv, const std::function<absl::Status()>& wire);
 
-  // Waits for the API server, runs the tasks until a signal comes, and joins them. Fails if the
+  // Waits for the API server, runs the tasks until a signal comes, and joins them. Fails if a
   // server rejects the credentials, or its own certificate is not trusted.
   absl::Status Serve(const std::vector<Task>& tasks,
                      const std::function<absl::Status()>& readiness);

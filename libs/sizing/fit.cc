@@ -8,6 +8,7 @@
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 #include "libs/sizing/limit_ranges.h"
+#include "libs/sizing/sleep.h"
 
 namespace snug::sizing {
 namespace {
@@ -76,14 +77,21 @@ class Fitter {
     return {.request = stay_guaranteed_ ? limit : request, .limit = limit};
   }
 
-  Quantity NewLimit(const Quantity& request, const Quantity& present_limit) {
+  Quantity ScaledLimit(const Quantity& request, const Quantity& present_limit) const {
+    if (stay_guaranteed_) return request;
     // Scaling from the first size keeps roundings and caps from adding up over many resizes.
     const Size original = SizeOf(container_.original(), resource_);
-    const Size& base = original.limit && original.limit->IsPositive() ? original : present_;
-    const Quantity scaled = stay_guaranteed_
-                                ? request
-                                : ProportionalLimit(resource_, base.limit.value_or(present_limit),
-                                                    base.request, request);
+    if (original.limit && original.limit->IsPositive()) {
+      return ProportionalLimit(resource_, *original.limit, original.request, request);
+    }
+    // There is no ratio to keep if the first request is lost, or the limit was added later.
+    if (container_.has_original() || IsLeftBySleep(container_, resource_))
+      return std::max(request, present_limit);
+    return ProportionalLimit(resource_, present_limit, present_.request, request);
+  }
+
+  Quantity NewLimit(const Quantity& request, const Quantity& present_limit) {
+    const Quantity scaled = ScaledLimit(request, present_limit);
     const Quantity capped =
         std::min(range_.Clamp(scaled), range_.LargestLimit(resource_, request).value_or(scaled));
     const Quantity limit =
@@ -147,6 +155,9 @@ v1::Pod FitAdvice(const v1::Pod& pod, const Surroundings& around, bool stay_guar
     steps.push_back({Reason::kAdvised, container.name(),
                      absl::StrCat("from ", Describe(before), " to ", Describe(after), " as ",
                                   around.policy->meta().name(), " advises")});
+    for (const Resource resource : kResources) {
+      if (IsLeftBySleep(container, resource)) SetSize(before, resource, {});
+    }
     if (!container.has_original()) *container.mutable_original() = std::move(before);
     *container.mutable_resources() = std::move(after);
   }

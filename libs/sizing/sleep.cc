@@ -33,9 +33,7 @@ bool IsAtFloor(const v1::Container& container, Resource resource) {
 
 // What a request that is at the floor goes back to.
 std::optional<Quantity> WakingRequest(const v1::Container& container, Resource resource) {
-  if (container.activity() == v1::ACTIVITY_UNSPECIFIED || !IsAtFloor(container, resource)) {
-    return std::nullopt;
-  }
+  if (!IsLeftBySleep(container, resource)) return std::nullopt;
   const auto remembered = FindPositive(container.awake_requests(), NameOf(resource));
   if (remembered <= RequestOf(container, resource)) return std::nullopt;
   return remembered;
@@ -155,6 +153,10 @@ void Restore(const v1::Container& before, v1::Container& planned, Steps& steps) 
 }
 
 }  // namespace
+
+bool IsLeftBySleep(const v1::Container& container, Resource resource) {
+  return container.activity() != v1::ACTIVITY_UNSPECIFIED && IsAtFloor(container, resource);
+}
 
 bool ReportsActivity(const v1::Pod& pod) {
   return absl::c_any_of(pod.containers(), [](const v1::Container& container) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libs/resources/size.h"
 #include "libs/sizing/plan.h"
 
 // Sleep brackets the rest of the planner: advice sees every container at the size that it has when
@@ -8,6 +9,9 @@ namespace snug::sizing {
 
 // Whether any container is reported asleep or awake.
 bool ReportsActivity(const v1::Pod& pod);
+
+// Whether the request is one that sleep has left, and so says nothing of the container's needs.
+bool IsLeftBySleep(const v1::Container& container, Resource resource);
 
 // Whether any container is awake and still at the floor.
 bool IsWaking(const v1::Pod& pod);

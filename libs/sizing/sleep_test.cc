@@ -170,6 +170,16 @@ TEST_F(SleepTest, AdviceAtTheFloorIsNotTakenForSleep) {
   EXPECT_EQ(Size(), "1m/192Mi");
 }
 
+TEST_F(SleepTest, TakesNoLimitRatioFromAFloorWhoseAnnotationIsLost) {
+  pod = RunningPod("1m/1Ki 1/512Mi");
+  Advise("100m/250Mi");
+  Wake();
+  EXPECT_EQ(Size(), "100m/250Mi 1/512Mi");
+  Advise("2/250Mi");
+  Wake();
+  EXPECT_EQ(Size(), "2/250Mi 2/512Mi");
+}
+
 TEST_F(SleepTest, AStaleViewWakesButDoesNotShrink) {
   Sleep();
   around.stale = true;

@@ -5,6 +5,7 @@
 #include "libs/apis/pod_patch.h"
 #include "libs/bus/usage.h"
 #include "libs/sizing/planner.h"
+#include "libs/sizing/sleep.h"
 
 namespace snug::scaler {
 namespace {
@@ -26,8 +27,8 @@ Scaler::Scaler(runtime::Service& service, const sizing::Pace& pace)
       controller_(service),
       view_(controller_.mirrors(),
             [this](const ObjectKey& key) { controller_.queue().Add({.ns = key.ns}); }),
-      pods_(controller_.mirrors().Add<v1::Pod>(
-          apis::kPod.Id(), [this](const ObjectKey& key) { controller_.queue().Add(key); })),
+      pods_(controller_.mirrors().Add<v1::Pod>(apis::kPod.Id(),
+                                               std::bind_front(&Scaler::OnPod, this))),
       plans_(service.registry().Counter("snug_plans_total",
                                         "Plans made for running pods, by reason.")),
       resizes_(service.registry().Counter("snug_resizes_total",
@@ -39,6 +40,13 @@ absl::Status Scaler::Serve() {
       bus::SubscribeToUsage(service_.bus(), service_.registry(), service_.options().instance,
                             std::bind_front(&Scaler::OnUsage, this)));
   return controller_.Serve(std::bind_front(&Scaler::Reconcile, this));
+}
+
+void Scaler::OnPod(const ObjectKey& key) {
+  // A container that runs at the floor goes before every pod that is merely off target.
+  const auto pod = pods_.Find(key);
+  controller_.queue().Add(
+      key, pod && sizing::IsWaking(*pod) ? -absl::InfiniteDuration() : absl::ZeroDuration());
 }
 
 void Scaler::OnUsage(const v1::UsageBatch& batch) {

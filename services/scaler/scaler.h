@@ -16,6 +16,7 @@ class Scaler {
   absl::Status Serve();
 
  private:
+  void OnPod(const ObjectKey& key);
   void OnUsage(const v1::UsageBatch& batch);
   // A key without a name stands for all pods of its namespace.
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);

@@ -23,7 +23,8 @@ class Watcher::Feed {
                    {.project = projection.project,
                     .replace = std::bind_front(&bus::Publisher::Replace, &publisher_),
                     .update = std::bind_front(&bus::Publisher::Update, &publisher_),
-                    .in_touch = std::bind_front(&bus::Publisher::SetInTouch, &publisher_)}),
+                    .out_of_touch_since =
+                        std::bind_front(&bus::Publisher::SetOutOfTouchSince, &publisher_)}),
         publishing_(std::bind_front(&bus::Publisher::Run, &publisher_), stop_.get_token()),
         watching_(std::bind_front(&kube::Reflector::Run, &reflector_), stop_.get_token()) {}
   Feed(const Feed&) = delete;

@@ -122,7 +122,7 @@ class Demo {
                 : "Nodes were simulated: usage is a pod's annotation sandbox.snug.dev/usage, or "
                   "30% of its\n"
                   "first request. Everything else was real. --real-node runs real containers.")
-        << "\nTime windows were shortened; on a cluster, shrinking waits for hours of history.\n";
+        << "\nTime windows were shortened: a second here stood for an hour on a cluster.\n";
     return unfinished_;
   }
 
@@ -178,8 +178,13 @@ class Demo {
                                .status());
     }
     const size_t count = latest_.pods.size();
-    return Await("new pods", absl::Seconds(20),
-                 [&](const Snapshot& now) { return now.pods.size() >= count; });
+    return Await("new pods that carry the advice", absl::Seconds(20), [&](const Snapshot& now) {
+      return now.pods.size() >= count && absl::c_none_of(now.pods, [&](const v1::Pod& pod) {
+               const bool sized =
+                   absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::has_original));
+               return replaced.contains(pod.meta().uid()) || (!sized && NeedsReplacing(now, pod));
+             });
+    });
   }
 
   const DemoOptions& options_;

@@ -11,7 +11,7 @@ metadata:
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
-    resourceNames: [snug-mutator]
+    resourceNames: [snug-mutator, snug-dry-run-mutator]
     verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -30,7 +30,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [snug-mutator]
+    resourceNames: [snug-mutator, snug-dry-run-mutator]
     verbs: [get, list, watch, patch]
   # RBAC cannot restrict creation by name.
   - apiGroups: [""]
