@@ -12,22 +12,33 @@ absl::StatusOr<AdmissionRequest> ReadAdmissionRequest(absl::string_view body) {
   SNUG_ASSIGN_OR_RETURN(JsonDocument review, JsonDocument::Parse(body));
   const Json request = review["request"];
   if (request["uid"].Text().empty()) return Invalid("request.uid is missing");
-  return AdmissionRequest{.review = std::move(review),
-                          .uid = request["uid"].String(),
-                          .ns = request["namespace"].String(),
-                          .creates_pod = request["operation"].Text() == "CREATE" &&
-                                         request["kind"]["group"].Text().empty() &&
-                                         request["kind"]["kind"].Text() == "Pod" &&
-                                         request["subResource"].Text().empty(),
-                          .object = request["object"]};
+  AdmissionRequest read{.review = std::move(review),
+                        .uid = request["uid"].String(),
+                        .ns = request["namespace"].String(),
+                        .object = request["object"],
+                        .old_object = request["oldObject"],
+                        .field_manager = request["options"]["fieldManager"].String()};
+  if (!request["subResource"].Text().empty()) return read;
+  const absl::string_view group = request["kind"]["group"].Text();
+  read.api_version =
+      absl::StrCat(group, group.empty() ? "" : "/", request["kind"]["version"].Text());
+  read.kind = request["kind"]["kind"].String();
+  read.creates_pod = request["operation"].Text() == "CREATE" && group.empty() && read.kind == "Pod";
+  return read;
 }
 
-std::string AllowResponse(const std::string& uid, const std::string& patch) {
-  nlohmann::json response = {{"uid", uid}, {"allowed", true}};
-  if (!patch.empty()) {
+std::string AdmissionResponse(const std::string& uid, const Verdict& verdict) {
+  constexpr size_t kLongestWarning = 120;
+  constexpr int kInvalid = 422;
+  nlohmann::json response = {{"uid", uid}, {"allowed", verdict.denial.empty()}};
+  if (!verdict.patch.empty()) {
     response["patchType"] = "JSONPatch";
-    response["patch"] = absl::Base64Escape(patch);
+    response["patch"] = absl::Base64Escape(verdict.patch);
   }
+  if (!verdict.warning.empty())
+    response["warnings"].push_back(verdict.warning.substr(0, kLongestWarning));
+  if (!verdict.denial.empty())
+    response["status"] = {{"code", kInvalid}, {"message", verdict.denial}};
   return Serialize({{"apiVersion", "admission.k8s.io/v1"},
                     {"kind", "AdmissionReview"},
                     {"response", std::move(response)}});

@@ -14,13 +14,24 @@ struct AdmissionRequest {
   std::string uid;
   std::string ns;
   bool creates_pod = false;
+  // Of the object itself; empty for a subresource.
+  std::string api_version;
+  std::string kind;
   Json object;
+  Json old_object;  // Absent on creation.
+  std::string field_manager;
 };
 
 // Fails only if there is no `uid` to answer to.
 absl::StatusOr<AdmissionRequest> ReadAdmissionRequest(absl::string_view body);
 
-// A review that allows the request, with the JSON Patch unless that is empty.
-std::string AllowResponse(const std::string& uid, const std::string& patch);
+// Allows the request unless there is a denial. Each part may be empty.
+struct Verdict {
+  std::string patch;
+  std::string warning;
+  std::string denial;
+};
+
+std::string AdmissionResponse(const std::string& uid, const Verdict& verdict);
 
 }  // namespace snug::apis

@@ -24,7 +24,7 @@ TEST(AdmissionTest, RefusesAReviewThatCannotBeAnswered) {
 
 TEST(AdmissionTest, SendsPatchAndPatchTypeTogetherOrNotAtAll) {
   const auto response = [](const std::string& patch) {
-    return Must(JsonDocument::Parse(apis::AllowResponse("1", patch)))["response"].Dump();
+    return Parsed(apis::AdmissionResponse("1", {.patch = patch}))["response"].Dump();
   };
   EXPECT_EQ(response(""), R"({"allowed":true,"uid":"1"})");
   EXPECT_EQ(response("[]"), R"({"allowed":true,"patch":"W10=","patchType":"JSONPatch","uid":"1"})");

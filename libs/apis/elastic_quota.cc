@@ -14,6 +14,12 @@ absl::StatusOr<v1::ElasticQuota> ElasticQuotaFromJson(Json object) {
       Annotate(ReadQuantities(object["spec"], "min", *quota.mutable_min()), "spec"));
   SNUG_RETURN_IF_ERROR(
       Annotate(ReadQuantities(object["spec"], "max", *quota.mutable_max()), "spec"));
+  for (const QuantityMap* bounds : {&quota.min(), &quota.max()}) {
+    for (const auto& [name, bound] : FromProto(*bounds)) {
+      if (bound < Quantity())
+        return Invalid("spec: ", bounds == &quota.min() ? "min." : "max.", name, " is negative");
+    }
+  }
   // The status is Snug's to write, so an unreadable value is kept as one that no sum can equal.
   for (const auto& [name, value] : object["status"]["used"].Members()) {
     Set(*quota.mutable_used(), std::string(name),

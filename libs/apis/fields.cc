@@ -1,6 +1,7 @@
 #include "libs/apis/fields.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>
 
 #include "libs/base/status.h"
@@ -32,6 +33,11 @@ absl::Status ReadRequirements(Json resources, v1::Requirements& requirements) {
   return ReadQuantities(resources, "limits", *requirements.mutable_limits());
 }
 
+std::string ReadBytes(Json base64) {
+  std::string bytes;
+  return absl::Base64Unescape(base64.Text(), &bytes) ? bytes : "";
+}
+
 int64_t ReadUnixSeconds(Json timestamp) {
   if (!timestamp) return 0;
   return absl::ToUnixSeconds(ParseTimestamp(timestamp.Text()).value_or(absl::UnixEpoch()));
@@ -55,6 +61,41 @@ v1::ObjectMeta ReadMeta(Json object) {
   return meta;
 }
 
+void ReadLabels(Json object, v1::ObjectMeta& meta) {
+  for (const auto& [key, value] : object["metadata"]["labels"].Members())
+    (*meta.mutable_labels())[std::string(key)] = value.String();
+}
+
+ConditionList ReadConditions(Json status) {
+  ConditionList conditions;
+  for (const Json entry : status["conditions"].Items()) {
+    v1::Condition& condition = *conditions.Add();
+    condition.set_type(entry["type"].String());
+    condition.set_status(entry["status"].String());
+    condition.set_reason(entry["reason"].String());
+    condition.set_message(entry["message"].String());
+    condition.set_changed_unix_seconds(ReadUnixSeconds(entry["lastTransitionTime"]));
+  }
+  return conditions;
+}
+
+nlohmann::json WriteConditions(const ConditionList& conditions) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const v1::Condition& condition : conditions) {
+    nlohmann::json entry = {{"type", condition.type()}, {"status", condition.status()}};
+    if (!condition.reason().empty()) entry["reason"] = condition.reason();
+    if (!condition.message().empty()) entry["message"] = condition.message();
+    if (condition.changed_unix_seconds() != 0)
+      entry["lastTransitionTime"] = WriteTime(condition.changed_unix_seconds());
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+nlohmann::json WriteTime(int64_t unix_seconds) {
+  return FormatSeconds(absl::FromUnixSeconds(unix_seconds));
+}
+
 nlohmann::json WriteQuantities(const QuantityMap& quantities) {
   nlohmann::json list = nlohmann::json::object();
   for (const auto& [name, quantity] : quantities) list[name] = FromProto(quantity).ToString();
@@ -70,7 +111,18 @@ nlohmann::json WriteRequirements(const v1::Requirements& requirements) {
 }
 
 nlohmann::json GuardedPatch(const v1::ObjectMeta& meta) {
-  return {{"metadata", {{"uid", meta.uid()}, {"resourceVersion", meta.resource_version()}}}};
+  nlohmann::json patch = {{"metadata", {{"uid", meta.uid()}}}};
+  if (!meta.resource_version().empty())
+    patch["metadata"]["resourceVersion"] = meta.resource_version();
+  return patch;
+}
+
+std::optional<std::string> StatusPatch(const v1::ObjectMeta& meta, const nlohmann::json& stored,
+                                       const nlohmann::json& next) {
+  if (stored == next) return std::nullopt;
+  nlohmann::json patch = GuardedPatch(meta);
+  patch["status"] = next;
+  return Serialize(patch);
 }
 
 std::string Serialize(const nlohmann::json& value) {

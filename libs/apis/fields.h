@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "libs/base/json.h"
+#include "libs/resources/conditions.h"
 #include "libs/resources/resource_list.h"
 #include "snug/v1/meta.pb.h"
 
@@ -15,15 +16,26 @@ absl::StatusOr<Quantity> ReadQuantity(Json value);
 // Reads the resource list `parent[field]`, if there is one.
 absl::Status ReadQuantities(Json parent, absl::string_view field, QuantityMap& quantities);
 absl::Status ReadRequirements(Json resources, v1::Requirements& requirements);
+// Empty if it is not base64.
+std::string ReadBytes(Json base64);
 // Zero if there is none.
 int64_t ReadUnixSeconds(Json timestamp);
-// Leaves out the labels, which only pods need.
+// Leaves out the labels, which few kinds need.
 v1::ObjectMeta ReadMeta(Json object);
+void ReadLabels(Json object, v1::ObjectMeta& meta);
 
+ConditionList ReadConditions(Json status);
+
+nlohmann::json WriteConditions(const ConditionList& conditions);
+nlohmann::json WriteTime(int64_t unix_seconds);
 nlohmann::json WriteQuantities(const QuantityMap& quantities);
 nlohmann::json WriteRequirements(const v1::Requirements& requirements);
-// A merge patch that the server refuses unless the object is still the one that was read.
+// A merge patch that the server refuses unless the object is still the one that was read. Without
+// a version in `meta`, any version of that object will do.
 nlohmann::json GuardedPatch(const v1::ObjectMeta& meta);
+// The same, setting the status to `next`; nothing if that is what is stored.
+std::optional<std::string> StatusPatch(const v1::ObjectMeta& meta, const nlohmann::json& stored,
+                                       const nlohmann::json& next);
 // Compact. Never throws: bytes that are not UTF-8 are replaced.
 std::string Serialize(const nlohmann::json& value);
 

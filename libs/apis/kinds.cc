@@ -1,5 +1,8 @@
 #include "libs/apis/kinds.h"
 
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
@@ -18,6 +21,19 @@ std::string Kind::Path(const ObjectKey& key, absl::string_view subresource) cons
   if (!key.name.empty()) absl::StrAppend(&path, "/", key.name);
   if (!subresource.empty()) absl::StrAppend(&path, "/", subresource);
   return path;
+}
+
+bool IsObjectName(absl::string_view name) {
+  constexpr size_t kLongest = 253;
+  return !name.empty() && name.size() <= kLongest && name.front() != '.' &&
+         std::ranges::all_of(name, [](unsigned char character) {
+           return absl::ascii_isalnum(character) || character == '-' || character == '.';
+         });
+}
+
+const Kind* FindWorkloadKind(absl::string_view name) {
+  const auto* found = std::ranges::find(kWorkloads, name, &Kind::name);
+  return found == kWorkloads.end() ? nullptr : found;
 }
 
 }  // namespace snug::apis

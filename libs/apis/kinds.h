@@ -14,6 +14,8 @@ struct Kind {
   absl::string_view api_version;
   absl::string_view name;
   absl::string_view plural;
+  // The name under which --apis turns the kind on and off; empty for Kubernetes' own.
+  absl::string_view api = "";
   // Tells apart, on the bus, a kind that two API groups define.
   absl::string_view qualifier = "";
 
@@ -28,10 +30,25 @@ struct Kind {
 inline constexpr Kind kPod{"v1", "Pod", "pods"};
 inline constexpr Kind kLimitRange{"v1", "LimitRange", "limitranges"};
 inline constexpr Kind kVerticalPodAutoscaler{"autoscaling.k8s.io/v1", "VerticalPodAutoscaler",
-                                             "verticalpodautoscalers"};
+                                             "verticalpodautoscalers", "vpa"};
+inline constexpr Kind kKatalystVpa{"autoscaling.katalyst.kubewharf.io/v1alpha1",
+                                   "KatalystVerticalPodAutoscaler",
+                                   "katalystverticalpodautoscalers", "katalyst"};
+inline constexpr Kind kKatalystRecommendation{"autoscaling.katalyst.kubewharf.io/v1alpha1",
+                                              "VerticalPodAutoscalerRecommendation",
+                                              "verticalpodautoscalerrecommendations", "katalyst"};
+inline constexpr Kind kSimpleAutoScaler{"autoscale.scale.shikanon.com/v1alpha1", "SimpleAutoScaler",
+                                        "simpleautoscalers", "simplescale"};
+inline constexpr Kind kScaleFactor{"autoscale.scale.shikanon.com/v1alpha1",
+                                   "RecommendationScaleFactor", "recommendationscalefactors",
+                                   "simplescale"};
 inline constexpr std::array kElasticQuotas{
-    Kind{"scheduling.x-k8s.io/v1alpha1", "ElasticQuota", "elasticquotas"},
-    Kind{"scheduling.sigs.k8s.io/v1alpha1", "ElasticQuota", "elasticquotas", "-sigs"}};
+    Kind{"scheduling.x-k8s.io/v1alpha1", "ElasticQuota", "elasticquotas", "elasticquota"},
+    Kind{"scheduling.sigs.k8s.io/v1alpha1", "ElasticQuota", "elasticquotas", "elasticquota",
+         "-sigs"}};
+inline constexpr std::array kOptionalKinds{
+    kVerticalPodAutoscaler, kKatalystVpa,      kKatalystRecommendation, kSimpleAutoScaler,
+    kScaleFactor,           kElasticQuotas[0], kElasticQuotas[1]};
 inline constexpr std::array kWorkloads{
     Kind{"apps/v1", "Deployment", "deployments"},
     Kind{"apps/v1", "ReplicaSet", "replicasets"},
@@ -41,7 +58,16 @@ inline constexpr std::array kWorkloads{
     Kind{"batch/v1", "CronJob", "cronjobs"},
     Kind{"v1", "ReplicationController", "replicationcontrollers"}};
 
+// Check a name from outside with this before it goes into a path, where "../secrets/x" would reach
+// something else.
+bool IsObjectName(absl::string_view name);
+
+// Null if Snug does not watch workloads of that kind.
+const Kind* FindWorkloadKind(absl::string_view name);
+
 // Not mirrored on the bus.
+inline constexpr Kind kCrd{"apiextensions.k8s.io/v1", "CustomResourceDefinition",
+                           "customresourcedefinitions"};
 inline constexpr Kind kPodMetrics{"metrics.k8s.io/v1beta1", "PodMetrics", "pods"};
 inline constexpr Kind kEvent{"v1", "Event", "events"};
 inline constexpr Kind kSecret{"v1", "Secret", "secrets"};

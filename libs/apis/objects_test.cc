@@ -11,8 +11,6 @@ namespace {
 
 using testing::HasSubstr;
 
-JsonDocument Parsed(const std::string& text) { return Must(JsonDocument::Parse(text)); }
-
 absl::StatusOr<v1::SizingPolicy> Vpa(const std::string& spec, const std::string& status = "{}") {
   return apis::PolicyFromVpa(Parsed(R"({"spec":{"targetRef":{"kind":"Deployment","name":"web"})" +
                                     spec + R"(},"status":)" + status + "}")

@@ -56,9 +56,7 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
 
   v1::Pod pod;
   *pod.mutable_meta() = ReadMeta(object);
-  for (const auto& [key, value] : object["metadata"]["labels"].Members()) {
-    (*pod.mutable_meta()->mutable_labels())[std::string(key)] = value.String();
-  }
+  ReadLabels(object, *pod.mutable_meta());
   SNUG_RETURN_IF_ERROR(
       ReadContainers(spec["initContainers"], status["initContainerStatuses"], /*init=*/true, pod));
   SNUG_RETURN_IF_ERROR(
@@ -73,8 +71,9 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   pod.set_phase(ReadPhase(status["phase"].Text()));
   pod.set_started_unix_seconds(ReadUnixSeconds(status["startTime"]));
   for (const Json condition : status["conditions"].Items()) {
-    if (condition["type"].Text() != "PodResizePending") continue;
-    pod.set_resize_infeasible(condition["reason"].Text() == "Infeasible");
+    ReadPodCondition(condition["type"].Text(), condition["status"].Text(),
+                     condition["reason"].Text(), ReadUnixSeconds(condition["lastTransitionTime"]),
+                     pod);
   }
 
   const Json annotations = object["metadata"]["annotations"];

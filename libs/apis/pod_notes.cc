@@ -54,19 +54,30 @@ std::string WriteAwakeRequests(const v1::Pod& pod, Resource resource) {
   return Serialize(note);
 }
 
-std::optional<std::string> WriteOriginals(const v1::Pod& pod) {
-  nlohmann::json note;
-  for (const v1::Container& container : pod.containers()) {
-    if (container.has_original()) note[container.name()] = WriteRequirements(container.original());
-  }
-  return note.is_null() ? std::nullopt : std::optional(Serialize(note));
+// Each gives a container's entry in one annotation, or null for none.
+nlohmann::json OriginalEntry(const v1::Container& container) {
+  return container.has_original() ? WriteRequirements(container.original()) : nullptr;
 }
 
-std::optional<std::string> WriteRaisedFloors(const v1::Pod& pod) {
+nlohmann::json RaisedFloorEntry(const v1::Container& container) {
+  if (container.raised_floor().empty()) return nullptr;
+  return {{"requests", WriteQuantities(container.raised_floor())}};
+}
+
+nlohmann::json WantedEntry(const v1::Container& container) {
+  return container.has_wanted() ? WriteRequirements(container.wanted()) : nullptr;
+}
+
+nlohmann::json RestartEntry(const v1::Container& container) {
+  return container.wants_restart() ? nlohmann::json("Restart") : nlohmann::json();
+}
+
+std::optional<std::string> WriteNote(const v1::Pod& pod,
+                                     nlohmann::json (*entry_of)(const v1::Container&)) {
   nlohmann::json note;
   for (const v1::Container& container : pod.containers()) {
-    if (container.raised_floor().empty()) continue;
-    note[container.name()]["requests"] = WriteQuantities(container.raised_floor());
+    if (nlohmann::json entry = entry_of(container); !entry.is_null())
+      note[container.name()] = std::move(entry);
   }
   return note.is_null() ? std::nullopt : std::optional(Serialize(note));
 }
@@ -81,6 +92,15 @@ void ReadNotes(AnnotationLookup annotation, v1::Pod& pod) {
   ReadNote(annotation, kOriginalAnnotation, pod, *pod.mutable_original_error(),
            [](Json entry, v1::Container& container) {
              return ReadRequirements(entry, *container.mutable_original());
+           });
+  ReadNote(annotation, kWantedAnnotation, pod, *pod.mutable_wanted_error(),
+           [](Json entry, v1::Container& container) {
+             return ReadRequirements(entry, *container.mutable_wanted());
+           });
+  ReadNote(annotation, kRestartAnnotation, pod, *pod.mutable_wanted_error(),
+           [](Json entry, v1::Container& container) {
+             container.set_wants_restart(entry.Text() == "Restart");
+             return absl::OkStatus();
            });
   ReadNote(annotation, kRaisedFloorAnnotation, pod, *pod.mutable_sleep_error(),
            [](Json entry, v1::Container& container) {
@@ -100,11 +120,12 @@ void ReadNotes(AnnotationLookup annotation, v1::Pod& pod) {
 
 AnnotationChanges NoteChanges(const v1::Pod& pod, const v1::Pod& planned) {
   AnnotationChanges changes;
-  if (auto originals = WriteOriginals(planned); originals != WriteOriginals(pod)) {
-    changes[std::string(kOriginalAnnotation)] = std::move(originals);
-  }
-  if (auto floors = WriteRaisedFloors(planned); floors != WriteRaisedFloors(pod)) {
-    changes[std::string(kRaisedFloorAnnotation)] = std::move(floors);
+  for (const auto& [key, entry_of] :
+       {std::pair(kOriginalAnnotation, &OriginalEntry),
+        std::pair(kRaisedFloorAnnotation, &RaisedFloorEntry),
+        std::pair(kWantedAnnotation, &WantedEntry), std::pair(kRestartAnnotation, &RestartEntry)}) {
+    if (auto note = WriteNote(planned, entry_of); note != WriteNote(pod, entry_of))
+      changes[std::string(key)] = std::move(note);
   }
   const bool requests_changed = std::ranges::any_of(kResources, [&](Resource resource) {
     return WriteAwakeRequests(planned, resource) != WriteAwakeRequests(pod, resource);
@@ -123,6 +144,14 @@ v1::PodPhase ReadPhase(absl::string_view phase) {
   if (phase == "Running") return v1::POD_PHASE_RUNNING;
   if (phase == "Succeeded" || phase == "Failed") return v1::POD_PHASE_FINISHED;
   return v1::POD_PHASE_UNSPECIFIED;
+}
+
+void ReadPodCondition(absl::string_view type, absl::string_view status, absl::string_view reason,
+                      int64_t since_unix_seconds, v1::Pod& pod) {
+  if (type == "Ready") pod.set_ready(status == "True");
+  if (type != "PodResizePending") return;
+  pod.set_resize_infeasible(reason == "Infeasible");
+  if (reason == "Deferred") pod.set_resize_deferred_unix_seconds(since_unix_seconds);
 }
 
 }  // namespace snug::apis

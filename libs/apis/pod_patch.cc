@@ -1,11 +1,11 @@
 #include "libs/apis/pod_patch.h"
 
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/fields.h"
 #include "libs/apis/pod_notes.h"
+#include "libs/base/field_path.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/size.h"
 
@@ -42,8 +42,7 @@ void AddOperations(Json existing, const std::string& path, const nlohmann::json&
     return;
   }
   for (const auto& [key, value] : values.items()) {
-    const std::string token = absl::StrReplaceAll(key, {{"~", "~0"}, {"/", "~1"}});
-    AddOperations(existing[key], absl::StrCat(path, "/", token), value, operations);
+    AddOperations(existing[key], path + PointerToken(key), value, operations);
   }
 }
 
@@ -69,6 +68,21 @@ std::string ResizePatch(const v1::Pod& pod, const v1::Pod& planned) {
         {{"name", container.name()}, {"resources", changed}});
   }
   return Serialize(patch);
+}
+
+std::string StatusLabelPatch(const v1::Pod& pod, const std::string& container,
+                             v1::Activity activity) {
+  nlohmann::json patch = {{"metadata", {{"uid", pod.meta().uid()}}}};
+  patch["metadata"]["labels"][absl::StrCat(kStatusLabelPrefix, container)] =
+      activity == v1::ACTIVITY_ASLEEP ? "SCALED_DOWN" : "RUNNING";
+  return Serialize(patch);
+}
+
+std::string EvictionOf(const v1::Pod& pod) {
+  return Serialize({{"apiVersion", "policy/v1"},
+                    {"kind", "Eviction"},
+                    {"metadata", {{"name", pod.meta().name()}}},
+                    {"deleteOptions", {{"preconditions", {{"uid", pod.meta().uid()}}}}}});
 }
 
 std::string AdmissionPatch(Json object, const v1::Pod& pod, const v1::Pod& planned) {

@@ -6,7 +6,7 @@
 #include "libs/base/json.h"
 #include "snug/v1/pod.pb.h"
 
-// Each function gives the patch that takes `pod` to `planned`, which has the same containers.
+// Writes to pods. A patch takes `pod` to `planned`, which has the same containers.
 namespace snug::apis {
 
 // A merge patch of a running pod's annotations; nothing if they need no change.
@@ -14,6 +14,13 @@ std::optional<std::string> NotesPatch(const v1::Pod& pod, const v1::Pod& planned
 
 // A strategic merge patch for `pods/resize`, which silently drops annotations.
 std::string ResizePatch(const v1::Pod& pod, const v1::Pod& planned);
+
+// A merge patch of zeropod's status label, for any version of this very pod.
+std::string StatusLabelPatch(const v1::Pod& pod, const std::string& container,
+                             v1::Activity activity);
+
+// The body that evicts this very pod.
+std::string EvictionOf(const v1::Pod& pod);
 
 // A JSON Patch of sizes and annotations. `object` is the JSON that `pod` was read from.
 std::string AdmissionPatch(Json object, const v1::Pod& pod, const v1::Pod& planned);

@@ -107,8 +107,8 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
   pod.set_phase(ReadPhase(status.phase()));
   pod.set_started_unix_seconds(status.start_time().seconds());
   for (const wire::PodStatus::Condition& condition : status.conditions()) {
-    if (condition.type() != "PodResizePending") continue;
-    pod.set_resize_infeasible(condition.reason() == "Infeasible");
+    ReadPodCondition(condition.type(), condition.status(), condition.reason(),
+                     condition.last_transition_time().seconds(), pod);
   }
 
   ReadNotes(

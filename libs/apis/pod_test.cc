@@ -27,7 +27,7 @@ json PodObject() {
 }
 
 absl::StatusOr<v1::Pod> Read(const json& object) {
-  return apis::PodFromJson(Must(JsonDocument::Parse(object.dump())).root());
+  return apis::PodFromJson(Parsed(object.dump()).root());
 }
 
 v1::Pod WithAnnotation(const std::string& key, const std::string& value) {
@@ -123,7 +123,7 @@ TEST(PodPatchTest, AnAdmissionPatchAppliesWhicheverParentsExist) {
       *container.mutable_original() = Sizes(Show(container.resources()));
       *container.mutable_resources() = Sizes("5m/8Mi");
     }
-    const JsonDocument document = Must(JsonDocument::Parse(object.dump()));
+    const JsonDocument document = Parsed(object.dump());
     const json patched =
         object.patch(json::parse(apis::AdmissionPatch(document.root(), pod, planned)));
 

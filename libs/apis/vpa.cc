@@ -6,7 +6,6 @@
 
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
-#include "libs/base/time.h"
 
 namespace snug::apis {
 namespace {
@@ -46,31 +45,13 @@ absl::Status ReadAdvice(Json entry, v1::ContainerAdvice& advice) {
 
 absl::Status ReadStatus(Json object, v1::PolicyStatus& status) {
   status.set_observed_generation(object["observedGeneration"].Int());
-  for (const Json entry : object["conditions"].Items()) {
-    v1::Condition& condition = *status.add_conditions();
-    condition.set_type(entry["type"].String());
-    condition.set_status(entry["status"].String());
-    condition.set_reason(entry["reason"].String());
-    condition.set_message(entry["message"].String());
-    condition.set_changed_unix_seconds(ReadUnixSeconds(entry["lastTransitionTime"]));
-  }
+  *status.mutable_conditions() = ReadConditions(object);
   for (const Json entry : object["recommendation"]["containerRecommendations"].Items()) {
     const std::string path =
         absl::StrCat("status.recommendation.containerRecommendations[", status.advice_size(), "]");
     SNUG_RETURN_IF_ERROR(Annotate(ReadAdvice(entry, *status.add_advice()), path));
   }
   return absl::OkStatus();
-}
-
-nlohmann::json WriteCondition(const v1::Condition& condition) {
-  nlohmann::json entry = {{"type", condition.type()}, {"status", condition.status()}};
-  if (!condition.reason().empty()) entry["reason"] = condition.reason();
-  if (!condition.message().empty()) entry["message"] = condition.message();
-  if (condition.changed_unix_seconds() != 0) {
-    entry["lastTransitionTime"] =
-        FormatSeconds(absl::FromUnixSeconds(condition.changed_unix_seconds()));
-  }
-  return entry;
 }
 
 }  // namespace
@@ -115,13 +96,9 @@ std::string VpaStatusPatch(const v1::ObjectMeta& vpa, const v1::PolicyStatus& st
                                {"upperBound", WriteQuantities(advice.upper_bound())},
                                {"uncappedTarget", WriteQuantities(advice.uncapped_target())}});
   }
-  nlohmann::json conditions;
-  for (const v1::Condition& condition : status.conditions()) {
-    conditions.push_back(WriteCondition(condition));
-  }
   nlohmann::json patch = GuardedPatch(vpa);
   patch["status"] = {{"recommendation", {{"containerRecommendations", recommendations}}},
-                     {"conditions", conditions},
+                     {"conditions", WriteConditions(status.conditions())},
                      {"observedGeneration", status.observed_generation()}};
   return Serialize(patch);
 }

@@ -1,6 +1,7 @@
 #include "libs/apis/workload.h"
 
 #include "libs/apis/fields.h"
+#include "libs/apis/katalyst.h"
 #include "libs/base/status.h"
 
 namespace snug::apis {
@@ -30,7 +31,7 @@ absl::StatusOr<v1::Workload> WorkloadFromJson(absl::string_view kind, Json objec
   v1::Workload workload;
   workload.set_kind(std::string(kind));
   *workload.mutable_meta() = ReadMeta(object);
-  // Snug writes no workload. Without the versions, a status update is no change on the bus.
+  // Without the versions, a status update is no change on the bus.
   workload.mutable_meta()->clear_resource_version();
   workload.mutable_meta()->clear_generation();
 
@@ -45,6 +46,7 @@ absl::StatusOr<v1::Workload> WorkloadFromJson(absl::string_view kind, Json objec
     requirement.set_operator_(op);
     for (const Json value : expression["values"].Items()) requirement.add_values(value.String());
   }
+  ReadKatalystNotes(object["metadata"]["annotations"], workload);
   return workload;
 }
 

@@ -13,6 +13,8 @@ struct Address {
   uint16_t port = 0;
 
   std::string ToString() const;
+  // With a wildcard in place of an empty host.
+  std::string ToListenOn() const { return Address{host.empty() ? "::" : host, port}.ToString(); }
 };
 
 // Reads "host:port", "[::1]:port" or ":port".

@@ -6,7 +6,7 @@ namespace snug::test {
 namespace {
 
 TEST(JsonTest, MissingNullAndMistypedValuesReadAsZero) {
-  const JsonDocument json = Must(JsonDocument::Parse(R"({"a":{"b":"text","n":null},"i":7})"));
+  const JsonDocument json = Parsed(R"({"a":{"b":"text","n":null},"i":7})");
   EXPECT_EQ(json["a"]["b"].Text(), "text");
   EXPECT_EQ(json["i"].Int(), 7);
   EXPECT_FALSE(json["a"]["n"]);
@@ -16,13 +16,11 @@ TEST(JsonTest, MissingNullAndMistypedValuesReadAsZero) {
   EXPECT_TRUE(json["a"].Items().empty());
 }
 
-TEST(JsonTest, DumpsTheDigitsOfAFraction) {
-  EXPECT_EQ(Must(JsonDocument::Parse("0.1")).root().Dump(), "0.1");
-}
+TEST(JsonTest, DumpsTheDigitsOfAFraction) { EXPECT_EQ(Parsed("0.1").root().Dump(), "0.1"); }
 
 TEST(JsonTest, ValuesOutliveLaterParses) {
-  const JsonDocument first = Must(JsonDocument::Parse(R"({"a":"first"})"));
-  const JsonDocument second = Must(JsonDocument::Parse(R"({"a":"second"})"));
+  const JsonDocument first = Parsed(R"({"a":"first"})");
+  const JsonDocument second = Parsed(R"({"a":"second"})");
   EXPECT_EQ(first["a"].Text(), "first");
   EXPECT_EQ(second["a"].Text(), "second");
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 #include <absl/time/time.h>
 
@@ -40,5 +41,8 @@ class Instant {
 std::string FormatSeconds(absl::Time time);
 std::string FormatMicros(absl::Time time);
 std::optional<absl::Time> ParseTimestamp(absl::string_view text);
+
+// Go's syntax, such as 30s, 1h30m or 1.5h. Not negative, and within Go's range of 292 years.
+absl::StatusOr<absl::Duration> ParseGoDuration(absl::string_view text);
 
 }  // namespace snug

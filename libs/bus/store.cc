@@ -1,5 +1,7 @@
 #include "libs/bus/store.h"
 
+#include <utility>
+
 namespace snug::bus {
 
 void Store::Put(const ObjectKey& key, uint64_t hash, Object object) {
@@ -24,7 +26,7 @@ std::vector<ObjectKey> Store::Narrow(Partitions keep) {
 }
 
 bool Store::Matches(const v1::Tick& tick) const {
-  if (static_cast<size_t>(tick.digests_size()) != kPartitionCount) return false;
+  if (std::cmp_not_equal(tick.digests_size(), kPartitionCount)) return false;
   for (size_t partition = 0; partition < kPartitionCount; ++partition) {
     if (partitions_.test(partition) &&
         digests_.at(partition) != tick.digests(static_cast<int>(partition))) {

@@ -66,4 +66,8 @@ std::string UsageOfAnyNamespace(absl::string_view instance) {
   return absl::StrCat(instance, ".usage.*");
 }
 
+std::string DecisionSubject(absl::string_view instance, absl::string_view ns) {
+  return absl::StrCat(instance, ".decision.", ns.empty() ? "*" : Token(ns));
+}
+
 }  // namespace snug::bus

@@ -29,4 +29,7 @@ struct KindSubjects {
 std::string UsageSubject(absl::string_view instance, absl::string_view ns);
 std::string UsageOfAnyNamespace(absl::string_view instance);
 
+// An empty namespace matches all.
+std::string DecisionSubject(absl::string_view instance, absl::string_view ns);
+
 }  // namespace snug::bus

@@ -11,10 +11,9 @@
 namespace snug::http {
 namespace {
 
+using CurlLong = long;  // NOLINT(google-runtime-int): libcurl reads exactly this type.
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 using Url = std::unique_ptr<CURLU, decltype(&curl_url_cleanup)>;
-
-constexpr size_t kLargestBody = size_t{1} << 30;
 
 class StringList {
  public:
@@ -72,7 +71,7 @@ class Transfer {
       Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
       Set(CURLOPT_POSTFIELDS, request_.body.data());
     }
-    Set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    Set(CURLOPT_HTTP_VERSION, static_cast<CurlLong>(CURL_HTTP_VERSION_1_1));
     Set(CURLOPT_NOSIGNAL, 1L);
     Set(CURLOPT_CONNECTTIMEOUT, 10L);
     Set(CURLOPT_TCP_KEEPALIVE, 1L);
@@ -91,6 +90,10 @@ class Transfer {
   bool IsIdle() const { return Instant::Now() - last_data_ > request_.idle_timeout; }
 
   absl::StatusOr<Response> Finish(CURLcode code) {
+    if (response_.body.size() > request_.largest_response) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the response is larger than ", request_.largest_response, " bytes"));
+    }
     if (code == CURLE_OK || ended_by_reader_) return std::move(response_);
     return absl::Status(CodeOf(code),
                         error_.front() != 0 ? error_.data() : curl_easy_strerror(code));
@@ -144,7 +147,7 @@ class Transfer {
   }
 
   void ReadHead() {
-    long status = 0;
+    CurlLong status = 0;
     const char* content_type = nullptr;
     curl_off_t retry_after = 0;
     curl_easy_getinfo(easy_, CURLINFO_RESPONSE_CODE, &status);
@@ -162,7 +165,7 @@ class Transfer {
       return !ended_by_reader_;
     }
     response_.body.append(chunk.data(), chunk.size());
-    return response_.body.size() <= kLargestBody;
+    return response_.body.size() <= request_.largest_response;
   }
 
   static size_t OnHeader(char* data, size_t /*one*/, size_t size, void* self) {

@@ -38,6 +38,7 @@ struct Request {
   std::string proxy_url;  // Empty means the proxy environment variables, except for loopback.
   absl::Duration timeout = absl::Seconds(30);
   absl::Duration idle_timeout = absl::InfiniteDuration();
+  size_t largest_response = size_t{1} << 30;
   // If set, gets the body of a 200 response as it arrives, starting with an empty chunk. Returning
   // false ends the request without an error.
   std::function<bool(const Response& head, absl::string_view chunk)> stream;

@@ -38,9 +38,11 @@ auto Into(ErrorCode& error) { return asio::redirect_error(asio::use_awaitable, e
 Reply Answer(const beast::http::request<beast::http::string_body>& request,
              const Server::Handler& handler) {
   const absl::string_view target(request.target().data(), request.target().size());
+  const auto authorization = request[beast::http::field::authorization];
   try {
     return handler({.method = {request.method_string().data(), request.method_string().size()},
                     .path = target.substr(0, target.find('?')),
+                    .authorization = {authorization.data(), authorization.size()},
                     .body = request.body()});
   } catch (const std::exception& exception) {
     log::Error("a request handler failed", {{"error", exception.what()}});
@@ -92,7 +94,7 @@ struct Server::State {
   void Bind(const Options& options) {
     ErrorCode no_ipv6;
     tcp::endpoint endpoint(tcp::v6(), options.address.port);
-    if (options.address.host.empty()) acceptor.open(tcp::v6(), no_ipv6);
+    if (options.address.host.empty()) no_ipv6 = acceptor.open(tcp::v6(), no_ipv6);
     if (!acceptor.is_open()) {
       endpoint = *tcp::resolver(context)
                       .resolve(options.address.host.empty() ? "0.0.0.0" : options.address.host,
@@ -123,7 +125,7 @@ struct Server::State {
         co_await pause.async_wait(Into(error));
         continue;
       }
-      socket.set_option(tcp::no_delay(true), error);
+      error = socket.set_option(tcp::no_delay(true), error);
       const std::scoped_lock lock(mutex);
       asio::co_spawn(context,
                      tls ? ConverseSecurely(std::move(socket), tls, &handler)

@@ -14,6 +14,7 @@ namespace snug::http {
 struct Incoming {
   absl::string_view method;
   absl::string_view path;  // Without the query.
+  absl::string_view authorization;
   absl::string_view body;
 };
 

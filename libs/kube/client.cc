@@ -70,4 +70,11 @@ absl::StatusOr<JsonDocument> Client::Fetch(const Call& call) {
   return JsonDocument::Parse(response.body);
 }
 
+absl::StatusOr<JsonDocument> Client::FetchIfExists(const std::string& path,
+                                                   const std::stop_token& stop) {
+  absl::StatusOr<JsonDocument> object = Fetch({.path = path, .stop = stop});
+  if (absl::IsNotFound(object.status())) return JsonDocument();
+  return object;
+}
+
 }  // namespace snug::kube

@@ -11,6 +11,7 @@
 
 namespace snug::kube {
 
+inline constexpr const char* kJsonPatch = "application/json-patch+json";
 inline constexpr const char* kMergePatch = "application/merge-patch+json";
 inline constexpr const char* kStrategicMergePatch = "application/strategic-merge-patch+json";
 
@@ -40,6 +41,8 @@ class Client {
   // becomes an error, with the codes of ErrorOf.
   absl::StatusOr<http::Response> Send(const Call& call);
   absl::StatusOr<JsonDocument> Fetch(const Call& call);
+  // An object that does not exist reads as an absent value.
+  absl::StatusOr<JsonDocument> FetchIfExists(const std::string& path, const std::stop_token& stop);
 
   const std::string& server() const { return server_; }
 

@@ -1,27 +1,55 @@
 #include "libs/kube/discovery.h"
 
+#include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
+
 #include "libs/base/status.h"
 
 namespace snug::kube {
+namespace {
+
+// The kind's own entry, as opposed to those of its subresources.
+Json EntryOf(const JsonDocument& list, absl::string_view kind) {
+  for (const Json resource : list["resources"].Items()) {
+    if (resource["kind"].Text() == kind && !absl::StrContains(resource["name"].Text(), '/'))
+      return resource;
+  }
+  return {};
+}
+
+}  // namespace
 
 absl::StatusOr<bool> Discovery::HasSubresource(const apis::Kind& kind,
                                                absl::string_view subresource,
                                                const std::stop_token& stop) {
-  constexpr absl::Duration kKeepFor = absl::Seconds(10);
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument list, Resources(kind, stop));
+  const std::string name = absl::StrCat(kind.plural, "/", subresource);
+  return absl::c_any_of(list["resources"].Items(),
+                        [&](Json resource) { return resource["name"].Text() == name; });
+}
+
+absl::StatusOr<std::string> Discovery::PluralOf(const std::string& api_version,
+                                                const std::string& kind,
+                                                const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument list,
+                        Resources({.api_version = api_version, .name = kind}, stop));
+  if (!EntryOf(list, kind)["namespaced"].Bool()) return Invalid(kind, " is not namespaced");
+  return EntryOf(list, kind)["name"].String();
+}
+
+absl::StatusOr<JsonDocument> Discovery::Resources(const apis::Kind& kind,
+                                                  const std::stop_token& stop) {
+  constexpr absl::Duration kKeepFor = absl::Seconds(30);
   const std::scoped_lock lock(mutex_);
   Group& group = groups_[kind.GroupPath()];
-  if (Instant::Now() >= group.good_until || !group.resources.contains(std::string(kind.plural))) {
+  if (Instant::Now() >= group.good_until || !EntryOf(group.list, kind.name)) {
     SNUG_ASSIGN_OR_RETURN(
-        const JsonDocument list,
-        Annotate(client_.Fetch({.path = kind.GroupPath(), .stop = stop}), "discovery"));
-    group = {.good_until = Instant::Now() + kKeepFor};
-    for (const Json resource : list["resources"].Items())
-      group.resources.insert(resource["name"].String());
+        group.list, Annotate(client_.Fetch({.path = kind.GroupPath(), .stop = stop}), "discovery"));
+    group.good_until = Instant::Now() + kKeepFor;
   }
-  if (!group.resources.contains(std::string(kind.plural))) {
-    return absl::NotFoundError(absl::StrCat("discovery does not list ", kind.plural));
-  }
-  return group.resources.contains(absl::StrCat(kind.plural, "/", subresource));
+  if (!EntryOf(group.list, kind.name))
+    return absl::NotFoundError(absl::StrCat("the cluster does not serve ", kind.name));
+  return group.list;
 }
 
 }  // namespace snug::kube

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <mutex>
-#include <set>
 #include <string>
 
 #include "libs/apis/kinds.h"
@@ -19,11 +18,17 @@ class Discovery {
   absl::StatusOr<bool> HasSubresource(const apis::Kind& kind, absl::string_view subresource,
                                       const std::stop_token& stop);
 
+  // The plural of a namespaced kind.
+  absl::StatusOr<std::string> PluralOf(const std::string& api_version, const std::string& kind,
+                                       const std::stop_token& stop);
+
  private:
   struct Group {
-    std::set<std::string> resources;
+    JsonDocument list;
     Instant good_until;
   };
+
+  absl::StatusOr<JsonDocument> Resources(const apis::Kind& kind, const std::stop_token& stop);
 
   Client& client_;
   std::mutex mutex_;

@@ -26,34 +26,39 @@ Reflector::Reflector(Client& client, Registry& registry, Source source, Handlers
               .Add({{"kind", source_.kind.Id()}})) {}
 
 void Reflector::Run(const std::stop_token& stop) {
-  Backoff backoff(absl::Milliseconds(200), absl::Seconds(5));
-  bool absent = false;
-  for (absl::Duration pause; os::Sleep(pause, stop);) {
-    const bool listing = resource_version_.empty();
-    const Instant started = Instant::Now();
-    const absl::Status status = listing ? List(stop) : Watch(stop);
-    const bool was_absent = std::exchange(absent, listing && absl::IsNotFound(status));
-    const bool lasted = !listing && Instant::Now() - started >= kHealthyWatch;
-    if (absent) current_at_ = Instant::Now();
-    handlers_.out_of_touch_since(absent ? std::nullopt : std::optional(current_at_));
-    if (absent) {
-      if (!was_absent)
-        log::Info("the cluster does not serve this kind", {{"kind", source_.kind.Id()}});
-      handlers_.replace({});
-      pause = kAbsentKindPoll;
-      continue;
-    }
+  absl::Duration pause;
+  while (os::Sleep(pause, stop)) pause = resource_version_.empty() ? TryList(stop) : TryWatch(stop);
+}
 
-    if (lasted) backoff.Reset();
-    const bool ended_well = status.ok() || (lasted && absl::IsDeadlineExceeded(status));
-    pause = ended_well && (listing || lasted) ? absl::ZeroDuration() : backoff.Next();
-    if (ended_well || stop.stop_requested()) continue;
-    log::Warning(listing ? "a list failed" : "a watch failed",
-                 {{"kind", source_.kind.Id()}, status});
-    if (absl::IsOutOfRange(status) || absl::IsNotFound(status) || absl::IsDataLoss(status)) {
-      resource_version_.clear();
-    }
+absl::Duration Reflector::TryList(const std::stop_token& stop) {
+  const absl::Status status = List(stop);
+  const bool was_absent = std::exchange(absent_, absl::IsNotFound(status));
+  if (absent_) {
+    if (!was_absent)
+      log::Info("the cluster does not serve this kind", {{"kind", source_.kind.Id()}});
+    current_at_ = Instant::Now();
+    handlers_.out_of_touch_since(std::nullopt);
+    handlers_.replace({});
+    return kAbsentKindPoll;
   }
+  if (status.ok() || stop.stop_requested()) return absl::ZeroDuration();
+  handlers_.out_of_touch_since(current_at_);
+  log::Warning("a list failed", {{"kind", source_.kind.Id()}, status});
+  return backoff_.Next();
+}
+
+absl::Duration Reflector::TryWatch(const std::stop_token& stop) {
+  const Instant started = Instant::Now();
+  const absl::Status status = Watch(stop);
+  handlers_.out_of_touch_since(current_at_);
+  const bool lasted = Instant::Now() - started >= kHealthyWatch;
+  if (lasted) backoff_.Reset();
+  if (status.ok() || absl::IsDeadlineExceeded(status) || stop.stop_requested())
+    return lasted ? absl::ZeroDuration() : backoff_.Next();
+  log::Warning("a watch failed", {{"kind", source_.kind.Id()}, status});
+  if (absl::IsOutOfRange(status) || absl::IsNotFound(status) || absl::IsDataLoss(status))
+    resource_version_.clear();
+  return backoff_.Next();
 }
 
 absl::Status Reflector::List(const std::stop_token& stop) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "libs/apis/kinds.h"
+#include "libs/base/backoff.h"
 #include "libs/kube/client.h"
 #include "libs/kube/wire.h"
 
@@ -43,6 +44,9 @@ class Reflector {
   void Run(const std::stop_token& stop);
 
  private:
+  // Both return how long to pause.
+  absl::Duration TryList(const std::stop_token& stop);
+  absl::Duration TryWatch(const std::stop_token& stop);
   absl::Status List(const std::stop_token& stop);
   absl::Status Watch(const std::stop_token& stop);
   void Apply(EventType type, const Object& object);
@@ -57,6 +61,8 @@ class Reflector {
   // Where the next watch resumes. Empty means that a list comes first.
   std::string resource_version_;
   Instant current_at_;
+  bool absent_ = false;
+  Backoff backoff_{absl::Milliseconds(200), absl::Seconds(5)};
 };
 
 // A projection that keeps the whole object, for small collections in JSON.

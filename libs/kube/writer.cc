@@ -9,14 +9,11 @@
 #include "libs/base/hash.h"
 #include "libs/base/status.h"
 #include "libs/os/wakeup.h"
+#include "libs/resources/containers.h"
 #include "libs/telemetry/log.h"
 
 namespace snug::kube {
 namespace {
-
-ObjectKey KeyOf(const v1::ObjectMeta& object) {
-  return {.ns = object.namespace_(), .name = object.name()};
-}
 
 std::string EventObject(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
                         const std::string& component, absl::Time now) {
@@ -27,9 +24,11 @@ std::string EventObject(const apis::Kind& kind, const v1::ObjectMeta& object, co
                             {"kind", std::string(kind.name)},
                             {"namespace", object.namespace_()},
                             {"name", object.name()},
-                            {"uid", object.uid()}}},
+                            {"uid", object.uid()},
+                            {"fieldPath", event.field_path}}},
                           {"type", event.warning ? "Warning" : "Normal"},
                           {"reason", event.reason},
+                          {"action", event.reason},
                           {"message", event.message.substr(0, kLongestMessage)},
                           {"source", {{"component", component}}},
                           {"firstTimestamp", FormatSeconds(now)},
@@ -43,30 +42,38 @@ Writer::Writer(Client& client, Registry& registry, Options options)
     : client_(client),
       options_(std::move(options)),
       discovery_(client),
-      writes_(registry.Counter("snug_writes_total", "Patches of users' objects, by result.")) {}
+      writes_(registry.Counter("snug_writes_total", "Writes to users' objects, by result.")) {}
 
 absl::Status Writer::Apply(const apis::Kind& kind, const v1::ObjectMeta& object, const Patch& patch,
                            const std::stop_token& stop) {
-  const std::string path = kind.Path(KeyOf(object), patch.subresource);
+  return Write(kind, KeyOf(object), patch,
+               {.method = "PATCH", .content_type = patch.content_type, .stop = stop});
+}
+
+absl::Status Writer::Create(const apis::Kind& kind, const ObjectKey& key, const Patch& patch,
+                            const std::stop_token& stop) {
+  return Write(kind, key, patch, {.method = "POST", .timeout = absl::Seconds(9), .stop = stop});
+}
+
+absl::Status Writer::Write(const apis::Kind& kind, const ObjectKey& key, const Patch& patch,
+                           Call call) {
+  const std::string path = kind.Path(key, patch.subresource);
   const auto count = [&](const char* result) {
     writes_.Add({{"kind", kind.Id()}, {"subresource", patch.subresource}, {"result", result}})
         .Increment();
   };
   if (options_.dry_run) {
-    log::Info("dry run: would patch", {{"path", path}, {"why", patch.why}, {"patch", patch.body}});
+    log::Info("dry run: would write", {{"path", path}, {"why", patch.why}, {"body", patch.body}});
     count("dry_run");
     return absl::OkStatus();
   }
-  const absl::Status status = Send(object.namespace_(), {.method = "PATCH",
-                                                         .path = path,
-                                                         .body = patch.body,
-                                                         .content_type = patch.content_type,
-                                                         .stop = stop});
-  if (!status.ok()) {
+  call.path = absl::StrCat(path, "?fieldManager=", options_.component);
+  call.body = patch.body;
+  if (const absl::Status status = Send(key.ns, call); !status.ok()) {
     count(absl::IsAborted(status) ? "conflict" : "error");
-    return Annotate(status, "patching " + path);
+    return Annotate(status, "writing " + path);
   }
-  log::Info("patched", {{"path", path}, {"why", patch.why}});
+  log::Info("wrote", {{"path", path}, {"why", patch.why}});
   count("ok");
   return absl::OkStatus();
 }
@@ -78,15 +85,15 @@ absl::Status Writer::ApplyToStatus(const apis::Kind& kind, const v1::ObjectMeta&
   return Apply(kind, object, patch, stop);
 }
 
-void Writer::Record(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
+bool Writer::Record(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
                     const std::stop_token& stop) {
-  if (IsRepeat(object, event)) return;
+  if (IsRepeat(object, event)) return false;
   if (event.warning) {
     log::Warning(
-        "held back",
+        "warning",
         {{"object", KeyOf(object).ToString()}, {"reason", event.reason}, {"why", event.message}});
   }
-  if (options_.dry_run) return;
+  if (options_.dry_run) return true;
   const absl::Status status =
       Send(object.namespace_(),
            {.method = "POST",
@@ -96,6 +103,19 @@ void Writer::Record(const apis::Kind& kind, const v1::ObjectMeta& object, const 
   if (!status.ok() && !stop.stop_requested()) {
     log::Warning("could not record an Event", {{"object", KeyOf(object).ToString()}, status});
   }
+  return true;
+}
+
+bool Writer::RecordIfMalformed(const apis::Kind& kind, const v1::ObjectMeta& object,
+                               const std::stop_token& stop) {
+  if (object.problem().empty()) return false;
+  Record(kind, object,
+         {.warning = true,
+          .reason = "Malformed",
+          .message = object.problem(),
+          .quiet_for = kEventLifetime},
+         stop);
+  return true;
 }
 
 absl::Status Writer::Send(const std::string& ns, const Call& call) {

@@ -18,10 +18,14 @@ struct Patch {
   std::string why;
 };
 
+// As long as the API server keeps an Event by default.
+inline constexpr absl::Duration kEventLifetime = absl::Hours(1);
+
 struct Event {
   bool warning = false;
   std::string reason;
   std::string message;
+  std::string field_path;
   // No other Event with this reason is sent for the object within this time.
   absl::Duration quiet_for;
 };
@@ -46,14 +50,22 @@ class Writer {
   // To `/status` if the kind has it, as otherwise the server would drop or refuse the patch.
   absl::Status ApplyToStatus(const apis::Kind& kind, const v1::ObjectMeta& object, Patch patch,
                              const std::stop_token& stop);
-  // Best effort: a failure is logged.
-  void Record(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
+  // Posts `patch.body` to the collection if `key` has no name, and else to the subresource. It does
+  // not wait out a 429, which from an eviction is a budget's refusal.
+  absl::Status Create(const apis::Kind& kind, const ObjectKey& key, const Patch& patch,
+                      const std::stop_token& stop);
+  // Best effort: a failure is logged. Returns false if the Event was a repeat.
+  bool Record(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
               const std::stop_token& stop);
+  // Returns whether the watcher could not read the object, and if so, records why.
+  bool RecordIfMalformed(const apis::Kind& kind, const v1::ObjectMeta& object,
+                         const std::stop_token& stop);
 
   bool dry_run() const { return options_.dry_run; }
   Discovery& discovery() { return discovery_; }
 
  private:
+  absl::Status Write(const apis::Kind& kind, const ObjectKey& key, const Patch& patch, Call call);
   absl::Status Send(const std::string& ns, const Call& call);
   absl::Duration ReserveTurn();
   bool IsRepeat(const v1::ObjectMeta& object, const Event& event);

@@ -29,7 +29,7 @@ absl::Status WriteFile(const Path& path, absl::string_view content) {
 }
 
 std::string Environment(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): Snug never sets one.
   return value == nullptr ? "" : value;
 }
 

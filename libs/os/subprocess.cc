@@ -19,7 +19,7 @@ namespace {
 
 std::vector<std::string> MergedEnvironment(const std::map<std::string, std::string>& additions) {
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!additions.contains(text.substr(0, text.find('=')))) entries.push_back(text);
   }
@@ -76,9 +76,9 @@ absl::StatusOr<pid_t> Start(const Command& command, const Descriptor& in, const 
 // Unlike a pipe, it cannot fill up and block the child.
 Descriptor MemoryFile() { return Descriptor(memfd_create("snug", MFD_CLOEXEC)); }
 
-const Descriptor& Rewound(const Descriptor& file) {
+absl::StatusOr<std::string> ReadFromStart(const Descriptor& file) {
   lseek(file.get(), 0, SEEK_SET);
-  return file;
+  return file.ReadAll();
 }
 
 }  // namespace
@@ -88,7 +88,8 @@ absl::StatusOr<Outcome> Run(const Command& command, const RunOptions& options) {
   const Descriptor out = MemoryFile();
   const Descriptor err = MemoryFile();
   SNUG_RETURN_IF_ERROR(in.WriteAll(options.input));
-  SNUG_ASSIGN_OR_RETURN(const pid_t pid, Start(command, Rewound(in), out, err));
+  lseek(in.get(), 0, SEEK_SET);
+  SNUG_ASSIGN_OR_RETURN(const pid_t pid, Start(command, in, out, err));
 
   const Instant deadline = Instant::Now() + options.timeout;
   int status = 0;
@@ -101,8 +102,8 @@ absl::StatusOr<Outcome> Run(const Command& command, const RunOptions& options) {
                                                     absl::FormatDuration(options.timeout)));
   }
   Outcome outcome{.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status)};
-  SNUG_ASSIGN_OR_RETURN(outcome.out, Rewound(out).ReadAll());
-  SNUG_ASSIGN_OR_RETURN(outcome.err, Rewound(err).ReadAll());
+  SNUG_ASSIGN_OR_RETURN(outcome.out, ReadFromStart(out));
+  SNUG_ASSIGN_OR_RETURN(outcome.err, ReadFromStart(err));
   return outcome;
 }
 

@@ -1,5 +1,5 @@
 snug_library(resources
-  SOURCES container_policy.cc pod_totals.cc qos.cc quantity.cc resource_list.cc selector.cc size.cc
+  SOURCES conditions.cc container_policy.cc pod_totals.cc qos.cc quantity.cc resource_list.cc selector.cc size.cc
   PUBLIC absl::int128 snug::base snug::proto)
 
 snug_test(resources

@@ -2,6 +2,7 @@
 
 #include <absl/strings/string_view.h>
 
+#include "libs/base/object_key.h"
 #include "snug/v1/pod.pb.h"
 
 namespace snug {
@@ -14,6 +15,10 @@ const Entry* FindNamed(const google::protobuf::RepeatedPtrField<Entry>& entries,
     if (entry.name() == name) return &entry;
   }
   return nullptr;
+}
+
+inline ObjectKey KeyOf(const v1::ObjectMeta& meta) {
+  return {.ns = meta.namespace_(), .name = meta.name()};
 }
 
 // An entry of `spec.containers`.

@@ -9,18 +9,18 @@ namespace {
 ResourceList Total(const v1::Pod& pod, const QuantityMap& pod_level,
                    absl::FunctionRef<ResourceList(const v1::Container&)> share_of) {
   ResourceList running;
-  ResourceList peak;
+  ResourceList starting;
   // Init containers come first, so for them `running` holds just the sidecars started so far.
   for (const v1::Container& container : pod.containers()) {
     ResourceList share = share_of(container);
     if (container.role() == v1::CONTAINER_ROLE_INIT) {
       AddTo(share, running);
-      RaiseTo(peak, share);
+      RaiseTo(starting, share);
     } else {
       AddTo(running, share);
     }
   }
-  RaiseTo(running, peak);
+  RaiseTo(running, starting);
   for (const auto& [name, quantity] : pod_level) {
     if (name == "cpu" || name == "memory" || absl::StartsWith(name, "hugepages-")) {
       running[name] = FromProto(quantity);

@@ -3,6 +3,13 @@
 #include <algorithm>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include "libs/base/status.h"
 
 namespace snug {
 namespace {
@@ -25,12 +32,77 @@ bool Meets(const v1::ObjectMeta& object, const v1::LabelRequirement& requirement
   }
 }
 
+bool Consume(absl::string_view& text, absl::string_view token) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  return absl::ConsumePrefix(&text, token);
+}
+
+std::string ConsumeWord(absl::string_view& text) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  const std::string word(text.begin(), std::ranges::find_if_not(text, [](unsigned char character) {
+                           return absl::ascii_isalnum(character) ||
+                                  absl::StrContains("-_./", static_cast<char>(character));
+                         }));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+bool ConsumeRequirement(absl::string_view& text, v1::LabelRequirement& requirement) {
+  const bool negated = Consume(text, "!");
+  requirement.set_key(ConsumeWord(text));
+  requirement.set_operator_(negated ? v1::LABEL_OPERATOR_DOES_NOT_EXIST
+                                    : v1::LABEL_OPERATOR_EXISTS);
+  if (negated || requirement.key().empty()) return !requirement.key().empty();
+
+  if (const bool differs = Consume(text, "!=");
+      differs || Consume(text, "==") || Consume(text, "=")) {
+    requirement.set_operator_(differs ? v1::LABEL_OPERATOR_NOT_IN : v1::LABEL_OPERATOR_IN);
+    requirement.add_values(ConsumeWord(text));
+  } else if (const bool outside = Consume(text, "notin"); outside || Consume(text, "in")) {
+    requirement.set_operator_(outside ? v1::LABEL_OPERATOR_NOT_IN : v1::LABEL_OPERATOR_IN);
+    if (!Consume(text, "(")) return false;
+    do {
+      requirement.add_values(ConsumeWord(text));
+    } while (Consume(text, ","));
+    return Consume(text, ")");
+  }
+  return true;
+}
+
 }  // namespace
 
 bool Selects(const v1::Workload& workload, const v1::ObjectMeta& object) {
-  return !workload.selector().empty() &&
-         absl::c_all_of(workload.selector(),
+  return !workload.selector().empty() && MeetsAll(object, workload.selector());
+}
+
+bool MeetsAll(const v1::ObjectMeta& object, const Selector& selector) {
+  return absl::c_all_of(selector,
                         [&](const auto& requirement) { return Meets(object, requirement); });
+}
+
+absl::StatusOr<Selector> ParseSelector(absl::string_view text) {
+  Selector selector;
+  absl::string_view rest = text;
+  bool valid = true;
+  do {
+    valid = ConsumeRequirement(rest, *selector.Add());
+  } while (valid && Consume(rest, ","));
+  if (valid && absl::StripAsciiWhitespace(rest).empty()) return selector;
+  return Invalid("not a label selector, at character ", text.size() - rest.size() + 1);
+}
+
+std::string FormatSelector(const Selector& selector) {
+  return absl::StrJoin(
+      selector, ",", [](std::string* out, const v1::LabelRequirement& requirement) {
+        const v1::LabelOperator op = requirement.operator_();
+        absl::StrAppend(out, op == v1::LABEL_OPERATOR_DOES_NOT_EXIST ? "!" : "", requirement.key());
+        if (op == v1::LABEL_OPERATOR_IN && requirement.values_size() == 1) {
+          absl::StrAppend(out, "=", requirement.values(0));
+        } else if (op == v1::LABEL_OPERATOR_IN || op == v1::LABEL_OPERATOR_NOT_IN) {
+          absl::StrAppend(out, op == v1::LABEL_OPERATOR_IN ? " in (" : " notin (",
+                          absl::StrJoin(requirement.values(), ","), ")");
+        }
+      });
 }
 
 }  // namespace snug

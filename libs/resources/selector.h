@@ -1,10 +1,22 @@
 #pragma once
 
+#include <string>
+
+#include <absl/status/statusor.h>
+
 #include "snug/v1/workload.pb.h"
 
 namespace snug {
 
 // Whether the workload's selector matches the object's labels. An empty selector matches nothing.
 bool Selects(const v1::Workload& workload, const v1::ObjectMeta& object);
+
+using Selector = google::protobuf::RepeatedPtrField<v1::LabelRequirement>;
+
+bool MeetsAll(const v1::ObjectMeta& object, const Selector& selector);
+
+// kubectl's syntax, such as "app=web,tier in (a,b),!canary".
+absl::StatusOr<Selector> ParseSelector(absl::string_view text);
+std::string FormatSelector(const Selector& selector);
 
 }  // namespace snug

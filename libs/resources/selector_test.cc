@@ -25,6 +25,13 @@ TEST(SelectorTest, AppliesEachOperator) {
   EXPECT_FALSE(WebMeets("app", v1::LABEL_OPERATOR_DOES_NOT_EXIST));
 }
 
+TEST(SelectorTest, ReadsKubectlsSyntax) {
+  EXPECT_EQ(FormatSelector(ParseSelector("a==1, b != 2,c in (x, y),d notin(z),e,!f.io/g").value()),
+            "a=1,b notin (2),c in (x,y),d notin (z),e,!f.io/g");
+  for (const char* text : {"", "a=1,", "a in x", "a in (x", "!a=1", "a>1"})
+    EXPECT_FALSE(ParseSelector(text).ok()) << text;
+}
+
 TEST(SelectorTest, EmptyOrUnknownMatchesNothing) {
   EXPECT_FALSE(Selects({}, {}));
   EXPECT_FALSE(WebMeets("app", v1::LABEL_OPERATOR_UNSPECIFIED, "web"));

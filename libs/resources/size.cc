@@ -36,6 +36,13 @@ bool SameSizes(const v1::Requirements& a, const v1::Requirements& b) {
       kResources, [&](Resource resource) { return SizeOf(a, resource) == SizeOf(b, resource); });
 }
 
+bool Resizes(const v1::Pod& pod, const v1::Pod& planned) {
+  return !std::equal(pod.containers().begin(), pod.containers().end(), planned.containers().begin(),
+                     planned.containers().end(), [](const auto& a, const auto& b) {
+                       return SameSizes(a.resources(), b.resources());
+                     });
+}
+
 std::string Describe(const v1::Requirements& requirements) {
   std::string text;
   for (const Resource resource : kResources) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "libs/resources/resource_list.h"
+#include "snug/v1/pod.pb.h"
 
 namespace snug {
 
@@ -31,6 +32,9 @@ Size SizeOf(const v1::Requirements& requirements, Resource resource);
 void SetSize(v1::Requirements& requirements, Resource resource, const Size& size);
 // Compares CPU and memory by value.
 bool SameSizes(const v1::Requirements& a, const v1::Requirements& b);
+
+// Whether any container of two versions of a pod differs in CPU or memory.
+bool Resizes(const v1::Pod& pod, const v1::Pod& planned);
 
 // "cpu 250m (limit 1), memory 64Mi".
 std::string Describe(const v1::Requirements& requirements);

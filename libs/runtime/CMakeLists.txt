@@ -2,9 +2,11 @@ snug_library(flags SOURCES flags.cc PUBLIC snug::base PRIVATE CLI11::CLI11)
 target_compile_definitions(snug_flags PRIVATE SNUG_VERSION="${PROJECT_VERSION}")
 
 snug_library(runtime
-  SOURCES claims.cc controller.cc health.cc leases.cc membership.cc options.cc policy_view.cc schedule.cc
+  SOURCES certificate_secret.cc claims.cc controller.cc health.cc leases.cc membership.cc options.cc policy_view.cc schedule.cc
           service.cc work_queue.cc
   PUBLIC snug::bus snug::flags snug::kube snug::sizing
   PRIVATE gRPC::grpc++)
 
-snug_test(runtime SOURCES claims_test.cc schedule_test.cc LINK snug::runtime)
+snug_test(runtime
+  SOURCES certificate_secret_test.cc claims_test.cc schedule_test.cc
+  LINK snug::runtime snug::testing)

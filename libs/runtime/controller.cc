@@ -15,21 +15,37 @@ Units AllPartitions() {
   return units;
 }
 
+kube::Writer::Options FencedBy(const Membership& membership, kube::Writer::Options options) {
+  options.owns = [&membership](const std::string& ns) {
+    return membership.MayWrite(std::to_string(bus::PartitionOf(ns)));
+  };
+  return options;
+}
+
 }  // namespace
+
+kube::Writer::Options WriterOptionsOf(const Service& service) {
+  return {.component = service.program(),
+          .dry_run = service.options().dry_run,
+          .writes_per_second = service.options().api_writes_per_second,
+          .burst = service.options().api_burst,
+          .owns = [](const std::string&) { return true; }};
+}
 
 Controller::Controller(Service& service)
     : service_(service),
-      mirrors_(service.bus(), service.registry(), service.options().instance),
-      queue_(service.registry()),
+      mirrors_(service.bus(), service.registry(), service.options().instance,
+               service.options().IgnoredKinds()),
       membership_(service, AllPartitions(), [this](const Units& units) { Hold(units); }),
       writer_(service.client(), service.registry(),
-              {.component = service.program(),
-               .dry_run = service.options().dry_run,
-               .writes_per_second = service.options().api_writes_per_second,
-               .burst = service.options().api_burst,
-               .owns = [this](const std::string& ns) {
-                 return membership_.MayWrite(std::to_string(bus::PartitionOf(ns)));
-               }}) {}
+              FencedBy(membership_, WriterOptionsOf(service))) {}
+
+WorkQueue& Controller::AddQueue(const std::string& name, const Reconcile& reconcile) {
+  WorkQueue& queue = queues_.emplace_back(service_.registry(), name);
+  tasks_.insert(tasks_.end(), kWorkers,
+                [&queue, reconcile](const std::stop_token& stop) { queue.Work(reconcile, stop); });
+  return queue;
+}
 
 void Controller::Hold(const Units& units) {
   bus::Partitions partitions;
@@ -40,13 +56,10 @@ void Controller::Hold(const Units& units) {
   held_ = partitions.to_ullong();
 }
 
-absl::Status Controller::Serve(const Reconcile& reconcile, std::vector<Task> other_tasks) {
-  std::vector<Task> tasks = std::move(other_tasks);
-  tasks.emplace_back([this](const std::stop_token& stop) { membership_.Run(stop); });
-  tasks.emplace_back([this](const std::stop_token& stop) { mirrors_.Run(stop); });
-  tasks.insert(tasks.end(), kWorkers,
-               [&](const std::stop_token& stop) { queue_.Work(reconcile, stop); });
-  return service_.Serve(tasks, [this] {
+absl::Status Controller::Serve() {
+  AddTask([this](const std::stop_token& stop) { membership_.Run(stop); });
+  AddTask([this](const std::stop_token& stop) { mirrors_.Run(stop); });
+  return service_.Serve(tasks_, [this] {
     SNUG_RETURN_IF_ERROR(membership_.Health());
     return mirrors_.InSync();
   });

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <list>
+#include <vector>
 
 #include "libs/bus/mirrors.h"
 #include "libs/kube/writer.h"
@@ -10,29 +12,36 @@
 namespace snug::runtime {
 
 // The frame of a service whose replicas divide the namespaces: it mirrors the partitions that this
-// replica holds, runs a reconciler over queued keys, and lets it write only there.
+// replica holds, runs reconcilers over queued keys, and lets them write only there.
 class Controller {
  public:
   explicit Controller(Service& service);
 
   bus::Mirrors& mirrors() { return mirrors_; }
-  WorkQueue& queue() { return queue_; }
+
   kube::Writer& writer() { return writer_; }
 
   bus::Partitions HeldPartitions() const { return held_.load(); }
 
+  // Only before Serve. Each queue has workers of its own, so a slow API holds up no other.
+  WorkQueue& AddQueue(const std::string& name, const Reconcile& reconcile);
+  void AddTask(Task task) { tasks_.push_back(std::move(task)); }
   // Returns at shutdown.
-  absl::Status Serve(const Reconcile& reconcile, std::vector<Task> other_tasks = {});
+  absl::Status Serve();
 
  private:
   void Hold(const Units& units);
 
   Service& service_;
   bus::Mirrors mirrors_;
-  WorkQueue queue_;
+  std::list<WorkQueue> queues_;
+  std::vector<Task> tasks_;
   Membership membership_;
   kube::Writer writer_;
   std::atomic<uint64_t> held_ = 0;
 };
+
+// As the service's flags say, and for any namespace.
+kube::Writer::Options WriterOptionsOf(const Service& service);
 
 }  // namespace snug::runtime

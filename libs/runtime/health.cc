@@ -40,8 +40,8 @@ absl::Status Health::StartGrpc(const Address& address) {
   grpc::ServerBuilder builder;
   // Sharing the port would let another process answer for this one.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  const Address listen{.host = address.host.empty() ? "::" : address.host, .port = address.port};
-  builder.AddListeningPort(listen.ToString(), grpc::InsecureServerCredentials());
+
+  builder.AddListeningPort(address.ToListenOn(), grpc::InsecureServerCredentials());
   // gRPC starts no server that has only its built-in health service. This one serves nothing.
   static grpc::CallbackGenericService unimplemented;
   builder.RegisterCallbackGenericService(&unimplemented);

@@ -8,7 +8,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
+#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 
 namespace snug::runtime {
@@ -67,6 +69,13 @@ void Options::AddTo(Flags& flags) {
   flags.Add("--nats-url", nats_url, "NATS servers, separated by commas");
   flags.Add("--metrics-address", metrics_address, "Where to serve /metrics, /healthz and /readyz");
   flags.Add("--grpc-address", grpc_address, "Where to serve the gRPC health service");
+  flags.Add("--apis", "LIST", absl::StrJoin(apis, ","), "The APIs to serve",
+            [this, known = apis](const std::string& text) {
+              apis = absl::StrSplit(text, ',', absl::SkipEmpty());
+              return std::ranges::includes(known, apis)
+                         ? absl::OkStatus()
+                         : Invalid("\"", text, "\" is not a list of ", absl::StrJoin(known, ", "));
+            });
   flags.Add("--dry-run", dry_run, "Log changes to users' objects instead of making them");
   flags.Add(
       "--instance", "NAME", "",
@@ -99,6 +108,14 @@ void Options::FillDefaults(const std::string& own_namespace) {
   if (instance.empty()) instance = dry_run ? "snug-dry-run" : "snug";
   if (ns.empty()) ns = own_namespace.empty() ? "snug-system" : own_namespace;
   if (identity.empty()) identity = MakeIdentity();
+}
+
+std::set<std::string> Options::IgnoredKinds() const {
+  std::set<std::string> ignored;
+  for (const apis::Kind& kind : apis::kOptionalKinds) {
+    if (!apis.contains(std::string(kind.api))) ignored.insert(kind.Id());
+  }
+  return ignored;
 }
 
 absl::Duration Options::Scaled(absl::Duration period) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "libs/runtime/flags.h"
@@ -16,6 +17,7 @@ struct Options {
   std::string instance;
   std::string ns;
   std::string identity;
+  std::set<std::string> apis = {"elasticquota", "katalyst", "simplescale", "vpa", "zeropod"};
   bool dry_run = false;
   double time_scale = 1;
   double api_writes_per_second = 50;
@@ -26,6 +28,9 @@ struct Options {
   void AddTo(Flags& flags);
   // Fills in the names that no flag gave. `own_namespace` is empty outside a pod.
   void FillDefaults(const std::string& own_namespace);
+
+  // The ids of the kinds that belong to an API which is not served.
+  std::set<std::string> IgnoredKinds() const;
 
   // A period under --time-scale. It is never under a second, which is as fast as usage is measured.
   absl::Duration Scaled(absl::Duration period) const;

@@ -14,12 +14,16 @@ class PolicyView {
  public:
   PolicyView(bus::Mirrors& mirrors, const bus::OnChange& on_change);
 
-  sizing::Policies PoliciesIn(const std::string& ns) const { return policies_.List(ns); }
+  sizing::Policies PoliciesIn(const std::string& ns) const;
+  const bus::Mirror<v1::SizingPolicy>& vpas() const { return vpas_; }
+  const bus::Mirror<v1::SizingPolicy>& katalyst_vpas() const { return katalyst_vpas_; }
+  std::vector<std::shared_ptr<const v1::Workload>> AllWorkloadsIn(const std::string& ns) const;
   // Valid for as long as this view.
   sizing::WorkloadLookup WorkloadsIn(const std::string& ns) const;
 
  private:
-  bus::Mirror<v1::SizingPolicy> policies_;
+  bus::Mirror<v1::SizingPolicy> vpas_;
+  bus::Mirror<v1::SizingPolicy> katalyst_vpas_;
   std::map<std::string, bus::Mirror<v1::Workload>> workloads_by_kind_;
 };
 
@@ -29,6 +33,7 @@ class PlanningView {
   PlanningView(bus::Mirrors& mirrors, const bus::OnChange& on_change);
 
   sizing::Surroundings Around(const v1::ObjectMeta& pod, sizing::Stage stage) const;
+  const PolicyView& policies() const { return policies_; }
 
  private:
   PolicyView policies_;

@@ -11,8 +11,8 @@
 
 namespace snug::runtime {
 
-Service::Service(const std::string& name, const std::string& summary, uint16_t default_port)
-    : name_(name),
+Service::Service(std::string name, const std::string& summary, uint16_t default_port)
+    : name_(std::move(name)),
       options_{.metrics_address = {.port = default_port},
                .grpc_address = {.port = static_cast<uint16_t>(default_port + 10)}},
       flags_(program(), summary) {
@@ -82,7 +82,7 @@ absl::Status Service::Serve(const std::vector<Task>& tasks,
                         {"instance", options_.instance},
                         {"identity", options_.identity},
                         {"dry_run", options_.dry_run ? "true" : "false"}});
-  std::stop_source stopping;
+  const std::stop_source stopping;
   std::vector<std::jthread> threads;
   threads.reserve(tasks.size());
   for (const Task& task : tasks) threads.emplace_back(task, stopping.get_token());

@@ -21,7 +21,7 @@ using Task = std::function<void(const std::stop_token&)>;
 class Service {
  public:
   // Serves metrics on `default_port` and gRPC ten ports above, so that all five fit on one host.
-  Service(const std::string& name, const std::string& summary, uint16_t default_port);
+  Service(std::string name, const std::string& summary, uint16_t default_port);
   Service(const Service&) = delete;
   Service& operator=(const Service&) = delete;
   ~Service();
@@ -40,6 +40,8 @@ class Service {
 
   const std::string& name() const { return name_; }
   std::string program() const { return "snug-" + name_; }
+  // Of the objects that belong to this service in this installation.
+  std::string ObjectName() const { return options_.instance + "-" + name_; }
   const Options& options() const { return options_; }
   Registry& registry() { return registry_; }
   kube::Client& client() { return *client_; }

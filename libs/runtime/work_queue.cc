@@ -6,8 +6,9 @@
 
 namespace snug::runtime {
 
-WorkQueue::WorkQueue(Registry& registry)
-    : reconciles_(registry.Counter("snug_reconciles_total",
+WorkQueue::WorkQueue(Registry& registry, std::string name)
+    : name_(std::move(name)),
+      reconciles_(registry.Counter("snug_reconciles_total",
                                    "Passes over one object or namespace, by result.")),
       duration_(registry.Timer("snug_reconcile_seconds", "Time of one pass, API calls included.")) {
 }
@@ -53,7 +54,7 @@ void WorkQueue::Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& resu
     outcome = "error";
     log::Warning("will try again", {{"key", key.ToString()}, result.status()});
   }
-  reconciles_.Add({{"result", outcome}}).Increment();
+  reconciles_.Add({{"queue", name_}, {"result", outcome}}).Increment();
 
   const std::scoped_lock lock(mutex_);
   if (result.ok()) {

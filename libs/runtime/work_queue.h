@@ -25,7 +25,7 @@ using Reconcile = std::function<absl::StatusOr<Requeue>(const ObjectKey&, const 
 // never holds up another. Thread-safe.
 class WorkQueue {
  public:
-  explicit WorkQueue(Registry& registry);
+  WorkQueue(Registry& registry, std::string name);
 
   void Add(const ObjectKey& key, absl::Duration delay = absl::ZeroDuration());
   // One worker's loop.
@@ -35,6 +35,7 @@ class WorkQueue {
   std::optional<ObjectKey> Take(const std::stop_token& stop);
   void Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& result);
 
+  const std::string name_;
   Counters& reconciles_;
   prometheus::Histogram& duration_;
   std::mutex mutex_;

@@ -97,15 +97,12 @@ class Fitter {
     const Quantity limit =
         Bound(scaled, capped, Reason::kLimitRange, "limit is bound by a LimitRange");
     if (resource_ != Resource::kMemory || around_.stage == Stage::kAdmission) return limit;
-    return Bound(limit, std::max(limit, LowestSafeMemoryLimit(present_limit)), Reason::kMemoryInUse,
-                 "limit stays clear of what the container may be using");
-  }
-
-  Quantity LowestSafeMemoryLimit(const Quantity& present_limit) const {
-    const auto use = around_.memory_in_use_bytes.find(container_.name());
-    if (use == around_.memory_in_use_bytes.end()) return present_limit;
-    const int64_t safe = Saturate(absl::int128(use->second) * (100 + kMemoryHeadroomPercent) / 100);
-    return std::min(present_limit, FromAmount(Resource::kMemory, safe));
+    return Bound(
+        limit,
+        std::max(limit,
+                 std::min(present_limit,
+                          SafeMemoryLimit(container_.name(), around_).value_or(present_limit))),
+        Reason::kMemoryInUse, "limit stays clear of what the container may be using");
   }
 
   // Returns `bounded`, and says why if it is not what was wanted.
@@ -136,6 +133,13 @@ class Fitter {
 
 }  // namespace
 
+std::optional<Quantity> SafeMemoryLimit(const std::string& container, const Surroundings& around) {
+  const auto use = around.memory_in_use_bytes.find(container);
+  if (use == around.memory_in_use_bytes.end()) return std::nullopt;
+  return FromAmount(Resource::kMemory,
+                    Saturate(absl::int128(use->second) * (100 + kMemoryHeadroomPercent) / 100));
+}
+
 v1::Pod FitAdvice(const v1::Pod& pod, const Surroundings& around, bool stay_guaranteed,
                   Steps& steps) {
   v1::Pod fitted = pod;
@@ -144,24 +148,33 @@ v1::Pod FitAdvice(const v1::Pod& pod, const Surroundings& around, bool stay_guar
         FindNamed(around.policy->status().advice(), container.name());
     if (advice == nullptr || !IsLongLived(container)) continue;
 
-    v1::Requirements before;
     v1::Requirements after = container.resources();
     for (const Resource resource : kResources) {
-      SetSize(before, resource, SizeOf(container.resources(), resource));
       SetSize(after, resource,
               Fitter(container, resource, around, stay_guaranteed, steps).Fit(*advice));
     }
-    if (SameSizes(before, after)) continue;
-    steps.push_back({Reason::kAdvised, container.name(),
-                     absl::StrCat("from ", Describe(before), " to ", Describe(after), " as ",
-                                  around.policy->meta().name(), " advises")});
-    for (const Resource resource : kResources) {
-      if (IsLeftBySleep(container, resource)) SetSize(before, resource, {});
-    }
-    if (!container.has_original()) *container.mutable_original() = std::move(before);
+    if (SameSizes(container.resources(), after)) continue;
+    steps.push_back(AdvisedStep(container, after, *around.policy));
+    RememberOriginal(container);
     *container.mutable_resources() = std::move(after);
   }
   return fitted;
+}
+
+Step AdvisedStep(const v1::Container& container, const v1::Requirements& after,
+                 const v1::SizingPolicy& policy) {
+  return {Reason::kAdvised, container.name(),
+          absl::StrCat("from ", Describe(container.resources()), " to ", Describe(after), " as ",
+                       policy.meta().name(), " advises")};
+}
+
+void RememberOriginal(v1::Container& container) {
+  if (container.has_original()) return;
+  v1::Requirements& original = *container.mutable_original();
+  for (const Resource resource : kResources) {
+    if (!IsLeftBySleep(container, resource))
+      SetSize(original, resource, SizeOf(container.resources(), resource));
+  }
 }
 
 }  // namespace snug::sizing

@@ -40,6 +40,10 @@ std::optional<v1::ObjectRef> OwnerByName(const v1::ObjectRef& child, const v1::O
   return std::nullopt;
 }
 
+bool HasOptedIn(const v1::Workload* workload, const v1::ObjectMeta& pod) {
+  return workload != nullptr && workload->opted_in() && MeetsAll(pod, workload->policy_selector());
+}
+
 }  // namespace
 
 bool IsBuiltInKind(const std::string& kind) {
@@ -84,7 +88,8 @@ std::shared_ptr<const v1::SizingPolicy> GoverningPolicy(const v1::ObjectMeta& po
   std::shared_ptr<const v1::SizingPolicy> best;
   for (const v1::ObjectRef& target : TargetsOf(pod, lookup)) {
     for (const auto& policy : policies) {
-      if (Targets(*policy, target) && (!best || rank(*policy) < rank(*best))) best = policy;
+      if (!Targets(*policy, target) || (best && rank(*best) < rank(*policy))) continue;
+      if (!policy->has_exact() || HasOptedIn(lookup(target).get(), pod)) best = policy;
     }
   }
   return best;

@@ -26,8 +26,14 @@ struct Pace {
   // ...or OOM-killed this soon after starting.
   absl::Duration quick_oom = absl::Minutes(10);
 
+  // How long a resize may wait for room on its node before the pod moves, where that is allowed.
+  absl::Duration deferral = absl::Minutes(5);
+
   Pace Faster(double factor) const {
-    return {.pod_age = pod_age / factor, .difference = difference, .quick_oom = quick_oom / factor};
+    return {.pod_age = pod_age / factor,
+            .difference = difference,
+            .quick_oom = quick_oom / factor,
+            .deferral = deferral / factor};
   }
 };
 
@@ -46,6 +52,7 @@ struct Surroundings {
   std::map<std::string, int64_t> memory_in_use_bytes;
   // The caller's view of the cluster may be out of date, so nothing shrinks.
   bool stale = false;
+  bool cluster_resizes = true;
 };
 
 struct Step {
@@ -66,6 +73,8 @@ struct Plan {
   bool resizes = false;
   Steps steps;
 
+  // Whether the pod should make way for a new one.
+  bool Evicts() const { return reason == Reason::kEvicted; }
   bool Took(Reason step) const;
   // The steps in one line.
   std::string Explain() const;

@@ -8,6 +8,7 @@
 #include "libs/resources/containers.h"
 #include "libs/resources/qos.h"
 #include "libs/resources/size.h"
+#include "libs/sizing/exact.h"
 #include "libs/sizing/fit.h"
 #include "libs/sizing/limit_ranges.h"
 #include "libs/sizing/pace.h"
@@ -42,6 +43,7 @@ bool Allows(v1::UpdateMode mode, Stage stage) {
 std::optional<Step> AdviceWithheld(const v1::Pod& pod, const Surroundings& around) {
   if (!around.policy) return Step{Reason::kNoPolicy, "", "no autoscaler targets the pod"};
   const std::string& policy = around.policy->meta().name();
+  if (around.policy->has_exact()) return ExactSizesWithheld(pod, around);
   if (!Allows(around.policy->mode(), around.stage)) {
     return Step{Reason::kUpdateMode, "", absl::StrCat("the mode of ", policy, " leaves it alone")};
   }
@@ -57,12 +59,6 @@ std::optional<Step> AdviceWithheld(const v1::Pod& pod, const Surroundings& aroun
     return Step{Reason::kQosClass, "", "a BestEffort pod can be given requests only at creation"};
   }
   return std::nullopt;
-}
-
-bool Resizes(const v1::Pod& pod, const v1::Pod& planned) {
-  return !absl::c_equal(pod.containers(), planned.containers(), [](const auto& a, const auto& b) {
-    return SameSizes(a.resources(), b.resources());
-  });
 }
 
 // Moves `awake`, which is `pod` with every container at its waking size, to the advice if it is
@@ -108,6 +104,8 @@ void StayBurstable(const v1::Pod& pod, v1::Pod& planned) {
 // Why the API server would refuse `planned`.
 std::optional<Step> Refusal(const v1::Pod& pod, const v1::Pod& planned,
                             const Surroundings& around) {
+  if (!around.cluster_resizes)
+    return Step{Reason::kCannotResize, "", "this cluster does not resize pods in place"};
   if (around.stage == Stage::kRunning && QosClassOf(planned) != QosClassOf(pod)) {
     return Step{Reason::kQosClass, "",
                 absl::StrCat("a resize must keep the pod ", NameOf(QosClassOf(pod)))};
@@ -116,7 +114,8 @@ std::optional<Step> Refusal(const v1::Pod& pod, const v1::Pod& planned,
 }
 
 bool SameNotes(const v1::Container& a, const v1::Container& b) {
-  return a.has_original() == b.has_original() &&
+  return a.has_original() == b.has_original() && a.has_wanted() == b.has_wanted() &&
+         SameSizes(a.wanted(), b.wanted()) && a.wants_restart() == b.wants_restart() &&
          FromProto(a.awake_requests()) == FromProto(b.awake_requests()) &&
          FromProto(a.raised_floor()) == FromProto(b.raised_floor());
 }
@@ -126,6 +125,7 @@ Reason Headline(const Plan& plan) {
     if (plan.Took(Reason::kWokeUp)) return Reason::kWokeUp;
     return plan.Took(Reason::kFellAsleep) ? Reason::kFellAsleep : Reason::kAdvised;
   }
+  if (plan.Took(Reason::kEvicted)) return Reason::kEvicted;
   const auto obstacle = std::ranges::find_if(plan.steps, IsObstacle, &Step::reason);
   if (obstacle != plan.steps.end()) return obstacle->reason;
   for (const Reason reason : {Reason::kStaleView, Reason::kNoPolicy, Reason::kUpdateMode,
@@ -148,6 +148,8 @@ Draft MakeDraft(const v1::Pod& pod, const Surroundings& around, absl::Time now,
   Draft draft{.pod = running ? WithWakingSizes(pod, around.limit_ranges) : pod};
   if (withheld) {
     draft.steps.push_back(*withheld);
+  } else if (around.policy->has_exact()) {
+    FollowExactSizes(pod, around, now, draft.pod, draft.steps);
   } else {
     FollowAdvice(pod, around, now, draft.pod, draft.steps);
   }

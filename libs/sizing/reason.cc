@@ -10,6 +10,10 @@ absl::string_view NameOf(Reason reason) {
       return "FellAsleep";
     case Reason::kWokeUp:
       return "WokeUp";
+    case Reason::kEvicted:
+      return "Evicted";
+    case Reason::kScaled:
+      return "Scaled";
     case Reason::kNoPolicy:
       return "NoPolicy";
     case Reason::kNoAdvice:
@@ -38,6 +42,10 @@ absl::string_view NameOf(Reason reason) {
       return "BadAnnotation";
     case Reason::kResizeRefused:
       return "ResizeRefused";
+    case Reason::kInvalidAdvice:
+      return "InvalidAdvice";
+    case Reason::kCannotEvict:
+      return "CannotEvict";
   }
   return "Unknown";
 }

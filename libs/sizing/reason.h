@@ -12,6 +12,8 @@ enum class Reason : uint8_t {
   kAdvised,
   kFellAsleep,
   kWokeUp,
+  kEvicted,
+  kScaled,
   // Nothing to do.
   kNoPolicy,
   kNoAdvice,
@@ -28,6 +30,8 @@ enum class Reason : uint8_t {
   kMemoryInUse,
   kBadAnnotation,
   kResizeRefused,
+  kInvalidAdvice,
+  kCannotEvict,
 };
 
 absl::string_view NameOf(Reason reason);

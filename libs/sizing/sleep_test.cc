@@ -91,6 +91,21 @@ TEST_F(SleepTest, KeepsAResizeThatSomebodyElseMade) {
   EXPECT_EQ(Size(), "600m/192Mi");
 }
 
+TEST_F(SleepTest, RestoresFromAnnotationsThatSomebodyElseWroteAndLeavesOtherResources) {
+  pod = RunningPod("1m/1Ki");
+  Set(*App().mutable_resources()->mutable_requests(), "ephemeral-storage", Q("2Gi"));
+  *App().mutable_awake_requests() = Amounts("0.75/64Mi");
+  Wake();
+  EXPECT_EQ(Size(), "750m/64Mi");
+  EXPECT_EQ(Find(App().resources().requests(), "ephemeral-storage"), Q("2Gi"));
+}
+
+TEST_F(SleepTest, SaysSoIfTheClusterCannotResize) {
+  around.cluster_resizes = false;
+  EXPECT_EQ(Sleep(), Reason::kCannotResize);
+  EXPECT_FALSE(changed);
+}
+
 TEST_F(SleepTest, NeverRemembersAFloor) {
   pod = RunningPod("1m/192Mi");
   Sleep();

@@ -7,12 +7,14 @@
 #include <absl/status/statusor.h>
 #include <gmock/gmock.h>
 
+#include "libs/base/json.h"
+
 namespace snug::test {
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 
 template <typename T>
-const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
@@ -26,6 +28,8 @@ T Must(absl::StatusOr<T> result) {
   Must(result.status());
   return *std::move(result);
 }
+
+inline JsonDocument Parsed(absl::string_view text) { return Must(JsonDocument::Parse(text)); }
 
 // The message of an error, or "" for success.
 template <typename Result>

@@ -166,5 +166,6 @@ install_for_build() {
     install_kubernetes
   fi
   unpack etcd-server /usr/bin/etcd
+  unpack prometheus /usr/bin/prometheus
   unpack nats-server /usr/sbin/nats-server
 }

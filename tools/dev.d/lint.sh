@@ -45,7 +45,7 @@ run_tidy() (
 run_lint() {
   install_packages "${build_packages[@]:?}" "$clang_format" "$clang_tidy" jq shellcheck
   install_buf
-  compile "$build" snug_proto
+  compile "$build" snug_proto snug_grpc
   cd "$root" || exit
   say "clang-format"
   sources | xargs "$clang_format" --dry-run --Werror

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include <absl/time/time.h>
+
+#include "snug/v1/policy.pb.h"
+
+namespace snug {
+
+using ConditionList = google::protobuf::RepeatedPtrField<v1::Condition>;
+
+// An object's next conditions. Those that are not mentioned stay as they are.
+class Conditions {
+ public:
+  // What moves a condition's `lastTransitionTime`.
+  enum class Transition : uint8_t { kStatus, kAnyChange };
+
+  Conditions(const ConditionList& stored, absl::Time now,
+             Transition transition = Transition::kStatus);
+
+  void Set(const std::string& type, const std::string& status, const std::string& reason,
+           const std::string& message);
+  // For a condition that is either True or absent. It is absent without a message.
+  void RaiseOrRemove(const std::string& type, const std::string& reason,
+                     const std::string& message);
+  void Remove(const std::string& type) { by_type_.erase(type); }
+
+  // Sorted by type.
+  ConditionList List() const;
+
+ private:
+  std::map<std::string, v1::Condition> by_type_;
+  absl::Time now_;
+  Transition transition_;
+};
+
+bool SameConditions(const ConditionList& a, const ConditionList& b);
+
+}  // namespace snug
