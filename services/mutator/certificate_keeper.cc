@@ -7,6 +7,7 @@
 #include "libs/base/backoff.h"
 #include "libs/base/status.h"
 #include "libs/kube/reflector.h"
+#include "libs/runtime/certificate_secret.h"
 #include "services/mutator/registration.h"
 
 namespace snug::mutator {
@@ -14,7 +15,7 @@ namespace {
 
 // Time for every API server to see a new caBundle.
 constexpr absl::Duration kPropagation = absl::Seconds(2);
-constexpr absl::Duration kClockSkew = absl::Hours(1);
+
 constexpr absl::Duration kRecheck = absl::Hours(1);
 
 // Calls `notify` whenever the one object changes.
@@ -35,7 +36,7 @@ void WatchOne(runtime::Service& service, const apis::Kind& kind, const ObjectKey
 CertificateKeeper::CertificateKeeper(runtime::Service& service, http::Server& server)
     : service_(service),
       server_(server),
-      name_(service.options().instance + "-mutator"),
+      name_(service.ObjectName()),
       expiry_(service.registry()
                   .Gauge("snug_certificate_expiry_timestamp_seconds",
                          "When the served certificate expires.")
@@ -69,14 +70,15 @@ absl::Status CertificateKeeper::Readiness() const {
 
 absl::StatusOr<absl::Duration> CertificateKeeper::Reconcile(const std::stop_token& stop) {
   const std::string path = apis::kMutatingWebhook.Path({.name = name_});
-  SNUG_ASSIGN_OR_RETURN(const JsonDocument configuration, Read(path, stop));
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument configuration,
+                        service_.client().FetchIfExists(path, stop));
   std::vector<std::string> hosts = HostsOf(configuration.root());
   if (hosts.empty()) {
     log::Warning("new pods are not sized, as there is no MutatingWebhookConfiguration",
                  {{"name", name_}});
     hosts = {absl::StrCat(name_, ".", service_.options().ns, ".svc")};
   }
-  SNUG_ASSIGN_OR_RETURN(const http::KeyPair stored, StoredKeyPair(hosts, stop));
+  SNUG_ASSIGN_OR_RETURN(const http::KeyPair stored, runtime::SharedKeyPair(service_, hosts, stop));
 
   std::vector<std::string> in_use = {stored.certificate};
   const bool switching = !served_.empty() && served_ != stored.certificate;
@@ -103,41 +105,6 @@ absl::StatusOr<absl::Duration> CertificateKeeper::Reconcile(const std::stop_toke
   expiry_.Set(static_cast<double>(absl::ToUnixSeconds(expiry)));
   log::Info("serving a certificate", {{"expires", FormatSeconds(expiry)}});
   return kRecheck;
-}
-
-absl::StatusOr<http::KeyPair> CertificateKeeper::StoredKeyPair(
-    const std::vector<std::string>& hosts, const std::stop_token& stop) {
-  const ObjectKey key{.ns = service_.options().ns, .name = name_};
-  SNUG_ASSIGN_OR_RETURN(const JsonDocument secret, Read(apis::kSecret.Path(key), stop));
-  const absl::Time now = absl::Now();
-  if (std::optional<http::KeyPair> pair = UsableKeyPair(secret.root(), hosts, now))
-    return *std::move(pair);
-
-  SNUG_ASSIGN_OR_RETURN(
-      http::KeyPair pair,
-      http::MakeSelfSigned("snug-mutator", hosts, now - kClockSkew, now + kCertificateLifetime));
-  const std::string body = SecretObject(name_, secret.root(), pair);
-  SNUG_RETURN_IF_ERROR(service_.client()
-                           .Send(secret.root()
-                                     ? kube::Call{.method = "PATCH",
-                                                  .path = apis::kSecret.Path(key),
-                                                  .body = body,
-                                                  .content_type = kube::kMergePatch,
-                                                  .stop = stop}
-                                     : kube::Call{.method = "POST",
-                                                  .path = apis::kSecret.Path({.ns = key.ns}),
-                                                  .body = body,
-                                                  .stop = stop})
-                           .status());
-  log::Info("made a certificate", {{"secret", key.ToString()}});
-  return pair;
-}
-
-absl::StatusOr<JsonDocument> CertificateKeeper::Read(const std::string& path,
-                                                     const std::stop_token& stop) {
-  absl::StatusOr<JsonDocument> object = service_.client().Fetch({.path = path, .stop = stop});
-  if (absl::IsNotFound(object.status())) return JsonDocument();
-  return object;
 }
 
 }  // namespace snug::mutator

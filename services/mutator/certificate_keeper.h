@@ -24,10 +24,6 @@ class CertificateKeeper {
  private:
   // Returns when to look again.
   absl::StatusOr<absl::Duration> Reconcile(const std::stop_token& stop);
-  absl::StatusOr<http::KeyPair> StoredKeyPair(const std::vector<std::string>& hosts,
-                                              const std::stop_token& stop);
-  // An object that does not exist reads as an absent value.
-  absl::StatusOr<JsonDocument> Read(const std::string& path, const std::stop_token& stop);
 
   runtime::Service& service_;
   http::Server& server_;

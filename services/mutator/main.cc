@@ -6,9 +6,13 @@
 namespace snug::mutator {
 namespace {
 
-absl::Status Serve(runtime::Service& service, const http::Server::Options& listen) {
-  bus::Mirrors mirrors(service.bus(), service.registry(), service.options().instance);
-  const Webhook webhook(mirrors, service.registry(), service.options().dry_run);
+absl::Status Serve(runtime::Service& service, const http::Server::Options& listen,
+                   const factors::Permissions& permissions) {
+  bus::Mirrors mirrors(service.bus(), service.registry(), service.options().instance,
+                       service.options().IgnoredKinds());
+  bus::DecisionSender decisions(service.bus(), service.options().instance, service.name(),
+                                service.options().dry_run);
+  const Webhook webhook(service, mirrors, decisions, permissions);
   // Any replica answers for any namespace.
   mirrors.SetPartitions(bus::Partitions().set());
   SNUG_ASSIGN_OR_RETURN(
@@ -17,6 +21,7 @@ absl::Status Serve(runtime::Service& service, const http::Server::Options& liste
                "--webhook-address"));
   CertificateKeeper keeper(service, *server);
   return service.Serve({std::bind_front(&bus::Mirrors::Run, &mirrors),
+                        std::bind_front(&bus::DecisionSender::Run, &decisions),
                         std::bind_front(&CertificateKeeper::Run, &keeper)},
                        [&] {
                          SNUG_RETURN_IF_ERROR(mirrors.EverSynced());
@@ -35,5 +40,10 @@ int main(int argc, char** argv) {
   service.flags().Add("--webhook-address", listen.address, "Where to serve the webhook");
   service.flags().Add("--webhook-share-port", listen.share_port,
                       "Let replicas on one host listen on the same port");
-  return service.Main(argc, argv, [&] { return snug::mutator::Serve(service, listen); });
+  snug::factors::Permissions permissions;
+  service.flags().Add("--allow-scaled-field", "APIVERSION/KIND:PATH", "",
+                      "As for the scaler; repeatable",
+                      std::bind_front(&snug::factors::Permissions::AllowField, &permissions));
+  return service.Main(argc, argv,
+                      [&] { return snug::mutator::Serve(service, listen, permissions); });
 }

@@ -13,14 +13,6 @@
 #include "libs/http/client.h"
 
 namespace snug::mutator {
-namespace {
-
-std::string Decoded(Json base64) {
-  std::string bytes;
-  return absl::Base64Unescape(base64.Text(), &bytes) ? bytes : "";
-}
-
-}  // namespace
 
 std::vector<std::string> HostsOf(Json configuration) {
   std::set<std::string> hosts;
@@ -36,34 +28,12 @@ std::vector<std::string> HostsOf(Json configuration) {
   return {hosts.begin(), hosts.end()};
 }
 
-std::optional<http::KeyPair> UsableKeyPair(Json secret, const std::vector<std::string>& hosts,
-                                           absl::Time now) {
-  http::KeyPair pair{.certificate = Decoded(secret["data"]["tls.crt"]),
-                     .key = Decoded(secret["data"]["tls.key"])};
-  if (http::ExpiryOf(pair, hosts).value_or(now) - now < kCertificateLifetime / 3)
-    return std::nullopt;
-  return pair;
-}
-
-std::string SecretObject(const std::string& name, Json previous, const http::KeyPair& pair) {
-  nlohmann::json secret = {{"metadata", {{"name", name}}},
-                           {"data",
-                            {{"tls.crt", absl::Base64Escape(pair.certificate)},
-                             {"tls.key", absl::Base64Escape(pair.key)}}}};
-  if (previous) {
-    secret["metadata"]["resourceVersion"] = previous["metadata"]["resourceVersion"].String();
-  } else {
-    secret["type"] = "kubernetes.io/tls";
-  }
-  return apis::Serialize(secret);
-}
-
 std::optional<std::string> TrustPatch(Json configuration,
                                       const std::vector<std::string>& certificates) {
   nlohmann::json patch = apis::GuardedPatch(apis::ReadMeta(configuration));
   for (const Json webhook : configuration["webhooks"].Items()) {
     // Containing them is enough, so replicas that switch at different moments do not fight.
-    const std::string bundle = Decoded(webhook["clientConfig"]["caBundle"]);
+    const std::string bundle = apis::ReadBytes(webhook["clientConfig"]["caBundle"]);
     if (absl::c_all_of(certificates,
                        [&](const std::string& pem) { return absl::StrContains(bundle, pem); }))
       continue;

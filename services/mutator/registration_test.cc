@@ -2,30 +2,16 @@
 
 #include <absl/strings/escaping.h>
 
-#include "libs/testing/builders.h"
 #include "libs/testing/status.h"
 
 namespace snug::test {
 namespace {
-
-JsonDocument Parsed(const std::string& text) { return Must(JsonDocument::Parse(text)); }
 
 TEST(RegistrationTest, FindsTheHostsOfServicesAndUrls) {
   const JsonDocument configuration = Parsed(R"({"webhooks": [
       {"clientConfig": {"service": {"name": "hook", "namespace": "ops"}}},
       {"clientConfig": {"url": "https://[::1]:8443/mutate"}}]})");
   EXPECT_THAT(mutator::HostsOf(configuration.root()), testing::ElementsAre("::1", "hook.ops.svc"));
-}
-
-TEST(RegistrationTest, ReplacesACertificateInTheLastThirdOfItsLifeOrForAnotherHost) {
-  const absl::Duration life = mutator::kCertificateLifetime;
-  const JsonDocument secret = Parsed(mutator::SecretObject(
-      "tls", {}, Must(http::MakeSelfSigned("test", {"hook"}, kNow, kNow + life))));
-  EXPECT_TRUE(mutator::UsableKeyPair(secret.root(), {"hook"}, kNow + life * 0.66));
-  EXPECT_FALSE(mutator::UsableKeyPair(secret.root(), {"hook"}, kNow + life * 0.67));
-  EXPECT_FALSE(mutator::UsableKeyPair(secret.root(), {"other"}, kNow));
-  EXPECT_FALSE(
-      mutator::UsableKeyPair(Parsed(R"({"data":{"tls.crt":"YQ=="}})").root(), {"hook"}, kNow));
 }
 
 TEST(RegistrationTest, PatchesABundleOnlyIfItLacksACertificate) {

@@ -1,22 +1,30 @@
 #include "services/mutator/webhook.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/time/clock.h>
 
+#include "libs/apis/katalyst.h"
+#include "libs/apis/kinds.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_patch.h"
+#include "libs/factors/edits.h"
 #include "libs/sizing/planner.h"
 #include "libs/telemetry/log.h"
 
 namespace snug::mutator {
 
-Webhook::Webhook(bus::Mirrors& mirrors, Registry& registry, bool dry_run)
-    : mirrors_(mirrors),
+Webhook::Webhook(runtime::Service& service, bus::Mirrors& mirrors, bus::DecisionSender& decisions,
+                 factors::Permissions permissions)
+    : options_(service.options()),
+      mirrors_(mirrors),
+      decisions_(decisions),
+      permissions_(std::move(permissions)),
       view_(mirrors, [](const ObjectKey&) {}),
-      dry_run_(dry_run),
-      malformed_(registry, "admission"),
-      admissions_(
-          registry.Counter("snug_admissions_total", "New pods reviewed, by the plan's reason.")),
-      duration_(registry.Timer("snug_admission_seconds", "Time to answer one review.")) {}
+      scalers_(mirrors.Add<v1::FieldScaler>(apis::kSimpleAutoScaler.Id(), [](const ObjectKey&) {})),
+      malformed_(service.registry(), "admission"),
+      admissions_(service.registry().Counter("snug_admissions_total",
+                                             "New pods reviewed, by the plan's reason.")),
+      duration_(service.registry().Timer("snug_admission_seconds", "Time to answer one review.")) {}
 
 http::Reply Webhook::Answer(const http::Incoming& incoming) const {
   if (incoming.method != "POST") return {.status = 405, .body = "POST an AdmissionReview\n"};
@@ -27,18 +35,37 @@ http::Reply Webhook::Answer(const http::Incoming& incoming) const {
     malformed_.Report("an AdmissionReview", request.status());
     return {.status = 400, .body = absl::StrCat(request.status().message(), "\n")};
   }
-  http::Reply reply{
-      .content_type = "application/json",
-      .body = apis::AllowResponse(request->uid, request->creates_pod ? PatchFor(*request) : "")};
+  http::Reply reply{.content_type = "application/json",
+                    .body = apis::AdmissionResponse(request->uid, Review(*request))};
   duration_.Observe(absl::ToDoubleSeconds(Instant::Now() - started));
   return reply;
 }
 
-std::string Webhook::PatchFor(const apis::AdmissionRequest& request) const {
+apis::Verdict Webhook::Review(const apis::AdmissionRequest& request) const {
+  apis::Verdict verdict;
+  if (request.creates_pod) {
+    verdict = SizePod(request);
+  } else if (request.kind == apis::kKatalystVpa.name &&
+             request.api_version == apis::kKatalystVpa.api_version) {
+    verdict = ValidateKatalystVpa(request);
+  } else if (!request.kind.empty()) {
+    verdict = KeepScaledFields(request);
+  }
+  if (!options_.dry_run) return verdict;
+  if (!verdict.patch.empty() || !verdict.denial.empty()) {
+    log::Info("dry run: would answer", {{"kind", request.kind},
+                                        {"namespace", request.ns},
+                                        {"patch", verdict.patch},
+                                        {"denial", verdict.denial}});
+  }
+  return {};
+}
+
+apis::Verdict Webhook::SizePod(const apis::AdmissionRequest& request) const {
   absl::StatusOr<v1::Pod> pod = apis::PodFromJson(request.object);
   if (!pod.ok()) {
     malformed_.Report("a new pod in " + request.ns, pod.status());
-    return "";
+    return {};
   }
   pod->mutable_meta()->set_namespace_(request.ns);
   // Before the first sync, a policy could be known and the LimitRange that bounds it not.
@@ -47,14 +74,41 @@ std::string Webhook::PatchFor(const apis::AdmissionRequest& request) const {
           ? PlanPod(*pod, view_.Around(pod->meta(), sizing::Stage::kAdmission), absl::Now())
           : sizing::Plan{.reason = sizing::Reason::kStaleView};
   admissions_.Add({{"reason", std::string(NameOf(plan.reason))}}).Increment();
-  if (!plan.pod && !IsObstacle(plan.reason)) return "";
+  if (!plan.pod && !IsObstacle(plan.reason)) return {};
 
-  const char* sized = dry_run_ ? "dry run: would size a new pod" : "sized a new pod";
-  log::Info(plan.pod ? sized : "left a new pod as it is",
-            {{"namespace", request.ns},
-             {"owner", pod->meta().controller().name()},
-             {"why", plan.Explain()}});
-  return plan.pod && !dry_run_ ? apis::AdmissionPatch(request.object, *pod, *plan.pod) : "";
+  const std::string why = plan.Explain();
+  log::Info("planned a new pod", {{"namespace", request.ns},
+                                  {"owner", pod->meta().controller().name()},
+                                  {"reason", NameOf(plan.reason)},
+                                  {"why", why}});
+  decisions_.Send(apis::kPod.name, pod->meta(), NameOf(plan.reason), why);
+  if (!plan.pod) return {.warning = "Not sized: " + why};
+  return {.patch = apis::AdmissionPatch(request.object, *pod, *plan.pod)};
+}
+
+apis::Verdict Webhook::ValidateKatalystVpa(const apis::AdmissionRequest& request) const {
+  const Json spec = request.object["spec"];
+  // An object that is already stored must stay possible to annotate and to delete.
+  if (!options_.apis.contains("katalyst") || spec.Dump() == request.old_object["spec"].Dump())
+    return {};
+  const bool taken =
+      absl::c_any_of(view_.policies().katalyst_vpas().List(request.ns), [&](const auto& other) {
+        return other->meta().name() != request.object["metadata"]["name"].Text() &&
+               other->target().kind() == spec["targetRef"]["kind"].Text() &&
+               other->target().name() == spec["targetRef"]["name"].Text();
+      });
+  return {.denial = std::string(apis::ValidateKatalystVpa(request.object, taken).message())};
+}
+
+apis::Verdict Webhook::KeepScaledFields(const apis::AdmissionRequest& request) const {
+  // The scaler's own write is the next step. Whoever else takes its name is undone on its next
+  // pass.
+  if (request.field_manager == "snug-scaler") return {};
+  const std::vector<factors::Edit> edits = EditsToKeepScaled(
+      scalers_.List(request.ns), permissions_, request.object, request.old_object);
+  if (edits.empty()) return {};
+  return {.patch = PatchOf(edits),
+          .warning = "Kept as a SimpleAutoScaler has set it: " + edits.front().field.pointer};
 }
 
 }  // namespace snug::mutator

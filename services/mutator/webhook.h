@@ -1,26 +1,35 @@
 #pragma once
 
 #include "libs/apis/admission.h"
+#include "libs/bus/decisions.h"
+#include "libs/factors/permissions.h"
 #include "libs/http/server.h"
 #include "libs/runtime/policy_view.h"
+#include "libs/runtime/service.h"
 
 namespace snug::mutator {
 
-// Answers AdmissionReviews from the mirrors, with no call of its own. It never denies: whatever
-// goes wrong, the pod is admitted as it is.
+// Answers AdmissionReviews from the mirrors, with no call of its own. It denies only an invalid
+// Katalyst VPA; whatever else goes wrong, the object is admitted as it is.
 class Webhook {
  public:
-  Webhook(bus::Mirrors& mirrors, Registry& registry, bool dry_run);
+  Webhook(runtime::Service& service, bus::Mirrors& mirrors, bus::DecisionSender& decisions,
+          factors::Permissions permissions);
 
   http::Reply Answer(const http::Incoming& incoming) const;
 
  private:
-  // Empty for no change.
-  std::string PatchFor(const apis::AdmissionRequest& request) const;
+  apis::Verdict Review(const apis::AdmissionRequest& request) const;
+  apis::Verdict SizePod(const apis::AdmissionRequest& request) const;
+  apis::Verdict ValidateKatalystVpa(const apis::AdmissionRequest& request) const;
+  apis::Verdict KeepScaledFields(const apis::AdmissionRequest& request) const;
 
+  const runtime::Options& options_;
   const bus::Mirrors& mirrors_;
+  bus::DecisionSender& decisions_;
+  const factors::Permissions permissions_;
   const runtime::PlanningView view_;
-  const bool dry_run_;
+  const bus::Mirror<v1::FieldScaler> scalers_;
   const MalformedInput malformed_;
   Counters& admissions_;
   prometheus::Histogram& duration_;

@@ -13,53 +13,67 @@ constexpr absl::Duration kGatherTime = absl::Milliseconds(100);
 
 Accountant::Accountant(runtime::Service& service)
     : controller_(service),
+      queue_(controller_.AddQueue("quotas", std::bind_front(&Accountant::Reconcile, this))),
       pods_(controller_.mirrors().Add<v1::Pod>(apis::kPod.Id(),
-                                               std::bind_front(&Accountant::OnPod, this))) {
+                                               std::bind_front(&Accountant::OnPod, this))),
+      gauges_(service.registry()) {
   for (const apis::Kind& kind : apis::kElasticQuotas) {
     quotas_.emplace_back(
         kind, controller_.mirrors().Add<v1::ElasticQuota>(kind.Id(), [this](const ObjectKey& key) {
-          controller_.queue().Add({.ns = key.ns}, kGatherTime);
+          queue_.Add({.ns = key.ns}, kGatherTime);
         }));
   }
 }
 
-absl::Status Accountant::Serve() {
-  return controller_.Serve(std::bind_front(&Accountant::Reconcile, this));
-}
+absl::Status Accountant::Serve() { return controller_.Serve(); }
 
 void Accountant::OnPod(const ObjectKey& key) {
   const std::scoped_lock lock(mutex_);
-  if (ledger_.Update(key, pods_.Find(key).get()))
-    controller_.queue().Add({.ns = key.ns}, kGatherTime);
+  if (ledger_.Update(key, pods_.Find(key).get())) queue_.Add({.ns = key.ns}, kGatherTime);
 }
 
 absl::StatusOr<runtime::Requeue> Accountant::Reconcile(const ObjectKey& key,
                                                        const std::stop_token& stop) {
   if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
   absl::Status status;
+  QuotaGauges::Values values;
   for (const auto& [kind, mirror] : quotas_) {
     const auto quotas = mirror.List(key.ns);
     for (const auto& quota : quotas) {
-      status.Update(Sync(kind, *quota, stop));
-      if (quotas.size() == 1) continue;
-      controller_.writer().Record(
-          kind, quota->meta(),
-          {.warning = true,
-           .reason = "SeveralQuotas",
-           .message = "The namespace has more than one ElasticQuota; each counts all its pods",
-           .quiet_for = absl::Hours(1)},
-          stop);
+      if (controller_.writer().RecordIfMalformed(kind, quota->meta(), stop)) continue;
+      std::unique_lock lock(mutex_);
+      const ResourceList used = ledger_.UsedFor(*quota);
+      lock.unlock();
+      QuotaGauges::Measure(*quota, used, values);
+      status.Update(Sync(kind, *quota, used, stop));
+      Warn(kind, *quota, quotas.size(), stop);
     }
   }
+  const std::scoped_lock lock(mutex_);
+  gauges_.Show(key.ns, std::move(values));
   SNUG_RETURN_IF_ERROR(status);
   return runtime::kNever;
 }
 
+void Accountant::Warn(const apis::Kind& kind, const v1::ElasticQuota& quota,
+                      size_t quotas_in_namespace, const std::stop_token& stop) {
+  const auto warn = [&](const char* reason, const char* message) {
+    controller_.writer().Record(
+        kind, quota.meta(),
+        {.warning = true, .reason = reason, .message = message, .quiet_for = kube::kEventLifetime},
+        stop);
+  };
+  if (quotas_in_namespace > 1)
+    warn("SeveralQuotas", "The namespace has more than one ElasticQuota; each counts all its pods");
+  if (!quota.max().empty() && (!quota.max().contains("cpu") || !quota.max().contains("memory"))) {
+    warn("IncompleteMax",
+         "spec.max leaves out cpu or memory, which the CapacityScheduling plugin reads as a limit "
+         "of 0");
+  }
+}
+
 absl::Status Accountant::Sync(const apis::Kind& kind, const v1::ElasticQuota& quota,
-                              const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  const ResourceList used = ledger_.UsedFor(quota);
-  lock.unlock();
+                              const ResourceList& used, const std::stop_token& stop) {
   if (used == FromProto(quota.used())) return absl::OkStatus();
 
   const v1::ObjectMeta& meta = quota.meta();

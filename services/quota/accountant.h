@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "libs/runtime/controller.h"
+#include "services/quota/gauges.h"
 #include "services/quota/ledger.h"
 
 namespace snug::quota {
@@ -19,15 +20,19 @@ class Accountant {
  private:
   void OnPod(const ObjectKey& key);
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
-  absl::Status Sync(const apis::Kind& kind, const v1::ElasticQuota& quota,
+  void Warn(const apis::Kind& kind, const v1::ElasticQuota& quota, size_t quotas_in_namespace,
+            const std::stop_token& stop);
+  absl::Status Sync(const apis::Kind& kind, const v1::ElasticQuota& quota, const ResourceList& used,
                     const std::stop_token& stop);
 
   runtime::Controller controller_;
+  runtime::WorkQueue& queue_;
   const bus::Mirror<v1::Pod> pods_;
   std::vector<std::pair<apis::Kind, bus::Mirror<v1::ElasticQuota>>> quotas_;
 
   std::mutex mutex_;
   Ledger ledger_;
+  QuotaGauges gauges_;
 };
 
 }  // namespace snug::quota

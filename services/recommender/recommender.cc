@@ -6,6 +6,7 @@
 #include "libs/apis/vpa.h"
 #include "libs/bus/oom_log.h"
 #include "libs/bus/usage.h"
+#include "services/recommender/katalyst_status.h"
 #include "services/recommender/status.h"
 
 namespace snug::recommender {
@@ -17,15 +18,17 @@ constexpr absl::Duration kResync = absl::Minutes(1);
 
 }  // namespace
 
-Recommender::Recommender(runtime::Service& service, std::string name,
-                         const forecast::Settings& settings)
+Recommender::Recommender(runtime::Service& service, runtime::Controller& controller,
+                         std::string name, const forecast::Settings& settings)
     : service_(service),
       name_(std::move(name)),
       settings_(settings),
-      controller_(service),
-      view_(controller_.mirrors(),
-            [this](const ObjectKey& key) { controller_.queue().Add({.ns = key.ns}, kSettleTime); }),
-      pods_(controller_.mirrors().Add<v1::Pod>(apis::kPod.Id(), [](const ObjectKey&) {})),
+      controller_(controller),
+      queue_(controller.AddQueue("vpas", std::bind_front(&Recommender::Reconcile, this))),
+      view_(controller.mirrors(), [this](const ObjectKey& key) { OnChange(key.ns, kSettleTime); }),
+      pods_(controller.mirrors().Add<v1::Pod>(
+          apis::kPod.Id(), [this](const ObjectKey& key) { katalyst_.OnPodChange(key.ns); })),
+      katalyst_(service, controller, view_, pods_, std::bind_front(&Recommender::Advise, this)),
       samples_(service.registry()
                    .Counter("snug_usage_samples_total", "Pods' samples taken into a history.")
                    .Add({})),
@@ -39,8 +42,18 @@ absl::Status Recommender::Serve() {
       const bus::Subscription usage,
       bus::SubscribeToUsage(service_.bus(), service_.registry(), service_.options().instance,
                             std::bind_front(&Recommender::OnUsage, this)));
-  return controller_.Serve(std::bind_front(&Recommender::Reconcile, this),
-                           {std::bind_front(&Recommender::FollowKills, this)});
+  controller_.AddTask(std::bind_front(&Recommender::FollowKills, this));
+  return controller_.Serve();
+}
+
+void Recommender::OnChange(const std::string& ns, absl::Duration delay) {
+  queue_.Add({.ns = ns}, delay);
+  katalyst_.OnChange(ns);
+}
+
+forecast::AdviceList Recommender::Advise(const v1::SizingPolicy& policy) {
+  const std::scoped_lock lock(mutex_);
+  return histories_.Advise(policy);
 }
 
 void Recommender::OnUsage(const v1::UsageBatch& batch) {
@@ -55,7 +68,7 @@ void Recommender::OnUsage(const v1::UsageBatch& batch) {
       samples_.Increment();
     }
   }
-  controller_.queue().Add({.ns = batch.namespace_()});
+  OnChange(batch.namespace_(), absl::ZeroDuration());
 }
 
 void Recommender::OnKill(const v1::OomKill& kill) {
@@ -63,7 +76,7 @@ void Recommender::OnKill(const v1::OomKill& kill) {
   for (const WorkloadKey& workload : AdvisedWorkloadsOf(kill.pod(), ServedPolicies(ns))) {
     const std::scoped_lock lock(mutex_);
     histories_.AddKill(workload, kill);
-    controller_.queue().Add({.ns = ns});
+    OnChange(ns, absl::ZeroDuration());
   }
 }
 
@@ -99,10 +112,12 @@ absl::StatusOr<runtime::Requeue> Recommender::Reconcile(const ObjectKey& key,
   lock.unlock();
 
   absl::Status status;
-  for (const auto& policy : served) {
-    lock.lock();
-    Findings findings{.advice = histories_.Advise(*policy)};
-    lock.unlock();
+  for (const auto& policy : view_.vpas().List(key.ns)) {
+    if (controller_.writer().RecordIfMalformed(apis::kVerticalPodAutoscaler, policy->meta(),
+                                               stop) ||
+        !Serves(*policy))
+      continue;
+    Findings findings{.advice = Advise(*policy)};
     findings.containers = containers[WorkloadKey::Of(key.ns, policy->target())];
     findings.unsupported = WhyUnsupported(policy->target(), view_.WorkloadsIn(key.ns));
     if (const std::optional<v1::PolicyStatus> next = NextStatus(*policy, findings, absl::Now())) {
@@ -117,11 +132,15 @@ absl::StatusOr<runtime::Requeue> Recommender::Reconcile(const ObjectKey& key,
   return has_history || !served.empty() ? service_.options().Scaled(kResync) : runtime::kNever;
 }
 
+bool Recommender::Serves(const v1::SizingPolicy& policy) const {
+  if (policy.has_exact()) return AsksForSnugsModel(policy);
+  return policy.meta().problem().empty() &&
+         (policy.recommender() == name_ || policy.recommender() == "snug");
+}
+
 sizing::Policies Recommender::ServedPolicies(const std::string& ns) const {
   sizing::Policies policies = view_.PoliciesIn(ns);
-  std::erase_if(policies, [this](const auto& policy) {
-    return policy->recommender() != name_ && policy->recommender() != "snug";
-  });
+  std::erase_if(policies, [this](const auto& policy) { return !Serves(*policy); });
   return policies;
 }
 

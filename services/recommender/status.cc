@@ -7,12 +7,11 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/resources/conditions.h"
 #include "libs/resources/container_policy.h"
 
 namespace snug::recommender {
 namespace {
-
-using Conditions = std::map<std::string, v1::Condition>;
 
 constexpr double kBoundTolerance = 0.1;
 
@@ -45,34 +44,18 @@ forecast::AdviceList NextAdvice(const v1::SizingPolicy& policy, const Findings& 
   return list;
 }
 
-void SetCondition(Conditions& conditions, const std::string& type, bool holds,
-                  const std::string& reason, const std::string& message, absl::Time now) {
-  v1::Condition& condition = conditions[type];
-  const char* status = holds ? "True" : "False";
-  if (condition.status() != status) condition.set_changed_unix_seconds(absl::ToUnixSeconds(now));
-  condition.set_type(type);
-  condition.set_status(status);
-  condition.set_reason(reason);
-  condition.set_message(message);
-}
-
-Conditions NextConditions(const v1::PolicyStatus& stored, const Findings& findings, bool advised,
-                          absl::Time now) {
-  Conditions conditions;
-  for (const v1::Condition& condition : stored.conditions())
-    conditions[condition.type()] = condition;
-  conditions.erase("ConfigDeprecated");
+ConditionList NextConditions(const v1::PolicyStatus& stored, const Findings& findings, bool advised,
+                             absl::Time now) {
+  Conditions conditions(stored.conditions(), now);
+  conditions.Remove("ConfigDeprecated");
   const bool no_pods = findings.containers.empty();
   const std::string reason = no_pods ? "NoPodsMatched" : "";
   const std::string message = no_pods ? "No pods match this VPA object" : "";
-  SetCondition(conditions, "RecommendationProvided", advised, advised ? "" : reason,
-               advised ? "" : message, now);
-  // These two are removed rather than set to False.
-  SetCondition(conditions, "NoPodsMatched", true, reason, message, now);
-  if (!no_pods) conditions.erase("NoPodsMatched");
-  SetCondition(conditions, "ConfigUnsupported", true, "", findings.unsupported, now);
-  if (findings.unsupported.empty()) conditions.erase("ConfigUnsupported");
-  return conditions;
+  conditions.Set("RecommendationProvided", advised ? "True" : "False", advised ? "" : reason,
+                 advised ? "" : message);
+  conditions.RaiseOrRemove("NoPodsMatched", reason, message);
+  conditions.RaiseOrRemove("ConfigUnsupported", "", findings.unsupported);
+  return conditions.List();
 }
 
 bool AreClose(const QuantityMap& stored, const QuantityMap& next) {
@@ -89,14 +72,11 @@ bool WillDo(const v1::PolicyStatus& stored, const v1::PolicyStatus& next) {
            FromProto(a.uncapped_target()) == FromProto(b.uncapped_target()) &&
            AreClose(a.lower_bound(), b.lower_bound()) && AreClose(a.upper_bound(), b.upper_bound());
   };
-  const auto same_condition = [](const v1::Condition& a, const v1::Condition& b) {
-    return a.SerializeAsString() == b.SerializeAsString();
-  };
   // An older CRD drops `observedGeneration`, and writing it again would never end.
   const bool observed = stored.observed_generation() == 0 ||
                         stored.observed_generation() == next.observed_generation();
   return observed && absl::c_equal(stored.advice(), next.advice(), same_advice) &&
-         absl::c_equal(stored.conditions(), next.conditions(), same_condition);
+         SameConditions(stored.conditions(), next.conditions());
 }
 
 }  // namespace
@@ -117,10 +97,8 @@ std::optional<v1::PolicyStatus> NextStatus(const v1::SizingPolicy& policy, const
   v1::PolicyStatus next;
   next.set_observed_generation(policy.meta().generation());
   *next.mutable_advice() = NextAdvice(policy, findings);
-  for (const auto& [type, condition] :
-       NextConditions(policy.status(), findings, !next.advice().empty(), now)) {
-    *next.add_conditions() = condition;
-  }
+  *next.mutable_conditions() =
+      NextConditions(policy.status(), findings, !next.advice().empty(), now);
   if (WillDo(policy.status(), next)) return std::nullopt;
   return next;
 }

@@ -1,16 +1,8 @@
 #include "services/scaler/recent_memory.h"
 
 #include "libs/resources/containers.h"
-#include "libs/resources/size.h"
 
 namespace snug::scaler {
-namespace {
-
-ObjectKey KeyOf(const v1::Pod& pod) {
-  return {.ns = pod.meta().namespace_(), .name = pod.meta().name()};
-}
-
-}  // namespace
 
 void RecentMemory::Record(const v1::Pod& pod, const v1::PodUsage& usage) {
   Sample sample{.at = absl::FromUnixMillis(usage.sampled_unix_millis())};
@@ -18,16 +10,14 @@ void RecentMemory::Record(const v1::Pod& pod, const v1::PodUsage& usage) {
     const v1::Container* container = FindNamed(pod.containers(), used.name());
     // What a sleeper uses says nothing of what it needs on waking.
     if (container == nullptr || container->activity() == v1::ACTIVITY_ASLEEP) continue;
-    if (used.has_memory_bytes() && SizeOf(container->resources(), Resource::kMemory).limit) {
-      sample.bytes[used.name()] = used.memory_bytes();
-    }
+    if (used.has_memory_bytes()) sample.bytes[used.name()] = used.memory_bytes();
   }
-  Forget(KeyOf(pod));
-  if (!sample.bytes.empty()) samples_.emplace(KeyOf(pod), std::move(sample));
+  Forget(KeyOf(pod.meta()));
+  if (!sample.bytes.empty()) samples_.emplace(KeyOf(pod.meta()), std::move(sample));
 }
 
 std::map<std::string, int64_t> RecentMemory::Of(const v1::Pod& pod, absl::Time now) const {
-  const auto found = samples_.find(KeyOf(pod));
+  const auto found = samples_.find(KeyOf(pod.meta()));
   if (found == samples_.end()) return {};
   const auto& [at, bytes] = found->second;
   // Usage goes by name, so an earlier sample is that of a predecessor with the same one.

@@ -10,7 +10,7 @@
 
 namespace snug::scaler {
 
-// The latest memory use of containers that have a memory limit, which must not be lowered below it.
+// The latest memory use of each container, below which no limit may be set.
 // No I/O.
 class RecentMemory {
  public:

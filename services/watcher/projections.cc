@@ -1,8 +1,11 @@
 #include "services/watcher/projections.h"
 
 #include "libs/apis/elastic_quota.h"
+#include "libs/apis/fields.h"
+#include "libs/apis/katalyst.h"
 #include "libs/apis/limit_range.h"
 #include "libs/apis/pod.h"
+#include "libs/apis/simplescale.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
 #include "libs/base/status.h"
@@ -23,15 +26,27 @@ absl::StatusOr<std::string> ForBus(const absl::StatusOr<Message>& message) {
   return bytes;
 }
 
+// Of an object that cannot be read, only its identity and the cause are published, so that the
+// service in charge of it can tell its author.
 template <typename Adapter>
-Projection FromJson(const apis::Kind& kind, Adapter adapt) {
-  return {.source = {.kind = kind},
-          .project = [adapt](const kube::Object& object) { return ForBus(adapt(object.json)); }};
+Projection FromJson(const apis::Kind& kind, Adapter adapt, const MalformedInput& malformed) {
+  const auto project = [=](const kube::Object& object) {
+    auto message = adapt(object.json);
+    absl::StatusOr<std::string> bytes = ForBus(message);
+    if (bytes.ok()) return bytes;
+    malformed.Report(absl::StrCat(kind.name, " ", object.key.ToString()), bytes.status());
+    *message.emplace().mutable_meta() = apis::ReadMeta(object.json);
+    message->mutable_meta()->set_problem(std::string(bytes.status().message()));
+    return ForBus(message);
+  };
+  return {.source = {.kind = kind}, .project = project};
 }
 
 }  // namespace
 
-std::vector<Projection> Projections(const std::function<void(const v1::Pod&)>& on_pod) {
+std::vector<Projection> Projections(Registry& registry,
+                                    const std::function<void(const v1::Pod&)>& on_pod) {
+  const MalformedInput malformed(registry, "api");
   const auto project_pod = [on_pod](const kube::Object& object) {
     const absl::StatusOr<v1::Pod> pod =
         object.json ? apis::PodFromJson(object.json) : apis::PodFromProtobuf(object.protobuf);
@@ -41,14 +56,19 @@ std::vector<Projection> Projections(const std::function<void(const v1::Pod&)>& o
   };
   std::vector<Projection> projections = {
       {.source = {.kind = apis::kPod, .prefer_protobuf = true}, .project = project_pod},
-      FromJson(apis::kVerticalPodAutoscaler, apis::PolicyFromVpa),
-      FromJson(apis::kLimitRange, apis::LimitRangeFromJson)};
+      FromJson(apis::kVerticalPodAutoscaler, apis::PolicyFromVpa, malformed),
+      FromJson(apis::kKatalystVpa, apis::PolicyFromKatalystVpa, malformed),
+      FromJson(apis::kKatalystRecommendation, apis::RecommendationFromJson, malformed),
+      FromJson(apis::kSimpleAutoScaler, apis::FieldScalerFromJson, malformed),
+      FromJson(apis::kScaleFactor, apis::ScaleFactorFromJson, malformed),
+      FromJson(apis::kLimitRange, apis::LimitRangeFromJson, malformed)};
   for (const apis::Kind& kind : apis::kElasticQuotas) {
-    projections.push_back(FromJson(kind, apis::ElasticQuotaFromJson));
+    projections.push_back(FromJson(kind, apis::ElasticQuotaFromJson, malformed));
   }
   for (const apis::Kind& kind : apis::kWorkloads) {
-    projections.push_back(
-        FromJson(kind, [kind](Json object) { return apis::WorkloadFromJson(kind.name, object); }));
+    projections.push_back(FromJson(
+        kind, [kind](Json object) { return apis::WorkloadFromJson(kind.name, object); },
+        malformed));
   }
   return projections;
 }

@@ -16,6 +16,7 @@ struct Projection {
 };
 
 // `on_pod` sees every version of every pod.
-std::vector<Projection> Projections(const std::function<void(const v1::Pod&)>& on_pod);
+std::vector<Projection> Projections(Registry& registry,
+                                    const std::function<void(const v1::Pod&)>& on_pod);
 
 }  // namespace snug::watcher

@@ -25,8 +25,15 @@ class Watcher::Feed {
                     .update = std::bind_front(&bus::Publisher::Update, &publisher_),
                     .out_of_touch_since =
                         std::bind_front(&bus::Publisher::SetOutOfTouchSince, &publisher_)}),
-        publishing_(std::bind_front(&bus::Publisher::Run, &publisher_), stop_.get_token()),
-        watching_(std::bind_front(&kube::Reflector::Run, &reflector_), stop_.get_token()) {}
+        publishing_(std::bind_front(&bus::Publisher::Run, &publisher_), stop_.get_token()) {
+    // An ignored kind is still announced, as empty, for readers that were told otherwise.
+    if (service.options().IgnoredKinds().contains(projection.source.kind.Id())) {
+      publisher_.Replace({});
+    } else {
+      watching_ =
+          std::jthread(std::bind_front(&kube::Reflector::Run, &reflector_), stop_.get_token());
+    }
+  }
   Feed(const Feed&) = delete;
   Feed& operator=(const Feed&) = delete;
   ~Feed() { RequestStop(); }
@@ -46,7 +53,8 @@ Watcher::Watcher(runtime::Service& service, absl::Duration usage_interval)
     : service_(service),
       oom_reporter_(service),
       usage_poller_(service, usage_interval),
-      projections_(Projections(std::bind_front(&OomReporter::Observe, &oom_reporter_))),
+      projections_(
+          Projections(service.registry(), std::bind_front(&OomReporter::Observe, &oom_reporter_))),
       membership_(service, AllUnits(), std::bind_front(&Watcher::Hold, this)) {}
 
 Watcher::~Watcher() { Hold({}); }

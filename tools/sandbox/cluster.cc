@@ -33,8 +33,8 @@ Cluster::Cluster(os::Path dir, Installation installation, Options options)
     : dir_(std::move(dir)), installation_(std::move(installation)), options_(std::move(options)) {}
 
 absl::Status Cluster::FindTools() {
-  for (const char* name : {"etcd", "nats-server", "kube-apiserver", "kube-controller-manager",
-                           "kube-scheduler", "kubectl"}) {
+  for (const char* name : {"etcd", "nats-server", "prometheus", "kube-apiserver",
+                           "kube-controller-manager", "kube-scheduler", "kubectl"}) {
     SNUG_ASSIGN_OR_RETURN(tools_[name], installation_.FindTool(name));
   }
   return options_.real_node ? Annotate(installation_.CanRunRealNode(), "--real-node")
@@ -50,6 +50,13 @@ absl::Status Cluster::WriteFiles() const {
     SNUG_RETURN_IF_ERROR(os::WriteFile(Pki(name + ".crt"), pair.certificate));
     SNUG_RETURN_IF_ERROR(os::WriteFile(Pki(name + ".key"), pair.key));
   }
+  SNUG_RETURN_IF_ERROR(
+      os::WriteFile(dir_ / "data/prometheus.yaml", absl::Substitute(R"(global: {scrape_interval: 5s}
+scrape_configs:
+- job_name: prometheus
+  static_configs: [{targets: ["$0"]}]
+)",
+                                                                    Loopback(prometheus_port_))));
   const std::string token = RandomToken();
   SNUG_RETURN_IF_ERROR(os::WriteFile(Pki("tokens.csv"), token + ",admin,admin,system:masters\n"));
   SNUG_RETURN_IF_ERROR(os::WriteFile(dir_ / "kubeconfig", Kubeconfig("token: \"" + token + "\"")));
@@ -106,7 +113,15 @@ std::vector<Process> Cluster::Stores() {
        .command = {.argv = {tools_.at("nats-server"), "--addr", "127.0.0.1", "--port",
                             absl::StrCat(nats_port_), "--http_port", absl::StrCat(monitoring),
                             "--jetstream", "--store_dir", dir_ / "nats"}},
-       .ready_url = Http(monitoring, "/healthz")}};
+       .ready_url = Http(monitoring, "/healthz")},
+      {.name = "prometheus",
+       .command = {.argv = {tools_.at("prometheus"),
+                            "--web.listen-address=" + Loopback(prometheus_port_),
+                            "--config.file=" + (dir_ / "data/prometheus.yaml").string(),
+                            "--storage.tsdb.path=" + (dir_ / "data/prometheus").string(),
+                            "--web.enable-remote-write-receiver", "--web.enable-lifecycle"}},
+       .ready_url = Http(prometheus_port_, "/-/ready"),
+       .metrics_url = Http(prometheus_port_, "/metrics")}};
 }
 
 Process Cluster::ApiServer() {
@@ -191,6 +206,9 @@ std::vector<Process> Cluster::Services() {
           // Named, so that a service with --dry-run still hears this watcher.
           "--instance=snug", "--identity=" + name,
           absl::StrCat("--time-scale=", options_.time_scale)};
+      if (service == "recommender") argv.push_back("--prometheus-url=" + Http(prometheus_port_));
+      const std::string api_address = service == "scaler" ? Loopback(ports_.Reserve()) : "";
+      if (service == "scaler") argv.push_back("--api-address=" + api_address);
       if (service == "mutator") {
         argv.insert(argv.end(),
                     {"--webhook-address=" + Loopback(webhook_port_), "--webhook-share-port"});
@@ -202,6 +220,7 @@ std::vector<Process> Cluster::Services() {
                            .command = {.argv = argv},
                            .ready_url = Http(port, "/readyz"),
                            .metrics_url = Http(port, "/metrics"),
+                           .api_address = api_address,
                            .stops_cleanly = true});
     }
   }

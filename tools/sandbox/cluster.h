@@ -44,6 +44,7 @@ class Cluster {
   const uint16_t etcd_port_ = ports_.Reserve();
   const uint16_t api_port_ = ports_.Reserve();
   const uint16_t nats_port_ = ports_.Reserve();
+  const uint16_t prometheus_port_ = ports_.Reserve();
   const uint16_t metrics_api_port_ = ports_.Reserve();
   const uint16_t webhook_port_ = ports_.Reserve();
 };

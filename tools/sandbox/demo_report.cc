@@ -40,7 +40,7 @@ std::string Show(const QuantityMap& amounts) {
   const std::optional<Quantity> cpu = Find(amounts, "cpu");
   std::optional<Quantity> memory = Find(amounts, "memory");
   if (memory && memory->Units() > kMebibyte) {
-    memory = FromAmount(Resource::kMemory, ((memory->Units() - 1) / kMebibyte + 1) * kMebibyte);
+    memory = FromAmount(Resource::kMemory, (((memory->Units() - 1) / kMebibyte) + 1) * kMebibyte);
   }
   if (!cpu && !memory) return "-";
   return absl::StrCat(cpu ? cpu->ToString() : "-", "/", memory ? memory->ToString() : "-");

@@ -159,7 +159,7 @@ void SetCondition(json& status, const std::string& type, const json& fields, abs
   }
   json& condition =
       found == conditions.end() ? conditions.emplace_back(json{{"type", type}}) : *found;
-  if (condition.value("status", "") != fields.at("status"))
+  if (condition.value("status", "") != fields.value("status", ""))
     condition["lastTransitionTime"] = FormatSeconds(now);
   condition.update(fields);
 }

@@ -15,9 +15,7 @@ class KubeletModelTest : public testing::Test {
  protected:
   KubeletModelTest() { Resize("1/1Gi -/2Gi"); }
 
-  v1::Pod Pod() const {
-    return Must(apis::PodFromJson(Must(JsonDocument::Parse(object.dump())).root()));
-  }
+  v1::Pod Pod() const { return Must(apis::PodFromJson(Parsed(object.dump()).root())); }
   v1::Container App() const { return Pod().containers(0); }
 
   void Step(absl::Duration later = absl::ZeroDuration()) {

@@ -37,6 +37,7 @@ Process FromJson(Json entry) {
   Process process{.name = entry["name"].String(),
                   .ready_url = entry["ready_url"].String(),
                   .metrics_url = entry["metrics_url"].String(),
+                  .api_address = entry["api_address"].String(),
                   .stops_cleanly = entry["stops_cleanly"].Bool(),
                   .pid = static_cast<pid_t>(entry["pid"].Int()),
                   .start_time = entry["start_time"].String()};
@@ -128,6 +129,7 @@ absl::Status ProcessTable::Save(const std::vector<Process>& processes) const {
   for (const Process& process : processes) {
     listing.push_back(
         {{"name", process.name}, {"pid", process.pid}, {"metrics_url", process.metrics_url}});
+    if (!process.api_address.empty()) listing.back()["api_address"] = process.api_address;
     state.emplace_back(listing.back())
         .update({{"argv", process.command.argv},
                  {"env", process.command.env},

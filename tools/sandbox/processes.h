@@ -13,6 +13,8 @@ struct Process {
   // Answers 200 once the process is ready.
   std::string ready_url;
   std::string metrics_url;
+  // Of a scaler's gRPC API.
+  std::string api_address;
   // Gets SIGTERM and time to act on it. The others hold nothing worth saving and are killed.
   bool stops_cleanly = false;
 

@@ -58,7 +58,7 @@ absl::Status Sandbox::Up(const Options& options, const Progress& progress) {
   SNUG_RETURN_IF_ERROR(cluster.WriteFiles());
   SNUG_RETURN_IF_ERROR(StartGuard());
 
-  progress("Starting etcd, NATS and the Kubernetes control plane");
+  progress("Starting etcd, NATS, Prometheus and the Kubernetes control plane");
   SNUG_RETURN_IF_ERROR(Launch(cluster.Stores()));
   SNUG_RETURN_IF_ERROR(Launch({cluster.ApiServer()}));
   SNUG_RETURN_IF_ERROR(InstallCrds(options.crds));
@@ -175,12 +175,16 @@ absl::Status Sandbox::InstallCrds(const std::string& replacements) const {
 absl::Status Sandbox::InstallSnug(const Cluster& cluster) const {
   SNUG_RETURN_IF_ERROR(
       kubectl_.Run({"apply", "-k", installation_.Share("kustomize/base")}).status());
-  SNUG_RETURN_IF_ERROR(
-      kubectl_
-          .Run({"patch", "mutatingwebhookconfiguration", "snug-mutator", "--type=json", "-p",
-                R"([{"op":"add","path":"/webhooks/0/clientConfig","value":{"url":")" +
-                    cluster.WebhookUrl() + R"("}}])"})
-          .status());
+  SNUG_ASSIGN_OR_RETURN(
+      const std::string patch,
+      kubectl_.Run(
+          {"get", "mutatingwebhookconfiguration", "snug-mutator", "-o",
+           R"(go-template=[{{range $i, $_ := .webhooks}}{{if $i}},{{end}}{"op":"add","path":"/webhooks/{{$i}}/clientConfig","value":{"url":")" +
+               cluster.WebhookUrl() + R"("}}{{end}}])"}));
+  SNUG_RETURN_IF_ERROR(kubectl_
+                           .Run({"patch", "mutatingwebhookconfiguration", "snug-mutator",
+                                 "--type=json", "-p", patch})
+                           .status());
   for (const std::string service : kServices) {
     SNUG_ASSIGN_OR_RETURN(const std::string token,
                           kubectl_.Run({"create", "token", "snug-" + service, "-n", "snug-system",

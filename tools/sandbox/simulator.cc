@@ -46,7 +46,7 @@ absl::Status RegisterNode(kube::Client& client, const std::string& name) {
 class Kubelets {
  public:
   Kubelets(kube::Client& client, Registry& registry)
-      : client_(client), registry_(registry), queue_(registry) {}
+      : client_(client), registry_(registry), queue_(registry, "pods") {}
 
   void Run(const std::stop_token& stop) {
     std::vector<std::jthread> workers;

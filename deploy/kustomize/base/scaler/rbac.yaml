@@ -15,6 +15,38 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  # For the gRPC API.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  # For SimpleAutoScalers, their factors and their targets.
+  - apiGroups: [autoscale.scale.shikanon.com]
+    resources: [simpleautoscalers/status]
+    verbs: [patch]
+  - apiGroups: [autoscale.scale.shikanon.com]
+    resources: [recommendationscalefactors]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [get, list, patch]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [get, list, patch]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get, list, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -33,6 +65,14 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [snug-scaler, snug-dry-run-scaler]
+    verbs: [get, patch]
+  # RBAC cannot restrict creation by name.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -27,6 +27,12 @@ rules:
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
     verbs: [list]
+  - apiGroups: [autoscaling.katalyst.kubewharf.io]
+    resources: [katalystverticalpodautoscalers, verticalpodautoscalerrecommendations]
+    verbs: [list, watch]
+  - apiGroups: [autoscale.scale.shikanon.com]
+    resources: [simpleautoscalers, recommendationscalefactors]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

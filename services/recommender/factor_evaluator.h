@@ -1,0 +1,26 @@
+#pragma once
+
+#include "libs/runtime/controller.h"
+#include "services/recommender/prometheus.h"
+#include "snug/v1/factors.pb.h"
+
+namespace snug::recommender {
+
+// Keeps the status of RecommendationScaleFactors.
+class FactorEvaluator {
+ public:
+  FactorEvaluator(runtime::Service& service, runtime::Controller& controller,
+                  Prometheus& prometheus);
+
+ private:
+  absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+
+  const runtime::Options& options_;
+  runtime::Controller& controller_;
+  Prometheus& prometheus_;
+  runtime::WorkQueue& queue_;
+  const bus::Mirror<v1::ScaleFactor> factors_;
+  Counters& queries_;
+};
+
+}  // namespace snug::recommender

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "libs/runtime/controller.h"
+#include "libs/runtime/policy_view.h"
+#include "services/recommender/katalyst_status.h"
+
+namespace snug::recommender {
+
+// Carries Katalyst's recommendations into their VPAs and back. Its unit of work is a namespace. A
+// pass writes each object at most once, and the write brings about the next pass.
+class KatalystSync {
+ public:
+  using Advise = std::function<forecast::AdviceList(const v1::SizingPolicy&)>;
+
+  KatalystSync(runtime::Service& service, runtime::Controller& controller,
+               const runtime::PolicyView& view, bus::Mirror<v1::Pod> pods, Advise advise);
+
+  void OnChange(const std::string& ns);
+  void OnPodChange(const std::string& ns);
+
+ private:
+  absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  absl::Status SyncVpa(const v1::SizingPolicy& vpa, const v1::Recommendation* recommendation,
+                       const std::stop_token& stop);
+  absl::Status Refuse(const v1::SizingPolicy& vpa, const std::string& why,
+                      const std::stop_token& stop);
+  // Returns whether it wrote the recommendation.
+  absl::StatusOr<bool> Recommend(const v1::SizingPolicy& vpa,
+                                 const v1::Recommendation* recommendation,
+                                 const std::stop_token& stop);
+  absl::Status MarkUnused(const v1::Recommendation& recommendation, const sizing::Policies& vpas,
+                          const std::stop_token& stop);
+  absl::Status LinkWorkloads(const std::string& ns, const sizing::Policies& vpas,
+                             const std::stop_token& stop);
+  absl::Status WriteStatus(const apis::Kind& kind, const v1::ObjectMeta& object,
+                           const std::optional<std::string>& patch, const std::stop_token& stop);
+
+  Pods PodsOf(const v1::SizingPolicy& vpa, const v1::Workload* workload) const;
+  absl::StatusOr<bool> CrdLosesFields(const std::stop_token& stop);
+
+  runtime::Service& service_;
+  runtime::Controller& controller_;
+  const runtime::PolicyView& view_;
+  const bus::Mirror<v1::Pod> pods_;
+  const Advise advise_;
+  runtime::WorkQueue& queue_;
+  const bus::Mirror<v1::Recommendation> recommendations_;
+  prometheus::Histogram& sync_time_;
+
+  std::mutex mutex_;
+  bool crd_loses_fields_ = false;
+  Instant crd_known_until_;
+};
+
+}  // namespace snug::recommender

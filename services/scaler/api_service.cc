@@ -1,0 +1,135 @@
+#include "services/scaler/api_service.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/match.h>
+
+#include "libs/apis/pod.h"
+#include "libs/base/status.h"
+#include "libs/bus/messages.h"
+#include "libs/bus/subjects.h"
+#include "libs/runtime/controller.h"
+#include "services/scaler/status_report.h"
+
+namespace snug::scaler {
+namespace {
+
+// Each takes a thread.
+constexpr int kMostWatches = 32;
+constexpr size_t kMostUnread = 10'000;
+
+std::string TokenOf(const grpc::ServerContext& context) {
+  constexpr absl::string_view kScheme = "Bearer ";
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) return "";
+  const std::string value(header->second.begin(), header->second.end());
+  return absl::StartsWithIgnoreCase(value, kScheme) ? value.substr(kScheme.size()) : "";
+}
+
+// Decisions between the bus's thread, which must not wait, and a caller who may be slow.
+class Inbox {
+ public:
+  void Put(absl::string_view payload) {
+    const std::scoped_lock lock(mutex_);
+    if (unread_.size() <= kMostUnread) unread_.emplace_back(payload);
+    wakeup_.Notify();
+  }
+
+  absl::StatusOr<std::vector<std::string>> Take(const std::stop_token& stop) {
+    if (!wakeup_.WaitFor(absl::Seconds(1), stop))
+      return absl::UnavailableError("this replica is stopping");
+    const std::scoped_lock lock(mutex_);
+    if (unread_.size() > kMostUnread)
+      return absl::ResourceExhaustedError("the caller reads too slowly");
+    return std::exchange(unread_, {});
+  }
+
+ private:
+  os::Wakeup wakeup_;
+  std::mutex mutex_;
+  std::vector<std::string> unread_;
+};
+
+}  // namespace
+
+ApiService::ApiService(runtime::Service& service, std::stop_token stop)
+    : service_(service),
+      stop_(std::move(stop)),
+      authorizer_(service.client()),
+      writer_(service.client(), service.registry(), runtime::WriterOptionsOf(service)),
+      calls_(service.registry().Counter("snug_grpc_calls_total",
+                                        "Calls of the gRPC API that have ended, by code.")) {}
+
+grpc::Status ApiService::ReportStatus(grpc::ServerContext* context,
+                                      const v1::ReportStatusRequest* request,
+                                      v1::ReportStatusResponse* response) {
+  return Finish("ReportStatus", Report(TokenOf(*context), *request, *response));
+}
+
+grpc::Status ApiService::WatchDecisions(grpc::ServerContext* context,
+                                        const v1::WatchDecisionsRequest* request,
+                                        grpc::ServerWriter<v1::WatchDecisionsResponse>* stream) {
+  return Finish("WatchDecisions", Watch(*context, request->namespace_(), *stream));
+}
+
+absl::Status ApiService::Report(const std::string& token, const v1::ReportStatusRequest& report,
+                                v1::ReportStatusResponse& response) {
+  if (!service_.options().apis.contains("zeropod"))
+    return absl::UnimplementedError("--apis leaves out zeropod");
+  const ObjectKey key{.ns = report.pod_namespace(), .name = report.pod_name()};
+  SNUG_RETURN_IF_ERROR(Validate(report));
+  SNUG_RETURN_IF_ERROR(authorizer_.MayActOnPods(token, "patch", key, stop_));
+  if (report.phase() == v1::CONTAINER_PHASE_STOPPING) return absl::OkStatus();
+
+  // A fresh read: the mirror may lack this namespace, or the label that the last report set.
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument object,
+                        service_.client().Fetch({.path = apis::kPod.Path(key), .stop = stop_}));
+  SNUG_ASSIGN_OR_RETURN(const v1::Pod pod, apis::PodFromJson(object.root()));
+  SNUG_ASSIGN_OR_RETURN(const ReportOutcome outcome, OutcomeOf(report, pod));
+  if (outcome.label_patch) {
+    SNUG_RETURN_IF_ERROR(writer_.Apply(
+        apis::kPod, pod.meta(), {.body = *outcome.label_patch, .why = "a reported phase"}, stop_));
+    response.set_label_changed(!writer_.dry_run());
+  }
+  if (outcome.event) writer_.Record(apis::kPod, pod.meta(), *outcome.event, stop_);
+  return absl::OkStatus();
+}
+
+absl::Status ApiService::Watch(grpc::ServerContext& context, const std::string& ns,
+                               grpc::ServerWriter<v1::WatchDecisionsResponse>& stream) {
+  if (!ns.empty() && !apis::IsObjectName(ns)) return Invalid("namespace is not a name");
+  const auto authorize = [&, token = TokenOf(context)] {
+    return authorizer_.MayActOnPods(token, "watch", {.ns = ns}, stop_);
+  };
+  SNUG_RETURN_IF_ERROR(authorize());
+  const absl::Cleanup leave = [this] { --watches_; };
+  if (++watches_ > kMostWatches)
+    return absl::ResourceExhaustedError(
+        absl::StrCat("this replica already has ", kMostWatches, " watches"));
+
+  Inbox inbox;
+  SNUG_ASSIGN_OR_RETURN(
+      const bus::Subscription subscription,
+      service_.bus().Subscribe(bus::DecisionSubject(service_.options().instance, ns),
+                               std::bind_front(&Inbox::Put, &inbox)));
+  // Tells the caller that the watch has begun.
+  stream.SendInitialMetadata();
+  while (!context.IsCancelled()) {
+    SNUG_ASSIGN_OR_RETURN(const std::vector<std::string> payloads, inbox.Take(stop_));
+    // A watch must not outlive the caller's permission.
+    if (payloads.empty()) continue;
+    SNUG_RETURN_IF_ERROR(authorize());
+    for (const std::string& payload : payloads) {
+      v1::WatchDecisionsResponse response;
+      if (bus::Decode(payload, *response.mutable_decision())) stream.Write(response);
+    }
+  }
+  return absl::CancelledError("the caller has gone");
+}
+
+grpc::Status ApiService::Finish(const char* method, const absl::Status& status) {
+  calls_.Add({{"method", method}, {"code", absl::StatusCodeToString(status.code())}}).Increment();
+  // The two sets of codes are the same.
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+}
+
+}  // namespace snug::scaler

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "libs/bus/decisions.h"
+#include "libs/factors/scaler_pass.h"
+#include "libs/runtime/controller.h"
+
+namespace snug::scaler {
+
+// Carries out SimpleAutoScalers. Their targets and factors can be of any kind, so each pass reads
+// them from the API server.
+class FieldScaler {
+ public:
+  FieldScaler(runtime::Service& service, runtime::Controller& controller,
+              bus::DecisionSender& decisions, factors::Permissions permissions,
+              absl::Duration interval);
+
+ private:
+  // Owns the plural that discovery gave.
+  struct FoundKind {
+    std::string api_version;
+    std::string name;
+    std::string plural;
+
+    apis::Kind Get() const { return {.api_version = api_version, .name = name, .plural = plural}; }
+  };
+
+  absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  absl::StatusOr<FoundKind> Resolve(const std::string& api_version, const std::string& kind,
+                                    const std::stop_token& stop);
+  absl::StatusOr<JsonDocument> ReadTargets(const v1::FieldScaler& scaler,
+                                           const std::stop_token& stop);
+  absl::StatusOr<JsonDocument> ReadSource(const v1::FieldScaler& scaler,
+                                          const v1::FactorSource& source,
+                                          const std::stop_token& stop);
+  absl::Status Write(const v1::FieldScaler& scaler, const factors::TargetEdits& edits,
+                     const std::stop_token& stop);
+  // Returns the one that was kept before.
+  std::string SwapFailure(const ObjectKey& key, const std::string& failure);
+
+  runtime::Service& service_;
+  runtime::Controller& controller_;
+  bus::DecisionSender& decisions_;
+  const factors::Permissions permissions_;
+  const absl::Duration interval_;
+  runtime::WorkQueue& queue_;
+  const bus::Mirror<v1::FieldScaler> scalers_;
+
+  std::mutex mutex_;
+  // A target is written after the status, so its failure shows in the next pass's.
+  std::map<ObjectKey, std::string> write_failures_;
+};
+
+}  // namespace snug::scaler
