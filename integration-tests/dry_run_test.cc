@@ -24,7 +24,7 @@ class DryRunTest : public ClusterTest {
     std::set<std::string> resources;
     const std::string log = cluster.Log("audit");
     for (const absl::string_view line : absl::StrSplit(log.substr(0, log.rfind('\n')), '\n')) {
-      resources.insert(Must(JsonDocument::Parse(line))["objectRef"]["resource"].String());
+      resources.insert(Parsed(line)["objectRef"]["resource"].String());
     }
     return resources;
   }
@@ -37,9 +37,19 @@ TEST_F(DryRunTest, LogsWhatItWouldDoAndWritesOnlyItsOwnObjects) {
   ASSERT_EVENTUALLY(cluster.Log("scaler-0"), HasSubstr("to cpu 2, memory 2Gi"));
   Report("SCALED_DOWN");
   ASSERT_EVENTUALLY(cluster.Log("scaler-0"), HasSubstr("to cpu 1m, memory 1Ki"));
-  ASSERT_EVENTUALLY(cluster.Log("recommender-0"), HasSubstr("dry run: would patch"));
-  ASSERT_EVENTUALLY(cluster.Log("quota-0"), HasSubstr("dry run: would patch"));
-  ASSERT_EVENTUALLY((AdmittedSize(), cluster.Log("mutator-0")), HasSubstr("dry run: would size"));
+  ASSERT_EVENTUALLY(cluster.Log("recommender-0"), HasSubstr("dry run: would write"));
+  ASSERT_EVENTUALLY(cluster.Log("quota-0"), HasSubstr("dry run: would write"));
+  ASSERT_EVENTUALLY((AdmittedSize(), cluster.Log("mutator-0")), HasSubstr("dry run: would answer"));
+
+  Apply(SimpleAutoScaler{.source = "v1/ConfigMap", .source_field = "data.factor"}.Manifest() +
+        ScaleFactor("vector(100)") +
+        KatalystVpa{.target = "ours", .recommender = "snug"}.Manifest());
+  Kubectl({"create", "configmap", "load", "--from-literal=factor=2"});
+  ASSERT_EVENTUALLY(cluster.Log("scaler-0"), HasSubstr("from 1 to 2 as web desires"));
+  ASSERT_EVENTUALLY(cluster.Log("recommender-0"),
+                    testing::AllOf(HasSubstr("recommendationscalefactors/load/status"),
+                                   HasSubstr("katalystverticalpodautoscalers/web"),
+                                   HasSubstr("deployments/ours")));
 
   EXPECT_EQ(AdmittedSize(), "1/1Gi");
   EXPECT_THAT(Sizes(), Each("1/1Gi"));

@@ -38,6 +38,51 @@ std::string Vpa::Manifest() const {
       name, mode, recommender, container_policy);
 }
 
+std::string KatalystVpa::Manifest() const {
+  return absl::Substitute(
+      R"({"apiVersion": "autoscaling.katalyst.kubewharf.io/v1alpha1", "kind": "KatalystVerticalPodAutoscaler",
+      "metadata": {"name": "$0"}, "spec": {
+        "targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "$1"},
+        "updatePolicy": {"podUpdatingStrategy": "$2"},
+        "resourcePolicy": {"algorithmPolicy": {"recommender": "$3"}, "containerPolicies": [{
+          "containerName": "app", "controlledResources": ["cpu", "memory"],
+          "minAllowed": {"cpu": "200m", "memory": "128Mi"}, "maxAllowed": {"cpu": 2, "memory": "2Gi"}}]}}})",
+      name, target, strategy, recommender);
+}
+
+std::string Recommendation(const std::string& owner_uid, const std::string& sizes) {
+  json entry = {{"containerName", "app"}};
+  const json sides = apis::WriteRequirements(Sizes(sizes));
+  for (const auto& [side, resources] : sides.items()) entry[side]["resources"] = resources;
+  return absl::Substitute(R"({"apiVersion": "$0", "kind": "VerticalPodAutoscalerRecommendation",
+      "metadata": {"name": "web", "ownerReferences": [
+        {"apiVersion": "$0", "kind": "KatalystVerticalPodAutoscaler", "name": "web", "uid": "$1"}]},
+      "spec": {"containerRecommendations": [$2]}})",
+                          "autoscaling.katalyst.kubewharf.io/v1alpha1", owner_uid, entry.dump());
+}
+
+std::string SimpleAutoScaler::Manifest() const {
+  const auto ref = [](const std::string& kind, const char* object) {
+    const size_t slash = kind.rfind('/');
+    return json{
+        {"apiVersion", kind.substr(0, slash)}, {"kind", kind.substr(slash + 1)}, {"name", object}};
+  };
+  json factor = ref(source, "load");
+  factor["field"] = source_field;
+  return absl::Substitute(
+      R"({"apiVersion": "autoscale.scale.shikanon.com/v1alpha1", "kind": "SimpleAutoScaler",
+      "metadata": {"name": "$0"}, "spec": {"targetRef": $1, "policy": [{"name": "cpu", "type": "cpu", "field": $2,
+        "update": {"maxAllowed": 10, "upscaleWindow": "1h"}, "scaleFactorObject": $3}]}})",
+      name, ref(target, "web").dump(), json(field).dump(), factor.dump());
+}
+
+std::string ScaleFactor(const std::string& query) {
+  return absl::Substitute(
+      R"({"apiVersion": "autoscale.scale.shikanon.com/v1alpha1", "kind": "RecommendationScaleFactor",
+      "metadata": {"name": "load"}, "spec": {"query": $0}})",
+      json(query).dump());
+}
+
 std::string Quota(const std::string& group) {
   return absl::Substitute(
       R"({"apiVersion": "$0/v1alpha1", "kind": "ElasticQuota", "metadata": {"name": "team"},

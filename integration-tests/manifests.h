@@ -30,6 +30,33 @@ struct Vpa {
   std::string Manifest() const;
 };
 
+// Bounds "app" by 200m/128Mi and 2/2Gi.
+struct KatalystVpa {
+  std::string name = "web";
+  std::string target = "web";
+  std::string strategy = "Inplace";
+  std::string recommender;
+
+  std::string Manifest() const;
+};
+
+// Named "web", for the container "app" of the Katalyst VPA "web".
+std::string Recommendation(const std::string& owner_uid, const std::string& sizes);
+
+// Scales the object "web" by the factor in the object "load". Kinds are "apiVersion/Kind".
+struct SimpleAutoScaler {
+  std::string name = "web";
+  std::string target = "apps/v1/Deployment";
+  std::string field = "spec.template.spec.containers.0.resources.requests.cpu";
+  std::string source = "autoscale.scale.shikanon.com/v1alpha1/RecommendationScaleFactor";
+  std::string source_field = "status.scaleFactor";
+
+  std::string Manifest() const;
+};
+
+// Named "load", with the default desired value of 50.
+std::string ScaleFactor(const std::string& query);
+
 // An ElasticQuota named "team".
 std::string Quota(const std::string& group = "scheduling.x-k8s.io");
 std::string LimitRange(const std::string& item);

@@ -34,6 +34,7 @@ bool IsServing(const std::string& address) {
   return std::string(bytes.begin(), bytes.end()) == "\x08\x01";
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): how GoogleTest adds parameters to a fixture.
 class ProgramsTest : public ClusterTest, public testing::WithParamInterface<const char*> {
  protected:
   static std::string Name() { return GetParam(); }
@@ -44,6 +45,7 @@ class ProgramsTest : public ClusterTest, public testing::WithParamInterface<cons
                                  cluster.dir() / "kubeconfig", "--instance=second", "--nats-url",
                                  cluster.Flag("watcher-0", "--nats-url"), "--metrics-address",
                                  metrics_address, "--grpc-address", grpc_address}};
+    if (Name() == "scaler") command.argv.emplace_back("--api-address=127.0.0.1:0");
     if (Name() == "mutator") command.argv.emplace_back("--webhook-address=127.0.0.1:0");
     command.argv.insert(command.argv.end(), flags.begin(), flags.end());
     return command;
@@ -83,6 +85,7 @@ TEST_P(ProgramsTest, RefusesBadInputInOneLine) {
   ExpectRefusal({"--log-level=loud"}, "--log-level: \"loud\" is not one of");
   ExpectRefusal({"--time-scale=nan"}, "--time-scale");
   ExpectRefusal({"--instance=a.b"}, "--instance");
+  ExpectRefusal({"--apis=vpa,hpa"}, "--apis");
   ExpectRefusal({"--kubeconfig=/missing"}, "/missing: No such file");
   ExpectRefusal({"--nats-url=http://127.0.0.1:1"}, "--nats-url");
   ExpectRefusal({"--metrics-address=8080"}, "host:port");
@@ -128,7 +131,7 @@ TEST_P(ProgramsTest, ReportsHealthAndLogsJsonAndItsMetricsArePrefixed) {
   }
   const std::string log = cluster.Log(process);
   for (const absl::string_view line : absl::StrSplit(log, '\n', absl::SkipEmpty())) {
-    EXPECT_EQ(Must(JsonDocument::Parse(line))["service"].String(), Name());
+    EXPECT_EQ(Parsed(line)["service"].String(), Name());
   }
 }
 

@@ -95,6 +95,7 @@ TEST_F(ResizeTest, SkipsAMalformedVpaAndServesTheOthers) {
   ASSERT_EVENTUALLY(Target(), "296m/511772986");
   EXPECT_EQ(cluster.Metric("watcher-0", R"(snug_malformed_total{source="api"})"), 1);
   EXPECT_THAT(cluster.Log("watcher-0"), HasSubstr("containerPolicies[0]: minAllowed.cpu"));
+  ASSERT_EVENTUALLY(EventReasons(), Contains("Malformed"));
 }
 
 }  // namespace

@@ -28,8 +28,7 @@ class SandboxTest : public testing::Test {
   }
 
   pid_t PidOf(const std::string& name) const {
-    const JsonDocument processes =
-        Must(JsonDocument::Parse(Must(os::ReadFile(dir / "processes.json"))));
+    const JsonDocument processes = Parsed(Must(os::ReadFile(dir / "processes.json")));
     for (const Json process : processes.root().Items()) {
       if (process["name"].Text() == name) return static_cast<pid_t>(process["pid"].Int());
     }

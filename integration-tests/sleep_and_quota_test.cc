@@ -1,5 +1,7 @@
 #include <csignal>
 
+#include <absl/strings/str_replace.h>
+
 #include "integration-tests/test_cluster.h"
 
 namespace snug::test {
@@ -93,6 +95,38 @@ TEST_F(SleepAndQuotaTest, TheQuotaChargesNothingForAnInfeasibleResize) {
                     ElementsAre(testing::HasSubstr("Infeasible")));
   Apply(Deployment{.name = "witness", .sizes = "1m/-"}.Manifest());
   ASSERT_EVENTUALLY(QuotaUsed(), "1001m/1Gi");
+}
+
+TEST_F(SleepAndQuotaTest, AQuotaMadeAfterItsPodsCountsThemAndShowsWhatIsBorrowed) {
+  Apply(Deployment{.replicas = 3, .sizes = "1/1Gi"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi", "1/1Gi"));
+  Apply(Quota());
+  const auto gauge = [&](const std::string& figure) {
+    return cluster.Metric("quota-0", "snug_quota_" + figure + "{namespace=\"" + ns +
+                                         R"(",quota="team",resource="cpu"})");
+  };
+  ASSERT_EVENTUALLY(gauge("borrowed"), 1);
+  EXPECT_THAT((std::vector{gauge("min"), gauge("max"), gauge("used")}), ElementsAre(2, 64, 3));
+  Kubectl({"delete", "-f", "-"}, Quota());
+  ASSERT_EVENTUALLY(gauge("max"), 0);
+}
+
+TEST_F(SleepAndQuotaTest, UpdatesEveryQuotaOfANamespaceAndWarnsOfWhatIsOdd) {
+  const auto named = [](const std::string& name, const std::string& from, const std::string& to) {
+    return absl::StrReplaceAll(Quota(), {{"team", name}, {from, to}});
+  };
+  Apply(named("bad", "64", "-64") + named("partial", "memory", "example.com/gpu") + Quota() +
+        Deployment().Manifest());
+  ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
+  ASSERT_EVENTUALLY(
+      Get("/apis/scheduling.x-k8s.io/v1alpha1", "elasticquotas/partial")["status"].Dump(),
+      R"({"used":{"cpu":"1","example.com/gpu":"0","memory":"1Gi"}})");
+  ASSERT_EVENTUALLY(EventReasons(),
+                    testing::IsSupersetOf({"Malformed", "SeveralQuotas", "IncompleteMax"}));
+  EXPECT_THAT(
+      Get("/api/v1", "events").root().Dump(),
+      testing::AllOf(testing::HasSubstr("spec: max.cpu is negative"),
+                     testing::HasSubstr("Elastic Quota " + ns + "/team synced successfully")));
 }
 
 TEST_F(SleepAndQuotaTest, ServesTheOlderGroupOnceItsCrdAppearsWithoutAStatusSubresource) {

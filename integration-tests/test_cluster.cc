@@ -38,8 +38,18 @@ std::string ShowSizes(Json resources) {
          (resources["limits"] ? " " + ShowAmounts(resources["limits"]) : "");
 }
 
-TestCluster::TestCluster(const sandbox::Options& options)
+std::string ConditionOf(const JsonDocument& object, const std::string& type) {
+  for (const Json condition : object["status"]["conditions"].Items()) {
+    if (condition["type"].Text() != type) continue;
+    return absl::StrCat(condition["status"].Text(), condition["message"] ? ": " : "",
+                        condition["message"].Text());
+  }
+  return "absent";
+}
+
+TestCluster::TestCluster(sandbox::Options options)
     : folder_(Must(os::TemporaryFolder::Create("snug-test"))), sandbox_(folder_.path(), Build()) {
+  if (options.crds.empty()) options.crds = os::Environment("SNUG_TEST_CRDS");
   Must(sandbox_.Up(options));
   client_ = Must(sandbox::AdminClient(dir(), registry_));
 }

@@ -37,7 +37,8 @@ sandbox::Installation Build();
 // A sandbox in a temporary folder. Its methods throw on failure, which fails the test.
 class TestCluster {
  public:
-  explicit TestCluster(const sandbox::Options& options);
+  // SNUG_TEST_CRDS may name a folder of CRDs to test against in place of the shipped ones.
+  explicit TestCluster(sandbox::Options options);
 
   std::string Kubectl(const std::vector<std::string>& arguments,
                       const std::string& input = "") const;
@@ -98,5 +99,7 @@ class ClusterTest : public testing::Test {
 };
 
 std::string ShowSizes(Json resources);
+// "status" or "status: message".
+std::string ConditionOf(const JsonDocument& object, const std::string& type);
 
 }  // namespace snug::test
