@@ -111,12 +111,16 @@ TEST_F(SimplescaleTest, RefusesAReplyThatIsTooLarge) {
   Kubectl({"delete", "recommendationscalefactor", "load"});
 }
 
-TEST_F(SimplescaleTest, ReportsATargetThatRefusesTheValue) {
+TEST_F(SimplescaleTest, ReportsAValueThatTheTargetRefusesAndScalesItsOtherFields) {
   Apply(Deployment{.sizes = "400m/1Gi 500m/-"}.Manifest() + ScaleFactor("vector(100)") +
         SimpleAutoScaler().Manifest());
   ASSERT_EVENTUALLY(ConditionOf(Scaler(), "UpdateTargetResource"),
                     HasSubstr("must be less than or equal to cpu limit"));
   Kubectl({"annotate", "deployment/web", "still=possible"});
+  Kubectl({"patch", "simpleautoscaler/web", "--type=json", "-p",
+           R"([{"op":"copy","from":"/spec/policy/0","path":"/spec/policy/1"},
+      {"op":"replace","path":"/spec/policy/1/name","value":"replicas"},{"op":"replace","path":"/spec/policy/1/field","value":"spec.replicas"}])"});
+  ASSERT_EVENTUALLY(Sizes(), testing::ElementsAre("400m/1Gi 500m/-", "400m/1Gi 500m/-"));
   Kubectl({"delete", "simpleautoscaler", "web"});
 }
 

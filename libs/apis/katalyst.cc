@@ -212,6 +212,10 @@ absl::StatusOr<v1::Recommendation> RecommendationFromJson(Json object) {
   }
   SNUG_RETURN_IF_ERROR(Annotate(
       ReadSizes(object["spec"], kInRecommendation, *recommendation.mutable_proposed()), "spec"));
+  // Each becomes a larger entry of the VPA's status, which must fit on the bus.
+  constexpr int kMostEntries = 500;
+  if (recommendation.proposed_size() > kMostEntries)
+    return Invalid("spec: more than ", kMostEntries, " containers in all");
   // The status is Snug's to write, so what cannot be read of it is simply replaced.
   ReadSizes(object["status"], kInRecommendation, *recommendation.mutable_accepted()).IgnoreError();
   *recommendation.mutable_conditions() = ReadConditions(object["status"]);

@@ -20,6 +20,8 @@ namespace {
 
 using nlohmann::json;
 
+// Each costs a read of its factor on every pass.
+constexpr size_t kMostPolicies = 32;
 constexpr size_t kLongestQuery = size_t{16} * 1024;
 
 absl::StatusOr<int64_t> ReadMillis(Json parent, const char* field, absl::string_view otherwise) {
@@ -198,6 +200,8 @@ absl::StatusOr<v1::FieldScaler> FieldScalerFromJson(Json object) {
   for (const auto& [key, value] : target["selector"].Members())
     (*scaler.mutable_selector())[std::string(key)] = value.String();
 
+  if (object["spec"]["policy"].Items().size() > kMostPolicies)
+    return Invalid("spec.policy: more than ", kMostPolicies, " entries");
   std::set<std::string> names;
   for (const Json entry : object["spec"]["policy"].Items()) {
     const std::string path = absl::StrCat("spec.policy[", scaler.policies_size(), "]");

@@ -33,7 +33,7 @@ Quantity Clamp(const v1::FieldPolicy& policy, const Field& field, const Quantity
     min = Whole(min.Units());
     max = Whole(Saturate(max.nanos() / kNanosPerUnit));
   }
-  return std::max(std::min(value, max), min);
+  return std::max(std::min(value, max), min).AsStored();
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <absl/strings/str_join.h>
 
 #include "libs/apis/fields.h"
+#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 #include "libs/factors/factor.h"
 
@@ -32,6 +33,21 @@ class Messages {
   std::vector<std::string> list_;
 };
 
+bool Selects(const v1::FieldScaler& scaler, Json object) {
+  const Json metadata = object["metadata"];
+  if (!scaler.target().name().empty()) return metadata["name"].Text() == scaler.target().name();
+  return absl::c_all_of(scaler.selector(), [&](const auto& label) {
+    return metadata["labels"][label.first].Text() == label.second;
+  });
+}
+
+absl::Status CheckTargets(const v1::FieldScaler& scaler,
+                          const absl::StatusOr<std::vector<Json>>& targets) {
+  if (!targets.ok() || targets->size() * static_cast<size_t>(scaler.policies_size()) <= kMostFields)
+    return targets.status();
+  return Invalid("targets times policies is more than ", kMostFields);
+}
+
 class Planner {
  public:
   Planner(const v1::FieldScaler& scaler, const Readings& readings, const Permissions& permissions,
@@ -44,11 +60,11 @@ class Planner {
 
   Pass Plan() && {
     Conditions conditions(scaler_.status().conditions(), now_);
-    SetOutcome(conditions, "MatchedAllResource", std::string(readings_.targets.status().message()));
-    if (!readings_.targets.ok()) {
+    const absl::Status matched = CheckTargets(scaler_, readings_.targets);
+    SetOutcome(conditions, "MatchedAllResource", std::string(matched.message()));
+    if (!matched.ok()) {
       // The timers must outlast a failed read.
-      if (!absl::IsNotFound(readings_.targets.status()))
-        *pass_.status.mutable_fields() = scaler_.status().fields();
+      if (!absl::IsNotFound(matched)) *pass_.status.mutable_fields() = scaler_.status().fields();
       *pass_.status.mutable_conditions() = conditions.List();
       return std::move(pass_);
     }
@@ -96,7 +112,12 @@ class Planner {
   void PlanTarget(Json target) {
     TargetEdits planned{.target = apis::ReadMeta(target)};
     const std::string& name = planned.target.name();
-    std::set<std::string> taken = PointersOfOlderScalers(target, name);
+    if (const std::string& owner = planned.target.controller().kind();
+        apis::FindWorkloadKind(owner) != nullptr) {
+      return field_problems_.Add(
+          absl::StrCat(name, " belongs to a ", owner, ", which would undo the change"));
+    }
+    std::set<std::string> taken = PointersOfOlderScalers(target);
     std::set<std::string> policies;
     for (const auto& [policy, valid, factor] : prepared_) {
       if (!policies.insert(policy->name()).second) continue;
@@ -142,15 +163,19 @@ class Planner {
     return entry;
   }
 
-  std::set<std::string> PointersOfOlderScalers(Json target, const std::string& name) const {
+  // From their specs, so that it does not matter which of two new scalers has its first pass first.
+  std::set<std::string> PointersOfOlderScalers(Json target) const {
     const auto age = [](const v1::FieldScaler& each) {
       return std::tuple(each.meta().created_unix_seconds(), each.meta().name());
     };
     std::set<std::string> pointers;
     for (const auto& other : readings_.others) {
-      for (const v1::ScaledField& entry : other->status().fields()) {
-        if (age(*other) < age(scaler_) && IsOf(entry, name))
-          pointers.insert(ReadField(target, entry.path()).value_or(Field()).pointer);
+      if (age(*other) >= age(scaler_) || other->target().kind() != scaler_.target().kind() ||
+          !Selects(*other, target))
+        continue;
+      for (const v1::FieldPolicy& policy : other->policies()) {
+        if (policy.problem().empty())
+          pointers.insert(ReadField(target, policy.path()).value_or(Field()).pointer);
       }
     }
     return pointers;

@@ -8,6 +8,9 @@
 
 namespace snug::factors {
 
+// Each has an entry in the status, which must fit on the bus.
+inline constexpr size_t kMostFields = 500;
+
 // What has been read for one pass over a SimpleAutoScaler.
 struct Readings {
   absl::StatusOr<std::vector<Json>> targets;

@@ -241,11 +241,24 @@ TEST_F(ScalerPassTest, NamesANamelessPolicyAsUpstreamDoes) {
 }
 
 TEST_F(ScalerPassTest, OfTwoScalersOfOneFieldTheOlderScalesIt) {
-  Pass("2");
   others = {std::make_shared<v1::FieldScaler>(Scaler())};
   scaler["metadata"]["name"] = "second";
   EXPECT_EQ(Scaled("400m", "2"), "400m");
   EXPECT_THAT(Failure("UpdatedFieldCondition"), HasSubstr(std::string("already scales ") + kCpu));
+}
+
+TEST_F(ScalerPassTest, LeavesATargetThatAnotherWorkloadControls) {
+  targets[0]["metadata"]["ownerReferences"][0] = {{"kind", "Deployment"}, {"controller", true}};
+  Pass("2");
+  EXPECT_EQ(Cpu(), "200m");
+  EXPECT_THAT(Failure("UpdatedFieldCondition"), HasSubstr("a belongs to a Deployment"));
+}
+
+TEST_F(ScalerPassTest, RefusesMoreFieldsThanAStatusCanHold) {
+  targets = std::vector(factors::kMostFields + 1, targets[0]);
+  Pass("2");
+  EXPECT_EQ(Cpu(), "200m");
+  EXPECT_THAT(Failure("MatchedAllResource"), HasSubstr("more than 500"));
 }
 
 TEST_F(ScalerPassTest, AReappliedManifestKeepsTheScaledValueUnlessThatWouldBreakIt) {

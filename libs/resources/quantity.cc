@@ -137,6 +137,9 @@ Quantity Quantity::Largest() { return FromUnits(kLargestUnits, Notation::kDecima
 
 int64_t Quantity::Millis() const { return DivideAwayFromZero(nanos_, kNanosPerMilli); }
 int64_t Quantity::Units() const { return DivideAwayFromZero(nanos_, kNanosPerUnit); }
+Quantity Quantity::AsStored() const {
+  return nanos_ % kNanosPerMilli == 0 ? *this : FromMillis(Millis());
+}
 double Quantity::ToDouble() const { return static_cast<double>(nanos_) / kNanosPerUnit; }
 
 std::string Quantity::ToString() const {

@@ -34,6 +34,8 @@ class Quantity {
   // Both round away from zero and saturate.
   int64_t Millis() const;
   int64_t Units() const;
+  // Rounded away from zero to thousandths, as the API server stores a container's resources.
+  Quantity AsStored() const;
   // Inexact: for metrics.
   double ToDouble() const;
   // Kubernetes' canonical spelling.

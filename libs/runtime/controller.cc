@@ -61,6 +61,7 @@ absl::Status Controller::Serve() {
   AddTask([this](const std::stop_token& stop) { mirrors_.Run(stop); });
   return service_.Serve(tasks_, [this] {
     SNUG_RETURN_IF_ERROR(membership_.Health());
+    for (const auto& check : checks_) SNUG_RETURN_IF_ERROR(check());
     return mirrors_.InSync();
   });
 }

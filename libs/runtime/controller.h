@@ -26,6 +26,7 @@ class Controller {
   // Only before Serve. Each queue has workers of its own, so a slow API holds up no other.
   WorkQueue& AddQueue(const std::string& name, const Reconcile& reconcile);
   void AddTask(Task task) { tasks_.push_back(std::move(task)); }
+  void AddReadiness(std::function<absl::Status()> check) { checks_.push_back(std::move(check)); }
   // Returns at shutdown.
   absl::Status Serve();
 
@@ -36,6 +37,7 @@ class Controller {
   bus::Mirrors mirrors_;
   std::list<WorkQueue> queues_;
   std::vector<Task> tasks_;
+  std::vector<std::function<absl::Status()>> checks_;
   Membership membership_;
   kube::Writer writer_;
   std::atomic<uint64_t> held_ = 0;

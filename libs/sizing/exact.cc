@@ -27,16 +27,22 @@ const v1::ContainerSizing* OwnEntry(const v1::ExactSizing& exact, const v1::Pod&
   return pod.meta().name().empty() ? nullptr : EntryFor(exact, pod.meta().name(), container.name());
 }
 
+QuantityMap AsStored(QuantityMap quantities) {
+  for (auto& [name, quantity] : quantities) quantity = ToProto(FromProto(quantity).AsStored());
+  return quantities;
+}
+
 // The pod's own entry, else the workload's, else what the pod has noted. Layers are never merged.
 std::optional<v1::Requirements> Wanted(const v1::ExactSizing& exact, const v1::Pod& pod,
                                        const v1::Container& container) {
   const v1::ContainerSizing* entry = OwnEntry(exact, pod, container);
   if (entry == nullptr && !exact.only_named_pods()) entry = EntryFor(exact, "", container.name());
-  if (entry == nullptr)
-    return container.has_wanted() ? std::optional(container.wanted()) : std::nullopt;
+  if (entry == nullptr && !container.has_wanted()) return std::nullopt;
   v1::Requirements wanted;
-  *wanted.mutable_requests() = entry->requests().target();
-  *wanted.mutable_limits() = entry->limits().target();
+  *wanted.mutable_requests() =
+      AsStored(entry == nullptr ? container.wanted().requests() : entry->requests().target());
+  *wanted.mutable_limits() =
+      AsStored(entry == nullptr ? container.wanted().limits() : entry->limits().target());
   return wanted;
 }
 
@@ -194,6 +200,9 @@ std::optional<Step> ExactSizesWithheld(const v1::Pod& pod, const Surroundings& a
   }
   if (created && pod.phase() != v1::POD_PHASE_RUNNING)
     return Step{Reason::kNotRunning, "", "the pod is not running"};
+  // The note outlives a deleted recommendation, whose sizes must not.
+  if (created && policy.exact().sizes().empty())
+    return Step{Reason::kNoAdvice, "", policy.meta().name() + " has no recommendation"};
   return std::nullopt;
 }
 
@@ -215,6 +224,9 @@ void FollowExactSizes(const v1::Pod& pod, const Surroundings& around, absl::Time
     return;
   }
   TakeNotes(sized, awake);
+  // A new pod of that size might fit no node, so this is no reason to evict.
+  if (!differs && pod.resize_infeasible())
+    return steps.push_back({Reason::kCannotResize, "", "the node can never give the new size"});
   if (!differs && pod.resize_deferred_unix_seconds() == 0) return;
   if (const std::optional<Step> why = WhyNotInPlace(awake, sized, around, now)) {
     return steps.push_back(

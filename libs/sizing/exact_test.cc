@@ -118,9 +118,16 @@ TEST_F(ExactTest, NotesWhatALivePodShouldHaveAndKeepsTheNoteCurrent) {
   Want("100m/-", "web-0");
   EXPECT_EQ(Show(Plan(pod).pod.value().containers(0).wanted()), "100m/-");
   policy.mutable_exact()->clear_sizes();
-  EXPECT_EQ(Outcome(pod), "350m/-");
+  EXPECT_EQ(Outcome(pod), "NoAdvice");
+  EXPECT_EQ(Outcome(pod, Stage::kAdmission), "350m/-");
   pod.set_wanted_error("not JSON");
   EXPECT_EQ(Outcome(pod, Stage::kAdmission), "BadAnnotation");
+}
+
+TEST_F(ExactTest, WantsNothingFinerThanTheApiServerStores) {
+  Want("123456789n/-");
+  EXPECT_EQ(Running("1/-"), "124m/-");
+  EXPECT_EQ(Running("124m/-"), "NearAdvice");
 }
 
 TEST_F(ExactTest, SetsNoMemoryLimitBelowUse) {
@@ -142,6 +149,9 @@ TEST_F(ExactTest, OnlyBestEffortFallsBackToEviction) {
   EXPECT_EQ(Running("100m/-"), "350m/-");
   EXPECT_EQ(Outcome(restarts), "Evicted");
   EXPECT_EQ(Outcome(deferred), "Evicted");
+  v1::Pod infeasible = RunningPod("350m/-");
+  infeasible.set_resize_infeasible(true);
+  EXPECT_EQ(Outcome(infeasible), "CannotResize");
 }
 
 TEST_F(ExactTest, RecreateEvictsOnlyWhereANewPodWouldHelp) {

@@ -43,7 +43,7 @@ class Fitter {
     if (!target || !Controls(policy_, resource_)) return present_;
 
     // Another recommender's advice may not have been clamped, or the policy may be newer than it.
-    const Quantity allowed = ClampToAllowed(policy_, resource_, *target);
+    const Quantity allowed = ClampToAllowed(policy_, resource_, *target).AsStored();
     const Quantity request = Bound(allowed, range_.Clamp(allowed), Reason::kLimitRange,
                                    "request is bound by a LimitRange");
     const Size size = present_.limit && present_.limit->IsPositive()

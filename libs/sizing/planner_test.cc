@@ -170,6 +170,12 @@ TEST_F(PlannerTest, KeepsTheQosClass) {
   EXPECT_EQ(Planned("100m/512Mi 500m/1Gi"), "499m/1Gi 500m/1Gi");
 }
 
+TEST_F(PlannerTest, WantsNothingFinerThanTheApiServerStores) {
+  policy = Advising("123456789n/-");
+  EXPECT_EQ(Planned("1/-"), "124m/-");
+  EXPECT_EQ(Planned("124m/-"), "NearAdvice");
+}
+
 TEST_F(PlannerTest, NeverRestartsAContainer) {
   policy = Advising("500m/2Gi");
   v1::Pod pod = RunningPod("1/1Gi");

@@ -214,7 +214,8 @@ std::optional<apis::SizingList> Propose(const forecast::AdviceList& advice,
     sizing.set_container(each.name());
     for (const auto& [name, target] : each.uncapped_target()) {
       const double before = Find(sizing.requests().target(), name).value_or(Quantity()).ToDouble();
-      moved = moved || std::abs(FromProto(target).ToDouble() - before) > kTolerance * before;
+      if (std::abs(FromProto(target).ToDouble() - before) <= kTolerance * before) continue;
+      moved = true;
       (*sizing.mutable_requests()->mutable_target())[name] = target;
     }
   }

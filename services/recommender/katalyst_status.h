@@ -31,8 +31,8 @@ void FillCurrent(const v1::SizingPolicy& vpa, const Pods& pods, apis::SizingList
 ConditionList VpaConditions(const v1::SizingPolicy& vpa, const v1::Workload* workload,
                             const Pods& pods, absl::Time now);
 
-// The model's targets as requests, unless all are within a tenth of those already proposed: each
-// change of a recommendation resizes or replaces every pod.
+// The model's targets as requests; nothing if none has moved. A value within a tenth of the one
+// already proposed stays, since each change of a recommendation resizes or replaces every pod.
 std::optional<apis::SizingList> Propose(const forecast::AdviceList& advice,
                                         const apis::SizingList& proposed);
 

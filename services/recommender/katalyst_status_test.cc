@@ -184,6 +184,8 @@ TEST_F(KatalystStatusTest, ProposesOneEntryForEachContainerAndIgnoresSmallMoves)
   EXPECT_FALSE(recommender::Propose(advice("109m/-"), proposed));
   EXPECT_FALSE(recommender::Propose({}, proposed));
   EXPECT_TRUE(recommender::Propose(advice("111m/-"), proposed));
+  EXPECT_EQ(Show(recommender::Propose(advice("101m/1Gi"), proposed).value()[0].requests().target()),
+            "100m/1Gi");
 }
 
 }  // namespace

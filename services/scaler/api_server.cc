@@ -49,6 +49,10 @@ void ApiServer::Run(const std::stop_token& stop) {
   } while (os::Sleep(backoff.Next(), stop));
 }
 
+absl::Status ApiServer::Readiness() const {
+  return has_served_ ? absl::OkStatus() : absl::UnavailableError("the gRPC API is not served yet");
+}
+
 absl::StatusOr<http::KeyPair> ApiServer::KeyPair(const std::stop_token& stop) const {
   if (options_.certificate_file.empty()) {
     const std::string name =
@@ -62,7 +66,7 @@ absl::StatusOr<http::KeyPair> ApiServer::KeyPair(const std::stop_token& stop) co
   return pair;
 }
 
-absl::Status ApiServer::ServeWith(const http::KeyPair& pair, const std::stop_token& stop) const {
+absl::Status ApiServer::ServeWith(const http::KeyPair& pair, const std::stop_token& stop) {
   std::stop_source ending;
   ApiService api(service_, ending.get_token());
   grpc::SslServerCredentialsOptions tls;
@@ -75,6 +79,7 @@ absl::Status ApiServer::ServeWith(const http::KeyPair& pair, const std::stop_tok
   builder.RegisterService(&api);
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) return Invalid("cannot listen on ", options_.address.ToString());
+  has_served_ = true;
   log::Info("serving the gRPC API", {{"address", options_.address.ToString()}});
 
   while (os::Sleep(kCertificateRecheck, stop) &&

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -22,6 +23,7 @@ class ApiServer {
                                                            const Options& options);
 
   void Run(const std::stop_token& stop);
+  absl::Status Readiness() const;
 
  private:
   ApiServer(runtime::Service& service, Options options)
@@ -29,10 +31,11 @@ class ApiServer {
 
   absl::StatusOr<http::KeyPair> KeyPair(const std::stop_token& stop) const;
   // Returns once `pair` is no longer the one to serve.
-  absl::Status ServeWith(const http::KeyPair& pair, const std::stop_token& stop) const;
+  absl::Status ServeWith(const http::KeyPair& pair, const std::stop_token& stop);
 
   runtime::Service& service_;
   const Options options_;
+  std::atomic<bool> has_served_ = false;
 };
 
 }  // namespace snug::scaler

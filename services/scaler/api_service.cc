@@ -4,6 +4,7 @@
 #include <absl/strings/match.h>
 
 #include "libs/apis/pod.h"
+#include "libs/base/hash.h"
 #include "libs/base/status.h"
 #include "libs/bus/messages.h"
 #include "libs/bus/subjects.h"
@@ -62,7 +63,7 @@ ApiService::ApiService(runtime::Service& service, std::stop_token stop)
 grpc::Status ApiService::ReportStatus(grpc::ServerContext* context,
                                       const v1::ReportStatusRequest* request,
                                       v1::ReportStatusResponse* response) {
-  return Finish("ReportStatus", Report(TokenOf(*context), *request, *response));
+  return Finish("ReportStatus", Report(*context, *request, *response));
 }
 
 grpc::Status ApiService::WatchDecisions(grpc::ServerContext* context,
@@ -71,15 +72,19 @@ grpc::Status ApiService::WatchDecisions(grpc::ServerContext* context,
   return Finish("WatchDecisions", Watch(*context, request->namespace_(), *stream));
 }
 
-absl::Status ApiService::Report(const std::string& token, const v1::ReportStatusRequest& report,
+absl::Status ApiService::Report(const grpc::ServerContext& context,
+                                const v1::ReportStatusRequest& report,
                                 v1::ReportStatusResponse& response) {
   if (!service_.options().apis.contains("zeropod"))
     return absl::UnimplementedError("--apis leaves out zeropod");
   const ObjectKey key{.ns = report.pod_namespace(), .name = report.pod_name()};
   SNUG_RETURN_IF_ERROR(Validate(report));
-  SNUG_RETURN_IF_ERROR(authorizer_.MayActOnPods(token, "patch", key, stop_));
+  SNUG_RETURN_IF_ERROR(authorizer_.MayActOnPods(TokenOf(context), "patch", key, stop_));
   if (report.phase() == v1::CONTAINER_PHASE_STOPPING) return absl::OkStatus();
 
+  // A report that its sender has given up on must not land after the one that followed it.
+  const std::scoped_lock turn(turns_.at(StableHash(report.pod_uid()) % turns_.size()));
+  if (context.IsCancelled()) return absl::CancelledError("the caller has gone");
   // A fresh read: the mirror may lack this namespace, or the label that the last report set.
   SNUG_ASSIGN_OR_RETURN(const JsonDocument object,
                         service_.client().Fetch({.path = apis::kPod.Path(key), .stop = stop_}));

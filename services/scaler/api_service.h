@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <mutex>
 
 #include "libs/kube/writer.h"
 #include "libs/runtime/service.h"
@@ -21,7 +23,7 @@ class ApiService final : public v1::ScalerService::Service {
                               grpc::ServerWriter<v1::WatchDecisionsResponse>* stream) override;
 
  private:
-  absl::Status Report(const std::string& token, const v1::ReportStatusRequest& report,
+  absl::Status Report(const grpc::ServerContext& context, const v1::ReportStatusRequest& report,
                       v1::ReportStatusResponse& response);
   absl::Status Watch(grpc::ServerContext& context, const std::string& ns,
                      grpc::ServerWriter<v1::WatchDecisionsResponse>& stream);
@@ -34,6 +36,8 @@ class ApiService final : public v1::ScalerService::Service {
   kube::Writer writer_;
   Counters& calls_;
   std::atomic<int> watches_ = 0;
+  // Reports about one pod take turns.
+  std::array<std::mutex, 64> turns_;
 };
 
 }  // namespace snug::scaler

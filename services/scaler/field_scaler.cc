@@ -13,16 +13,12 @@
 namespace snug::scaler {
 namespace {
 
-// Each has an entry in the status, which must fit in one object.
-constexpr size_t kMostTargets = 500;
 constexpr absl::Duration kGatherTime = absl::Milliseconds(100);
 
-absl::StatusOr<std::vector<Json>> TargetsIn(const absl::StatusOr<JsonDocument>& read) {
+absl::StatusOr<std::vector<Json>> TargetsIn(const absl::StatusOr<JsonDocument>& read,
+                                            const v1::FieldScaler& scaler) {
   SNUG_RETURN_IF_ERROR(read.status());
-  if (!(*read)["items"]) return std::vector{read->root()};
-  if (!(*read)["metadata"]["continue"].Text().empty())
-    return Invalid("spec.targetRef: more than ", kMostTargets, " objects match");
-  return (*read)["items"].Items();
+  return scaler.target().name().empty() ? (*read)["items"].Items() : std::vector{read->root()};
 }
 
 }  // namespace
@@ -60,7 +56,7 @@ absl::StatusOr<runtime::Requeue> FieldScaler::Reconcile(const ObjectKey& key,
     return runtime::kNever;
 
   const absl::StatusOr<JsonDocument> targets = ReadTargets(*scaler, stop);
-  factors::Readings readings{.targets = TargetsIn(targets),
+  factors::Readings readings{.targets = TargetsIn(targets, *scaler),
                              .others = scalers_.List(key.ns),
                              .write_failure = earlier_failure};
   std::list<absl::StatusOr<JsonDocument>> sources;
@@ -80,7 +76,7 @@ absl::StatusOr<runtime::Requeue> FieldScaler::Reconcile(const ObjectKey& key,
   absl::Status failure;
   bool conflict = false;
   for (const factors::TargetEdits& edits : pass.targets) {
-    const absl::Status status = Write(*scaler, edits, stop);
+    const absl::Status status = WriteWhatIsAccepted(*scaler, edits, stop);
     conflict = conflict || absl::IsAborted(status);
     if (!absl::IsAborted(status)) failure.Update(status);
   }
@@ -107,7 +103,7 @@ absl::StatusOr<JsonDocument> FieldScaler::ReadTargets(const v1::FieldScaler& sca
   if (scaler.target().name().empty()) {
     const std::map<std::string, std::string> labels(scaler.selector().begin(),
                                                     scaler.selector().end());
-    absl::StrAppend(&path, "?limit=", kMostTargets, "&labelSelector=",
+    absl::StrAppend(&path, "?limit=", factors::kMostFields + 1, "&labelSelector=",
                     http::Escape(absl::StrJoin(labels, ",", absl::PairFormatter("="))));
   }
   return service_.client().Fetch({.path = path, .stop = stop});
@@ -139,6 +135,19 @@ absl::Status FieldScaler::Write(const v1::FieldScaler& scaler, const factors::Ta
   decisions_.Send(kind.name, edits.target, reason, why);
   writer.Record(kind.Get(), edits.target, {.reason = reason, .message = why}, stop);
   return absl::OkStatus();
+}
+
+// One refused value must not hold up the object's other fields.
+absl::Status FieldScaler::WriteWhatIsAccepted(const v1::FieldScaler& scaler,
+                                              const factors::TargetEdits& edits,
+                                              const std::stop_token& stop) {
+  const absl::Status together = Write(scaler, edits, stop);
+  if (!absl::IsFailedPrecondition(together) || edits.edits.size() == 1) return together;
+  for (const factors::Edit& edit : edits.edits) {
+    // The object then has a new version, so the rest waits for the next pass.
+    if (Write(scaler, {.target = edits.target, .edits = {edit}}, stop).ok()) break;
+  }
+  return together;
 }
 
 std::string FieldScaler::SwapFailure(const ObjectKey& key, const std::string& failure) {

@@ -38,6 +38,8 @@ class FieldScaler {
                                           const std::stop_token& stop);
   absl::Status Write(const v1::FieldScaler& scaler, const factors::TargetEdits& edits,
                      const std::stop_token& stop);
+  absl::Status WriteWhatIsAccepted(const v1::FieldScaler& scaler, const factors::TargetEdits& edits,
+                                   const std::stop_token& stop);
   // Returns the one that was kept before.
   std::string SwapFailure(const ObjectKey& key, const std::string& failure);
 

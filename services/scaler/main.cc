@@ -47,6 +47,7 @@ absl::Status Serve(runtime::Service& service, const Options& options) {
                      common.Scaled(options.factor_interval));
   controller.AddTask(std::bind_front(&bus::DecisionSender::Run, &decisions));
   controller.AddTask(std::bind_front(&ApiServer::Run, api.get()));
+  controller.AddReadiness(std::bind_front(&ApiServer::Readiness, api.get()));
   return Scaler(service, controller, decisions, options.pace.Faster(common.time_scale)).Serve();
 }
 

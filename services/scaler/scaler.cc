@@ -26,10 +26,12 @@ std::string Label(Reason reason) { return std::string(NameOf(reason)); }
 // Changes with the sizes that the policy wants, and not with what it observes.
 uint64_t WantedSizesOf(const v1::SizingPolicy& policy) {
   v1::ExactSizing wanted;
-  *wanted.mutable_sizes() = policy.exact().sizes();
-  for (v1::ContainerSizing& sizing : *wanted.mutable_sizes()) {
-    sizing.mutable_requests()->clear_current();
-    sizing.mutable_limits()->clear_current();
+  for (const v1::ContainerSizing& sizing : policy.exact().sizes()) {
+    v1::ContainerSizing& targets = *wanted.add_sizes();
+    targets.set_pod(sizing.pod());
+    targets.set_container(sizing.container());
+    *targets.mutable_requests()->mutable_target() = sizing.requests().target();
+    *targets.mutable_limits()->mutable_target() = sizing.limits().target();
   }
   return StableHash(bus::Encode(wanted));
 }
