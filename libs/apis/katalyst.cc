@@ -1,5 +1,7 @@
 #include "libs/apis/katalyst.h"
 
+#include <ranges>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/strip.h>
 #include <nlohmann/json.hpp>
@@ -196,8 +198,8 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromKatalystVpa(Json object) {
   }
   // Of several entries for one container, the last wins.
   const std::vector<Json> entries = spec["resourcePolicy"]["containerPolicies"].Items();
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-    SNUG_ASSIGN_OR_RETURN(*policy.add_containers(), ReadContainerPolicy(*entry));
+  for (const Json entry : std::views::reverse(entries)) {
+    SNUG_ASSIGN_OR_RETURN(*policy.add_containers(), ReadContainerPolicy(entry));
   }
   return policy;
 }

@@ -22,7 +22,8 @@ int main(int argc, char** argv) {
     SNUG_ASSIGN_OR_RETURN(const auto prometheus,
                           recommender::Prometheus::Create(prometheus_options));
     snug::runtime::Controller controller(service);
-    recommender::FactorEvaluator factors(service, controller, *prometheus);
+    const auto factors =
+        std::make_unique<recommender::FactorEvaluator>(service, controller, *prometheus);
     return recommender::Recommender(service, controller, name,
                                     settings.Faster(service.options().time_scale))
         .Serve();

@@ -67,7 +67,7 @@ absl::StatusOr<http::KeyPair> ApiServer::KeyPair(const std::stop_token& stop) co
 }
 
 absl::Status ApiServer::ServeWith(const http::KeyPair& pair, const std::stop_token& stop) {
-  std::stop_source ending;
+  const std::stop_source ending;
   ApiService api(service_, ending.get_token());
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({.private_key = pair.key, .cert_chain = pair.certificate});

@@ -29,11 +29,12 @@ absl::Status Authorizer::Ask(const std::string& token, const std::string& verb,
                              const ObjectKey& pods, const std::stop_token& stop) {
   const auto review = [&](const char* path,
                           const nlohmann::json& spec) -> absl::StatusOr<JsonDocument> {
-    absl::StatusOr<JsonDocument> answer = client_.Fetch({.method = "POST",
-                                                         .path = path,
-                                                         .body = apis::Serialize({{"spec", spec}}),
-                                                         .timeout = absl::Seconds(10),
-                                                         .stop = stop});
+    const absl::StatusOr<JsonDocument> answer =
+        client_.Fetch({.method = "POST",
+                       .path = path,
+                       .body = apis::Serialize({{"spec", spec}}),
+                       .timeout = absl::Seconds(10),
+                       .stop = stop});
     // A refusal of Snug's own request says nothing about the caller.
     return answer.ok() ? answer
                        : absl::UnavailableError(

@@ -43,8 +43,8 @@ absl::Status Serve(runtime::Service& service, const Options& options) {
   runtime::Controller controller(service);
   bus::DecisionSender decisions(service.bus(), common.instance, service.name(), common.dry_run);
   SNUG_ASSIGN_OR_RETURN(const auto api, ApiServer::Create(service, options.api));
-  FieldScaler fields(service, controller, decisions, options.permissions,
-                     common.Scaled(options.factor_interval));
+  const auto fields = std::make_unique<FieldScaler>(
+      service, controller, decisions, options.permissions, common.Scaled(options.factor_interval));
   controller.AddTask(std::bind_front(&bus::DecisionSender::Run, &decisions));
   controller.AddTask(std::bind_front(&ApiServer::Run, api.get()));
   controller.AddReadiness(std::bind_front(&ApiServer::Readiness, api.get()));
