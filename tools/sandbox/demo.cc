@@ -60,7 +60,8 @@ bool AllAdvised(const Snapshot& snapshot) {
     const auto policy = snapshot.Around(pod).policy;
     const bool ours =
         policy && (policy->recommender() == "default" || policy->recommender() == "snug");
-    return !ours || !IsAwake(pod) || !policy->status().advice().empty();
+    return !ours || !IsAwake(pod) || !policy->status().advice().empty() ||
+           !policy->exact().sizes().empty();
   });
 }
 
@@ -72,8 +73,8 @@ bool AllResized(const Snapshot& snapshot) {
                         FindPositive(container.in_force().requests(), "cpu") ==
                             FindPositive(container.resources().requests(), "cpu");
                });
-           return (applied || pod.resize_infeasible()) &&
-                  !EventualPlan(snapshot, pod, sizing::Stage::kRunning).resizes;
+           const sizing::Plan plan = EventualPlan(snapshot, pod, sizing::Stage::kRunning);
+           return (applied || pod.resize_infeasible()) && !plan.resizes && !plan.Evicts();
          });
 }
 

@@ -5,6 +5,7 @@
 #include <absl/time/clock.h>
 
 #include "libs/apis/elastic_quota.h"
+#include "libs/apis/katalyst.h"
 #include "libs/apis/kinds.h"
 #include "libs/apis/limit_range.h"
 #include "libs/apis/pod.h"
@@ -71,6 +72,8 @@ absl::StatusOr<Snapshot> Snapshot::Read(kube::Client& client, const std::stop_to
     }
   }));
   status.Update(ForEach(client, apis::kVerticalPodAutoscaler, stop, apis::PolicyFromVpa,
+                        AppendTo(snapshot.policies)));
+  status.Update(ForEach(client, apis::kKatalystVpa, stop, apis::PolicyFromKatalystVpa,
                         AppendTo(snapshot.policies)));
   status.Update(ForEach(client, apis::kLimitRange, stop, apis::LimitRangeFromJson,
                         AppendTo(snapshot.limit_ranges)));
