@@ -3,10 +3,13 @@ set(schemas
   snug/v1/bus.proto
   snug/v1/decision.proto
   snug/v1/factors.proto
+  snug/v1/history.proto
   snug/v1/limits.proto
   snug/v1/meta.proto
+  snug/v1/placement.proto
   snug/v1/pod.proto
   snug/v1/policy.proto
+  snug/v1/record.proto
   snug/v1/resources.proto
   snug/v1/scaler.proto
   snug/v1/usage.proto

@@ -54,11 +54,18 @@ v1::ObjectMeta ReadMeta(Json object) {
   meta.set_created_unix_seconds(ReadUnixSeconds(metadata["creationTimestamp"]));
   meta.set_deleting(metadata["deletionTimestamp"].IsString());
   for (const Json owner : metadata["ownerReferences"].Items()) {
-    if (!owner["controller"].Bool()) continue;
-    meta.mutable_controller()->set_kind(owner["kind"].String());
-    meta.mutable_controller()->set_name(owner["name"].String());
+    if (owner["controller"].Bool()) *meta.mutable_controller() = ReadRef(owner);
   }
+  meta.set_paused(metadata["annotations"][kPaused].Text() == "true" ||
+                  metadata["labels"][kPaused].Text() == "true");
   return meta;
+}
+
+v1::ObjectRef ReadRef(Json ref) {
+  v1::ObjectRef read;
+  read.set_kind(ref["kind"].String());
+  read.set_name(ref["name"].String());
+  return read;
 }
 
 void ReadLabels(Json object, v1::ObjectMeta& meta) {

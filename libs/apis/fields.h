@@ -11,6 +11,8 @@
 // Fields that every Kubernetes API spells the same way. An error begins with the field's path.
 namespace snug::apis {
 
+inline constexpr absl::string_view kPaused = "snug.dev/paused";
+
 // A string, a bare number, or null for zero.
 absl::StatusOr<Quantity> ReadQuantity(Json value);
 // Reads the resource list `parent[field]`, if there is one.
@@ -23,6 +25,7 @@ int64_t ReadUnixSeconds(Json timestamp);
 // Leaves out the labels, which few kinds need.
 v1::ObjectMeta ReadMeta(Json object);
 void ReadLabels(Json object, v1::ObjectMeta& meta);
+v1::ObjectRef ReadRef(Json ref);
 
 ConditionList ReadConditions(Json status);
 

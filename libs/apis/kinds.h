@@ -29,6 +29,15 @@ struct Kind {
 
 inline constexpr Kind kPod{"v1", "Pod", "pods"};
 inline constexpr Kind kLimitRange{"v1", "LimitRange", "limitranges"};
+inline constexpr Kind kResourceQuota{"v1", "ResourceQuota", "resourcequotas"};
+inline constexpr Kind kNode{"v1", "Node", "nodes"};
+inline constexpr Kind kNamespace{"v1", "Namespace", "namespaces"};
+inline constexpr Kind kHorizontalPodAutoscaler{"autoscaling/v2", "HorizontalPodAutoscaler",
+                                               "horizontalpodautoscalers"};
+// The scale subresources of the custom kinds that VPAs target.
+inline constexpr Kind kScale{"autoscaling/v1", "Scale", "scales"};
+inline constexpr Kind kUsageHistory{"snug.dev/v1alpha1", "UsageHistory", "usagehistories"};
+inline constexpr Kind kSizingRecord{"snug.dev/v1alpha1", "SizingRecord", "sizingrecords"};
 inline constexpr Kind kVerticalPodAutoscaler{"autoscaling.k8s.io/v1", "VerticalPodAutoscaler",
                                              "verticalpodautoscalers", "vpa"};
 inline constexpr Kind kKatalystVpa{"autoscaling.katalyst.kubewharf.io/v1alpha1",

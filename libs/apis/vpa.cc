@@ -19,6 +19,47 @@ absl::StatusOr<v1::UpdateMode> ReadMode(absl::string_view mode) {
   return Invalid("spec.updatePolicy.updateMode: unknown mode \"", mode, "\"");
 }
 
+absl::Status ReadBoost(Json cpu, v1::Boost& boost) {
+  if (cpu["durationSeconds"]) boost.set_seconds(cpu["durationSeconds"].Int());
+  if (cpu["type"].Text() == "Factor") {
+    boost.set_factor(cpu["factor"].Int());
+    return absl::OkStatus();
+  }
+  SNUG_ASSIGN_OR_RETURN(const Quantity extra,
+                        Annotate(ReadQuantity(cpu["quantity"]), "startupBoost.cpu.quantity"));
+  *boost.mutable_extra() = ToProto(extra);
+  return absl::OkStatus();
+}
+
+absl::Status ReadModelSettings(Json entry, v1::ContainerPolicy& policy) {
+  if (const Json value = entry["oomBumpUpRatio"]) {
+    SNUG_ASSIGN_OR_RETURN(const Quantity ratio, Annotate(ReadQuantity(value), "oomBumpUpRatio"));
+    policy.set_oom_bump_ratio(ratio.AsStored().ToDouble());
+  }
+  if (const Json value = entry["oomMinBumpUp"]) {
+    SNUG_ASSIGN_OR_RETURN(const Quantity bump, Annotate(ReadQuantity(value), "oomMinBumpUp"));
+    policy.set_oom_min_bump_bytes(bump.Units());
+  }
+  if (const Json value = entry["memoryAggregationIntervalSeconds"])
+    policy.set_memory_window_seconds(value.Int());
+  if (const Json value = entry["memoryAggregationIntervalCount"])
+    policy.set_memory_window_count(value.Int());
+  return absl::OkStatus();
+}
+
+absl::Status ReadUpdatePolicy(Json update, v1::SizingPolicy& policy) {
+  SNUG_ASSIGN_OR_RETURN(const v1::UpdateMode mode, ReadMode(update["updateMode"].Text()));
+  policy.set_mode(mode);
+  if (const Json value = update["minReplicas"]) policy.set_min_replicas(value.Int());
+  if (const Json value = update["evictAfterOOMSeconds"]) policy.set_quick_oom_seconds(value.Int());
+  for (const Json entry : update["evictionRequirements"].Items()) {
+    v1::ChangeRequirement& requirement = *policy.add_change_requirements();
+    requirement.set_higher(entry["changeRequirement"].Text() == "TargetHigherThanRequests");
+    for (const Json name : entry["resources"].Items()) requirement.add_resources(name.String());
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadContainerPolicy(Json entry, v1::ContainerPolicy& policy) {
   policy.set_name(entry["containerName"].String());
   policy.set_off(entry["mode"].Text() == "Off");
@@ -31,6 +72,10 @@ absl::Status ReadContainerPolicy(Json entry, v1::ContainerPolicy& policy) {
     policy.set_leaves_cpu(omits("cpu"));
     policy.set_leaves_memory(omits("memory"));
   }
+  if (const Json cpu = entry["startupBoost"]["cpu"]) {
+    SNUG_RETURN_IF_ERROR(ReadBoost(cpu, *policy.mutable_boost()));
+  }
+  SNUG_RETURN_IF_ERROR(ReadModelSettings(entry, policy));
   SNUG_RETURN_IF_ERROR(ReadQuantities(entry, "minAllowed", *policy.mutable_min_allowed()));
   return ReadQuantities(entry, "maxAllowed", *policy.mutable_max_allowed());
 }
@@ -60,14 +105,18 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromVpa(Json object) {
   const Json spec = object["spec"];
   v1::SizingPolicy policy;
   *policy.mutable_meta() = ReadMeta(object);
-  policy.mutable_target()->set_kind(spec["targetRef"]["kind"].String());
-  policy.mutable_target()->set_name(spec["targetRef"]["name"].String());
+  *policy.mutable_target() = ReadRef(spec["targetRef"]);
+  policy.set_target_api_version(spec["targetRef"]["apiVersion"].String());
+  policy.set_profile(object["metadata"]["annotations"]["snug.dev/profile"].String());
+  if (policy.profile().empty())
+    policy.set_profile(object["metadata"]["labels"]["snug.dev/profile"].String());
   if (policy.target().kind().empty() || policy.target().name().empty()) {
     return Invalid("spec.targetRef: kind and name are required");
   }
-  SNUG_ASSIGN_OR_RETURN(const v1::UpdateMode mode,
-                        ReadMode(spec["updatePolicy"]["updateMode"].Text()));
-  policy.set_mode(mode);
+  SNUG_RETURN_IF_ERROR(ReadUpdatePolicy(spec["updatePolicy"], policy));
+  if (const Json cpu = spec["startupBoost"]["cpu"]) {
+    SNUG_RETURN_IF_ERROR(Annotate(ReadBoost(cpu, *policy.mutable_boost()), "spec"));
+  }
   const std::vector<Json> recommenders = spec["recommenders"].Items();
   policy.set_recommender(recommenders.empty() ? "default" : recommenders.front()["name"].String());
 

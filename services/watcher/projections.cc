@@ -6,6 +6,7 @@
 #include "libs/apis/limit_range.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/simplescale.h"
+#include "libs/apis/usage_history.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
 #include "libs/base/status.h"
@@ -61,6 +62,7 @@ std::vector<Projection> Projections(Registry& registry,
       FromJson(apis::kKatalystRecommendation, apis::RecommendationFromJson, malformed),
       FromJson(apis::kSimpleAutoScaler, apis::FieldScalerFromJson, malformed),
       FromJson(apis::kScaleFactor, apis::ScaleFactorFromJson, malformed),
+      FromJson(apis::kUsageHistory, apis::UsageSummaryFromJson, malformed),
       FromJson(apis::kLimitRange, apis::LimitRangeFromJson, malformed)};
   for (const apis::Kind& kind : apis::kElasticQuotas) {
     projections.push_back(FromJson(kind, apis::ElasticQuotaFromJson, malformed));

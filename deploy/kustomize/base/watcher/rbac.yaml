@@ -10,8 +10,18 @@ metadata:
   name: snug-watcher
 rules:
   - apiGroups: [""]
-    resources: [pods, limitranges, replicationcontrollers]
+    resources: [pods, limitranges, namespaces, nodes, replicationcontrollers, resourcequotas]
     verbs: [list, watch]
+  - apiGroups: [snug.dev]
+    resources: [sizingrecords, usagehistories]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list, watch]
+  # For the custom kinds that VPAs target.
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [get]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]
     verbs: [list, watch]
