@@ -1,6 +1,7 @@
 snug_library(apis
   SOURCES admission.cc elastic_quota.cc fields.cc katalyst.cc kinds.cc limit_range.cc pod_json.cc
-          pod_metrics.cc pod_notes.cc pod_patch.cc pod_protobuf.cc
+          pod_metrics.cc pod_notes.cc pod_patch.cc pod_protobuf.cc pod_status.cc
+          placement.cc resource_quota.cc sizing_record.cc vpa_admission.cc
           prometheus.cc simplescale.cc usage_history.cc vpa.cc workload.cc
   PUBLIC snug::resources nlohmann_json::nlohmann_json
   PRIVATE OpenSSL::Crypto)

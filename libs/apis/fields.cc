@@ -61,6 +61,13 @@ v1::ObjectMeta ReadMeta(Json object) {
   return meta;
 }
 
+v1::ObjectMeta ReadUnversionedMeta(Json object) {
+  v1::ObjectMeta meta = ReadMeta(object);
+  meta.clear_resource_version();
+  meta.clear_generation();
+  return meta;
+}
+
 v1::ObjectRef ReadRef(Json ref) {
   v1::ObjectRef read;
   read.set_kind(ref["kind"].String());

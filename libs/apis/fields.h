@@ -24,6 +24,8 @@ std::string ReadBytes(Json base64);
 int64_t ReadUnixSeconds(Json timestamp);
 // Leaves out the labels, which few kinds need.
 v1::ObjectMeta ReadMeta(Json object);
+// Without the versions, so that a change to a field that is not read is no change on the bus.
+v1::ObjectMeta ReadUnversionedMeta(Json object);
 void ReadLabels(Json object, v1::ObjectMeta& meta);
 v1::ObjectRef ReadRef(Json ref);
 

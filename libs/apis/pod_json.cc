@@ -1,6 +1,8 @@
 #include "libs/apis/fields.h"
+#include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_notes.h"
+#include "libs/apis/pod_status.h"
 #include "libs/base/status.h"
 
 namespace snug::apis {
@@ -14,6 +16,9 @@ absl::Status ReadStatus(Json status, v1::Container& container) {
     container.mutable_oom_kill()->set_started_unix_seconds(ReadUnixSeconds(ended["startedAt"]));
     container.mutable_oom_kill()->set_killed_unix_seconds(ReadUnixSeconds(ended["finishedAt"]));
   }
+  container.set_running_unix_seconds(ReadUnixSeconds(status["state"]["running"]["startedAt"]));
+  if (status["state"]["waiting"]["reason"].Text() == kCrashLoop)
+    container.set_crashed_unix_seconds(ReadUnixSeconds(ended["finishedAt"]));
   if (status["resources"]) {
     SNUG_RETURN_IF_ERROR(ReadRequirements(status["resources"], *container.mutable_in_force()));
   }
@@ -67,6 +72,10 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   }
   pod.set_node_name(spec["nodeName"].String());
   pod.set_fixed_size(spec["os"]["name"].Text() == "windows");
+  *pod.mutable_placement() = PlacementFromJson(spec);
+  pod.set_own_scheduler(IsOwnScheduler(spec["schedulerName"].Text()));
+  pod.set_priority_class(spec["priorityClassName"].String());
+  pod.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));
 
   pod.set_phase(ReadPhase(status["phase"].Text()));
   pod.set_started_unix_seconds(ReadUnixSeconds(status["startTime"]));
@@ -75,6 +84,8 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
                      condition["reason"].Text(), ReadUnixSeconds(condition["lastTransitionTime"]),
                      pod);
   }
+
+  ReadEviction(status["reason"].Text(), status["message"].Text(), pod);
 
   const Json annotations = object["metadata"]["annotations"];
   ReadNotes(

@@ -1,5 +1,8 @@
 #include "libs/apis/pod_notes.h"
 
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/fields.h"
@@ -82,9 +85,48 @@ std::optional<std::string> WriteNote(const v1::Pod& pod,
   return note.is_null() ? std::nullopt : std::optional(Serialize(note));
 }
 
+absl::Status ReadBoost(absl::string_view text, v1::Container& container) {
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument note, JsonDocument::Parse(text));
+  container.set_boosted(true);
+  return ReadRequirements(note.root(), *container.mutable_before_boost());
+}
+
+void ReadVpaNotes(AnnotationLookup annotation, v1::Pod& pod) {
+  for (v1::Container& container : *pod.mutable_containers()) {
+    const std::string key = absl::StrCat(kBoostAnnotationPrefix, container.name());
+    const std::optional<absl::string_view> text = annotation(key);
+    if (const absl::Status status = text ? ReadBoost(*text, container) : absl::OkStatus();
+        !status.ok()) {
+      pod.set_original_error(absl::StrCat("annotation ", key, ": ", status.message()));
+    }
+  }
+  for (const absl::string_view name :
+       absl::StrSplit(annotation(kObservedAnnotation).value_or(""), ", ", absl::SkipEmpty())) {
+    pod.add_observed_containers(std::string(name));
+  }
+  pod.set_resized_in_place(annotation(kInPlaceAnnotation) == "true");
+}
+
+void AddVpaChanges(const v1::Pod& pod, const v1::Pod& planned, AnnotationChanges& changes) {
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Container& container = planned.containers(i);
+    if (container.boosted() == pod.containers(i).boosted()) continue;
+    std::optional<std::string>& note =
+        changes[absl::StrCat(kBoostAnnotationPrefix, container.name())];
+    if (container.boosted()) note = Serialize(WriteRequirements(container.before_boost()));
+  }
+  if (!absl::c_equal(pod.observed_containers(), planned.observed_containers()))
+    changes[std::string(kObservedAnnotation)] = absl::StrJoin(planned.observed_containers(), ", ");
+  if (planned.admission_summary() != pod.admission_summary())
+    changes[std::string(kUpdatesAnnotation)] = planned.admission_summary();
+  if (planned.resized_in_place() && !pod.resized_in_place())
+    changes[std::string(kInPlaceAnnotation)] = "true";
+}
+
 }  // namespace
 
 void ReadNotes(AnnotationLookup annotation, v1::Pod& pod) {
+  ReadVpaNotes(annotation, pod);
   if (annotation("kubernetes.io/config.mirror")) pod.set_fixed_size(true);
   for (v1::Container& container : *pod.mutable_containers()) {
     container.set_activity(ReadActivity(pod.meta(), container));
@@ -120,6 +162,7 @@ void ReadNotes(AnnotationLookup annotation, v1::Pod& pod) {
 
 AnnotationChanges NoteChanges(const v1::Pod& pod, const v1::Pod& planned) {
   AnnotationChanges changes;
+  AddVpaChanges(pod, planned, changes);
   for (const auto& [key, entry_of] :
        {std::pair(kOriginalAnnotation, &OriginalEntry),
         std::pair(kRaisedFloorAnnotation, &RaisedFloorEntry),
@@ -137,21 +180,6 @@ AnnotationChanges NoteChanges(const v1::Pod& pod, const v1::Pod& planned) {
     }
   }
   return changes;
-}
-
-v1::PodPhase ReadPhase(absl::string_view phase) {
-  if (phase == "Pending") return v1::POD_PHASE_PENDING;
-  if (phase == "Running") return v1::POD_PHASE_RUNNING;
-  if (phase == "Succeeded" || phase == "Failed") return v1::POD_PHASE_FINISHED;
-  return v1::POD_PHASE_UNSPECIFIED;
-}
-
-void ReadPodCondition(absl::string_view type, absl::string_view status, absl::string_view reason,
-                      int64_t since_unix_seconds, v1::Pod& pod) {
-  if (type == "Ready") pod.set_ready(status == "True");
-  if (type != "PodResizePending") return;
-  pod.set_resize_infeasible(reason == "Infeasible");
-  if (reason == "Deferred") pod.set_resize_deferred_unix_seconds(since_unix_seconds);
 }
 
 }  // namespace snug::apis

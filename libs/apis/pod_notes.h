@@ -9,8 +9,8 @@
 
 #include "snug/v1/pod.pb.h"
 
-// What a pod's labels and annotations say about its size: zeropod's, Katalyst's and Snug's own
-// notes.
+// What a pod's labels and annotations say about its size: the notes of VPA, zeropod, Katalyst and
+// Snug.
 namespace snug::apis {
 
 inline constexpr absl::string_view kStatusLabelPrefix = "status.zeropod.ctrox.dev/";
@@ -18,6 +18,10 @@ inline constexpr absl::string_view kCpuRequestsAnnotation = "zeropod.ctrox.dev/c
 inline constexpr absl::string_view kMemoryRequestsAnnotation = "zeropod.ctrox.dev/memory-requests";
 inline constexpr absl::string_view kWantedAnnotation = "pod.kubernetes.io/resizeResources";
 inline constexpr absl::string_view kRestartAnnotation = "pod.kubernetes.io/resizePolicy";
+inline constexpr absl::string_view kBoostAnnotationPrefix = "vpaCpuStartupBoost/";
+inline constexpr absl::string_view kObservedAnnotation = "vpaObservedContainers";
+inline constexpr absl::string_view kUpdatesAnnotation = "vpaUpdates";
+inline constexpr absl::string_view kInPlaceAnnotation = "vpaInPlaceUpdated";
 inline constexpr absl::string_view kOriginalAnnotation = "snug.dev/original-resources";
 inline constexpr absl::string_view kRaisedFloorAnnotation = "snug.dev/sleep-floor";
 
@@ -31,10 +35,5 @@ using AnnotationChanges = std::map<std::string, std::optional<std::string>>;
 
 // What must be written for `pod` to remember what `planned` does.
 AnnotationChanges NoteChanges(const v1::Pod& pod, const v1::Pod& planned);
-
-// The meaning of `status.phase`, and of one of `status.conditions`.
-v1::PodPhase ReadPhase(absl::string_view phase);
-void ReadPodCondition(absl::string_view type, absl::string_view status, absl::string_view reason,
-                      int64_t since_unix_seconds, v1::Pod& pod);
 
 }  // namespace snug::apis

@@ -78,11 +78,13 @@ std::string StatusLabelPatch(const v1::Pod& pod, const std::string& container,
   return Serialize(patch);
 }
 
-std::string EvictionOf(const v1::Pod& pod) {
+std::string EvictionOf(const v1::Pod& pod, bool only_ask) {
+  nlohmann::json options = {{"preconditions", {{"uid", pod.meta().uid()}}}};
+  if (only_ask) options["dryRun"].push_back("All");
   return Serialize({{"apiVersion", "policy/v1"},
                     {"kind", "Eviction"},
                     {"metadata", {{"name", pod.meta().name()}}},
-                    {"deleteOptions", {{"preconditions", {{"uid", pod.meta().uid()}}}}}});
+                    {"deleteOptions", options}});
 }
 
 std::string AdmissionPatch(Json object, const v1::Pod& pod, const v1::Pod& planned) {

@@ -19,8 +19,8 @@ std::string ResizePatch(const v1::Pod& pod, const v1::Pod& planned);
 std::string StatusLabelPatch(const v1::Pod& pod, const std::string& container,
                              v1::Activity activity);
 
-// The body that evicts this very pod.
-std::string EvictionOf(const v1::Pod& pod);
+// The body that evicts this very pod, or only asks whether its disruption budget would allow it.
+std::string EvictionOf(const v1::Pod& pod, bool only_ask);
 
 // A JSON Patch of sizes and annotations. `object` is the JSON that `pod` was read from.
 std::string AdmissionPatch(Json object, const v1::Pod& pod, const v1::Pod& planned);

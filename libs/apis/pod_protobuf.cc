@@ -1,5 +1,8 @@
+#include "libs/apis/fields.h"
+#include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_notes.h"
+#include "libs/apis/pod_status.h"
 #include "libs/base/status.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/resource_list.h"
@@ -38,11 +41,35 @@ void Read(const wire::ObjectMeta& metadata, v1::ObjectMeta& meta) {
   for (const wire::Pair& label : metadata.labels()) {
     (*meta.mutable_labels())[label.key()] = label.value();
   }
+  for (const Repeated<wire::Pair>* pairs : {&metadata.labels(), &metadata.annotations()}) {
+    for (const wire::Pair& pair : *pairs) {
+      if (pair.key() == kPaused && pair.value() == "true") meta.set_paused(true);
+    }
+  }
   for (const wire::OwnerReference& owner : metadata.owner_references()) {
     if (!owner.controller()) continue;
     meta.mutable_controller()->set_kind(owner.kind());
     meta.mutable_controller()->set_name(owner.name());
   }
+}
+
+void Read(const Repeated<wire::NodeSelector::Requirement>& expressions, Selector& selector) {
+  for (const wire::NodeSelector::Requirement& each : expressions) {
+    selector.Add(
+        Requirement(each.key(), each.operator_(), {each.values().begin(), each.values().end()}));
+  }
+}
+
+void Read(const wire::PodSpec& spec, v1::Placement& placement) {
+  for (const wire::Pair& label : spec.node_selector())
+    *placement.add_selector() = Requirement(label.key(), "In", {label.value()});
+  for (const wire::NodeSelector::Term& entry : spec.affinity().node_affinity().required().terms()) {
+    v1::NodeTerm& term = *placement.add_terms();
+    Read(entry.match_expressions(), *term.mutable_labels());
+    Read(entry.match_fields(), *term.mutable_fields());
+  }
+  for (const wire::Toleration& each : spec.tolerations())
+    Tolerate(each.key(), each.operator_(), each.value(), each.effect(), placement);
 }
 
 absl::Status Read(const wire::ContainerStatus& status, v1::Container& container) {
@@ -53,6 +80,9 @@ absl::Status Read(const wire::ContainerStatus& status, v1::Container& container)
     container.mutable_oom_kill()->set_started_unix_seconds(ended.started_at().seconds());
     container.mutable_oom_kill()->set_killed_unix_seconds(ended.finished_at().seconds());
   }
+  container.set_running_unix_seconds(status.state().running().started_at().seconds());
+  if (status.state().waiting().reason() == kCrashLoop)
+    container.set_crashed_unix_seconds(ended.finished_at().seconds());
   if (status.has_resources()) {
     SNUG_RETURN_IF_ERROR(Read(status.resources(), *container.mutable_in_force()));
   }
@@ -103,6 +133,10 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
   }
   pod.set_node_name(spec.node_name());
   pod.set_fixed_size(spec.os().name() == "windows");
+  Read(spec, *pod.mutable_placement());
+  pod.set_own_scheduler(IsOwnScheduler(spec.scheduler_name()));
+  pod.set_priority_class(spec.priority_class_name());
+  pod.set_has_deadline(spec.has_active_deadline_seconds());
 
   pod.set_phase(ReadPhase(status.phase()));
   pod.set_started_unix_seconds(status.start_time().seconds());
@@ -110,6 +144,8 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
     ReadPodCondition(condition.type(), condition.status(), condition.reason(),
                      condition.last_transition_time().seconds(), pod);
   }
+
+  ReadEviction(status.reason(), status.message(), pod);
 
   ReadNotes(
       [&](absl::string_view key) -> std::optional<absl::string_view> {

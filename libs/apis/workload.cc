@@ -1,27 +1,41 @@
 #include "libs/apis/workload.h"
 
+#include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
+
 #include "libs/apis/fields.h"
 #include "libs/apis/katalyst.h"
+#include "libs/apis/placement.h"
+#include "libs/apis/pod.h"
 #include "libs/base/status.h"
+#include "libs/resources/pod_totals.h"
 
 namespace snug::apis {
 namespace {
 
-void RequireLabels(Json labels, v1::Workload& workload) {
-  for (const auto& [key, value] : labels.Members()) {
-    v1::LabelRequirement& requirement = *workload.add_selector();
-    requirement.set_key(std::string(key));
-    requirement.set_operator_(v1::LABEL_OPERATOR_IN);
-    requirement.add_values(value.String());
-  }
+// A number, or a percentage that rounds up.
+int64_t ReadSurge(Json surge, int64_t replicas) {
+  absl::string_view text = surge.Text();
+  int32_t percent = 0;
+  if (!absl::ConsumeSuffix(&text, "%") || !absl::SimpleAtoi(text, &percent)) return surge.Int();
+  return ((replicas * percent) + 99) / 100;
 }
 
-absl::StatusOr<v1::LabelOperator> ReadOperator(absl::string_view name) {
-  if (name == "In") return v1::LABEL_OPERATOR_IN;
-  if (name == "NotIn") return v1::LABEL_OPERATOR_NOT_IN;
-  if (name == "Exists") return v1::LABEL_OPERATOR_EXISTS;
-  if (name == "DoesNotExist") return v1::LABEL_OPERATOR_DOES_NOT_EXIST;
-  return Invalid("spec.selector.matchExpressions: unknown operator \"", name, "\"");
+absl::Status ReadDaemonSet(Json object, v1::Workload& workload) {
+  const Json pod_template = object["spec"]["template"];
+  workload.set_replicas(object["status"]["desiredNumberScheduled"].Int());
+  workload.set_surge(ReadSurge(object["spec"]["updateStrategy"]["rollingUpdate"]["maxSurge"],
+                               workload.replicas()));
+  SNUG_ASSIGN_OR_RETURN(v1::Pod pod, Annotate(PodFromJson(pod_template), "spec.template"));
+  *workload.mutable_placement() = pod.placement();
+  // A pod's missing request becomes its limit; a template's does not.
+  for (v1::Container& container : *pod.mutable_containers()) {
+    const QuantityMap& limits = container.resources().limits();
+    container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
+  }
+  for (const auto& [name, quantity] : TotalRequests(pod))
+    Set(*workload.mutable_pod_requests(), name, quantity);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -30,24 +44,63 @@ absl::StatusOr<v1::Workload> WorkloadFromJson(absl::string_view kind, Json objec
   const Json spec = object["spec"];
   v1::Workload workload;
   workload.set_kind(std::string(kind));
-  *workload.mutable_meta() = ReadMeta(object);
-  // Without the versions, a status update is no change on the bus.
-  workload.mutable_meta()->clear_resource_version();
-  workload.mutable_meta()->clear_generation();
+  *workload.mutable_meta() = ReadUnversionedMeta(object);
+  // A SimpleAutoScaler may select it by these.
+  if (!workload.meta().has_controller()) ReadLabels(object, *workload.mutable_meta());
 
   // A CronJob has no selector: its pods are known by their owners alone.
   RequireLabels(
       kind == "ReplicationController" ? spec["selector"] : spec["selector"]["matchLabels"],
-      workload);
-  for (const Json expression : spec["selector"]["matchExpressions"].Items()) {
-    SNUG_ASSIGN_OR_RETURN(const v1::LabelOperator op, ReadOperator(expression["operator"].Text()));
-    v1::LabelRequirement& requirement = *workload.add_selector();
-    requirement.set_key(expression["key"].String());
-    requirement.set_operator_(op);
-    for (const Json value : expression["values"].Items()) requirement.add_values(value.String());
+      *workload.mutable_selector());
+  RequireExpressions(spec["selector"]["matchExpressions"], *workload.mutable_selector());
+  for (const v1::LabelRequirement& requirement : workload.selector()) {
+    if (requirement.operator_() == v1::LABEL_OPERATOR_UNSPECIFIED)
+      return Invalid("spec.selector.matchExpressions: unknown operator for ", requirement.key());
   }
+
+  const Json job = kind == "CronJob" ? spec["jobTemplate"]["spec"] : spec;
+  if (const Json count = spec["replicas"] ? spec["replicas"] : job["parallelism"])
+    workload.set_replicas(count.Int());
+  workload.set_surge(ReadSurge(spec["strategy"]["rollingUpdate"]["maxSurge"], workload.replicas()));
+  if (kind == "DaemonSet") SNUG_RETURN_IF_ERROR(ReadDaemonSet(object, workload));
   ReadKatalystNotes(object["metadata"]["annotations"], workload);
   return workload;
+}
+
+absl::StatusOr<v1::Workload> WorkloadFromScale(const std::string& kind, Json scale) {
+  v1::Workload workload;
+  workload.set_kind(kind);
+  *workload.mutable_meta() = ReadUnversionedMeta(scale);
+  workload.set_replicas(scale["spec"]["replicas"].Int());
+  const absl::string_view selector = scale["status"]["selector"].Text();
+  if (selector.empty()) return Invalid("its scale subresource has no selector");
+  SNUG_ASSIGN_OR_RETURN(*workload.mutable_selector(),
+                        Annotate(ParseSelector(selector), "status.selector"));
+  return workload;
+}
+
+std::string ScaleName(const v1::ObjectRef& workload) {
+  return absl::StrCat(workload.kind(), "/", workload.name());
+}
+
+absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object) {
+  v1::HorizontalScaler scaler;
+  *scaler.mutable_meta() = ReadUnversionedMeta(object);
+  *scaler.mutable_target() = ReadRef(object["spec"]["scaleTargetRef"]);
+  for (const Json metric : object["spec"]["metrics"].Items()) {
+    const Json source = metric["resource"] ? metric["resource"] : metric["containerResource"];
+    if (!source["target"]["averageUtilization"]) continue;
+    v1::Utilization& utilization = *scaler.add_utilizations();
+    utilization.set_resource(source["name"].String());
+    utilization.set_container(source["container"].String());
+  }
+  return scaler;
+}
+
+absl::StatusOr<v1::Namespace> NamespaceFromJson(Json object) {
+  v1::Namespace ns;
+  *ns.mutable_meta() = ReadUnversionedMeta(object);
+  return ns;
 }
 
 }  // namespace snug::apis

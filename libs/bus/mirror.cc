@@ -8,12 +8,12 @@
 namespace snug::bus {
 
 UntypedMirror::UntypedMirror(Connection& bus, Registry& registry, KindSubjects subjects,
-                             const google::protobuf::MessageLite& prototype, OnChange on_change,
+                             const google::protobuf::MessageLite& prototype, Visibility is_visible,
                              os::Wakeup& driver)
     : bus_(bus),
       subjects_(std::move(subjects)),
       prototype_(prototype),
-      on_change_(std::move(on_change)),
+      is_visible_(std::move(is_visible)),
       driver_(driver),
       malformed_(registry, "bus"),
       replays_(
@@ -36,6 +36,11 @@ std::vector<Store::Object> UntypedMirror::List(const std::string& ns) const {
   return store_.List(ns);
 }
 
+std::vector<Store::Object> UntypedMirror::ListAll() const {
+  const std::scoped_lock lock(mutex_);
+  return store_.ListAll();
+}
+
 bool UntypedMirror::InSync() const {
   const std::scoped_lock lock(mutex_);
   return !notifying_ && follower_.InSync(Instant::Now());
@@ -47,13 +52,20 @@ bool UntypedMirror::EverSynced() const {
 }
 
 void UntypedMirror::SetPartitions(Partitions partitions) {
+  if (covers_cluster_) partitions.set();
   std::unique_lock lock(mutex_);
   if ((partitions & ~partitions_).any()) follower_.Abandon();
   partitions_ = partitions;
   if (replaying_) replaying_->Narrow(partitions);
   const std::vector<ObjectKey> gone = store_.Narrow(partitions);
   lock.unlock();
-  for (const ObjectKey& key : gone) on_change_(key);
+  Notify(gone);
+}
+
+void UntypedMirror::Notify(const std::vector<ObjectKey>& keys) const {
+  for (const ObjectKey& key : keys) {
+    for (const OnChange& listener : listeners_) listener(key);
+  }
 }
 
 void UntypedMirror::Step() {
@@ -129,7 +141,7 @@ void UntypedMirror::OnMessage(uint64_t replay_number, absl::string_view payload)
   notifying_ = message.has_tick() && !changed.empty();
   lock.unlock();
 
-  for (const ObjectKey& key : changed) on_change_(key);
+  Notify(changed);
   lock.lock();
   notifying_ = false;
 }
@@ -166,6 +178,7 @@ std::vector<ObjectKey> UntypedMirror::Apply(const v1::StateMessage& message) {
 }
 
 Store::Object UntypedMirror::DecodeObject(const v1::Entry& entry) const {
+  if (!is_visible_(kind(), entry.namespace_())) return nullptr;
   std::shared_ptr<google::protobuf::MessageLite> object(prototype_.New());
   if (Decode(entry.object(), *object)) return object;
   malformed_.Report(absl::StrCat(kind(), " ", entry.namespace_(), "/", entry.name()),

@@ -13,20 +13,29 @@ namespace snug::bus {
 class Mirrors {
  public:
   // `ignored_kinds` stay empty, and do not count toward being in sync.
-  Mirrors(Connection& bus, Registry& registry, std::string instance,
-          std::set<std::string> ignored_kinds)
+  Mirrors(
+      Connection& bus, Registry& registry, std::string instance,
+      std::set<std::string> ignored_kinds,
+      Visibility is_visible = [](const auto&, const auto&) { return true; })
       : bus_(bus),
         registry_(registry),
         instance_(std::move(instance)),
-        ignored_kinds_(std::move(ignored_kinds)) {}
+        ignored_kinds_(std::move(ignored_kinds)),
+        is_visible_(std::move(is_visible)) {}
 
-  // Only before Run. `on_change` is called only while Run or SetPartitions runs.
+  // Only before Run. Asking for a kind again gives the same mirror. `on_change` may be null, and is
+  // called only while Run or SetPartitions runs.
   template <typename T>
-  Mirror<T> Add(const std::string& kind, OnChange on_change) {
-    std::list<UntypedMirror>& list = ignored_kinds_.contains(kind) ? ignored_ : mirrors_;
-    return Mirror<T>(list.emplace_back(bus_, &list == &ignored_ ? unexported_ : registry_,
-                                       KindSubjects{instance_, kind}, T::default_instance(),
-                                       std::move(on_change), wakeup_));
+  Mirror<T> Add(const std::string& kind, OnChange on_change = nullptr) {
+    return Mirror<T>(Open(kind, T::default_instance(), std::move(on_change)));
+  }
+
+  // The same, for a kind that every replica needs whole.
+  template <typename T>
+  Mirror<T> AddWhole(const std::string& kind, OnChange on_change = nullptr) {
+    UntypedMirror& mirror = Open(kind, T::default_instance(), std::move(on_change));
+    mirror.CoverCluster();
+    return Mirror<T>(mirror);
   }
 
   void SetPartitions(Partitions partitions);
@@ -38,12 +47,15 @@ class Mirrors {
   absl::Status EverSynced() const;
 
  private:
+  UntypedMirror& Open(const std::string& kind, const google::protobuf::MessageLite& prototype,
+                      OnChange on_change);
   absl::Status Check(bool (UntypedMirror::*holds)() const) const;
 
   Connection& bus_;
   Registry& registry_;
   const std::string instance_;
   const std::set<std::string> ignored_kinds_;
+  const Visibility is_visible_;
   Registry unexported_;
   os::Wakeup wakeup_;
   std::list<UntypedMirror> ignored_;

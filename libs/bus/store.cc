@@ -62,4 +62,12 @@ std::vector<Store::Object> Store::List(const std::string& ns) const {
   return objects;
 }
 
+std::vector<Store::Object> Store::ListAll() const {
+  std::vector<Object> objects;
+  for (const auto& [key, entry] : entries_) {
+    if (entry.object) objects.push_back(entry.object);
+  }
+  return objects;
+}
+
 }  // namespace snug::bus

@@ -14,7 +14,7 @@ namespace snug::bus {
 // A reader's copy of some partitions of one kind. No I/O.
 class Store {
  public:
-  // Null for an object that could not be decoded, which still counts in the digest.
+  // Null for an object that could not be decoded or is hidden, which still counts in the digest.
   using Object = std::shared_ptr<const google::protobuf::MessageLite>;
 
   explicit Store(Partitions partitions = {}) : partitions_(partitions) {}
@@ -30,6 +30,7 @@ class Store {
 
   Object Find(const ObjectKey& key) const;
   std::vector<Object> List(const std::string& ns) const;
+  std::vector<Object> ListAll() const;
   size_t size() const { return entries_.size(); }
 
  private:

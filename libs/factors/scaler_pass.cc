@@ -122,8 +122,8 @@ class Planner {
     for (const auto& [policy, valid, factor] : prepared_) {
       if (!policies.insert(policy->name()).second) continue;
       const v1::ScaledField stored = StoredEntry(name, *policy);
-      if (!valid) {
-        // A typing error must not cost a field its timers.
+      if (!valid || planned.target.paused()) {
+        // A typing error or a pause must not cost a field its timers.
         if (stored.has_current()) *pass_.status.add_fields() = stored;
         continue;
       }

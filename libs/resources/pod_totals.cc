@@ -60,4 +60,15 @@ ResourceList ChargedRequests(const v1::Pod& pod) {
   return total;
 }
 
+ResourceList ChargedLimits(const v1::Pod& pod) {
+  ResourceList total = Total(pod, pod.pod_resources().limits(), [](const v1::Container& container) {
+    ResourceList share = FromProto(container.resources().limits());
+    RaiseTo(share, FromProto(container.in_force().limits()));
+    return share;
+  });
+  // Overhead does not give a limit to a pod that has none.
+  for (auto& [name, limit] : total) limit += Find(pod.overhead(), name).value_or(Quantity());
+  return total;
+}
+
 }  // namespace snug

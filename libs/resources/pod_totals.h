@@ -13,5 +13,6 @@ ResourceList TotalLimits(const v1::Pod& pod);
 // What the scheduler and quotas count for a pod, overhead included. During a resize, growth is
 // charged at once and shrinking is credited when the kubelet has applied it.
 ResourceList ChargedRequests(const v1::Pod& pod);
+ResourceList ChargedLimits(const v1::Pod& pod);
 
 }  // namespace snug

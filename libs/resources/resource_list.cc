@@ -38,6 +38,11 @@ std::optional<Quantity> FindPositive(const QuantityMap& quantities, const std::s
   return found && found->IsPositive() ? found : std::nullopt;
 }
 
+Quantity FindOrZero(const ResourceList& quantities, const std::string& name) {
+  const auto found = quantities.find(name);
+  return found == quantities.end() ? Quantity() : found->second;
+}
+
 void Set(QuantityMap& quantities, const std::string& name, const std::optional<Quantity>& value) {
   if (value) {
     quantities[name] = ToProto(*value);

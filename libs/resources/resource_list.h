@@ -21,6 +21,7 @@ ResourceList FromProto(const QuantityMap& quantities);
 std::optional<Quantity> Find(const QuantityMap& quantities, const std::string& name);
 // As Find, for the places where Kubernetes takes zero to mean "not set".
 std::optional<Quantity> FindPositive(const QuantityMap& quantities, const std::string& name);
+Quantity FindOrZero(const ResourceList& quantities, const std::string& name);
 // Nothing removes the name.
 void Set(QuantityMap& quantities, const std::string& name, const std::optional<Quantity>& value);
 

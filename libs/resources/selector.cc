@@ -5,6 +5,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
@@ -13,6 +14,18 @@
 
 namespace snug {
 namespace {
+
+bool IsGreater(const std::string& a, const std::string& b) {
+  int64_t first = 0;
+  int64_t second = 0;
+  return absl::SimpleAtoi(a, &first) && absl::SimpleAtoi(b, &second) && first > second;
+}
+
+bool Tolerates(const v1::Taint& toleration, const v1::Taint& taint) {
+  return (toleration.key().empty() || toleration.key() == taint.key()) &&
+         (!toleration.has_value() || toleration.value() == taint.value()) &&
+         (toleration.effect().empty() || toleration.effect() == taint.effect());
+}
 
 bool Meets(const v1::ObjectMeta& object, const v1::LabelRequirement& requirement) {
   const auto label = object.labels().find(requirement.key());
@@ -27,6 +40,12 @@ bool Meets(const v1::ObjectMeta& object, const v1::LabelRequirement& requirement
       return exists;
     case v1::LABEL_OPERATOR_DOES_NOT_EXIST:
       return !exists;
+    case v1::LABEL_OPERATOR_GREATER:
+      return exists && requirement.values_size() == 1 &&
+             IsGreater(label->second, requirement.values(0));
+    case v1::LABEL_OPERATOR_LESS:
+      return exists && requirement.values_size() == 1 &&
+             IsGreater(requirement.values(0), label->second);
     default:
       return false;
   }
@@ -78,6 +97,23 @@ bool Selects(const v1::Workload& workload, const v1::ObjectMeta& object) {
 bool MeetsAll(const v1::ObjectMeta& object, const Selector& selector) {
   return absl::c_all_of(selector,
                         [&](const auto& requirement) { return Meets(object, requirement); });
+}
+
+bool Allows(const v1::Placement& placement, const v1::Node& node) {
+  const auto matches = [&](const v1::NodeTerm& term) {
+    if (term.fields().empty())
+      return !term.labels().empty() && MeetsAll(node.meta(), term.labels());
+    v1::ObjectMeta fields;
+    (*fields.mutable_labels())["metadata.name"] = node.meta().name();
+    return MeetsAll(fields, term.fields()) && MeetsAll(node.meta(), term.labels());
+  };
+  const auto tolerated = [&](const v1::Taint& taint) {
+    return absl::c_any_of(placement.tolerations(),
+                          [&](const v1::Taint& each) { return Tolerates(each, taint); });
+  };
+  return MeetsAll(node.meta(), placement.selector()) &&
+         (placement.terms().empty() || absl::c_any_of(placement.terms(), matches)) &&
+         absl::c_all_of(node.taints(), tolerated);
 }
 
 absl::StatusOr<Selector> ParseSelector(absl::string_view text) {

@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "snug/v1/placement.pb.h"
 #include "snug/v1/workload.pb.h"
 
 namespace snug {
@@ -14,6 +15,9 @@ bool Selects(const v1::Workload& workload, const v1::ObjectMeta& object);
 using Selector = google::protobuf::RepeatedPtrField<v1::LabelRequirement>;
 
 bool MeetsAll(const v1::ObjectMeta& object, const Selector& selector);
+
+// Whether the scheduler may put such a pod on the node, room aside.
+bool Allows(const v1::Placement& placement, const v1::Node& node);
 
 // kubectl's syntax, such as "app=web,tier in (a,b),!canary".
 absl::StatusOr<Selector> ParseSelector(absl::string_view text);

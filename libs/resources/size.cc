@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 namespace snug {
@@ -36,6 +37,17 @@ bool SameSizes(const v1::Requirements& a, const v1::Requirements& b) {
       kResources, [&](Resource resource) { return SizeOf(a, resource) == SizeOf(b, resource); });
 }
 
+bool RestartsFor(const v1::Container& container, Resource resource) {
+  return absl::c_linear_search(container.restarts_on_resize(), NameOf(resource));
+}
+
+Quantity Proportion(Resource resource, const Quantity& value, const Quantity& numerator,
+                    const Quantity& denominator) {
+  return FromAmount(
+      resource, Saturate(absl::int128(ToAmount(resource, value)) * ToAmount(resource, numerator) /
+                         ToAmount(resource, denominator)));
+}
+
 bool Resizes(const v1::Pod& pod, const v1::Pod& planned) {
   return !std::equal(pod.containers().begin(), pod.containers().end(), planned.containers().begin(),
                      planned.containers().end(), [](const auto& a, const auto& b) {
@@ -52,6 +64,12 @@ std::string Describe(const v1::Requirements& requirements) {
     if (limit) absl::StrAppend(&text, " (limit ", limit->ToString(), ")");
   }
   return text;
+}
+
+std::string Describe(const ResourceList& requests) {
+  v1::Requirements sizes;
+  for (const auto& [name, quantity] : requests) Set(*sizes.mutable_requests(), name, quantity);
+  return Describe(sizes);
 }
 
 }  // namespace snug

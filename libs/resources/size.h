@@ -33,10 +33,18 @@ void SetSize(v1::Requirements& requirements, Resource resource, const Size& size
 // Compares CPU and memory by value.
 bool SameSizes(const v1::Requirements& a, const v1::Requirements& b);
 
+// Whether the container's `resizePolicy` restarts it when the resource changes.
+bool RestartsFor(const v1::Container& container, Resource resource);
+
+// `value` times `numerator` / `denominator`, rounded down to a whole step.
+Quantity Proportion(Resource resource, const Quantity& value, const Quantity& numerator,
+                    const Quantity& denominator);
+
 // Whether any container of two versions of a pod differs in CPU or memory.
 bool Resizes(const v1::Pod& pod, const v1::Pod& planned);
 
 // "cpu 250m (limit 1), memory 64Mi".
 std::string Describe(const v1::Requirements& requirements);
+std::string Describe(const ResourceList& requests);
 
 }  // namespace snug

@@ -35,7 +35,8 @@ kube::Writer::Options WriterOptionsOf(const Service& service) {
 Controller::Controller(Service& service)
     : service_(service),
       mirrors_(service.bus(), service.registry(), service.options().instance,
-               service.options().IgnoredKinds()),
+               service.options().IgnoredKinds(),
+               std::bind_front(&Options::IsVisible, &service.options())),
       membership_(service, AllPartitions(), [this](const Units& units) { Hold(units); }),
       writer_(service.client(), service.registry(),
               FencedBy(membership_, WriterOptionsOf(service))) {}

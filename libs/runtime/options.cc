@@ -76,6 +76,13 @@ void Options::AddTo(Flags& flags) {
                          ? absl::OkStatus()
                          : Invalid("\"", text, "\" is not a list of ", absl::StrJoin(known, ", "));
             });
+  flags.Add("--vpa-object-namespace", vpa_namespace, "Serve the VPAs of this namespace only");
+  flags.Add("--ignored-vpa-object-namespaces", "LIST", "", "Serve no VPA of these namespaces",
+            [this](const std::string& text) {
+              ignored_vpa_namespaces =
+                  absl::StrSplit(text, absl::ByAnyChar(", "), absl::SkipEmpty());
+              return absl::OkStatus();
+            });
   flags.Add("--dry-run", dry_run, "Log changes to users' objects instead of making them");
   flags.Add(
       "--instance", "NAME", "",
@@ -116,6 +123,12 @@ std::set<std::string> Options::IgnoredKinds() const {
     if (!apis.contains(std::string(kind.api))) ignored.insert(kind.Id());
   }
   return ignored;
+}
+
+bool Options::IsVisible(const std::string& kind, const std::string& object_namespace) const {
+  if (kind != apis::kVerticalPodAutoscaler.plural) return true;
+  return (vpa_namespace.empty() || vpa_namespace == object_namespace) &&
+         !ignored_vpa_namespaces.contains(object_namespace);
 }
 
 absl::Duration Options::Scaled(absl::Duration period) const {

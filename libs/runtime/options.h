@@ -18,6 +18,8 @@ struct Options {
   std::string ns;
   std::string identity;
   std::set<std::string> apis = {"elasticquota", "katalyst", "simplescale", "vpa", "zeropod"};
+  std::string vpa_namespace;
+  std::set<std::string> ignored_vpa_namespaces;
   bool dry_run = false;
   double time_scale = 1;
   double api_writes_per_second = 50;
@@ -31,6 +33,9 @@ struct Options {
 
   // The ids of the kinds that belong to an API which is not served.
   std::set<std::string> IgnoredKinds() const;
+
+  // False for the VPAs of a namespace that the flags leave out.
+  bool IsVisible(const std::string& kind, const std::string& object_namespace) const;
 
   // A period under --time-scale. It is never under a second, which is as fast as usage is measured.
   absl::Duration Scaled(absl::Duration period) const;

@@ -4,12 +4,14 @@
 #include <iterator>
 
 #include "libs/apis/kinds.h"
+#include "libs/apis/workload.h"
 
 namespace snug::runtime {
 
 PolicyView::PolicyView(bus::Mirrors& mirrors, const bus::OnChange& on_change)
     : vpas_(mirrors.Add<v1::SizingPolicy>(apis::kVerticalPodAutoscaler.Id(), on_change)),
-      katalyst_vpas_(mirrors.Add<v1::SizingPolicy>(apis::kKatalystVpa.Id(), on_change)) {
+      katalyst_vpas_(mirrors.Add<v1::SizingPolicy>(apis::kKatalystVpa.Id(), on_change)),
+      scales_(mirrors.Add<v1::Workload>(apis::kScale.Id(), on_change)) {
   for (const apis::Kind& kind : apis::kWorkloads) {
     workloads_by_kind_.emplace(kind.name, mirrors.Add<v1::Workload>(kind.Id(), on_change));
   }
@@ -32,21 +34,10 @@ std::vector<std::shared_ptr<const v1::Workload>> PolicyView::AllWorkloadsIn(
 sizing::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
   return [this, ns](const v1::ObjectRef& ref) {
     const auto mirror = workloads_by_kind_.find(ref.kind());
-    return mirror == workloads_by_kind_.end() ? nullptr
-                                              : mirror->second.Find({.ns = ns, .name = ref.name()});
+    return mirror == workloads_by_kind_.end()
+               ? scales_.Find({.ns = ns, .name = apis::ScaleName(ref)})
+               : mirror->second.Find({.ns = ns, .name = ref.name()});
   };
-}
-
-PlanningView::PlanningView(bus::Mirrors& mirrors, const bus::OnChange& on_change)
-    : policies_(mirrors, on_change),
-      limit_ranges_(mirrors.Add<v1::LimitRange>(apis::kLimitRange.Id(), on_change)) {}
-
-sizing::Surroundings PlanningView::Around(const v1::ObjectMeta& pod, sizing::Stage stage) const {
-  const std::string& ns = pod.namespace_();
-  return {
-      .stage = stage,
-      .policy = sizing::GoverningPolicy(pod, policies_.PoliciesIn(ns), policies_.WorkloadsIn(ns)),
-      .limit_ranges = limit_ranges_.List(ns)};
 }
 
 }  // namespace snug::runtime

@@ -24,20 +24,8 @@ class PolicyView {
  private:
   bus::Mirror<v1::SizingPolicy> vpas_;
   bus::Mirror<v1::SizingPolicy> katalyst_vpas_;
+  bus::Mirror<v1::Workload> scales_;
   std::map<std::string, bus::Mirror<v1::Workload>> workloads_by_kind_;
-};
-
-// Gathers what the planner needs. The scaler and the mutator both use it, so they plan alike.
-class PlanningView {
- public:
-  PlanningView(bus::Mirrors& mirrors, const bus::OnChange& on_change);
-
-  sizing::Surroundings Around(const v1::ObjectMeta& pod, sizing::Stage stage) const;
-  const PolicyView& policies() const { return policies_; }
-
- private:
-  PolicyView policies_;
-  bus::Mirror<v1::LimitRange> limit_ranges_;
 };
 
 }  // namespace snug::runtime

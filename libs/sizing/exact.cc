@@ -9,7 +9,11 @@
 #include "libs/resources/qos.h"
 #include "libs/resources/size.h"
 #include "libs/sizing/fit.h"
+#include "libs/sizing/in_place.h"
 #include "libs/sizing/limit_ranges.h"
+#include "libs/sizing/replace.h"
+#include "libs/sizing/room.h"
+#include "libs/sizing/sleep.h"
 
 namespace snug::sizing {
 namespace {
@@ -104,36 +108,43 @@ bool AnyChange(const v1::Pod& pod, const v1::Pod& sized, const Predicate& holds)
   return false;
 }
 
-std::optional<Step> WhyNotInPlace(const v1::Pod& pod, const v1::Pod& sized,
-                                  const Surroundings& around, absl::Time now) {
-  if (!around.cluster_resizes)
-    return Step{Reason::kCannotResize, "", "this cluster does not resize pods in place"};
-  const bool restarts =
-      AnyChange(pod, sized, [&](const v1::Container& container, Resource resource, auto&, auto&) {
-        return absl::c_linear_search(container.restarts_on_resize(), NameOf(resource)) &&
-               !MayRestart(*around.policy, container);
+bool WouldRestart(const v1::Pod& pod, const v1::Pod& sized, const v1::SizingPolicy& policy,
+                  bool with_leave) {
+  return AnyChange(
+      pod, sized, [&](const v1::Container& container, Resource resource, auto&, auto&) {
+        return RestartsFor(container, resource) && MayRestart(policy, container) == with_leave;
       });
-  if (restarts) return Step{Reason::kWouldRestart, "", "a resizePolicy would restart a container"};
-  const int64_t deferred = pod.resize_deferred_unix_seconds();
-  if (!Resizes(pod, sized) && deferred != 0 &&
-      now - absl::FromUnixSeconds(deferred) > around.pace.deferral) {
+}
+
+std::optional<Step> WhyNoResize(const v1::Pod& pod, const v1::Pod& sized,
+                                const Surroundings& around, absl::Time now) {
+  if (std::optional<Step> why = WhyNotInPlace(pod, around)) return why;
+  if (WouldRestart(pod, sized, *around.policy, /*with_leave=*/false))
+    return Step{Reason::kWouldRestart, "", "a resizePolicy would restart a container"};
+  if (!Resizes(pod, sized) && WaitedTooLong(pod, around.pace, now))
     return Step{Reason::kCannotResize, "", "the node has no room for the new size"};
-  }
   return std::nullopt;
+}
+
+// The size is taken whole or not at all, so it must fit where it is to run.
+std::optional<Step> LacksRoom(const v1::Pod& pod, const v1::Pod& sized,
+                              const Surroundings& around) {
+  if (!Grows(pod, sized)) return std::nullopt;
+  const bool in_new_pod = around.policy->mode() == v1::UPDATE_MODE_RECREATE;
+  return FindExcess(around.room({&sized, in_new_pod ? Stage::kAdmission : around.stage}), pod,
+                    sized);
 }
 
 // Evicts only if the pod's replacement would get the wanted sizes, and nothing is lost on the way.
 Step Replace(const v1::Pod& pod, const v1::SizingPolicy& policy, const std::string& why) {
-  const auto cannot = [&](const char* cause) {
+  const auto cannot = [&](const std::string& cause) {
     return Step{Reason::kCannotEvict, "", absl::StrCat(why, ", but ", cause)};
   };
   const std::string& owner = pod.meta().controller().kind();
-  if (owner == "Job") return cannot("a Job's run is not interrupted");
+  if (const std::optional<std::string> never = WhyNeverEvicted(pod)) return cannot(*never);
   if (policy.exact().pod_age() == v1::POD_AGE_OLDER)
     return cannot("the policy would not size a new pod");
   for (const v1::Container& container : pod.containers()) {
-    if (container.activity() == v1::ACTIVITY_ASLEEP)
-      return cannot("a sleeping container is not evicted");
     if (owner != "StatefulSet" && OwnEntry(policy.exact(), pod, container) != nullptr) {
       return cannot("a new pod would have another name, and so not this pod's entry");
     }
@@ -150,11 +161,17 @@ void KeepClearOfMemoryInUse(const v1::Pod& pod, const Surroundings& around, v1::
         SizeOf(pod.containers(i).resources(), Resource::kMemory).limit;
     Size size = SizeOf(resources, Resource::kMemory);
     const std::optional<Quantity> safe = SafeMemoryLimit(pod.containers(i).name(), around);
-    if (!size.limit || (present && size.limit >= present) || (safe && size.limit >= safe)) continue;
+    const bool can_lower =
+        around.cluster_lowers_memory_limits || RestartsFor(pod.containers(i), Resource::kMemory);
+    if (!size.limit || (present && size.limit >= present) ||
+        (can_lower && safe && size.limit >= safe))
+      continue;
     size.limit = present;
     SetSize(resources, Resource::kMemory, size);
-    steps.push_back({Reason::kMemoryInUse, pod.containers(i).name(),
-                     "memory limit stays clear of what the container may be using"});
+    steps.push_back({can_lower ? Reason::kMemoryInUse : Reason::kCannotResize,
+                     pod.containers(i).name(),
+                     can_lower ? "memory limit stays clear of what the container may be using"
+                               : "this Kubernetes version lowers no memory limit in place"});
   }
 }
 
@@ -162,7 +179,8 @@ void TakeSizes(const v1::Pod& sized, const Surroundings& around, v1::Pod& awake,
   for (int i = 0; i < awake.containers_size(); ++i) {
     v1::Container& container = *awake.mutable_containers(i);
     if (SameSizes(container.resources(), sized.containers(i).resources())) continue;
-    steps.push_back(AdvisedStep(container, sized.containers(i).resources(), *around.policy));
+    steps.push_back(
+        ChangeStep(Reason::kAdvised, container, sized.containers(i).resources(), around));
     if (around.stage == Stage::kRunning) RememberOriginal(container);
     *container.mutable_resources() = sized.containers(i).resources();
   }
@@ -190,8 +208,7 @@ std::optional<Step> ExactSizesWithheld(const v1::Pod& pod, const Surroundings& a
   const bool reached =
       age == v1::POD_AGE_UNSPECIFIED ||
       (age == v1::POD_AGE_NEWER ? !created || std::is_gt(order) : created && std::is_lt(order));
-  if (!reached || policy.mode() == v1::UPDATE_MODE_OFF ||
-      policy.mode() == v1::UPDATE_MODE_UNSPECIFIED) {
+  if (!reached || !IsOn(policy)) {
     return Step{Reason::kUpdateMode, "",
                 absl::StrCat("the strategies of ", policy.meta().name(), " leave it alone")};
   }
@@ -212,6 +229,7 @@ void FollowExactSizes(const v1::Pod& pod, const Surroundings& around, absl::Time
   const bool differs = Resizes(awake, sized);
   std::optional<Step> obstacle = differs ? Illegality(pod, sized) : std::nullopt;
   if (differs && !obstacle) obstacle = FindViolation(sized, around.limit_ranges);
+  if (differs && !obstacle) obstacle = LacksRoom(awake, sized, around);
   if (obstacle) return steps.push_back(*std::move(obstacle));
   if (around.stage == Stage::kAdmission) return TakeSizes(sized, around, awake, steps);
 
@@ -228,10 +246,13 @@ void FollowExactSizes(const v1::Pod& pod, const Surroundings& around, absl::Time
   if (!differs && pod.resize_infeasible())
     return steps.push_back({Reason::kCannotResize, "", "the node can never give the new size"});
   if (!differs && pod.resize_deferred_unix_seconds() == 0) return;
-  if (const std::optional<Step> why = WhyNotInPlace(awake, sized, around, now)) {
+  if (const std::optional<Step> why = WhyNoResize(awake, sized, around, now)) {
     return steps.push_back(
         mode == v1::UPDATE_MODE_IN_PLACE ? *why : Replace(pod, *around.policy, why->detail));
   }
+  if ((!around.may_restart || IsWaking(pod)) &&
+      WouldRestart(awake, sized, *around.policy, /*with_leave=*/true))
+    return steps.push_back({Reason::kWouldRestart, "", "the restart waits for its turn"});
   KeepClearOfMemoryInUse(awake, around, sized, steps);
   if (QosClassOf(sized) == QosClassOf(pod)) TakeSizes(sized, around, awake, steps);
 }

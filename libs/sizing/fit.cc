@@ -2,118 +2,148 @@
 
 #include <algorithm>
 
-#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 #include "libs/sizing/limit_ranges.h"
+#include "libs/sizing/room.h"
 #include "libs/sizing/sleep.h"
 
 namespace snug::sizing {
 namespace {
 
 constexpr int64_t kMemoryHeadroomPercent = 15;
+// A limit that follows use would otherwise creep down with every sample.
+constexpr double kLeastLowering = 0.05;
 
 // The limit that stands to `request` as the base's limit stands to its request.
 Quantity ProportionalLimit(Resource resource, const Quantity& base_limit,
                            const std::optional<Quantity>& base_request, const Quantity& request) {
   if (!base_request || !base_request->IsPositive() || *base_request >= base_limit) return request;
-  const absl::int128 scaled = absl::int128(ToAmount(resource, base_limit)) *
-                              ToAmount(resource, request) / ToAmount(resource, *base_request);
-  return std::max(request, FromAmount(resource, Saturate(scaled)));
+  return std::max(request, Proportion(resource, base_limit, request, *base_request));
+}
+
+Size FirstSize(const v1::Container& container, Resource resource) {
+  if (container.has_original()) return SizeOf(container.original(), resource);
+  if (IsLeftBySleep(container, resource)) return {};
+  // Upstream VPA may have boosted it.
+  return SizeOf(container.boosted() && resource == Resource::kCpu ? container.before_boost()
+                                                                  : container.resources(),
+                resource);
 }
 
 // Fits one resource of one container.
 class Fitter {
  public:
-  Fitter(const v1::Container& container, Resource resource, const Surroundings& around,
-         bool stay_guaranteed, Steps& steps)
+  Fitter(const v1::Container& container, Resource resource, const Aims& aims,
+         const Surroundings& around, Steps& steps)
       : container_(container),
         resource_(resource),
+        aims_(aims),
         around_(around),
         policy_(PolicyFor(*around.policy, container.name())),
         present_(SizeOf(container.resources(), resource)),
         range_(ContainerRange(around.limit_ranges, resource)),
-        stay_guaranteed_(stay_guaranteed),
+        running_(around.stage == Stage::kRunning),
+        guaranteed_(aims.keep_guaranteed && (running_ || !policy_.leaves_limits())),
         steps_(steps) {}
 
-  Size Fit(const v1::ContainerAdvice& advice) {
-    const std::optional<Quantity> target = FindPositive(advice.target(), NameOf(resource_));
-    if (!target || !Controls(policy_, resource_)) return present_;
-
-    // Another recommender's advice may not have been clamped, or the policy may be newer than it.
-    const Quantity allowed = ClampToAllowed(policy_, resource_, *target).AsStored();
-    const Quantity request = Bound(allowed, range_.Clamp(allowed), Reason::kLimitRange,
-                                   "request is bound by a LimitRange");
-    const Size size = present_.limit && present_.limit->IsPositive()
-                          ? WithLimit(request, *present_.limit)
-                          : Size{.request = request, .limit = present_.limit};
-    if (size == present_ || around_.stage == Stage::kAdmission) return size;
-
-    if (absl::c_linear_search(container_.restarts_on_resize(), NameOf(resource_))) {
-      return Keep(Reason::kWouldRestart, "stays, as its resizePolicy would restart the container");
+  Size Fit(const Goal& goal, absl::Time now) {
+    const Quantity request = Bound("request", goal.request, range_.Clamp(goal.request),
+                                   Reason::kLimitRange, "a LimitRange");
+    Size size = present_.limit && present_.limit->IsPositive()
+                    ? WithLimit(goal, request, *present_.limit)
+                    : Size{.request = request, .limit = present_.limit};
+    if (MustNotShrink(goal) && (size.request < present_.request || size.limit < present_.limit)) {
+      Note(aims_.no_shrink.value().reason, absl::StrCat("does not shrink to ", request.ToString(),
+                                                        ", as ", aims_.no_shrink.value().detail));
+      size = {.request = std::max(size.request, present_.request),
+              .limit = std::max(size.limit, present_.limit)};
     }
-    if (around_.stale && (size.request < present_.request || size.limit < present_.limit)) {
-      return Keep(Reason::kStaleView, "does not shrink while Snug is out of sync");
+    if (size != present_ && running_ && !around_.may_restart &&
+        RestartsFor(container_, resource_) && !WasJustKilled(container_, now)) {
+      return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
     }
     return size;
   }
 
  private:
-  Size WithLimit(Quantity request, const Quantity& present_limit) {
-    if (policy_.leaves_limits() && stay_guaranteed_) {
+  // What a sleeper remembers harms nobody, and the end of a boost is no shrink.
+  bool MustNotShrink(const Goal& goal) const {
+    if (!aims_.no_shrink || goal.reason == Reason::kBoostEnded) return false;
+    return aims_.no_shrink->reason != Reason::kOnTrial ||
+           container_.activity() != v1::ACTIVITY_ASLEEP;
+  }
+
+  Size WithLimit(const Goal& goal, Quantity request, const Quantity& present_limit) {
+    if (policy_.leaves_limits() && guaranteed_) {
       if (request == present_limit) return present_;
-      return Keep(Reason::kQosClass,
-                  "stays, as a Guaranteed pod's request moves only with its limit");
+      return Keep(Reason::kQosClass, "a Guaranteed pod's request moves only with its limit");
     }
     const Quantity limit =
-        policy_.leaves_limits() ? present_limit : NewLimit(request, present_limit);
-    request = Bound(request, std::min(request, limit), Reason::kOwnLimit,
-                    "request is bound by the container's limit");
-    request = Bound(request,
+        policy_.leaves_limits() ? present_limit : NewLimit(goal, request, present_limit);
+    request = Bound("request", request, std::min(request, limit), Reason::kOwnLimit,
+                    "the container's limit");
+    request = Bound("request", request,
                     std::max(request, range_.SmallestRequest(resource_, limit).value_or(request)),
-                    Reason::kLimitRange, "request is bound by a LimitRange's ratio");
-    return {.request = stay_guaranteed_ ? limit : request, .limit = limit};
+                    Reason::kLimitRange, "a LimitRange's ratio");
+    return {.request = guaranteed_ ? limit : request, .limit = limit};
   }
 
   Quantity ScaledLimit(const Quantity& request, const Quantity& present_limit) const {
-    if (stay_guaranteed_) return request;
+    if (guaranteed_) return request;
     // Scaling from the first size keeps roundings and caps from adding up over many resizes.
-    const Size original = SizeOf(container_.original(), resource_);
-    if (original.limit && original.limit->IsPositive()) {
-      return ProportionalLimit(resource_, *original.limit, original.request, request);
-    }
+    const Size first = FirstSize(container_, resource_);
     // There is no ratio to keep if the first request is lost, or the limit was added later.
-    if (container_.has_original() || IsLeftBySleep(container_, resource_))
-      return std::max(request, present_limit);
-    return ProportionalLimit(resource_, present_limit, present_.request, request);
+    if (!first.limit || !first.limit->IsPositive()) return std::max(request, present_limit);
+    return ProportionalLimit(resource_, *first.limit, first.request, request);
   }
 
-  Quantity NewLimit(const Quantity& request, const Quantity& present_limit) {
-    const Quantity scaled = ScaledLimit(request, present_limit);
-    const Quantity capped =
-        std::min(range_.Clamp(scaled), range_.LargestLimit(resource_, request).value_or(scaled));
-    const Quantity limit =
-        Bound(scaled, capped, Reason::kLimitRange, "limit is bound by a LimitRange");
-    if (resource_ != Resource::kMemory || around_.stage == Stage::kAdmission) return limit;
-    return Bound(
-        limit,
-        std::max(limit,
-                 std::min(present_limit,
-                          SafeMemoryLimit(container_.name(), around_).value_or(present_limit))),
-        Reason::kMemoryInUse, "limit stays clear of what the container may be using");
+  Quantity NewLimit(const Goal& goal, const Quantity& request, const Quantity& present_limit) {
+    const Quantity scaled = goal.limit.value_or(ScaledLimit(request, present_limit));
+    Quantity limit = Bound(
+        "limit", scaled,
+        std::min(range_.Clamp(scaled), range_.LargestLimit(resource_, request).value_or(scaled)),
+        Reason::kLimitRange, "a LimitRange");
+    if (goal.least_limit > limit)
+      limit = std::max(limit, AllowedFloor(goal.least_limit.value(), present_limit));
+    if (resource_ != Resource::kMemory || !running_ || limit >= present_limit) return limit;
+
+    if (!around_.cluster_lowers_memory_limits && !RestartsFor(container_, resource_)) {
+      return Bound("limit", limit, present_limit, Reason::kCannotResize,
+                   "this Kubernetes version, which lowers none in place");
+    }
+    const Quantity safe = SafeMemoryLimit(container_.name(), around_).value_or(present_limit);
+    if (safe <= limit) return limit;
+    const bool worth_it = safe.ToDouble() <= present_limit.ToDouble() * (1 - kLeastLowering);
+    return Bound("limit", limit, worth_it ? safe : present_limit, Reason::kMemoryInUse,
+                 "what the container may be using");
+  }
+
+  // A floor beats the ratio, but raises no limit beyond the one that goes with `maxAllowed`.
+  Quantity AllowedFloor(Quantity floor, const Quantity& present_limit) {
+    if (const std::optional<Quantity> most =
+            FindPositive(policy_.max_allowed(), NameOf(resource_))) {
+      const Quantity cap = std::max(present_limit, ScaledLimit(most->AsStored(), present_limit));
+      floor = Bound("limit", floor, std::min(floor, cap), Reason::kMaxAllowed, "maxAllowed");
+    }
+    return Bound("limit", floor, std::min(floor, range_.max.value_or(floor)), Reason::kLimitRange,
+                 "a LimitRange");
   }
 
   // Returns `bounded`, and says why if it is not what was wanted.
-  Quantity Bound(const Quantity& wanted, const Quantity& bounded, Reason reason,
-                 absl::string_view why) {
-    if (bounded != wanted) Note(reason, why);
+  Quantity Bound(absl::string_view side, const Quantity& wanted, const Quantity& bounded,
+                 Reason reason, absl::string_view by) {
+    if (bounded != wanted)
+      Note(reason, absl::StrCat(side, " is bound to ", bounded.ToString(), " instead of ",
+                                wanted.ToString(), " by ", by));
     return bounded;
   }
 
   Size Keep(Reason reason, absl::string_view why) {
-    Note(reason, why);
+    Note(reason,
+         absl::StrCat("stays at ", present_.request.value_or(Quantity()).ToString(), ", as ", why));
     return present_;
   }
 
@@ -123,15 +153,82 @@ class Fitter {
 
   const v1::Container& container_;
   const Resource resource_;
+  const Aims& aims_;
   const Surroundings& around_;
   const v1::ContainerPolicy& policy_;
   const Size present_;
   const Range range_;
-  const bool stay_guaranteed_;
+  const bool running_;
+  const bool guaranteed_;
   Steps& steps_;
 };
 
+v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
+  v1::Requirements sizes;
+  for (const Resource resource : kResources)
+    SetSize(sizes, resource, SizeOf(container.resources(), resource));
+  return sizes;
+}
+
+void FitContainer(const v1::Pod& pod, const Aims& aims, const Surroundings& around, absl::Time now,
+                  v1::Container& container, Steps& steps) {
+  v1::Requirements after = container.resources();
+  Reason reason = Reason::kAdvised;
+  for (const Resource resource : kResources) {
+    const std::optional<Goal> goal = GoalFor(pod, container, resource, aims, around, now, steps);
+    if (!goal) continue;
+    const Size size = Fitter(container, resource, aims, around, steps).Fit(*goal, now);
+    const bool moves = size != SizeOf(after, resource);
+    SetSize(after, resource, size);
+    if (moves) reason = std::min(reason, goal->reason);
+    // Notes are written before a resize, so a boost is forgotten only once there is none left to
+    // end.
+    if (goal->reason == Reason::kBoostEnded && !moves) container.set_boosted(false);
+    if (goal->reason == Reason::kBoosted) {
+      container.set_boosted(true);
+      *container.mutable_before_boost() = CpuAndMemoryOf(container);
+    }
+  }
+  if (SameSizes(container.resources(), after)) return;
+  steps.push_back(ChangeStep(reason, container, after, around));
+  RememberOriginal(container);
+  *container.mutable_resources() = std::move(after);
+}
+
+std::string CauseOf(Reason reason, const v1::Container& container, const Surroundings& around) {
+  if (reason == Reason::kRescued) return "after an OOM kill";
+  if (reason == Reason::kBoosted) return "for its start-up";
+  if (reason == Reason::kBoostEnded) return "as its start-up is over";
+  if (const v1::Undo* undo = FindNamed(around.Record().undos(), container.name());
+      undo != nullptr && reason == Reason::kUndone)
+    return "as a shrink was followed by " + undo->why();
+  return absl::StrCat("as ", around.policy->meta().name(), " advises");
+}
+
 }  // namespace
+
+Draft FitGoals(const v1::Pod& pod, const Aims& aims, const Surroundings& around, absl::Time now) {
+  Draft draft{.pod = pod};
+  for (v1::Container& container : *draft.pod.mutable_containers()) {
+    if (IsLongLived(container)) FitContainer(pod, aims, around, now, container, draft.steps);
+  }
+  StayWithin({}, around.limit_ranges, pod, draft);
+  return draft;
+}
+
+Step ChangeStep(Reason reason, const v1::Container& container, const v1::Requirements& after,
+                const Surroundings& around) {
+  return {reason, container.name(),
+          absl::StrCat("from ", Describe(container.resources()), " to ", Describe(after), " ",
+                       CauseOf(reason, container, around))};
+}
+
+void RememberOriginal(v1::Container& container) {
+  v1::Requirements original;
+  for (const Resource resource : kResources)
+    SetSize(original, resource, FirstSize(container, resource));
+  *container.mutable_original() = std::move(original);
+}
 
 std::optional<Quantity> SafeMemoryLimit(const std::string& container, const Surroundings& around) {
   const auto use = around.memory_in_use_bytes.find(container);
@@ -140,41 +237,9 @@ std::optional<Quantity> SafeMemoryLimit(const std::string& container, const Surr
                     Saturate(absl::int128(use->second) * (100 + kMemoryHeadroomPercent) / 100));
 }
 
-v1::Pod FitAdvice(const v1::Pod& pod, const Surroundings& around, bool stay_guaranteed,
-                  Steps& steps) {
-  v1::Pod fitted = pod;
-  for (v1::Container& container : *fitted.mutable_containers()) {
-    const v1::ContainerAdvice* advice =
-        FindNamed(around.policy->status().advice(), container.name());
-    if (advice == nullptr || !IsLongLived(container)) continue;
-
-    v1::Requirements after = container.resources();
-    for (const Resource resource : kResources) {
-      SetSize(after, resource,
-              Fitter(container, resource, around, stay_guaranteed, steps).Fit(*advice));
-    }
-    if (SameSizes(container.resources(), after)) continue;
-    steps.push_back(AdvisedStep(container, after, *around.policy));
-    RememberOriginal(container);
-    *container.mutable_resources() = std::move(after);
-  }
-  return fitted;
-}
-
-Step AdvisedStep(const v1::Container& container, const v1::Requirements& after,
-                 const v1::SizingPolicy& policy) {
-  return {Reason::kAdvised, container.name(),
-          absl::StrCat("from ", Describe(container.resources()), " to ", Describe(after), " as ",
-                       policy.meta().name(), " advises")};
-}
-
-void RememberOriginal(v1::Container& container) {
-  if (container.has_original()) return;
-  v1::Requirements& original = *container.mutable_original();
-  for (const Resource resource : kResources) {
-    if (!IsLeftBySleep(container, resource))
-      SetSize(original, resource, SizeOf(container.resources(), resource));
-  }
+bool WasJustKilled(const v1::Container& container, absl::Time now) {
+  return container.has_oom_kill() &&
+         Since(container.oom_kill().killed_unix_seconds(), now) < kFreshKill;
 }
 
 }  // namespace snug::sizing

@@ -49,6 +49,13 @@ std::optional<std::string> BrokenRule(const Range& range, const Size& size) {
   return std::nullopt;
 }
 
+Step Violation(const v1::LimitRange& range, Resource resource, const std::string& container,
+               const std::string& rule) {
+  return {Reason::kLimitRange, container,
+          absl::StrCat("the new size would break the ", NameOf(resource), " ", rule,
+                       " in LimitRange ", range.meta().name())};
+}
+
 Size PodSize(const v1::Pod& pod, Resource resource) {
   const auto find = [&](const ResourceList& totals) -> std::optional<Quantity> {
     const auto found = totals.find(NameOf(resource));
@@ -97,24 +104,26 @@ Range PodRange(const LimitRanges& limit_ranges, Resource resource) {
 }
 
 std::optional<Step> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges) {
-  for (const auto& limit_range : limit_ranges) {
-    for (const Resource resource : kResources) {
-      const auto broken = [&](const std::string& container, const std::string& rule) {
-        return Step{Reason::kLimitRange, container,
-                    absl::StrCat("the new size would break the ", NameOf(resource), " ", rule,
-                                 " in LimitRange ", limit_range->meta().name())};
-      };
-      const Range per_container = ContainerRange({limit_range}, resource);
+  for (const Resource resource : kResources) {
+    for (const auto& limit_range : limit_ranges) {
+      const Range range = ContainerRange({limit_range}, resource);
       for (const v1::Container& container : pod.containers()) {
-        if (const auto rule = BrokenRule(per_container, SizeOf(container.resources(), resource))) {
-          return broken(container.name(), *rule);
-        }
-      }
-      if (limit_range->per_pod().empty()) continue;
-      if (const auto rule = BrokenRule(PodRange({limit_range}, resource), PodSize(pod, resource))) {
-        return broken("", *rule + " per pod");
+        if (const auto rule = BrokenRule(range, SizeOf(container.resources(), resource)))
+          return Violation(*limit_range, resource, container.name(), *rule);
       }
     }
+    if (std::optional<Step> violation = FindPodViolation(pod, resource, limit_ranges))
+      return violation;
+  }
+  return std::nullopt;
+}
+
+std::optional<Step> FindPodViolation(const v1::Pod& pod, Resource resource,
+                                     const LimitRanges& limit_ranges) {
+  for (const auto& limit_range : limit_ranges) {
+    if (limit_range->per_pod().empty()) continue;
+    if (const auto rule = BrokenRule(PodRange({limit_range}, resource), PodSize(pod, resource)))
+      return Violation(*limit_range, resource, "", *rule + " per pod");
   }
   return std::nullopt;
 }

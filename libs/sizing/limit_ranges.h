@@ -24,5 +24,8 @@ Range PodRange(const LimitRanges& limit_ranges, Resource resource);
 
 // The first rule on CPU or memory that the pod breaks, as the LimitRanger plugin checks them.
 std::optional<Step> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges);
+// The same, for one resource and only the rules for the pod as a whole.
+std::optional<Step> FindPodViolation(const v1::Pod& pod, Resource resource,
+                                     const LimitRanges& limit_ranges);
 
 }  // namespace snug::sizing

@@ -54,7 +54,12 @@ bool IsBuiltInKind(const std::string& kind) {
 
 std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
   if (!pod.has_controller()) return {};
-  if (!IsBuiltInKind(pod.controller().kind())) return {pod.controller()};
+  const auto selects = [&](const v1::ObjectRef& custom) {
+    const std::shared_ptr<const v1::Workload> scale = lookup(custom);
+    return !scale || scale->selector().empty() || Selects(*scale, pod);
+  };
+  if (!IsBuiltInKind(pod.controller().kind()))
+    return selects(pod.controller()) ? std::vector{pod.controller()} : std::vector<v1::ObjectRef>();
 
   v1::ObjectRef top = pod.controller();
   for (int depth = 0; depth < kLongestChain; ++depth) {
@@ -67,7 +72,7 @@ std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLo
       top = workload->meta().controller();
     } else if (!workload->selector().empty() && !Selects(*workload, pod)) {
       return {};
-    } else if (workload->meta().has_controller()) {
+    } else if (workload->meta().has_controller() && selects(workload->meta().controller())) {
       return {top, workload->meta().controller()};
     } else {
       return {top};

@@ -12,7 +12,7 @@ namespace snug::sizing {
 
 using Policies = std::vector<std::shared_ptr<const v1::SizingPolicy>>;
 
-// Finds a built-in workload in the namespace at hand; null if it is not known.
+// Finds a workload in the namespace at hand; null if it is not known.
 using WorkloadLookup = std::function<std::shared_ptr<const v1::Workload>(const v1::ObjectRef&)>;
 
 // Whether Snug watches workloads of this kind.

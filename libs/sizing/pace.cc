@@ -7,19 +7,10 @@
 
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
+#include "libs/sizing/goal.h"
 
 namespace snug::sizing {
 namespace {
-
-// The container's advice, if that has a target for the resource and the policy controls it.
-const v1::ContainerAdvice* AdviceFor(const v1::SizingPolicy& policy, const v1::Container& container,
-                                     Resource resource) {
-  const v1::ContainerAdvice* advice = FindNamed(policy.status().advice(), container.name());
-  const bool applies = advice != nullptr && IsLongLived(container) &&
-                       FindPositive(advice->target(), NameOf(resource)) &&
-                       Controls(PolicyFor(policy, container.name()), resource);
-  return applies ? advice : nullptr;
-}
 
 bool IsOutsideBounds(const v1::SizingPolicy& policy, const v1::Container& container,
                      Resource resource) {
@@ -44,30 +35,81 @@ double AdvisedTotal(const v1::Pod& pod, const v1::SizingPolicy& policy, Resource
   return total.ToDouble();
 }
 
-}  // namespace
+double RequestOf(const v1::Container& container, Resource resource) {
+  return SizeOf(container.resources(), resource).request.value_or(Quantity()).ToDouble();
+}
 
-bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& policy,
-           const Pace& pace, absl::Time now) {
+double Distance(double from, double to) {
   constexpr double kOneMilli = 0.001;
-  double difference = 0;
-  for (const Resource resource : kResources) {
-    for (const v1::Container& container : pod.containers()) {
-      if (IsOutsideBounds(policy, container, resource)) return true;
-    }
-    const double present = AdvisedTotal(pod, policy, resource);
-    difference +=
-        std::abs(present - AdvisedTotal(advised, policy, resource)) / std::max(present, kOneMilli);
-  }
+  return std::abs(from - to) / std::max(from, kOneMilli);
+}
 
-  const bool quick_oom = absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
+bool HadQuickKill(const v1::Pod& pod, const v1::SizingPolicy& policy, const Pace& pace) {
+  const absl::Duration quick =
+      policy.has_quick_oom_seconds() ? absl::Seconds(policy.quick_oom_seconds()) : pace.quick_oom;
+  return absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
     const v1::KilledRun& run = container.oom_kill();
     return container.has_oom_kill() && !PolicyFor(policy, container.name()).off() &&
            absl::Seconds(run.killed_unix_seconds()) - absl::Seconds(run.started_unix_seconds()) <
-               pace.quick_oom;
+               quick;
   });
-  if (quick_oom) return difference > 0;
-  return pod.started_unix_seconds() != 0 && difference >= pace.difference &&
-         now - absl::FromUnixSeconds(pod.started_unix_seconds()) >= pace.pod_age;
+}
+
+bool Meets(const v1::ChangeRequirement& requirement, const v1::Container& container,
+           const v1::Container& advised) {
+  return absl::c_any_of(kResources, [&](Resource resource) {
+    const double change = RequestOf(advised, resource) - RequestOf(container, resource);
+    return absl::c_linear_search(requirement.resources(), NameOf(resource)) &&
+           (requirement.higher() ? change > 0 : change < 0);
+  });
+}
+
+}  // namespace
+
+bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy) {
+  return absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
+    return absl::c_any_of(kResources, [&](Resource resource) {
+      return IsOutsideBounds(policy, container, resource);
+    });
+  });
+}
+
+bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& policy,
+           const Pace& pace, double least_move, absl::Time now) {
+  double difference = 0;
+  for (const Resource resource : kResources) {
+    for (int i = 0; i < pod.containers_size(); ++i) {
+      if (!IsOutsideBounds(policy, pod.containers(i), resource)) continue;
+      const v1::Container& after = advised.containers(i);
+      if (!IsOutsideBounds(policy, after, resource) ||
+          Distance(RequestOf(pod.containers(i), resource), RequestOf(after, resource)) > least_move)
+        return true;
+    }
+    difference +=
+        Distance(AdvisedTotal(pod, policy, resource), AdvisedTotal(advised, policy, resource));
+  }
+  const bool old =
+      pod.started_unix_seconds() != 0 && Since(pod.started_unix_seconds(), now) >= pace.pod_age;
+  return (old && difference >= pace.difference) ||
+         (HadQuickKill(pod, policy, pace) && difference > least_move);
+}
+
+std::optional<Step> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,
+                                     const v1::SizingPolicy& policy) {
+  if (policy.change_requirements().empty()) return std::nullopt;
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Container& container = pod.containers(i);
+    if (FindNamed(policy.status().advice(), container.name()) == nullptr) continue;
+    const bool lacks_request = absl::c_any_of(kResources, [&](Resource resource) {
+      return !SizeOf(container.resources(), resource).request;
+    });
+    const auto met = [&](const v1::ChangeRequirement& each) {
+      return Meets(each, container, advised.containers(i));
+    };
+    if (lacks_request || absl::c_all_of(policy.change_requirements(), met)) return std::nullopt;
+  }
+  return Step{Reason::kUpdateMode, "",
+              "the change does not meet the evictionRequirements of " + policy.meta().name()};
 }
 
 }  // namespace snug::sizing

@@ -5,14 +5,18 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
-#include "libs/resources/containers.h"
+#include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
-#include "libs/resources/size.h"
+#include "libs/sizing/advice.h"
+#include "libs/sizing/ceilings.h"
 #include "libs/sizing/exact.h"
 #include "libs/sizing/fit.h"
+#include "libs/sizing/in_place.h"
 #include "libs/sizing/limit_ranges.h"
-#include "libs/sizing/pace.h"
+#include "libs/sizing/replace.h"
+#include "libs/sizing/room.h"
 #include "libs/sizing/sleep.h"
+#include "libs/sizing/trial.h"
 
 namespace snug::sizing {
 namespace {
@@ -20,67 +24,19 @@ namespace {
 Plan Hold(Step why) { return {.reason = why.reason, .steps = {std::move(why)}}; }
 
 // Why the pod may not change at all.
-std::optional<Step> Untouchable(const v1::Pod& pod, Stage stage) {
-  if (pod.meta().deleting() || pod.phase() == v1::POD_PHASE_FINISHED) {
+std::optional<Step> Untouchable(const v1::Pod& pod) {
+  if (pod.meta().deleting() || pod.phase() == v1::POD_PHASE_FINISHED)
     return Step{Reason::kNotRunning, "", "the pod is ending"};
-  }
-  if (pod.has_pod_resources()) {
+  if (pod.has_pod_resources())
     return Step{Reason::kCannotResize, "", "the pod sets pod-level resources"};
-  }
-  if (stage == Stage::kRunning && pod.fixed_size()) {
-    return Step{Reason::kCannotResize, "", "static pods and Windows pods cannot be resized"};
-  }
   return std::nullopt;
 }
 
-bool Allows(v1::UpdateMode mode, Stage stage) {
-  if (mode == v1::UPDATE_MODE_IN_PLACE || mode == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE) return true;
-  return stage == Stage::kAdmission &&
-         (mode == v1::UPDATE_MODE_INITIAL || mode == v1::UPDATE_MODE_RECREATE);
-}
-
-// Why advice does not apply to the pod now.
-std::optional<Step> AdviceWithheld(const v1::Pod& pod, const Surroundings& around) {
+// Why no policy applies to the pod now.
+std::optional<Step> PolicyWithheld(const v1::Pod& pod, const Surroundings& around) {
+  if (!around.paused.empty()) return Step{Reason::kPaused, "", around.paused + " is paused"};
   if (!around.policy) return Step{Reason::kNoPolicy, "", "no autoscaler targets the pod"};
-  const std::string& policy = around.policy->meta().name();
-  if (around.policy->has_exact()) return ExactSizesWithheld(pod, around);
-  if (!Allows(around.policy->mode(), around.stage)) {
-    return Step{Reason::kUpdateMode, "", absl::StrCat("the mode of ", policy, " leaves it alone")};
-  }
-  if (around.policy->status().advice().empty()) {
-    return Step{Reason::kNoAdvice, "", absl::StrCat(policy, " has no advice yet")};
-  }
-  if (!pod.original_error().empty()) return Step{Reason::kBadAnnotation, "", pod.original_error()};
-  if (around.stage == Stage::kAdmission) return std::nullopt;
-  if (pod.phase() != v1::POD_PHASE_RUNNING) {
-    return Step{Reason::kNotRunning, "", "the pod is not running"};
-  }
-  if (QosClassOf(pod) == QosClass::kBestEffort) {
-    return Step{Reason::kQosClass, "", "a BestEffort pod can be given requests only at creation"};
-  }
-  return std::nullopt;
-}
-
-// Moves `awake`, which is `pod` with every container at its waking size, to the advice if it is
-// due.
-void FollowAdvice(const v1::Pod& pod, const Surroundings& around, absl::Time now, v1::Pod& awake,
-                  Steps& steps) {
-  Steps fitting;
-  const bool stay_guaranteed =
-      around.stage == Stage::kRunning && QosClassOf(pod) == QosClass::kGuaranteed;
-  v1::Pod advised = FitAdvice(awake, around, stay_guaranteed, fitting);
-  // A wake-up is a resize anyway, so it goes straight to the newest size.
-  const bool due = around.stage == Stage::kAdmission || IsWaking(pod) ||
-                   IsDue(awake, advised, *around.policy, around.pace, now);
-  if (!due) return;
-  // Checked at waking sizes, so that no sleeper remembers a size that it could not wake to.
-  if (std::optional<Step> violation = FindViolation(advised, around.limit_ranges);
-      violation && Resizes(awake, advised)) {
-    steps.push_back(*std::move(violation));
-    return;
-  }
-  awake = std::move(advised);
-  steps.insert(steps.end(), fitting.begin(), fitting.end());
+  return around.policy->has_exact() ? ExactSizesWithheld(pod, around) : AdviceWithheld(pod, around);
 }
 
 // A request that reaches its limit can make a Burstable pod Guaranteed. One step less does not.
@@ -104,42 +60,57 @@ void StayBurstable(const v1::Pod& pod, v1::Pod& planned) {
 // Why the API server would refuse `planned`.
 std::optional<Step> Refusal(const v1::Pod& pod, const v1::Pod& planned,
                             const Surroundings& around) {
-  if (!around.cluster_resizes)
-    return Step{Reason::kCannotResize, "", "this cluster does not resize pods in place"};
-  if (around.stage == Stage::kRunning && QosClassOf(planned) != QosClassOf(pod)) {
-    return Step{Reason::kQosClass, "",
-                absl::StrCat("a resize must keep the pod ", NameOf(QosClassOf(pod)))};
+  if (!Resizes(pod, planned)) return std::nullopt;
+  if (around.stage == Stage::kRunning) {
+    if (!around.cluster_resizes || pod.fixed_size()) return WhyNotInPlace(pod, around);
+    if (QosClassOf(planned) != QosClassOf(pod))
+      return Step{Reason::kQosClass, "",
+                  absl::StrCat("a resize must keep the pod ", NameOf(QosClassOf(pod)))};
   }
+  if (std::optional<Step> unstated = FindUnstated(around.resource_quotas, planned)) return unstated;
   return FindViolation(planned, around.limit_ranges);
 }
 
-bool SameNotes(const v1::Container& a, const v1::Container& b) {
-  return a.has_original() == b.has_original() && a.has_wanted() == b.has_wanted() &&
-         SameSizes(a.wanted(), b.wanted()) && a.wants_restart() == b.wants_restart() &&
-         FromProto(a.awake_requests()) == FromProto(b.awake_requests()) &&
-         FromProto(a.raised_floor()) == FromProto(b.raised_floor());
+// A kubelet grants a resize whole or not at all. A container that has woken or been killed is
+// better off with a part.
+void TakeWhatIsLeftOnNode(const v1::Pod& pod, const Surroundings& around, Draft& draft) {
+  if (!around.left_on_node) return;
+  Ceilings ceilings;
+  for (const Resource resource : kResources) {
+    ceilings.push_back({.resource = resource,
+                        .most = FindOrZero(*around.left_on_node, NameOf(resource)),
+                        .reason = Reason::kNodeFull,
+                        .source = "node " + pod.node_name()});
+  }
+  const v1::Pod actual = AsItRuns(pod);
+  Draft part = draft;
+  StayWithin(ceilings, around.limit_ranges, actual, part);
+  // With nothing to gain, the whole request stays with the kubelet, which keeps trying.
+  if (!Grows(actual, part.pod) || !Resizes(draft.pod, part.pod)) return;
+  RememberShortfall(actual, draft.pod, part.pod);
+  part.steps.push_back({ReportsActivity(pod) ? Reason::kWokeUp : Reason::kRescued, "",
+                        "the pod takes as much as fits"});
+  draft = std::move(part);
 }
 
-Reason Headline(const Plan& plan) {
-  if (plan.resizes) {
-    if (plan.Took(Reason::kWokeUp)) return Reason::kWokeUp;
-    return plan.Took(Reason::kFellAsleep) ? Reason::kFellAsleep : Reason::kAdvised;
+void MakeRoom(const v1::Pod& pod, const Surroundings& around, Draft& draft) {
+  if (Grows(pod, draft.pod)) {
+    const bool urgent =
+        absl::c_any_of(std::array{Reason::kWokeUp, Reason::kRescued, Reason::kUndone},
+                       [&](Reason each) { return Took(draft.steps, each); });
+    const v1::Pod wanted = draft.pod;
+    Ceilings ceilings = around.room({&wanted, around.stage, urgent});
+    // The API server enforces the other ceilings, but nobody else does this one.
+    for (Ceiling& ceiling : ceilings) {
+      if (around.stale && !urgent && ceiling.reason == Reason::kElasticQuota)
+        ceiling = {
+            .resource = ceiling.resource, .reason = Reason::kStaleView, .source = "a stale view"};
+    }
+    StayWithin(ceilings, around.limit_ranges, pod, draft);
+    RememberShortfall(pod, wanted, draft.pod);
   }
-  if (plan.Took(Reason::kEvicted)) return Reason::kEvicted;
-  const auto obstacle = std::ranges::find_if(plan.steps, IsObstacle, &Step::reason);
-  if (obstacle != plan.steps.end()) return obstacle->reason;
-  for (const Reason reason : {Reason::kStaleView, Reason::kNoPolicy, Reason::kUpdateMode,
-                              Reason::kNoAdvice, Reason::kNotRunning}) {
-    if (plan.Took(reason)) return reason;
-  }
-  return Reason::kNearAdvice;
+  if (pod.resize_deferred_unix_seconds() != 0) TakeWhatIsLeftOnNode(pod, around, draft);
 }
-
-struct Draft {
-  v1::Pod pod;
-  Steps steps;
-  std::optional<Step> refusal;
-};
 
 // With `withheld` set, drafts sleep and wake-up alone.
 Draft MakeDraft(const v1::Pod& pod, const Surroundings& around, absl::Time now,
@@ -151,39 +122,150 @@ Draft MakeDraft(const v1::Pod& pod, const Surroundings& around, absl::Time now,
   } else if (around.policy->has_exact()) {
     FollowExactSizes(pod, around, now, draft.pod, draft.steps);
   } else {
-    FollowAdvice(pod, around, now, draft.pod, draft.steps);
+    draft = FollowAdvice(pod, draft.pod, around, now);
   }
-  if (running) {
-    ApplySleep(pod, around, draft.pod, draft.steps);
-    StayBurstable(pod, draft.pod);
-  }
-  if (Resizes(pod, draft.pod)) draft.refusal = Refusal(pod, draft.pod, around);
+  if (running) ApplySleep(pod, around, draft.pod, draft.steps);
+  MakeRoom(pod, around, draft);
+  if (running) StayBurstable(pod, draft.pod);
   return draft;
+}
+
+// The refusal is recorded first, or the next plan would ask for the same size again.
+Draft TakeBack(const v1::Pod& pod, const Surroundings& around) {
+  const Step stuck{Reason::kInfeasible, "", "the node cannot give the pod its new size"};
+  const v1::RefusedSize* refusal = RefusalOf(pod, around.Record());
+  Draft draft{.pod = AsItRuns(pod)};
+  if (refusal == nullptr || FromProto(refusal->requests()) != TotalRequests(pod))
+    return {.pod = pod, .steps = {stuck}};
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    v1::Requirements& after = *draft.pod.mutable_containers(i)->mutable_resources();
+    const v1::Requirements& before = pod.containers(i).resources();
+    if (!around.cluster_lowers_memory_limits)
+      Set(*after.mutable_limits(), "memory",
+          std::max(Find(after.limits(), "memory"), Find(before.limits(), "memory")));
+    if (!SameSizes(before, after))
+      draft.steps.push_back(
+          {Reason::kTakenBack, pod.containers(i).name(),
+           absl::StrCat("from ", Describe(before), " back to ", Describe(after))});
+  }
+  draft.steps.push_back(stuck);
+  return Refusal(pod, draft.pod, around) ? Draft{.pod = pod, .steps = {stuck}} : draft;
+}
+
+Draft ValidDraft(const v1::Pod& pod, const Surroundings& around, absl::Time now,
+                 const std::optional<Step>& withheld) {
+  Draft draft = MakeDraft(pod, around, now, withheld);
+  std::optional<Step> refusal = Refusal(pod, draft.pod, around);
+  if (!refusal && !withheld && Resizes(pod, draft.pod))
+    refusal = RepeatsRefusal(pod, draft.pod, around.Record());
+  if (refusal && !withheld) {
+    // Advice that cannot be followed must not keep a container from waking.
+    draft = MakeDraft(pod, around, now, refusal);
+    refusal = Refusal(pod, draft.pod, around);
+  }
+  return refusal ? Draft{.pod = pod, .steps = {*refusal}} : draft;
+}
+
+bool SameNotes(const v1::Pod& pod, const v1::Pod& planned) {
+  const auto same = [](const v1::Container& a, const v1::Container& b) {
+    return a.has_wanted() == b.has_wanted() && SameSizes(a.wanted(), b.wanted()) &&
+           a.wants_restart() == b.wants_restart() && a.boosted() == b.boosted() &&
+           FromProto(a.awake_requests()) == FromProto(b.awake_requests()) &&
+           FromProto(a.raised_floor()) == FromProto(b.raised_floor()) &&
+           (a.has_original() == b.has_original() || a.activity() != v1::ACTIVITY_ASLEEP);
+  };
+  return absl::c_equal(pod.containers(), planned.containers(), same) &&
+         absl::c_equal(pod.observed_containers(), planned.observed_containers());
+}
+
+bool Restarts(const v1::Pod& pod, const v1::Pod& planned, absl::Time now) {
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Container& container = pod.containers(i);
+    for (const Resource resource : kResources) {
+      if (RestartsFor(container, resource) && !WasJustKilled(container, now) &&
+          SizeOf(container.resources(), resource) !=
+              SizeOf(planned.containers(i).resources(), resource))
+        return true;
+    }
+  }
+  return false;
+}
+
+// One change can open the way for another, as when a sleeper makes room under a LimitRange. This
+// follows them all, so that they take one resize.
+Draft SettledDraft(const v1::Pod& pod, const Surroundings& around, absl::Time now,
+                   const std::optional<Step>& withheld) {
+  constexpr int kMostRounds = 8;
+  Draft draft = ValidDraft(pod, around, now, withheld);
+  for (int round = 0; round < kMostRounds && Resizes(pod, draft.pod); ++round) {
+    Draft next = ValidDraft(draft.pod, around, now, withheld);
+    const bool must_wait = !next.trial.empty() || Restarts(draft.pod, next.pod, now);
+    if (!Resizes(draft.pod, next.pod) || (must_wait && IsWaking(pod))) break;
+    if (!draft.trial.empty() || !next.trial.empty())
+      draft.trial = ShrinksOf(WithWakingSizes(pod), WithWakingSizes(next.pod));
+    // A boost's note must outlast the resize that ends it.
+    for (int i = 0; i < pod.containers_size(); ++i) {
+      if (draft.pod.containers(i).boosted()) next.pod.mutable_containers(i)->set_boosted(true);
+    }
+    draft.pod = std::move(next.pod);
+    absl::c_move(next.steps, std::back_inserter(draft.steps));
+  }
+  return draft;
+}
+
+bool NeedsTakingBack(const v1::Pod& pod, const Surroundings& around, absl::Time now) {
+  return IsStuck(pod, around.pace, now) && ResizesInPlace(*around.policy) && !HasSleeper(pod) &&
+         !IsWaking(AsItRuns(pod));
+}
+
+Reason Headline(const Plan& plan) {
+  if (!plan.resizes && plan.Took(Reason::kEvicted)) return Reason::kEvicted;
+  Reason first = plan.resizes ? Reason::kAdvised : Reason::kNearAdvice;
+  for (const Step& step : plan.steps) {
+    if (!plan.resizes && IsObstacle(step.reason)) return step.reason;
+    if (IsChange(step.reason) == plan.resizes) first = std::min(first, step.reason);
+  }
+  return first;
+}
+
+Plan Finish(const v1::Pod& pod, Draft draft, Stage stage, absl::Time now) {
+  Plan plan{.resizes = Resizes(pod, draft.pod), .steps = std::move(draft.steps)};
+  plan.reason = Headline(plan);
+  if (plan.resizes) {
+    // Beside a change, these go without saying.
+    std::erase_if(plan.steps, [](const Step& step) {
+      return step.reason >= Reason::kNoPolicy && step.reason <= Reason::kStartingUp;
+    });
+    // What is taken back was never applied.
+    plan.restarts = stage == Stage::kRunning && plan.reason != Reason::kTakenBack &&
+                    Restarts(pod, draft.pod, now);
+  }
+  if (plan.resizes || plan.Evicts()) plan.trial = std::move(draft.trial);
+  if (plan.resizes || !SameNotes(pod, draft.pod)) plan.pod = std::move(draft.pod);
+  return plan;
 }
 
 }  // namespace
 
 Plan PlanPod(const v1::Pod& pod, const Surroundings& around, absl::Time now) {
-  const std::optional<Step> withheld = AdviceWithheld(pod, around);
-  if (withheld && (around.stage == Stage::kAdmission || !ReportsActivity(pod))) {
-    return Hold(*withheld);
+  const bool running = around.stage == Stage::kRunning;
+  const std::optional<Step> withheld = PolicyWithheld(pod, around);
+  if (withheld && !(running && ReportsActivity(pod))) return Hold(*withheld);
+  if (std::optional<Step> why = Untouchable(pod)) {
+    if (withheld || IsOn(*around.policy)) return Hold(*std::move(why));
+    return Hold({Reason::kUpdateMode, "", around.policy->meta().name() + " is off"});
   }
-  if (std::optional<Step> why = Untouchable(pod, around.stage)) return Hold(*std::move(why));
 
-  Draft draft = MakeDraft(pod, around, now, withheld);
-  // Advice that cannot be followed must not keep a container from waking.
-  if (draft.refusal && !withheld) draft = MakeDraft(pod, around, now, draft.refusal);
-  if (draft.refusal) return Hold(*draft.refusal);
-
-  Plan plan{.resizes = Resizes(pod, draft.pod), .steps = std::move(draft.steps)};
-  plan.reason = Headline(plan);
-  // Beside a change, that there is no advice goes without saying.
-  if (plan.resizes && withheld && !IsObstacle(withheld->reason))
-    plan.steps.erase(plan.steps.begin());
-  if (plan.resizes || !absl::c_equal(pod.containers(), draft.pod.containers(), SameNotes)) {
-    plan.pod = std::move(draft.pod);
+  const bool vpa = !withheld && !around.policy->has_exact();
+  Draft draft = vpa && NeedsTakingBack(pod, around, now) ? TakeBack(pod, around)
+                                                         : SettledDraft(pod, around, now, withheld);
+  if (vpa) NoteAsUpstream(pod, around, draft);
+  if (running && !Resizes(pod, draft.pod)) {
+    if (std::optional<Step> waiting = WaitsForRoom(pod, around.pace, now))
+      draft.steps.push_back(*std::move(waiting));
+    if (vpa) ConsiderReplacing(pod, around, now, draft);
   }
-  return plan;
+  return Finish(pod, std::move(draft), around.stage, now);
 }
 
 }  // namespace snug::sizing

@@ -1,38 +1,9 @@
-#include "libs/sizing/planner.h"
-
-#include <gmock/gmock.h>
-
-#include "libs/testing/builders.h"
+#include "libs/sizing/planner_fixture.h"
 
 namespace snug::test {
 namespace {
 
-using sizing::Reason;
-using sizing::Stage;
-
-class PlannerTest : public testing::Test {
- protected:
-  sizing::Plan Plan(const v1::Pod& pod) {
-    around.policy = std::make_shared<v1::SizingPolicy>(policy);
-    return PlanPod(pod, around, kNow);
-  }
-
-  // The first container's planned size, or the reason why it has none.
-  std::string Planned(const v1::Pod& pod) {
-    const sizing::Plan plan = Plan(pod);
-    return plan.resizes ? Show(plan.pod.value().containers(0).resources())
-                        : std::string(NameOf(plan.reason));
-  }
-  std::string Planned(absl::string_view sizes) { return Planned(RunningPod(sizes)); }
-
-  v1::ContainerPolicy& ForAll() {
-    policy.add_containers()->set_name("*");
-    return *policy.mutable_containers(0);
-  }
-
-  v1::SizingPolicy policy = Advising("296m/511772986");
-  sizing::Surroundings around;
-};
+using PlannerTest = PlannerFixture;
 
 class AdmissionTest : public PlannerTest {
  protected:
@@ -84,12 +55,39 @@ TEST_F(AdmissionTest, ALimitRangeCapsTheLimitAndKeepsTheRequest) {
   EXPECT_EQ(Planned("-/1Gi -/4Gi"), "-/800Mi -/1600Mi");
 }
 
-TEST_F(AdmissionTest, LeavesAPodAloneThatALimitRangeWouldRefuse) {
+TEST_F(AdmissionTest, GoesAsFarAsALimitRangeForPodsAllows) {
   around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
+  EXPECT_EQ(Planned("200m/- 500m/-"), "296m/511772986 600m/-");
+  around.limit_ranges = {MakeLimitRange({.min = "500m/-", .per_pod = true})};
+  EXPECT_EQ(Planned("1/-"), "500m/511772986");
+}
+
+TEST_F(AdmissionTest, LeavesAPodAloneThatNoSizeOnTheWayMakesValid) {
+  around.limit_ranges = {MakeLimitRange({.max = "400m/-", .per_pod = true})};
   const sizing::Plan plan = Plan(RunningPod("200m/- 500m/-"));
-  EXPECT_FALSE(plan.pod);
-  EXPECT_EQ(plan.Explain(),
-            "the new size would break the cpu max of 600m per pod in LimitRange house-rules");
+  EXPECT_FALSE(plan.resizes);
+  EXPECT_THAT(
+      plan.Explain(),
+      testing::StartsWith(
+          "the new size would break the cpu max of 400m per pod in LimitRange house-rules"));
+}
+
+TEST_F(AdmissionTest, WritesUpstreamsAnnotations) {
+  const v1::Pod pod = Admitted(RunningPod("200m/384Mi 500m/512Mi"));
+  EXPECT_EQ(pod.admission_summary(),
+            "Pod resources updated by web: container 0: cpu request, memory request, cpu limit, "
+            "memory limit");
+  policy.clear_status();
+  EXPECT_THAT(Admitted(RunningPod("1/1Gi")).observed_containers(), testing::ElementsAre("app"));
+}
+
+TEST_F(AdmissionTest, SizesAContainerThatIsInjectedBetweenTwoCalls) {
+  AddAdvice(policy, "proxy", "20m/-");
+  v1::Pod pod = Admitted(RunningPod("1/1Gi"));
+  AddContainer(pod, "proxy", "500m/-");
+  pod = Admitted(pod);
+  EXPECT_EQ(Show(pod.containers(1).resources()), "20m/-");
+  EXPECT_THAT(pod.observed_containers(), testing::ElementsAre("app", "proxy"));
 }
 
 TEST_F(AdmissionTest, SizesASidecarButNoOtherInitContainer) {
@@ -110,7 +108,7 @@ TEST_F(PlannerTest, TheModeSaysWhenAPodIsSized) {
     const char* running;
   } cases[] = {{v1::UPDATE_MODE_OFF, "UpdateMode", "UpdateMode"},
                {v1::UPDATE_MODE_INITIAL, "296m/-", "UpdateMode"},
-               {v1::UPDATE_MODE_RECREATE, "296m/-", "UpdateMode"},
+               {v1::UPDATE_MODE_RECREATE, "296m/-", "Evicted"},
                {v1::UPDATE_MODE_IN_PLACE_OR_RECREATE, "296m/-", "296m/-"},
                {v1::UPDATE_MODE_IN_PLACE, "296m/-", "296m/-"}};
   for (const auto& [mode, created, running] : cases) {
@@ -176,13 +174,74 @@ TEST_F(PlannerTest, WantsNothingFinerThanTheApiServerStores) {
   EXPECT_EQ(Planned("124m/-"), "NearAdvice");
 }
 
-TEST_F(PlannerTest, NeverRestartsAContainer) {
+TEST_F(PlannerTest, ARestartNeedsATurnAndTheRestGoesAheadWithoutOne) {
   policy = Advising("500m/2Gi");
   v1::Pod pod = RunningPod("1/1Gi");
+  EXPECT_FALSE(Plan(pod).Disrupts());
   pod.mutable_containers(0)->add_restarts_on_resize("memory");
+  EXPECT_TRUE(Plan(pod).Disrupts());
+  around.may_restart = false;
   EXPECT_EQ(Planned(pod), "500m/1Gi");
   pod.mutable_containers(0)->add_restarts_on_resize("cpu");
   EXPECT_EQ(Planned(pod), "WouldRestart");
+}
+
+TEST_F(PlannerTest, AMemoryLimitStaysAboveTheFloorFromHistory) {
+  policy = Advising("-/256Mi");
+  auto history = std::make_shared<v1::UsageSummary>();
+  history->add_containers()->set_name("app");
+  *history->mutable_containers(0)->mutable_memory_limit_floor() = ToProto(Q("900Mi"));
+  around.history = history;
+  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/900Mi");
+  EXPECT_EQ(AdmittedSize("1/1Gi 1/1Gi"), "1/900Mi 1/900Mi");
+}
+
+TEST_F(PlannerTest, AdviceOfLowConfidenceOnlyGrowsAPod) {
+  policy = Advising("500m/2Gi");
+  v1::Condition& condition = *policy.mutable_status()->add_conditions();
+  condition.set_type("LowConfidence");
+  condition.set_status("True");
+  EXPECT_EQ(Planned("1/1Gi"), "1/2Gi");
+  EXPECT_EQ(Planned("1/4Gi"), "LowConfidence");
+  EXPECT_EQ(AdmittedSize("1/4Gi"), "1/4Gi");
+}
+
+TEST_F(PlannerTest, LeavesAResourceToTheControllerThatOwnsIt) {
+  around.other_owners = {{.resource = Resource::kCpu, .name = "HorizontalPodAutoscaler web"}};
+  EXPECT_EQ(Planned("1/1Gi"), "1/511772986");
+  EXPECT_EQ(Plan(RunningPod("1/511772986")).Explain(),
+            "app: cpu is left to HorizontalPodAutoscaler web");
+}
+
+TEST_F(PlannerTest, KnowsWhatTheClusterCanResize) {
+  policy = Advising("-/256Mi");
+  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  around.cluster_lowers_memory_limits = false;
+  EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/2Gi");
+  EXPECT_EQ(Planned("1/1Gi 1/1Gi"), "CannotResize");
+  around.cluster_resizes = false;
+  EXPECT_EQ(Planned("-/1Gi"), "CannotResize");
+  EXPECT_EQ(AdmittedSize("-/1Gi -/2Gi"), "-/256Mi -/512Mi");
+}
+
+TEST_F(PlannerTest, APodWithItsOwnSchedulerUnderAnElasticQuotaIsSizedOnlyAtCreation) {
+  around.only_at_creation = true;
+  EXPECT_EQ(Planned("1/1Gi"), "OwnScheduler");
+  EXPECT_EQ(AdmittedSize("1/1Gi"), "296m/511772986");
+}
+
+TEST_F(PlannerTest, APauseHoldsEverythingButAWakeUp) {
+  around.paused = "namespace shop";
+  EXPECT_EQ(Plan(RunningPod("1/1Gi")).Explain(), "namespace shop is paused");
+  EXPECT_TRUE(Admitted(RunningPod("1/1Gi")).observed_containers().empty());
+  v1::Pod pod = RunningPod("1/1Gi");
+  pod.mutable_containers(0)->set_activity(v1::ACTIVITY_ASLEEP);
+  EXPECT_FALSE(Plan(pod).pod);
+  pod = RunningPod("1m/1Ki");
+  pod.mutable_containers(0)->set_activity(v1::ACTIVITY_AWAKE);
+  *pod.mutable_containers(0)->mutable_awake_requests() = Amounts("1/1Gi");
+  EXPECT_EQ(Planned(pod), "1/1Gi");
 }
 
 TEST_F(PlannerTest, OnlyGrowsWhileItsViewIsStale) {

@@ -8,26 +8,44 @@ namespace snug::sizing {
 
 // The one vocabulary of Events, logs and metrics. The names are part of Snug's interface.
 enum class Reason : uint8_t {
-  // Changes.
-  kAdvised,
-  kFellAsleep,
+  // Changes. Of several, the first in this order names the plan.
   kWokeUp,
+  kFellAsleep,
+  kTakenBack,
+  kRescued,
+  kUndone,
+  kBoostEnded,
+  kBoosted,
+  kAdvised,
   kEvicted,
   kScaled,
-  // Nothing to do.
-  kNoPolicy,
-  kNoAdvice,
-  kUpdateMode,
-  kNearAdvice,
-  kNotRunning,
+  // Nothing to do, in the same kind of order.
   kStaleView,
+  kPaused,
+  kNoPolicy,
+  kUpdateMode,
+  kNoAdvice,
+  kNotRunning,
+  kStartingUp,
+  kLowConfidence,
+  kOnTrial,
+  kNearAdvice,
   // Something stands in the way of all or part of a change.
   kCannotResize,
   kQosClass,
   kWouldRestart,
   kLimitRange,
   kOwnLimit,
+  kMaxAllowed,
   kMemoryInUse,
+  kResourceQuota,
+  kElasticQuota,
+  kNodeSize,
+  kNodeFull,
+  kInfeasible,
+  kOwnScheduler,
+  kOwnedElsewhere,
+  kShrinkingStopped,
   kBadAnnotation,
   kResizeRefused,
   kInvalidAdvice,
@@ -36,7 +54,8 @@ enum class Reason : uint8_t {
 
 absl::string_view NameOf(Reason reason);
 
+inline bool IsChange(Reason reason) { return reason < Reason::kStaleView; }
 // Whether a user should hear of it when it keeps a pod from changing.
-bool IsObstacle(Reason reason);
+inline bool IsObstacle(Reason reason) { return reason > Reason::kNearAdvice; }
 
 }  // namespace snug::sizing

@@ -7,6 +7,7 @@
 
 #include "libs/resources/containers.h"
 #include "libs/resources/qos.h"
+#include "libs/sizing/in_place.h"
 #include "libs/sizing/limit_ranges.h"
 
 namespace snug::sizing {
@@ -28,7 +29,7 @@ std::optional<Quantity> RequestOf(const v1::Container& container, Resource resou
 bool IsAtFloor(const v1::Container& container, Resource resource) {
   const std::optional<Quantity> request = RequestOf(container, resource);
   return request && (*request <= UsualFloor(resource) ||
-                     request == Find(container.raised_floor(), NameOf(resource)));
+                     request <= Find(container.raised_floor(), NameOf(resource)));
 }
 
 // What a request that is at the floor goes back to.
@@ -72,21 +73,22 @@ Quantity FloorFor(const v1::Container& container, Resource resource, const v1::P
 }
 
 // Why a sleeper keeps its requests.
-std::optional<Step> ShrinkWithheld(const v1::Container& container, const v1::Pod& pod, bool stale) {
+std::optional<Step> ShrinkWithheld(const v1::Container& container, const v1::Pod& pod,
+                                   const Surroundings& around) {
   if (QosClassOf(pod) == QosClass::kGuaranteed) {
     return Step{
         Reason::kQosClass, container.name(),
         "keeps its size while asleep, as a Guaranteed pod's requests must equal its limits"};
   }
   const bool restarts = absl::c_any_of(kResources, [&](Resource resource) {
-    return RequestOf(container, resource) &&
-           absl::c_linear_search(container.restarts_on_resize(), NameOf(resource));
+    return RequestOf(container, resource) && RestartsFor(container, resource);
   });
   if (restarts) {
     return Step{Reason::kWouldRestart, container.name(),
                 "keeps its size while asleep, as its resizePolicy would restart it"};
   }
-  if (stale) {
+  if (around.only_at_creation) return WhyNotInPlace(pod, around);
+  if (around.stale) {
     return Step{Reason::kStaleView, container.name(), "does not shrink while Snug is out of sync"};
   }
   return std::nullopt;
@@ -106,9 +108,9 @@ void RememberRequests(const v1::Container& before, v1::Container& planned) {
 
 // New advice has gone into a sleeper's annotations, and reaches its spec when it wakes. Returns
 // whether it may go down to the floor.
-bool SetAdviceAside(const v1::Pod& pod, bool stale, const v1::Container& before,
+bool SetAdviceAside(const v1::Pod& pod, const Surroundings& around, const v1::Container& before,
                     v1::Container& planned, Steps& steps) {
-  const std::optional<Step> withheld = ShrinkWithheld(before, pod, stale);
+  const std::optional<Step> withheld = ShrinkWithheld(before, pod, around);
   if (withheld) steps.push_back(*withheld);
   // One that keeps its size while asleep follows advice as if it were awake.
   if (!withheld ||
@@ -124,10 +126,11 @@ void Shrink(const v1::Pod& pod, const Surroundings& around, int index, v1::Pod& 
   v1::Container& container = *planned.mutable_containers(index);
   for (const Resource resource : kResources) {
     const std::optional<Quantity> request = RequestOf(before, resource);
-    if (!request || IsAtFloor(before, resource)) continue;
+    if (!request) continue;
     const Quantity floor = FloorFor(container, resource, planned, around.limit_ranges);
     if (floor >= *request) continue;
     Set(*container.mutable_resources()->mutable_requests(), NameOf(resource), floor);
+    if (IsAtFloor(before, resource)) continue;
     // The LimitRange may be gone by morning, and the request must still be known for a floor.
     Set(*container.mutable_raised_floor(), NameOf(resource),
         floor > UsualFloor(resource) ? std::optional(floor) : std::nullopt);
@@ -164,6 +167,8 @@ bool ReportsActivity(const v1::Pod& pod) {
   });
 }
 
+bool HasSleeper(const v1::Pod& pod) { return absl::c_any_of(pod.containers(), IsAsleep); }
+
 bool IsWaking(const v1::Pod& pod) {
   return pod.sleep_error().empty() &&
          absl::c_any_of(pod.containers(), [](const auto& each) { return IsWaking(each); });
@@ -197,22 +202,43 @@ void ApplySleep(const v1::Pod& pod, const Surroundings& around, v1::Pod& planned
     return;
   }
 
-  const bool any_asleep = absl::c_any_of(pod.containers(), IsAsleep);
+  const bool paused = !around.paused.empty();
+  const bool remembers = HasSleeper(pod) && !paused;
 
   std::vector<int> shrinking;
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& before = pod.containers(i);
     if (!IsRegular(before)) continue;
-    if (any_asleep) RememberRequests(before, *planned.mutable_containers(i));
+    if (remembers) RememberRequests(before, *planned.mutable_containers(i));
     if (!IsAsleep(before)) {
       Restore(before, *planned.mutable_containers(i), steps);
-    } else if (SetAdviceAside(pod, around.stale, before, *planned.mutable_containers(i), steps)) {
+    } else if (paused) {
+      *planned.mutable_containers(i) = before;
+    } else if (SetAdviceAside(pod, around, before, *planned.mutable_containers(i), steps)) {
       shrinking.push_back(i);
     }
   }
   // A floor can depend on the other containers, so sleepers come last.
-
   for (const int index : shrinking) Shrink(pod, around, index, planned, steps);
+}
+
+void RememberShortfall(const v1::Pod& pod, const v1::Pod& wanted, v1::Pod& planned) {
+  if (!pod.sleep_error().empty()) return;
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    v1::Container& container = *planned.mutable_containers(i);
+    // One whose resize is deferred may have had a part before, which its notes no longer show.
+    const bool waking = IsWaking(pod.containers(i)) || (pod.resize_deferred_unix_seconds() != 0 &&
+                                                        !container.awake_requests().empty());
+    if (container.activity() != v1::ACTIVITY_AWAKE || !waking) continue;
+    for (const Resource resource : kResources) {
+      const std::optional<Quantity> request = RequestOf(container, resource);
+      const std::optional<Quantity> full = RequestOf(wanted.containers(i), resource);
+      if (request >= full) continue;
+      Set(*container.mutable_awake_requests(), NameOf(resource), full);
+      if (request > UsualFloor(resource))
+        Set(*container.mutable_raised_floor(), NameOf(resource), request);
+    }
+  }
 }
 
 }  // namespace snug::sizing

@@ -136,13 +136,13 @@ TEST_F(SleepTest, WakesWithinItsLimitIfTheAdviceIsGone) {
   EXPECT_EQ(Size(), "500m/256Mi 500m/-");
 }
 
-TEST_F(SleepTest, WakesEvenIfTheAdviceCannotBeFollowed) {
+TEST_F(SleepTest, WakesEvenIfTheAdviceCannotBeFollowedWhole) {
   pod = RunningPod("250m/192Mi 500m/-");
   Sleep();
   Advise("1/192Mi");
   around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
   EXPECT_EQ(Wake(), Reason::kWokeUp);
-  EXPECT_EQ(Size(), "250m/192Mi 500m/-");
+  EXPECT_EQ(Size(), "600m/192Mi 600m/-");
 }
 
 TEST_F(SleepTest, TheFloorRisesToWhatALimitRangeAllows) {
@@ -165,7 +165,7 @@ TEST_F(SleepTest, RemembersNoAdviceThatItCouldNotWakeTo) {
   Advise("1/192Mi");
   around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
   EXPECT_EQ(Sleep(), Reason::kLimitRange);
-  EXPECT_EQ(Remembered(), "250m/192Mi");
+  EXPECT_EQ(Remembered(), "600m/192Mi");
 }
 
 TEST_F(SleepTest, WakesAtTheMinimumOfALimitRangeThatCameMeanwhile) {
@@ -193,6 +193,45 @@ TEST_F(SleepTest, TakesNoLimitRatioFromAFloorWhoseAnnotationIsLost) {
   Advise("2/250Mi");
   Wake();
   EXPECT_EQ(Size(), "2/250Mi 2/512Mi");
+}
+
+TEST_F(SleepTest, RestoresAsMuchAsAQuotaAllowsAndTheRestLater) {
+  Sleep();
+  around.room = [](const sizing::Growth& growth) {
+    EXPECT_TRUE(growth.urgent);
+    return sizing::Ceilings{
+        {.resource = Resource::kCpu, .most = Q("100m"), .reason = Reason::kResourceQuota}};
+  };
+  EXPECT_EQ(Wake(), Reason::kWokeUp);
+  EXPECT_EQ(Size(), "100m/192Mi");
+  EXPECT_EQ(Wake(), Reason::kResourceQuota);
+  Sleep();
+  EXPECT_EQ(Size(), "1m/1Ki");
+  around.room = sizing::Surroundings().room;
+  Wake();
+  EXPECT_EQ(Size(), "250m/192Mi");
+}
+
+TEST_F(SleepTest, RestoresWhatIsLeftOnAFullNodeAndAsksForTheRestAgain) {
+  const auto allocate = [&](absl::string_view sizes) {
+    *App().mutable_in_force() = Sizes(sizes);
+    *App().mutable_allocated() = Amounts(sizes);
+  };
+  Sleep();
+  allocate("1m/1Ki");
+  Wake();
+  pod.set_resize_deferred_unix_seconds(1);
+  around.left_on_node = FromProto(Amounts("100m/1Gi"));
+  Wake();
+  EXPECT_EQ(Size(), "100m/192Mi");
+
+  allocate("100m/192Mi");
+  pod.set_resize_deferred_unix_seconds(0);
+  Wake();
+  EXPECT_EQ(Size(), "250m/192Mi");
+  pod.set_resize_deferred_unix_seconds(1);
+  EXPECT_EQ(Wake(), Reason::kNodeFull);
+  EXPECT_EQ(Size(), "250m/192Mi");
 }
 
 TEST_F(SleepTest, AStaleViewWakesButDoesNotShrink) {

@@ -53,6 +53,7 @@ v1::Pod RunningPod(absl::string_view sizes) {
   pod.mutable_meta()->set_name("web-0");
   pod.mutable_meta()->set_uid("uid-0");
   pod.set_phase(v1::POD_PHASE_RUNNING);
+  pod.set_ready(true);
   pod.set_started_unix_seconds(absl::ToUnixSeconds(kNow - absl::Hours(1)));
   AddContainer(pod, "app", sizes);
   return pod;

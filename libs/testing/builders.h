@@ -24,7 +24,7 @@ std::string Show(const v1::Requirements& sizes);
 
 v1::Container& AddContainer(v1::Pod& pod, const std::string& name, absl::string_view sizes,
                             v1::ContainerRole role = v1::CONTAINER_ROLE_UNSPECIFIED);
-// Started an hour before kNow, with one container named "app".
+// Ready, and started an hour before kNow, with one container named "app".
 v1::Pod RunningPod(absl::string_view sizes);
 
 // Bounds that are left out equal the target.

@@ -7,12 +7,16 @@ namespace snug::mutator {
 namespace {
 
 absl::Status Serve(runtime::Service& service, const http::Server::Options& listen,
+                   const runtime::PlanningOptions& planning,
                    const factors::Permissions& permissions) {
   bus::Mirrors mirrors(service.bus(), service.registry(), service.options().instance,
-                       service.options().IgnoredKinds());
+                       service.options().IgnoredKinds(),
+                       std::bind_front(&runtime::Options::IsVisible, &service.options()));
   bus::DecisionSender decisions(service.bus(), service.options().instance, service.name(),
                                 service.options().dry_run);
-  const Webhook webhook(service, mirrors, decisions, permissions);
+  runtime::Controls controls(service, /*keeps_lease=*/false);
+  const runtime::PlanningView view(mirrors, controls, planning);
+  const Webhook webhook(service, mirrors, view, decisions, permissions);
   // Any replica answers for any namespace.
   mirrors.SetPartitions(bus::Partitions().set());
   SNUG_ASSIGN_OR_RETURN(
@@ -22,9 +26,11 @@ absl::Status Serve(runtime::Service& service, const http::Server::Options& liste
   CertificateKeeper keeper(service, *server);
   return service.Serve({std::bind_front(&bus::Mirrors::Run, &mirrors),
                         std::bind_front(&bus::DecisionSender::Run, &decisions),
+                        std::bind_front(&runtime::Controls::Run, &controls),
                         std::bind_front(&CertificateKeeper::Run, &keeper)},
                        [&] {
                          SNUG_RETURN_IF_ERROR(mirrors.EverSynced());
+                         SNUG_RETURN_IF_ERROR(controls.Readiness());
                          return keeper.Readiness();
                        });
 }
@@ -40,10 +46,12 @@ int main(int argc, char** argv) {
   service.flags().Add("--webhook-address", listen.address, "Where to serve the webhook");
   service.flags().Add("--webhook-share-port", listen.share_port,
                       "Let replicas on one host listen on the same port");
+  snug::runtime::PlanningOptions planning;
+  planning.AddTo(service.flags());
   snug::factors::Permissions permissions;
   service.flags().Add("--allow-scaled-field", "APIVERSION/KIND:PATH", "",
                       "As for the scaler; repeatable",
                       std::bind_front(&snug::factors::Permissions::AllowField, &permissions));
   return service.Main(argc, argv,
-                      [&] { return snug::mutator::Serve(service, listen, permissions); });
+                      [&] { return snug::mutator::Serve(service, listen, planning, permissions); });
 }

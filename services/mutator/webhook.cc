@@ -3,24 +3,35 @@
 #include <absl/algorithm/container.h>
 #include <absl/time/clock.h>
 
+#include "libs/apis/fields.h"
 #include "libs/apis/katalyst.h"
 #include "libs/apis/kinds.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_patch.h"
+#include "libs/apis/vpa_admission.h"
 #include "libs/factors/edits.h"
 #include "libs/sizing/planner.h"
 #include "libs/telemetry/log.h"
 
 namespace snug::mutator {
+namespace {
 
-Webhook::Webhook(runtime::Service& service, bus::Mirrors& mirrors, bus::DecisionSender& decisions,
+// An object that is already stored must stay possible to annotate and to delete.
+bool ChangesSpec(const apis::AdmissionRequest& request) {
+  return request.object["spec"].Dump() != request.old_object["spec"].Dump();
+}
+
+}  // namespace
+
+Webhook::Webhook(runtime::Service& service, bus::Mirrors& mirrors,
+                 const runtime::PlanningView& view, bus::DecisionSender& decisions,
                  factors::Permissions permissions)
     : options_(service.options()),
       mirrors_(mirrors),
       decisions_(decisions),
       permissions_(std::move(permissions)),
-      view_(mirrors, [](const ObjectKey&) {}),
-      scalers_(mirrors.Add<v1::FieldScaler>(apis::kSimpleAutoScaler.Id(), [](const ObjectKey&) {})),
+      view_(view),
+      scalers_(mirrors.Add<v1::FieldScaler>(apis::kSimpleAutoScaler.Id())),
       malformed_(service.registry(), "admission"),
       admissions_(service.registry().Counter("snug_admissions_total",
                                              "New pods reviewed, by the plan's reason.")),
@@ -48,6 +59,9 @@ apis::Verdict Webhook::Review(const apis::AdmissionRequest& request) const {
   } else if (request.kind == apis::kKatalystVpa.name &&
              request.api_version == apis::kKatalystVpa.api_version) {
     verdict = ValidateKatalystVpa(request);
+  } else if (request.kind == apis::kVerticalPodAutoscaler.name &&
+             request.api_version == apis::kVerticalPodAutoscaler.api_version) {
+    verdict = ValidateVpa(request);
   } else if (!request.kind.empty()) {
     verdict = KeepScaledFields(request);
   }
@@ -71,10 +85,12 @@ apis::Verdict Webhook::SizePod(const apis::AdmissionRequest& request) const {
   // Before the first sync, a policy could be known and the LimitRange that bounds it not.
   const sizing::Plan plan =
       mirrors_.EverSynced().ok()
-          ? PlanPod(*pod, view_.Around(pod->meta(), sizing::Stage::kAdmission), absl::Now())
+          ? PlanPod(*pod, view_.Around(*pod, sizing::Stage::kAdmission), absl::Now())
           : sizing::Plan{.reason = sizing::Reason::kStaleView};
   admissions_.Add({{"reason", std::string(NameOf(plan.reason))}}).Increment();
-  if (!plan.pod && !IsObstacle(plan.reason)) return {};
+  apis::Verdict verdict;
+  if (plan.pod) verdict.patch = apis::AdmissionPatch(request.object, *pod, *plan.pod);
+  if (!plan.resizes && !IsObstacle(plan.reason)) return verdict;
 
   const std::string why = plan.Explain();
   log::Info("planned a new pod", {{"namespace", request.ns},
@@ -82,15 +98,19 @@ apis::Verdict Webhook::SizePod(const apis::AdmissionRequest& request) const {
                                   {"reason", NameOf(plan.reason)},
                                   {"why", why}});
   decisions_.Send(apis::kPod.name, pod->meta(), NameOf(plan.reason), why);
-  if (!plan.pod) return {.warning = "Not sized: " + why};
-  return {.patch = apis::AdmissionPatch(request.object, *pod, *plan.pod)};
+  if (!plan.resizes) verdict.warning = "Not sized: " + why;
+  return verdict;
+}
+
+apis::Verdict Webhook::ValidateVpa(const apis::AdmissionRequest& request) const {
+  const bool served = options_.apis.contains("vpa") &&
+                      options_.IsVisible(apis::kVerticalPodAutoscaler.Id(), request.ns);
+  return served && ChangesSpec(request) ? apis::ReviewVpa(request.object) : apis::Verdict();
 }
 
 apis::Verdict Webhook::ValidateKatalystVpa(const apis::AdmissionRequest& request) const {
   const Json spec = request.object["spec"];
-  // An object that is already stored must stay possible to annotate and to delete.
-  if (!options_.apis.contains("katalyst") || spec.Dump() == request.old_object["spec"].Dump())
-    return {};
+  if (!options_.apis.contains("katalyst") || !ChangesSpec(request)) return {};
   const bool taken =
       absl::c_any_of(view_.policies().katalyst_vpas().List(request.ns), [&](const auto& other) {
         return other->meta().name() != request.object["metadata"]["name"].Text() &&
@@ -104,6 +124,7 @@ apis::Verdict Webhook::KeepScaledFields(const apis::AdmissionRequest& request) c
   // The scaler's own write is the next step. Whoever else takes its name is undone on its next
   // pass.
   if (request.field_manager == "snug-scaler") return {};
+  if (apis::ReadMeta(request.object).paused() || !view_.WhatIsPaused(request.ns).empty()) return {};
   const std::vector<factors::Edit> edits = EditsToKeepScaled(
       scalers_.List(request.ns), permissions_, request.object, request.old_object);
   if (edits.empty()) return {};

@@ -4,23 +4,24 @@
 #include "libs/bus/decisions.h"
 #include "libs/factors/permissions.h"
 #include "libs/http/server.h"
-#include "libs/runtime/policy_view.h"
+#include "libs/runtime/planning_view.h"
 #include "libs/runtime/service.h"
 
 namespace snug::mutator {
 
-// Answers AdmissionReviews from the mirrors, with no call of its own. It denies only an invalid
-// Katalyst VPA; whatever else goes wrong, the object is admitted as it is.
+// Answers AdmissionReviews from the mirrors, with no call of its own. It denies only an invalid VPA
+// of either kind; whatever else goes wrong, the object is admitted as it is.
 class Webhook {
  public:
-  Webhook(runtime::Service& service, bus::Mirrors& mirrors, bus::DecisionSender& decisions,
-          factors::Permissions permissions);
+  Webhook(runtime::Service& service, bus::Mirrors& mirrors, const runtime::PlanningView& view,
+          bus::DecisionSender& decisions, factors::Permissions permissions);
 
   http::Reply Answer(const http::Incoming& incoming) const;
 
  private:
   apis::Verdict Review(const apis::AdmissionRequest& request) const;
   apis::Verdict SizePod(const apis::AdmissionRequest& request) const;
+  apis::Verdict ValidateVpa(const apis::AdmissionRequest& request) const;
   apis::Verdict ValidateKatalystVpa(const apis::AdmissionRequest& request) const;
   apis::Verdict KeepScaledFields(const apis::AdmissionRequest& request) const;
 
@@ -28,7 +29,7 @@ class Webhook {
   const bus::Mirrors& mirrors_;
   bus::DecisionSender& decisions_;
   const factors::Permissions permissions_;
-  const runtime::PlanningView view_;
+  const runtime::PlanningView& view_;
   const bus::Mirror<v1::FieldScaler> scalers_;
   const MalformedInput malformed_;
   Counters& admissions_;

@@ -23,19 +23,19 @@ absl::StatusOr<std::vector<Json>> TargetsIn(const absl::StatusOr<JsonDocument>& 
 
 }  // namespace
 
-FieldScaler::FieldScaler(runtime::Service& service, runtime::Controller& controller,
-                         bus::DecisionSender& decisions, factors::Permissions permissions,
+FieldScaler::FieldScaler(const Context& context, factors::Permissions permissions,
                          absl::Duration interval)
-    : service_(service),
-      controller_(controller),
-      decisions_(decisions),
+    : service_(context.service),
+      controller_(context.controller),
+      decisions_(context.decisions),
+      view_(context.view),
       permissions_(std::move(permissions)),
       interval_(interval),
-      queue_(controller.AddQueue("fields", std::bind_front(&FieldScaler::Reconcile, this))),
-      scalers_(controller.mirrors().Add<v1::FieldScaler>(
+      queue_(controller_.AddQueue("fields", std::bind_front(&FieldScaler::Reconcile, this))),
+      scalers_(controller_.mirrors().Add<v1::FieldScaler>(
           apis::kSimpleAutoScaler.Id(),
           [this](const ObjectKey& key) { queue_.Add(key, kGatherTime); })) {
-  controller.mirrors().Add<v1::ScaleFactor>(
+  controller_.mirrors().Add<v1::ScaleFactor>(
       apis::kScaleFactor.Id(), [this](const ObjectKey& factor) {
         for (const auto& scaler : scalers_.List(factor.ns)) {
           for (const v1::FieldPolicy& policy : scaler->policies()) {
@@ -54,6 +54,8 @@ absl::StatusOr<runtime::Requeue> FieldScaler::Reconcile(const ObjectKey& key,
   const std::string earlier_failure = SwapFailure(key, "");
   if (!scaler || writer.RecordIfMalformed(apis::kSimpleAutoScaler, scaler->meta(), stop))
     return runtime::kNever;
+
+  if (scaler->meta().paused() || !view_.WhatIsPaused(key.ns).empty()) return interval_;
 
   const absl::StatusOr<JsonDocument> targets = ReadTargets(*scaler, stop);
   factors::Readings readings{.targets = TargetsIn(targets, *scaler),

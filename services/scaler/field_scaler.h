@@ -4,9 +4,8 @@
 #include <mutex>
 #include <string>
 
-#include "libs/bus/decisions.h"
 #include "libs/factors/scaler_pass.h"
-#include "libs/runtime/controller.h"
+#include "services/scaler/context.h"
 
 namespace snug::scaler {
 
@@ -14,9 +13,7 @@ namespace snug::scaler {
 // them from the API server.
 class FieldScaler {
  public:
-  FieldScaler(runtime::Service& service, runtime::Controller& controller,
-              bus::DecisionSender& decisions, factors::Permissions permissions,
-              absl::Duration interval);
+  FieldScaler(const Context& context, factors::Permissions permissions, absl::Duration interval);
 
  private:
   // Owns the plural that discovery gave.
@@ -46,6 +43,7 @@ class FieldScaler {
   runtime::Service& service_;
   runtime::Controller& controller_;
   bus::DecisionSender& decisions_;
+  const runtime::PlanningView& view_;
   const factors::Permissions permissions_;
   const absl::Duration interval_;
   runtime::WorkQueue& queue_;

@@ -8,19 +8,36 @@ namespace snug::scaler {
 namespace {
 
 struct Options {
-  sizing::Pace pace;
+  Settings settings;
+  runtime::PlanningOptions planning;
   factors::Permissions permissions;
   absl::Duration factor_interval = absl::Seconds(10);
   ApiServer::Options api;
 
   void AddTo(runtime::Flags& flags) {
     using factors::Permissions;
+    auto& [pace, per_workload, per_cluster] = settings;
+    planning.AddTo(flags);
     flags.Add("--in-recommendation-bounds-eviction-lifetime-threshold", pace.pod_age,
               "Age from which a pod within the advice's bounds follows the target");
     flags.Add("--pod-update-threshold", pace.difference, 0, 100,
               "How far from the target such a pod must be");
     flags.Add("--evict-after-oom-threshold", pace.quick_oom,
               "A container that is OOM-killed this soon after starting follows the target at once");
+    flags.Add("--shrink-watch", pace.watch,
+              "How long one pod tries a smaller size before the others follow");
+    flags.Add("--max-undos", per_cluster.most_undos, 1, 1000,
+              "Workloads with a shrink undone within an hour that stop all shrinking for six");
+    flags.Add("--min-replicas", per_workload.min_replicas, 1, 1'000'000,
+              "Restart no pod of a workload that has fewer");
+    flags.Add("--eviction-tolerance", per_workload.tolerance, 0, 1,
+              "The share of a workload's pods that restarts may leave unready");
+    flags.Add("--eviction-rate-limit", per_cluster.restarts_per_second, -1, 100'000,
+              "Evictions and restarts per second in the cluster; 0 or -1 for no limit");
+    flags.Add("--eviction-rate-burst", per_cluster.restart_burst, 1, 100'000,
+              "How many of them may go at once");
+    flags.Add("--max-recovering-workloads", per_cluster.most_recovering, 1, 1000,
+              "Workloads that may wait for a restarted pod at the same time");
     flags.Add("--factor-interval", factor_interval, "Time between passes over a SimpleAutoScaler");
     flags.Add("--allow-scaled-field", "APIVERSION/KIND:PATH", "",
               "Let SimpleAutoScalers scale this field; * is any one segment; repeatable",
@@ -38,17 +55,29 @@ struct Options {
   }
 };
 
+Settings Faster(Settings settings, double factor) {
+  settings.pace = settings.pace.Faster(factor);
+  settings.per_cluster.restarts_per_second *= factor;
+  return settings;
+}
+
 absl::Status Serve(runtime::Service& service, const Options& options) {
   const runtime::Options& common = service.options();
   runtime::Controller controller(service);
   bus::DecisionSender decisions(service.bus(), common.instance, service.name(), common.dry_run);
   SNUG_ASSIGN_OR_RETURN(const auto api, ApiServer::Create(service, options.api));
-  const auto fields = std::make_unique<FieldScaler>(
-      service, controller, decisions, options.permissions, common.Scaled(options.factor_interval));
+  runtime::Controls controls(service, /*keeps_lease=*/true);
+  runtime::PlanningView view(controller.mirrors(), controls, options.planning);
+  const Context context{service, controller, controls,
+                        view,    decisions,  Faster(options.settings, common.time_scale)};
+  const auto fields = std::make_unique<FieldScaler>(context, options.permissions,
+                                                    common.Scaled(options.factor_interval));
   controller.AddTask(std::bind_front(&bus::DecisionSender::Run, &decisions));
   controller.AddTask(std::bind_front(&ApiServer::Run, api.get()));
   controller.AddReadiness(std::bind_front(&ApiServer::Readiness, api.get()));
-  return Scaler(service, controller, decisions, options.pace.Faster(common.time_scale)).Serve();
+  controller.AddTask(std::bind_front(&runtime::Controls::Run, &controls));
+  controller.AddReadiness(std::bind_front(&runtime::Controls::Readiness, &controls));
+  return Scaler(context).Serve();
 }
 
 }  // namespace

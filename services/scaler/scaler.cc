@@ -1,16 +1,18 @@
 #include "services/scaler/scaler.h"
 
-#include <cmath>
-
+#include <absl/strings/match.h>
 #include <absl/time/clock.h>
 
 #include "libs/apis/pod_patch.h"
-#include "libs/base/hash.h"
 #include "libs/bus/messages.h"
 #include "libs/bus/usage.h"
 #include "libs/resources/containers.h"
+#include "libs/sizing/goal.h"
 #include "libs/sizing/planner.h"
+#include "libs/sizing/room.h"
 #include "libs/sizing/sleep.h"
+#include "libs/sizing/trial.h"
+#include "services/scaler/node_room.h"
 
 namespace snug::scaler {
 namespace {
@@ -19,57 +21,86 @@ using sizing::Reason;
 
 // A pod also becomes due by getting older, which no event announces.
 constexpr absl::Duration kResync = absl::Minutes(1);
-constexpr absl::Duration kEvictionRetry = absl::Seconds(2);
+// For a container that is short of room now.
+constexpr absl::Duration kRoomRetry = absl::Seconds(5);
+// A quota's status changes with every pod.
+constexpr absl::Duration kQuotaDelay = absl::Seconds(1);
 
-std::string Label(Reason reason) { return std::string(NameOf(reason)); }
+// No pod has such a name. The key stands for the pods of the record named after it.
+constexpr absl::string_view kRecordPrefix = "record:";
 
-// Changes with the sizes that the policy wants, and not with what it observes.
-uint64_t WantedSizesOf(const v1::SizingPolicy& policy) {
-  v1::ExactSizing wanted;
-  for (const v1::ContainerSizing& sizing : policy.exact().sizes()) {
-    v1::ContainerSizing& targets = *wanted.add_sizes();
-    targets.set_pod(sizing.pod());
-    targets.set_container(sizing.container());
-    *targets.mutable_requests()->mutable_target() = sizing.requests().target();
-    *targets.mutable_limits()->mutable_target() = sizing.limits().target();
-  }
-  return StableHash(bus::Encode(wanted));
+runtime::Requeue NextLook(const v1::Pod& pod, const sizing::Plan& plan,
+                          const sizing::Surroundings& around, absl::Duration resync) {
+  if (plan.Took(Reason::kStaleView)) return runtime::kSoon;
+  if (pod.resize_deferred_unix_seconds() != 0 || sizing::IsWaking(pod))
+    return std::min(resync, kRoomRetry);
+  if (!around.policy) return IsObstacle(plan.reason) ? resync : runtime::kNever;
+  const absl::Duration boost_left = sizing::EndOfBoost(pod, *around.policy) - absl::Now();
+  return boost_left > absl::ZeroDuration() ? std::min(resync, boost_left) : resync;
 }
 
 }  // namespace
 
-Scaler::Scaler(runtime::Service& service, runtime::Controller& controller,
-               bus::DecisionSender& decisions, const sizing::Pace& pace)
-    : service_(service),
-      pace_(pace),
-      controller_(controller),
-      decisions_(decisions),
-      queue_(controller.AddQueue("pods", std::bind_front(&Scaler::Reconcile, this))),
-      view_(controller_.mirrors(), [this](const ObjectKey& key) { queue_.Add({.ns = key.ns}); }),
-      pods_(controller_.mirrors().Add<v1::Pod>(apis::kPod.Id(),
-                                               std::bind_front(&Scaler::OnPod, this))),
-      plans_(service.registry().Counter("snug_plans_total",
-                                        "Plans made for running pods, by reason.")),
-      resizes_(service.registry().Counter(
-          "snug_resizes_total", "Resizes and evictions that the API server accepted, by reason.")) {
+Scaler::Scaler(const Context& context)
+    : context_(context),
+      queue_(context.controller.AddQueue("pods", std::bind_front(&Scaler::Reconcile, this))),
+      pods_(context.controller.mirrors().Add<v1::Pod>(apis::kPod.Id(),
+                                                      [this](const ObjectKey& key) {
+                                                        const auto pod = pods_.Find(key);
+                                                        gauges_.Update(key, pod.get());
+                                                        pod ? Queue(*pod) : queue_.Add(key);
+                                                      })),
+      reporter_(context),
+      records_(context),
+      turns_(context, records_, reporter_),
+      gauges_(context.service.registry()),
+      plans_(context.service.registry().Counter("snug_plans_total",
+                                                "Plans made for running pods, by reason.")) {
+  bus::Mirrors& mirrors = context.controller.mirrors();
+  mirrors.Add<v1::SizingRecord>(apis::kSizingRecord.Id(), [this](const ObjectKey& key) {
+    queue_.Add({.ns = key.ns, .name = absl::StrCat(kRecordPrefix, key.name)},
+               -absl::InfiniteDuration());
+  });
+  context.view.OnChange([this](const std::string& ns) { queue_.Add({.ns = ns}); });
+  const auto on_quota = [this](const ObjectKey& key) { queue_.Add({.ns = key.ns}, kQuotaDelay); };
+  mirrors.Add<v1::ResourceQuota>(apis::kResourceQuota.Id(), on_quota);
+  for (const apis::Kind& kind : apis::kElasticQuotas)
+    mirrors.Add<v1::ElasticQuota>(kind.Id(), on_quota);
+  context.controls.OnChange([this] {
+    for (const auto& pod : pods_.ListAll()) Queue(*pod);
+  });
 }
 
 absl::Status Scaler::Serve() {
+  runtime::Service& service = context_.service;
   SNUG_ASSIGN_OR_RETURN(
       const bus::Subscription usage,
-      bus::SubscribeToUsage(service_.bus(), service_.registry(), service_.options().instance,
+      bus::SubscribeToUsage(service.bus(), service.registry(), service.options().instance,
                             std::bind_front(&Scaler::OnUsage, this)));
-  return controller_.Serve();
+  return context_.controller.Serve();
 }
 
-void Scaler::OnPod(const ObjectKey& key) {
-  // A container that runs at the floor goes before every pod that is merely off target.
-  const auto pod = pods_.Find(key);
-  queue_.Add(key, pod && sizing::IsWaking(*pod) ? -absl::InfiniteDuration() : absl::ZeroDuration());
+// A container that runs at the floor, or was just killed, goes before every pod that is merely off
+// target.
+void Scaler::Queue(const v1::Pod& pod) {
+  const bool urgent =
+      sizing::IsWaking(pod) || sizing::NeedsReview(pod, context_.settings.pace, absl::Now());
+  queue_.Add(KeyOf(pod.meta()), urgent ? -absl::InfiniteDuration() : absl::ZeroDuration());
+}
+
+void Scaler::QueueGroup(const ObjectKey& key) {
+  if (key.name.empty()) {
+    for (const auto& pod : pods_.List(key.ns)) Queue(*pod);
+  } else if (const auto policy =
+                 records_.PolicyOf({.ns = key.ns, .name = key.name.substr(kRecordPrefix.size())})) {
+    // Whatever the record now says, acting on it should not wait for other workloads' shrinks.
+    for (const auto& pod : context_.view.room().PodsOf(key.ns, policy->target()))
+      queue_.Add(KeyOf(pod->meta()), -absl::Hours(1));
+  }
 }
 
 void Scaler::OnUsage(const v1::UsageBatch& batch) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(memory_mutex_);
   for (const v1::PodUsage& usage : batch.pods()) {
     if (const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()}))
       memory_.Record(*pod, usage);
@@ -78,139 +109,138 @@ void Scaler::OnUsage(const v1::UsageBatch& batch) {
 
 absl::StatusOr<runtime::Requeue> Scaler::Reconcile(const ObjectKey& key,
                                                    const std::stop_token& stop) {
-  if (key.name.empty()) {
-    for (const auto& pod : pods_.List(key.ns))
-      queue_.Add({.ns = key.ns, .name = pod->meta().name()});
+  if (key.name.empty() || absl::StartsWith(key.name, kRecordPrefix)) {
+    QueueGroup(key);
     return runtime::kNever;
   }
   // Asked first: what is read after a "yes" is at least as new.
-  const bool stale = !controller_.mirrors().InSync().ok();
+  const bool stale = !context_.controller.mirrors().InSync().ok();
   const std::shared_ptr<const v1::Pod> pod = pods_.Find(key);
+  if (pod && context_.view.room().IsReserved(*pod)) return runtime::kSoon;
+  context_.view.room().Release(key);
   if (!pod) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(memory_mutex_);
     memory_.Forget(key);
     return runtime::kNever;
   }
-
   // Such a pod is left to zeropod's own manager, which would undo a resize.
-  if (!service_.options().apis.contains("zeropod") && sizing::ReportsActivity(*pod))
+  if (!context_.service.options().apis.contains("zeropod") && sizing::ReportsActivity(*pod))
     return runtime::kNever;
 
   const absl::Time now = absl::Now();
-  sizing::Surroundings around = Around(*pod, stale, now);
-  sizing::Plan plan = PlanPod(*pod, around, now);
-  // Asked only when it matters, so that a cluster at rest makes no call.
-  if (plan.resizes) {
-    SNUG_ASSIGN_OR_RETURN(around.cluster_resizes, controller_.writer().discovery().HasSubresource(
-                                                      apis::kPod, "resize", stop));
-    if (!around.cluster_resizes) plan = PlanPod(*pod, around, now);
+  sizing::Surroundings around = Around(*pod, stale, now, stop);
+  records_.Notice(*pod, around, now);
+  if (around.policy) reporter_.Admission(*pod, now, stop);
+  absl::StatusOr<runtime::Requeue> result = Act(*pod, around, stop);
+  // The pod's node or runtime may be unable to resize it, and the mode may allow a new pod instead.
+  if (absl::IsFailedPrecondition(result.status()) && around.policy) {
+    around.cluster_resizes = false;
+    if (PlanPod(*pod, around, now).Evicts()) result = Act(*pod, std::move(around), stop);
   }
-  plans_.Add({{"reason", Label(plan.reason)}}).Increment();
-  if (plan.Evicts()) return Evict(*pod, around, plan, stop);
-  SNUG_RETURN_IF_ERROR(Apply(*pod, plan, stop));
-  if (plan.Took(Reason::kStaleView)) return runtime::kSoon;
-  return around.policy || IsObstacle(plan.reason) ? service_.options().Scaled(kResync)
-                                                  : runtime::kNever;
+  return result;
 }
 
-sizing::Surroundings Scaler::Around(const v1::Pod& pod, bool stale, absl::Time now) {
-  sizing::Surroundings around = view_.Around(pod.meta(), sizing::Stage::kRunning);
-  around.pace = pace_;
+sizing::Surroundings Scaler::Around(const v1::Pod& pod, bool stale, absl::Time now,
+                                    const std::stop_token& stop) {
+  sizing::Surroundings around = context_.view.Around(pod, sizing::Stage::kRunning);
+  around.pace = context_.settings.pace;
   around.stale = stale;
-  const std::scoped_lock lock(mutex_);
+  if (pod.resize_deferred_unix_seconds() != 0 &&
+      (sizing::ReportsActivity(pod) || !around.Record().rescues().empty()))
+    around.left_on_node = ReadLeftOnNode(context_, pod, stop);
+  const std::scoped_lock lock(memory_mutex_);
   around.memory_in_use_bytes = memory_.Of(pod, now);
   return around;
 }
 
+absl::StatusOr<runtime::Requeue> Scaler::Act(const v1::Pod& pod, sizing::Surroundings around,
+                                             const std::stop_token& stop) {
+  sizing::Plan plan = PlanAndReserve(pod, around);
+  plans_.Add({{"reason", std::string(NameOf(plan.reason))}}).Increment();
+  runtime::Requeue again = NextLook(pod, plan, around, context_.service.options().Scaled(kResync));
+  if (plan.Disrupts()) {
+    const absl::StatusOr<TurnKeeper::Answer> turn = turns_.Ask(pod, plan, around, stop);
+    if (!turn.ok() || !turn->go) {
+      context_.view.room().Release(KeyOf(pod.meta()));
+      SNUG_RETURN_IF_ERROR(turn.status());
+      again = std::min(again, turn->again);
+      if (turn->granted || plan.Evicts()) return again;
+      // What needs no restart goes ahead.
+      around.may_restart = false;
+      plan = PlanAndReserve(pod, around);
+      if (!plan.resizes) return again;
+    }
+  }
+  SNUG_RETURN_IF_ERROR(Apply(pod, plan, around, stop));
+  return again;
+}
+
+sizing::Plan Scaler::PlanAndReserve(const v1::Pod& pod, const sizing::Surroundings& around) {
+  const std::scoped_lock lock(planning_);
+  sizing::Plan plan = PlanPod(pod, around, absl::Now());
+  if (plan.pod && sizing::Grows(pod, *plan.pod) && !context_.controller.writer().dry_run())
+    context_.view.room().Reserve(*plan.pod);
+  return plan;
+}
+
+// Whatever must be remembered is written before the change. The write comes back as an event, and
+// the pass for that goes on, so stopping in between loses nothing.
 absl::Status Scaler::Apply(const v1::Pod& pod, const sizing::Plan& plan,
-                           const std::stop_token& stop) {
-  kube::Writer& writer = controller_.writer();
-  if (IsObstacle(plan.reason)) ReportObstacle(pod, plan.reason, plan.Explain(), stop);
+                           const sizing::Surroundings& around, const std::stop_token& stop) {
+  kube::Writer& writer = context_.controller.writer();
+  if (IsObstacle(plan.reason)) reporter_.Obstacle(pod, {plan.reason, "", plan.Explain()}, stop);
+  if (!plan.trial.empty() && !writer.dry_run()) {
+    context_.view.room().Release(KeyOf(pod.meta()));
+    v1::SizingRecord next = around.Record();
+    *next.mutable_trial() = StartTrial(pod, plan, absl::Now());
+    return records_.Store(around, std::move(next), "a trial on " + pod.meta().name(), stop);
+  }
+  if (plan.Evicts()) return Evict(pod, plan, stop);
   if (!plan.pod) return absl::OkStatus();
 
-  // A size is remembered before it is overwritten. The write comes back as an event, and the pass
-  // for that resizes the pod, so stopping between the two loses nothing.
-  if (std::optional<std::string> notes = apis::NotesPatch(pod, *plan.pod)) {
-    SNUG_RETURN_IF_ERROR(writer.Apply(
-        apis::kPod, pod.meta(), {.body = *std::move(notes), .why = "sizes to remember"}, stop));
-    if (!writer.dry_run()) return absl::OkStatus();
-  }
-  if (!plan.resizes) return absl::OkStatus();
-  const absl::Status status = writer.Apply(apis::kPod, pod.meta(),
-                                           {.subresource = "resize",
-                                            .content_type = kube::kStrategicMergePatch,
-                                            .body = apis::ResizePatch(pod, *plan.pod),
-                                            .why = plan.Explain()},
-                                           stop);
-  if (status.ok()) ReportChange(pod, plan, stop);
-  if (absl::IsPermissionDenied(status) || absl::IsFailedPrecondition(status)) {
-    ReportObstacle(pod, Reason::kResizeRefused, std::string(status.message()), stop);
-  }
+  absl::Status status;
+  const std::optional<std::string> notes = apis::NotesPatch(pod, *plan.pod);
+  if (notes)
+    status =
+        writer.Apply(apis::kPod, pod.meta(), {.body = *notes, .why = "sizes to remember"}, stop);
+  if (plan.resizes && (!notes || writer.dry_run())) status = Resize(pod, plan, stop);
+  // If no answer came, the resize may have happened all the same.
+  const bool unsure = !notes && (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) &&
+                      !sizing::IsWaking(pod);
+  if (!status.ok() && !unsure) context_.view.room().Release(KeyOf(pod.meta()));
   return status;
 }
 
-absl::StatusOr<runtime::Requeue> Scaler::Evict(const v1::Pod& pod,
-                                               const sizing::Surroundings& around,
-                                               const sizing::Plan& plan,
-                                               const std::stop_token& stop) {
-  const absl::Time now = absl::Now();
-  const std::string& policy = around.policy->meta().uid();
-  const auto neighbours = pods_.List(pod.meta().namespace_());
-  std::vector<EvictionGate::Sibling> siblings;
-  for (const auto& other : neighbours) {
-    sizing::Surroundings theirs = view_.Around(other->meta(), sizing::Stage::kRunning);
-    if (!theirs.policy || theirs.policy->meta().uid() != policy ||
-        other->phase() == v1::POD_PHASE_FINISHED)
-      continue;
-    theirs.pace = pace_;
-    theirs.cluster_resizes = around.cluster_resizes;
-    siblings.push_back({.pod = other.get(), .due = PlanPod(*other, theirs, now).Evicts()});
-  }
-  std::unique_lock lock(mutex_);
-  const std::optional<EvictionGate::Wait> wait =
-      gate_.Admit(policy, WantedSizesOf(*around.policy), pod, siblings, now);
-  lock.unlock();
-  if (wait && wait->lasting) ReportObstacle(pod, Reason::kCannotEvict, wait->why, stop);
-  // The more pods wait, the less often each asks.
-  const absl::Duration retry =
-      RandomBetween(absl::ZeroDuration(), kEvictionRetry * std::sqrt(siblings.size())) +
-      runtime::kSoon;
-  if (wait) return retry;
-
-  const absl::Status status = controller_.writer().Create(
-      apis::kPod, KeyOf(pod.meta()),
-      {.subresource = "eviction", .body = apis::EvictionOf(pod), .why = plan.Explain()}, stop);
-  if (status.ok()) {
-    ReportChange(pod, plan, stop);
-    return runtime::kNever;
-  }
-  // If no answer came, the pod may be gone all the same.
-  if (absl::IsUnavailable(status)) return status;
-  lock.lock();
-  gate_.Cancel(policy);
-  lock.unlock();
-  if (absl::IsResourceExhausted(status))
-    ReportObstacle(pod, Reason::kCannotEvict, std::string(status.message()), stop);
-  return status;
-}
-
-void Scaler::ReportChange(const v1::Pod& pod, const sizing::Plan& plan,
-                          const std::stop_token& stop) {
-  decisions_.Send(apis::kPod.name, pod.meta(), NameOf(plan.reason), plan.Explain());
-  if (controller_.writer().dry_run()) return;
-  resizes_.Add({{"reason", Label(plan.reason)}}).Increment();
-  controller_.writer().Record(apis::kPod, pod.meta(),
-                              {.reason = Label(plan.reason), .message = plan.Explain()}, stop);
-}
-
-void Scaler::ReportObstacle(const v1::Pod& pod, Reason reason, const std::string& message,
+absl::Status Scaler::Resize(const v1::Pod& pod, const sizing::Plan& plan,
                             const std::stop_token& stop) {
-  const kube::Event event{.warning = true,
-                          .reason = Label(reason),
-                          .message = message,
-                          .quiet_for = kube::kEventLifetime};
-  if (controller_.writer().Record(apis::kPod, pod.meta(), event, stop))
-    decisions_.Send(apis::kPod.name, pod.meta(), event.reason, message);
+  const absl::Status status =
+      context_.controller.writer().Apply(apis::kPod, pod.meta(),
+                                         {.subresource = "resize",
+                                          .content_type = kube::kStrategicMergePatch,
+                                          .body = apis::ResizePatch(pod, plan.pod.value()),
+                                          .why = plan.Explain()},
+                                         stop);
+  if (status.ok()) reporter_.Change(pod, plan, stop);
+  if (absl::IsPermissionDenied(status) || absl::IsFailedPrecondition(status))
+    reporter_.Obstacle(
+        pod,
+        {Reason::kResizeRefused, "", absl::StrCat(status.message(), "; wanted: ", plan.Explain())},
+        stop);
+  return status;
+}
+
+absl::Status Scaler::Evict(const v1::Pod& pod, const sizing::Plan& plan,
+                           const std::stop_token& stop) {
+  const absl::Status status =
+      context_.controller.writer().Create(apis::kPod, KeyOf(pod.meta()),
+                                          {.subresource = "eviction",
+                                           .body = apis::EvictionOf(pod, /*only_ask=*/false),
+                                           .why = plan.Explain()},
+                                          stop);
+  if (status.ok()) reporter_.Change(pod, plan, stop);
+  if (absl::IsResourceExhausted(status))
+    reporter_.Obstacle(pod, {Reason::kCannotEvict, "", std::string(status.message())}, stop);
+  return status;
 }
 
 }  // namespace snug::scaler

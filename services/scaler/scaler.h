@@ -2,48 +2,47 @@
 
 #include <mutex>
 
-#include "libs/bus/decisions.h"
-#include "libs/runtime/controller.h"
-#include "libs/runtime/policy_view.h"
-#include "services/scaler/eviction_gate.h"
 #include "services/scaler/recent_memory.h"
+#include "services/scaler/sleep_gauges.h"
+#include "services/scaler/turn_keeper.h"
 
 namespace snug::scaler {
 
 // Applies the planner's decisions to running pods.
 class Scaler {
  public:
-  Scaler(runtime::Service& service, runtime::Controller& controller, bus::DecisionSender& decisions,
-         const sizing::Pace& pace);
+  explicit Scaler(const Context& context);
 
   absl::Status Serve();
 
  private:
-  void OnPod(const ObjectKey& key);
+  void Queue(const v1::Pod& pod);
+  void QueueGroup(const ObjectKey& key);
   void OnUsage(const v1::UsageBatch& batch);
-  // A key without a name stands for all pods of its namespace.
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
-  sizing::Surroundings Around(const v1::Pod& pod, bool stale, absl::Time now);
-  absl::Status Apply(const v1::Pod& pod, const sizing::Plan& plan, const std::stop_token& stop);
-  absl::StatusOr<runtime::Requeue> Evict(const v1::Pod& pod, const sizing::Surroundings& around,
-                                         const sizing::Plan& plan, const std::stop_token& stop);
-  void ReportChange(const v1::Pod& pod, const sizing::Plan& plan, const std::stop_token& stop);
-  void ReportObstacle(const v1::Pod& pod, sizing::Reason reason, const std::string& message,
-                      const std::stop_token& stop);
+  sizing::Surroundings Around(const v1::Pod& pod, bool stale, absl::Time now,
+                              const std::stop_token& stop);
+  absl::StatusOr<runtime::Requeue> Act(const v1::Pod& pod, sizing::Surroundings around,
+                                       const std::stop_token& stop);
+  sizing::Plan PlanAndReserve(const v1::Pod& pod, const sizing::Surroundings& around);
+  absl::Status Apply(const v1::Pod& pod, const sizing::Plan& plan,
+                     const sizing::Surroundings& around, const std::stop_token& stop);
+  absl::Status Resize(const v1::Pod& pod, const sizing::Plan& plan, const std::stop_token& stop);
+  absl::Status Evict(const v1::Pod& pod, const sizing::Plan& plan, const std::stop_token& stop);
 
-  runtime::Service& service_;
-  const sizing::Pace pace_;
-  runtime::Controller& controller_;
-  bus::DecisionSender& decisions_;
+  const Context& context_;
   runtime::WorkQueue& queue_;
-  const runtime::PlanningView view_;
   const bus::Mirror<v1::Pod> pods_;
+  const Reporter reporter_;
+  RecordKeeper records_;
+  TurnKeeper turns_;
+  SleepGauges gauges_;
   Counters& plans_;
-  Counters& resizes_;
 
-  std::mutex mutex_;
+  // Two pods must not both be promised the last of a quota.
+  std::mutex planning_;
+  std::mutex memory_mutex_;
   RecentMemory memory_;
-  EvictionGate gate_;
 };
 
 }  // namespace snug::scaler

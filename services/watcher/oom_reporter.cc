@@ -15,14 +15,17 @@ OomReporter::OomReporter(runtime::Service& service)
 
 void OomReporter::Observe(const v1::Pod& pod) {
   for (const v1::Container& container : pod.containers()) {
-    const int64_t killed = container.oom_kill().killed_unix_seconds();
-    if (!container.has_oom_kill() || IsTooOld(absl::FromUnixSeconds(killed))) continue;
+    const int64_t killed = container.evicted_at_bytes() > 0
+                               ? pod.evicted_unix_seconds()
+                               : container.oom_kill().killed_unix_seconds();
+    if (IsTooOld(absl::FromUnixSeconds(killed))) continue;
     const std::string id = absl::StrCat(pod.meta().uid(), "/", container.name(), "/", killed);
     const std::scoped_lock lock(mutex_);
     if (!seen_.emplace(id, absl::FromUnixSeconds(killed)).second) continue;
     v1::OomKill& kill = unsent_[id];
     *kill.mutable_pod() = pod;
     kill.set_container(container.name());
+    kill.set_evicted_at_bytes(container.evicted_at_bytes());
     wakeup_.Notify();
   }
 }

@@ -11,7 +11,8 @@
 
 namespace snug::watcher {
 
-// Finds OOM kills in pods' statuses, and appends each to the bus once. Thread-safe.
+// Finds OOM kills and evictions for memory in pods' statuses, and appends each to the bus once.
+// Thread-safe.
 class OomReporter {
  public:
   explicit OomReporter(runtime::Service& service);

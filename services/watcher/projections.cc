@@ -4,8 +4,11 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/katalyst.h"
 #include "libs/apis/limit_range.h"
+#include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
+#include "libs/apis/resource_quota.h"
 #include "libs/apis/simplescale.h"
+#include "libs/apis/sizing_record.h"
 #include "libs/apis/usage_history.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
@@ -63,6 +66,11 @@ std::vector<Projection> Projections(Registry& registry,
       FromJson(apis::kSimpleAutoScaler, apis::FieldScalerFromJson, malformed),
       FromJson(apis::kScaleFactor, apis::ScaleFactorFromJson, malformed),
       FromJson(apis::kUsageHistory, apis::UsageSummaryFromJson, malformed),
+      FromJson(apis::kSizingRecord, apis::RecordFromJson, malformed),
+      FromJson(apis::kResourceQuota, apis::ResourceQuotaFromJson, malformed),
+      FromJson(apis::kHorizontalPodAutoscaler, apis::HorizontalScalerFromJson, malformed),
+      FromJson(apis::kNode, apis::NodeFromJson, malformed),
+      FromJson(apis::kNamespace, apis::NamespaceFromJson, malformed),
       FromJson(apis::kLimitRange, apis::LimitRangeFromJson, malformed)};
   for (const apis::Kind& kind : apis::kElasticQuotas) {
     projections.push_back(FromJson(kind, apis::ElasticQuotaFromJson, malformed));
@@ -72,6 +80,7 @@ std::vector<Projection> Projections(Registry& registry,
         kind, [kind](Json object) { return apis::WorkloadFromJson(kind.name, object); },
         malformed));
   }
+  projections.push_back({.source = {.kind = apis::kScale}});
   return projections;
 }
 

@@ -12,6 +12,7 @@ namespace snug::watcher {
 // A kind that is mirrored on the bus, and what is published of its objects.
 struct Projection {
   kube::Reflector::Source source;
+  // Null for the scales, which are polled.
   std::function<absl::StatusOr<std::string>(const kube::Object&)> project;
 };
 

@@ -2,6 +2,7 @@
 
 #include "libs/base/status.h"
 #include "libs/bus/publisher.h"
+#include "services/watcher/scale_poller.h"
 
 namespace snug::watcher {
 namespace {
@@ -19,19 +20,17 @@ class Watcher::Feed {
       : publisher_(service.bus(), service.registry(),
                    {.instance = service.options().instance, .kind = projection.source.kind.Id()},
                    std::move(next_epoch)),
-        reflector_(service.client(), service.registry(), projection.source,
-                   {.project = projection.project,
-                    .replace = std::bind_front(&bus::Publisher::Replace, &publisher_),
-                    .update = std::bind_front(&bus::Publisher::Update, &publisher_),
-                    .out_of_touch_since =
-                        std::bind_front(&bus::Publisher::SetOutOfTouchSince, &publisher_)}),
         publishing_(std::bind_front(&bus::Publisher::Run, &publisher_), stop_.get_token()) {
+    const std::set<std::string> ignored = service.options().IgnoredKinds();
     // An ignored kind is still announced, as empty, for readers that were told otherwise.
-    if (service.options().IgnoredKinds().contains(projection.source.kind.Id())) {
+    if (ignored.contains(projection.project ? projection.source.kind.Id()
+                                            : apis::kVerticalPodAutoscaler.Id())) {
       publisher_.Replace({});
+    } else if (projection.project) {
+      watching_ = std::jthread([this, &service, &projection] { Watch(service, projection); });
     } else {
-      watching_ =
-          std::jthread(std::bind_front(&kube::Reflector::Run, &reflector_), stop_.get_token());
+      watching_ = std::jthread(
+          [this, &service] { ScalePoller(service, publisher_).Run(stop_.get_token()); });
     }
   }
   Feed(const Feed&) = delete;
@@ -42,8 +41,27 @@ class Watcher::Feed {
   bool IsAnnounced() const { return publisher_.IsAnnounced(); }
 
  private:
+  void Watch(runtime::Service& service, const Projection& projection) {
+    const auto hidden = [&service, kind = projection.source.kind.Id()](const ObjectKey& key) {
+      return !service.options().IsVisible(kind, key.ns);
+    };
+    const auto replace = [&](kube::Reflector::Objects objects) {
+      std::erase_if(objects, [&](const auto& entry) { return hidden(entry.first); });
+      publisher_.Replace(std::move(objects));
+    };
+    const auto update = [&](const ObjectKey& key, std::optional<std::string> object) {
+      if (!hidden(key)) publisher_.Update(key, std::move(object));
+    };
+    kube::Reflector(
+        service.client(), service.registry(), projection.source,
+        {.project = projection.project,
+         .replace = replace,
+         .update = update,
+         .out_of_touch_since = std::bind_front(&bus::Publisher::SetOutOfTouchSince, &publisher_)})
+        .Run(stop_.get_token());
+  }
+
   bus::Publisher publisher_;
-  kube::Reflector reflector_;
   std::stop_source stop_;
   std::jthread publishing_;
   std::jthread watching_;

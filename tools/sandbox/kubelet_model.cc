@@ -38,14 +38,10 @@ bool Is(const json& container_status, const char* state) {
   return container_status.value("state", json::object()).contains(state);
 }
 
-Quantity Get(const ResourceList& list, const std::string& name) {
-  return list.contains(name) ? list.at(name) : Quantity();
-}
-
 bool Exceeds(const Demand& demand, const v1::Container& container, const v1::Requirements& size) {
   const std::optional<Quantity> limit = FindPositive(size.limits(), "memory");
   return limit && demand.contains(container.name()) &&
-         Get(demand.at(container.name()), "memory") > *limit;
+         FindOrZero(demand.at(container.name()), "memory") > *limit;
 }
 
 // Why the spec cannot be allocated: "Infeasible", "Deferred", or empty if it can.
@@ -53,9 +49,10 @@ std::string Obstacle(const ResourceList& wanted, const ResourceList& held, const
   std::string obstacle;
   for (const Resource resource : kResources) {
     const std::string& name = NameOf(resource);
-    if (Get(wanted, name) > Get(node.allocatable, name)) return "Infeasible";
-    if (Get(wanted, name) >
-        std::max(Get(held, name), Get(node.allocatable, name) - Get(node.used_by_others, name))) {
+    if (FindOrZero(wanted, name) > FindOrZero(node.allocatable, name)) return "Infeasible";
+    if (FindOrZero(wanted, name) >
+        std::max(FindOrZero(held, name),
+                 FindOrZero(node.allocatable, name) - FindOrZero(node.used_by_others, name))) {
       obstacle = "Deferred";
     }
   }

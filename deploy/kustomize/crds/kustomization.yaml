@@ -5,5 +5,6 @@ resources:
   - katalystverticalpodautoscalers.autoscaling.katalyst.kubewharf.io.yaml
   - recommendationscalefactors.autoscale.scale.shikanon.com.yaml
   - simpleautoscalers.autoscale.scale.shikanon.com.yaml
+  - sizingrecords.snug.dev.yaml
   - verticalpodautoscalerrecommendations.autoscaling.katalyst.kubewharf.io.yaml
   - verticalpodautoscalers.autoscaling.k8s.io.yaml

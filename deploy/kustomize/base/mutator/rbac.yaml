@@ -32,6 +32,10 @@ rules:
     resources: [secrets]
     resourceNames: [snug-mutator, snug-dry-run-mutator]
     verbs: [get, list, watch, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [snug-controls, snug-dry-run-controls]
+    verbs: [list, watch]
   # RBAC cannot restrict creation by name.
   - apiGroups: [""]
     resources: [secrets]

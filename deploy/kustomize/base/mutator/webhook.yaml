@@ -19,12 +19,16 @@ webhooks:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, snug-system]}
     admissionReviewVersions: [v1]
     sideEffects: None
-  # Validates Katalyst VPAs, and keeps a re-applied manifest from undoing a SimpleAutoScaler.
+  # Validates VPAs, and keeps a re-applied manifest from undoing a SimpleAutoScaler.
   - name: objects.snug.dev
     rules:
       - apiGroups: [autoscaling.katalyst.kubewharf.io]
         apiVersions: [v1alpha1]
         resources: [katalystverticalpodautoscalers]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [autoscaling.k8s.io]
+        apiVersions: [v1]
+        resources: [verticalpodautoscalers]
         operations: [CREATE, UPDATE]
       - apiGroups: [apps]
         apiVersions: [v1]

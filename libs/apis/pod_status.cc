@@ -1,0 +1,47 @@
+#include "libs/apis/pod_status.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/resources/quantity.h"
+
+namespace snug::apis {
+
+v1::PodPhase ReadPhase(absl::string_view phase) {
+  if (phase == "Pending") return v1::POD_PHASE_PENDING;
+  if (phase == "Running") return v1::POD_PHASE_RUNNING;
+  if (phase == "Succeeded" || phase == "Failed") return v1::POD_PHASE_FINISHED;
+  return v1::POD_PHASE_UNSPECIFIED;
+}
+
+void ReadPodCondition(absl::string_view type, absl::string_view status, absl::string_view reason,
+                      int64_t since_unix_seconds, v1::Pod& pod) {
+  if (type == "Ready") {
+    pod.set_ready(status == "True");
+    pod.set_ready_unix_seconds(since_unix_seconds);
+  } else if (type == "PodResizePending") {
+    pod.set_resize_infeasible(reason == "Infeasible");
+    if (reason == "Deferred") pod.set_resize_deferred_unix_seconds(since_unix_seconds);
+  } else if (type == "PodResizeInProgress") {
+    pod.set_resizing_unix_seconds(since_unix_seconds);
+    pod.set_resize_fails(reason == "Error");
+  } else if (type == "DisruptionTarget" && reason == "TerminationByKubelet") {
+    pod.set_evicted_unix_seconds(since_unix_seconds);
+  }
+}
+
+// The kubelet writes "The node was low on resource: memory. ... Container app was using 900Mi,
+// ...".
+void ReadEviction(absl::string_view reason, absl::string_view message, v1::Pod& pod) {
+  if (reason != "Evicted" || !absl::StrContains(message, "low on resource: memory")) return;
+  for (v1::Container& container : *pod.mutable_containers()) {
+    const std::string lead = absl::StrCat("Container ", container.name(), " was using ");
+    const size_t found = message.find(lead);
+    if (found == absl::string_view::npos) continue;
+    const absl::string_view rest = message.substr(found + lead.size());
+    container.set_evicted_at_bytes(
+        Quantity::Parse(rest.substr(0, rest.find(','))).value_or(Quantity()).Units());
+  }
+}
+
+}  // namespace snug::apis

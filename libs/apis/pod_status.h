@@ -1,0 +1,22 @@
+#pragma once
+
+#include <absl/strings/string_view.h>
+
+#include "snug/v1/pod.pb.h"
+
+// What the words in a pod mean, in either encoding.
+namespace snug::apis {
+
+inline constexpr absl::string_view kCrashLoop = "CrashLoopBackOff";
+
+inline bool IsOwnScheduler(absl::string_view name) {
+  return !name.empty() && name != "default-scheduler";
+}
+
+v1::PodPhase ReadPhase(absl::string_view phase);
+void ReadPodCondition(absl::string_view type, absl::string_view status, absl::string_view reason,
+                      int64_t since_unix_seconds, v1::Pod& pod);
+// From `status.reason` and `status.message`, once the containers are read.
+void ReadEviction(absl::string_view reason, absl::string_view message, v1::Pod& pod);
+
+}  // namespace snug::apis

@@ -1,0 +1,41 @@
+#include "libs/apis/resource_quota.h"
+
+#include <algorithm>
+
+#include "libs/apis/fields.h"
+#include "libs/apis/placement.h"
+#include "libs/base/status.h"
+#include "libs/resources/size.h"
+
+namespace snug::apis {
+namespace {
+
+absl::Status ReadSizes(Json parent, absl::string_view field, v1::Requirements& sizes) {
+  QuantityMap listed;
+  SNUG_RETURN_IF_ERROR(ReadQuantities(parent, field, listed));
+  for (const Resource resource : kResources) {
+    const std::string& name = NameOf(resource);
+    // `cpu` is an older spelling of `requests.cpu`, and a quota may have both.
+    std::optional<Quantity> request = Find(listed, "requests." + name);
+    if (const auto bare = Find(listed, name)) request = std::min(request.value_or(*bare), *bare);
+    SetSize(sizes, resource, {.request = request, .limit = Find(listed, "limits." + name)});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ResourceQuota> ResourceQuotaFromJson(Json object) {
+  v1::ResourceQuota quota;
+  *quota.mutable_meta() = ReadUnversionedMeta(object);
+  SNUG_RETURN_IF_ERROR(Annotate(ReadSizes(object["spec"], "hard", *quota.mutable_hard()), "spec"));
+  SNUG_RETURN_IF_ERROR(
+      Annotate(ReadSizes(object["status"], "used", *quota.mutable_used()), "status"));
+  for (const Json scope : object["spec"]["scopes"].Items())
+    *quota.add_scopes() = Requirement(scope.String(), "Exists", {});
+  RequireExpressions(object["spec"]["scopeSelector"]["matchExpressions"], *quota.mutable_scopes(),
+                     "scopeName");
+  return quota;
+}
+
+}  // namespace snug::apis

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include "libs/base/json.h"
+#include "snug/v1/limits.pb.h"
+
+namespace snug::apis {
+
+absl::StatusOr<v1::ResourceQuota> ResourceQuotaFromJson(Json object);
+
+}  // namespace snug::apis

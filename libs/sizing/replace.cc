@@ -1,0 +1,121 @@
+#include "libs/sizing/replace.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/resources/containers.h"
+#include "libs/sizing/advice.h"
+#include "libs/sizing/ceilings.h"
+#include "libs/sizing/fit.h"
+#include "libs/sizing/in_place.h"
+#include "libs/sizing/limit_ranges.h"
+#include "libs/sizing/pace.h"
+#include "libs/sizing/room.h"
+#include "libs/sizing/sleep.h"
+#include "libs/sizing/trial.h"
+
+namespace snug::sizing {
+namespace {
+
+bool WantsNewPod(const v1::Pod& pod, const Surroundings& around, absl::Time now,
+                 const Steps& steps) {
+  if (IsResizing(pod) && !WaitedTooLong(pod, around.pace, now) && !IsStuck(pod, around.pace, now))
+    return false;
+  if (around.policy->mode() == v1::UPDATE_MODE_RECREATE) return true;
+  const std::array blocks{Reason::kCannotResize, Reason::kQosClass, Reason::kOwnScheduler,
+                          Reason::kNodeSize,     Reason::kNodeFull, Reason::kInfeasible};
+  return around.policy->mode() == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE &&
+         absl::c_any_of(blocks, [&](Reason block) { return Took(steps, block); });
+}
+
+// The pod as its controller would ask for it again.
+v1::Pod AsRequested(v1::Pod pod) {
+  pod.clear_node_name();
+  for (v1::Container& container : *pod.mutable_containers()) {
+    container.clear_in_force();
+    container.clear_activity();
+    container.clear_boosted();
+    if (!container.has_original()) continue;
+    for (const Resource resource : kResources)
+      SetSize(*container.mutable_resources(), resource, SizeOf(container.original(), resource));
+  }
+  return pod;
+}
+
+// A container that admission did not see would come back as it is.
+void KeepUnobserved(const v1::Pod& pod, v1::Pod& replacement) {
+  if (pod.observed_containers().empty()) return;
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Container& container = pod.containers(i);
+    if (IsRegular(container) && !absl::c_linear_search(pod.observed_containers(), container.name()))
+      *replacement.mutable_containers(i) = container;
+  }
+}
+
+bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Surroundings& around,
+                       absl::Time now) {
+  if (IsDue(pod, replacement, *around.policy, around.pace, around.pace.difference, now))
+    return true;
+  // Or it is below a floor that its replacement would not be below.
+  const auto below_floor = [&](const v1::Pod& each) {
+    return Grows(each, FitGoals(each, {.floors = true}, around, now).pod);
+  };
+  return below_floor(pod) && !below_floor(replacement);
+}
+
+}  // namespace
+
+std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod) {
+  if (pod.meta().controller().kind() == "Job") return "a Job's run is not interrupted";
+  if (HasSleeper(pod)) return "a sleeping container is not evicted";
+  return std::nullopt;
+}
+
+void ConsiderReplacing(const v1::Pod& pod, const Surroundings& around, absl::Time now,
+                       Draft& draft) {
+  const bool boosted = absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::boosted));
+  if (!WantsNewPod(pod, around, now, draft.steps) || WhyNeverEvicted(pod) || boosted) return;
+  const v1::Pod actual = IsResizing(pod) ? AsItRuns(pod) : pod;
+  const v1::Pod requested = AsRequested(actual);
+  Surroundings then = around;
+  then.stage = Stage::kAdmission;
+  then.stale = false;
+  const Aims aims = AimsAtCreation(requested, then);
+  Draft next = FitGoals(requested, aims, then, now);
+  KeepUnobserved(actual, next.pod);
+  if (!IsWorthAnEviction(actual, next.pod, then, now)) return;
+
+  if (Grows(requested, next.pod))
+    StayWithin(around.room({&next.pod, Stage::kAdmission}), around.limit_ranges, requested, next);
+  std::erase_if(next.steps, [](const Step& step) { return !IsObstacle(step.reason); });
+  // The replacement must be possible to create.
+  std::optional<Step> refusal = FindViolation(next.pod, around.limit_ranges);
+  if (!refusal) refusal = FindUnstated(around.resource_quotas, next.pod);
+  if (refusal) return draft.steps.push_back(*std::move(refusal));
+  absl::c_move(next.steps, std::back_inserter(draft.steps));
+  if (!IsWorthAnEviction(actual, next.pod, then, now)) return;
+
+  std::optional<Step> wait = UnmetRequirement(actual, next.pod, *around.policy);
+  if (around.stale)
+    wait = Step{Reason::kStaleView, "", "nothing is evicted while Snug is out of sync"};
+  if (!wait) {
+    const std::optional<Step> no_shrink =
+        aims.no_shrink ? aims.no_shrink : AwaitTrial(actual, around, next);
+    // Growth waits for nothing, even if something else shrinks with it.
+    if (!Grows(actual, next.pod)) wait = no_shrink;
+  }
+  if (wait) return draft.steps.push_back(*std::move(wait));
+
+  draft.trial = std::move(next.trial);
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Requirements& from = actual.containers(i).resources();
+    const v1::Requirements& to = next.pod.containers(i).resources();
+    if (SameSizes(from, to)) continue;
+    draft.steps.push_back(
+        {Reason::kEvicted, pod.containers(i).name(),
+         absl::StrCat("from ", Describe(from), " to ", Describe(to), " in a new pod, as ",
+                      around.policy->meta().name(), " advises")});
+  }
+}
+
+}  // namespace snug::sizing

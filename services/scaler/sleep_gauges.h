@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "libs/base/object_key.h"
+#include "libs/resources/resource_list.h"
+#include "libs/telemetry/metrics.h"
+#include "snug/v1/pod.pb.h"
+
+namespace snug::scaler {
+
+// What sleepers have given back to each node, and how many pods are awake without all of it.
+// Thread-safe.
+class SleepGauges {
+ public:
+  explicit SleepGauges(Registry& registry);
+
+  // A null pod is gone.
+  void Update(const ObjectKey& key, const v1::Pod* pod);
+
+ private:
+  struct Share {
+    std::string node;
+    ResourceList reclaimed;
+    bool starved = false;
+  };
+
+  struct Node {
+    ResourceList reclaimed;
+    int64_t pods = 0;
+  };
+
+  void Count(const Share& share, bool add);
+
+  Gauges& reclaimed_;
+  prometheus::Gauge& starved_;
+  std::mutex mutex_;
+  std::map<ObjectKey, Share> shares_;
+  std::map<std::string, Node> nodes_;
+};
+
+}  // namespace snug::scaler
