@@ -32,10 +32,10 @@ std::string Vpa::Manifest() const {
   return absl::Substitute(
       R"({"apiVersion": "autoscaling.k8s.io/v1", "kind": "VerticalPodAutoscaler",
       "metadata": {"name": "$0"}, "spec": {
-        "targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "$0"},
+        "targetRef": {$4, "name": "$0"},
         "updatePolicy": {"updateMode": "$1"}, "recommenders": [{"name": "$2"}],
         "resourcePolicy": {"containerPolicies": [$3]}}})",
-      name, mode, recommender, container_policy);
+      name, mode, recommender, container_policy, target);
 }
 
 std::string KatalystVpa::Manifest() const {

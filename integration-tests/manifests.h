@@ -26,6 +26,8 @@ struct Vpa {
   std::string mode = "InPlace";
   std::string recommender = "default";
   std::string container_policy = R"({"containerName": "*"})";
+  // The members of `targetRef` other than its name.
+  std::string target = R"("apiVersion": "apps/v1", "kind": "Deployment")";
 
   std::string Manifest() const;
 };

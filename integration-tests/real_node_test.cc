@@ -65,6 +65,27 @@ TEST_F(RealNodeTest, ResizesABusyContainerFromItsMeasuredUseWithoutARestart) {
   Kubectl({"delete", "deployment/web"});
 }
 
+TEST_F(RealNodeTest, AContainerThatIsOomKilledInALoopEndsUpRunningInTheSamePod) {
+  // It needs 300Mi for a moment at its start, so no sample ever shows that.
+  Apply(
+      Deployment{.sizes = "100m/100Mi -/100Mi",
+                 .script = "dd if=/dev/zero of=/dev/null bs=300M count=1 && touch /up && sleep inf"}
+          .Manifest());
+  Kubectl({"patch", "deployment/web", "--type=json", "-p",
+           R"([{"op": "add", "path": "/spec/template/spec/containers/0/readinessProbe",
+      "value": {"exec": {"command": ["test", "-e", "/up"]}, "periodSeconds": 1}}, {"op": "replace", "path": "/spec/strategy", "value": {"type": "Recreate"}}])"});
+  ASSERT_EVENTUALLY(OfPods([](Json pod) { return pod.Dump(); }),
+                    ElementsAre(testing::AllOf(testing::HasSubstr("readinessProbe"),
+                                               testing::HasSubstr("OOMKilled"))));
+  const std::vector<std::string> pods = PodUids();
+
+  Apply(Vpa{.recommender = "other"}.Manifest());
+  ASSERT_EVENTUALLY(ContainerStatus("ready"), "true");
+  EXPECT_EQ(PodUids(), pods);
+  EXPECT_THAT(SizesInForce(), ElementsAre(testing::MatchesRegex("100m/[48]00Mi -/[48]00Mi")));
+  Kubectl({"delete", "deployment/web"});
+}
+
 TEST_F(RealNodeTest, SleepAndWakeReachTheCgroup) {
   Apply(Deployment{.sizes = "500m/64Mi"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("500m/64Mi"));

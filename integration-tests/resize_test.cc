@@ -73,12 +73,24 @@ TEST_F(ResizeTest, OomKillsAloneRaiseAContainerUntilItRuns) {
 }
 
 TEST_F(ResizeTest, SaysWhenTheApiServerRefusesAndTriesAgain) {
-  Kubectl({"create", "quota", "cap", "--hard=requests.cpu=2"});
+  Apply(
+      R"({"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy", "metadata": {"name": "no-resize"},
+      "spec": {"matchConstraints": {"resourceRules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["pods/resize"]}]},
+               "validations": [{"expression": "false", "reason": "Forbidden"}]}}
+      {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicyBinding", "metadata": {"name": "no-resize"},
+       "spec": {"policyName": "no-resize", "validationActions": ["Deny"]}})");
   Apply(Deployment().Manifest() + Vpa{.recommender = "other"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+  const std::string pod = OfPods([](Json each) { return each["metadata"]["name"].String(); }).at(0);
+  const kube::Call resize{
+      .method = "PATCH",
+      .path = "/api/v1/namespaces/" + ns + "/pods/" + pod + "/resize?dryRun=All",
+      .body = "{}",
+      .content_type = kube::kMergePatch};
+  ASSERT_EVENTUALLY(cluster.client().Send(resize).ok(), false);
   Advise("3/1Gi");
   ASSERT_EVENTUALLY(EventReasons(), Contains("ResizeRefused"));
-  Kubectl({"delete", "quota", "cap"});
+  Kubectl({"delete", "validatingadmissionpolicybinding", "no-resize"});
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("3/1Gi"));
 }
 

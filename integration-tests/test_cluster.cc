@@ -165,6 +165,17 @@ std::vector<std::string> ClusterTest::EventReasons() const {
   return reasons;
 }
 
+std::vector<std::string> ClusterTest::Events(const std::string& reason) const {
+  std::vector<std::string> messages;
+  const JsonDocument events = Get("/api/v1", "events?fieldSelector=reason%3D" + reason);
+  for (const Json event : events["items"].Items()) messages.push_back(event["message"].String());
+  return messages;
+}
+
+std::vector<std::string> ClusterTest::PodUids() const {
+  return OfPods([](Json pod) { return pod["metadata"]["uid"].String(); });
+}
+
 std::string ClusterTest::Target(const std::string& vpa) const {
   const JsonDocument object = Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/" + vpa);
   const std::vector<Json> advice =
@@ -186,6 +197,11 @@ void ClusterTest::Advise(const std::string& target, const std::string& container
 
 void ClusterTest::Report(const std::string& phase) const {
   Kubectl({"label", "pods", "--all", "--overwrite", "status.zeropod.ctrox.dev/app=" + phase});
+}
+
+void ClusterTest::Use(const std::string& usage) const {
+  Kubectl({"annotate", "pods", "--all", "--overwrite",
+           R"(sandbox.snug.dev/usage={"app":)" + AmountsJson(usage) + "}"});
 }
 
 std::string ClusterTest::AdmittedSize() const {

@@ -85,12 +85,17 @@ class ClusterTest : public testing::Test {
   std::vector<std::string> Sizes() const;
   std::vector<std::string> SizesInForce() const;
   std::vector<std::string> EventReasons() const;
+  // The messages of Snug's Events with that reason.
+  std::vector<std::string> Events(const std::string& reason) const;
+  std::vector<std::string> PodUids() const;
   std::string Target(const std::string& vpa = "web") const;
   std::string QuotaUsed() const;
 
   // Writes a VPA's status as another recommender would, with both bounds at the target.
   void Advise(const std::string& target, const std::string& container = "app") const;
   void Report(const std::string& phase) const;
+  // Sets what the simulated pods use.
+  void Use(const std::string& usage) const;
   // The size that a new pod of the Deployment "web" would get.
   std::string AdmittedSize() const;
 

@@ -7,5 +7,5 @@ snug_library(apis
   PRIVATE OpenSSL::Crypto)
 
 snug_test(apis
-  SOURCES admission_test.cc objects_test.cc pod_test.cc
+  SOURCES admission_test.cc constraints_test.cc objects_test.cc pod_test.cc
   LINK snug::apis snug::testing)

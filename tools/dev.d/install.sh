@@ -110,27 +110,45 @@ download_checked() {
     sha256sum --check --quiet <<<"$2  $3" && chmod +x "$3"
 }
 
+# download_kubernetes VERSION PROGRAM...
 download_kubernetes() {
-  local program url sum
-  say "Downloading Kubernetes $kubernetes_version into $cache"
-  for program in "$@"; do
-    url=$kubernetes_releases/v$kubernetes_version/bin/linux/$(dpkg --print-architecture)/$program
+  local version=v$1 program url sum
+  if [[ $1 != *.*.* ]]; then
+    version=$(curl --fail --silent --show-error --location "$kubernetes_releases/stable-$1.txt") || return
+  fi
+  say "Downloading Kubernetes $version into $cache"
+  for program in "${@:2}"; do
+    url=$kubernetes_releases/$version/bin/linux/$(dpkg --print-architecture)/$program
     sum=$(curl --fail --silent --show-error --location "$url.sha256") || return
     download_checked "$url" "${sum%% *}" "$program" || return
   done
 }
 
+# Prints the folder that has the programs of that version.
+get_kubernetes() {
+  local conda=$cache/kubernetes-$1-conda release=$cache/kubernetes-$1
+  if [[ ! -d $release ]] && from_conda "$conda" kubernetes-{server,node,client}="$1"; then
+    echo "$conda/bin"
+  else
+    fill "$release" download_kubernetes "$1" kube-apiserver kube-controller-manager kube-scheduler kubectl kubelet
+    echo "$release"
+  fi
+}
+
 install_kubernetes() {
-  local programs=(kube-apiserver kube-controller-manager kube-scheduler kubectl "$@") program
-  local conda=$cache/kubernetes-$kubernetes_version-conda release=$cache/kubernetes-$kubernetes_version
+  local programs=(kube-apiserver kube-controller-manager kube-scheduler kubectl "$@") program folder
+  local other=${SNUG_KUBERNETES_VERSION:-}
   if all_on_path "${programs[@]}"; then
     for program in "${programs[@]}"; do link_tools "$(realpath --no-symlinks "$(command -v "$program")")"; done
-  elif [[ ! -d $release ]] && from_conda "$conda" kubernetes-{server,node,client}="$kubernetes_version"; then
-    link_tools "${programs[@]/#/$conda/bin/}"
   else
-    fill "$release" download_kubernetes "${programs[@]:0:4}" kubelet
-    link_tools "${programs[@]/#/$release/}"
+    folder=$(get_kubernetes "$kubernetes_version") || exit
+    link_tools "${programs[@]/#/$folder/}"
   fi
+  [[ -n $other ]] || return 0
+  [[ $other =~ ^1\.[0-9]+(\.[0-9]+)?$ ]] || die "SNUG_KUBERNETES_VERSION is \"$other\", not a version such as 1.33"
+  folder=$(get_kubernetes "$other") || exit
+  mkdir -p "$links/kubernetes-$other"
+  ln -sf --target-directory="$links/kubernetes-$other" "${programs[@]/#/$folder/}"
 }
 
 download_buf() {

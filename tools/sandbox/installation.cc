@@ -9,17 +9,31 @@
 #include "libs/os/subprocess.h"
 
 namespace snug::sandbox {
+namespace {
+
+std::string KubernetesVersion() { return os::Environment("SNUG_KUBERNETES_VERSION"); }
+
+}  // namespace
 
 Installation Installation::OfThisProgram() {
   return Installation(std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path());
 }
 
 std::string Installation::SearchPath() const {
-  return absl::StrCat((prefix_ / "libexec/snug").string(), ":", os::Environment("PATH"),
-                      ":/usr/sbin:/sbin");
+  const std::string tools = (prefix_ / "libexec/snug").string();
+  const std::string version = KubernetesVersion();
+  return absl::StrCat(version.empty() ? "" : absl::StrCat(tools, "/kubernetes-", version, ":"),
+                      tools, ":", os::Environment("PATH"), ":/usr/sbin:/sbin");
 }
 
 absl::StatusOr<std::string> Installation::FindTool(const std::string& name) const {
+  const std::string version = KubernetesVersion();
+  if (!version.empty() &&
+      !std::filesystem::exists(prefix_ / "libexec/snug" / ("kubernetes-" + version))) {
+    return absl::NotFoundError(absl::StrCat("Kubernetes ", version,
+                                            " is not installed; SNUG_KUBERNETES_VERSION=", version,
+                                            " tools/dev build installs it"));
+  }
   for (const absl::string_view folder : absl::StrSplit(SearchPath(), ':', absl::SkipEmpty())) {
     const os::Path candidate = std::filesystem::absolute(os::Path(std::string(folder)) / name);
     if (access(candidate.c_str(), X_OK) == 0) return candidate.string();

@@ -1,0 +1,184 @@
+#include <csignal>
+
+#include <absl/strings/substitute.h>
+
+#include "integration-tests/test_cluster.h"
+
+namespace snug::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+class EvictionTest : public ClusterTest {
+ protected:
+  EvictionTest()
+      : ClusterTest({.time_scale = 3600,
+                     .flags = {{"scaler", {"--max-recovering-workloads=1"}},
+                               {"watcher", {"--ignored-vpa-object-namespaces=ignored"}}}}) {}
+
+  void Run(const Deployment& deployment, const std::string& mode = "Recreate") const {
+    Apply(deployment.Manifest() + Vpa{.mode = mode, .recommender = "other"}.Manifest());
+    ASSERT_EVENTUALLY(SizesInForce(), AllOf(SizeIs(deployment.replicas), Each(deployment.sizes)));
+  }
+
+  void SetLedger(const std::string& ledger) const {
+    cluster.Kubectl({"annotate", "--namespace=snug-system", "--overwrite", "lease/snug-controls",
+                     "snug.dev/ledger=" + ledger});
+  }
+
+  double Plans(const std::string& reason) const {
+    return cluster.Metric("scaler-0", R"(snug_plans_total{reason=")" + reason + "\"}");
+  }
+
+  void TearDown() override {
+    ClusterTest::TearDown();
+    Kubectl({"delete", "deployments,vpa", "--all"});
+    SetLedger("{}");
+  }
+};
+
+TEST_F(EvictionTest, RecreateReplacesEveryPodOnceWithinTheDisruptionBudget) {
+  Run({.replicas = 4});
+  Kubectl({"create", "pdb", "web", "--selector=app=web", "--min-available=4"});
+  Advise("500m/1Gi");
+  ASSERT_EVENTUALLY(Events("CannotEvict"), Contains(HasSubstr("disruption budget")));
+  EXPECT_THAT(Sizes(), Each("1/1Gi"));
+  Kubectl({"patch", "pdb", "web", "-p", R"({"spec":{"minAvailable":3}})"});
+  ASSERT_EVENTUALLY(SizesInForce(), AllOf(SizeIs(4), Each("500m/1Gi")));
+  ASSERT_EVENTUALLY(Events("Evicted"),
+                    AllOf(SizeIs(4), Each(HasSubstr("from cpu 1, memory 1Gi to cpu 500m"))));
+}
+
+TEST_F(EvictionTest, TheClustersBudgetHoldsAcrossARestart) {
+  SetLedger(R"({"recovering":{"elsewhere/deployment-web":"2100-01-01T00:00:00Z"}})");
+  Run({.replicas = 2});
+  Advise("2/1Gi");
+  ASSERT_EVENTUALLY(AdmittedSize(), "2/1Gi");
+  cluster.Signal("scaler-0", SIGTERM);
+  cluster.Start("scaler-0");
+  ASSERT_EVENTUALLY(Plans("Evicted"), testing::Gt(4));
+  EXPECT_THAT(Sizes(), ElementsAre("1/1Gi", "1/1Gi"));
+  SetLedger("{}");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi", "2/1Gi"));
+  // Once its pods are back, the workload gives up its place.
+  ASSERT_EVENTUALLY(
+      cluster
+          .Get("/apis/coordination.k8s.io/v1/namespaces/snug-system/leases/snug-controls")
+              ["metadata"]["annotations"]["snug.dev/ledger"]
+          .String(),
+      HasSubstr(R"("recovering":{})"));
+}
+
+TEST_F(EvictionTest, StopsAfterOnePodIfTheWebhookIsDownAndRemembersThat) {
+  Run({.replicas = 4});
+  cluster.Signal("mutator-0", SIGKILL);
+  Advise("500m/1Gi");
+  ASSERT_EVENTUALLY(Events("CannotEvict"), Contains(HasSubstr("is the webhook reachable?")));
+  cluster.Start("mutator-0");
+  cluster.Signal("scaler-0", SIGTERM);
+  cluster.Start("scaler-0");
+  ASSERT_EVENTUALLY(cluster.Metric("scaler-0", R"(snug_obstacles_total{reason="CannotEvict"})"), 4);
+  EXPECT_THAT(Events("Evicted"), SizeIs(1));
+}
+
+TEST_F(EvictionTest, ASingleReplicaIsResizedInPlaceButNotEvicted) {
+  Run({});
+  const std::vector<std::string> pods = PodUids();
+  Advise("1/2Gi");
+  ASSERT_EVENTUALLY(Events("CannotEvict"), ElementsAre(HasSubstr("minReplicas of 2")));
+  Apply(Vpa{.mode = "InPlaceOrRecreate", .recommender = "other"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/2Gi"));
+  EXPECT_EQ(PodUids(), pods);
+}
+
+TEST_F(EvictionTest, BestEffortPodsAreReplacedWhereTheModeAllows) {
+  Run({.replicas = 2, .sizes = "-/-"}, "InPlaceOrRecreate");
+  Advise("50m/128Mi");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("50m/128Mi", "50m/128Mi"));
+}
+
+TEST_F(EvictionTest, AResizeThatRestartsAContainerTakesATurn) {
+  Run({.replicas = 2}, "InPlace");
+  Kubectl({"patch", "deployment/web", "-p", R"({"spec":{"template":{"spec":{"containers":[
+      {"name":"app","resizePolicy":[{"resourceName":"memory","restartPolicy":"RestartContainer"}]}]}}}})"});
+  Kubectl({"rollout", "status", "deployment/web"});
+  Kubectl({"create", "pdb", "web", "--selector=app=web", "--min-available=2"});
+  Advise("2/2Gi");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi", "2/1Gi"));
+  ASSERT_EVENTUALLY(Events("WouldRestart"), Contains(HasSubstr("disruption budget")));
+  Kubectl({"delete", "pdb", "web"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/2Gi", "2/2Gi"));
+  EXPECT_THAT(Events("Evicted"), SizeIs(0));
+}
+
+TEST_F(EvictionTest, ACustomKindIsReadThroughItsScaleSubresource) {
+  cluster.Kubectl({"apply", "-f", "-"},
+                  R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+      "metadata": {"name": "flocks.example.com"}, "spec": {"group": "example.com", "scope": "Namespaced",
+      "names": {"kind": "Flock", "plural": "flocks"}, "versions": [{"name": "v1", "served": true, "storage": true,
+        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+        "subresources": {"scale": {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas", "labelSelectorPath": ".spec.selector"}}}]}})");
+  cluster.Kubectl({"wait", "--for=condition=Established", "crd/flocks.example.com"});
+  Apply(Vpa{.mode = "Recreate", .target = R"("apiVersion": "example.com/v1", "kind": "Flock")"}
+            .Manifest());
+  const auto vpa = [&] { return Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/web"); };
+  ASSERT_EVENTUALLY(ConditionOf(vpa(), "ConfigUnsupported"), HasSubstr("its scale subresource"));
+
+  Apply(
+      R"({"apiVersion": "example.com/v1", "kind": "Flock", "metadata": {"name": "web"}, "spec": {"replicas": 4, "selector": "role=bird"}})");
+  ASSERT_EVENTUALLY(ConditionOf(vpa(), "ConfigUnsupported"), testing::Not(HasSubstr("True")));
+  const std::string uid = Get("/apis/example.com/v1", "flocks/web")["metadata"]["uid"].String();
+  for (const auto& [name, role] :
+       {std::pair("a", "bird"), std::pair("b", "bird"), std::pair("c", "shepherd")}) {
+    Apply(absl::Substitute(
+        R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "$0", "labels": {"role": "$1"},
+        "ownerReferences": [{"apiVersion": "example.com/v1", "kind": "Flock", "name": "web", "uid": "$2", "controller": true}]},
+        "spec": {"containers": [{"name": "app", "image": "none", "resources": {"requests": {"cpu": "1", "memory": "1Gi"}}}]}})",
+        name, role, uid));
+  }
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi", "1/1Gi"));
+  Apply(Vpa{.mode = "Recreate",
+            .recommender = "other",
+            .target = R"("apiVersion": "example.com/v1", "kind": "Flock")"}
+            .Manifest());
+  Advise("2/1Gi");
+  ASSERT_EVENTUALLY(Events("CannotEvict"), Contains(HasSubstr("only 2 of 4 pods are ready")));
+  EXPECT_THAT(Sizes(), SizeIs(3));
+}
+
+TEST_F(EvictionTest, TheWebhookDeniesAnInvalidVpaAndFillsInTheMode) {
+  const auto create = [&](const std::string& where, const std::string& more) {
+    return cluster.client().Fetch(
+        {.method = "POST",
+         .path = "/apis/autoscaling.k8s.io/v1/namespaces/" + where + "/verticalpodautoscalers",
+         .body =
+             R"({"apiVersion": "autoscaling.k8s.io/v1", "kind": "VerticalPodAutoscaler", "metadata": {"name": "web"},
+                                       "spec": {"targetRef": {"kind": "Deployment", "name": "web"})" +
+             more + "}}"});
+  };
+  EXPECT_THAT(
+      ErrorOf(create(
+          ns,
+          R"(,"resourcePolicy": {"containerPolicies": [{"containerName": "*", "minAllowed": {"cpu": 2}, "maxAllowed": {"cpu": 1}}]})")),
+      AllOf(HasSubstr("422"),
+            HasSubstr("containerPolicies[0].maxAllowed.cpu: is below minAllowed")));
+  EXPECT_EQ(Must(create(ns, ""))["spec"]["updatePolicy"]["updateMode"].Text(), "Recreate");
+}
+
+TEST_F(EvictionTest, AVpaInAnIgnoredNamespaceIsNotServed) {
+  cluster.Kubectl({"create", "namespace", "ignored"});
+  cluster.Kubectl({"apply", "--namespace=ignored", "-f", "-"}, Vpa().Manifest());
+  Apply(Vpa().Manifest());
+  ASSERT_EVENTUALLY(
+      Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/web")["status"].IsObject(), true);
+  EXPECT_FALSE(cluster.Get(
+      "/apis/autoscaling.k8s.io/v1/namespaces/ignored/verticalpodautoscalers/web")["status"]);
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,103 @@
+#include "integration-tests/test_cluster.h"
+
+namespace snug::test {
+namespace {
+
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+// One node of 16 CPUs and 64Gi.
+class RoomTest : public ClusterTest {
+ protected:
+  RoomTest() : ClusterTest({.nodes = 1, .time_scale = 3600}) {}
+
+  void Run(const Deployment& deployment) const {
+    Apply(deployment.Manifest() + Vpa{.recommender = "other"}.Manifest());
+    ASSERT_EVENTUALLY(SizesInForce(),
+                      testing::AllOf(SizeIs(deployment.replicas), Each(deployment.sizes)));
+  }
+
+  void AddElasticQuota(const std::string& spec) const {
+    Apply(
+        R"({"apiVersion": "scheduling.x-k8s.io/v1alpha1", "kind": "ElasticQuota", "metadata": {"name": "team"}, "spec": )" +
+        spec + "}");
+  }
+
+  void TearDown() override {
+    ClusterTest::TearDown();
+    Kubectl({"delete", "deployments,daemonsets,elasticquotas", "--all"});
+    ASSERT_EVENTUALLY(Get("/api/v1", "pods")["items"].Items().size(), 0);
+  }
+};
+
+TEST_F(RoomTest, APodIsCappedToItsNodeLessTheDaemonSets) {
+  Apply(R"({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "agent"}, "spec": {
+      "selector": {"matchLabels": {"app": "agent"}}, "template": {"metadata": {"labels": {"app": "agent"}},
+      "spec": {"containers": [{"name": "app", "image": "none", "resources": {"requests": {"memory": "4Gi"}}}]}}}})");
+  Apply(Deployment().Manifest() + Vpa{.recommender = "other"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("-/4Gi", "1/1Gi"));
+  Advise("1/100Gi");
+  ASSERT_EVENTUALLY(SizesInForce(), Contains("1/60Gi"));
+  ASSERT_EVENTUALLY(AdmittedSize(), "1/60Gi");
+  ASSERT_EVENTUALLY(Events("NodeSize"),
+                    ElementsAre(HasSubstr("more than the 60Gi that node simulated-")));
+}
+
+TEST_F(RoomTest, AResourceQuotaKeepsRoomForARollout) {
+  Kubectl({"create", "quota", "cap", "--hard=requests.cpu=6"});
+  Run({.replicas = 2});
+  Advise("4/1Gi");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi", "2/1Gi"));
+  Kubectl({"rollout", "restart", "deployment/web"});
+  Kubectl({"rollout", "status", "deployment/web"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi", "2/1Gi"));
+  EXPECT_THAT(Events("ResizeRefused"), SizeIs(0));
+}
+
+TEST_F(RoomTest, PodsThatGrowAtOnceNeverPassTheMaxOfAnElasticQuota) {
+  AddElasticQuota(R"({"max": {"cpu": 10}})");
+  Run({.replicas = 8});
+  ASSERT_EVENTUALLY(QuotaUsed(), "8/8Gi");
+  Advise("3/1Gi");
+  // Every pod has then been planned, and a pod never gives back what it got.
+  ASSERT_EVENTUALLY(Events("ElasticQuota"), SizeIs(7));
+  ASSERT_EVENTUALLY(SizesInForce(), Contains("3/1Gi"));
+  EXPECT_THAT(Sizes(), Contains("1/1Gi").Times(7));
+}
+
+TEST_F(RoomTest, APodWithItsOwnSchedulerUnderAnElasticQuotaIsNotResized) {
+  AddElasticQuota(R"({"max": {"cpu": 10}})");
+  const std::string node =
+      cluster.Get("/api/v1/nodes")["items"].Items().at(0)["metadata"]["name"].String();
+  Run({.pod_spec = R"({"schedulerName": "capacity", "nodeName": ")" + node + "\"}"});
+  ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
+  Advise("2/1Gi");
+  ASSERT_EVENTUALLY(Events("OwnScheduler"), SizeIs(1));
+  EXPECT_THAT(Sizes(), ElementsAre("1/1Gi"));
+}
+
+TEST_F(RoomTest, ASleeperWhoseRoomWasGivenAwayWakesToWhatIsLeftAndThenToAll) {
+  Apply(Deployment{.sizes = "8/1Gi"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("8/1Gi"));
+  Report("SCALED_DOWN");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1m/1Ki"));
+  ASSERT_EVENTUALLY(cluster.Metric("scaler-0", "snug_reclaimed"),
+                    testing::DoubleEq(7.999 + (1 << 30) - 1024));
+  Apply(Deployment{.name = "intruder", .sizes = "13/1Gi"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("13/1Gi", "1m/1Ki"));
+
+  Kubectl({"label", "pods", "--selector=app=web", "--overwrite",
+           "status.zeropod.ctrox.dev/app=RUNNING"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("13/1Gi", "3/1Gi"));
+  ASSERT_EVENTUALLY(Events("NodeFull"), ElementsAre(HasSubstr("has no room for cpu 8")));
+  EXPECT_EQ(cluster.Metric("scaler-0", "snug_starved_pods"), 1);
+  Kubectl({"delete", "deployment/intruder"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("8/1Gi"));
+  ASSERT_EVENTUALLY(cluster.Metric("scaler-0", "snug_starved_pods"), 0);
+}
+
+}  // namespace
+}  // namespace snug::test

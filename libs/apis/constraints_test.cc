@@ -1,0 +1,142 @@
+#include "libs/apis/placement.h"
+#include "libs/apis/pod.h"
+#include "libs/apis/resource_quota.h"
+#include "libs/apis/sizing_record.h"
+#include "libs/apis/vpa.h"
+#include "libs/apis/vpa_admission.h"
+#include "libs/apis/workload.h"
+#include "libs/testing/builders.h"
+#include "libs/testing/status.h"
+
+namespace snug::test {
+namespace {
+
+using testing::HasSubstr;
+
+JsonDocument VpaWith(const std::string& spec) {
+  return Parsed(R"({"spec":{"targetRef":{"kind":"Deployment","name":"web"},)" + spec + "}}");
+}
+
+TEST(VpaSettingsTest, ReadsBudgetsRequirementsBoostsAndModelSettings) {
+  const v1::SizingPolicy policy = Must(apis::PolicyFromVpa(VpaWith(R"(
+      "updatePolicy": {"minReplicas": 1, "evictAfterOOMSeconds": 30,
+        "evictionRequirements": [{"resources": ["memory"], "changeRequirement": "TargetHigherThanRequests"}]},
+      "startupBoost": {"cpu": {"type": "Factor", "factor": 3, "durationSeconds": 10}},
+      "resourcePolicy": {"containerPolicies": [{"containerName": "app", "oomBumpUpRatio": "1.5", "oomMinBumpUp": "1Mi",
+        "startupBoost": {"cpu": {"type": "Quantity", "quantity": "500m"}}}]})")
+                                                               .root()));
+  EXPECT_EQ(policy.min_replicas(), 1);
+  EXPECT_EQ(policy.quick_oom_seconds(), 30);
+  EXPECT_TRUE(policy.change_requirements(0).higher());
+  EXPECT_EQ(policy.boost().factor(), 3);
+  EXPECT_EQ(FromProto(policy.containers(0).boost().extra()), Q("500m"));
+  EXPECT_FALSE(policy.containers(0).boost().has_seconds());
+  EXPECT_DOUBLE_EQ(policy.containers(0).oom_bump_ratio(), 1.5);
+}
+
+TEST(VpaAdmissionTest, NamesEveryBadField) {
+  const auto container = [](const std::string& fields) {
+    return R"("resourcePolicy":{"containerPolicies":[{"containerName":"*",)" + fields + "}]}";
+  };
+  for (const auto& [spec, fault] : std::vector<std::pair<std::string, std::string>>{
+           {R"("updatePolicy":{"minReplicas":0})",
+            "updateMode: is required; spec.updatePolicy.minReplicas: must be at least 1"},
+           {R"("recommenders":[{},{}])", "spec.recommenders"},
+           {R"("startupBoost":{"cpu":{"type":"Factor"}})", "spec.startupBoost.cpu.factor"},
+           {R"("startupBoost":{"cpu":{"type":"Quantity","quantity":"1u"}})", "whole millicores"},
+           {R"("resourcePolicy":{"containerPolicies":[{}]})", "containerPolicies[0].containerName"},
+           {container(R"("mode":"Off","controlledValues":"RequestsAndLimits")"),
+            "controlledValues"},
+           {container(R"("minAllowed":{"memory":"lots"})"), "minAllowed.memory: \"lots\""},
+           {container(R"("oomBumpUpRatio":"0.5")"), "oomBumpUpRatio"},
+           {container(R"("oomMinBumpUp":"-1")"), "must not be negative"}}) {
+    EXPECT_THAT(apis::ReviewVpa(VpaWith(spec).root()).denial, HasSubstr(fault));
+  }
+  EXPECT_EQ(apis::ReviewVpa(
+                VpaWith(container(R"("minAllowed":{"memory":"1.2Gi"},"startupBoost":{})")).root())
+                .denial,
+            "");
+  EXPECT_THAT(apis::ReviewVpa(VpaWith(R"("updatePolicy":{"updateMode":"Auto"})").root()).warning,
+              HasSubstr("deprecated"));
+}
+
+TEST(ReplicasTest, ASurgeRoundsUp) {
+  const v1::Workload workload = Must(apis::WorkloadFromJson(
+      "Deployment",
+      Parsed(R"({"spec":{"replicas":5,"strategy":{"rollingUpdate":{"maxSurge":"25%"}}}})").root()));
+  EXPECT_EQ(workload.replicas(), 5);
+  EXPECT_EQ(workload.surge(), 2);
+  EXPECT_THAT(ErrorOf(apis::WorkloadFromScale("Flock", Parsed("{}").root())),
+              HasSubstr("no selector"));
+}
+
+TEST(HpaTest, OnlyUtilisationDependsOnRequests) {
+  const v1::HorizontalScaler hpa =
+      Must(apis::HorizontalScalerFromJson(Parsed(R"({"spec":{"metrics":[
+      {"resource":{"name":"cpu","target":{"averageValue":"1"}}},
+      {"containerResource":{"name":"memory","container":"app","target":{"averageUtilization":60}}}]}})")
+                                              .root()));
+  ASSERT_EQ(hpa.utilizations_size(), 1);
+  EXPECT_EQ(hpa.utilizations(0).container(), "app");
+}
+
+TEST(ResourceQuotaTest, TakesTheStricterOfBothSpellings) {
+  const v1::ResourceQuota quota = Must(apis::ResourceQuotaFromJson(
+      Parsed(R"({"spec":{"hard":{"cpu":"2","requests.cpu":"3","limits.memory":"1Gi","pods":"9"}}})")
+          .root()));
+  EXPECT_EQ(Show(quota.hard()), "2/- -/1Gi");
+}
+
+TEST(PlacementTest, IgnoresPassingTaintsAndKnowsEveryOperator) {
+  const v1::Node node = Must(apis::NodeFromJson(
+      Parsed(R"({"metadata":{"name":"n","labels":{"cores":"8"}},"spec":{"taints":[
+      {"key":"node.kubernetes.io/not-ready","effect":"NoExecute"},{"key":"gpu","value":"big","effect":"NoSchedule"}]}})")
+          .root()));
+  const auto allows = [&](const std::string& term, const std::string& toleration) {
+    return Allows(
+        apis::PlacementFromJson(
+            Parsed(
+                R"({"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":{"nodeSelectorTerms":[)" +
+                term + R"(]}}},"tolerations":[)" + toleration + "]}")
+                .root()),
+        node);
+  };
+  const std::string any = R"({"operator":"Exists"})";
+  EXPECT_TRUE(
+      allows(R"({"matchExpressions":[{"key":"cores","operator":"Gt","values":["4"]}]})", any));
+  EXPECT_FALSE(
+      allows(R"({"matchExpressions":[{"key":"cores","operator":"Lt","values":["4"]}]})", any));
+  EXPECT_FALSE(
+      allows(R"({"matchFields":[{"key":"metadata.name","operator":"In","values":["m"]}]})", any));
+  EXPECT_TRUE(allows("", R"({"key":"gpu","value":"big"})"));
+  EXPECT_FALSE(allows("", R"({"key":"gpu","value":"small"})"));
+}
+
+TEST(PodStatusTest, ReadsTheUseThatLedToAnEvictionForMemory) {
+  const v1::Pod pod = Must(apis::PodFromJson(
+      Parsed(R"({"spec":{"containers":[{"name":"app"},{"name":"log"}]},"status":{"reason":"Evicted",
+      "message":"The node was low on resource: memory. Container app was using 900Mi, request is 0, has larger consumption of memory. "}})")
+          .root()));
+  EXPECT_EQ(pod.containers(0).evicted_at_bytes(), 900 << 20);
+  EXPECT_EQ(pod.containers(1).evicted_at_bytes(), 0);
+}
+
+TEST(SizingRecordTest, ReadsBackWhatItWrites) {
+  const std::string spec =
+      R"({"refused":[{"podUID":"u","refusedAt":"2026-03-02T00:00:00Z","requests":{"cpu":"8"}}],)"
+      R"("rescues":[{"container":"app","killedAt":"2026-03-02T00:00:00Z","killedRequest":"1Mi","least":{"limits":{"memory":"2Mi"}}}],)"
+      R"("restarts":{"firstSize":"1","newestUIDs":["u"],"pods":2,"proven":true,"turns":[{"grantedAt":"2026-03-02T00:00:00Z","podUID":"u"}],"wanted":"18446744073709551615"},)"
+      R"("targetRef":{"kind":"Deployment","name":"web"},)"
+      R"("trial":{"podUID":"u","shrinks":[{"container":"app","from":{"requests":{"cpu":"2"}},"to":{"requests":{"cpu":"1"}}}],"startedAt":"2026-03-02T00:00:00Z","staysReady":true},)"
+      R"("undos":[{"container":"app","least":{"requests":{"cpu":"2"}},"undoneAt":"2026-03-02T00:00:00Z","why":"a kill"}]})";
+  const v1::SizingRecord record =
+      Must(apis::RecordFromJson(Parsed(R"({"spec":)" + spec + "}").root()));
+  EXPECT_EQ(Parsed(apis::NewRecord(record, {}))["spec"].Dump(), spec);
+  EXPECT_EQ(apis::RecordName(record.target()), "deployment-web");
+  v1::ObjectRef longest = record.target();
+  longest.set_name(std::string(253, 'a'));
+  EXPECT_LT(apis::RecordName(longest).size(), 64);
+}
+
+}  // namespace
+}  // namespace snug::test
