@@ -64,7 +64,11 @@ TEST_F(ApiClientTest, ListsInPagesAndReadsProtobufAsItReadsJson) {
   Apply(Deployment{.replicas = 5, .sizes = "0.25/1Gi 1/2Gi", .pod_spec = R"({"initContainers": [
       {"name": "migrate", "image": "none"},
       {"name": "mesh", "image": "none", "restartPolicy": "Always", "resources": {"requests": {"cpu": "1m"}},
-       "resizePolicy": [{"resourceName": "cpu", "restartPolicy": "RestartContainer"}]}]})"}
+       "resizePolicy": [{"resourceName": "cpu", "restartPolicy": "RestartContainer"}]}],
+      "tolerations": [{"key": "gpu", "value": "big", "effect": "NoSchedule"}],
+      "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [
+        {"matchExpressions": [{"key": "pool", "operator": "NotIn", "values": ["spot"]}],
+         "matchFields": [{"key": "metadata.name", "operator": "NotIn", "values": ["gone"]}]}]}}}})"}
             .Manifest());
   ASSERT_EVENTUALLY(SizesInForce(),
                     testing::AllOf(testing::SizeIs(5), testing::Each("250m/1Gi 1/2Gi")));
@@ -76,7 +80,8 @@ TEST_F(ApiClientTest, ListsInPagesAndReadsProtobufAsItReadsJson) {
   EXPECT_THAT(registry.Render(),
               HasSubstr(R"(snug_api_requests_total{code="200",method="GET"} 3)"));
   EXPECT_THAT(pods.begin()->second,
-              testing::AllOf(HasSubstr("awake_requests"), HasSubstr("restarts_on_resize")));
+              testing::AllOf(HasSubstr("awake_requests"), HasSubstr("restarts_on_resize"),
+                             HasSubstr("spot"), HasSubstr("gpu")));
   EXPECT_EQ(pods, ListPods(/*protobuf=*/false));
 }
 

@@ -3,6 +3,7 @@
 
 #include "integration-tests/test_cluster.h"
 #include "libs/apis/fields.h"
+#include "libs/apis/limit_range.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_patch.h"
 #include "libs/apis/resource_quota.h"
@@ -37,15 +38,15 @@ json ManifestOf(const v1::Pod& pod, const std::string& name) {
 
 json ManifestOf(const sizing::LimitRanges& ranges) {
   // Every namespace has this one, so that a test can tell when the LimitRange is enforced.
-  json limits = json::parse(R"([{"type": "Container", "max": {"ephemeral-storage": "1Gi"}}])");
+  json limits = json::parse(R"([{"type": "PersistentVolumeClaim", "max": {"storage": "1Gi"}}])");
   for (const auto& range : ranges) {
     const bool per_pod = !range->per_pod().empty();
     const v1::LimitRangeItem& item = per_pod ? range->per_pod(0) : range->per_container(0);
-    json& entry = per_pod ? limits.emplace_back(json{{"type", "Pod"}}) : limits[0];
-    entry.update({{"min", apis::WriteQuantities(item.min())},
-                  {"max", apis::WriteQuantities(item.max())},
-                  {"maxLimitRequestRatio", apis::WriteQuantities(item.max_limit_request_ratio())}},
-                 /*merge_objects=*/true);
+    limits.push_back(
+        {{"type", per_pod ? "Pod" : "Container"},
+         {"min", apis::WriteQuantities(item.min())},
+         {"max", apis::WriteQuantities(item.max())},
+         {"maxLimitRequestRatio", apis::WriteQuantities(item.max_limit_request_ratio())}});
   }
   return {{"metadata", {{"name", "rules"}}}, {"spec", {{"limits", limits}}}};
 }
@@ -62,12 +63,17 @@ class Batch {
         [&] { return cluster_.Get(Path("serviceaccounts/default")).root().IsObject(); }, true));
     const sizing::LimitRanges ranges = scenarios_.AnyLimitRanges();
     while (cases_.size() < kCases) Add(scenarios_.Next(ranges));
-    Must(Post(Path("limitranges"), ManifestOf(ranges)));
-    json probe = ManifestOf(RunningPod("-/-"), "probe");
-    probe["spec"]["containers"][0]["resources"]["limits"]["ephemeral-storage"] = "2Gi";
+    // The server adds the defaults that follow from `min` and `max`.
+    stored_ranges_ = {std::make_shared<v1::LimitRange>(Must(
+        apis::LimitRangeFromJson(Must(Post(Path("limitranges"), ManifestOf(ranges))).root())))};
+    const json probe = json::parse(
+        R"({"metadata": {"name": "probe"}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "2Gi"}}}})");
     EXPECT_TRUE(Eventually(
-        [&] { return std::string(Post(Path("pods?dryRun=All"), probe).status().message()); },
-        testing::HasSubstr("ephemeral-storage")));
+        [&] {
+          return std::string(
+              Post(Path("persistentvolumeclaims?dryRun=All"), probe).status().message());
+        },
+        testing::HasSubstr("maximum storage")));
     if (number % 2 == 0) AddQuota(/*on_limits=*/number % 4 == 0);
   }
 
@@ -146,6 +152,7 @@ class Batch {
 
   sizing::Surroundings Around(const Scenario& scenario) const {
     sizing::Surroundings around = scenario.around;
+    around.limit_ranges = stored_ranges_;
     if (quotas_.empty()) return around;
     sizing::Neighbours neighbours{.others = pods_};
     std::erase_if(neighbours.others,
@@ -162,6 +169,7 @@ class Batch {
   Scenarios scenarios_;
   std::vector<Scenario> cases_;
   sizing::Pods pods_;
+  sizing::LimitRanges stored_ranges_;
   sizing::List<v1::ResourceQuota> quotas_;
 };
 

@@ -16,6 +16,9 @@ absl::StatusOr<v1::LimitRange> LimitRangeFromJson(Json object) {
     status.Update(ReadQuantities(entry, "max", *item.mutable_max()));
     status.Update(
         ReadQuantities(entry, "maxLimitRequestRatio", *item.mutable_max_limit_request_ratio()));
+    status.Update(
+        ReadQuantities(entry, "defaultRequest", *item.mutable_defaults()->mutable_requests()));
+    status.Update(ReadQuantities(entry, "default", *item.mutable_defaults()->mutable_limits()));
     SNUG_RETURN_IF_ERROR(Annotate(status, "spec.limits"));
   }
   return range;

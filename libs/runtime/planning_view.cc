@@ -108,12 +108,13 @@ std::string PlanningView::WhatIsPaused(const std::string& ns) const {
 std::string PlanningView::WhatIsPaused(const v1::Pod& pod, const v1::SizingPolicy* policy) const {
   if (pod.meta().paused()) return "the pod";
   if (policy != nullptr && policy->meta().paused()) return "autoscaler " + policy->meta().name();
-  // Only the top counts: a ReplicaSet keeps a copy of an annotation that its Deployment has lost.
+  // Only the top counts: a ReplicaSet keeps a copy of an annotation that its owner has lost.
   const sizing::WorkloadLookup lookup = policies_.WorkloadsIn(pod.meta().namespace_());
-  const std::vector<v1::ObjectRef> targets = sizing::TargetsOf(pod.meta(), lookup);
-  const auto workload = targets.empty() ? nullptr : lookup(targets.front());
-  if (workload && workload->meta().paused())
-    return absl::StrCat(workload->kind(), " ", workload->meta().name());
+  for (const v1::ObjectRef& target : sizing::TargetsOf(pod.meta(), lookup)) {
+    const auto workload = lookup(target);
+    if (!workload || (target.kind() == "ReplicaSet" && workload->meta().has_controller())) continue;
+    if (workload->meta().paused()) return absl::StrCat(target.kind(), " ", target.name());
+  }
   return WhatIsPaused(pod.meta().namespace_());
 }
 

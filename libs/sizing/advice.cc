@@ -46,9 +46,10 @@ std::optional<Step> WhyNoAdvice(const v1::Pod& pod, const Surroundings& around, 
   return std::nullopt;
 }
 
-bool AnyJustKilled(const v1::Pod& pod, absl::Time now) {
-  return absl::c_any_of(pod.containers(),
-                        [&](const auto& each) { return WasJustKilled(each, now); });
+bool IsUnschedulable(const v1::Pod& pod, const Pace& pace, absl::Time now) {
+  const int64_t created = pod.meta().created_unix_seconds();
+  return pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty() && created != 0 &&
+         Since(created, now) > pace.deferral;
 }
 
 // Nothing if the advice is not due. `held` then gets what keeps the pod off target.
@@ -69,7 +70,7 @@ std::optional<Draft> DueAdvice(const v1::Pod& pod, const v1::Pod& awake, Aims ai
     held.push_back(*std::move(unmet));
     return std::nullopt;
   }
-  aims.no_shrink = AwaitTrial(awake, around, draft);
+  aims.no_shrink = AwaitTrial(awake, around, now, draft);
   return aims.no_shrink ? FitGoals(awake, aims, around, now) : draft;
 }
 
@@ -77,8 +78,12 @@ Draft ForRunningPod(const v1::Pod& pod, const v1::Pod& awake, Surroundings aroun
   const v1::SizingPolicy& policy = *around.policy;
   // A wake-up waits for no budget, and a restart would wake a sleeper.
   around.may_restart = around.may_restart && !IsWaking(pod) && !HasSleeper(pod);
+  if (IsUnschedulable(pod, around.pace, now)) {
+    for (const v1::Container& container : pod.containers())
+      around.memory_in_use_bytes[container.name()] = 0;
+  }
   const bool rescued_in_place =
-      policy.mode() == v1::UPDATE_MODE_RECREATE && AnyJustKilled(pod, now);
+      policy.mode() == v1::UPDATE_MODE_RECREATE && WasJustKilled(pod, now);
   const Aims aims{.floors = ResizesInPlace(policy) || rescued_in_place,
                   .keep_guaranteed = QosClassOf(pod) == QosClass::kGuaranteed,
                   .no_shrink = WhyNoShrink(around)};
@@ -125,12 +130,15 @@ std::string SummaryOf(const v1::Pod& pod, const v1::Pod& planned) {
 
 }  // namespace
 
-std::optional<Step> AdviceWithheld(const v1::Pod& pod, const Surroundings& around) {
+std::optional<Step> AdviceWithheld(const v1::Pod& pod, const Surroundings& around, absl::Time now) {
   if (!pod.original_error().empty() && IsOn(*around.policy))
     return Step{Reason::kBadAnnotation, "", pod.original_error()};
   if (!pod.original_error().empty())
     return Step{Reason::kUpdateMode, "", around.policy->meta().name() + " is off"};
-  if (around.stage == Stage::kRunning && pod.phase() != v1::POD_PHASE_RUNNING)
+  // A pod can be Pending for its size: a sidecar is killed as it starts, or no node has the room.
+  const bool stuck_pending = pod.phase() == v1::POD_PHASE_PENDING &&
+                             (WasJustKilled(pod, now) || IsUnschedulable(pod, around.pace, now));
+  if (around.stage == Stage::kRunning && pod.phase() != v1::POD_PHASE_RUNNING && !stuck_pending)
     return Step{Reason::kNotRunning, "", "the pod is not running"};
   return std::nullopt;
 }

@@ -6,7 +6,7 @@
 namespace snug::sizing {
 
 // Why the policy does not apply to the pod now.
-std::optional<Step> AdviceWithheld(const v1::Pod& pod, const Surroundings& around);
+std::optional<Step> AdviceWithheld(const v1::Pod& pod, const Surroundings& around, absl::Time now);
 
 // `pod` at its waking sizes, moved to what is due of its advice, floors and boost.
 Draft FollowAdvice(const v1::Pod& pod, const v1::Pod& awake, const Surroundings& around,

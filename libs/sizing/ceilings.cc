@@ -113,7 +113,7 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
           Find(of_limits ? quota.used().limits() : quota.used().requests(), name);
       if (used && growth.wanted->meta().uid().empty())
         most = std::min(most, FromProto(hard.at(name)) - *used);
-      if (!growth.urgent)
+      if (!growth.urgent || growth.stage == Stage::kAdmission)
         most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
       ceilings.push_back({resource, of_limits, most, Reason::kResourceQuota,
                           "ResourceQuota " + quota.meta().name()});
@@ -162,8 +162,9 @@ Ceilings CeilingsOf(const v1::ElasticQuota& quota, const List<v1::ElasticQuota>&
 
 Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
   const v1::Pod& pod = *growth.wanted;
-  const bool placed = growth.stage == Stage::kRunning || !pod.node_name().empty();
-  if (!placed && !nodes.largest_to_come.empty())
+  const bool placed = !pod.node_name().empty();
+  // A DaemonSet makes each pod for one node that exists.
+  if (!placed && pod.meta().controller().kind() != "DaemonSet" && !nodes.largest_to_come.empty())
     return NodeCeilings(nodes.largest_to_come, "--max-node-size");
   const ResourceList wanted = ChargedRequests(pod);
   Ceilings best;

@@ -16,7 +16,8 @@ struct Neighbours {
   int64_t replicas_with_surge = 1;
 };
 
-// Unless it is urgent, a pod takes no more than leaves the same for every replica and the surge.
+// Unless it runs and is urgent, a pod takes no more than leaves the same for every replica and the
+// surge.
 Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
                     const Neighbours& neighbours);
 

@@ -130,9 +130,12 @@ std::optional<Step> WhyNoResize(const v1::Pod& pod, const v1::Pod& sized,
 std::optional<Step> LacksRoom(const v1::Pod& pod, const v1::Pod& sized,
                               const Surroundings& around) {
   if (!Grows(pod, sized)) return std::nullopt;
-  const bool in_new_pod = around.policy->mode() == v1::UPDATE_MODE_RECREATE;
-  return FindExcess(around.room({&sized, in_new_pod ? Stage::kAdmission : around.stage}), pod,
-                    sized);
+  if (around.policy->mode() != v1::UPDATE_MODE_RECREATE)
+    return FindExcess(around.room({&sized, around.stage}), pod, sized);
+  v1::Pod replacement = sized;
+  replacement.clear_node_name();
+  replacement.mutable_meta()->clear_uid();
+  return FindExcess(around.room({&replacement, Stage::kAdmission}), pod, sized);
 }
 
 // Evicts only if the pod's replacement would get the wanted sizes, and nothing is lost on the way.

@@ -242,4 +242,9 @@ bool WasJustKilled(const v1::Container& container, absl::Time now) {
          Since(container.oom_kill().killed_unix_seconds(), now) < kFreshKill;
 }
 
+bool WasJustKilled(const v1::Pod& pod, absl::Time now) {
+  return std::ranges::any_of(pod.containers(),
+                             [&](const v1::Container& each) { return WasJustKilled(each, now); });
+}
+
 }  // namespace snug::sizing

@@ -20,5 +20,6 @@ std::optional<Quantity> SafeMemoryLimit(const std::string& container, const Surr
 // it.
 inline constexpr absl::Duration kFreshKill = absl::Minutes(10);
 bool WasJustKilled(const v1::Container& container, absl::Time now);
+bool WasJustKilled(const v1::Pod& pod, absl::Time now);
 
 }  // namespace snug::sizing

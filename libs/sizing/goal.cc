@@ -73,12 +73,8 @@ class GoalFinder {
   }
 
  private:
-  // Another recommender's advice may not have been clamped, or the policy may be newer than it.
   std::optional<Quantity> Target() const {
-    const v1::ContainerAdvice* advice = AdviceFor(*around_.policy, container_, resource_);
-    if (advice == nullptr) return std::nullopt;
-    return ClampToAllowed(rules_, resource_, FromProto(advice->target().at(NameOf(resource_))))
-        .AsStored();
+    return TargetFor(*around_.policy, container_, resource_);
   }
 
   std::optional<Quantity> HistoryFloor() const {
@@ -162,6 +158,15 @@ const v1::ContainerAdvice* AdviceFor(const v1::SizingPolicy& policy, const v1::C
                        FindPositive(advice->target(), NameOf(resource)) &&
                        Controls(PolicyFor(policy, container.name()), resource);
   return applies ? advice : nullptr;
+}
+
+std::optional<Quantity> TargetFor(const v1::SizingPolicy& policy, const v1::Container& container,
+                                  Resource resource) {
+  const v1::ContainerAdvice* advice = AdviceFor(policy, container, resource);
+  if (advice == nullptr) return std::nullopt;
+  return ClampToAllowed(PolicyFor(policy, container.name()), resource,
+                        FromProto(advice->target().at(NameOf(resource))))
+      .AsStored();
 }
 
 bool IsStartingUp(const v1::Pod& pod, const v1::SizingPolicy& policy, absl::Time now) {

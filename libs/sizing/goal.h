@@ -36,6 +36,10 @@ std::optional<Goal> GoalFor(const v1::Pod& pod, const v1::Container& container, 
 const v1::ContainerAdvice* AdviceFor(const v1::SizingPolicy& policy, const v1::Container& container,
                                      Resource resource);
 
+// That target within `minAllowed` and `maxAllowed`, which another recommender may not have applied.
+std::optional<Quantity> TargetFor(const v1::SizingPolicy& policy, const v1::Container& container,
+                                  Resource resource);
+
 // Whether any container has more CPU for a start-up that is not over.
 bool IsStartingUp(const v1::Pod& pod, const v1::SizingPolicy& policy, absl::Time now);
 // When the next boost ends, for a pod that is ready.

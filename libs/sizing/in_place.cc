@@ -6,6 +6,7 @@
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
+#include "libs/sizing/limit_ranges.h"
 
 namespace snug::sizing {
 
@@ -21,7 +22,7 @@ std::optional<Step> WhyNotInPlace(const v1::Pod& pod, const Surroundings& around
   }
   if (QosClassOf(pod) == QosClass::kBestEffort)
     return Step{Reason::kQosClass, "", "a BestEffort pod can be given requests only at creation"};
-  return std::nullopt;
+  return FindMissingDefault(pod, around.limit_ranges);
 }
 
 v1::Pod AsItRuns(const v1::Pod& pod) {

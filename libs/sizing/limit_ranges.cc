@@ -103,6 +103,36 @@ Range PodRange(const LimitRanges& limit_ranges, Resource resource) {
   return range;
 }
 
+v1::Pod WithDefaults(v1::Pod pod, const LimitRanges& limit_ranges) {
+  for (const auto& limit_range : limit_ranges) {
+    for (const v1::LimitRangeItem& item : limit_range->per_container()) {
+      const v1::Requirements& defaults = item.defaults();
+      for (v1::Container& container : *pod.mutable_containers()) {
+        container.mutable_resources()->mutable_requests()->insert(defaults.requests().begin(),
+                                                                  defaults.requests().end());
+        container.mutable_resources()->mutable_limits()->insert(defaults.limits().begin(),
+                                                                defaults.limits().end());
+      }
+    }
+  }
+  return pod;
+}
+
+std::optional<Step> FindMissingDefault(const v1::Pod& pod, const LimitRanges& limit_ranges) {
+  const auto count = [](const v1::Container& each) {
+    return each.resources().requests().size() + each.resources().limits().size();
+  };
+  for (const auto& limit_range : limit_ranges) {
+    const v1::Pod defaulted = WithDefaults(pod, {limit_range});
+    for (int i = 0; i < pod.containers_size(); ++i) {
+      if (count(defaulted.containers(i)) == count(pod.containers(i))) continue;
+      return Step{Reason::kCannotResize, pod.containers(i).name(),
+                  "a resize would add the defaults of LimitRange " + limit_range->meta().name()};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Step> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges) {
   for (const Resource resource : kResources) {
     for (const auto& limit_range : limit_ranges) {

@@ -22,6 +22,11 @@ struct Range {
 Range ContainerRange(const LimitRanges& limit_ranges, Resource resource);
 Range PodRange(const LimitRanges& limit_ranges, Resource resource);
 
+// The pod with the requests and limits that the API server fills in where they are missing.
+v1::Pod WithDefaults(v1::Pod pod, const LimitRanges& limit_ranges);
+// It does so in a resize too, which would give an older pod a limit that nobody chose for it.
+std::optional<Step> FindMissingDefault(const v1::Pod& pod, const LimitRanges& limit_ranges);
+
 // The first rule on CPU or memory that the pod breaks, as the LimitRanger plugin checks them.
 std::optional<Step> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges);
 // The same, for one resource and only the rules for the pod as a whole.

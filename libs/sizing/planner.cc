@@ -33,10 +33,11 @@ std::optional<Step> Untouchable(const v1::Pod& pod) {
 }
 
 // Why no policy applies to the pod now.
-std::optional<Step> PolicyWithheld(const v1::Pod& pod, const Surroundings& around) {
+std::optional<Step> PolicyWithheld(const v1::Pod& pod, const Surroundings& around, absl::Time now) {
   if (!around.paused.empty()) return Step{Reason::kPaused, "", around.paused + " is paused"};
   if (!around.policy) return Step{Reason::kNoPolicy, "", "no autoscaler targets the pod"};
-  return around.policy->has_exact() ? ExactSizesWithheld(pod, around) : AdviceWithheld(pod, around);
+  return around.policy->has_exact() ? ExactSizesWithheld(pod, around)
+                                    : AdviceWithheld(pod, around, now);
 }
 
 // A request that reaches its limit can make a Burstable pod Guaranteed. One step less does not.
@@ -63,6 +64,10 @@ std::optional<Step> Refusal(const v1::Pod& pod, const v1::Pod& planned,
   if (!Resizes(pod, planned)) return std::nullopt;
   if (around.stage == Stage::kRunning) {
     if (!around.cluster_resizes || pod.fixed_size()) return WhyNotInPlace(pod, around);
+    // A container at the floor has more to lose than a default could cost it.
+    if (std::optional<Step> missing = FindMissingDefault(pod, around.limit_ranges);
+        missing && !IsWaking(pod))
+      return missing;
     if (QosClassOf(planned) != QosClassOf(pod))
       return Step{Reason::kQosClass, "",
                   absl::StrCat("a resize must keep the pod ", NameOf(QosClassOf(pod)))};
@@ -90,7 +95,29 @@ void TakeWhatIsLeftOnNode(const v1::Pod& pod, const Surroundings& around, Draft&
   RememberShortfall(actual, draft.pod, part.pod);
   part.steps.push_back({ReportsActivity(pod) ? Reason::kWokeUp : Reason::kRescued, "",
                         "the pod takes as much as fits"});
+  // The kubelet has yet to look at the part that was asked for.
+  if (!Resizes(pod, part.pod)) part.steps = {{Reason::kNotRunning, "", "a resize is under way"}};
   draft = std::move(part);
+}
+
+// Where requests have no room, a higher limit alone can still end the kills.
+void RaiseMemoryLimitsAlone(const v1::Pod& wanted, const Ceilings& ceilings,
+                            const Surroundings& around, Draft& draft) {
+  const v1::Pod reached = draft.pod;
+  const Range range = ContainerRange(around.limit_ranges, Resource::kMemory);
+  for (int i = 0; i < wanted.containers_size(); ++i) {
+    v1::Requirements& resources = *draft.pod.mutable_containers(i)->mutable_resources();
+    const auto [request, limit] = SizeOf(resources, Resource::kMemory);
+    const std::optional<Quantity> aim =
+        SizeOf(wanted.containers(i).resources(), Resource::kMemory).limit;
+    if (!request || !aim || aim <= limit) continue;
+    SetSize(
+        resources, Resource::kMemory,
+        {request,
+         std::max(limit, std::min(aim, std::optional(range.LargestLimit(Resource::kMemory, *request)
+                                                         .value_or(*aim))))});
+  }
+  StayWithin(ceilings, around.limit_ranges, reached, draft);
 }
 
 void MakeRoom(const v1::Pod& pod, const Surroundings& around, Draft& draft) {
@@ -107,6 +134,8 @@ void MakeRoom(const v1::Pod& pod, const Surroundings& around, Draft& draft) {
             .resource = ceiling.resource, .reason = Reason::kStaleView, .source = "a stale view"};
     }
     StayWithin(ceilings, around.limit_ranges, pod, draft);
+    if (Took(draft.steps, Reason::kRescued) && QosClassOf(pod) != QosClass::kGuaranteed)
+      RaiseMemoryLimitsAlone(wanted, ceilings, around, draft);
     RememberShortfall(pod, wanted, draft.pod);
   }
   if (pod.resize_deferred_unix_seconds() != 0) TakeWhatIsLeftOnNode(pod, around, draft);
@@ -117,6 +146,8 @@ Draft MakeDraft(const v1::Pod& pod, const Surroundings& around, absl::Time now,
                 const std::optional<Step>& withheld) {
   const bool running = around.stage == Stage::kRunning;
   Draft draft{.pod = running ? WithWakingSizes(pod, around.limit_ranges) : pod};
+  // The kubelet judges a new size afresh, and quotas charge for it.
+  draft.pod.set_resize_infeasible(false);
   if (withheld) {
     draft.steps.push_back(*withheld);
   } else if (around.policy->has_exact()) {
@@ -152,17 +183,30 @@ Draft TakeBack(const v1::Pod& pod, const Surroundings& around) {
   return Refusal(pod, draft.pod, around) ? Draft{.pod = pod, .steps = {stuck}} : draft;
 }
 
+// Advice that cannot be followed must not keep a container from being rescued, and neither must
+// keep it from waking.
 Draft ValidDraft(const v1::Pod& pod, const Surroundings& around, absl::Time now,
                  const std::optional<Step>& withheld) {
+  const auto fault = [&](const Draft& draft) {
+    const std::optional<Step> refusal = Refusal(pod, draft.pod, around);
+    return refusal || withheld || !Resizes(pod, draft.pod)
+               ? refusal
+               : RepeatsRefusal(pod, draft.pod, around.Record());
+  };
   Draft draft = MakeDraft(pod, around, now, withheld);
-  std::optional<Step> refusal = Refusal(pod, draft.pod, around);
-  if (!refusal && !withheld && Resizes(pod, draft.pod))
-    refusal = RepeatsRefusal(pod, draft.pod, around.Record());
-  if (refusal && !withheld) {
-    // Advice that cannot be followed must not keep a container from waking.
-    draft = MakeDraft(pod, around, now, refusal);
-    refusal = Refusal(pod, draft.pod, around);
+  const std::optional<Step> first_fault = fault(draft);
+  if (!first_fault) return draft;
+  if (!withheld && !around.policy->has_exact()) {
+    Surroundings unadvised = around;
+    auto policy = std::make_shared<v1::SizingPolicy>(*around.policy);
+    policy->mutable_status()->clear_advice();
+    unadvised.policy = std::move(policy);
+    draft = MakeDraft(pod, unadvised, now, std::nullopt);
+    draft.steps.insert(draft.steps.begin(), *first_fault);
+    if (!fault(draft)) return draft;
   }
+  if (!withheld) draft = MakeDraft(pod, around, now, first_fault);
+  const std::optional<Step> refusal = Refusal(pod, draft.pod, around);
   return refusal ? Draft{.pod = pod, .steps = {*refusal}} : draft;
 }
 
@@ -231,15 +275,15 @@ Reason Headline(const Plan& plan) {
 Plan Finish(const v1::Pod& pod, Draft draft, Stage stage, absl::Time now) {
   Plan plan{.resizes = Resizes(pod, draft.pod), .steps = std::move(draft.steps)};
   plan.reason = Headline(plan);
-  if (plan.resizes) {
-    // Beside a change, these go without saying.
+  if (plan.resizes || IsObstacle(plan.reason)) {
+    // Beside a change or an obstacle, these go without saying.
     std::erase_if(plan.steps, [](const Step& step) {
       return step.reason >= Reason::kNoPolicy && step.reason <= Reason::kStartingUp;
     });
-    // What is taken back was never applied.
-    plan.restarts = stage == Stage::kRunning && plan.reason != Reason::kTakenBack &&
-                    Restarts(pod, draft.pod, now);
   }
+  // What is taken back was never applied.
+  plan.restarts = stage == Stage::kRunning && plan.reason != Reason::kTakenBack &&
+                  Restarts(pod, draft.pod, now);
   if (plan.resizes || plan.Evicts()) plan.trial = std::move(draft.trial);
   if (plan.resizes || !SameNotes(pod, draft.pod)) plan.pod = std::move(draft.pod);
   return plan;
@@ -249,7 +293,7 @@ Plan Finish(const v1::Pod& pod, Draft draft, Stage stage, absl::Time now) {
 
 Plan PlanPod(const v1::Pod& pod, const Surroundings& around, absl::Time now) {
   const bool running = around.stage == Stage::kRunning;
-  const std::optional<Step> withheld = PolicyWithheld(pod, around);
+  const std::optional<Step> withheld = PolicyWithheld(pod, around, now);
   if (withheld && !(running && ReportsActivity(pod))) return Hold(*withheld);
   if (std::optional<Step> why = Untouchable(pod)) {
     if (withheld || IsOn(*around.policy)) return Hold(*std::move(why));
@@ -261,7 +305,8 @@ Plan PlanPod(const v1::Pod& pod, const Surroundings& around, absl::Time now) {
                                                          : SettledDraft(pod, around, now, withheld);
   if (vpa) NoteAsUpstream(pod, around, draft);
   if (running && !Resizes(pod, draft.pod)) {
-    if (std::optional<Step> waiting = WaitsForRoom(pod, around.pace, now))
+    if (std::optional<Step> waiting = WaitsForRoom(pod, around.pace, now);
+        waiting && !Took(draft.steps, Reason::kNotRunning))
       draft.steps.push_back(*std::move(waiting));
     if (vpa) ConsiderReplacing(pod, around, now, draft);
   }

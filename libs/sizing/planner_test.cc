@@ -214,6 +214,16 @@ TEST_F(PlannerTest, LeavesAResourceToTheControllerThatOwnsIt) {
             "app: cpu is left to HorizontalPodAutoscaler web");
 }
 
+TEST_F(PlannerTest, APodThatIsOlderThanALimitRangesDefaultsIsNotResizedIntoThem) {
+  auto range = std::make_shared<v1::LimitRange>();
+  *range->add_per_container()->mutable_defaults() = Sizes("-/- -/2Gi");
+  around.limit_ranges = {range};
+  EXPECT_EQ(Planned("1/1Gi"), "CannotResize");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  EXPECT_THAT(Plan(RunningPod("1/1Gi")).Explain(),
+              testing::HasSubstr("(limit 1023545972) in a new pod"));
+}
+
 TEST_F(PlannerTest, KnowsWhatTheClusterCanResize) {
   policy = Advising("-/256Mi");
   around.memory_in_use_bytes["app"] = Q("100Mi").Units();

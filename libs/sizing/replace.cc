@@ -1,9 +1,12 @@
 #include "libs/sizing/replace.h"
 
+#include <cmath>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "libs/resources/containers.h"
+#include "libs/resources/pod_totals.h"
 #include "libs/sizing/advice.h"
 #include "libs/sizing/ceilings.h"
 #include "libs/sizing/fit.h"
@@ -29,8 +32,10 @@ bool WantsNewPod(const v1::Pod& pod, const Surroundings& around, absl::Time now,
 }
 
 // The pod as its controller would ask for it again.
-v1::Pod AsRequested(v1::Pod pod) {
+v1::Pod AsRequested(v1::Pod pod, const LimitRanges& limit_ranges) {
   pod.clear_node_name();
+  // Quotas still count the old pod while its replacement is admitted.
+  pod.mutable_meta()->clear_uid();
   for (v1::Container& container : *pod.mutable_containers()) {
     container.clear_in_force();
     container.clear_activity();
@@ -38,8 +43,9 @@ v1::Pod AsRequested(v1::Pod pod) {
     if (!container.has_original()) continue;
     for (const Resource resource : kResources)
       SetSize(*container.mutable_resources(), resource, SizeOf(container.original(), resource));
+    container.clear_original();
   }
-  return pod;
+  return WithDefaults(std::move(pod), limit_ranges);
 }
 
 // A container that admission did not see would come back as it is.
@@ -52,9 +58,37 @@ void KeepUnobserved(const v1::Pod& pod, v1::Pod& replacement) {
   }
 }
 
+// A cap or a stop on shrinking can leave a new pod farther from the target than the old one is.
+// That is no reason to evict, so such requests count as unchanged.
+v1::Pod OnlyGains(const v1::Pod& pod, v1::Pod replacement, const v1::SizingPolicy& policy) {
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Container& container = pod.containers(i);
+    v1::Requirements& after = *replacement.mutable_containers(i)->mutable_resources();
+    for (const Resource resource : kResources) {
+      const std::optional<Quantity> target = TargetFor(policy, container, resource);
+      const auto miss = [&](const Size& size) {
+        return std::abs(
+            (size.request.value_or(Quantity()) - target.value_or(Quantity())).ToDouble());
+      };
+      const Size before = SizeOf(container.resources(), resource);
+      if (before.request && miss(SizeOf(after, resource)) >= miss(before))
+        SetSize(after, resource, before);
+    }
+  }
+  return replacement;
+}
+
+bool GrowsBy(double fraction, const v1::Pod& pod, const v1::Pod& replacement) {
+  const ResourceList before = TotalRequests(pod);
+  return absl::c_any_of(TotalRequests(replacement), [&](const auto& after) {
+    return after.second.ToDouble() > FindOrZero(before, after.first).ToDouble() * (1 + fraction);
+  });
+}
+
 bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Surroundings& around,
                        absl::Time now) {
-  if (IsDue(pod, replacement, *around.policy, around.pace, around.pace.difference, now))
+  if (IsDue(pod, OnlyGains(pod, replacement, *around.policy), *around.policy, around.pace,
+            around.pace.difference, now))
     return true;
   // Or it is below a floor that its replacement would not be below.
   const auto below_floor = [&](const v1::Pod& each) {
@@ -76,7 +110,7 @@ void ConsiderReplacing(const v1::Pod& pod, const Surroundings& around, absl::Tim
   const bool boosted = absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::boosted));
   if (!WantsNewPod(pod, around, now, draft.steps) || WhyNeverEvicted(pod) || boosted) return;
   const v1::Pod actual = IsResizing(pod) ? AsItRuns(pod) : pod;
-  const v1::Pod requested = AsRequested(actual);
+  const v1::Pod requested = AsRequested(actual, around.limit_ranges);
   Surroundings then = around;
   then.stage = Stage::kAdmission;
   then.stale = false;
@@ -100,9 +134,10 @@ void ConsiderReplacing(const v1::Pod& pod, const Surroundings& around, absl::Tim
     wait = Step{Reason::kStaleView, "", "nothing is evicted while Snug is out of sync"};
   if (!wait) {
     const std::optional<Step> no_shrink =
-        aims.no_shrink ? aims.no_shrink : AwaitTrial(actual, around, next);
-    // Growth waits for nothing, even if something else shrinks with it.
-    if (!Grows(actual, next.pod)) wait = no_shrink;
+        aims.no_shrink ? aims.no_shrink : AwaitTrial(actual, around, now, next);
+    // Real growth waits for nothing, even if something else shrinks with it.
+    if (!GrowsBy(around.pace.difference, actual, next.pod) && !ShrinksOf(actual, next.pod).empty())
+      wait = no_shrink;
   }
   if (wait) return draft.steps.push_back(*std::move(wait));
 

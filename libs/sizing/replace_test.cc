@@ -43,6 +43,41 @@ TEST_F(ReplaceTest, NeverEvictsIntoASizeThatNoNodeHas) {
   EXPECT_EQ(Planned("-/6900Mi"), "NodeSize");
 }
 
+TEST_F(ReplaceTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
+  const v1::Pod sized = Admitted(RunningPod("1/1Gi"));
+  now += absl::Hours(24);
+  around.shrinking_stopped = true;
+  EXPECT_FALSE(Plan(sized).Evicts());
+  around.shrinking_stopped = false;
+  Advise("4/511772986");
+  const v1::Pod large = Admitted(RunningPod("1/1Gi"));
+  Advise("5/511772986");
+  around.room = [](const sizing::Growth& growth) {
+    EXPECT_EQ(growth.wanted->meta().uid(), "");
+    return sizing::Ceilings{
+        {.resource = Resource::kCpu, .most = Q("2"), .reason = Reason::kResourceQuota}};
+  };
+  EXPECT_EQ(Planned(large), "ResourceQuota");
+}
+
+TEST_F(ReplaceTest, ALittleGrowthDoesNotLetAShrinkSkipItsTrial) {
+  record.mutable_trial()->set_pod_uid("another");
+  EXPECT_EQ(Planned("295m/4Gi"), "OnTrial");
+  EXPECT_EQ(Planned("100m/4Gi"), "Evicted");
+}
+
+TEST_F(ReplaceTest, APodThatNoNodeHasTakenForLongFollowsTheAdviceToo) {
+  v1::Pod pod = RunningPod("8/8Gi 8/8Gi");
+  pod.set_phase(v1::POD_PHASE_PENDING);
+  pod.set_ready(false);
+  pod.mutable_meta()->set_created_unix_seconds(Seconds());
+  EXPECT_EQ(Planned(pod), "NotRunning");
+  now += absl::Minutes(6);
+  EXPECT_EQ(Planned(pod), "Evicted");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
+  EXPECT_EQ(Planned(pod), "296m/511772986 296m/511772986");
+}
+
 TEST_F(ReplaceTest, AJobsRunIsSizedOnlyAtCreation) {
   v1::Pod pod = RunningPod("1/1Gi");
   pod.mutable_meta()->mutable_controller()->set_kind("Job");

@@ -16,6 +16,8 @@ namespace snug::sizing {
 namespace {
 
 constexpr Resource kMemory = Resource::kMemory;
+// The kubelet may report a pod unready a little after it has restarted a container.
+constexpr int64_t kStatusLagSeconds = 5;
 
 template <typename Entry>
 Entry& Named(google::protobuf::RepeatedPtrField<Entry>& entries, const std::string& name) {
@@ -104,8 +106,9 @@ std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Trial& trial) {
     if (container.oom_kill().killed_unix_seconds() >= started)
       return "an OOM kill in " + pod.meta().name();
     if (container.crashed_unix_seconds() >= started) return "a crash loop in " + pod.meta().name();
-    all_ran_before = all_ran_before && container.running_unix_seconds() != 0 &&
-                     container.running_unix_seconds() < pod.ready_unix_seconds();
+    all_ran_before =
+        all_ran_before && container.running_unix_seconds() != 0 &&
+        container.running_unix_seconds() + kStatusLagSeconds < pod.ready_unix_seconds();
   }
   if (pod.ready() || pod.meta().deleting() || pod.phase() != v1::POD_PHASE_RUNNING)
     return std::nullopt;
@@ -144,6 +147,7 @@ void ReviewTrial(const Pods& pods, const Pace& pace, absl::Time now, Review& rev
   v1::Trial& trial = *review.record.mutable_trial();
   bool holds = false;
   bool has_first_pod = false;
+  std::optional<std::string> unready;
   for (const auto& pod : pods) {
     has_first_pod =
         has_first_pod || (pod->meta().uid() == trial.pod_uid() && !pod->meta().deleting());
@@ -151,14 +155,16 @@ void ReviewTrial(const Pods& pods, const Pace& pace, absl::Time now, Review& rev
     if (const std::optional<std::string> harm = HarmTo(*pod, trial))
       return Undo(*harm, now, review);
     holds = holds || RunsWell(*pod);
+    if (!pod->ready() && !pod->meta().deleting() && pod->phase() == v1::POD_PHASE_RUNNING)
+      unready = pod->meta().name();
   }
   if (trial.passed_unix_seconds() != 0) {
     if (Since(trial.passed_unix_seconds(), now) >= pace.blame) review.record.clear_trial();
   } else if (!holds) {
     trial.clear_watched_unix_seconds();
-    const bool abandoned = (trial.stays_ready() && !has_first_pod) ||
-                           Since(trial.started_unix_seconds(), now) >= pace.watch + pace.blame;
-    if (abandoned) review.record.clear_trial();
+    const bool timed_out = Since(trial.started_unix_seconds(), now) >= pace.watch + pace.blame;
+    if (timed_out && unready) return Undo(*unready + " never getting ready", now, review);
+    if (timed_out || (trial.stays_ready() && !has_first_pod)) review.record.clear_trial();
   } else if (trial.watched_unix_seconds() == 0) {
     trial.set_watched_unix_seconds(absl::ToUnixSeconds(now));
   } else if (Since(trial.watched_unix_seconds(), now) >= pace.watch) {
@@ -225,9 +231,7 @@ Review ReviewRecord(const Siblings& siblings, const Pods& killed, const Surround
 }
 
 bool NeedsReview(const v1::Pod& pod, const Pace& pace, absl::Time now) {
-  return IsStuck(pod, pace, now) || absl::c_any_of(pod.containers(), [&](const auto& each) {
-           return WasJustKilled(each, now);
-         });
+  return IsStuck(pod, pace, now) || WasJustKilled(pod, now);
 }
 
 bool IsEmpty(const v1::SizingRecord& record) {

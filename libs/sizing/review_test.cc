@@ -97,6 +97,40 @@ TEST_F(ReviewTest, AKilledContainerIsRescuedInPlaceEvenInModeRecreateAndNeedsNoT
   EXPECT_EQ(Planned(pods[1]), "Evicted");
 }
 
+TEST_F(ReviewTest, NeitherRefusedAdviceNorAFullQuotaNorAPendingPhaseStopsARescue) {
+  Advise("8/50Mi");
+  Start(1, "1/50Mi -/100Mi");
+  v1::RefusedSize& refused = *record.add_refused();
+  refused.set_pod_uid("0");
+  refused.set_refused_unix_seconds(Seconds());
+  *refused.mutable_requests() = Amounts("8/50Mi");
+  around.room = [](const sizing::Growth&) {
+    return sizing::Ceilings{{.resource = Resource::kMemory, .reason = Reason::kResourceQuota}};
+  };
+  pods[0].set_phase(v1::POD_PHASE_PENDING);
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("1/50Mi -/200Mi"));
+}
+
+TEST_F(ReviewTest, APodThatWasJustKilledTriesNoShrink) {
+  Advise("500m/-");
+  Start(1, "1/-");
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("1/-"));
+}
+
+TEST_F(ReviewTest, AShrinkIsUndoneIfTheRestartedPodNeverGetsReady) {
+  Advise("500m/-");
+  Start(1, "1/-");
+  pods[0].mutable_containers(0)->add_restarts_on_resize("cpu");
+  After();
+  pods[0].mutable_containers(0)->set_running_unix_seconds(Seconds());
+  pods[0].set_ready(false);
+  pods[0].set_ready_unix_seconds(Seconds() + 1);
+  EXPECT_THAT(After(absl::Minutes(16)), ElementsAre("500m/-"));
+  EXPECT_THAT(After(absl::Minutes(1)), ElementsAre("1/-"));
+}
+
 TEST_F(ReviewTest, OneReplicaShrinksFirstAndGrowthGoesToAllAtOnce) {
   Advise("500m/2Gi");
   Start(3, "1/1Gi");

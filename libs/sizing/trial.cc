@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "libs/resources/containers.h"
+#include "libs/sizing/fit.h"
 
 namespace snug::sizing {
 namespace {
@@ -49,9 +50,12 @@ Shrinks ShrinksOf(const v1::Pod& pod, const v1::Pod& planned) {
   return shrinks;
 }
 
-std::optional<Step> AwaitTrial(const v1::Pod& pod, const Surroundings& around, Draft& draft) {
+std::optional<Step> AwaitTrial(const v1::Pod& pod, const Surroundings& around, absl::Time now,
+                               Draft& draft) {
   Shrinks shrinks = ShrinksOf(pod, draft.pod);
-  if (shrinks.empty()) return std::nullopt;
+  // A pod that has no node has nothing to lose.
+  if (shrinks.empty() || (pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty()))
+    return std::nullopt;
   if (around.Record().has_trial()) {
     const v1::Trial& trial = around.Record().trial();
     const bool passed = trial.passed_unix_seconds() != 0;
@@ -60,8 +64,8 @@ std::optional<Step> AwaitTrial(const v1::Pod& pod, const Surroundings& around, D
     if (covered && (passed || trial.pod_uid() == pod.meta().uid())) return std::nullopt;
     if (!passed) return Step{Reason::kOnTrial, "", "one pod is trying a smaller size first"};
   }
-  if (!pod.ready())
-    return Step{Reason::kOnTrial, "", "a smaller size is tried on a pod that is ready"};
+  if (!pod.ready() || WasJustKilled(pod, now))
+    return Step{Reason::kOnTrial, "", "a smaller size is tried on a pod that is running well"};
   draft.trial = std::move(shrinks);
   return std::nullopt;
 }

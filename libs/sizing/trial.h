@@ -12,7 +12,8 @@ Shrinks ShrinksOf(const v1::Pod& pod, const v1::Pod& planned);
 
 // Why `pod` must wait before it becomes `draft.pod`. If it need not, and would be the first, this
 // sets `draft.trial`.
-std::optional<Step> AwaitTrial(const v1::Pod& pod, const Surroundings& around, Draft& draft);
+std::optional<Step> AwaitTrial(const v1::Pod& pod, const Surroundings& around, absl::Time now,
+                               Draft& draft);
 
 // Whether the pod, at its waking sizes, has the size that is on trial.
 bool HasTriedSize(const v1::Pod& pod, const v1::Trial& trial);

@@ -99,7 +99,9 @@ sizing::Siblings RecordKeeper::SiblingsUnder(const sizing::Surroundings& around)
     without_trial->clear_trial();
     theirs.record = std::move(without_trial);
     theirs.pace = context_.settings.pace;
+    // It does not matter that a replacement is young, or has yet to be ready.
     pod.set_ready(true);
+    pod.set_started_unix_seconds(1);
     return PlanPod(pod, theirs, absl::Now()).Evicts();
   };
   return {.pods = context_.view.room().PodsOf(ns, around.policy->target()),
@@ -184,8 +186,7 @@ sizing::Pods RecordKeeper::KilledIn(const std::string& ns, absl::Time now) {
   const std::scoped_lock lock(mutex_);
   sizing::Pods pods;
   for (auto at = killed_.lower_bound({.ns = ns}); at != killed_.end() && at->first.ns == ns;) {
-    if (absl::c_any_of(at->second->containers(),
-                       [&](const auto& each) { return sizing::WasJustKilled(each, now); })) {
+    if (sizing::WasJustKilled(*at->second, now)) {
       pods.push_back((at++)->second);
     } else {
       at = killed_.erase(at);

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "libs/apis/fields.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
 #include "libs/base/status.h"
@@ -43,7 +44,14 @@ absl::StatusOr<v1::Workload> ReadScale(kube::Client& client, kube::Discovery& di
                                                .timeout = absl::Seconds(5),
                                                .stop = stop}),
                                  "its scale subresource"));
-  return apis::WorkloadFromScale(target.kind(), scale.root());
+  SNUG_ASSIGN_OR_RETURN(v1::Workload workload,
+                        apis::WorkloadFromScale(target.kind(), scale.root()));
+  // A scale has no annotations. The object itself can be read only if an administrator allows it.
+  const absl::StatusOr<JsonDocument> object = client.Fetch(
+      {.path = kind.Path({ns, target.name()}), .timeout = absl::Seconds(5), .stop = stop});
+  if (!object.ok() && !absl::IsPermissionDenied(object.status())) return object.status();
+  workload.mutable_meta()->set_paused(object.ok() && apis::ReadMeta(object->root()).paused());
+  return workload;
 }
 
 }  // namespace
