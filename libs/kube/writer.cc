@@ -55,6 +55,14 @@ absl::Status Writer::Create(const apis::Kind& kind, const ObjectKey& key, const 
   return Write(kind, key, patch, {.method = "POST", .timeout = absl::Seconds(9), .stop = stop});
 }
 
+absl::Status Writer::Delete(const apis::Kind& kind, const v1::ObjectMeta& object,
+                            const std::string& why, const std::stop_token& stop) {
+  const std::string options = apis::Serialize(
+      {{"preconditions", {{"uid", object.uid()}, {"resourceVersion", object.resource_version()}}}});
+  return Write(kind, KeyOf(object), {.body = options, .why = why},
+               {.method = "DELETE", .stop = stop});
+}
+
 absl::Status Writer::Write(const apis::Kind& kind, const ObjectKey& key, const Patch& patch,
                            Call call) {
   const std::string path = kind.Path(key, patch.subresource);

@@ -54,6 +54,9 @@ class Writer {
   // not wait out a 429, which from an eviction is a budget's refusal.
   absl::Status Create(const apis::Kind& kind, const ObjectKey& key, const Patch& patch,
                       const std::stop_token& stop);
+  // Only that version of the object.
+  absl::Status Delete(const apis::Kind& kind, const v1::ObjectMeta& object, const std::string& why,
+                      const std::stop_token& stop);
   // Best effort: a failure is logged. Returns false if the Event was a repeat.
   bool Record(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
               const std::stop_token& stop);
