@@ -1,5 +1,7 @@
 #include "libs/runtime/controller.h"
 
+#include <thread>
+
 #include "libs/base/status.h"
 
 namespace snug::runtime {
@@ -53,11 +55,17 @@ void Controller::Hold(const Units& units) {
     partitions[partition] = units.contains(std::to_string(partition));
   }
   mirrors_.SetPartitions(partitions);
-  held_ = partitions.to_ullong();
+  const bus::Partitions before = held_.exchange(partitions.to_ullong());
+  hand_over_(before & ~partitions);
 }
 
 absl::Status Controller::Serve() {
-  AddTask([this](const std::stop_token& stop) { membership_.Run(stop); });
+  AddTask([this](const std::stop_token& stop) {
+    // The Lease outlasts the hand-over.
+    const std::jthread membership(std::bind_front(&Membership::Run, &membership_));
+    while (os::Sleep(absl::Hours(1), stop)) continue;
+    hand_over_(HeldPartitions());
+  });
   AddTask([this](const std::stop_token& stop) { mirrors_.Run(stop); });
   return service_.Serve(tasks_, [this] {
     SNUG_RETURN_IF_ERROR(membership_.Health());

@@ -27,6 +27,11 @@ class Controller {
   WorkQueue& AddQueue(const std::string& name, const Reconcile& reconcile);
   void AddTask(Task task) { tasks_.push_back(std::move(task)); }
   void AddReadiness(std::function<absl::Status()> check) { checks_.push_back(std::move(check)); }
+  // `hand_over` gets the partitions that this replica gives up or has lost, at shutdown too. Peers
+  // wait for it, and so does the renewal of the Lease: it must return within a few seconds.
+  void OnHandOver(std::function<void(bus::Partitions)> hand_over) {
+    hand_over_ = std::move(hand_over);
+  }
   // Returns at shutdown.
   absl::Status Serve();
 
@@ -38,6 +43,7 @@ class Controller {
   std::list<WorkQueue> queues_;
   std::vector<Task> tasks_;
   std::vector<std::function<absl::Status()>> checks_;
+  std::function<void(bus::Partitions)> hand_over_ = [](bus::Partitions) {};
   Membership membership_;
   kube::Writer writer_;
   std::atomic<uint64_t> held_ = 0;
