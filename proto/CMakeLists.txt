@@ -11,6 +11,7 @@ set(schemas
   snug/v1/policy.proto
   snug/v1/record.proto
   snug/v1/resources.proto
+  snug/v1/saved_history.proto
   snug/v1/scaler.proto
   snug/v1/usage.proto
   snug/v1/workload.proto)

@@ -1,13 +1,30 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include <absl/status/statusor.h>
+#include <absl/time/time.h>
 
 namespace snug::apis {
 
-// The highest sample of any series in a `query_range` reply, or nothing if it has none. It is NaN
+struct PrometheusSeries {
+  struct Point {
+    absl::Time at;
+    double value = 0;
+  };
+
+  std::map<std::string, std::string> labels;
+  std::vector<Point> points;
+};
+
+// Reads a `query_range` reply. The error is ResourceExhausted if a smaller query may succeed.
+absl::StatusOr<std::vector<PrometheusSeries>> ReadRange(int http_status, absl::string_view body);
+
+// The highest sample of any series, or nothing if there is none. It is NaN
 // only if every sample is, since a ratio has such gaps whenever its divisor is zero.
-absl::StatusOr<std::optional<double>> PeakOfRange(int http_status, absl::string_view body);
+std::optional<double> PeakOf(const std::vector<PrometheusSeries>& range);
 
 }  // namespace snug::apis

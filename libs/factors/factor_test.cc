@@ -5,6 +5,7 @@
 
 #include "libs/apis/prometheus.h"
 #include "libs/apis/simplescale.h"
+#include "libs/base/status.h"
 #include "libs/testing/builders.h"
 #include "libs/testing/status.h"
 
@@ -17,8 +18,10 @@ absl::StatusOr<std::optional<double>> PeakOf(const std::vector<std::vector<std::
   const auto write_series = [](std::string* out, const std::vector<std::string>& values) {
     absl::StrAppend(out, R"({"values":[[0,")", absl::StrJoin(values, R"("],[0,")"), "\"]]}");
   };
-  return apis::PeakOfRange(200, R"({"data":{"resultType":"matrix","result":[)" +
-                                    absl::StrJoin(series, ",", write_series) + "]}}");
+  SNUG_ASSIGN_OR_RETURN(const auto range,
+                        apis::ReadRange(200, R"({"data":{"resultType":"matrix","result":[)" +
+                                                 absl::StrJoin(series, ",", write_series) + "]}}"));
+  return apis::PeakOf(range);
 }
 
 v1::ScaleFactor Factor(const std::string& spec, const std::string& previous = "") {
@@ -56,9 +59,9 @@ TEST(FactorTest, TheDeadBandIsCentredOnOne) {
 
 TEST(FactorTest, TakesThePeakOfAllSeries) {
   EXPECT_EQ(Must(PeakOf({{"1", "NaN", "3"}, {"2", "7", "4"}})), 7);
-  EXPECT_EQ(ErrorOf(apis::PeakOfRange(400, R"({"error":"parse error"})")),
+  EXPECT_EQ(ErrorOf(apis::ReadRange(400, R"({"error":"parse error"})")),
             "Prometheus says: parse error");
-  EXPECT_THAT(ErrorOf(apis::PeakOfRange(502, "<html>")), HasSubstr("HTTP 502"));
+  EXPECT_THAT(ErrorOf(apis::ReadRange(502, "<html>")), HasSubstr("HTTP 502"));
 }
 
 TEST(FactorTest, KeepsTheOldFactorAndSaysWhyIfThereIsNoNewOne) {

@@ -1,5 +1,8 @@
 snug_library(forecast
-  SOURCES advice.cc container_history.cc histogram.cc settings.cc
+  SOURCES advice.cc container_history.cc histogram.cc hourly_usage.cc levels.cc percentile_model.cc
+          pricing.cc risk_model.cc settings.cc
   PUBLIC snug::resources)
 
-snug_test(forecast SOURCES advice_test.cc histogram_test.cc LINK snug::forecast snug::testing)
+snug_test(forecast
+  SOURCES advice_test.cc container_history_test.cc histogram_test.cc risk_model_test.cc
+  LINK snug::forecast snug::testing)

@@ -18,40 +18,65 @@ struct Shaper {
   Resource resource;
   const ResourceSettings& settings;
   const v1::ContainerPolicy& policy;
-  double share_of_pod;
   bool whole_cpus;
 
-  Quantity Uncapped(int64_t amount) const {
-    const auto floor =
-        static_cast<int64_t>(static_cast<double>(settings.pod_minimum) * share_of_pod);
-    amount = RoundUp(std::max(amount, floor), settings.round_up_to);
-    if (whole_cpus && resource == Resource::kCpu) amount = RoundUp(amount, kMillicoresPerCore);
-    return FromAmount(resource, amount);
+  int64_t Uncapped(int64_t amount) const {
+    amount = RoundUp(std::max(amount, settings.pod_minimum), settings.round_up_to);
+    return whole_cpus && resource == Resource::kCpu ? RoundUp(amount, kMillicoresPerCore) : amount;
   }
 
-  Quantity Capped(int64_t amount) const {
-    const Quantity allowed = ClampToAllowed(policy, resource, Uncapped(amount));
-    if (settings.max_allowed.IsZero() || FindPositive(policy.max_allowed(), NameOf(resource))) {
-      return allowed;
-    }
-    return std::min(allowed, settings.max_allowed);
+  // A bound is rounded toward the inside, so that the advice is both whole and within it.
+  int64_t Capped(int64_t amount) const {
+    const int64_t whole =
+        resource == Resource::kMemory && settings.round_up_to % kMebibyte == 0 ? kMebibyte : 1;
+    const int64_t least = std::min(
+        ToAmount(resource,
+                 FindPositive(policy.min_allowed(), NameOf(resource)).value_or(Quantity())),
+        kLargestAmount);
+    amount = std::max(Uncapped(amount), RoundUp(least, whole));
+
+    const Quantity cap =
+        FindPositive(policy.max_allowed(), NameOf(resource)).value_or(settings.max_allowed);
+    if (cap.IsZero() || FromAmount(resource, amount) <= cap) return amount;
+    int64_t most = ToAmount(resource, cap);
+    if (FromAmount(resource, most) > cap && most > least) --most;
+    // No whole MiB lies between bounds that are very close.
+    const int64_t rounded = most / whole * whole;
+    return rounded >= std::max<int64_t>(least, 1) ? rounded : most;
   }
 
   void Write(const Estimate& estimate, v1::ContainerAdvice& advice) const {
-    const std::string& name = NameOf(resource);
-    Set(*advice.mutable_uncapped_target(), name, Uncapped(estimate.target));
-    Set(*advice.mutable_target(), name, Capped(estimate.target));
-    Set(*advice.mutable_lower_bound(), name, Capped(estimate.lower));
-    Set(*advice.mutable_upper_bound(), name, Capped(estimate.upper));
+    const auto set = [this](QuantityMap& amounts, int64_t amount) {
+      Set(amounts, NameOf(resource), FromAmount(resource, amount));
+    };
+    set(*advice.mutable_uncapped_target(), Uncapped(estimate.target));
+    set(*advice.mutable_target(), Capped(estimate.target));
+    set(*advice.mutable_lower_bound(), Capped(estimate.lower));
+    set(*advice.mutable_upper_bound(), Capped(estimate.upper));
   }
 };
 
 }  // namespace
 
-AdviceList Advise(const WorkloadHistory& history, const v1::SizingPolicy& policy,
-                  const Settings& settings) {
-  const auto advised = std::ranges::count_if(
-      history, [&](const auto& container) { return !PolicyFor(policy, container.first).off(); });
+Settings SettingsFor(const Settings& flags, const v1::SizingPolicy& policy,
+                     const std::string& container, int64_t advised_containers) {
+  Settings settings = flags;
+  settings.profile = ParseProfile(policy.profile()).value_or(flags.profile);
+  settings.cpu.pod_minimum /= std::max<int64_t>(advised_containers, 1);
+  settings.memory.pod_minimum /= std::max<int64_t>(advised_containers, 1);
+
+  const v1::ContainerPolicy& own = PolicyFor(policy, container);
+  if (own.has_oom_bump_ratio()) settings.oom_bump_ratio = own.oom_bump_ratio();
+  if (own.has_oom_min_bump_bytes()) settings.oom_min_bump_bytes = own.oom_min_bump_bytes();
+  if (own.memory_window_seconds() > 0) {
+    settings.memory_window =
+        absl::Seconds(own.memory_window_seconds()) * absl::FDivDuration(flags.hour, absl::Hours(1));
+  }
+  if (own.memory_window_count() > 0) settings.window_count = own.memory_window_count();
+  return settings;
+}
+
+AdviceList Advise(const WorkloadHistory& history, const v1::SizingPolicy& policy) {
   AdviceList list;
   for (const auto& [name, container] : history) {
     const v1::ContainerPolicy& container_policy = PolicyFor(policy, name);
@@ -62,10 +87,9 @@ AdviceList Advise(const WorkloadHistory& history, const v1::SizingPolicy& policy
       const std::optional<Estimate> estimate = container.EstimateFor(resource);
       if (!estimate || !Controls(container_policy, resource)) continue;
       Shaper{.resource = resource,
-             .settings = settings.For(resource),
+             .settings = container.settings().For(resource),
              .policy = container_policy,
-             .share_of_pod = 1.0 / static_cast<double>(advised),
-             .whole_cpus = settings.allow_whole_cpus &&
+             .whole_cpus = container.settings().allow_whole_cpus &&
                            absl::c_linear_search(policy.whole_cpu_containers(), name)}
           .Write(*estimate, advice);
     }

@@ -3,106 +3,206 @@
 #include <algorithm>
 #include <cmath>
 
+#include "libs/base/status.h"
+#include "snug/v1/saved_history.pb.h"
+
 namespace snug::forecast {
 namespace {
 
-constexpr double kFirstBucketCores = 0.01;
-constexpr double kFirstBucketBytes = 1e7;
-constexpr double kCpuSampleWeight = 0.1;
-constexpr double kPeakWeight = 1;
-constexpr double kMillicoresPerCore = 1000;
+constexpr double kLimitMargin = 1.15;
+constexpr int64_t kMinutesPerHour = 60;
 
-int64_t Truncate(double amount) {
-  return static_cast<int64_t>(std::clamp(amount, 0.0, static_cast<double>(kLargestAmount)));
+// Rounds up, as the metrics API does, but not for an error in the last bit.
+int64_t WholeAmount(double amount) {
+  return static_cast<int64_t>(
+      std::ceil(std::clamp(amount - 1e-6, 0.0, static_cast<double>(kLargestAmount))));
 }
 
-// Zero stays zero even if the factor is infinite.
-int64_t Scale(int64_t amount, double factor) {
-  return amount == 0 ? 0 : Truncate(static_cast<double>(amount) * factor);
+// Moves a histogram's samples on in time, so that those from `last` are from `now`.
+void MoveTo(v1::SavedHistogram& histogram, absl::Time last, absl::Time now,
+            absl::Duration half_life) {
+  const absl::Time reference = absl::FromUnixMillis(histogram.reference_unix_millis());
+  const double factor = std::exp2(absl::FDivDuration(reference - last, half_life));
+  for (double& weight : *histogram.mutable_weights()) weight *= factor;
+  histogram.set_reference_unix_millis(absl::ToUnixMillis(now));
+}
+
+// Histograms have no order in time, so every hour gets the whole spread of CPU, and the daily peaks
+// of memory take turns, the highest last.
+Hour HourLike(const PercentileModel& model, int64_t age) {
+  const auto level = [&](Resource resource, size_t part) {
+    const std::optional<int64_t> amount = model.Percentile(resource, Hour::RankOf(part));
+    return amount ? LevelOf(*amount) : kUnknown;
+  };
+  Hour hour;
+  for (size_t part = 0; part < Hour::kCpuParts; ++part)
+    hour.cpu.at(part) = level(Resource::kCpu, part);
+  hour.memory =
+      level(Resource::kMemory, Hour::kCpuParts - 1 - (static_cast<size_t>(age) % Hour::kCpuParts));
+  return hour;
 }
 
 }  // namespace
 
 ContainerHistory::ContainerHistory(const Settings& settings)
-    : settings_(&settings),
-      cores_(kFirstBucketCores, settings.cpu.half_life),
-      peak_bytes_(kFirstBucketBytes, settings.memory.half_life) {}
+    : settings_(settings), usage_(settings.hour) {
+  if (settings.model == Model::kVpa) percentiles_.emplace(settings);
+}
+
+absl::StatusOr<ContainerHistory> ContainerHistory::Restore(const v1::SavedContainer& saved,
+                                                           const Settings& settings) {
+  ContainerHistory history(settings);
+  SNUG_RETURN_IF_ERROR(history.usage_.Restore(saved.hours()));
+  if (history.percentiles_) {
+    SNUG_RETURN_IF_ERROR(history.percentiles_->Restore(saved.vpa()));
+  } else if (saved.has_snug()) {
+    SNUG_RETURN_IF_ERROR(history.risk_.Restore(saved.snug()));
+  }
+  history.first_sample_ = absl::FromUnixMillis(saved.first_sample_unix_millis());
+  history.last_sample_ = absl::FromUnixMillis(saved.last_sample_unix_millis());
+  history.last_kill_ = absl::FromUnixMillis(saved.last_kill_unix_millis());
+  return history;
+}
+
+absl::StatusOr<ContainerHistory> ContainerHistory::Import(v1::SavedPercentileModel histograms,
+                                                          const Settings& settings,
+                                                          absl::Time now) {
+  // Upstream's clock is real, whatever --time-scale says.
+  const double scale = absl::FDivDuration(absl::Hours(1), settings.hour);
+  const absl::Time last = absl::FromUnixMillis(histograms.last_cpu_unix_millis());
+  const absl::Duration span = last - absl::FromUnixMillis(histograms.first_cpu_unix_millis());
+  if (histograms.cpu_samples() <= 0) return Invalid("it has no samples");
+  if (now - last > absl::Hours(kHoursKept))
+    return Invalid("its last sample is over eight days old");
+  MoveTo(*histograms.mutable_cores(), last, now, settings.cpu.half_life * scale);
+  MoveTo(*histograms.mutable_peak_bytes(), last, now, settings.memory.half_life * scale);
+  PercentileModel model(settings);
+  SNUG_RETURN_IF_ERROR(model.Restore(histograms));
+
+  ContainerHistory history(settings);
+  // Upstream takes a sample a minute, so their number also bounds the hours that it saw.
+  const int64_t hours = std::min(
+      {absl::ToInt64Hours(span), histograms.cpu_samples() / kMinutesPerHour, kHoursKept - 1});
+  for (int64_t age = hours; age >= 0; --age) {
+    const absl::Time at = now - settings.hour * age;
+    Hour hour = HourLike(model, age);
+    hour.number = history.usage_.HourOf(at) - 1;
+    history.usage_.Add(hour);
+    history.NoteSample(at);
+  }
+  if (history.percentiles_) history.percentiles_ = std::move(model);
+  return history;
+}
 
 void ContainerHistory::AddCpu(const std::string& pod_uid, int64_t millicores, absl::Time at) {
-  PodState& pod = pods_[pod_uid];
-  if (millicores < 0 || at <= pod.last_cpu) return;
-  pod.last_cpu = at;
-  cores_.Add(static_cast<double>(millicores) / kMillicoresPerCore, kCpuSampleWeight, at);
-  first_cpu_ = std::min(first_cpu_, at);
-  last_cpu_ = std::max(last_cpu_, at);
-  last_sample_ = std::max(last_sample_, at);
-  ++cpu_samples_;
+  if (millicores < 0) return;
+  NoteSample(at);
+  usage_.AddCpu(millicores, at);
+  if (percentiles_) percentiles_->AddCpu(pod_uid, millicores, at);
 }
 
 void ContainerHistory::AddMemory(const std::string& pod_uid, int64_t bytes, absl::Time at) {
-  PodState& pod = pods_[pod_uid];
-  if (bytes < 0 || at < pod.last_memory) return;
-  pod.last_memory = at;
-  if (OfferPeak(pod, bytes, at)) pod.usage_peak = bytes;
+  if (bytes < 0) return;
+  NoteSample(at);
+  usage_.AddMemory(bytes, at);
+  if (percentiles_) percentiles_->AddMemory(pod_uid, bytes, at, settings_);
 }
 
-void ContainerHistory::AddOomKill(const std::string& pod_uid, int64_t bytes, absl::Time at) {
-  PodState& pod = pods_[pod_uid];
-  if (at < pod.window_end - settings_->memory_window) return;
-  const int64_t used = std::min(std::max(bytes, pod.usage_peak), kLargestAmount);
-  const int64_t needed =
-      std::max(used + settings_->oom_min_bump_bytes, Scale(used, settings_->oom_bump_ratio));
-  if (OfferPeak(pod, needed, at)) pod.oom_peak = needed;
-}
-
-bool ContainerHistory::OfferPeak(PodState& pod, int64_t bytes, absl::Time at) {
-  const absl::Duration window = settings_->memory_window;
-  last_sample_ = std::max(last_sample_, at);
-  if (pod.window_end == absl::InfinitePast()) pod.window_end = at;
-  if (at >= pod.window_end) {
-    pod.window_end += absl::Floor(at - pod.window_end, window) + window;
-    pod.usage_peak = pod.oom_peak = 0;
-  } else {
-    const int64_t peak = std::max(pod.usage_peak, pod.oom_peak);
-    if (bytes <= peak) return false;
-    // Upstream never replaces a peak of zero, and so ignores a whole window after an idle start.
-    peak_bytes_.Subtract(static_cast<double>(peak), kPeakWeight, pod.window_end);
+void ContainerHistory::AddRecorded(const Sample& sample, absl::Duration step) {
+  const std::string pod = "recorded";
+  // Upstream's model counts on a sample a minute.
+  const int64_t copies =
+      percentiles_ ? std::clamp<int64_t>(absl::ToInt64Minutes(step), 1, kMinutesPerHour) : 1;
+  // It also drops a fraction of a millicore when it reads history.
+  const auto millicores = [this](double cores) {
+    return WholeAmount(percentiles_ ? std::trunc(cores * 1000) : cores * 1000);
+  };
+  for (int64_t before = copies - 1; before >= 0; --before) {
+    const absl::Time at = sample.at - absl::Minutes(before);
+    if (sample.cores) AddCpu(pod, millicores(*sample.cores), at);
+    if (sample.bytes) AddMemory(pod, WholeAmount(*sample.bytes), at);
   }
-  peak_bytes_.Add(static_cast<double>(bytes), kPeakWeight, pod.window_end);
-  return true;
+}
+
+void ContainerHistory::AddOomKill(const std::string& pod_uid, const OomKill& kill) {
+  NoteSample(kill.at);
+  last_kill_ = std::max(last_kill_, kill.at);
+  if (kill.reached_bytes > 0) usage_.AddMemory(kill.reached_bytes, kill.at);
+  if (percentiles_) {
+    percentiles_->AddOomKill(pod_uid, kill.evicted ? kill.reached_bytes : kill.request_bytes,
+                             kill.at, settings_);
+    return;
+  }
+  // Without a limit the node ran out. The request is no evidence then: it follows the advice, and
+  // would raise it with every kill.
+  const Level seen = usage_.PeakSince(Resource::kMemory, usage_.HourOf(kill.at) - kHoursPerDay);
+  int64_t used = kill.reached_bytes;
+  if (used == 0) used = seen == kUnknown ? kill.request_bytes : AmountOf(seen);
+  risk_.AddOomKill(settings_.Bumped(used), kill.at);
+}
+
+void ContainerHistory::NoteSample(absl::Time at) {
+  if (percentiles_ && at - last_sample_ >= settings_.memory_window * settings_.window_count)
+    percentiles_.emplace(settings_);
+  first_sample_ = std::min(first_sample_, at);
+  last_sample_ = std::max(last_sample_, at);
+}
+
+void ContainerHistory::Merge(const ContainerHistory& other) {
+  usage_.Merge(other.usage_);
+  risk_.Merge(other.risk_);
+  if (percentiles_ && other.percentiles_) percentiles_->Merge(*other.percentiles_);
+  first_sample_ = std::min(first_sample_, other.first_sample_);
+  last_sample_ = std::max(last_sample_, other.last_sample_);
+  last_kill_ = std::max(last_kill_, other.last_kill_);
+}
+
+void ContainerHistory::Review(absl::Time now) {
+  if (percentiles_) return;
+  risk_.Review({.usage = usage_, .settings = settings_, .thin = IsThin(), .now = now});
 }
 
 void ContainerHistory::ForgetPodsOtherThan(const std::set<std::string>& pod_uids) {
-  std::erase_if(pods_, [&](const auto& pod) { return !pod_uids.contains(pod.first); });
-}
-
-bool ContainerHistory::Expired(absl::Time now) const {
-  return now - last_sample_ >= settings_->memory_window * settings_->window_count;
-}
-
-double ContainerHistory::Confidence(absl::Duration interval) const {
-  if (cpu_samples_ == 0) return 0;
-  // Full confidence takes both the span and one sample for each minute of it.
-  return std::min(absl::FDivDuration(last_cpu_ - first_cpu_, interval),
-                  static_cast<double>(cpu_samples_) / absl::ToDoubleMinutes(interval));
+  if (percentiles_) percentiles_->ForgetPodsOtherThan(pod_uids);
 }
 
 std::optional<Estimate> ContainerHistory::EstimateFor(Resource resource) const {
-  const ResourceSettings& settings = settings_->For(resource);
-  const bool cpu = resource == Resource::kCpu;
-  const DecayingHistogram& histogram = cpu ? cores_ : peak_bytes_;
-  if (!histogram.Percentile(0)) return std::nullopt;
+  return percentiles_ ? percentiles_->EstimateFor(resource, settings_)
+                      : risk_.EstimateFor(resource, settings_);
+}
 
-  const auto with_margin = [&](double percentile) {
-    const double value = histogram.Percentile(percentile).value_or(0);
-    const int64_t amount = Truncate(cpu ? value * kMillicoresPerCore : value);
-    return std::min(amount + Scale(amount, settings_->margin), kLargestAmount);
-  };
-  const double confidence = Confidence(settings.confidence_interval);
-  return Estimate{.target = with_margin(settings.target_percentile),
-                  .lower = Scale(with_margin(settings.lower_percentile),
-                                 std::pow(1 + (0.001 / confidence), -2)),
-                  .upper = Scale(with_margin(settings.upper_percentile), 1 + (1 / confidence))};
+std::optional<int64_t> ContainerHistory::Peak(Resource resource, absl::Time now) const {
+  const Level peak = usage_.PeakSince(resource, usage_.HourOf(now) - kHoursKept);
+  if (peak == kUnknown) return std::nullopt;
+  return AmountOf(peak);
+}
+
+int64_t ContainerHistory::MemoryLimitFloor(absl::Time now) const {
+  const auto peak = static_cast<double>(Peak(Resource::kMemory, now).value_or(0));
+  return static_cast<int64_t>(std::ceil(peak * kLimitMargin / kMebibyte)) * kMebibyte;
+}
+
+// Both count: a job that runs once a day is a day old after two samples.
+bool ContainerHistory::IsThin() const {
+  return !percentiles_ && (last_sample_ - first_sample_ < settings_.hour * kHoursPerDay ||
+                           usage_.hours_sampled() < kHoursPerDay);
+}
+
+absl::Time ContainerHistory::ExpiresAt() const {
+  return last_sample_ +
+         std::max(settings_.hour * kHoursKept, settings_.memory_window * settings_.window_count);
+}
+
+void ContainerHistory::Save(v1::SavedContainer& saved) const {
+  usage_.Save(*saved.mutable_hours());
+  if (percentiles_) {
+    percentiles_->Save(*saved.mutable_vpa());
+  } else {
+    risk_.Save(*saved.mutable_snug());
+  }
+  saved.set_first_sample_unix_millis(absl::ToUnixMillis(first_sample_));
+  saved.set_last_sample_unix_millis(absl::ToUnixMillis(last_sample_));
+  saved.set_last_kill_unix_millis(absl::ToUnixMillis(last_kill_));
 }
 
 }  // namespace snug::forecast

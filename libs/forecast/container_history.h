@@ -1,65 +1,87 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 
-#include "libs/forecast/histogram.h"
-#include "libs/forecast/settings.h"
+#include "libs/forecast/hourly_usage.h"
+#include "libs/forecast/percentile_model.h"
+#include "libs/forecast/risk_model.h"
+#include "libs/forecast/sample.h"
+
+namespace snug::v1 {
+class SavedContainer;
+}  // namespace snug::v1
 
 namespace snug::forecast {
 
-// No estimate exceeds this; an upper bound without any confidence equals it.
-inline constexpr int64_t kLargestAmount = 100'000'000'000'000;
-
-// In millicores or bytes.
-struct Estimate {
-  int64_t target = 0;
-  int64_t lower = 0;
-  int64_t upper = 0;
+struct OomKill {
+  absl::Time at;
+  int64_t request_bytes = 0;
+  // The limit that it reached, or its use when it was evicted. Zero if neither is known.
+  int64_t reached_bytes = 0;
+  bool evicted = false;
 };
 
-// What the containers of one name, in all pods of one workload, have used. A sample that is
-// negative, repeated or out of order is ignored. `settings` must outlive the history.
+// What the containers of one name, in all pods of one workload, have used, and what the chosen
+// model makes of it. Negative samples are ignored.
 class ContainerHistory {
  public:
   explicit ContainerHistory(const Settings& settings);
+  static absl::StatusOr<ContainerHistory> Restore(const v1::SavedContainer& saved,
+                                                  const Settings& settings);
+  // From the histograms of upstream's recommender, as if its last sample were from `now`.
+  static absl::StatusOr<ContainerHistory> Import(v1::SavedPercentileModel histograms,
+                                                 const Settings& settings, absl::Time now);
+
+  // For what a policy can set. The model, the hour and the half-lives must stay the same.
+  void Configure(const Settings& settings) { settings_ = settings; }
 
   void AddCpu(const std::string& pod_uid, int64_t millicores, absl::Time at);
   void AddMemory(const std::string& pod_uid, int64_t bytes, absl::Time at);
-  // Counts as a peak somewhat above `bytes`. Repeats at one size do not compound.
-  void AddOomKill(const std::string& pod_uid, int64_t bytes, absl::Time at);
+  // A sample that stands for all of `step`.
+  void AddRecorded(const Sample& sample, absl::Duration step);
+  // Repeats at one size do not compound, so a kill may be added again.
+  void AddOomKill(const std::string& pod_uid, const OomKill& kill);
+  // Takes in what was learned elsewhere. The present target stays until the next review.
+  void Merge(const ContainerHistory& other);
 
+  // Brings the estimate up to date. Call it after each round of samples.
+  void Review(absl::Time now);
+  // For when the past has changed: the next review moves to the best target.
+  void Reconsider() { risk_.Reconsider(); }
   // Frees what is kept per pod. What those pods used stays in the history.
   void ForgetPodsOtherThan(const std::set<std::string>& pod_uids);
-  bool Expired(absl::Time now) const;
 
   // Nothing without samples: an empty history means unknown, not zero.
   std::optional<Estimate> EstimateFor(Resource resource) const;
+  // The highest use of the last eight days.
+  std::optional<int64_t> Peak(Resource resource, absl::Time now) const;
+  // The highest memory use of the last eight days plus 15%, in whole MiB; zero if it is unknown.
+  int64_t MemoryLimitFloor(absl::Time now) const;
+  // Whether there is too little to shrink on. Upstream's model has wide bounds for that instead.
+  bool IsThin() const;
+  absl::Time ExpiresAt() const;
+
+  const Settings& settings() const { return settings_; }
+  int64_t hours_sampled() const { return usage_.hours_sampled(); }
+  absl::Time last_sample() const { return last_sample_; }
+  absl::Time last_kill() const { return last_kill_; }
+
+  void Save(v1::SavedContainer& saved) const;
 
  private:
-  struct PodState {
-    absl::Time last_cpu = absl::InfinitePast();
-    absl::Time last_memory = absl::InfinitePast();
-    absl::Time window_end = absl::InfinitePast();
-    int64_t usage_peak = 0;
-    int64_t oom_peak = 0;
-  };
+  void NoteSample(absl::Time at);
 
-  // True if `bytes` is now the peak of the pod's window.
-  bool OfferPeak(PodState& pod, int64_t bytes, absl::Time at);
-  double Confidence(absl::Duration interval) const;
-
-  const Settings* settings_;
-  DecayingHistogram cores_;
-  DecayingHistogram peak_bytes_;
-  absl::Time first_cpu_ = absl::InfiniteFuture();
-  absl::Time last_cpu_ = absl::InfinitePast();
+  Settings settings_;
+  HourlyUsage usage_;
+  RiskModel risk_;
+  // Only under `--model vpa`, as it keeps state for each pod.
+  std::optional<PercentileModel> percentiles_;
+  absl::Time first_sample_ = absl::InfiniteFuture();
   absl::Time last_sample_ = absl::InfinitePast();
-  int64_t cpu_samples_ = 0;
-  std::map<std::string, PodState> pods_;
+  absl::Time last_kill_ = absl::UnixEpoch();
 };
 
 }  // namespace snug::forecast

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "libs/base/status.h"
+#include "snug/v1/saved_history.pb.h"
 
 namespace snug::forecast {
 namespace {
@@ -39,6 +43,35 @@ std::optional<double> DecayingHistogram::Percentile(double fraction) const {
   }
   if (!found) return std::nullopt;
   return StartOf(std::min(*found + 1, kBuckets - 1));
+}
+
+void DecayingHistogram::Merge(const DecayingHistogram& other) {
+  if (!other.reference_) return;
+  const double factor = DecayFactor(*other.reference_);
+  for (size_t bucket = 0; bucket < kBuckets; ++bucket)
+    weights_.at(bucket) += factor * other.weights_.at(bucket);
+  total_ += factor * other.total_;
+}
+
+void DecayingHistogram::Save(v1::SavedHistogram& saved) const {
+  if (!reference_) return;
+  saved.set_reference_unix_millis(absl::ToUnixMillis(*reference_));
+  auto& weights = *saved.mutable_weights();
+  weights.Add(weights_.begin(), weights_.end());
+  while (!weights.empty() && *weights.rbegin() == 0) weights.RemoveLast();
+}
+
+absl::Status DecayingHistogram::Restore(const v1::SavedHistogram& saved) {
+  if (saved.weights().empty()) return absl::OkStatus();
+  if (std::cmp_greater(saved.weights_size(), kBuckets))
+    return Invalid("a histogram has more than ", kBuckets, " buckets");
+  const double factor = DecayFactor(absl::FromUnixMillis(saved.reference_unix_millis()));
+  for (size_t bucket = 0; const double weight : saved.weights()) {
+    weights_.at(bucket++) += factor * weight;
+    total_ += factor * weight;
+    if (weight < 0 || !std::isfinite(total_)) return Invalid("a histogram has the weight ", weight);
+  }
+  return absl::OkStatus();
 }
 
 size_t DecayingHistogram::BucketOf(double value) const {

@@ -3,7 +3,12 @@
 #include <array>
 #include <optional>
 
+#include <absl/status/status.h>
 #include <absl/time/time.h>
+
+namespace snug::v1 {
+class SavedHistogram;
+}  // namespace snug::v1
 
 namespace snug::forecast {
 
@@ -20,6 +25,11 @@ class DecayingHistogram {
 
   // The upper edge of the bucket that holds the percentile; nothing if there are no samples.
   std::optional<double> Percentile(double fraction) const;
+
+  // `other` must have the same buckets.
+  void Merge(const DecayingHistogram& other);
+  void Save(v1::SavedHistogram& saved) const;
+  absl::Status Restore(const v1::SavedHistogram& saved);
 
  private:
   static constexpr size_t kBuckets = 176;

@@ -10,6 +10,19 @@ namespace snug::forecast {
 
 inline constexpr int64_t kMebibyte = int64_t{1024} * 1024;
 
+enum class Model : uint8_t { kSnug, kVpa };
+enum class Profile : uint8_t { kSafe, kBalanced, kLean };
+
+absl::StatusOr<Model> ParseModel(absl::string_view name);
+absl::StatusOr<Profile> ParseProfile(absl::string_view name);
+
+// In millicores or bytes.
+struct Estimate {
+  int64_t target = 0;
+  int64_t lower = 0;
+  int64_t upper = 0;
+};
+
 // Amounts are millicores or bytes.
 struct ResourceSettings {
   double target_percentile = 0.9;
@@ -25,14 +38,22 @@ struct ResourceSettings {
   Quantity max_allowed;
 };
 
-// The parameters of upstream VPA's model, with its defaults.
+// What an operator or a policy can set. What upstream VPA also has keeps its default, except that
+// memory is advised in whole MiB.
 struct Settings {
+  Model model = Model::kSnug;
+  Profile profile = Profile::kBalanced;
+  // Only a restart can change the container, so a change has to be worth one.
+  bool steady = false;
+  // Shorter under --time-scale.
+  absl::Duration hour = absl::Hours(1);
+
   ResourceSettings cpu{.pod_minimum = 25};
-  ResourceSettings memory{.pod_minimum = 250 * kMebibyte};
+  ResourceSettings memory{.pod_minimum = 250 * kMebibyte, .round_up_to = kMebibyte};
   double margin = 0.15;
   // Each pod contributes one memory peak per window.
   absl::Duration memory_window = absl::Hours(24);
-  // A history with no sample for this many windows is dropped.
+  // For this many windows, an OOM kill counts and histograms without samples are kept.
   int64_t window_count = 8;
   double oom_bump_ratio = 1.2;
   int64_t oom_min_bump_bytes = 100 * kMebibyte;
@@ -41,6 +62,8 @@ struct Settings {
   const ResourceSettings& For(Resource resource) const {
     return resource == Resource::kCpu ? cpu : memory;
   }
+  // The memory that a container needs if it was killed at `bytes`.
+  int64_t Bumped(int64_t bytes) const;
   // The same with every window `factor` times shorter.
   Settings Faster(double factor) const;
 };

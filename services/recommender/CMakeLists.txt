@@ -1,9 +1,9 @@
 snug_library(recommender
-  SOURCES factor_evaluator.cc histories.cc katalyst_status.cc katalyst_sync.cc model_flags.cc
-          prometheus.cc recommender.cc status.cc
-  PUBLIC snug::factors snug::forecast snug::runtime)
+  SOURCES backfill.cc factor_evaluator.cc history_store.cc katalyst_status.cc katalyst_sync.cc
+          learner.cc model_flags.cc recommender.cc status.cc
+  PUBLIC snug::factors snug::forecast snug::promql snug::runtime)
 snug_program(recommender snug::recommender)
 
 snug_test(recommender
-  SOURCES histories_test.cc katalyst_status_test.cc status_test.cc
+  SOURCES katalyst_status_test.cc learner_test.cc status_test.cc
   LINK snug::recommender snug::testing)

@@ -13,10 +13,21 @@ namespace {
 
 constexpr absl::Duration kRetryAfter = absl::Seconds(10);
 
+absl::StatusOr<std::optional<double>> PeakOfLastHour(promql::Client& prometheus,
+                                                     const std::string& query, absl::Time now,
+                                                     const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const auto range, prometheus.Range({.expression = query,
+                                                            .start = now - absl::Hours(1),
+                                                            .end = now,
+                                                            .step = absl::Minutes(5)},
+                                                           stop));
+  return apis::PeakOf(range);
+}
+
 }  // namespace
 
 FactorEvaluator::FactorEvaluator(runtime::Service& service, runtime::Controller& controller,
-                                 Prometheus& prometheus)
+                                 promql::Client& prometheus)
     : options_(service.options()),
       controller_(controller),
       prometheus_(prometheus),
@@ -44,7 +55,7 @@ absl::StatusOr<runtime::Requeue> FactorEvaluator::Reconcile(const ObjectKey& key
 
   absl::StatusOr<std::optional<double>> peak = Invalid("spec.query is empty");
   if (can_query) {
-    peak = prometheus_.Peak(factor->query(), now, stop);
+    peak = PeakOfLastHour(prometheus_, factor->query(), now, stop);
     queries_.Add({{"result", peak.ok() ? "ok" : "error"}}).Increment();
   }
   if (const std::optional<std::string> defaults =

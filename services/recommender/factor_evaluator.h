@@ -1,7 +1,7 @@
 #pragma once
 
+#include "libs/promql/client.h"
 #include "libs/runtime/controller.h"
-#include "services/recommender/prometheus.h"
 #include "snug/v1/factors.pb.h"
 
 namespace snug::recommender {
@@ -10,14 +10,14 @@ namespace snug::recommender {
 class FactorEvaluator {
  public:
   FactorEvaluator(runtime::Service& service, runtime::Controller& controller,
-                  Prometheus& prometheus);
+                  promql::Client& prometheus);
 
  private:
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
 
   const runtime::Options& options_;
   runtime::Controller& controller_;
-  Prometheus& prometheus_;
+  promql::Client& prometheus_;
   runtime::WorkQueue& queue_;
   const bus::Mirror<v1::ScaleFactor> factors_;
   Counters& queries_;

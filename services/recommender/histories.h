@@ -2,11 +2,13 @@
 
 #include <compare>
 #include <map>
-#include <set>
+#include <memory>
+#include <mutex>
 #include <string>
+#include <vector>
 
-#include "libs/forecast/advice.h"
-#include "snug/v1/usage.pb.h"
+#include "libs/base/time.h"
+#include "services/recommender/learner.h"
 
 namespace snug::recommender {
 
@@ -18,32 +20,80 @@ struct WorkloadKey {
   static WorkloadKey Of(const std::string& ns, const v1::ObjectRef& ref) {
     return {.ns = ns, .kind = ref.kind(), .name = ref.name()};
   }
+  std::string ToString() const { return ns + "/" + kind + "/" + name; }
   friend auto operator<=>(const WorkloadKey&, const WorkloadKey&) = default;
 };
 
-// What each workload has used. It is kept by workload rather than by pod labels, so it outlasts
-// rollouts and grows only with the number of workloads. No I/O; `settings` must outlive it.
-class Histories {
+// One workload's learner, as threads share it. Nobody holds its lock during a request.
+class History {
  public:
-  explicit Histories(const forecast::Settings& settings) : settings_(settings) {}
+  History(WorkloadKey key, const forecast::Settings& flags)
+      : key_(std::move(key)), learner_(flags) {}
 
-  // Leaves out containers that are asleep or that only run at start-up.
-  void AddUsage(const WorkloadKey& workload, const v1::Pod& pod, const v1::PodUsage& usage);
-  void AddKill(const WorkloadKey& workload, const v1::OomKill& kill);
+  const WorkloadKey& key() const { return key_; }
 
-  forecast::AdviceList Advise(const v1::SizingPolicy& policy) const;
+  template <typename Function>
+  auto With(const Function& function) {
+    const std::scoped_lock lock(mutex_);
+    return function(learner_);
+  }
 
-  // Drops what has expired in a namespace, and what is kept for pods that are gone. Returns whether
-  // anything is left.
-  bool Sweep(const std::string& ns, const std::set<std::string>& live_pod_uids, absl::Time now);
-
-  size_t size() const { return workloads_.size(); }
+  // After a load or a save has failed, the next waits for this time, or for another version of the
+  // saved object. Only the worker that has the namespace uses them.
+  Instant retry_at;
+  std::string tried_version;
 
  private:
-  forecast::ContainerHistory& HistoryOf(const WorkloadKey& workload, const std::string& container);
+  const WorkloadKey key_;
+  std::mutex mutex_;
+  Learner learner_;
+};
 
-  const forecast::Settings& settings_;
-  std::map<WorkloadKey, forecast::WorkloadHistory> workloads_;
+// The workloads that this replica learns about. Thread-safe; `flags` must outlive it.
+class Histories {
+ public:
+  using List = std::vector<std::shared_ptr<History>>;
+
+  explicit Histories(const forecast::Settings& flags) : flags_(flags) {}
+
+  // Null if there is none.
+  std::shared_ptr<History> Find(const WorkloadKey& key) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = histories_.find(key);
+    return found == histories_.end() ? nullptr : found->second;
+  }
+
+  std::shared_ptr<History> FindOrAdd(const WorkloadKey& key) {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<History>& history = histories_[key];
+    if (!history) history = std::make_shared<History>(key, flags_);
+    return history;
+  }
+
+  // An empty namespace means all.
+  List In(const std::string& ns) const {
+    const std::scoped_lock lock(mutex_);
+    List list;
+    for (auto at = histories_.lower_bound({.ns = ns});
+         at != histories_.end() && (ns.empty() || at->first.ns == ns); ++at)
+      list.push_back(at->second);
+    return list;
+  }
+
+  void Remove(const WorkloadKey& key) {
+    const std::scoped_lock lock(mutex_);
+    histories_.erase(key);
+  }
+
+  size_t size() const {
+    const std::scoped_lock lock(mutex_);
+    return histories_.size();
+  }
+
+ private:
+  const forecast::Settings& flags_;
+  mutable std::mutex mutex_;
+  std::map<WorkloadKey, std::shared_ptr<History>> histories_;
 };
 
 }  // namespace snug::recommender

@@ -10,22 +10,26 @@ int main(int argc, char** argv) {
       "recommender",
       "Turns usage into advice, syncs Katalyst's recommendations, and evaluates scale factors.",
       9811);
-  snug::forecast::Settings settings;
-  recommender::AddModelFlags(service.flags(), settings);
-  recommender::Prometheus::Options prometheus_options;
-  prometheus_options.AddTo(service.flags());
-  std::string name = "default";
-  service.flags().Add("--recommender-name", name,
+  recommender::Recommender::Options options;
+  recommender::AddModelFlags(service.flags(), options.settings);
+  snug::promql::Client::Options prometheus_options;
+  prometheus_options.AddTo(service.flags(),
+                           "Where new workloads' past usage is read, and scale factors are "
+                           "evaluated. Without it, only factors are, at http://127.0.0.1:9090");
+  service.flags().Add("--history-queries-per-second", options.queries_per_second, 0.01, 1000,
+                      "Most queries to Prometheus for past usage");
+  service.flags().Add("--recommender-name", options.name,
                       "Advise the VPAs that name this recommender, and those that name snug");
 
   return service.Main(argc, argv, [&]() -> absl::Status {
-    SNUG_ASSIGN_OR_RETURN(const auto prometheus,
-                          recommender::Prometheus::Create(prometheus_options));
+    const bool fetch_past = !prometheus_options.url.empty();
+    if (!fetch_past) prometheus_options.url = "http://127.0.0.1:9090";
+    SNUG_ASSIGN_OR_RETURN(const auto prometheus, snug::promql::Client::Create(prometheus_options));
+    if (fetch_past) options.prometheus = prometheus.get();
+    options.settings = options.settings.Faster(service.options().time_scale);
     snug::runtime::Controller controller(service);
     const auto factors =
         std::make_unique<recommender::FactorEvaluator>(service, controller, *prometheus);
-    return recommender::Recommender(service, controller, name,
-                                    settings.Faster(service.options().time_scale))
-        .Serve();
+    return recommender::Recommender(service, controller, options).Serve();
   });
 }

@@ -3,7 +3,7 @@
 #include <absl/strings/numbers.h>
 
 #include "libs/base/status.h"
-#include "libs/forecast/container_history.h"
+#include "libs/forecast/levels.h"
 
 namespace snug::recommender {
 namespace {
@@ -14,15 +14,15 @@ using forecast::kMebibyte;
 void AddResourceFlags(runtime::Flags& flags, const std::string& name,
                       forecast::ResourceSettings& settings) {
   flags.Add("--target-" + name + "-percentile", settings.target_percentile, 0, 1,
-            "Percentile behind the target");
+            "Model vpa: percentile behind the target");
   flags.Add("--recommendation-lower-bound-" + name + "-percentile", settings.lower_percentile, 0, 1,
-            "Percentile behind the lower bound");
+            "Model vpa: percentile behind the lower bound");
   flags.Add("--recommendation-upper-bound-" + name + "-percentile", settings.upper_percentile, 0, 1,
-            "Percentile behind the upper bound");
+            "Model vpa: percentile behind the upper bound");
   flags.Add("--" + name + "-histogram-decay-half-life", settings.half_life,
-            "Age at which a sample weighs half");
+            "Model vpa: age at which a sample weighs half");
   flags.Add("--confidence-interval-" + name, settings.confidence_interval,
-            "History at which the upper bound is twice its percentile");
+            "Model vpa: history at which the upper bound is twice its percentile");
   flags.Add("--container-recommendation-max-allowed-" + name, "QUANTITY", "",
             "Cap where a VPA has no maxAllowed",
             [&settings](const std::string& text) -> absl::Status {
@@ -35,8 +35,13 @@ void AddResourceFlags(runtime::Flags& flags, const std::string& name,
 }  // namespace
 
 void AddModelFlags(runtime::Flags& flags, forecast::Settings& settings) {
+  flags.Add("--model", "snug|vpa", "snug", "Snug's own model, or upstream VPA's",
+            [&settings](const std::string& text) -> absl::Status {
+              SNUG_ASSIGN_OR_RETURN(settings.model, forecast::ParseModel(text));
+              return absl::OkStatus();
+            });
   flags.Add("--recommendation-margin-fraction", settings.margin, 0, 100,
-            "Added on top of each percentile");
+            "Model vpa: added on top of each percentile");
   AddResourceFlags(flags, "cpu", settings.cpu);
   AddResourceFlags(flags, "memory", settings.memory);
   flags.Add("--pod-recommendation-min-cpu-millicores", settings.cpu.pod_minimum, 0, kLargestAmount,
@@ -57,9 +62,9 @@ void AddModelFlags(runtime::Flags& flags, forecast::Settings& settings) {
   flags.Add("--cpu-integer-post-processor-enabled", settings.allow_whole_cpus,
             "Advise whole CPUs where a VPA's annotation asks for them");
   flags.Add("--memory-aggregation-interval", settings.memory_window,
-            "Each pod contributes one memory peak per interval");
+            "Model vpa: each pod contributes one memory peak per interval");
   flags.Add("--memory-aggregation-interval-count", settings.window_count, 1, 10'000,
-            "Drop a history after this many intervals without a sample");
+            "For this many intervals, an OOM kill counts and an idle history is kept");
   flags.Add("--oom-bump-up-ratio", settings.oom_bump_ratio, 1, 100,
             "An OOM kill counts as a peak this many times higher");
   flags.Add("--oom-min-bump-up-bytes", settings.oom_min_bump_bytes, 0, kLargestAmount,

@@ -1,6 +1,8 @@
 #include "services/recommender/recommender.h"
 
-#include <absl/algorithm/container.h>
+#include <algorithm>
+#include <tuple>
+
 #include <absl/time/clock.h>
 
 #include "libs/apis/vpa.h"
@@ -15,27 +17,42 @@ namespace {
 // A manifest's objects arrive one by one; this lets them be seen together.
 constexpr absl::Duration kSettleTime = absl::Milliseconds(500);
 constexpr absl::Duration kResync = absl::Minutes(1);
+// The queue takes the key that has been due longest.
+constexpr absl::Duration kAheadOfAll = absl::Hours(-24);
+
+// As the planner chooses among the policies of one pod.
+auto RankOf(const std::shared_ptr<const v1::SizingPolicy>& policy) {
+  return std::tuple(policy->mode() <= v1::UPDATE_MODE_OFF, policy->meta().created_unix_seconds(),
+                    policy->meta().name());
+}
 
 }  // namespace
 
 Recommender::Recommender(runtime::Service& service, runtime::Controller& controller,
-                         std::string name, const forecast::Settings& settings)
+                         Options options)
     : service_(service),
-      name_(std::move(name)),
-      settings_(settings),
+      options_(std::move(options)),
       controller_(controller),
       queue_(controller.AddQueue("vpas", std::bind_front(&Recommender::Reconcile, this))),
       view_(controller.mirrors(), [this](const ObjectKey& key) { OnChange(key.ns, kSettleTime); }),
       pods_(controller.mirrors().Add<v1::Pod>(
           apis::kPod.Id(), [this](const ObjectKey& key) { katalyst_.OnPodChange(key.ns); })),
-      katalyst_(service, controller, view_, pods_, std::bind_front(&Recommender::Advise, this)),
+      katalyst_(service, controller, view_, pods_,
+                std::bind_front(&Recommender::AdviseKatalyst, this)),
       samples_(service.registry()
                    .Counter("snug_usage_samples_total", "Pods' samples taken into a history.")
                    .Add({})),
       workloads_(service.registry()
                      .Gauge("snug_histories", "Workloads with a history in this replica.")
                      .Add({})),
-      histories_(settings_) {}
+      histories_(options_.settings),
+      store_(service, controller, options_.prometheus != nullptr,
+             [this](const ObjectKey& key) { queue_.Add({.ns = key.ns}, kSettleTime); }) {
+  if (options_.prometheus == nullptr) return;
+  backfill_.emplace(service.registry(), *options_.prometheus, options_.queries_per_second,
+                    options_.settings.hour, histories_,
+                    [this](const std::string& ns) { queue_.Add({.ns = ns}, kSettleTime); });
+}
 
 absl::Status Recommender::Serve() {
   SNUG_ASSIGN_OR_RETURN(
@@ -43,6 +60,8 @@ absl::Status Recommender::Serve() {
       bus::SubscribeToUsage(service_.bus(), service_.registry(), service_.options().instance,
                             std::bind_front(&Recommender::OnUsage, this)));
   controller_.AddTask(std::bind_front(&Recommender::FollowKills, this));
+  if (backfill_) controller_.AddTask(std::bind_front(&Backfill::Run, &*backfill_));
+  controller_.OnHandOver(std::bind_front(&Recommender::HandOver, this));
   return controller_.Serve();
 }
 
@@ -51,32 +70,29 @@ void Recommender::OnChange(const std::string& ns, absl::Duration delay) {
   katalyst_.OnChange(ns);
 }
 
-forecast::AdviceList Recommender::Advise(const v1::SizingPolicy& policy) {
-  const std::scoped_lock lock(mutex_);
-  return histories_.Advise(policy);
-}
-
 void Recommender::OnUsage(const v1::UsageBatch& batch) {
-  const sizing::Policies served = ServedPolicies(batch.namespace_());
+  const Served served = ServedIn(batch.namespace_());
   if (served.empty()) return;
-  const std::scoped_lock lock(mutex_);
+  const absl::Time now = absl::Now();
   for (const v1::PodUsage& usage : batch.pods()) {
     const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
     if (!pod) continue;
-    for (const WorkloadKey& workload : AdvisedWorkloadsOf(*pod, served)) {
-      histories_.AddUsage(workload, *pod, usage);
+    Teach(*pod, served, [&](Learner& learner) {
+      learner.AddUsage(*pod, usage, now);
       samples_.Increment();
-    }
+    });
   }
-  OnChange(batch.namespace_(), absl::ZeroDuration());
+  queue_.Add({.ns = batch.namespace_()});
 }
 
 void Recommender::OnKill(const v1::OomKill& kill) {
   const std::string& ns = kill.pod().meta().namespace_();
-  for (const WorkloadKey& workload : AdvisedWorkloadsOf(kill.pod(), ServedPolicies(ns))) {
+  const Served served = ServedIn(ns);
+  Teach(kill.pod(), served, [&](Learner& learner) { learner.AddKill(kill); });
+  for (const WorkloadKey& workload : AdvisedWorkloadsOf(kill.pod(), served)) {
     const std::scoped_lock lock(mutex_);
-    histories_.AddKill(workload, kill);
-    OnChange(ns, absl::ZeroDuration());
+    killed_.insert(workload);
+    queue_.Add({.ns = ns}, kAheadOfAll);
   }
 }
 
@@ -93,69 +109,150 @@ void Recommender::FollowKills(const std::stop_token& stop) {
       .Follow(service_.registry(), generation, std::bind_front(&Recommender::OnKill, this), stop);
 }
 
+void Recommender::HandOver(bus::Partitions partitions) {
+  Histories::List leaving = histories_.In("");
+  std::erase_if(leaving, [&](const std::shared_ptr<History>& history) {
+    return !partitions.test(bus::PartitionOf(history->key().ns));
+  });
+  for (const std::shared_ptr<History>& history : leaving) histories_.Remove(history->key());
+  workloads_.Set(static_cast<double>(histories_.size()));
+  store_.HandOver(leaving);
+}
+
+forecast::AdviceList Recommender::AdviseKatalyst(const v1::SizingPolicy& policy) {
+  const auto history =
+      histories_.Find(WorkloadKey::Of(policy.meta().namespace_(), policy.target()));
+  if (!history) return {};
+  return history->With([&](const Learner& learner) {
+    return learner.AdviceThatOnlyGrowsWhileThin(policy, absl::Now());
+  });
+}
+
 absl::StatusOr<runtime::Requeue> Recommender::Reconcile(const ObjectKey& key,
                                                         const std::stop_token& stop) {
   if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
-  const sizing::Policies served = ServedPolicies(key.ns);
-  std::map<WorkloadKey, std::set<std::string>> containers;
-  std::set<std::string> pod_uids;
+  Pass pass{.served = ServedIn(key.ns)};
   for (const auto& pod : pods_.List(key.ns)) {
-    for (const WorkloadKey& workload : AdvisedWorkloadsOf(*pod, served)) {
-      pod_uids.insert(pod->meta().uid());
-      for (const v1::Container& container : pod->containers())
-        containers[workload].insert(container.name());
-    }
+    for (const WorkloadKey& workload : AdvisedWorkloadsOf(*pod, pass.served))
+      pass.pods[workload].push_back(pod);
   }
-  std::unique_lock lock(mutex_);
-  const bool has_history = histories_.Sweep(key.ns, pod_uids, absl::Now());
-  workloads_.Set(static_cast<double>(histories_.size()));
-  lock.unlock();
+  for (const auto& policy : view_.vpas().List(key.ns))
+    controller_.writer().RecordIfMalformed(apis::kVerticalPodAutoscaler, policy->meta(), stop);
 
   absl::Status status;
-  for (const auto& policy : view_.vpas().List(key.ns)) {
-    if (controller_.writer().RecordIfMalformed(apis::kVerticalPodAutoscaler, policy->meta(),
-                                               stop) ||
-        !Serves(*policy))
-      continue;
-    Findings findings{.advice = Advise(*policy)};
-    findings.containers = containers[WorkloadKey::Of(key.ns, policy->target())];
-    findings.unsupported = WhyUnsupported(policy->target(), view_.WorkloadsIn(key.ns));
-    if (const std::optional<v1::PolicyStatus> next = NextStatus(*policy, findings, absl::Now())) {
-      status.Update(
-          controller_.writer().ApplyToStatus(apis::kVerticalPodAutoscaler, policy->meta(),
-                                             {.body = apis::VpaStatusPatch(policy->meta(), *next),
-                                              .why = "advice or conditions changed"},
-                                             stop));
-    }
+  std::set<WorkloadKey> waiting;
+  for (const auto& [workload, policies] : pass.served) waiting.insert(workload);
+  while (!waiting.empty() && !stop.stop_requested()) {
+    // A kill does not wait for the rest of a large namespace. One of a workload that has had its
+    // turn is left to the next pass, which it has queued.
+    const WorkloadKey workload = TakeKilled(key.ns).value_or(*waiting.begin());
+    if (waiting.erase(workload) > 0) status.Update(Sync(workload, pass, stop));
   }
+  for (const std::shared_ptr<History>& history : histories_.In(key.ns)) {
+    if (!pass.served.contains(history->key())) Retire(*history, stop);
+  }
+  workloads_.Set(static_cast<double>(histories_.size()));
+  katalyst_.OnChange(key.ns);
+
+  SNUG_ASSIGN_OR_RETURN(const bool has_saved, store_.DeleteExpired(key.ns, stop));
   SNUG_RETURN_IF_ERROR(status);
-  return has_history || !served.empty() ? service_.options().Scaled(kResync) : runtime::kNever;
+  return has_saved || !histories_.In(key.ns).empty() ? service_.options().Scaled(kResync)
+                                                     : runtime::kNever;
+}
+
+absl::Status Recommender::Sync(const WorkloadKey& workload, Pass& pass,
+                               const std::stop_token& stop) {
+  if (!controller_.HeldPartitions().test(bus::PartitionOf(workload.ns))) return absl::OkStatus();
+  const sizing::Policies& policies = pass.served.at(workload);
+  const PodList& pods = pass.pods[workload];
+  const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
+  history->With([&](Learner& learner) { learner.Follow(policies.front()); });
+  SNUG_RETURN_IF_ERROR(store_.Load(*history, policies, pass.checkpoints, stop));
+
+  const bool save = history->With([&](Learner& learner) {
+    const absl::Time now = absl::Now();
+    learner.Review(pods, now);
+    if (backfill_ && learner.FetchedSince()) backfill_->Notify();
+    return learner.IsSaveDue(now);
+  });
+  // In this order, a crash in between never takes back advice that was given.
+  if (save) store_.Save(*history, stop);
+  absl::Status status;
+  for (const auto& policy : policies) {
+    if (!policy->has_exact()) status.Update(WriteStatus(*policy, *history, pods, stop));
+  }
+  return status;
+}
+
+absl::Status Recommender::WriteStatus(const v1::SizingPolicy& policy, History& history,
+                                      const PodList& pods, const std::stop_token& stop) {
+  const absl::Time now = absl::Now();
+  Findings findings =
+      history.With([&](const Learner& learner) { return learner.FindingsFor(policy, now); });
+  for (const auto& pod : pods) {
+    for (const v1::Container& container : pod->containers())
+      findings.containers.insert(container.name());
+  }
+  findings.unsupported = WhyUnsupported(policy.target(), view_.WorkloadsIn(history.key().ns));
+  const std::optional<v1::PolicyStatus> next = NextStatus(policy, findings, now);
+  if (!next) return absl::OkStatus();
+  return controller_.writer().ApplyToStatus(
+      apis::kVerticalPodAutoscaler, policy.meta(),
+      {.body = apis::VpaStatusPatch(policy.meta(), *next), .why = "advice or conditions changed"},
+      stop);
+}
+
+void Recommender::Retire(History& history, const std::stop_token& stop) {
+  // Its policy may have come since this pass began.
+  if (ServedIn(history.key().ns).contains(history.key())) return;
+  const auto has_unsaved = std::mem_fn(&Learner::HasUnsaved);
+  history.With([](Learner& learner) { learner.Review({}, absl::Now()); });
+  if (history.With(has_unsaved)) store_.Save(history, stop);
+  if (!history.With(has_unsaved)) histories_.Remove(history.key());
+}
+
+std::optional<WorkloadKey> Recommender::TakeKilled(const std::string& ns) {
+  const std::scoped_lock lock(mutex_);
+  const auto first = killed_.lower_bound({.ns = ns});
+  if (first == killed_.end() || first->ns != ns) return std::nullopt;
+  return std::move(killed_.extract(first).value());
 }
 
 bool Recommender::Serves(const v1::SizingPolicy& policy) const {
   if (policy.has_exact()) return AsksForSnugsModel(policy);
   return policy.meta().problem().empty() &&
-         (policy.recommender() == name_ || policy.recommender() == "snug");
+         (policy.recommender() == options_.name || policy.recommender() == "snug");
 }
 
-sizing::Policies Recommender::ServedPolicies(const std::string& ns) const {
-  sizing::Policies policies = view_.PoliciesIn(ns);
-  std::erase_if(policies, [this](const auto& policy) { return !Serves(*policy); });
-  return policies;
+Recommender::Served Recommender::ServedIn(const std::string& ns) const {
+  Served served;
+  for (const auto& policy : view_.PoliciesIn(ns)) {
+    if (Serves(*policy)) served[WorkloadKey::Of(ns, policy->target())].push_back(policy);
+  }
+  for (auto& [workload, policies] : served) std::ranges::sort(policies, {}, RankOf);
+  return served;
 }
 
 std::vector<WorkloadKey> Recommender::AdvisedWorkloadsOf(const v1::Pod& pod,
-                                                         const sizing::Policies& served) const {
+                                                         const Served& served) const {
   std::vector<WorkloadKey> workloads;
   if (served.empty()) return workloads;
   const std::string& ns = pod.meta().namespace_();
   for (const v1::ObjectRef& target : sizing::TargetsOf(pod.meta(), view_.WorkloadsIn(ns))) {
-    if (absl::c_any_of(served,
-                       [&](const auto& policy) { return sizing::Targets(*policy, target); })) {
-      workloads.push_back(WorkloadKey::Of(ns, target));
-    }
+    if (WorkloadKey workload = WorkloadKey::Of(ns, target); served.contains(workload))
+      workloads.push_back(std::move(workload));
   }
   return workloads;
+}
+
+void Recommender::Teach(const v1::Pod& pod, const Served& served,
+                        const std::function<void(Learner&)>& learn) {
+  for (const WorkloadKey& workload : AdvisedWorkloadsOf(pod, served)) {
+    histories_.FindOrAdd(workload)->With([&](Learner& learner) {
+      learner.Follow(served.at(workload).front());
+      learn(learner);
+    });
+  }
 }
 
 }  // namespace snug::recommender

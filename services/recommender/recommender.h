@@ -1,12 +1,16 @@
 #pragma once
 
+#include <map>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "libs/runtime/controller.h"
 #include "libs/runtime/policy_view.h"
-#include "services/recommender/histories.h"
+#include "services/recommender/backfill.h"
+#include "services/recommender/history_store.h"
 #include "services/recommender/katalyst_sync.h"
 
 namespace snug::recommender {
@@ -15,28 +19,52 @@ namespace snug::recommender {
 // of work is a namespace, as that is how usage arrives.
 class Recommender {
  public:
-  Recommender(runtime::Service& service, runtime::Controller& controller, std::string name,
-              const forecast::Settings& settings);
+  struct Options {
+    std::string name = "default";
+    forecast::Settings settings;
+    // If set, new histories are filled from it.
+    promql::Client* prometheus = nullptr;
+    double queries_per_second = 20;
+  };
+
+  Recommender(runtime::Service& service, runtime::Controller& controller, Options options);
 
   absl::Status Serve();
 
  private:
+  // The served policies of each workload, the one that governs first.
+  using Served = std::map<WorkloadKey, sizing::Policies>;
+
+  // What one pass over a namespace works from.
+  struct Pass {
+    Served served;
+    std::map<WorkloadKey, PodList> pods;
+    HistoryStore::Checkpoints checkpoints;
+  };
+
   void OnUsage(const v1::UsageBatch& batch);
   void OnChange(const std::string& ns, absl::Duration delay);
-  forecast::AdviceList Advise(const v1::SizingPolicy& policy);
   void OnKill(const v1::OomKill& kill);
   void FollowKills(const std::stop_token& stop);
+  void HandOver(bus::Partitions partitions);
+  forecast::AdviceList AdviseKatalyst(const v1::SizingPolicy& policy);
+
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  absl::Status Sync(const WorkloadKey& workload, Pass& pass, const std::stop_token& stop);
+  absl::Status WriteStatus(const v1::SizingPolicy& policy, History& history, const PodList& pods,
+                           const std::stop_token& stop);
+  // Saves and frees a history that no policy asks for any more.
+  void Retire(History& history, const std::stop_token& stop);
+  std::optional<WorkloadKey> TakeKilled(const std::string& ns);
 
   bool Serves(const v1::SizingPolicy& policy) const;
-  sizing::Policies ServedPolicies(const std::string& ns) const;
-  // The workloads of the pod that one of `served` targets.
-  std::vector<WorkloadKey> AdvisedWorkloadsOf(const v1::Pod& pod,
-                                              const sizing::Policies& served) const;
+  Served ServedIn(const std::string& ns) const;
+  std::vector<WorkloadKey> AdvisedWorkloadsOf(const v1::Pod& pod, const Served& served) const;
+  // Calls `learn` with the learner of each of those.
+  void Teach(const v1::Pod& pod, const Served& served, const std::function<void(Learner&)>& learn);
 
   runtime::Service& service_;
-  const std::string name_;
-  const forecast::Settings settings_;
+  const Options options_;
   runtime::Controller& controller_;
   runtime::WorkQueue& queue_;
   const runtime::PolicyView view_;
@@ -44,9 +72,13 @@ class Recommender {
   KatalystSync katalyst_;
   prometheus::Counter& samples_;
   prometheus::Gauge& workloads_;
+  Histories histories_;
+  HistoryStore store_;
+  std::optional<Backfill> backfill_;
 
   std::mutex mutex_;
-  Histories histories_;
+  // Workloads with a kill that their advice and their saved history have yet to show.
+  std::set<WorkloadKey> killed_;
 };
 
 }  // namespace snug::recommender

@@ -7,6 +7,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/base/status.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/container_policy.h"
 
@@ -44,9 +45,9 @@ forecast::AdviceList NextAdvice(const v1::SizingPolicy& policy, const Findings& 
   return list;
 }
 
-ConditionList NextConditions(const v1::PolicyStatus& stored, const Findings& findings, bool advised,
+ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& findings, bool advised,
                              absl::Time now) {
-  Conditions conditions(stored.conditions(), now);
+  Conditions conditions(policy.status().conditions(), now);
   conditions.Remove("ConfigDeprecated");
   const bool no_pods = findings.containers.empty();
   const std::string reason = no_pods ? "NoPodsMatched" : "";
@@ -55,6 +56,17 @@ ConditionList NextConditions(const v1::PolicyStatus& stored, const Findings& fin
                  advised ? "" : message);
   conditions.RaiseOrRemove("NoPodsMatched", reason, message);
   conditions.RaiseOrRemove("ConfigUnsupported", "", findings.unsupported);
+  if (findings.low_confidence)
+    conditions.RaiseOrRemove("LowConfidence", "ShortHistory", *findings.low_confidence);
+  conditions.RaiseOrRemove("FetchingHistory", "Prometheus",
+                           findings.fetching ? "Past usage is being loaded from Prometheus" : "");
+  conditions.RaiseOrRemove("HistoryUnreadable", "HistoryUnreadable", findings.unreadable);
+  conditions.RaiseOrRemove("MaxAllowedTooLow", "OOMKilledAtCap", findings.killed_at_cap);
+  const absl::Status profile = policy.profile().empty()
+                                   ? absl::OkStatus()
+                                   : forecast::ParseProfile(policy.profile()).status();
+  conditions.RaiseOrRemove("UnknownProfile", "UnknownProfile",
+                           std::string(Annotate(profile, "snug.dev/profile").message()));
   return conditions.List();
 }
 
@@ -82,10 +94,13 @@ bool WillDo(const v1::PolicyStatus& stored, const v1::PolicyStatus& next) {
 }  // namespace
 
 std::string WhyUnsupported(const v1::ObjectRef& target, const sizing::WorkloadLookup& lookup) {
-  if (!sizing::IsBuiltInKind(target.kind())) return "";
   const std::shared_ptr<const v1::Workload> workload = lookup(target);
+  // A custom target is unknown only until the watcher has asked for it.
+  if (!workload && !sizing::IsBuiltInKind(target.kind())) return "";
   if (!workload)
     return absl::StrCat("Cannot read targetRef: there is no ", target.kind(), " ", target.name());
+  if (!workload->meta().problem().empty())
+    return "Cannot read targetRef: " + workload->meta().problem();
   const v1::ObjectRef& owner = workload->meta().controller();
   if (!sizing::IsBuiltInKind(owner.kind())) return "";
   return absl::StrCat("The target is not the top-most controller: it belongs to ", owner.kind(),
@@ -97,8 +112,7 @@ std::optional<v1::PolicyStatus> NextStatus(const v1::SizingPolicy& policy, const
   v1::PolicyStatus next;
   next.set_observed_generation(policy.meta().generation());
   *next.mutable_advice() = NextAdvice(policy, findings);
-  *next.mutable_conditions() =
-      NextConditions(policy.status(), findings, !next.advice().empty(), now);
+  *next.mutable_conditions() = NextConditions(policy, findings, !next.advice().empty(), now);
   if (WillDo(policy.status(), next)) return std::nullopt;
   return next;
 }

@@ -16,6 +16,14 @@ struct Findings {
   std::set<std::string> containers;
   // Why the policy cannot match any pod; empty if it can.
   std::string unsupported;
+
+  // Why the advice may only grow a pod; empty if it may shrink one. Unset without a history.
+  std::optional<std::string> low_confidence;
+  bool fetching = false;
+  // Why the saved history cannot be used.
+  std::string unreadable;
+  // Which containers are killed for want of memory that their cap denies them.
+  std::string killed_at_cap;
 };
 
 std::string WhyUnsupported(const v1::ObjectRef& target, const sizing::WorkloadLookup& lookup);

@@ -81,6 +81,38 @@ TEST_F(StatusTest, StoredAdviceStandsWhereThereIsNoHistory) {
   EXPECT_TRUE(policy.status().advice().empty());
 }
 
+TEST_F(StatusTest, LowConfidenceStandsWhileThereIsNoHistoryToJudgeBy) {
+  findings.low_confidence = "thin";
+  Sync();
+  findings.low_confidence.reset();
+  EXPECT_FALSE(Sync());
+  EXPECT_THAT(Conditions(), testing::Contains("LowConfidence=True ShortHistory@1"));
+  findings.low_confidence = "";
+  Sync();
+  EXPECT_THAT(Conditions(), ElementsAre("RecommendationProvided=False @1"));
+}
+
+TEST_F(StatusTest, NamesAProfileThatDoesNotExist) {
+  policy.set_profile("save");
+  Sync();
+  EXPECT_EQ(policy.status().conditions(1).message(),
+            R"(snug.dev/profile: "save" is not safe, balanced or lean)");
+}
+
+TEST(WhyUnsupportedTest, ACustomKindIsUnsupportedOnlyIfItsScaleCannotBeRead) {
+  v1::ObjectRef target;
+  target.set_kind("Rollout");
+  std::shared_ptr<v1::Workload> workload;
+  const auto why = [&] {
+    return recommender::WhyUnsupported(target, [&](const v1::ObjectRef&) { return workload; });
+  };
+  EXPECT_EQ(why(), "");
+  workload = std::make_shared<v1::Workload>();
+  EXPECT_EQ(why(), "");
+  workload->mutable_meta()->set_problem("forbidden");
+  EXPECT_EQ(why(), "Cannot read targetRef: forbidden");
+}
+
 TEST_F(StatusTest, DoesNotLoopOnACrdThatDropsTheGeneration) {
   policy.mutable_meta()->set_generation(2);
   Sync();

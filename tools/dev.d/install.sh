@@ -11,7 +11,8 @@ readonly links=${build:?}/libexec/snug
 
 readonly build_packages=(
   ca-certificates ccache cmake curl g++ mold ninja-build pkg-config
-  libabsl-dev libboost1.81-dev libcli11-dev libcurl4-openssl-dev libgmock-dev libgrpc++-dev
+  libabsl-dev libboost1.81-dev libcli11-dev libcsv-dev libcurl4-openssl-dev libgmock-dev
+  libgrpc++-dev
   libgtest-dev libnats-dev libprotobuf-dev librapidcheck-dev libsimdjson-dev libspdlog-dev
   libssl-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
   protobuf-compiler protobuf-compiler-grpc zlib1g-dev
@@ -166,6 +167,6 @@ install_for_build() {
     install_kubernetes
   fi
   unpack etcd-server /usr/bin/etcd
-  unpack prometheus /usr/bin/prometheus
+  unpack prometheus /usr/bin/{prometheus,promtool}
   unpack nats-server /usr/sbin/nats-server
 }

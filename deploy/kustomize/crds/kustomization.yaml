@@ -5,5 +5,7 @@ resources:
   - katalystverticalpodautoscalers.autoscaling.katalyst.kubewharf.io.yaml
   - recommendationscalefactors.autoscale.scale.shikanon.com.yaml
   - simpleautoscalers.autoscale.scale.shikanon.com.yaml
+  - usagehistories.snug.dev.yaml
+  - verticalpodautoscalercheckpoints.autoscaling.k8s.io.yaml
   - verticalpodautoscalerrecommendations.autoscaling.katalyst.kubewharf.io.yaml
   - verticalpodautoscalers.autoscaling.k8s.io.yaml

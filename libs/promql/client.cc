@@ -1,16 +1,15 @@
-#include "services/recommender/prometheus.h"
+#include "libs/promql/client.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
 
-#include "libs/apis/prometheus.h"
 #include "libs/base/status.h"
 #include "libs/telemetry/log.h"
 
-namespace snug::recommender {
+namespace snug::promql {
 
-void Prometheus::Options::AddTo(runtime::Flags& flags) {
-  flags.Add("--prometheus-url", url, "Where RecommendationScaleFactors are evaluated");
+void Client::Options::AddTo(runtime::Flags& flags, const std::string& purpose) {
+  flags.Add("--prometheus-url", url, purpose);
   flags.Add("--prometheus-bearer-token-file", bearer_token_file,
             "A file with a token for Prometheus");
   flags.Add("--prometheus-username", username, "For basic authentication");
@@ -22,7 +21,7 @@ void Prometheus::Options::AddTo(runtime::Flags& flags) {
   flags.Add("--prometheus-insecure", insecure, "Do not verify Prometheus' certificate");
 }
 
-absl::StatusOr<std::unique_ptr<Prometheus>> Prometheus::Create(const Options& options) {
+absl::StatusOr<std::unique_ptr<Client>> Client::Create(const Options& options) {
   SNUG_RETURN_IF_ERROR(Annotate(http::AddressOfUrl(options.url).status(), "--prometheus-url"));
   if (options.username.empty() != options.password_file.empty())
     return Invalid("--prometheus-username and --prometheus-password-file go together");
@@ -42,27 +41,26 @@ absl::StatusOr<std::unique_ptr<Prometheus>> Prometheus::Create(const Options& op
                                                     "--prometheus-password-file"));
     absl::StripTrailingAsciiWhitespace(&config.password);
   }
-  std::unique_ptr<Prometheus> prometheus(new Prometheus(config));
-  SNUG_RETURN_IF_ERROR(Annotate(prometheus->credentials_.Get(Instant::Now()).status(),
-                                "credentials for Prometheus"));
-  return prometheus;
+  std::unique_ptr<Client> client(new Client(config));
+  SNUG_RETURN_IF_ERROR(
+      Annotate(client->credentials_.Get(Instant::Now()).status(), "credentials for Prometheus"));
+  return client;
 }
 
-absl::StatusOr<std::optional<double>> Prometheus::Peak(const std::string& query, absl::Time now,
-                                                       const std::stop_token& stop) {
-  constexpr size_t kLargestReply = size_t{4} << 20;
+absl::StatusOr<std::vector<apis::PrometheusSeries>> Client::Range(const Query& query,
+                                                                  const std::stop_token& stop) {
   SNUG_ASSIGN_OR_RETURN(const auto identity, credentials_.Get(Instant::Now(), stop));
-  http::Request request{
-      .method = "POST",
-      .url = url_ + "/api/v1/query_range",
-      .headers = {"Content-Type: application/x-www-form-urlencoded"},
-      .body = absl::StrCat("query=", http::Escape(query),
-                           "&start=", absl::ToUnixSeconds(now - absl::Hours(1)),
-                           "&end=", absl::ToUnixSeconds(now), "&step=300&timeout=10s"),
-      .tls = identity->tls,
-      .timeout = absl::Seconds(15),
-      .largest_response = kLargestReply,
-      .stop = stop};
+  http::Request request{.method = "POST",
+                        .url = url_ + "/api/v1/query_range",
+                        .headers = {"Content-Type: application/x-www-form-urlencoded"},
+                        .body = absl::StrCat("query=", http::Escape(query.expression),
+                                             "&start=", absl::ToUnixSeconds(query.start),
+                                             "&end=", absl::ToUnixSeconds(query.end), "&step=",
+                                             absl::ToInt64Seconds(query.step), "&timeout=10s"),
+                        .tls = identity->tls,
+                        .timeout = absl::Seconds(15),
+                        .largest_response = query.largest_reply,
+                        .stop = stop};
   if (!identity->authorization.empty())
     request.headers.push_back("Authorization: " + identity->authorization);
   const absl::StatusOr<http::Response> response = http_.Send(request);
@@ -73,7 +71,7 @@ absl::StatusOr<std::optional<double>> Prometheus::Peak(const std::string& query,
   }
   SNUG_RETURN_IF_ERROR(Annotate(response.status(), "querying Prometheus"));
   if (response->status == 401) credentials_.Refused(identity);
-  return apis::PeakOfRange(response->status, response->body);
+  return apis::ReadRange(response->status, response->body);
 }
 
-}  // namespace snug::recommender
+}  // namespace snug::promql

@@ -1,0 +1,193 @@
+#include "libs/forecast/risk_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "libs/base/status.h"
+#include "snug/v1/saved_history.pb.h"
+
+namespace snug::forecast {
+namespace {
+
+// Fitted to public traces; docs/model.md says how, and what they score.
+constexpr Pricing kCpuPricing{.fade = 1.4,
+                              .daily_weight = 0.1,
+                              .blur = 0.002,
+                              .curvature = 0.7,
+                              .miss_price = 5.4,
+                              .shortfall_price = 3.7};
+constexpr Pricing kMemoryPricing{
+    .fade = 1.2, .blur = 0.009, .jumpy_blur = 0.018, .leap_chance = 0.03, .miss_price = 70};
+// A change has to save this much, and more for each that the last day has had.
+constexpr double kLeastSaving = 0.001;
+constexpr double kLeastSavingGrowth = 3.6;
+constexpr double kWeightOfMemorySaving = 0.09;
+
+// What the profiles make of the price of risk.
+constexpr double kSafeRiskFactor = 3;
+constexpr double kLeanRiskFactor = 0.5;
+// When use passes a safe target, this much is added so that a ramp does not move it every minute.
+constexpr int kSafeLevelsAbovePeak = 5;
+
+// A steady target has to last for days, so it minds the whole history and no time of day.
+constexpr double kSteadyFade = 0.3;
+constexpr double kSteadyLeastSaving = 0.15;
+constexpr double kSteadyLowerBound = 0.9;
+constexpr double kSteadyUpperBound = 1.5;
+
+Pricing PricingFor(Resource resource, const Settings& settings) {
+  Pricing pricing = resource == Resource::kCpu ? kCpuPricing : kMemoryPricing;
+  if (settings.profile != Profile::kBalanced) {
+    const double factor = settings.profile == Profile::kSafe ? kSafeRiskFactor : kLeanRiskFactor;
+    pricing.miss_price *= factor;
+    pricing.shortfall_price *= factor;
+  }
+  if (settings.steady) {
+    pricing.fade = kSteadyFade;
+    pricing.daily_weight = 0;
+  }
+  return pricing;
+}
+
+// Never zero.
+int StanceOf(const RiskModel::Situation& situation) {
+  return 1 + (4 * static_cast<int>(situation.settings.profile)) +
+         (situation.settings.steady ? 2 : 0) + (situation.thin ? 1 : 0);
+}
+
+bool IsWorthAChange(double saving, size_t changes, const RiskModel::Situation& situation) {
+  if (situation.settings.steady)
+    return (changes == 0 || situation.thin) && saving > kSteadyLeastSaving;
+  return saving > kLeastSaving * std::pow(kLeastSavingGrowth, changes);
+}
+
+}  // namespace
+
+void RiskModel::Review(const Situation& situation) {
+  const Settings& settings = situation.settings;
+  const absl::Time now = situation.now;
+  std::erase_if(changes_, [&](absl::Time at) { return now - at >= settings.hour * kHoursPerDay; });
+  if (now - kill_at_ >= settings.memory_window * settings.window_count) kill_needs_bytes_ = 0;
+
+  const int64_t unfinished = situation.usage.HourOf(now + absl::Nanoseconds(1));
+  const int64_t finished = situation.usage.NewestUntil(unfinished - 1);
+  if (finished != 0 && (finished != reviewed_hour_ || stance_ != StanceOf(situation)))
+    ReviewHour(situation, finished);
+
+  for (const Resource resource : kResources) {
+    if (Held(resource) != kUnknown) continue;
+    if (const auto first = OfferFor(resource, situation.usage.Until(unfinished), situation))
+      Move(resource, first->cheapest, now);
+  }
+  if (settings.profile == Profile::kSafe) CoverDailyPeak(situation, unfinished);
+  RaiseMemoryEarly(situation, unfinished);
+}
+
+void RiskModel::ReviewHour(const Situation& situation, int64_t hour) {
+  reviewed_hour_ = hour;
+  if (changes_.size() >= kMostChangesPerDay) return;
+  const std::vector<Hour> hours = situation.usage.Until(hour);
+  const Offer cpu = OfferFor(Resource::kCpu, hours, situation).value_or(Offer());
+  const Offer memory = OfferFor(Resource::kMemory, hours, situation).value_or(Offer());
+  const double saving = cpu.saving + (kWeightOfMemorySaving * memory.saving);
+  const bool new_stance = std::exchange(stance_, StanceOf(situation)) != StanceOf(situation);
+  if (!new_stance && !IsWorthAChange(saving, changes_.size(), situation)) return;
+  Move(Resource::kCpu, cpu.cheapest, situation.now);
+  Move(Resource::kMemory, memory.cheapest, situation.now);
+}
+
+// Once in an hour, or one ramp would take all of a day's changes.
+void RiskModel::RaiseMemoryEarly(const Situation& situation, int64_t hour) {
+  const Level held = Held(Resource::kMemory);
+  if (raised_early_in_hour_ == hour || changes_.size() >= kMostChangesPerDay ||
+      situation.usage.PeakSince(Resource::kMemory, hour) <= held)
+    return;
+  const auto offer = OfferFor(Resource::kMemory, situation.usage.Until(hour), situation);
+  if (!offer || offer->cheapest <= held ||
+      !IsWorthAChange(kWeightOfMemorySaving * offer->saving, changes_.size(), situation))
+    return;
+  raised_early_in_hour_ = hour;
+  Move(Resource::kMemory, offer->cheapest, situation.now);
+}
+
+void RiskModel::CoverDailyPeak(const Situation& situation, int64_t hour) {
+  for (const Resource resource : kResources) {
+    const Level peak = situation.usage.PeakSince(resource, hour - kHoursPerDay);
+    if (peak <= Held(resource)) continue;
+    Move(resource, static_cast<Level>(std::min<int>(peak + kSafeLevelsAbovePeak, kHighestLevel)),
+         situation.now);
+  }
+}
+
+std::optional<Offer> RiskModel::OfferFor(Resource resource, const std::vector<Hour>& hours,
+                                         const Situation& situation) const {
+  const Settings& settings = situation.settings;
+  // Just under the minimum, to which the advice is then raised exactly.
+  auto lowest = static_cast<Level>(std::max(LevelOf(settings.For(resource).pod_minimum) - 1, 0));
+  if (resource == Resource::kMemory) lowest = std::max(lowest, LevelOf(kill_needs_bytes_));
+  if (settings.profile == Profile::kSafe && !hours.empty()) {
+    lowest =
+        std::max(lowest, situation.usage.PeakSince(resource, hours.back().number - kHoursPerDay));
+  }
+  return Price(hours, resource, PricingFor(resource, settings), lowest, Held(resource));
+}
+
+void RiskModel::Move(Resource resource, Level level, absl::Time now) {
+  if (level == kUnknown || level == Held(resource)) return;
+  levels_.at(static_cast<size_t>(resource)) = level;
+  // Both resources go in one resize.
+  if (!changes_.empty() && changes_.back() >= now) return;
+  if (changes_.size() >= kMostChangesPerDay) changes_.erase(changes_.begin());
+  changes_.push_back(now);
+}
+
+void RiskModel::AddOomKill(int64_t needs_bytes, absl::Time at) {
+  if (needs_bytes < kill_needs_bytes_) return;
+  kill_needs_bytes_ = needs_bytes;
+  kill_at_ = std::max(kill_at_, at);
+  Move(Resource::kMemory, std::max(Held(Resource::kMemory), LevelOf(needs_bytes)), at);
+}
+
+std::optional<Estimate> RiskModel::EstimateFor(Resource resource, const Settings& settings) const {
+  if (Held(resource) == kUnknown) return std::nullopt;
+  const int64_t target = AmountOf(Held(resource));
+  if (!settings.steady) return Estimate{.target = target, .lower = target, .upper = target};
+  const auto times = [target](double factor) {
+    return std::min(static_cast<int64_t>(static_cast<double>(target) * factor), kLargestAmount);
+  };
+  return Estimate{
+      .target = target, .lower = times(kSteadyLowerBound), .upper = times(kSteadyUpperBound)};
+}
+
+void RiskModel::Merge(const RiskModel& other) {
+  for (size_t i = 0; i < levels_.size(); ++i) {
+    if (levels_.at(i) == kUnknown) levels_.at(i) = other.levels_.at(i);
+  }
+  if (other.kill_needs_bytes_ > 0) AddOomKill(other.kill_needs_bytes_, other.kill_at_);
+}
+
+void RiskModel::Save(v1::SavedRiskModel& saved) const {
+  saved.set_cpu_level(Held(Resource::kCpu));
+  saved.set_memory_level(Held(Resource::kMemory));
+  for (const absl::Time at : changes_) saved.add_changes_unix_millis(absl::ToUnixMillis(at));
+  saved.set_reviewed_hour(reviewed_hour_);
+  saved.set_raised_early_in_hour(raised_early_in_hour_);
+  saved.set_stance(stance_);
+  saved.set_kill_needs_bytes(kill_needs_bytes_);
+  saved.set_kill_unix_millis(absl::ToUnixMillis(kill_at_));
+}
+
+absl::Status RiskModel::Restore(const v1::SavedRiskModel& saved) {
+  if (!IsLevel(saved.cpu_level()) || !IsLevel(saved.memory_level()))
+    return Invalid("its target is out of range");
+  levels_ = {static_cast<Level>(saved.cpu_level()), static_cast<Level>(saved.memory_level())};
+  for (const int64_t at : saved.changes_unix_millis()) changes_.push_back(absl::FromUnixMillis(at));
+  reviewed_hour_ = saved.reviewed_hour();
+  raised_early_in_hour_ = saved.raised_early_in_hour();
+  stance_ = saved.stance();
+  kill_needs_bytes_ = saved.kill_needs_bytes();
+  kill_at_ = absl::FromUnixMillis(saved.kill_unix_millis());
+  return absl::OkStatus();
+}
+
+}  // namespace snug::forecast

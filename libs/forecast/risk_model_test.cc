@@ -1,0 +1,188 @@
+#include <functional>
+#include <random>
+
+#include <gmock/gmock.h>
+
+#include "libs/forecast/container_history.h"
+#include "libs/testing/builders.h"
+
+namespace snug::test {
+namespace {
+
+using forecast::kMebibyte;
+using forecast::Profile;
+using testing::AllOf;
+using testing::Ge;
+using testing::Le;
+
+struct Use {
+  int64_t millicores = 1000;
+  int64_t mebibytes = 1000;
+};
+
+// Takes the hour of the day.
+using Load = std::function<Use(int64_t hour)>;
+
+Use Flat(int64_t /*hour*/) { return {}; }
+Use BusyEvenings(int64_t hour) { return {.millicores = hour >= 18 && hour < 22 ? 4000 : 1000}; }
+
+// Jumps to a new level every hour, with noise on each sample.
+Load Erratic() {
+  return [random = std::minstd_rand(kMebibyte), level = int64_t{0},
+          last = int64_t{-1}](int64_t hour) mutable {
+    const auto below = [&](uint64_t limit) { return static_cast<int64_t>(random() % limit); };
+    if (std::exchange(last, hour) != hour) level = int64_t{300} << below(4);
+    return Use{level + below(200), level + below(200)};
+  };
+}
+
+class Simulation {
+ public:
+  explicit Simulation(const forecast::Settings& settings = {}) : history(settings) {}
+
+  // A sample every five minutes.
+  Simulation& Run(absl::Duration span, const Load& load) {
+    for (const absl::Time end = now + span; now < end;) {
+      const Use use = load(absl::ToInt64Hours(now - kNow) % 24);
+      const std::pair before(Cpu(), Memory());
+      now += absl::Minutes(5);
+      history.AddCpu("pod", use.millicores, now);
+      history.AddMemory("pod", use.mebibytes * kMebibyte, now);
+      history.Review(now);
+      if (before != std::pair(Cpu(), Memory())) changes.push_back(now);
+      reserved += Cpu() + Memory();
+    }
+    return *this;
+  }
+  Simulation& Days(int days, const Load& load) { return Run(absl::Hours(24) * days, load); }
+
+  forecast::Estimate Of(Resource resource) const {
+    return history.EstimateFor(resource).value_or(forecast::Estimate());
+  }
+  int64_t Cpu() const { return Of(Resource::kCpu).target; }
+  int64_t Memory() const { return Of(Resource::kMemory).target / kMebibyte; }
+
+  size_t MostChangesInADay() const {
+    size_t most = 0;
+    for (auto from = changes.begin(); from != changes.end(); ++from) {
+      const auto to = std::ranges::lower_bound(changes, *from + absl::Hours(24));
+      most = std::max(most, static_cast<size_t>(to - from));
+    }
+    return most;
+  }
+
+  forecast::ContainerHistory history;
+  absl::Time now = kNow;
+  std::vector<absl::Time> changes;
+  int64_t reserved = 0;
+};
+
+TEST(RiskModelTest, AdvisesFromTheFirstSampleAndSettlesJustAboveFlatUse) {
+  Simulation flat;
+  EXPECT_GE(flat.Run(absl::Minutes(5), Flat).Memory(), 1000);
+  flat.Days(2, Flat).changes.clear();
+  EXPECT_THAT(flat.Cpu(), AllOf(Ge(1000), Le(1050)));
+  EXPECT_THAT(flat.Memory(), AllOf(Ge(1040), Le(1150)));
+  EXPECT_THAT(flat.Days(10, Flat).changes, testing::IsEmpty());
+}
+
+TEST(RiskModelTest, GrowsAheadOfADailyPeakAndShrinksAfterIt) {
+  Simulation evenings;
+  evenings.Days(6, BusyEvenings);
+  EXPECT_LE(evenings.Run(absl::Hours(14), BusyEvenings).Cpu(), 1100);
+  EXPECT_GE(evenings.Run(absl::Hours(4), BusyEvenings).Cpu(), 4000);
+}
+
+TEST(RiskModelTest, ChangesAtMostSixTimesInAnyDay) {
+  EXPECT_THAT(Simulation({.profile = Profile::kLean}).Days(10, Erratic()).MostChangesInADay(),
+              AllOf(Ge(3), Le(6)));
+}
+
+TEST(RiskModelTest, BoundsLeaveNoRoomInPlaceSoEveryChangeReachesThePods) {
+  const forecast::Estimate cpu = Simulation().Days(2, Flat).Of(Resource::kCpu);
+  EXPECT_EQ(cpu.lower, cpu.target);
+  EXPECT_EQ(cpu.upper, cpu.target);
+}
+
+TEST(RiskModelTest, APodThatMustRestartGetsAdviceThatCoversTheWholeDayAndStays) {
+  Simulation steady({.steady = true});
+  steady.Days(2, BusyEvenings).changes.clear();
+  EXPECT_THAT(steady.Days(6, BusyEvenings).changes, testing::IsEmpty());
+  const forecast::Estimate cpu = steady.Of(Resource::kCpu);
+  EXPECT_GE(cpu.target, 4000);
+  EXPECT_LT(cpu.lower, cpu.target);
+  EXPECT_GT(cpu.upper, cpu.target);
+
+  steady.changes.clear();
+  EXPECT_EQ(steady.Days(6, Erratic()).MostChangesInADay(), 1);
+}
+
+TEST(RiskModelTest, ProfilesTradeReservationForRisk) {
+  const auto reserved = [](Profile profile) {
+    return Simulation({.profile = profile}).Days(5, Erratic()).reserved;
+  };
+  EXPECT_LT(reserved(Profile::kLean), reserved(Profile::kBalanced));
+  EXPECT_LT(reserved(Profile::kBalanced), reserved(Profile::kSafe));
+}
+
+TEST(RiskModelTest, SafeNeverGoesBelowTheDailyPeak) {
+  Simulation safe({.profile = Profile::kSafe});
+  safe.Days(3, Flat).Run(absl::Minutes(5), [](int64_t) { return Use{9000, 9000}; });
+  for (int hour = 0; hour <= 24; ++hour) {
+    EXPECT_GE(safe.Cpu(), 9000) << hour;
+    EXPECT_GE(safe.Memory(), 9000) << hour;
+    safe.Run(absl::Hours(1), Flat);
+  }
+}
+
+TEST(RiskModelTest, ANewProfileAppliesAtOnce) {
+  Simulation evenings;
+  evenings.Days(6, BusyEvenings).Run(absl::Hours(14), BusyEvenings);
+  evenings.history.Configure({.profile = Profile::kSafe});
+  evenings.history.Review(evenings.now);
+  EXPECT_GE(evenings.Cpu(), 4000);
+}
+
+TEST(RiskModelTest, MemoryAboveTheTargetRaisesItWithinTheHourButOnlyOnce) {
+  Simulation ramp;
+  ramp.Days(3, Flat).changes.clear();
+  int64_t mebibytes = 1000;
+  const Load rising = [&](int64_t) { return Use{.mebibytes = mebibytes += 500}; };
+  EXPECT_GE(ramp.Run(absl::Minutes(5), rising).Memory(), 1500);
+  EXPECT_EQ(ramp.Run(absl::Minutes(50), rising).changes.size(), 1);
+}
+
+TEST(RiskModelTest, AKillRaisesTheTargetAtOnceAndForEightDays) {
+  Simulation killed;
+  killed.Days(3, Flat).history.AddOomKill("pod",
+                                          {.at = killed.now, .reached_bytes = 2000 * kMebibyte});
+  EXPECT_THAT(killed.Memory(), AllOf(Ge(2400), Le(2450)));
+  EXPECT_GE(killed.Days(7, Flat).Memory(), 2400);
+  EXPECT_LE(killed.Days(2, Flat).Memory(), 1150);
+}
+
+TEST(RiskModelTest, KillsWithoutALimitDoNotCompoundThroughTheRequest) {
+  Simulation killed;
+  killed.Days(3, Flat);
+  for (int kill = 0; kill < 5; ++kill) {
+    killed.history.AddOomKill("pod",
+                              {.at = killed.now, .request_bytes = killed.Memory() * kMebibyte});
+    EXPECT_THAT(killed.Days(1, Flat).Memory(), AllOf(Ge(1200), Le(1250)));
+  }
+}
+
+TEST(RiskModelTest, HoldsWhileNoSamplesCome) {
+  Simulation paused;
+  const int64_t before = paused.Days(3, Erratic()).Cpu();
+  paused.history.Review(paused.now + absl::Hours(100));
+  EXPECT_EQ(paused.Cpu(), before);
+}
+
+TEST(RiskModelTest, TakesTheSmallestAndTheLargestUse) {
+  EXPECT_THAT(Simulation().Days(2, [](int64_t) { return Use{0, 0}; }).Cpu(), Le(25));
+  const Load huge = [](int64_t) { return Use{.millicores = std::numeric_limits<int64_t>::max()}; };
+  EXPECT_EQ(Simulation().Days(2, huge).Cpu(), forecast::kLargestAmount);
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,140 @@
+#include <array>
+#include <filesystem>
+#include <iostream>
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <absl/time/clock.h>
+
+#include "libs/apis/kinds.h"
+#include "libs/base/status.h"
+#include "libs/promql/cadvisor.h"
+#include "libs/telemetry/log.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/gzip_file.h"
+#include "tools/cli/replay.h"
+#include "tools/cli/replay_report.h"
+#include "tools/cli/trace.h"
+
+namespace snug::cli {
+namespace {
+
+struct Options {
+  forecast::Settings settings;
+  std::string trace;
+  std::string recommendations;
+  promql::Client::Options prometheus;
+  promql::Workload workload{.ns = "default"};
+  int64_t days = 14;
+
+  void AddTo(runtime::Flags& flags);
+};
+
+// As kubectl takes it: a kind, its plural or its short name, in any case.
+absl::Status ParseWorkload(const std::string& text, promql::Workload& workload) {
+  constexpr std::array<std::pair<absl::string_view, absl::string_view>, 6> kShortNames{
+      {{"deploy", "Deployment"},
+       {"rs", "ReplicaSet"},
+       {"sts", "StatefulSet"},
+       {"ds", "DaemonSet"},
+       {"cj", "CronJob"},
+       {"rc", "ReplicationController"}}};
+  const std::vector<std::string> parts = absl::StrSplit(text, '/');
+  if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
+    return Invalid("\"", text, "\" is not KIND/NAME, such as deployment/web");
+  workload.kind = parts[0].substr(0, parts[0].find('.'));
+  workload.name = parts[1];
+  for (const auto& [short_name, kind] : kShortNames) {
+    if (absl::EqualsIgnoreCase(workload.kind, short_name)) workload.kind = std::string(kind);
+  }
+  for (const apis::Kind& kind : apis::kWorkloads) {
+    if (absl::EqualsIgnoreCase(workload.kind, kind.name) ||
+        absl::EqualsIgnoreCase(workload.kind, kind.plural))
+      workload.kind = std::string(kind.name);
+  }
+  return absl::OkStatus();
+}
+
+void Options::AddTo(runtime::Flags& flags) {
+  flags.Add("--trace", trace, "CSV, plain or gzip: series,timestamp,cpu_cores,memory_bytes");
+  flags.Add("--recommendations", recommendations,
+            "Write each hour's target to this file, in the same form");
+  flags.Add("--model", "snug|vpa", "snug", "Whose targets to write",
+            [this](const std::string& text) -> absl::Status {
+              SNUG_ASSIGN_OR_RETURN(settings.model, forecast::ParseModel(text));
+              return absl::OkStatus();
+            });
+  flags.Add("--profile", "safe|balanced|lean", "balanced", "As the annotation snug.dev/profile",
+            [this](const std::string& text) -> absl::Status {
+              SNUG_ASSIGN_OR_RETURN(settings.profile, forecast::ParseProfile(text));
+              return absl::OkStatus();
+            });
+  flags.Add("--steady", settings.steady, "Advise as for pods that only a restart can change");
+  flags.Add("--workload", "KIND/NAME", "", "Whose history to read from Prometheus",
+            [this](const std::string& text) { return ParseWorkload(text, workload); });
+  flags.Add("-n,--namespace", workload.ns, "The workload's namespace");
+  flags.Add("--days", days, 1, 365, "How much of its history to read");
+  prometheus.AddTo(flags, "Replay a workload's history from here, in place of a trace");
+}
+
+absl::StatusOr<forecast::Recording> ReadFromPrometheus(const Options& options) {
+  constexpr absl::Duration kPause = absl::Milliseconds(20);
+  const promql::Workload& workload = options.workload;
+  if (workload.name.empty()) return Invalid("--prometheus-url needs --workload KIND/NAME");
+  SNUG_ASSIGN_OR_RETURN(const auto client, promql::Client::Create(options.prometheus));
+  const absl::Time now = absl::Now();
+  forecast::Recording usage;
+  SNUG_RETURN_IF_ERROR(promql::PastUsage(*client, promql::PastUsage::kStep, kPause)
+                           .Read(workload, now - absl::Hours(24 * options.days), now, usage, {}));
+  for (auto& [name, samples] : usage)
+    std::erase_if(samples, [](const forecast::Sample& each) { return !each.cores || !each.bytes; });
+  std::erase_if(usage, [](const auto& series) { return series.second.empty(); });
+  if (!usage.empty()) return usage;
+  return absl::NotFoundError(absl::StrCat("Prometheus has no cAdvisor metrics in namespace ",
+                                          workload.ns, " for pods named ",
+                                          promql::PodNamePattern(workload)));
+}
+
+absl::StatusOr<forecast::Recording> ReadUsage(const Options& options) {
+  if (options.trace.empty() == options.prometheus.url.empty())
+    return Invalid("give either --trace or --prometheus-url (see --help)");
+  if (options.trace.empty()) return ReadFromPrometheus(options);
+  if (!options.workload.name.empty()) return Invalid("--workload needs --prometheus-url");
+  if (std::error_code absent;
+      std::filesystem::equivalent(options.trace, options.recommendations, absent))
+    return Invalid("--recommendations would overwrite the trace");
+  SNUG_ASSIGN_OR_RETURN(const std::string text, ReadMaybeGzipped(options.trace));
+  return Annotate(ParseTrace(text), options.trace);
+}
+
+absl::Status Run(const Options& options) {
+  SNUG_ASSIGN_OR_RETURN(const forecast::Recording usage, ReadUsage(options));
+  const auto replay = [&](forecast::Model model) -> absl::StatusOr<Score> {
+    forecast::Settings settings = options.settings;
+    settings.model = model;
+    const forecast::Recording targets = Replay(usage, settings);
+    if (model == options.settings.model && !options.recommendations.empty()) {
+      SNUG_RETURN_IF_ERROR(WriteMaybeGzipped(options.recommendations, FormatTrace(targets)));
+    }
+    return ScoreOf(usage, targets);
+  };
+  SNUG_ASSIGN_OR_RETURN(const Score snug, replay(forecast::Model::kSnug));
+  SNUG_ASSIGN_OR_RETURN(const Score vpa, replay(forecast::Model::kVpa));
+  std::cout << ReplayReport(usage, snug, vpa);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+int RunReplay(int argc, const char* const* argv) {
+  runtime::Flags flags(absl::StrCat(kProgram, " replay"),
+                       "Runs the recommender's models over past usage, and scores them.");
+  Options options;
+  options.AddTo(flags);
+  if (const std::optional<int> exit_code = flags.Parse(argc, argv)) return *exit_code;
+  log::Configure(kProgram, log::Level::kWarning, log::Format::kText);
+  const absl::Status status = Run(options);
+  return status.ok() ? 0 : runtime::Fail(kProgram, status);
+}
+
+}  // namespace snug::cli
