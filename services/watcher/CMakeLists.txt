@@ -1,4 +1,4 @@
 snug_library(watcher
   SOURCES oom_reporter.cc projections.cc usage_poller.cc watcher.cc
-  PUBLIC snug::runtime)
+  PUBLIC snug::promql snug::runtime)
 snug_program(watcher snug::watcher)

@@ -13,18 +13,18 @@
 #include "libs/bus/subjects.h"
 #include "libs/kube/wire.h"
 #include "libs/os/wakeup.h"
+#include "libs/promql/cadvisor.h"
 
 namespace snug::watcher {
 
-UsagePoller::UsagePoller(runtime::Service& service, absl::Duration interval)
+UsagePoller::UsagePoller(runtime::Service& service, Source source)
     : service_(service),
-      interval_(interval),
+      source_(source),
       malformed_(service.registry(), "usage"),
-      polls_(service.registry().Counter("snug_usage_polls_total",
-                                        "Polls of metrics.k8s.io, by result.")) {}
+      polls_(service.registry().Counter("snug_usage_polls_total", "Polls for usage, by result.")) {}
 
 void UsagePoller::Run(const std::stop_token& stop) {
-  Backoff backoff(absl::Seconds(1), interval_);
+  Backoff backoff(absl::Seconds(1), source_.interval);
   for (Instant next; os::Sleep(next - Instant::Now(), stop);) {
     const Instant started = Instant::Now();
     const absl::Status status = Poll(stop);
@@ -32,33 +32,49 @@ void UsagePoller::Run(const std::stop_token& stop) {
     polls_.Add({{"result", status.ok() ? "ok" : "error"}}).Increment();
     if (status.ok()) {
       backoff.Reset();
-      next = started + interval_;
+      next = started + source_.interval;
     } else {
-      log::Warning("no usage from metrics.k8s.io; advice holds", {status});
+      log::Warning(source_.prometheus == nullptr ? "no usage from metrics.k8s.io; advice holds"
+                                                 : "no usage from Prometheus; advice holds",
+                   {status});
       next = Instant::Now() + backoff.Next();
     }
   }
+}
+
+absl::Status UsagePoller::ReadMetricsApi(const Add& add, const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const http::Response response,
+                        service_.client().Send({.path = apis::kPodMetrics.Path(), .stop = stop}));
+  const absl::Time now = absl::Now();
+  const auto read = [&](const kube::Object& item) {
+    absl::StatusOr<v1::PodUsage> usage = apis::UsageFromPodMetrics(item.json, now);
+    if (!usage.ok()) return malformed_.Report("PodMetrics " + item.key.ToString(), usage.status());
+    add(item.key.ns, *std::move(usage));
+  };
+  return kube::ReadListPage(kube::Encoding::kJson, response.body, read).status();
+}
+
+absl::Status UsagePoller::ReadPrometheus(const Add& add, const std::stop_token& stop) const {
+  SNUG_ASSIGN_OR_RETURN(auto pods, promql::PresentUsage(*source_.prometheus, absl::Now(), stop));
+  if (pods.empty()) return absl::NotFoundError("it has no cAdvisor metrics of the last minutes");
+  for (auto& [key, usage] : pods) add(key.ns, std::move(usage));
+  return absl::OkStatus();
 }
 
 absl::Status UsagePoller::Poll(const std::stop_token& stop) {
   // Keeps a message far below NATS' limit.
   constexpr int kPodsPerBatch = 500;
   SNUG_RETURN_IF_ERROR(service_.bus().Health());
-  SNUG_ASSIGN_OR_RETURN(const http::Response response,
-                        service_.client().Send({.path = apis::kPodMetrics.Path(), .stop = stop}));
-
-  const absl::Time now = absl::Now();
   std::map<std::string, std::vector<v1::UsageBatch>> by_namespace;
-  const auto add = [&](const kube::Object& item) {
-    absl::StatusOr<v1::PodUsage> usage = apis::UsageFromPodMetrics(item.json, now);
-    if (!usage.ok()) return malformed_.Report("PodMetrics " + item.key.ToString(), usage.status());
-    std::vector<v1::UsageBatch>& batches = by_namespace[item.key.ns];
+  const Add add = [&](const std::string& ns, v1::PodUsage usage) {
+    std::vector<v1::UsageBatch>& batches = by_namespace[ns];
     if (batches.empty() || batches.back().pods_size() == kPodsPerBatch) {
-      batches.emplace_back().set_namespace_(item.key.ns);
+      batches.emplace_back().set_namespace_(ns);
     }
-    *batches.back().add_pods() = *std::move(usage);
+    *batches.back().add_pods() = std::move(usage);
   };
-  SNUG_RETURN_IF_ERROR(kube::ReadListPage(kube::Encoding::kJson, response.body, add).status());
+  SNUG_RETURN_IF_ERROR(source_.prometheus == nullptr ? ReadMetricsApi(add, stop)
+                                                     : ReadPrometheus(add, stop));
 
   absl::Status status;
   for (const auto& [ns, batches] : by_namespace) {

@@ -1,23 +1,36 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 
+#include "libs/promql/client.h"
 #include "libs/runtime/service.h"
+#include "snug/v1/usage.pb.h"
 
 namespace snug::watcher {
 
-// Reads the usage of all pods from `metrics.k8s.io`, and publishes it by namespace.
+// Reads the usage of all pods from `metrics.k8s.io` or Prometheus, and publishes it by namespace.
 class UsagePoller {
  public:
-  UsagePoller(runtime::Service& service, absl::Duration interval);
+  struct Source {
+    absl::Duration interval;
+    // If set, it takes the place of `metrics.k8s.io`.
+    promql::Client* prometheus = nullptr;
+  };
+
+  UsagePoller(runtime::Service& service, Source source);
 
   void Run(const std::stop_token& stop);
 
  private:
+  using Add = std::function<void(const std::string& ns, v1::PodUsage)>;
+
+  absl::Status ReadMetricsApi(const Add& add, const std::stop_token& stop);
+  absl::Status ReadPrometheus(const Add& add, const std::stop_token& stop) const;
   absl::Status Poll(const std::stop_token& stop);
 
   runtime::Service& service_;
-  const absl::Duration interval_;
+  const Source source_;
   const MalformedInput malformed_;
   Counters& polls_;
 };

@@ -49,10 +49,10 @@ class Watcher::Feed {
   std::jthread watching_;
 };
 
-Watcher::Watcher(runtime::Service& service, absl::Duration usage_interval)
+Watcher::Watcher(runtime::Service& service, UsagePoller::Source usage)
     : service_(service),
       oom_reporter_(service),
-      usage_poller_(service, usage_interval),
+      usage_poller_(service, usage),
       projections_(
           Projections(service.registry(), std::bind_front(&OomReporter::Observe, &oom_reporter_))),
       membership_(service, AllUnits(), std::bind_front(&Watcher::Hold, this)) {}

@@ -16,7 +16,7 @@ namespace snug::watcher {
 // Runs a feed for each kind that this replica holds, and the usage poll if it holds that.
 class Watcher {
  public:
-  Watcher(runtime::Service& service, absl::Duration usage_interval);
+  Watcher(runtime::Service& service, UsagePoller::Source usage);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher();
