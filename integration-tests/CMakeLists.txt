@@ -4,10 +4,11 @@ target_compile_options(snug_test_cluster PRIVATE -O0)
 # Tests sit one folder below the build's root, as the programs do.
 add_dependencies(snug_test_cluster snug-sandbox)
 
-foreach(suite admission api_client defaults demo dry_run grpc_api katalyst programs real_node
-              recovery replicas resize sandbox simplescale sleep_and_quota)
+foreach(suite admission api_client defaults demo dry_run grpc_api history katalyst programs
+              real_node recovery replicas resize sandbox simplescale sleep_and_quota)
   snug_test(${suite}_integration LABEL integration SOURCES ${suite}_test.cc LINK snug::test_cluster)
 endforeach()
+add_dependencies(history_integration_test snug-kubectl)
 target_link_libraries(grpc_api_integration_test PRIVATE snug::grpc)
 target_link_libraries(programs_integration_test PRIVATE gRPC::grpc++)
 set_tests_properties(real_node_integration PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")

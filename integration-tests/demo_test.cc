@@ -31,10 +31,10 @@ TEST_F(DemoTest, RightSizesTheSamples) {
   const os::Outcome demo = Demo({});
   ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
   EXPECT_THAT(demo.out,
-              ContainsRegex("oversized .* 800m/2Gi +126m/363Mi +126m/363Mi +0 +resized in place"));
-  EXPECT_THAT(demo.out, ContainsRegex("starved .* 20m/32Mi +350m/489Mi +350m/489Mi"));
+              ContainsRegex("oversized .* 800m/2Gi +107m/318Mi +107m/318Mi +0 +resized in place"));
+  EXPECT_THAT(demo.out, ContainsRegex("starved .* 20m/32Mi +324m/420Mi +324m/420Mi"));
   EXPECT_THAT(demo.out, ContainsRegex("asleep .* 250m/192Mi +- +1m/1Ki"));
-  EXPECT_THAT(demo.out, ContainsRegex("team/team .* 500m/1Gi +63m/309Mi"));
+  EXPECT_THAT(demo.out, ContainsRegex("team/team .* 500m/1Gi +53m/261Mi"));
   EXPECT_THAT(demo.out, testing::AllOf(HasSubstr("simulated"), HasSubstr("shortened")));
 }
 
@@ -46,9 +46,9 @@ TEST_F(DemoTest, TakesAUsersManifestsAsTheyAre) {
   ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
   EXPECT_THAT(demo.out,
               ContainsRegex(
-                  "default/web .* 1/1Gi +296m/489Mi +296m/489Mi +0 +new pod, sized at admission"));
+                  "default/web .* 1/1Gi +255m/420Mi +255m/420Mi +0 +new pod, sized at admission"));
   EXPECT_THAT(demo.out,
-              ContainsRegex("default/plain .* 1/1Gi +296m/489Mi +296m/489Mi +0 +resized in place"));
+              ContainsRegex("default/plain .* 1/1Gi +255m/420Mi +255m/420Mi +0 +resized in place"));
 }
 
 TEST_F(DemoTest, NamesAFileThatItCannotUse) {

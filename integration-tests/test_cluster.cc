@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
@@ -50,6 +51,9 @@ std::string ConditionOf(const JsonDocument& object, const std::string& type) {
 TestCluster::TestCluster(sandbox::Options options)
     : folder_(Must(os::TemporaryFolder::Create("snug-test"))), sandbox_(folder_.path(), Build()) {
   if (options.crds.empty()) options.crds = os::Environment("SNUG_TEST_CRDS");
+  if (std::vector<std::string>& flags = options.flags["recommender"];
+      !absl::c_linear_search(flags, "--model=snug"))
+    flags.insert(flags.begin(), {"--model=vpa", "--round-memory-bytes=1"});
   Must(sandbox_.Up(options));
   client_ = Must(sandbox::AdminClient(dir(), registry_));
 }

@@ -37,7 +37,8 @@ sandbox::Installation Build();
 // A sandbox in a temporary folder. Its methods throw on failure, which fails the test.
 class TestCluster {
  public:
-  // SNUG_TEST_CRDS may name a folder of CRDs to test against in place of the shipped ones.
+  // SNUG_TEST_CRDS may name a folder of CRDs to test against in place of the shipped ones. Unless
+  // `options` has --model=snug, advice is upstream's, unrounded: it needs no day of history.
   explicit TestCluster(sandbox::Options options);
 
   std::string Kubectl(const std::vector<std::string>& arguments,

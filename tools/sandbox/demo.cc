@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cmath>
 #include <iostream>
 #include <set>
 
@@ -9,6 +10,8 @@
 #include <absl/strings/str_format.h>
 #include <absl/time/clock.h>
 
+#include "libs/apis/kinds.h"
+#include "libs/apis/usage_history.h"
 #include "libs/base/status.h"
 #include "libs/os/wakeup.h"
 #include "libs/resources/containers.h"
@@ -65,6 +68,39 @@ bool AllAdvised(const Snapshot& snapshot) {
   });
 }
 
+// Whether the sizes that a policy has taken from Snug's model are those of its history.
+bool Follows(const v1::SizingPolicy& policy, const v1::UsageSummary& history) {
+  // A Katalyst VPA gets a new size only if that differs by a tenth.
+  const auto is_near = [](const QuantityMap& taken, const QuantityMap& target) {
+    return absl::c_all_of(FromProto(taken), [&](const auto& entry) {
+      const double wanted = Find(target, entry.first).value_or(entry.second).ToDouble();
+      return std::abs(entry.second.ToDouble() - wanted) <= 0.1 * entry.second.ToDouble();
+    });
+  };
+  if (policy.has_exact()) {
+    return absl::c_all_of(policy.exact().sizes(), [&](const v1::ContainerSizing& sizing) {
+      const v1::ContainerSummary* learned = FindNamed(history.containers(), sizing.container());
+      return learned == nullptr || is_near(sizing.requests().uncapped_target(), learned->target());
+    });
+  }
+  return absl::c_none_of(policy.status().conditions(), [](const v1::Condition& condition) {
+    return condition.type() == "LowConfidence" && condition.status() == "True";
+  });
+}
+
+// Until then, advice only grows a pod.
+bool AllHaveADayOfHistory(const Snapshot& snapshot, const JsonDocument& histories) {
+  return absl::c_all_of(histories["items"].Items(), [&](Json object) {
+    const auto history = apis::UsageSummaryFromJson(object).value_or(v1::UsageSummary());
+    return absl::c_none_of(history.containers(), std::mem_fn(&v1::ContainerSummary::thin)) &&
+           absl::c_all_of(snapshot.pods, [&](const v1::Pod& pod) {
+             const auto policy = snapshot.Around(pod).policy;
+             return !policy || pod.meta().namespace_() != history.meta().namespace_() ||
+                    !sizing::Targets(*policy, history.target()) || Follows(*policy, history);
+           });
+  });
+}
+
 bool AllResized(const Snapshot& snapshot) {
   return QuotasAddUp(snapshot) && absl::c_all_of(snapshot.pods, [&](const v1::Pod& pod) {
            const bool applied =
@@ -111,6 +147,11 @@ class Demo {
     Say(absl::StrCat("Learning from usage, with time windows shortened ", kTimeScale,
                      " times: a day takes 24 s"));
     SNUG_RETURN_IF_ERROR(Await("advice", absl::Seconds(20), AllAdvised));
+    Say("Advice is out. It only grows pods until it rests on a day of history");
+    SNUG_RETURN_IF_ERROR(Await("a day of history", absl::Seconds(60), [this](const Snapshot& now) {
+      const auto histories = client_->Fetch({.path = apis::kUsageHistory.Path(), .stop = stop_});
+      return histories.ok() && AllHaveADayOfHistory(now, *histories);
+    }));
     SNUG_RETURN_IF_ERROR(ReplacePods());
     Say("Waiting for pods to reach their advice");
     SNUG_RETURN_IF_ERROR(Await("resizes", absl::Seconds(30), AllResized));

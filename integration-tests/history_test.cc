@@ -1,0 +1,282 @@
+#include <csignal>
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/substitute.h>
+#include <absl/time/clock.h>
+
+#include "integration-tests/test_cluster.h"
+#include "libs/resources/quantity.h"
+#include "tools/sandbox/ports.h"
+
+namespace snug::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Ge;
+using testing::Gt;
+using testing::HasSubstr;
+using testing::Le;
+
+constexpr int64_t kMebibyte = 1 << 20;
+
+// In real time: the days of history come from checkpoints and from Prometheus.
+sandbox::Options WithSnugsModel(const std::string& prometheus_url = "") {
+  sandbox::Options options{
+      .flags = {{"recommender", {"--model=snug"}}, {"watcher", {"--usage-interval=1s"}}}};
+  if (prometheus_url.empty()) return options;
+  for (auto& [service, flags] : options.flags)
+    flags.push_back("--prometheus-url=" + prometheus_url);
+  return options;
+}
+
+int64_t Mebibytes(Json quantity) {
+  return Must(Quantity::Parse(quantity.Text())).Units() / kMebibyte;
+}
+int64_t Millicores(Json quantity) { return Must(Quantity::Parse(quantity.Text())).Millis(); }
+
+// Eight days of about 2 cores, with daily peaks of about 6Gi.
+std::string Checkpoint() {
+  const absl::Time now = absl::Now();
+  return absl::Substitute(
+      R"({"apiVersion": "autoscaling.k8s.io/v1", "kind": "VerticalPodAutoscalerCheckpoint",
+      "metadata": {"name": "any"}, "spec": {"vpaObjectName": "web", "containerName": "app"},
+      "status": {"version": "v3", "firstSampleStart": "$0", "lastSampleStart": "$1", "totalSamplesCount": 11520,
+        "cpuHistogram": {"referenceTimestamp": "$1", "totalWeight": 207.5, "bucketWeights": {"49": 10000}},
+        "memoryHistogram": {"referenceTimestamp": "$1", "totalWeight": 2, "bucketWeights": {"71": 10000}}}})",
+      FormatSeconds(now - absl::Hours(8 * 24)), FormatSeconds(now));
+}
+
+class HistoryTest : public ClusterTest {
+ protected:
+  explicit HistoryTest(const sandbox::Options& options = WithSnugsModel()) : ClusterTest(options) {}
+
+  JsonDocument History() const {
+    return Get("/apis/snug.dev/v1alpha1", "usagehistories/deployment-web");
+  }
+  template <typename Read>
+  auto OfSaved(const Read& read) const {
+    return read(History()["spec"]["containers"].Items().at(0));
+  }
+  int64_t LimitFloor() const {
+    return OfSaved([](Json app) { return Mebibytes(app["memoryLimitFloor"]); });
+  }
+  std::string State() const { return History()["spec"]["state"].String(); }
+
+  std::string Condition(const std::string& type) const {
+    return ConditionOf(Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/web"), type);
+  }
+  void PatchHistory(const std::string& spec) const {
+    Kubectl(
+        {"patch", "usagehistory/deployment-web", "--type=merge", "-p", R"({"spec":)" + spec + "}"});
+  }
+
+  double Metric(const std::string& prefix) const { return cluster.Metric("recommender-0", prefix); }
+  void AwaitSamples(int count) const {
+    const double before = Metric("snug_usage_samples_total");
+    ASSERT_EVENTUALLY(Metric("snug_usage_samples_total"), Ge(before + count));
+  }
+
+  // Keeps the counters of a later test its own.
+  void TearDown() override {
+    ClusterTest::TearDown();
+    Kubectl({"delete", "vpa", "--all"});
+    EXPECT_TRUE(Eventually([&] { return Metric("snug_histories"); }, 0));
+  }
+};
+
+TEST_F(HistoryTest, AMigrationKeepsWhatVpaLearnedAndACrashChangesNoAdvice) {
+  Apply(Checkpoint() + Vpa().Manifest());
+  ASSERT_EVENTUALLY(Target(), testing::MatchesRegex("2[0-2]..m/[67]...Mi"));
+  const std::string advice = Target();
+  EXPECT_EQ(Condition("LowConfidence"), "absent");
+  EXPECT_THAT(LimitFloor(), AllOf(Ge(6144 * 1.15), Le(7500)));
+
+  // Only the saved history is left to go by, and the Deployment comes late.
+  cluster.Signal("recommender-0", SIGKILL);
+  Kubectl({"delete", "vpacheckpoint/any", "vpa/web"});
+  Apply(Vpa().Manifest());
+  cluster.Start("recommender-0");
+  ASSERT_EVENTUALLY(Target(), advice);
+  Apply(Deployment().Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), testing::ElementsAre(advice));
+  EXPECT_EQ(Metric(R"(snug_history_loads_total{source="saved"})"), 1);
+}
+
+TEST_F(HistoryTest, AtRestNothingIsWrittenAndAHandOverSavesTheNewestSamples) {
+  Apply(Checkpoint() + Deployment().Manifest() + Vpa{.mode = "Off"}.Manifest());
+  ASSERT_EVENTUALLY(Condition("RecommendationProvided"), "True");
+  ASSERT_EVENTUALLY(Condition("NoPodsMatched"), "absent");
+  AwaitSamples(2);
+  // The turn of an hour may bring new advice.
+  const auto rests = [&] {
+    const double writes = Metric("snug_writes_total");
+    AwaitSamples(3);
+    return Metric("snug_writes_total") == writes;
+  };
+  EXPECT_TRUE(rests() || rests());
+
+  const std::string before = State();
+  cluster.Signal("recommender-0", SIGTERM);
+  EXPECT_NE(State(), before);
+  cluster.Start("recommender-0");
+}
+
+TEST_F(HistoryTest, AKillIsSavedAtOnceAndOutlastsItsPod) {
+  Apply(Vpa{.mode = "Off",
+            .container_policy = R"({"containerName": "*", "maxAllowed": {"memory": "300Mi"}})"}
+            .Manifest());
+  ASSERT_EVENTUALLY(Condition("NoPodsMatched"), HasSubstr("True"));
+  Apply(Deployment{.sizes = "1/300Mi -/300Mi", .usage = "100m/400Mi"}.Manifest());
+  ASSERT_EVENTUALLY(Kubectl({"get", "pods", "-o", "json"}), HasSubstr("OOMKilled"));
+  Kubectl({"scale", "deployment/web", "--replicas=0"});
+
+  ASSERT_EVENTUALLY(Condition("MaxAllowedTooLow"), HasSubstr("causes OOM kills of app"));
+  EXPECT_THAT(Condition("LowConfidence"), HasSubstr("True: Under 24 hours"));
+  EXPECT_NE(OfSaved([](Json app) { return app["lastOOMKill"].String(); }), "");
+  EXPECT_GE(OfSaved([](Json app) { return Mebibytes(app["target"]["memory"]); }), 400);
+  EXPECT_GE(LimitFloor(), 345);
+}
+
+TEST_F(HistoryTest, ANewerHistoryIsLeftAloneAndTheAdviceHoldsUntilItIsDeleted) {
+  Apply(Checkpoint() + Vpa().Manifest());
+  ASSERT_EVENTUALLY(Condition("RecommendationProvided"), "True");
+  const std::string advice = Target();
+  cluster.Signal("recommender-0", SIGTERM);
+  Kubectl({"delete", "vpacheckpoint/any"});
+  PatchHistory(R"({"format": 2, "expires": "2020-01-01T00:00:00Z"})");
+  const std::string newer = History().root().Dump();
+  Apply(Deployment().Manifest());
+  cluster.Start("recommender-0");
+
+  ASSERT_EVENTUALLY(Condition("HistoryUnreadable"), HasSubstr("spec.format is 2"));
+  EXPECT_THAT(EventReasons(), Contains("HistoryUnreadable"));
+  AwaitSamples(2);
+  EXPECT_EQ(Target(), advice);
+  EXPECT_EQ(History().root().Dump(), newer);
+
+  Kubectl({"delete", "usagehistory/deployment-web"});
+  ASSERT_EVENTUALLY(Condition("HistoryUnreadable"), "absent");
+  EXPECT_THAT(LimitFloor(), AllOf(Ge(460), Le(470)));
+}
+
+TEST_F(HistoryTest, OutlastsItsVpaAndGoesWhenItExpires) {
+  Apply(Checkpoint() + Vpa().Manifest());
+  ASSERT_EVENTUALLY(Condition("RecommendationProvided"), "True");
+  Kubectl({"delete", "vpa/web"});
+  ASSERT_EVENTUALLY(Metric("snug_histories"), 0);
+  EXPECT_GT(ParseTimestamp(History()["spec"]["expires"].Text()), absl::Now() + absl::Hours(191));
+  PatchHistory(R"({"expires": "2020-01-01T00:00:00Z"})");
+  ASSERT_EVENTUALLY(Kubectl({"get", "usagehistories", "-o", "name"}), "");
+}
+
+TEST_F(HistoryTest, ADeletedNamespaceFreesItsHistories) {
+  Apply(Deployment().Manifest() + Vpa().Manifest());
+  ASSERT_EVENTUALLY(Condition("RecommendationProvided"), "True");
+  AwaitSamples(2);
+  cluster.Kubectl({"delete", "namespace", ns, "--wait=false"});
+  ASSERT_EVENTUALLY(Metric("snug_histories"), 0);
+}
+
+// One container's cAdvisor series, scraped every minute.
+struct Scraped {
+  std::string pod;
+  std::string container = "app";
+  absl::Duration from;
+  absl::Duration to;
+  double cores = 0;
+  int64_t mebibytes = 0;
+  // In one scrape, off the five-minute grid, and on none other.
+  int64_t spike_mebibytes = 0;
+};
+
+std::string OpenMetrics(const std::string& ns, const std::vector<Scraped>& all) {
+  const absl::Time now = absl::FromUnixSeconds(absl::ToUnixSeconds(absl::Now()) / 300 * 300);
+  std::string cpu;
+  std::string memory;
+  for (const Scraped& each : all) {
+    const std::string labels = absl::Substitute(R"({namespace="$0",pod="$1",container="$2"})", ns,
+                                                each.pod, each.container);
+    for (absl::Duration age; age <= each.to - each.from; age += absl::Minutes(1)) {
+      const int64_t at = absl::ToUnixSeconds(now + each.from + age);
+      const int64_t spike = age == absl::Minutes(62) ? each.spike_mebibytes : 0;
+      absl::StrAppendFormat(&cpu, "container_cpu_usage_seconds_total%s %.3f %d\n", labels,
+                            each.cores * absl::ToDoubleSeconds(age), at);
+      absl::StrAppendFormat(&memory, "container_memory_working_set_bytes%s %d %d\n", labels,
+                            std::max(each.mebibytes, spike) * kMebibyte, at);
+    }
+  }
+  return cpu + memory + "# EOF\n";
+}
+
+// It is both the past and the live source, and is not up at first.
+class PrometheusHistoryTest : public HistoryTest {
+ protected:
+  PrometheusHistoryTest() : HistoryTest(WithSnugsModel(Url())) {}
+
+  static std::string Address() {
+    static sandbox::Ports ports;
+    static const uint16_t kPort = ports.Reserve();
+    return absl::StrCat("127.0.0.1:", kPort);
+  }
+  static std::string Url() { return "http://" + Address(); }
+
+  void StartPrometheus(const std::vector<Scraped>& series) const {
+    const os::Path input = cluster.dir() / "past.txt";
+    const os::Path data = cluster.dir() / "data/past";
+    Must(os::WriteFile(input, OpenMetrics(ns, series)));
+    const os::Outcome filled =
+        Must(os::Run({.argv = {Must(Build().FindTool("promtool")), "tsdb", "create-blocks-from",
+                               "--max-block-duration=60h", "openmetrics", input, data}}));
+    ASSERT_EQ(filled.exit_code, 0) << filled.err;
+    Must(cluster.sandbox().processes().Start(
+        {.name = "past",
+         .command = {.argv = {Must(Build().FindTool("prometheus")),
+                              "--web.listen-address=" + Address(), "--config.file=/dev/null",
+                              // Too few for a day in one query.
+                              "--query.max-samples=500", "--storage.tsdb.path=" + data.string()}},
+         .metrics_url = Url() + "/metrics"}));
+  }
+
+  os::Outcome Replay(const std::string& workload) const {
+    return Must(os::Run(
+        {.argv = {os::Path(Build().Program("sandbox")).replace_filename("kubectl-snug"), "replay",
+                  "--prometheus-url", Url(), "-n", ns, "--workload", workload, "--days=8"}}));
+  }
+};
+
+TEST_F(PrometheusHistoryTest, GivesEightDaysOfPodsLongGoneInSmallQueriesAndThenLiveUsage) {
+  Apply(Deployment{.usage = "8/8Gi"}.Manifest() + Vpa{.mode = "Off"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), testing::ElementsAre("1/1Gi"));
+  ASSERT_EVENTUALLY(Metric(R"(snug_history_fetches_total{result="error"})"), Ge(1));
+  ASSERT_EVENTUALLY(Condition("FetchingHistory"), HasSubstr("True"));
+
+  const std::string pod = OfPods([](Json each) { return each["metadata"]["name"].String(); }).at(0);
+  const absl::Duration day = absl::Hours(24);
+  StartPrometheus({{"web-7d4b9c8f6d-x2x5z", "app", -7 * day, -day, 0.5, 600, 3000},
+                   {pod, "app", -day, absl::Minutes(20), 0.5, 600},
+                   {pod, "", -absl::Hours(1), absl::Minutes(20), 7, 7000},
+                   {"web-api-7d4b9c8f6d-x2x5z", "app", -2 * day, -day, 9, 9000}});
+  ASSERT_EVENTUALLY(Condition("FetchingHistory"), "absent");
+  EXPECT_EQ(Condition("LowConfidence"), "absent");
+  EXPECT_THAT(LimitFloor(), AllOf(Ge(3450), Le(3520)));
+  EXPECT_THAT(OfSaved([](Json app) { return app["hoursSampled"].Int(); }), AllOf(Ge(168), Le(171)));
+
+  // The metrics API would have said 8Gi.
+  AwaitSamples(2);
+  EXPECT_THAT(LimitFloor(), Le(3520));
+  EXPECT_THAT(OfSaved([](Json app) { return Millicores(app["target"]["cpu"]); }),
+              AllOf(Ge(500), Le(550)));
+  const std::string refused =
+      R"(prometheus_http_requests_total{code="422",handler="/api/v1/query_range"})";
+  EXPECT_THAT(cluster.Metric("past", refused), AllOf(Gt(0), Le(8)));
+
+  const os::Outcome replay = Replay("deploy/web");
+  EXPECT_THAT(replay.out, testing::ContainsRegex("CPU reserved / used +1.0.. +1.1.. "))
+      << replay.err;
+  EXPECT_THAT(Replay("sts/web").err, HasSubstr("no cAdvisor metrics in namespace " + ns));
+}
+
+}  // namespace
+}  // namespace snug::test
