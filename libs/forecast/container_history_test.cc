@@ -54,7 +54,7 @@ INSTANTIATE_TEST_SUITE_P(, BothModelsTest, testing::Values(Model::kSnug, Model::
                          [](const auto& each) { return each.index == 0 ? "Snug" : "Vpa"; });
 
 TEST_P(BothModelsTest, ARestartChangesNoAdviceThenOrLater) {
-  absl::Time now = kNow + 8 * kDay + absl::Minutes(12 * 60 + 20);
+  absl::Time now = kNow + 8 * kDay + absl::Minutes((12 * 60) + 20);
   Feed(history, kNow, now);
   ContainerHistory restarted = Must(ContainerHistory::Restore(Saved(history), settings));
   restarted.Review(now);

@@ -14,8 +14,10 @@ constexpr int64_t kHoursAhead = 6;
 constexpr double kAheadHalfLife = 2;
 // How much of the difference between today and that day is expected to last.
 constexpr double kCarryOver = 0.4;
-// A series is fully jumpy if its hourly peaks typically move by this much, as a logarithm.
-constexpr double kJumpyStep = 0.1;
+// The typical steps between hourly peaks, as logarithms, from which a series has its full blur and
+// its full chance of a leap.
+constexpr double kBlurredStep = 0.04;
+constexpr double kLeapingStep = 0.1;
 // The mean size of a leap, as a logarithm.
 constexpr double kLeap = 1;
 // No request this far above all that was seen is worth its price: 3.3 times.
@@ -91,8 +93,8 @@ double MeanUse(std::span<const Hour> hours, Resource resource) {
   return sum / count;
 }
 
-// The root mean square of the steps between hourly peaks, in units of kJumpyStep.
-double Jumpiness(std::span<const Hour> hours, Resource resource) {
+// The root mean square of the steps between hourly peaks, as a logarithm.
+double TypicalStep(std::span<const Hour> hours, Resource resource) {
   double squares = 0;
   double steps = 0;
   Level before = kUnknown;
@@ -106,16 +108,16 @@ double Jumpiness(std::span<const Hour> hours, Resource resource) {
     before = peak;
   }
   // A series that has yet to take a step has not shown that it is calm.
-  return steps == 0 ? 1 : std::sqrt(squares / steps) * kLevelStep / kJumpyStep;
+  return steps == 0 ? kLeapingStep : std::sqrt(squares / steps) * kLevelStep;
 }
 
 // For each level from `first` to `last`, the chance that use is above it.
-std::vector<double> Risks(const Forecast& forecast, const Pricing& pricing, double jumpiness,
-                          int first, int last) {
-  const double blur = pricing.blur + (pricing.jumpy_blur * std::sqrt(jumpiness));
+std::vector<double> Risks(const Forecast& forecast, const Pricing& pricing, double step, int first,
+                          int last) {
+  const double blur = pricing.blur + (pricing.jumpy_blur * std::min(step / kBlurredStep, 1.0));
   const double blur_decay = std::exp(-kLevelStep / blur);
   const double leap_decay = std::exp(-kLevelStep / kLeap);
-  const double leap_chance = pricing.leap_chance * std::min(jumpiness * jumpiness, 1.0);
+  const double leap_chance = pricing.leap_chance * std::pow(std::min(step / kLeapingStep, 1.0), 2);
 
   std::vector<double> risks;
   double above = 1;
@@ -143,26 +145,23 @@ std::optional<Offer> Price(std::span<const Hour> hours, Resource resource, const
   const int first = std::min<int>(forecast.lowest(), allowed);
   const int last = std::clamp<int>(forecast.highest() + kLevelsAboveUse, allowed, kHighestLevel);
   const std::vector<double> risks =
-      Risks(forecast, pricing, Jumpiness(hours, resource), first, last);
+      Risks(forecast, pricing, TypicalStep(hours, resource), first, last);
   const double mean = MeanUse(hours, resource);
-  const double reservation_ratio = std::pow(kLevelRatio, pricing.curvature);
 
   Offer offer;
   double least_cost = std::numeric_limits<double>::infinity();
   double held_cost = least_cost;
-  double reservation = std::pow(ValueOf(last) / mean, pricing.curvature) / pricing.curvature;
   double shortfall = 0;
   for (int level = last; level >= std::max<int>(first, lowest); --level) {
     const double risk = risks[static_cast<size_t>(level - first)];
     shortfall += risk * ValueOf(level) * (kLevelRatio - 1) / mean;
-    const double cost =
-        reservation + (pricing.miss_price * risk) + (pricing.shortfall_price * shortfall);
+    const double cost = (ValueOf(level) / mean) + (pricing.miss_price * risk) +
+                        (pricing.shortfall_price * shortfall);
     if (level == held) held_cost = cost;
     if (cost < least_cost) {
       least_cost = cost;
       offer.cheapest = static_cast<Level>(level);
     }
-    reservation /= reservation_ratio;
   }
   offer.saving = held_cost - least_cost;
   return offer;

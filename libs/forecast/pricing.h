@@ -12,7 +12,7 @@ struct Pricing {
   // An hour that ended `age` hours ago weighs (1 + age) ^ -fade.
   double fade = 1;
   // The weight of the hour that came next on each earlier day; the hours after it weigh less.
-  double daily_weight = 0;
+  double daily_weight = 0.06;
 
   // Any level may be passed by a little. This is the mean excess, as a logarithm: of a flat series,
   // and what a jumpy one adds.
@@ -21,9 +21,8 @@ struct Pricing {
   // The chance that a jumpy series passes a level by far.
   double leap_chance = 0;
 
-  // A request costs (request / mean use) ^ curvature / curvature.
-  double curvature = 1;
-  // The price of use above the request: of its chance, and of its size over the mean use.
+  // A request costs its size over the mean use. These are the prices of use above it: of its
+  // chance, and of its expected size over the mean use.
   double miss_price = 0;
   double shortfall_price = 0;
 };

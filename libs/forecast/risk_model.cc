@@ -10,42 +10,40 @@ namespace snug::forecast {
 namespace {
 
 // Fitted to public traces; docs/model.md says how, and what they score.
-constexpr Pricing kCpuPricing{.fade = 1.4,
-                              .daily_weight = 0.1,
-                              .blur = 0.002,
-                              .curvature = 0.7,
-                              .miss_price = 5.4,
-                              .shortfall_price = 3.7};
+constexpr Pricing kCpuPricing{
+    .fade = 1.5, .blur = 0.014, .miss_price = 4.8, .shortfall_price = 6.7};
 constexpr Pricing kMemoryPricing{
-    .fade = 1.2, .blur = 0.009, .jumpy_blur = 0.018, .leap_chance = 0.03, .miss_price = 70};
+    .fade = 0.95, .blur = 0.007, .jumpy_blur = 0.028, .leap_chance = 0.015, .miss_price = 67};
 // A change has to save this much, and more for each that the last day has had.
 constexpr double kLeastSaving = 0.001;
-constexpr double kLeastSavingGrowth = 3.6;
-constexpr double kWeightOfMemorySaving = 0.09;
+constexpr double kLeastSavingGrowth = 4.2;
+constexpr double kWeightOfMemorySaving = 0.1;
 
 // What the profiles make of the price of risk.
-constexpr double kSafeRiskFactor = 3;
+constexpr double kSafeRiskFactor = 2;
 constexpr double kLeanRiskFactor = 0.5;
 // When use passes a safe target, this much is added so that a ramp does not move it every minute.
 constexpr int kSafeLevelsAbovePeak = 5;
 
 // A steady target has to last for days, so it minds the whole history and no time of day.
-constexpr double kSteadyFade = 0.3;
+constexpr double kSteadyFade = 0.1;
+constexpr double kSteadyCpuRiskFactor = 1.3;
 constexpr double kSteadyLeastSaving = 0.15;
 constexpr double kSteadyLowerBound = 0.9;
 constexpr double kSteadyUpperBound = 1.5;
 
 Pricing PricingFor(Resource resource, const Settings& settings) {
   Pricing pricing = resource == Resource::kCpu ? kCpuPricing : kMemoryPricing;
-  if (settings.profile != Profile::kBalanced) {
-    const double factor = settings.profile == Profile::kSafe ? kSafeRiskFactor : kLeanRiskFactor;
-    pricing.miss_price *= factor;
-    pricing.shortfall_price *= factor;
-  }
+  double factor = 1;
+  if (settings.profile == Profile::kSafe) factor = kSafeRiskFactor;
+  if (settings.profile == Profile::kLean) factor = kLeanRiskFactor;
   if (settings.steady) {
     pricing.fade = kSteadyFade;
     pricing.daily_weight = 0;
+    if (resource == Resource::kCpu) factor *= kSteadyCpuRiskFactor;
   }
+  pricing.miss_price *= factor;
+  pricing.shortfall_price *= factor;
   return pricing;
 }
 
@@ -121,11 +119,14 @@ void RiskModel::CoverDailyPeak(const Situation& situation, int64_t hour) {
 
 std::optional<Offer> RiskModel::OfferFor(Resource resource, const std::vector<Hour>& hours,
                                          const Situation& situation) const {
+  if (hours.empty()) return std::nullopt;
   const Settings& settings = situation.settings;
   // Just under the minimum, to which the advice is then raised exactly.
   auto lowest = static_cast<Level>(std::max(LevelOf(settings.For(resource).pod_minimum) - 1, 0));
-  if (resource == Resource::kMemory) lowest = std::max(lowest, LevelOf(kill_needs_bytes_));
-  if (settings.profile == Profile::kSafe && !hours.empty()) {
+  // Memory that is in use cannot be taken back, whatever it costs.
+  if (resource == Resource::kMemory)
+    lowest = std::max({lowest, hours.back().memory, LevelOf(kill_needs_bytes_)});
+  if (settings.profile == Profile::kSafe) {
     lowest =
         std::max(lowest, situation.usage.PeakSince(resource, hours.back().number - kHoursPerDay));
   }

@@ -1,8 +1,8 @@
 #include <functional>
-#include <random>
 
 #include <gmock/gmock.h>
 
+#include "libs/base/hash.h"
 #include "libs/forecast/container_history.h"
 #include "libs/testing/builders.h"
 
@@ -28,9 +28,10 @@ Use BusyEvenings(int64_t hour) { return {.millicores = hour >= 18 && hour < 22 ?
 
 // Jumps to a new level every hour, with noise on each sample.
 Load Erratic() {
-  return [random = std::minstd_rand(kMebibyte), level = int64_t{0},
-          last = int64_t{-1}](int64_t hour) mutable {
-    const auto below = [&](uint64_t limit) { return static_cast<int64_t>(random() % limit); };
+  return [draws = 0, level = int64_t{0}, last = int64_t{-1}](int64_t hour) mutable {
+    const auto below = [&](uint64_t limit) {
+      return static_cast<int64_t>(StableHash(std::to_string(++draws)) % limit);
+    };
     if (std::exchange(last, hour) != hour) level = int64_t{300} << below(4);
     return Use{level + below(200), level + below(200)};
   };
@@ -81,7 +82,7 @@ TEST(RiskModelTest, AdvisesFromTheFirstSampleAndSettlesJustAboveFlatUse) {
   Simulation flat;
   EXPECT_GE(flat.Run(absl::Minutes(5), Flat).Memory(), 1000);
   flat.Days(2, Flat).changes.clear();
-  EXPECT_THAT(flat.Cpu(), AllOf(Ge(1000), Le(1050)));
+  EXPECT_THAT(flat.Cpu(), AllOf(Ge(1000), Le(1080)));
   EXPECT_THAT(flat.Memory(), AllOf(Ge(1040), Le(1150)));
   EXPECT_THAT(flat.Days(10, Flat).changes, testing::IsEmpty());
 }
@@ -91,6 +92,11 @@ TEST(RiskModelTest, GrowsAheadOfADailyPeakAndShrinksAfterIt) {
   evenings.Days(6, BusyEvenings);
   EXPECT_LE(evenings.Run(absl::Hours(14), BusyEvenings).Cpu(), 1100);
   EXPECT_GE(evenings.Run(absl::Hours(4), BusyEvenings).Cpu(), 4000);
+}
+
+TEST(RiskModelTest, GrowsAheadOfANightlyMemoryPeak) {
+  const Load nightly = [](int64_t hour) { return Use{.mebibytes = hour == 2 ? 6000 : 1000}; };
+  EXPECT_GE(Simulation().Days(6, nightly).Run(absl::Hours(2), nightly).Memory(), 6000);
 }
 
 TEST(RiskModelTest, ChangesAtMostSixTimesInAnyDay) {

@@ -133,7 +133,7 @@ TEST_F(LearnerTest, StartUpCpuStaysOutOfTheHistory) {
   EXPECT_GT(Target("memory"), Q("1Gi"));
 
   app.set_boosted(false);
-  Sample("25m/1Gi");
+  Sample("20m/1Gi");
   EXPECT_EQ(Target("cpu"), Q("25m"));
 }
 
@@ -146,8 +146,8 @@ TEST_F(LearnerTest, APodThatStaysUnreadyIsLearnedFromAllTheSame) {
 TEST_F(LearnerTest, AdvisesNativeSidecarsButNotInitContainers) {
   AddContainer(*pod, "proxy", "500m/-", v1::CONTAINER_ROLE_SIDECAR);
   AddContainer(*pod, "setup", "500m/-", v1::CONTAINER_ROLE_INIT);
-  Sample("20m/10Mi");
-  EXPECT_EQ(Targets(), "app=20m/125Mi proxy=20m/125Mi");
+  Sample("5m/10Mi");
+  EXPECT_EQ(Targets(), "app=12m/125Mi proxy=12m/125Mi");
 }
 
 TEST_F(LearnerTest, ASeldomSampledCronJobIsLearnedAcrossRunsAndOnlyGrowsWhileDataIsThin) {
@@ -273,7 +273,6 @@ TEST_F(LearnerTest, ANightlyPeakSurvivesARestartAtNoonAndNothingIsSavedBeforeThe
   }
   const std::string before = Targets();
   const Learner::Snapshot saved = Save();
-  EXPECT_GE(Target("memory"), Q("6Gi"));
 
   Restart();
   now += absl::Seconds(30);
@@ -285,6 +284,10 @@ TEST_F(LearnerTest, ANightlyPeakSurvivesARestartAtNoonAndNothingIsSavedBeforeThe
   Restore(saved);
   EXPECT_EQ(Targets(), before);
   EXPECT_FALSE(learner->IsSaveDue(now));
+  EXPECT_GE(FromProto(Save().summary.containers(0).memory_limit_floor()), Q("6.9Gi"));
+  now -= absl::Seconds(30);
+  Run(absl::Hours(13), "1/1Gi");
+  EXPECT_GE(Target("memory"), Q("6Gi"));
 }
 
 TEST_F(LearnerTest, GivesNoAdviceAndSavesNothingWhileTheSavedHistoryIsUnreadable) {

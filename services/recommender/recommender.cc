@@ -205,10 +205,9 @@ absl::Status Recommender::WriteStatus(const v1::SizingPolicy& policy, History& h
 void Recommender::Retire(History& history, const std::stop_token& stop) {
   // Its policy may have come since this pass began.
   if (ServedIn(history.key().ns).contains(history.key())) return;
-  const auto has_unsaved = std::mem_fn(&Learner::HasUnsaved);
-  history.With([](Learner& learner) { learner.Review({}, absl::Now()); });
-  if (history.With(has_unsaved)) store_.Save(history, stop);
-  if (!history.With(has_unsaved)) histories_.Remove(history.key());
+  // One attempt only: its namespace may be on the way out.
+  if (history.With(std::mem_fn(&Learner::HasUnsaved))) store_.Save(history, stop);
+  if (!stop.stop_requested()) histories_.Remove(history.key());
 }
 
 std::optional<WorkloadKey> Recommender::TakeKilled(const std::string& ns) {
