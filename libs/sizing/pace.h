@@ -13,6 +13,9 @@ bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy);
 bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& policy,
            const Pace& pace, double least_move, absl::Time now);
 
+// Whether a memory limit was left behind by a request that shrank, and can follow it now.
+bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Pace& pace);
+
 // Why the policy's `evictionRequirements` keep the pod from becoming `advised`.
 std::optional<Step> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,
                                      const v1::SizingPolicy& policy);

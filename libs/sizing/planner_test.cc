@@ -159,6 +159,13 @@ TEST_F(PlannerTest, LowersAMemoryLimitOnlyToWellAboveFreshUse) {
   EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/512Mi");
 }
 
+TEST_F(PlannerTest, ALimitThatHadToStayFollowsOnceThereIsFreshUse) {
+  policy = Advising("-/256Mi");
+  const v1::Pod pod = Plan(RunningPod("-/1Gi -/2Gi")).pod.value();
+  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  EXPECT_EQ(Planned(pod), "-/256Mi -/512Mi");
+}
+
 TEST_F(PlannerTest, KeepsTheQosClass) {
   policy = Advising("500m/2Gi");
   EXPECT_EQ(Planned("-/-"), "QosClass");

@@ -102,8 +102,11 @@ void Scaler::QueueGroup(const ObjectKey& key) {
 void Scaler::OnUsage(const v1::UsageBatch& batch) {
   const std::scoped_lock lock(memory_mutex_);
   for (const v1::PodUsage& usage : batch.pods()) {
-    if (const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()}))
-      memory_.Record(*pod, usage);
+    const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
+    if (!pod) continue;
+    // Its memory limit may have been waiting for a sample.
+    if (memory_.Of(*pod, absl::Now()).empty()) Queue(*pod);
+    memory_.Record(*pod, usage);
   }
 }
 

@@ -6,5 +6,7 @@ resources:
   - recommendationscalefactors.autoscale.scale.shikanon.com.yaml
   - simpleautoscalers.autoscale.scale.shikanon.com.yaml
   - sizingrecords.snug.dev.yaml
+  - usagehistories.snug.dev.yaml
+  - verticalpodautoscalercheckpoints.autoscaling.k8s.io.yaml
   - verticalpodautoscalerrecommendations.autoscaling.katalyst.kubewharf.io.yaml
   - verticalpodautoscalers.autoscaling.k8s.io.yaml
