@@ -14,3 +14,7 @@ target_link_libraries(plan_validity_integration_test PRIVATE snug::scenarios)
 target_link_libraries(grpc_api_integration_test PRIVATE snug::grpc)
 target_link_libraries(programs_integration_test PRIVATE gRPC::grpc++)
 set_tests_properties(real_node_integration PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED" RUN_SERIAL ON)
+
+add_test(NAME alerts COMMAND ${PROJECT_BINARY_DIR}/libexec/snug/promtool test rules alerts_test.yaml
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/deploy/alerts)
+set_tests_properties(alerts PROPERTIES LABELS integration)

@@ -98,8 +98,11 @@ bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Pace& pace) {
   for (int i = 0; i < pod.containers_size(); ++i) {
     const Size from = SizeOf(pod.containers(i).resources(), Resource::kMemory);
     const Size to = SizeOf(advised.containers(i).resources(), Resource::kMemory);
-    if (!pod.containers(i).has_original() || !from.limit || !from.request || !to.limit || !to.request) continue;
-    const double with_request = from.limit->ToDouble() * std::min(1.0, to.request->ToDouble() / from.request->ToDouble());
+    if (!pod.containers(i).has_original() || !from.limit || !from.request || !to.limit ||
+        !to.request)
+      continue;
+    const double with_request =
+        from.limit->ToDouble() * std::min(1.0, to.request->ToDouble() / from.request->ToDouble());
     if (to.limit->ToDouble() < with_request * (1 - pace.difference)) return true;
   }
   return false;
