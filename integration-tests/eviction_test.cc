@@ -21,18 +21,9 @@ class EvictionTest : public ClusterTest {
                      .flags = {{"scaler", {"--max-recovering-workloads=1"}},
                                {"watcher", {"--ignored-vpa-object-namespaces=ignored"}}}}) {}
 
-  void Run(const Deployment& deployment, const std::string& mode = "Recreate") const {
-    Apply(deployment.Manifest() + Vpa{.mode = mode, .recommender = "other"}.Manifest());
-    ASSERT_EVENTUALLY(SizesInForce(), AllOf(SizeIs(deployment.replicas), Each(deployment.sizes)));
-  }
-
   void SetLedger(const std::string& ledger) const {
     cluster.Kubectl({"annotate", "--namespace=snug-system", "--overwrite", "lease/snug-controls",
                      "snug.dev/ledger=" + ledger});
-  }
-
-  double Plans(const std::string& reason) const {
-    return cluster.Metric("scaler-0", R"(snug_plans_total{reason=")" + reason + "\"}");
   }
 
   void TearDown() override {
@@ -43,7 +34,7 @@ class EvictionTest : public ClusterTest {
 };
 
 TEST_F(EvictionTest, RecreateReplacesEveryPodOnceWithinTheDisruptionBudget) {
-  Run({.replicas = 4});
+  Deploy({.replicas = 4}, "Recreate");
   Kubectl({"create", "pdb", "web", "--selector=app=web", "--min-available=4"});
   Advise("500m/1Gi");
   ASSERT_EVENTUALLY(Events("CannotEvict"), Contains(HasSubstr("disruption budget")));
@@ -56,7 +47,7 @@ TEST_F(EvictionTest, RecreateReplacesEveryPodOnceWithinTheDisruptionBudget) {
 
 TEST_F(EvictionTest, TheClustersBudgetHoldsAcrossARestart) {
   SetLedger(R"({"recovering":{"elsewhere/deployment-web":"2100-01-01T00:00:00Z"}})");
-  Run({.replicas = 2});
+  Deploy({.replicas = 2}, "Recreate");
   Advise("2/1Gi");
   ASSERT_EVENTUALLY(AdmittedSize(), "2/1Gi");
   cluster.Signal("scaler-0", SIGTERM);
@@ -75,7 +66,7 @@ TEST_F(EvictionTest, TheClustersBudgetHoldsAcrossARestart) {
 }
 
 TEST_F(EvictionTest, StopsAfterOnePodIfTheWebhookIsDownAndRemembersThat) {
-  Run({.replicas = 4});
+  Deploy({.replicas = 4}, "Recreate");
   cluster.Signal("mutator-0", SIGKILL);
   Advise("500m/1Gi");
   ASSERT_EVENTUALLY(Events("CannotEvict"), Contains(HasSubstr("is the webhook reachable?")));
@@ -87,7 +78,7 @@ TEST_F(EvictionTest, StopsAfterOnePodIfTheWebhookIsDownAndRemembersThat) {
 }
 
 TEST_F(EvictionTest, ASingleReplicaIsResizedInPlaceButNotEvicted) {
-  Run({});
+  Deploy({}, "Recreate");
   const std::vector<std::string> pods = PodUids();
   Advise("1/2Gi");
   ASSERT_EVENTUALLY(Events("CannotEvict"), ElementsAre(HasSubstr("minReplicas of 2")));
@@ -97,13 +88,13 @@ TEST_F(EvictionTest, ASingleReplicaIsResizedInPlaceButNotEvicted) {
 }
 
 TEST_F(EvictionTest, BestEffortPodsAreReplacedWhereTheModeAllows) {
-  Run({.replicas = 2, .sizes = "-/-"}, "InPlaceOrRecreate");
+  Deploy({.replicas = 2, .sizes = "-/-"}, "InPlaceOrRecreate");
   Advise("50m/128Mi");
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("50m/128Mi", "50m/128Mi"));
 }
 
 TEST_F(EvictionTest, AResizeThatRestartsAContainerTakesATurn) {
-  Run({.replicas = 2}, "InPlace");
+  Deploy({.replicas = 2}, "InPlace");
   Kubectl({"patch", "deployment/web", "-p", R"({"spec":{"template":{"spec":{"containers":[
       {"name":"app","resizePolicy":[{"resourceName":"memory","restartPolicy":"RestartContainer"}]}]}}}})"});
   Kubectl({"rollout", "status", "deployment/web"});

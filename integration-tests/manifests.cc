@@ -83,11 +83,11 @@ std::string ScaleFactor(const std::string& query) {
       json(query).dump());
 }
 
-std::string Quota(const std::string& group) {
+std::string Quota(const std::string& group, int min_cpus) {
   return absl::Substitute(
       R"({"apiVersion": "$0/v1alpha1", "kind": "ElasticQuota", "metadata": {"name": "team"},
-      "spec": {"min": {"cpu": 2}, "max": {"cpu": 64, "memory": "256Gi"}}})",
-      group);
+      "spec": {"min": {"cpu": $1}, "max": {"cpu": 64, "memory": "256Gi"}}})",
+      group, min_cpus);
 }
 
 std::string LimitRange(const std::string& item) {

@@ -60,7 +60,9 @@ struct SimpleAutoScaler {
 std::string ScaleFactor(const std::string& query);
 
 // An ElasticQuota named "team".
-std::string Quota(const std::string& group = "scheduling.x-k8s.io");
+std::string Quota(const std::string& group = "scheduling.x-k8s.io", int min_cpus = 2);
+// One that leaves room to grow.
+inline std::string RoomyQuota() { return Quota("scheduling.x-k8s.io", 32); }
 std::string LimitRange(const std::string& item);
 // A pod of 1/1Gi as the Deployment "web" would create it, from a ReplicaSet that does not exist.
 std::string NewPodOfWeb();

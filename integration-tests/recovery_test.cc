@@ -14,7 +14,7 @@ using testing::HasSubstr;
 class RecoveryTest : public ClusterTest {
  protected:
   void SetUp() override {
-    Apply(Quota() + Deployment{.replicas = 3}.Manifest() +
+    Apply(RoomyQuota() + Deployment{.replicas = 3}.Manifest() +
           Vpa{.mode = "Initial", .recommender = "other"}.Manifest());
     ASSERT_EVENTUALLY(QuotaUsed(), "3/3Gi");
     Advise("2/2Gi");

@@ -26,7 +26,7 @@ class ReplicasTest : public ClusterTest {
 
 TEST_F(ReplicasTest, EitherReplicaOfEveryServiceCanDoAllTheWork) {
   ExpectSharing("scaler", 64);
-  Apply(Quota() + Deployment().Manifest() +
+  Apply(RoomyQuota() + Deployment().Manifest() +
         Vpa{.mode = "Initial", .recommender = "other"}.Manifest());
   ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
   Advise("2/2Gi");

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "integration-tests/test_cluster.h"
 
 namespace snug::test {
@@ -81,10 +83,10 @@ TEST_F(ResizeTest, SaysWhenTheApiServerRefusesAndTriesAgain) {
        "spec": {"policyName": "no-resize", "validationActions": ["Deny"]}})");
   Apply(Deployment().Manifest() + Vpa{.recommender = "other"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
-  const std::string pod = OfPods([](Json each) { return each["metadata"]["name"].String(); }).at(0);
+
   const kube::Call resize{
       .method = "PATCH",
-      .path = "/api/v1/namespaces/" + ns + "/pods/" + pod + "/resize?dryRun=All",
+      .path = "/api/v1/namespaces/" + ns + "/pods/" + FirstPod() + "/resize?dryRun=All",
       .body = "{}",
       .content_type = kube::kMergePatch};
   ASSERT_EVENTUALLY(cluster.client().Send(resize).ok(), false);
@@ -102,8 +104,11 @@ TEST_F(ResizeTest, SaysWhenAVpaHasNoTarget) {
 }
 
 TEST_F(ResizeTest, SkipsAMalformedVpaAndServesTheOthers) {
-  Apply(Vpa{.name = "bad", .container_policy = R"({"minAllowed": {"cpu": "1e30"}})"}.Manifest() +
-        Deployment().Manifest() + Vpa().Manifest());
+  // The webhook would deny it.
+  cluster.Signal("mutator-0", SIGTERM);
+  Apply(Vpa{.name = "bad", .container_policy = R"({"minAllowed": {"cpu": "1e30"}})"}.Manifest());
+  cluster.Start("mutator-0");
+  Apply(Deployment().Manifest() + Vpa().Manifest());
   ASSERT_EVENTUALLY(Target(), "296m/511772986");
   EXPECT_EQ(cluster.Metric("watcher-0", R"(snug_malformed_total{source="api"})"), 1);
   EXPECT_THAT(cluster.Log("watcher-0"), HasSubstr("containerPolicies[0]: minAllowed.cpu"));

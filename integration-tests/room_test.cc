@@ -4,7 +4,7 @@ namespace snug::test {
 namespace {
 
 using testing::Contains;
-using testing::Each;
+
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::SizeIs;
@@ -13,12 +13,6 @@ using testing::SizeIs;
 class RoomTest : public ClusterTest {
  protected:
   RoomTest() : ClusterTest({.nodes = 1, .time_scale = 3600}) {}
-
-  void Run(const Deployment& deployment) const {
-    Apply(deployment.Manifest() + Vpa{.recommender = "other"}.Manifest());
-    ASSERT_EVENTUALLY(SizesInForce(),
-                      testing::AllOf(SizeIs(deployment.replicas), Each(deployment.sizes)));
-  }
 
   void AddElasticQuota(const std::string& spec) const {
     Apply(
@@ -48,7 +42,7 @@ TEST_F(RoomTest, APodIsCappedToItsNodeLessTheDaemonSets) {
 
 TEST_F(RoomTest, AResourceQuotaKeepsRoomForARollout) {
   Kubectl({"create", "quota", "cap", "--hard=requests.cpu=6"});
-  Run({.replicas = 2});
+  Deploy({.replicas = 2});
   Advise("4/1Gi");
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi", "2/1Gi"));
   Kubectl({"rollout", "restart", "deployment/web"});
@@ -59,7 +53,7 @@ TEST_F(RoomTest, AResourceQuotaKeepsRoomForARollout) {
 
 TEST_F(RoomTest, PodsThatGrowAtOnceNeverPassTheMaxOfAnElasticQuota) {
   AddElasticQuota(R"({"max": {"cpu": 10}})");
-  Run({.replicas = 8});
+  Deploy({.replicas = 8});
   ASSERT_EVENTUALLY(QuotaUsed(), "8/8Gi");
   Advise("3/1Gi");
   // Every pod has then been planned, and a pod never gives back what it got.
@@ -72,7 +66,7 @@ TEST_F(RoomTest, APodWithItsOwnSchedulerUnderAnElasticQuotaIsNotResized) {
   AddElasticQuota(R"({"max": {"cpu": 10}})");
   const std::string node =
       cluster.Get("/api/v1/nodes")["items"].Items().at(0)["metadata"]["name"].String();
-  Run({.pod_spec = R"({"schedulerName": "capacity", "nodeName": ")" + node + "\"}"});
+  Deploy({.pod_spec = R"({"schedulerName": "capacity", "nodeName": ")" + node + "\"}"});
   ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
   Advise("2/1Gi");
   ASSERT_EVENTUALLY(Events("OwnScheduler"), SizeIs(1));

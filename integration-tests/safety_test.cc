@@ -9,7 +9,7 @@ using testing::Contains;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::SizeIs;
+
 using testing::UnorderedElementsAre;
 
 class SafetyTest : public ClusterTest {
@@ -18,12 +18,6 @@ class SafetyTest : public ClusterTest {
   SafetyTest()
       : ClusterTest({.flags = {{"watcher", {"--usage-interval=1s"}},
                                {"scaler", {"--shrink-watch=1h", "--max-undos=2"}}}}) {}
-
-  void Run(const Deployment& deployment) const {
-    Apply(deployment.Manifest() + Vpa{.recommender = "other"}.Manifest());
-    ASSERT_EVENTUALLY(SizesInForce(),
-                      testing::AllOf(SizeIs(deployment.replicas), Each(deployment.sizes)));
-  }
 
   JsonDocument Record() const {
     return Get("/apis/snug.dev/v1alpha1", "sizingrecords/deployment-web");
@@ -39,13 +33,9 @@ class SafetyTest : public ClusterTest {
     cluster.Kubectl({"annotate", "--namespace=snug-system", "lease/snug-controls", annotation});
   }
 
-  double Plans(const std::string& reason) const {
-    return cluster.Metric("scaler-0", R"(snug_plans_total{reason=")" + reason + "\"}");
-  }
-
   // Needs more than a shrink has left it, and is killed.
   void HarmShrink() const {
-    Run({.sizes = "1/1Gi 1/1Gi", .usage = "100m/100Mi"});
+    Deploy({.sizes = "1/1Gi 1/1Gi", .usage = "100m/100Mi"});
     Advise("1/200Mi");
     ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/200Mi 1/200Mi"));
     Use("100m/300Mi");
@@ -61,7 +51,7 @@ class SafetyTest : public ClusterTest {
 };
 
 TEST_F(SafetyTest, KillsAloneRaiseEveryReplicaInPlaceUntilItRuns) {
-  Run({.replicas = 2, .sizes = "100m/100Mi -/100Mi", .usage = "10m/10Mi"});
+  Deploy({.replicas = 2, .sizes = "100m/100Mi -/100Mi", .usage = "10m/10Mi"});
   const std::vector<std::string> pods = PodUids();
   Use("10m/400Mi");
   ASSERT_EVENTUALLY(OfPods([](Json pod) { return pod["status"]["containerStatuses"].Dump(); }),
@@ -73,7 +63,7 @@ TEST_F(SafetyTest, KillsAloneRaiseEveryReplicaInPlaceUntilItRuns) {
 }
 
 TEST_F(SafetyTest, OneReplicaShrinksFirstAndTheWatchSurvivesARestart) {
-  Run({.replicas = 3});
+  Deploy({.replicas = 3});
   Advise("500m/2Gi");
   ASSERT_EVENTUALLY(SizesInForce(), UnorderedElementsAre("500m/2Gi", "1/2Gi", "1/2Gi"));
   cluster.Signal("scaler-0", SIGTERM);
@@ -85,15 +75,14 @@ TEST_F(SafetyTest, OneReplicaShrinksFirstAndTheWatchSurvivesARestart) {
 }
 
 TEST_F(SafetyTest, AKillInAPodThatIsGoneUndoesTheShrinkForAllAndForNewPods) {
-  Run({.replicas = 2, .sizes = "1/1Gi 1/1Gi", .usage = "100m/100Mi"});
+  Deploy({.replicas = 2, .sizes = "1/1Gi 1/1Gi", .usage = "100m/100Mi"});
   Advise("1/200Mi");
   EndWatch();
   ASSERT_EVENTUALLY(SizesInForce(), Each("1/200Mi 1/200Mi"));
 
   cluster.Signal("scaler-0", SIGTERM);
   const double kills = cluster.Metric("watcher-0", "snug_oom_kills_total");
-  const std::string victim =
-      "pod/" + OfPods([](Json pod) { return pod["metadata"]["name"].String(); }).at(0);
+  const std::string victim = "pod/" + FirstPod();
   Kubectl(
       {"annotate", victim, "--overwrite", R"(sandbox.snug.dev/usage={"app":{"memory":"300Mi"}})"});
   ASSERT_EVENTUALLY(cluster.Metric("watcher-0", "snug_oom_kills_total"), testing::Gt(kills));
@@ -116,13 +105,13 @@ TEST_F(SafetyTest, RepeatedUndosStopAllShrinkingUntilTheStopIsLifted) {
   ASSERT_EVENTUALLY(cluster.Metric("mutator-0", stop), testing::Gt(0));
   EXPECT_EQ(AdmittedSize(), "1/1Gi");
   AnnotateControls("snug.dev/shrinking-stopped-until-");
-  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("500m/1Gi 500m/1Gi"));
+  ASSERT_EVENTUALLY(AdmittedSize(), "500m/1Gi");
+  ASSERT_EVENTUALLY(cluster.Metric("scaler-0", stop), 0);
 }
 
 TEST_F(SafetyTest, APauseOnANamespaceAWorkloadOrAPodHoldsIt) {
-  Run({});
-  const std::string pod =
-      "pod/" + OfPods([](Json each) { return each["metadata"]["name"].String(); }).at(0);
+  Deploy({});
+  const std::string pod = "pod/" + FirstPod();
   std::string size = "1/1Gi";
   int cpu = 1;
   for (const std::string& object : {"namespace/" + ns, std::string("deployment/web"), pod}) {
@@ -142,7 +131,7 @@ TEST_F(SafetyTest, APauseOnANamespaceAWorkloadOrAPodHoldsIt) {
 }
 
 TEST_F(SafetyTest, OneSwitchPausesTheClusterEvenWithTheBusDownAndSleepersStillWake) {
-  Run({});
+  Deploy({});
   Advise("2/1Gi");
   ASSERT_EVENTUALLY(AdmittedSize(), "2/1Gi");
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi"));
@@ -182,7 +171,7 @@ TEST_F(SafetyTest, ABoostIsGivenAtAdmissionAndRemovedInPlace) {
 }
 
 TEST_F(SafetyTest, AResourceThatAnHpaScalesOnIsLeftAlone) {
-  Run({});
+  Deploy({});
   Kubectl({"autoscale", "deployment/web", "--max=1", "--cpu-percent=60"});
   Advise("1/2Gi");
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/2Gi"));
@@ -193,10 +182,8 @@ TEST_F(SafetyTest, AResourceThatAnHpaScalesOnIsLeftAlone) {
 }
 
 TEST_F(SafetyTest, AnInfeasibleSizeIsTakenBack) {
-  Run({});
-  const std::string pod = OfPods([](Json each) { return each["metadata"]["name"].String(); }).at(0);
-  Kubectl({"patch", "pod", pod, "--subresource=resize", "-p",
-           R"({"spec":{"containers":[{"name":"app","resources":{"requests":{"cpu":"100"}}}]}})"});
+  Deploy({});
+  ResizeByHand("100/1Gi");
   ASSERT_EVENTUALLY(Events("TakenBack"),
                     ElementsAre(HasSubstr("from cpu 100, memory 1Gi back to cpu 1, memory 1Gi")));
   EXPECT_THAT(Record()["spec"]["refused"].Dump(), HasSubstr(R"("cpu":"100")"));

@@ -88,9 +88,9 @@ TEST_F(SleepAndQuotaTest, SaysWhyASleeperKeepsItsSize) {
 }
 
 TEST_F(SleepAndQuotaTest, TheQuotaChargesNothingForAnInfeasibleResize) {
-  Apply(Quota() + Deployment().Manifest() + Vpa{.recommender = "other"}.Manifest());
+  Apply(Quota() + Deployment().Manifest());
   ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
-  Advise("40/1Gi");
+  ResizeByHand("40/1Gi");
   ASSERT_EVENTUALLY(OfPods([](Json pod) { return pod["status"]["conditions"].Dump(); }),
                     ElementsAre(testing::HasSubstr("Infeasible")));
   Apply(Deployment{.name = "witness", .sizes = "1m/-"}.Manifest());

@@ -203,6 +203,26 @@ void ClusterTest::Report(const std::string& phase) const {
   Kubectl({"label", "pods", "--all", "--overwrite", "status.zeropod.ctrox.dev/app=" + phase});
 }
 
+std::string ClusterTest::FirstPod() const {
+  return OfPods([](Json pod) { return pod["metadata"]["name"].String(); }).at(0);
+}
+
+double ClusterTest::Plans(const std::string& reason) const {
+  return cluster.Metric("scaler-0", R"(snug_plans_total{reason=")" + reason + "\"}");
+}
+
+void ClusterTest::Deploy(const Deployment& deployment, const std::string& mode) const {
+  Apply(deployment.Manifest() + Vpa{.mode = mode, .recommender = "other"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), testing::AllOf(testing::SizeIs(deployment.replicas),
+                                                   testing::Each(deployment.sizes)));
+}
+
+void ClusterTest::ResizeByHand(const std::string& requests) const {
+  Kubectl({"patch", "pod", FirstPod(), "--subresource=resize", "-p",
+           R"({"spec":{"containers":[{"name":"app","resources":{"requests":)" +
+               AmountsJson(requests) + "}}]}}"});
+}
+
 void ClusterTest::Use(const std::string& usage) const {
   Kubectl({"annotate", "pods", "--all", "--overwrite",
            R"(sandbox.snug.dev/usage={"app":)" + AmountsJson(usage) + "}"});

@@ -89,12 +89,18 @@ class ClusterTest : public testing::Test {
   // The messages of Snug's Events with that reason.
   std::vector<std::string> Events(const std::string& reason) const;
   std::vector<std::string> PodUids() const;
+  std::string FirstPod() const;
+  // How many plans the first scaler has made with that reason.
+  double Plans(const std::string& reason) const;
   std::string Target(const std::string& vpa = "web") const;
   std::string QuotaUsed() const;
 
   // Writes a VPA's status as another recommender would, with both bounds at the target.
   void Advise(const std::string& target, const std::string& container = "app") const;
   void Report(const std::string& phase) const;
+  // Creates it with a VPA that takes advice from Advise, and waits until its pods run.
+  void Deploy(const Deployment& deployment, const std::string& mode = "InPlace") const;
+  void ResizeByHand(const std::string& requests) const;
   // Sets what the simulated pods use.
   void Use(const std::string& usage) const;
   // The size that a new pod of the Deployment "web" would get.

@@ -1,6 +1,7 @@
 rule_files: [alerts.yaml]
 tests:
   - name: the alert fires for as long as the stop lasts
+    interval: 1m
     input_series:
       - {series: snug_shrinking_stopped_until_timestamp_seconds, values: 0 600x20}
     alert_rule_test:

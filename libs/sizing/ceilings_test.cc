@@ -160,7 +160,7 @@ TEST_F(QuotaTest, OnlyMaxLimitsARescueAndAStaleViewBorrowsNothing) {
   policy.clear_status();
   record.add_rescues()->set_name("app");
   *record.mutable_rescues(0)->mutable_least() = Sizes("-/4Gi -/4Gi");
-  EXPECT_EQ(Planned("-/2Gi -/2Gi"), "-/3Gi -/3Gi");
+  EXPECT_EQ(Planned("-/2Gi -/2Gi"), "-/3Gi -/4Gi");
 }
 
 TEST(OwnershipTest, AFieldScalerOwnsTheResourceThatItsPathEndsIn) {

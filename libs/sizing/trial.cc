@@ -3,7 +3,6 @@
 #include <absl/algorithm/container.h>
 
 #include "libs/resources/containers.h"
-#include "libs/sizing/fit.h"
 
 namespace snug::sizing {
 namespace {
@@ -64,7 +63,12 @@ std::optional<Step> AwaitTrial(const v1::Pod& pod, const Surroundings& around, a
     if (covered && (passed || trial.pod_uid() == pod.meta().uid())) return std::nullopt;
     if (!passed) return Step{Reason::kOnTrial, "", "one pod is trying a smaller size first"};
   }
-  if (!pod.ready() || WasJustKilled(pod, now))
+  // Its next kill would be blamed on the shrink.
+  const bool killed_lately = absl::c_any_of(pod.containers(), [&](const v1::Container& each) {
+    return each.has_oom_kill() &&
+           Since(each.oom_kill().killed_unix_seconds(), now) < around.pace.blame;
+  });
+  if (!pod.ready() || killed_lately)
     return Step{Reason::kOnTrial, "", "a smaller size is tried on a pod that is running well"};
   draft.trial = std::move(shrinks);
   return std::nullopt;
