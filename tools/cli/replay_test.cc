@@ -38,7 +38,8 @@ TEST(ReplayTest, NoTargetKnowsALaterSample) {
     std::vector<Sample> usage = Flat(30);
     const std::string until_then = cli::FormatTrace(cli::Replay({{"a", usage}}, {.model = model}));
     for (const int minutes : {2, 60, 61})
-      usage.push_back({.at = kNow + absl::Minutes(30 * 60 + minutes), .cores = 50, .bytes = 5e10});
+      usage.push_back(
+          {.at = kNow + absl::Minutes((30 * 60) + minutes), .cores = 50, .bytes = 5e10});
     const Recording targets = cli::Replay({{"a", usage}}, {.model = model});
     EXPECT_THAT(cli::FormatTrace(targets), testing::StartsWith(until_then));
     EXPECT_GE(targets.at("a").back().bytes, 5e10);

@@ -122,7 +122,8 @@ struct NumberedSample {
 // Sorts by time, and drops a row that repeats another.
 absl::StatusOr<std::vector<forecast::Sample>> InOrder(const std::string& name,
                                                       std::vector<NumberedSample> rows) {
-  std::ranges::stable_sort(rows, {}, [](const NumberedSample& row) { return row.sample.at; });
+  std::ranges::sort(rows, {},
+                    [](const NumberedSample& row) { return std::pair(row.sample.at, row.line); });
   std::vector<forecast::Sample> samples{rows.front().sample};
   for (size_t i = 1; i < rows.size(); ++i) {
     const auto& [before, other_line] = rows[i - 1];
