@@ -15,25 +15,31 @@ constexpr const char* kPlain =
     "a,1772409900,1.500,2000000\n";
 
 TEST(TraceTest, ReadsATraceAsPeopleSaveIt) {
-  const std::string forms[] = {
-      kPlain,
-      ("\xEF\xBB\xBFseries,timestamp,cpu_cores,memory_bytes\r\na,1772409600,.25,1e6\r\n"
-       "a,1772409900,1.5,2000000"),
-      "series,timestamp,cpu_cores,memory_bytes\ra,1772409600,.25,1e6\ra,1772409900,1.5,2e6\r",
-      ("Memory Bytes,note,CPU_CORES, Timestamp ,SERIES\n1e6,\"x,\ny\",.25,1772409600,a\n"
-       "2e6,,1.5,1772409900,\"a\"\n"),
-      ("sep=;\nseries;timestamp;cpu_cores;memory_bytes\na;1772409600;0,25;1,0E+06\n"
-       "a;1772409900;1,500;2000000\n"),
-      ("series\tnote\ttimestamp\tcpu_cores\tmemory_bytes\na\t\t1772409600\t.25\t1e6\n"
-       "a\t\t1772409900\t1.5\t2e6\n"),
-      ("Usage in March\n\nseries,timestamp,cpu_cores,memory_bytes\n\n,,,\na,1772409600,.25,1e6,\n  "
-       "\n"
-       "series,timestamp,cpu_cores,memory_bytes\na,1772409900,1.5,2e6\n\n"),
-      ("series,timestamp,cpu_cores,memory_bytes\na,2026-03-02 01:05:00+01:00,1.5,2e6\n"
-       "a,2026-03-02T00:00:00.000Z,.25,1e6\na,1772409600.0,.25,1e6\n"),
-  };
-  for (const std::string& form : forms)
-    EXPECT_EQ(cli::FormatTrace(Must(cli::ParseTrace(form))), kPlain) << form;
+  const auto read = [](const char* text) { return cli::FormatTrace(Must(cli::ParseTrace(text))); };
+  EXPECT_EQ(read(kPlain), kPlain);
+  EXPECT_EQ(read("\xEF\xBB\xBFseries,timestamp,cpu_cores,memory_bytes\r\na,1772409600,.25,1e6\r\n"
+                 "a,1772409900,1.5,2000000"),
+            kPlain);
+  EXPECT_EQ(
+      read("series,timestamp,cpu_cores,memory_bytes\ra,1772409600,.25,1e6\ra,1772409900,1.5,2e6\r"),
+      kPlain);
+  EXPECT_EQ(read("Memory Bytes,note,CPU_CORES, Timestamp ,SERIES\n1e6,\"x,\ny\",.25,1772409600,a\n"
+                 "2e6,,1.5,1772409900,\"a\"\n"),
+            kPlain);
+  EXPECT_EQ(read("sep=;\nseries;timestamp;cpu_cores;memory_bytes\na;1772409600;0,25;1,0E+06\n"
+                 "a;1772409900;1,500;2000000\n"),
+            kPlain);
+  EXPECT_EQ(read("series\tnote\ttimestamp\tcpu_cores\tmemory_bytes\na\t\t1772409600\t.25\t1e6\n"
+                 "a\t\t1772409900\t1.5\t2e6\n"),
+            kPlain);
+  EXPECT_EQ(
+      read("Usage in "
+           "March\n\nseries,timestamp,cpu_cores,memory_bytes\n\n,,,\na,1772409600,.25,1e6,\n  \n"
+           "series,timestamp,cpu_cores,memory_bytes\na,1772409900,1.5,2e6\n\n"),
+      kPlain);
+  EXPECT_EQ(read("series,timestamp,cpu_cores,memory_bytes\na,2026-03-02 01:05:00+01:00,1.5,2e6\n"
+                 "a,2026-03-02T00:00:00.000Z,.25,1e6\na,1772409600.0,.25,1e6\n"),
+            kPlain);
 }
 
 TEST(TraceTest, NamesTheLineAndTheCause) {

@@ -12,9 +12,8 @@ readonly links=${build:?}/libexec/snug
 readonly build_packages=(
   ca-certificates ccache cmake curl g++ mold ninja-build pkg-config
   libabsl-dev libboost1.81-dev libcli11-dev libcsv-dev libcurl4-openssl-dev libgmock-dev
-  libgrpc++-dev
-  libgtest-dev libnats-dev libprotobuf-dev librapidcheck-dev libsimdjson-dev libspdlog-dev
-  libssl-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
+  libgrpc++-dev libgtest-dev libnats-dev libprotobuf-dev librapidcheck-dev libsimdjson-dev
+  libspdlog-dev libssl-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev
   protobuf-compiler protobuf-compiler-grpc zlib1g-dev
 )
 readonly node_packages=(containernetworking-plugins iproute2 libseccomp2 socat umoci)
