@@ -56,7 +56,7 @@ TEST_F(SafetyTest, KillsAloneRaiseEveryReplicaInPlaceUntilItRuns) {
   Use("10m/400Mi");
   ASSERT_EVENTUALLY(OfPods([](Json pod) { return pod["status"]["containerStatuses"].Dump(); }),
                     Each(testing::AllOf(HasSubstr("\"ready\":true"), HasSubstr("OOMKilled"),
-                                        testing::ContainsRegex("\"(400|800)Mi\""))));
+                                        testing::ContainsRegex("\"(400|79[0-9]|800)Mi\""))));
   EXPECT_EQ(PodUids(), pods);
   EXPECT_THAT(Events("Rescued"),
               Contains(HasSubstr("to cpu 100m, memory 200Mi (limit 200Mi) after an OOM kill")));

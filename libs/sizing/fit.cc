@@ -65,10 +65,22 @@ class Fitter {
         RestartsFor(container_, resource_) && !WasJustKilled(container_, now)) {
       return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
     }
-    return size;
+    return goal.reason == Reason::kRescued && running_ && WasJustKilled(container_, now)
+               ? InTwoSteps(size)
+               : size;
   }
 
  private:
+  // A kubelet raises the pod's own cgroup only when it resizes a container that is running. So the
+  // first step restarts the killed container, and the last MiB reaches it while it runs.
+  Size InTwoSteps(const Size& size) const {
+    const std::optional<Quantity> in_force = SizeOf(container_.in_force(), resource_).limit;
+    if (resource_ != Resource::kMemory || !size.limit || !in_force) return size;
+    const Quantity first = *size.limit - FromAmount(resource_, int64_t{1} << 20);
+    if (first <= *in_force || first < present_.limit) return size;
+    return {.request = std::min(size.request.value_or(first), first), .limit = first};
+  }
+
   // What a sleeper remembers harms nobody, and the end of a boost is no shrink.
   bool MustNotShrink(const Goal& goal) const {
     if (!aims_.no_shrink || goal.reason == Reason::kBoostEnded) return false;
@@ -235,6 +247,13 @@ std::optional<Quantity> SafeMemoryLimit(const std::string& container, const Surr
   if (use == around.memory_in_use_bytes.end()) return std::nullopt;
   return FromAmount(Resource::kMemory,
                     Saturate(absl::int128(use->second) * (100 + kMemoryHeadroomPercent) / 100));
+}
+
+std::optional<Quantity> MostForRescue(const v1::Container& container) {
+  constexpr int64_t kMostGrowth = 64;
+  const std::optional<Quantity> first = FirstSize(container, Resource::kMemory).limit;
+  if (!first) return std::nullopt;
+  return FromAmount(Resource::kMemory, Saturate(absl::int128(first->Units()) * kMostGrowth));
 }
 
 bool WasJustKilled(const v1::Container& container, absl::Time now) {

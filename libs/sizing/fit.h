@@ -16,6 +16,9 @@ void RememberOriginal(v1::Container& container);
 // The lowest memory limit that a running container may be given; nothing without fresh use.
 std::optional<Quantity> SafeMemoryLimit(const std::string& container, const Surroundings& around);
 
+// The highest memory limit that kills alone lead to, or a leak would be given the whole node.
+std::optional<Quantity> MostForRescue(const v1::Container& container);
+
 // A container that was OOM-killed this lately is restarting anyway. The longest back-off is half of
 // it.
 inline constexpr absl::Duration kFreshKill = absl::Minutes(10);

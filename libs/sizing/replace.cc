@@ -31,6 +31,27 @@ bool WantsNewPod(const v1::Pod& pod, const Surroundings& around, absl::Time now,
          absl::c_any_of(blocks, [&](Reason block) { return Took(steps, block); });
 }
 
+// One that dies within a second of each start is never resized while it runs, so its pod's cgroup
+// may still have the old limit. Only a new pod mends that.
+std::optional<Step> RescueFailed(const v1::Pod& pod, const v1::SizingPolicy& policy,
+                                 absl::Time now) {
+  for (const v1::Container& container : pod.containers()) {
+    const std::optional<Quantity> limit = SizeOf(container.resources(), Resource::kMemory).limit;
+    const std::optional<Quantity> most = MostForRescue(container);
+    if (container.crashed_unix_seconds() == 0 || !WasJustKilled(container, now) || !most ||
+        limit < most)
+      continue;
+    const bool evicts = policy.mode() == v1::UPDATE_MODE_RECREATE ||
+                        policy.mode() == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE;
+    const std::string why =
+        absl::StrCat("is still OOM-killed at ", limit.value().ToString(), ", where rescues end; ");
+    if (evicts && pod.meta().generation() > 1 && !WhyNeverEvicted(pod))
+      return Step{Reason::kEvicted, container.name(), why + "a new pod gets that from its start"};
+    return Step{Reason::kCannotResize, container.name(), why + "it leaks, or needs a new pod"};
+  }
+  return std::nullopt;
+}
+
 // The pod as its controller would ask for it again.
 v1::Pod AsRequested(v1::Pod pod, const LimitRanges& limit_ranges) {
   pod.clear_node_name();
@@ -107,6 +128,8 @@ std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod) {
 
 void ConsiderReplacing(const v1::Pod& pod, const Surroundings& around, absl::Time now,
                        Draft& draft) {
+  if (std::optional<Step> failed = RescueFailed(pod, *around.policy, now))
+    return draft.steps.push_back(*std::move(failed));
   const bool boosted = absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::boosted));
   if (!WantsNewPod(pod, around, now, draft.steps) || WhyNeverEvicted(pod) || boosted) return;
   const v1::Pod actual = IsResizing(pod) ? AsItRuns(pod) : pod;

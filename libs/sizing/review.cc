@@ -62,8 +62,10 @@ void AnswerKill(const v1::Container& container, const v1::SizingPolicy& policy,
   const Quantity request = RequestAt(*limit, container);
   rescue.set_killed_unix_seconds(container.oom_kill().killed_unix_seconds());
   *rescue.mutable_killed_request() = ToProto(std::max(request, FromProto(rescue.killed_request())));
+  const Quantity raised =
+      std::min(*limit + *limit, MostForRescue(container).value_or(*limit + *limit));
   RaiseTo(*rescue.mutable_least(), kMemory,
-          {.request = request + request, .limit = *limit + *limit});
+          {.request = Proportion(kMemory, request, raised, *limit), .limit = raised});
 }
 
 // Whether pods that follow the advice would stay well clear of the limit that killed.

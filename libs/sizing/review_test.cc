@@ -60,6 +60,34 @@ TEST_F(ReviewTest, EachKillDoublesTheLimitOnceWithoutAnyAdvice) {
   EXPECT_EQ(AdmittedSize("-/50Mi -/100Mi"), "-/200Mi -/400Mi");
 }
 
+TEST_F(ReviewTest, TheLastMebibyteOfARescueFollowsOnceTheRestIsInForce) {
+  policy.clear_status();
+  Start(1, "-/100Mi -/100Mi");
+  *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/100Mi -/100Mi");
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("-/199Mi -/199Mi"));
+  EXPECT_THAT(After(), ElementsAre("-/199Mi -/199Mi"));
+  *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/199Mi -/199Mi");
+  EXPECT_THAT(After(), ElementsAre("-/200Mi -/200Mi"));
+}
+
+TEST_F(ReviewTest, KillsThatNeverEndStopAt64TimesTheFirstLimit) {
+  policy.clear_status();
+  Start(1, "-/16Mi -/16Mi");
+  for (int kill = 0; kill < 10; ++kill) {
+    Kill(0);
+    After();
+  }
+  EXPECT_THAT(After(), ElementsAre("-/1Gi -/1Gi"));
+  pods[0].mutable_containers(0)->set_crashed_unix_seconds(Seconds());
+  pods[0].mutable_meta()->set_generation(7);
+  EXPECT_EQ(Planned(pods[0]), "CannotResize");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  EXPECT_EQ(Planned(pods[0]), "Evicted");
+  pods[0].mutable_meta()->set_generation(1);
+  EXPECT_EQ(Planned(pods[0]), "CannotResize");
+}
+
 TEST_F(ReviewTest, ARescueStandsUntilTheAdviceHasTakenTheKillIn) {
   Advise("-/100Mi");
   Start(1, "-/100Mi -/100Mi");
