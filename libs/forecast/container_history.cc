@@ -39,6 +39,9 @@ Hour HourLike(const PercentileModel& model, int64_t age) {
     hour.cpu.at(part) = level(Resource::kCpu, part);
   hour.memory =
       level(Resource::kMemory, Hour::kCpuParts - 1 - (static_cast<size_t>(age) % Hour::kCpuParts));
+  // However rare and faded the highest peak is, limits must stay above it.
+  if (const std::optional<int64_t> peak = model.Percentile(Resource::kMemory, 1); peak && age == 0)
+    hour.memory = LevelOf(*peak);
   return hour;
 }
 
@@ -125,6 +128,7 @@ void ContainerHistory::AddRecorded(const Sample& sample, absl::Duration step) {
 }
 
 void ContainerHistory::AddOomKill(const std::string& pod_uid, const OomKill& kill) {
+  const bool repeat = kill.at <= last_kill_;
   NoteSample(kill.at);
   last_kill_ = std::max(last_kill_, kill.at);
   if (kill.reached_bytes > 0) usage_.AddMemory(kill.reached_bytes, kill.at);
@@ -133,6 +137,8 @@ void ContainerHistory::AddOomKill(const std::string& pod_uid, const OomKill& kil
                              kill.at, settings_);
     return;
   }
+  // The peak may have risen harmlessly since.
+  if (repeat && kill.reached_bytes == 0) return;
   // Without a limit the node ran out. The request is no evidence then: it follows the advice, and
   // would raise it with every kill.
   const Level seen = usage_.PeakSince(Resource::kMemory, usage_.HourOf(kill.at) - kHoursPerDay);

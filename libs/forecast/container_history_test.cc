@@ -111,6 +111,17 @@ TEST_P(BothModelsTest, DaysMergedNewestFirstGiveWhatTheyWouldHaveInOrder) {
   EXPECT_FALSE(merged.IsThin());
 }
 
+TEST_P(BothModelsTest, AnImportKeepsARareAndFadedPeakInTheFloor) {
+  ContainerHistory upstream({.model = Model::kVpa});
+  upstream.AddMemory("odd", 6144 * kMebibyte, kNow);
+  for (absl::Time at = kNow; at <= kNow + 7 * kDay; at += absl::Minutes(30))
+    upstream.AddRecorded({.at = at, .cores = 1, .bytes = 500 * kMebibyte}, absl::Minutes(5));
+  const absl::Time now = kNow + 7 * kDay;
+  EXPECT_GE(
+      Must(ContainerHistory::Import(Saved(upstream).vpa(), settings, now)).MemoryLimitFloor(now),
+      7066 * kMebibyte);
+}
+
 TEST_P(BothModelsTest, AnImportKeepsWhatUpstreamLearned) {
   ContainerHistory upstream({.model = Model::kVpa});
   for (absl::Time at = kNow; at <= kNow + 3 * kDay; at += absl::Minutes(5))

@@ -60,7 +60,10 @@ std::optional<Draft> DueAdvice(const v1::Pod& pod, const v1::Pod& awake, Aims ai
   Draft draft = FitGoals(awake, aims, around, now);
   // A wake-up is a resize anyway, so it goes straight to the newest size.
   if (IsWaking(pod)) return draft;
-  if (!IsDue(awake, draft.pod, policy, around.pace, /*least_move=*/0, now) &&
+  const bool restarts = absl::c_any_of(pod.containers(), [](const v1::Container& each) {
+    return !each.restarts_on_resize().empty();
+  });
+  if (!IsDue(awake, draft.pod, policy, around.pace, restarts ? around.pace.difference : 0, now) &&
       !LimitLags(awake, draft.pod, around.pace)) {
     if (IsOffTarget(awake, policy))
       absl::c_copy_if(draft.steps, std::back_inserter(held),

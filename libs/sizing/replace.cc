@@ -99,18 +99,21 @@ v1::Pod OnlyGains(const v1::Pod& pod, v1::Pod replacement, const v1::SizingPolic
   return replacement;
 }
 
-bool GrowsBy(double fraction, const v1::Pod& pod, const v1::Pod& replacement) {
-  const ResourceList before = TotalRequests(pod);
-  return absl::c_any_of(TotalRequests(replacement), [&](const auto& after) {
+bool GrowsBy(double fraction, const v1::Pod& from, const v1::Pod& to) {
+  const ResourceList before = TotalRequests(from);
+  return absl::c_any_of(TotalRequests(to), [&](const auto& after) {
     return after.second.ToDouble() > FindOrZero(before, after.first).ToDouble() * (1 + fraction);
   });
 }
 
 bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Surroundings& around,
                        absl::Time now) {
-  if (IsDue(pod, OnlyGains(pod, replacement, *around.policy), *around.policy, around.pace,
-            around.pace.difference, now))
-    return true;
+  const v1::Pod better = OnlyGains(pod, replacement, *around.policy);
+  const double least = around.pace.difference;
+  // Bounds that were drawn for resizing in place leave no slack.
+  const bool far =
+      !ResizesInPlace(*around.policy) || GrowsBy(least, pod, better) || GrowsBy(least, better, pod);
+  if (far && IsDue(pod, better, *around.policy, around.pace, least, now)) return true;
   // Or it is below a floor that its replacement would not be below.
   const auto below_floor = [&](const v1::Pod& each) {
     return Grows(each, FitGoals(each, {.floors = true}, around, now).pod);

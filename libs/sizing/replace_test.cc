@@ -125,6 +125,7 @@ TEST_F(ReplaceTest, FallsBackOnAnEvictionInAClusterThatCannotResize) {
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
   around.cluster_resizes = false;
   EXPECT_EQ(Planned("1/1Gi"), "Evicted");
+  EXPECT_EQ(Planned("290m/490Mi"), "CannotResize");
 }
 
 }  // namespace

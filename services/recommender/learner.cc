@@ -39,17 +39,27 @@ bool IsStartingUp(const v1::Pod& pod, const v1::Container& container, absl::Time
          at < std::max(started, absl::FromUnixSeconds(pod.ready_unix_seconds())) + sample_window;
 }
 
+// The planner applies the limit's ratio to the new target again, so a leak would multiply its size
+// with every kill. This keeps the result near the bound on rescues.
+int64_t LimitReached(const Size& size, const v1::Container& container) {
+  constexpr int64_t kMostGrowth = 50;
+  const int64_t limit = size.limit.value_or(Quantity()).Units();
+  const Size first = SizeOf(container.original(), Resource::kMemory);
+  if (!first.request || !first.limit) return limit;
+  return std::min(limit, std::max(first.limit->Units(),
+                                  Saturate(absl::int128(first.request->Units()) * kMostGrowth)));
+}
+
 forecast::OomKill Describe(const v1::OomKill& kill, const v1::Container& container) {
   const Size size = SizeOf(container.has_in_force() ? container.in_force() : container.resources(),
                            Resource::kMemory);
   const bool evicted = kill.evicted_at_bytes() > 0;
   const int64_t at =
       evicted ? kill.pod().evicted_unix_seconds() : container.oom_kill().killed_unix_seconds();
-  return {
-      .at = absl::FromUnixSeconds(at),
-      .request_bytes = size.request.value_or(Quantity()).Units(),
-      .reached_bytes = evicted ? kill.evicted_at_bytes() : size.limit.value_or(Quantity()).Units(),
-      .evicted = evicted};
+  return {.at = absl::FromUnixSeconds(at),
+          .request_bytes = size.request.value_or(Quantity()).Units(),
+          .reached_bytes = evicted ? kill.evicted_at_bytes() : LimitReached(size, container),
+          .evicted = evicted};
 }
 
 bool IsCapped(const v1::ContainerAdvice& advice) {
@@ -129,6 +139,9 @@ absl::Status Learner::Restore(const v1::UsageSummary& summary, const v1::SavedHi
   saved_summary_ = summary;
   saved_at_ = now;
   FinishLoading(now);
+  // A restart does not begin the wait for Prometheus again.
+  if (summary.meta().created_unix_seconds() != 0)
+    loaded_at_ = absl::FromUnixSeconds(summary.meta().created_unix_seconds());
   return absl::OkStatus();
 }
 
@@ -192,7 +205,10 @@ void Learner::NotePods(const PodList& pods) {
     if (pod->phase() == v1::POD_PHASE_FINISHED) continue;
     for (const v1::Container& container : pod->containers()) {
       Present& entry = present[container.name()];
-      entry.restarts_on_resize |= !container.restarts_on_resize().empty() || pod->fixed_size();
+      // Only a kubelet that can resize reports the size in force.
+      const bool resizable =
+          !pod->fixed_size() && (container.running_unix_seconds() == 0 || container.has_in_force());
+      entry.restarts_on_resize |= !container.restarts_on_resize().empty() || !resizable;
       RaiseTo(entry.requests, FromProto(container.awake_requests()));
       RaiseTo(
           entry.requests,
@@ -252,6 +268,8 @@ Findings Learner::FindingsFor(const v1::SizingPolicy& policy, absl::Time now) co
                                            absl::StrJoin(thin, ", "), ": advice only grows pods");
   } else if (!findings.advice.empty() || flags_.model == forecast::Model::kVpa) {
     findings.low_confidence = "";
+  } else if (!policy.status().advice().empty()) {
+    findings.low_confidence = "No history stands behind the stored advice: it only grows pods";
   }
   if (!capped.empty()) {
     findings.killed_at_cap =

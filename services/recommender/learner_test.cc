@@ -199,6 +199,44 @@ TEST_F(LearnerTest, AKillIsRecordedThoughThePodIsGoneAndTheShrinkIsNotRepeated) 
   EXPECT_GE(FromProto(Save().summary.containers(0).memory_limit_floor()), Q("460Mi"));
 }
 
+TEST_F(LearnerTest, KillsAloneDoNotMultiplyALeakWithoutEnd) {
+  *pod->mutable_containers(0)->mutable_original() = Sizes("1/100Mi -/400Mi");
+  learner->AddKill(Kill("1/25Gi -/100Gi"));
+  EXPECT_LE(Target("memory"), Q("6400Mi"));
+}
+
+TEST_F(LearnerTest, AKillWithoutALimitThatIsReadAgainRaisesNothing) {
+  Run(kDay, "1/1Gi");
+  const v1::OomKill kill = Kill("1/1Gi");
+  learner->AddKill(kill);
+  Run(absl::Minutes(20), "1/4Gi");
+  const Quantity before = Target("memory");
+  learner->AddKill(kill);
+  EXPECT_EQ(Target("memory"), before);
+}
+
+TEST_F(LearnerTest, StoredAdviceWithNoHistoryBehindItOnlyGrowsPods) {
+  AddAdvice(*policy, "app", "1/1Gi");
+  EXPECT_THAT(Findings().low_confidence, Optional(HasSubstr("No history")));
+}
+
+TEST_F(LearnerTest, AdviceIsSteadyInAClusterThatCannotResize) {
+  pod->mutable_containers(0)->set_running_unix_seconds(1);
+  Run(kDay, "1/1Gi");
+  EXPECT_TRUE(IsSteady());
+}
+
+TEST_F(LearnerTest, ARestartDoesNotBeginTheWaitForPrometheusAgain) {
+  const int64_t created = absl::ToUnixSeconds(now);
+  learner->Begin(true, now);
+  Run(2 * kDay, "1/1Gi");
+  Learner::Snapshot saved = Save();
+  saved.summary.mutable_meta()->set_created_unix_seconds(created);
+  Restart();
+  ASSERT_TRUE(learner->Restore(saved.summary, saved.state, now).ok());
+  EXPECT_EQ(Findings().low_confidence, "");
+}
+
 TEST_F(LearnerTest, AnEvictionForMemoryCountsAsAKillAtThatUse) {
   v1::OomKill kill = Kill("1/100Mi");
   kill.mutable_pod()->mutable_containers(0)->clear_oom_kill();

@@ -169,31 +169,36 @@ absl::Status Recommender::Sync(const WorkloadKey& workload, Pass& pass,
   history->With([&](Learner& learner) { learner.Follow(policies.front()); });
   SNUG_RETURN_IF_ERROR(store_.Load(*history, policies, pass.checkpoints, stop));
 
+  // Taken with the review, so that no advice rests on more than what is saved below.
+  std::map<std::string, Findings> findings;
   const bool save = history->With([&](Learner& learner) {
     const absl::Time now = absl::Now();
     learner.Review(pods, now);
     if (backfill_ && learner.FetchedSince()) backfill_->Notify();
+    for (const auto& policy : policies)
+      findings[policy->meta().uid()] = learner.FindingsFor(*policy, now);
     return learner.IsSaveDue(now);
   });
   // In this order, a crash in between never takes back advice that was given.
   if (save) store_.Save(*history, stop);
   absl::Status status;
   for (const auto& policy : policies) {
-    if (!policy->has_exact()) status.Update(WriteStatus(*policy, *history, pods, stop));
+    if (!policy->has_exact())
+      status.Update(WriteStatus(*policy, findings.at(policy->meta().uid()), pods, stop));
   }
   return status;
 }
 
-absl::Status Recommender::WriteStatus(const v1::SizingPolicy& policy, History& history,
+absl::Status Recommender::WriteStatus(const v1::SizingPolicy& policy, Findings findings,
                                       const PodList& pods, const std::stop_token& stop) {
   const absl::Time now = absl::Now();
-  Findings findings =
-      history.With([&](const Learner& learner) { return learner.FindingsFor(policy, now); });
+
   for (const auto& pod : pods) {
     for (const v1::Container& container : pod->containers())
       findings.containers.insert(container.name());
   }
-  findings.unsupported = WhyUnsupported(policy.target(), view_.WorkloadsIn(history.key().ns));
+  findings.unsupported =
+      WhyUnsupported(policy.target(), view_.WorkloadsIn(policy.meta().namespace_()));
   const std::optional<v1::PolicyStatus> next = NextStatus(policy, findings, now);
   if (!next) return absl::OkStatus();
   return controller_.writer().ApplyToStatus(

@@ -51,7 +51,7 @@ class Recommender {
 
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   absl::Status Sync(const WorkloadKey& workload, Pass& pass, const std::stop_token& stop);
-  absl::Status WriteStatus(const v1::SizingPolicy& policy, History& history, const PodList& pods,
+  absl::Status WriteStatus(const v1::SizingPolicy& policy, Findings findings, const PodList& pods,
                            const std::stop_token& stop);
   // Saves and frees a history that no policy asks for any more.
   void Retire(History& history, const std::stop_token& stop);
