@@ -13,8 +13,8 @@ namespace {
 constexpr absl::Duration kLongestReservation = absl::Seconds(30);
 
 // Tells the pods of one workload from the others.
-auto BelongsTo(const v1::ObjectRef& ref, sizing::WorkloadLookup lookup) {
-  return [ref, workload = lookup(ref), lookup = std::move(lookup)](const v1::Pod& pod) {
+auto BelongsTo(const v1::ObjectRef& ref, const sizing::WorkloadLookup& lookup) {
+  return [ref, lookup, workload = lookup(ref)](const v1::Pod& pod) {
     // The selector is quicker to check than the owners.
     if (workload && !workload->selector().empty() && !Selects(*workload, pod.meta())) return false;
     return absl::c_any_of(sizing::TargetsOf(pod.meta(), lookup), [&](const v1::ObjectRef& each) {

@@ -9,6 +9,22 @@
 #include "libs/sizing/limit_ranges.h"
 
 namespace snug::sizing {
+namespace {
+
+// The kernel rounds CPU, so the allocation is the better guide if it is still that of the old size.
+Size SizeInForce(const v1::Container& container, Resource resource, bool old_allocation,
+                 bool guaranteed) {
+  Size size = SizeOf(container.resources(), resource);
+  const Size in_force = SizeOf(container.in_force(), resource);
+  const std::optional<Quantity> allocated =
+      old_allocation ? Find(container.allocated(), NameOf(resource)) : std::nullopt;
+  if (allocated || in_force.request) size.request = allocated ? allocated : in_force.request;
+  if (size.limit && in_force.limit)
+    size.limit = guaranteed ? size.request : std::max(size.request, in_force.limit);
+  return size;
+}
+
+}  // namespace
 
 std::optional<Step> WhyNotInPlace(const v1::Pod& pod, const Surroundings& around) {
   if (!around.cluster_resizes)
@@ -29,18 +45,11 @@ v1::Pod AsItRuns(const v1::Pod& pod) {
   v1::Pod actual = pod;
   actual.set_resize_infeasible(false);
   const bool guaranteed = QosClassOf(pod) == QosClass::kGuaranteed;
-  const bool allocated = pod.resize_infeasible() || pod.resize_deferred_unix_seconds() != 0;
+  const bool old_allocation = pod.resize_infeasible() || pod.resize_deferred_unix_seconds() != 0;
   for (v1::Container& container : *actual.mutable_containers()) {
     if (!IsLongLived(container) || !container.has_in_force()) continue;
     for (const Resource resource : kResources) {
-      Size size = SizeOf(container.resources(), resource);
-      const Size in_force = SizeOf(container.in_force(), resource);
-      // The kernel rounds CPU, so what was allocated is the better guide where it is the old size.
-      const std::optional<Quantity> request =
-          allocated ? Find(container.allocated(), NameOf(resource)) : std::nullopt;
-      if (request || in_force.request) size.request = request ? request : in_force.request;
-      if (size.limit && in_force.limit)
-        size.limit = guaranteed ? size.request : std::max(size.request, in_force.limit);
+      const Size size = SizeInForce(container, resource, old_allocation, guaranteed);
       SetSize(*container.mutable_resources(), resource, size);
     }
   }
