@@ -56,8 +56,9 @@ TEST_F(RoomTest, PodsThatGrowAtOnceNeverPassTheMaxOfAnElasticQuota) {
   Deploy({.replicas = 8});
   ASSERT_EVENTUALLY(QuotaUsed(), "8/8Gi");
   Advise("3/1Gi");
-  // Every pod has then been planned, and a pod never gives back what it got.
-  ASSERT_EVENTUALLY(Events("ElasticQuota"), SizeIs(7));
+  // Every pod has then been planned, and none gives back what it got. The one that grows may have
+  // been refused first, while another held the room.
+  ASSERT_EVENTUALLY(Events("ElasticQuota"), SizeIs(testing::Ge(7)));
   ASSERT_EVENTUALLY(SizesInForce(), Contains("3/1Gi"));
   EXPECT_THAT(Sizes(), Contains("1/1Gi").Times(7));
 }
