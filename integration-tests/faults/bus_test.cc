@@ -1,7 +1,10 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <thread>
 
 #include <absl/strings/str_cat.h>
+#include <absl/synchronization/notification.h>
 #include <absl/time/clock.h>
 
 #include "integration-tests/faults/api.h"
@@ -144,6 +147,31 @@ TEST_F(BusTest, AReaderStaysInSyncWithAStreamFromANewerRelease) {
   });
   EXPECT_EQ(mirror.Find({"shop", "web"})->node_name(), "node");
   EXPECT_THAT(registry.Render(), HasSubstr(R"(snug_malformed_total{source="bus"} 0)"));
+}
+
+// Large messages keep the library's reader longest between finding a subscription and using it.
+TEST_F(BusTest, ASubscriptionMayEndWhileItsMessagesArrive) {
+  constexpr int kSubscriptions = 300;
+  constexpr int kInFlight = 4;
+  const std::string payload(900'000, 'x');
+  // Fills what is freed, so that using it is a crash.
+  ASSERT_EQ(mallopt(M_PERTURB, 0xa5), 1);  // NOLINT(concurrency-mt-unsafe)
+  const auto writer = As("watcher");
+  const auto reader = As("scaler");
+  for (int i = 0; i < kSubscriptions; ++i) {
+    absl::Notification arrived;
+    const bus::Subscription subscription =
+        Must(reader->Subscribe("other.usage.shop", [&](absl::string_view received) {
+          EXPECT_EQ(received.size(), payload.size());
+          if (!arrived.HasBeenNotified()) arrived.Notify();
+        }));
+    Await("a message arrives", [&] {
+      for (int sent = 0; sent < kInFlight; ++sent)
+        Must(writer->Publish("other.usage.shop", payload));
+      return arrived.WaitForNotificationWithTimeout(absl::Seconds(1));
+    });
+  }
+  mallopt(M_PERTURB, 0);  // NOLINT(concurrency-mt-unsafe)
 }
 
 // Only its connection's own server is sure to stay up, as each of the other two goes down in turn.

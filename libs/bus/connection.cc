@@ -1,5 +1,6 @@
 #include "libs/bus/connection.h"
 
+#include <deque>
 #include <mutex>
 #include <span>
 
@@ -29,6 +30,45 @@ absl::Status TryOnce(const Access& access) {
   return status;
 }
 
+struct Counts {
+  uint64_t messages_begun = 0;
+  uint64_t reconnects = 0;
+};
+
+Counts CountsOf(natsConnection* connection) {
+  natsStatistics* statistics = nullptr;
+  natsStatistics_Create(&statistics);
+  const Owned<natsStatistics> owned(statistics, natsStatistics_Destroy);
+  natsConnection_GetStats(connection, statistics);
+  Counts counts;
+  natsStatistics_GetCounts(statistics, &counts.messages_begun, nullptr, nullptr, nullptr,
+                           &counts.reconnects);
+  return counts;
+}
+
+// The reader of nats.c 3.4 looks up a message's subscription, and then uses it with neither a lock
+// nor a reference. So one that has ended is freed only when the reader has begun a later message,
+// or the connection is closed.
+class EndedSubscriptions {
+ public:
+  void End(natsConnection* connection, Owned<natsSubscription> handle) {
+    natsSubscription_Unsubscribe(handle.get());
+    const std::scoped_lock lock(mutex_);
+    const uint64_t begun = CountsOf(connection).messages_begun;
+    while (!ended_.empty() && ended_.front().messages_begun < begun) ended_.pop_front();
+    ended_.push_back({begun, std::move(handle)});
+  }
+
+ private:
+  struct Ended {
+    uint64_t messages_begun;
+    Owned<natsSubscription> handle;
+  };
+
+  std::mutex mutex_;
+  std::deque<Ended> ended_;
+};
+
 // What the library calls into. It lives until the library reports that it is done with it.
 struct Receiver {
   std::mutex mutex;
@@ -54,17 +94,22 @@ struct Subscription::State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {
+    if (handle) ended->End(connection, std::move(handle));
     const std::scoped_lock lock(receiver->mutex);
     receiver->handler = nullptr;
   }
 
   std::shared_ptr<Receiver> receiver = std::make_shared<Receiver>();
   Owned<natsSubscription> handle{nullptr, natsSubscription_Destroy};
+  natsConnection* connection = nullptr;  // Kept allocated by `handle`.
+  std::shared_ptr<EndedSubscriptions> ended;
 };
 
 struct Connection::Handles {
   Access access;
   std::string servers;
+  // Before the connection, which must close first.
+  std::shared_ptr<EndedSubscriptions> ended = std::make_shared<EndedSubscriptions>();
   Owned<natsConnection> connection{nullptr, natsConnection_Destroy};
   Owned<jsCtx> jetstream{nullptr, jsCtx_Destroy};
 };
@@ -119,15 +164,7 @@ absl::Status Connection::Diagnose() const {
   return Health().ok() ? absl::OkStatus() : TryOnce(handles_->access);
 }
 
-uint64_t Connection::Session() const {
-  natsStatistics* statistics = nullptr;
-  natsStatistics_Create(&statistics);
-  const Owned<natsStatistics> owned(statistics, natsStatistics_Destroy);
-  natsConnection_GetStats(handles_->connection.get(), statistics);
-  uint64_t reconnects = 0;
-  natsStatistics_GetCounts(statistics, nullptr, nullptr, nullptr, nullptr, &reconnects);
-  return reconnects;
-}
+uint64_t Connection::Session() const { return CountsOf(handles_->connection.get()).reconnects; }
 
 absl::Status Connection::Publish(const std::string& subject, absl::string_view payload) {
   // The library would hold the message back and send it late.
@@ -141,6 +178,8 @@ absl::StatusOr<Subscription> Connection::Subscribe(const std::string& subject, H
   Subscription subscription;
   subscription.state_ = std::make_shared<Subscription::State>();
   subscription.state_->receiver->handler = std::move(handler);
+  subscription.state_->connection = handles_->connection.get();
+  subscription.state_->ended = handles_->ended;
   auto closure = std::make_unique<std::shared_ptr<Receiver>>(subscription.state_->receiver);
   natsSubscription* handle = nullptr;
   SNUG_RETURN_IF_ERROR(
