@@ -114,7 +114,11 @@ absl::Status ReadContainers(const Repeated<wire::Container>& specs,
 }  // namespace
 
 absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
-  wire::Pod object;
+  constexpr size_t kUsualPodBytes = size_t{16} * 1024;
+  google::protobuf::ArenaOptions options;
+  options.start_block_size = options.max_block_size = kUsualPodBytes;
+  google::protobuf::Arena arena(options);
+  wire::Pod& object = *google::protobuf::Arena::CreateMessage<wire::Pod>(&arena);
   if (!object.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     return Invalid("not a pod in Kubernetes' protobuf encoding");
   }

@@ -22,6 +22,9 @@ namespace {
 void KeepTheHeapSmall() {
   mallopt(M_ARENA_MAX, 2);               // NOLINT(concurrency-mt-unsafe)
   mallopt(M_MMAP_THRESHOLD, 128 << 10);  // NOLINT(concurrency-mt-unsafe)
+  // Every large allocation would first merge these small free blocks, when they have left the
+  // cache.
+  mallopt(M_MXFAST, 0);  // NOLINT(concurrency-mt-unsafe)
 }
 
 // glibc returns only the top of its heaps by itself, and a list or a replay frees pages below that.

@@ -3,6 +3,7 @@
 #include <absl/strings/strip.h>
 #include <absl/time/clock.h>
 
+#include "libs/base/spread.h"
 #include "libs/resources/containers.h"
 #include "libs/sizing/review.h"
 #include "libs/sizing/sleep.h"
@@ -102,8 +103,8 @@ runtime::Requeue PodQueue::AddWorkload(const ObjectKey& workload) {
   const view::PolicyView& policies = context_.view.policies();
   for (const ObjectKey& pod : policies.PodsNear(workload, context_.view.room().pods()))
     AddByKey(pod);
-  return policies.PoliciesFor(workload).empty() ? runtime::kNever
-                                                : context_.service.options().Scaled(kSweep);
+  if (policies.PoliciesFor(workload).empty()) return runtime::kNever;
+  return UntilTurnOf(workload.ToString(), context_.service.options().Scaled(kSweep), absl::Now());
 }
 
 void PodQueue::AddWaiting(const std::string& ns) {

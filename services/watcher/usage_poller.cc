@@ -10,6 +10,7 @@
 #include "libs/apis/kinds.h"
 #include "libs/apis/pod_metrics.h"
 #include "libs/base/backoff.h"
+#include "libs/base/spread.h"
 #include "libs/base/status.h"
 #include "libs/bus/subjects.h"
 #include "libs/kube/wire.h"
@@ -28,12 +29,14 @@ struct Batches {
       all.emplace_back().set_namespace_(ns);
       bytes_in_last = 0;
     }
+    ++pods;
     bytes_in_last += usage.ByteSizeLong();
     *all.back().add_pods() = std::move(usage);
   }
 
   std::vector<v1::UsageBatch> all;
   size_t bytes_in_last = 0;
+  int64_t pods = 0;
 };
 
 // A counter that has wrapped around gives such a sample, which would be a peak for eight days.
@@ -45,6 +48,28 @@ absl::Status CheckPlausible(const v1::PodUsage& usage) {
       return Invalid(container.name(), " is said to use over 10,000 cores or 100 TiB");
   }
   return absl::OkStatus();
+}
+
+// A reader takes usage and changes in one line, so a whole cluster's usage at once would keep a
+// wake-up waiting. A namespace goes in one piece, as each of its messages can start a pass over it.
+absl::Status Publish(runtime::Service& service, const std::map<std::string, Batches>& by_namespace,
+                     absl::Duration within, const std::stop_token& stop) {
+  constexpr absl::Duration kTimeForAPod = absl::Microseconds(500);
+  int64_t pods = 0;
+  for (const auto& [ns, batches] : by_namespace) pods += batches.pods;
+  const absl::Duration pace = PaceOf(pods, kTimeForAPod, within);
+
+  absl::Status status;
+  Instant due = Instant::Now();
+  for (const auto& [ns, batches] : by_namespace) {
+    if (!os::Sleep(due - Instant::Now(), stop)) break;
+    due = due + pace * batches.pods;
+    for (const v1::UsageBatch& batch : batches.all) {
+      status.Update(service.bus().Publish(bus::UsageSubject(service.options().instance, ns),
+                                          batch.SerializeAsString()));
+    }
+  }
+  return status;
 }
 
 }  // namespace
@@ -107,15 +132,7 @@ absl::Status UsagePoller::Poll(const std::stop_token& stop) {
   };
   SNUG_RETURN_IF_ERROR(source_.prometheus == nullptr ? ReadMetricsApi(add, stop)
                                                      : ReadPrometheus(add, stop));
-
-  absl::Status status;
-  for (const auto& [ns, batches] : by_namespace) {
-    for (const v1::UsageBatch& batch : batches.all) {
-      status.Update(service_.bus().Publish(bus::UsageSubject(service_.options().instance, ns),
-                                           batch.SerializeAsString()));
-    }
-  }
-  return status;
+  return Publish(service_, by_namespace, source_.interval / 4, stop);
 }
 
 }  // namespace snug::watcher
