@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -18,6 +19,51 @@ namespace {
 
 using testing::HasSubstr;
 using testing::Not;
+
+// Stands in for the watcher of one kind.
+class StreamOfPods {
+ public:
+  StreamOfPods(std::unique_ptr<bus::Connection> bus, const std::string& instance)
+      : bus_(std::move(bus)), subjects_{.instance = instance, .kind = "pods"} {
+    Await("the stream exists", [&] {
+      return bus_
+          ->CreateStream({.name = subjects_.Stream(1),
+                          .subjects = subjects_.AllOf(1),
+                          .keep_only_last_per_subject = true})
+          .ok();
+    });
+  }
+
+  void Put(const ObjectKey& key, const std::string& object, const std::string& trailer = "") {
+    v1::StateMessage message;
+    message.mutable_entry()->set_namespace_(key.ns);
+    message.mutable_entry()->set_name(key.name);
+    message.mutable_entry()->set_object(object);
+    PutRaw(key, message.SerializeAsString() + trailer);
+    outbox_.Update(key, object);
+  }
+
+  void PutRaw(const ObjectKey& key, const std::string& payload) {
+    Must(bus_->Store(subjects_.Object(1, key), payload));
+  }
+
+  void Tick(const std::string& trailer = "") {
+    v1::StateMessage message;
+    v1::Tick& tick = *message.mutable_tick();
+    tick.set_epoch(1);
+    tick.set_number(++ticks_);
+    tick.mutable_digests()->Add(outbox_.digests().begin(), outbox_.digests().end());
+    Must(bus_->Store(subjects_.Tick(1), message.SerializeAsString() + trailer));
+  }
+
+ private:
+  const std::unique_ptr<bus::Connection> bus_;
+  const bus::KindSubjects subjects_;
+  bus::Outbox outbox_;
+  uint64_t ticks_ = 0;
+};
+
+bool SeesAll(const std::string& /*kind*/, const std::string& /*ns*/) { return true; }
 
 class BusTest : public ClusterTest {
  protected:
@@ -110,43 +156,58 @@ TEST_F(BusTest, APasswordNeverGoesToAServerWithoutTls) {
 
 TEST_F(BusTest, AReaderStaysInSyncWithAStreamFromANewerRelease) {
   const std::string unknown = "\xfa\x07\x03new";
-  const bus::KindSubjects pods{.instance = "newer", .kind = "pods"};
-  const auto writer = As("watcher");
-  Await("the stream exists", [&] {
-    return writer
-        ->CreateStream(
-            {.name = pods.Stream(1), .subjects = pods.AllOf(1), .keep_only_last_per_subject = true})
-        .ok();
-  });
+  StreamOfPods stream(As("watcher"), "newer");
   v1::Pod pod;
   pod.set_node_name("node");
-  v1::StateMessage entry;
-  entry.mutable_entry()->set_namespace_("shop");
-  entry.mutable_entry()->set_name("web");
-  entry.mutable_entry()->set_object(pod.SerializeAsString() + unknown);
-  Must(writer->Store(pods.Object(1, {"shop", "web"}), entry.SerializeAsString() + unknown));
-  Must(writer->Store(pods.Object(1, {"shop", "novelty"}), unknown));
-
-  bus::Outbox outbox;
-  outbox.Update({"shop", "web"}, entry.entry().object());
-  v1::StateMessage tick;
-  tick.mutable_tick()->set_epoch(1);
-  tick.mutable_tick()->mutable_digests()->Add(outbox.digests().begin(), outbox.digests().end());
+  stream.Put({"shop", "web"}, pod.SerializeAsString() + unknown, unknown);
+  stream.PutRaw({"shop", "novelty"}, unknown);
 
   const auto reader = As("quota");
   Registry registry;
-  bus::Mirrors mirrors(*reader, registry, pods.instance, {},
-                       [](const auto&, const auto&) { return true; });
-  const bus::Mirror<v1::Pod> mirror = mirrors.Add<v1::Pod>(pods.kind);
+  bus::Mirrors mirrors(*reader, registry, "newer", {}, SeesAll);
+  const bus::Mirror<v1::Pod> mirror = mirrors.Add<v1::Pod>("pods");
   mirrors.SetPartitions(bus::Partitions().set());
   const std::jthread reading(std::bind_front(&bus::Mirrors::Run, &mirrors));
   Await("the reader is in sync", [&] {
-    tick.mutable_tick()->set_number(tick.tick().number() + 1);
-    Must(writer->Store(pods.Tick(1), tick.SerializeAsString() + unknown));
+    stream.Tick(unknown);
     return mirrors.InSync().ok();
   });
   EXPECT_EQ(mirror.Find({"shop", "web"})->node_name(), "node");
   EXPECT_THAT(registry.Render(), HasSubstr(R"(snug_malformed_total{source="bus"} 0)"));
+}
+
+// In a large cluster the handlers' thread can be busy for longer than a consumer may be silent.
+// Each further replay would queue another copy of every pod behind it.
+TEST_F(BusTest, AReplayThatWaitsForOtherHandlersIsNotBegunAgain) {
+  const bus::KindSubjects pods{.instance = "large", .kind = "pods"};
+  StreamOfPods stream(As("watcher"), pods.instance);
+  stream.Put({"shop", "web"}, v1::Pod().SerializeAsString());
+  const auto writer = As("watcher");
+  std::atomic<bool> listens = false;
+  const bus::Subscription requests =
+      Must(writer->Subscribe(pods.TickRequests(), [&](absl::string_view) { listens = true; }));
+
+  const auto reader = As("scaler");
+  const bus::Subscription busy =
+      Must(reader->Subscribe("large.usage.shop", [](absl::string_view seconds) {
+        absl::SleepFor(absl::Seconds(std::stoi(std::string(seconds))));
+      }));
+  Registry registry;
+  bus::Mirrors mirrors(*reader, registry, pods.instance, {}, SeesAll);
+  mirrors.Add<v1::Pod>(pods.kind);
+  mirrors.SetPartitions(bus::Partitions().set());
+  const std::jthread reading(std::bind_front(&bus::Mirrors::Run, &mirrors));
+  Await("the reader listens for ticks", [&] { return listens.load(); });
+
+  // The short work holds the tick back until the long work is in line, ahead of the replay.
+  Must(writer->Publish("large.usage.shop", "1"));
+  stream.Tick();
+  Must(writer->Publish("large.usage.shop", "6"));
+  Await("the reader is in sync", [&] {
+    stream.Tick();
+    return mirrors.InSync().ok();
+  });
+  EXPECT_THAT(registry.Render(), HasSubstr("snug_bus_replays_total{kind=\"pods\"} 1\n"));
 }
 
 // Large messages keep the library's reader longest between finding a subscription and using it.

@@ -105,6 +105,12 @@ struct Subscription::State {
   std::shared_ptr<EndedSubscriptions> ended;
 };
 
+bool Subscription::HasBacklog() const {
+  int messages = 0;
+  if (state_) natsSubscription_GetPending(state_->handle.get(), &messages, nullptr);
+  return messages > 0;
+}
+
 struct Connection::Handles {
   Access access;
   std::string servers;

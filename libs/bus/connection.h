@@ -17,6 +17,10 @@ class Subscription {
  public:
   Subscription() = default;
 
+  // Whether messages have arrived that wait for the handlers' thread. A silent handler does not
+  // mean a dead consumer then, and a new consumer would only add to the backlog.
+  bool HasBacklog() const;
+
  private:
   friend class Connection;
   struct State;

@@ -28,7 +28,8 @@ class Follower {
 
   // True if the tick announces an epoch that is new to this reader.
   bool Hear(const v1::Tick& tick, Instant now);
-  void ReadMessage(Instant now) { last_progress_ = now; }
+  // The consumer has delivered something, whether or not it has been handled yet.
+  void NoteProgress(Instant now) { last_progress_ = now; }
   // True if the reader's copy is now known to be right.
   bool ReadTick(const v1::Tick& tick, bool digests_match, Instant now);
   // What is being read is no longer of use: the bus was lost, or more partitions are needed.

@@ -25,7 +25,7 @@ class FollowerTest : public testing::Test {
   void Pass(absl::Duration span) { now = now + span; }
   bool Meet(const v1::Tick& tick, bool matches) {
     follower.Hear(tick, now);
-    follower.ReadMessage(now);
+    follower.NoteProgress(now);
     return follower.ReadTick(tick, matches, now);
   }
 
@@ -91,7 +91,7 @@ TEST_F(FollowerTest, ReplaysOnALastingMismatchAndReportsOneThatSurvivesAReplay) 
 TEST_F(FollowerTest, LetsASlowReplayGoOnAndRestartsADeadOne) {
   for (uint64_t second = 0; second < 60; ++second) {
     follower.Hear(Tick(5, 100 + second), now);
-    follower.ReadMessage(now);
+    follower.NoteProgress(now);
     follower.ReadTick(Tick(5, 10 + second), false, now);
     Pass(absl::Seconds(1));
     ASSERT_EQ(Replay(), 0);

@@ -114,10 +114,12 @@ void UntypedMirror::Step() {
   }
   const uint64_t session = bus_.Session();
   const bool lost_bus = std::exchange(session_, session) != session || !bus_.Health().ok();
+  const bool has_backlog = consumer_ && consumer_->HasBacklog();
 
   std::unique_lock lock(mutex_);
   if (lost_bus) follower_.Abandon();
   const Instant now = Instant::Now();
+  if (has_backlog) follower_.NoteProgress(now);
   in_sync_.Set(follower_.InSync(now) ? 1 : 0);
   lag_.Set(absl::ToDoubleSeconds(follower_.Lag(now)));
   objects_.Set(static_cast<double>(store_.objects().size()));
@@ -187,7 +189,7 @@ void UntypedMirror::OnMessage(uint64_t replay_number, absl::string_view payload)
 // Returns what readers now see differently.
 Changes UntypedMirror::Apply(const v1::StateMessage& message) {
   const Instant now = Instant::Now();
-  follower_.ReadMessage(now);
+  follower_.NoteProgress(now);
   Store& store = replaying_ ? *replaying_ : store_;
   if (message.has_tick()) {
     if (!follower_.ReadTick(message.tick(), store.Matches(message.tick()), now) || !replaying_)

@@ -43,6 +43,7 @@ void OomLog::Follow(Registry& registry, const std::function<uint64_t()>& generat
   absl::StatusOr<Subscription> consumer = absl::CancelledError("not begun");
   do {
     const std::pair wanted(bus_.Session(), generation());
+    if (consumer.ok() && consumer->HasBacklog()) silent_seconds = 0;
     const bool is_current =
         consumer.ok() && following == wanted && ++silent_seconds <= longest_silence;
     if (is_current || !bus_.Health().ok()) continue;
