@@ -40,7 +40,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources:
-            requests: {cpu: 30m, memory: 96Mi}
+            requests: {cpu: 40m, memory: 96Mi}
             limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false

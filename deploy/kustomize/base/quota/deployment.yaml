@@ -14,5 +14,5 @@ spec:
         - name: snug
           image: localhost/snug-quota:0.1.0
           resources:
-            requests: {cpu: 10m, memory: 64Mi}
+            requests: {cpu: 20m, memory: 64Mi}
             limits: {memory: 1Gi}

@@ -14,5 +14,5 @@ spec:
         - name: snug
           image: localhost/snug-recommender:0.1.0
           resources:
-            requests: {cpu: 30m, memory: 80Mi}
+            requests: {cpu: 40m, memory: 80Mi}
             limits: {memory: 1Gi}

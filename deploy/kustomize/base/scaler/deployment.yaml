@@ -16,5 +16,5 @@ spec:
           ports:
             - {name: api, containerPort: 9832}
           resources:
-            requests: {cpu: 40m, memory: 80Mi}
+            requests: {cpu: 60m, memory: 80Mi}
             limits: {memory: 1Gi}

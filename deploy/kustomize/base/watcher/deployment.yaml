@@ -14,5 +14,5 @@ spec:
         - name: snug
           image: localhost/snug-watcher:0.1.0
           resources:
-            requests: {cpu: 20m, memory: 64Mi}
+            requests: {cpu: 40m, memory: 64Mi}
             limits: {memory: 1Gi}
