@@ -4,8 +4,8 @@ target_compile_options(snug_test_cluster PRIVATE -O0)
 # Tests sit one folder below the build's root, as the programs do.
 add_dependencies(snug_test_cluster snug-sandbox)
 
-foreach(suite admission api_client bench defaults demo dry_run eviction grpc_api history
-              katalyst plan_validity programs real_node recovery replicas resize room safety sandbox
+foreach(suite admission api_client bench defaults demo dry_run eviction grpc_api headroom history
+              katalyst plan_validity programs real_node recovery replicas resize safety sandbox
               simplescale sleep_and_quota versions)
   snug_test(${suite}_integration LABEL integration SOURCES ${suite}_test.cc LINK snug::test_cluster)
 endforeach()

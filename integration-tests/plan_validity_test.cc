@@ -7,11 +7,11 @@
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_patch.h"
 #include "libs/apis/resource_quota.h"
+#include "libs/planner/bounds/ceilings.h"
+#include "libs/planner/plan_pod.h"
+#include "libs/planner/testing/scenarios.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
-#include "libs/sizing/ceilings.h"
-#include "libs/sizing/planner.h"
-#include "libs/sizing/scenarios.h"
 #include "libs/testing/builders.h"
 
 // Sends generated plans to the real API server as dry runs.
@@ -170,9 +170,9 @@ class Batch {
   const std::string ns_;
   Scenarios scenarios_;
   std::vector<Scenario> cases_;
-  sizing::Pods pods_;
+  PodList pods_;
   sizing::LimitRanges stored_ranges_;
-  sizing::List<v1::ResourceQuota> quotas_;
+  ObjectList<v1::ResourceQuota> quotas_;
 };
 
 TEST(PlanValidityTest, TheApiServerRefusesNoneOfAThousandGeneratedPlans) {

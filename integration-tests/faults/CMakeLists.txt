@@ -1,6 +1,6 @@
 snug_library(fault_stage
   SOURCES api.cc api_server_faults.cc bus_faults.cc checker.cc churn.cc object_faults.cc scene.cc
-          service_faults.cc source_faults.cc stage.cc
+          service_faults.cc source_faults.cc fault_harness.cc
   PUBLIC snug::test_cluster)
 set_target_properties(snug_fault_stage PROPERTIES EXCLUDE_FROM_ALL ON)
 target_compile_options(snug_fault_stage PRIVATE -O0)

@@ -8,7 +8,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 
-#include "integration-tests/faults/stage.h"
+#include "integration-tests/faults/fault_harness.h"
 
 namespace snug::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
-#include "integration-tests/faults/stage.h"
+#include "integration-tests/faults/fault_harness.h"
 #include "libs/bus/subjects.h"
 
 namespace snug::test {

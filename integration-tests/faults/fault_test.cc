@@ -7,7 +7,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/time/clock.h>
 
-#include "integration-tests/faults/stage.h"
+#include "integration-tests/faults/fault_harness.h"
 #include "libs/telemetry/log.h"
 
 namespace snug::test {

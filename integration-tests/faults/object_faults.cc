@@ -1,6 +1,6 @@
 #include <absl/strings/str_cat.h>
 
-#include "integration-tests/faults/stage.h"
+#include "integration-tests/faults/fault_harness.h"
 
 namespace snug::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
-#include "integration-tests/faults/stage.h"
+#include "integration-tests/faults/fault_harness.h"
 
 namespace snug::test {
 namespace {

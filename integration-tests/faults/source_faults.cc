@@ -5,7 +5,7 @@
 #include <absl/strings/substitute.h>
 #include <absl/time/clock.h>
 
-#include "integration-tests/faults/stage.h"
+#include "integration-tests/faults/fault_harness.h"
 #include "libs/http/server.h"
 #include "tools/sandbox/cluster.h"
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/fields.h"
-#include "libs/apis/pod_notes.h"
+#include "libs/apis/pod_annotations.h"
 #include "libs/base/field_path.h"
 #include "libs/base/json_text.h"
 #include "libs/resources/containers.h"

@@ -1,7 +1,7 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
-#include "libs/apis/pod_notes.h"
+#include "libs/apis/pod_annotations.h"
 #include "libs/apis/pod_status.h"
 #include "libs/base/status.h"
 #include "libs/resources/containers.h"

@@ -2,9 +2,9 @@ snug_library(flags SOURCES flags.cc PUBLIC snug::base PRIVATE CLI11::CLI11)
 target_compile_definitions(snug_flags PRIVATE SNUG_VERSION="${PROJECT_VERSION}")
 
 snug_library(runtime
-  SOURCES certificate_secret.cc claims.cc controller.cc controls.cc health.cc leases.cc
-          membership.cc options.cc planning_view.cc schedule.cc service.cc work_queue.cc
-  PUBLIC snug::bus snug::flags snug::kube snug::view
+  SOURCES certificate_secret.cc claims.cc controller.cc health.cc leases.cc
+          membership.cc options.cc schedule.cc service.cc work_queue.cc
+  PUBLIC snug::bus snug::flags snug::kube
   PRIVATE gRPC::grpc++)
 
 snug_test(runtime

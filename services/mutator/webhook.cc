@@ -10,7 +10,7 @@
 #include "libs/apis/pod_patch.h"
 #include "libs/apis/vpa_admission.h"
 #include "libs/factors/edits.h"
-#include "libs/sizing/planner.h"
+#include "libs/planner/plan_pod.h"
 #include "libs/telemetry/log.h"
 
 namespace snug::mutator {

@@ -2,9 +2,9 @@
 
 #include "libs/apis/admission.h"
 #include "libs/bus/decisions.h"
+#include "libs/controls/planning_flags.h"
 #include "libs/factors/permissions.h"
 #include "libs/http/server.h"
-#include "libs/runtime/planning_view.h"
 #include "libs/runtime/service.h"
 
 namespace snug::mutator {

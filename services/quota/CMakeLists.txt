@@ -1,4 +1,4 @@
-snug_library(quota SOURCES accountant.cc gauges.cc ledger.cc PUBLIC snug::runtime)
+snug_library(quota SOURCES quota_reconciler.cc gauges.cc namespace_usage.cc PUBLIC snug::runtime)
 snug_program(quota snug::quota)
 
-snug_test(quota SOURCES ledger_test.cc LINK snug::quota snug::testing)
+snug_test(quota SOURCES namespace_usage_test.cc LINK snug::quota snug::testing)

@@ -1,5 +1,5 @@
 #include "libs/runtime/service.h"
-#include "services/quota/accountant.h"
+#include "services/quota/quota_reconciler.h"
 
 int main(int argc, char** argv) {
   snug::runtime::Service service("quota", "Keeps status.used of ElasticQuotas.", 9814);

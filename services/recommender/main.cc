@@ -1,9 +1,9 @@
 #include "libs/base/status.h"
 #include "libs/runtime/service.h"
-#include "services/recommender/enroller.h"
-#include "services/recommender/factor_evaluator.h"
+#include "services/recommender/enrolment/enroller.h"
 #include "services/recommender/model_flags.h"
-#include "services/recommender/recommender.h"
+#include "services/recommender/simplescale/factor_evaluator.h"
+#include "services/recommender/vpa/vpa_reconciler.h"
 
 int main(int argc, char** argv) {
   namespace recommender = snug::recommender;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "libs/bus/decisions.h"
+#include "libs/controls/planning_flags.h"
+#include "libs/rollout/restart_permits.h"
 #include "libs/runtime/controller.h"
-#include "libs/runtime/planning_view.h"
-#include "libs/sizing/turns.h"
-#include "services/scaler/recent_usage.h"
+#include "services/scaler/pods/recent_usage.h"
 
 namespace snug::scaler {
 

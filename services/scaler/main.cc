@@ -1,9 +1,9 @@
 #include "libs/base/status.h"
 #include "libs/runtime/service.h"
-#include "services/scaler/api_server.h"
-#include "services/scaler/capacity_gauges.h"
-#include "services/scaler/field_scaler.h"
-#include "services/scaler/scaler.h"
+#include "services/scaler/grpc/api_server.h"
+#include "services/scaler/metrics/capacity_gauges.h"
+#include "services/scaler/pods/pod_reconciler.h"
+#include "services/scaler/simplescale/field_scaler.h"
 
 namespace snug::scaler {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tools/bench/contender.h"
 #include "tools/bench/figures.h"
+#include "tools/bench/system_under_test.h"
 
 namespace snug::bench {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "tools/bench/churn.h"
-#include "tools/bench/contender.h"
 #include "tools/bench/figures.h"
+#include "tools/bench/system_under_test.h"
 
 namespace snug::bench {
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "tools/bench/contender.h"
 #include "tools/bench/figures.h"
+#include "tools/bench/system_under_test.h"
 
 namespace snug::bench {
 

@@ -8,7 +8,7 @@
 #include "libs/apis/vpa.h"
 #include "libs/base/hash.h"
 #include "libs/base/time.h"
-#include "services/recommender/learner.h"
+#include "services/recommender/history/learner.h"
 #include "tools/sandbox/kubelet_model.h"
 
 namespace snug::bench {

@@ -1,6 +1,6 @@
 snug_library(fuzz
   SOURCES object_targets.cc targets.cc text_targets.cc wire_targets.cc
-  PUBLIC snug::forecast snug::kube snug::sizing)
+  PUBLIC snug::forecast snug::kube snug::planner)
 set_target_properties(snug_fuzz PROPERTIES EXCLUDE_FROM_ALL ON)
 target_compile_options(snug_fuzz PRIVATE -O0)
 snug_test(fuzz_targets SOURCES targets_test.cc LINK snug::fuzz)
@@ -12,7 +12,7 @@ set_target_properties(snug-fuzz PROPERTIES EXCLUDE_FROM_ALL ON)
 if(SNUG_FUZZ)
   # These come as sources, since their libraries would double the time of the build.
   target_sources(snug_fuzz PRIVATE ../../libs/bus/messages.cc ../../libs/runtime/claims.cc
-                                   ../cli/csv.cc ../cli/trace.cc)
+                                   ../../../cli/replay/replay/csv.cc ../../../cli/replay/replay/trace.cc)
   target_link_libraries(snug_fuzz PRIVATE absl::str_format ${CSV_LIBRARY})
   execute_process(
     COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a

@@ -16,7 +16,7 @@
 #include "libs/apis/vpa.h"
 #include "libs/apis/vpa_admission.h"
 #include "libs/apis/workload.h"
-#include "libs/sizing/planner.h"
+#include "libs/planner/plan_pod.h"
 #include "tools/fuzz/targets.h"
 
 namespace snug::fuzz {

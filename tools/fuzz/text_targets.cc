@@ -1,3 +1,4 @@
+#include "cli/replay/trace.h"
 #include "libs/base/address.h"
 #include "libs/base/field_path.h"
 #include "libs/base/time.h"
@@ -5,7 +6,6 @@
 #include "libs/resources/quantity.h"
 #include "libs/resources/selector.h"
 #include "libs/runtime/claims.h"
-#include "tools/cli/trace.h"
 #include "tools/fuzz/targets.h"
 
 namespace snug::fuzz {

@@ -7,10 +7,10 @@
 #include <absl/strings/str_format.h>
 #include <absl/time/clock.h>
 
+#include "libs/planner/plan_pod.h"
+#include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/size.h"
-#include "libs/sizing/planner.h"
-#include "libs/sizing/sleep.h"
 
 namespace snug::sandbox {
 namespace {

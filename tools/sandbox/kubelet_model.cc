@@ -7,10 +7,10 @@
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
 #include "libs/base/time.h"
+#include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/size.h"
-#include "libs/sizing/sleep.h"
 
 namespace snug::sandbox {
 namespace {

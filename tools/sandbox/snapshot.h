@@ -6,8 +6,8 @@
 
 #include "libs/base/object_key.h"
 #include "libs/kube/client.h"
-#include "libs/sizing/matching.h"
-#include "libs/sizing/plan.h"
+#include "libs/planner/decision.h"
+#include "libs/workloads/owner_chain.h"
 #include "snug/v1/usage.pb.h"
 
 namespace snug::sandbox {
@@ -18,7 +18,7 @@ struct Snapshot {
   std::vector<v1::Pod> pods;
   // Those that are wanted, or there, but do not run.
   int64_t missing_pods = 0;
-  sizing::Policies policies;
+  PolicyList policies;
   sizing::LimitRanges limit_ranges;
   std::vector<std::shared_ptr<const v1::Workload>> workloads;
   std::vector<v1::ElasticQuota> quotas;

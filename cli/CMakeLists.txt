@@ -1,0 +1,27 @@
+find_package(ZLIB REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+snug_library(cli
+  SOURCES cluster/advice.cc report/amounts.cc commands/checks.cc commands/commands.cc commands/completion.cc replay/csv.cc commands/diff_command.cc
+          output/document.cc commands/explain_command.cc commands/explanation.cc replay/gzip_file.cc cluster/installation.cc
+          commands/manifest_patch.cc cluster/names.cc cluster/past_usage.cc commands/pause_commands.cc commands/quota_command.cc cluster/read_snapshot.cc
+          replay/replay.cc commands/replay_command.cc replay/replay_report.cc report/report.cc commands/report_command.cc report/report_data.cc
+          report/report_html.cc report/report_text.cc commands/restoring.cc replay/score.cc cluster/session.cc commands/shortfall.cc
+          commands/status_command.cc cluster/cluster_snapshot.cc commands/pause_targets.cc output/terminal.cc replay/trace.cc commands/uninstall_command.cc
+  PUBLIC snug::forecast snug::promql snug::cluster_state
+  PRIVATE absl::cord absl::str_format yaml-cpp ZLIB::ZLIB ${CSV_LIBRARY})
+
+# The HTML report's page, as a string literal.
+file(READ report/report_page.html page)
+file(CONFIGURE OUTPUT report_page.inc CONTENT [[R"page(@page@)page"]] @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/report_page.html)
+target_include_directories(snug_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# kubectl finds a plugin, and its completion, by these names.
+snug_program(kubectl snug::cli)
+set_target_properties(snug-kubectl PROPERTIES OUTPUT_NAME kubectl-snug)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(CREATE_LINK kubectl-snug ${PROJECT_BINARY_DIR}/bin/kubectl_complete-snug SYMBOLIC)
+install(PROGRAMS $<TARGET_FILE:snug-kubectl> DESTINATION bin RENAME kubectl_complete-snug)
+
+snug_test(cli SOURCES replay/replay_test.cc cluster/cluster_snapshot_test.cc replay/trace_test.cc LINK snug::cli snug::testing)

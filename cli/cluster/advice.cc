@@ -1,0 +1,122 @@
+#include "cli/cluster/advice.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/cluster_state/enrolment.h"
+#include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/targets/target_size.h"
+#include "libs/resources/update_mode.h"
+
+namespace snug::cli {
+namespace {
+
+constexpr const char* kLowConfidence = "LowConfidence";
+
+bool IsWrittenBySnug(const v1::SizingPolicy& policy, const Installation& installation) {
+  const bool writes = (installation.found || !installation.hidden.ok()) && !installation.dry_run;
+  return policy.recommender() == "snug" ||
+         (writes && policy.recommender() == installation.recommender_name);
+}
+
+v1::PolicyStatus StatusFrom(const v1::UsageSummary& history) {
+  v1::PolicyStatus status;
+  for (const v1::ContainerSummary& container : history.containers()) {
+    v1::ContainerAdvice& advice = *status.add_advice();
+    advice.set_name(container.name());
+    for (QuantityMap* each : {advice.mutable_target(), advice.mutable_uncapped_target(),
+                              advice.mutable_lower_bound(), advice.mutable_upper_bound()})
+      *each = container.target();
+  }
+  if (absl::c_any_of(history.containers(), std::mem_fn(&v1::ContainerSummary::thin))) {
+    v1::Condition& condition = *status.add_conditions();
+    condition.set_type(kLowConfidence);
+    condition.set_status("True");
+  }
+  return status;
+}
+
+v1::SizingPolicy RulesFor(const Workload& workload, const Survey& survey) {
+  if (workload.policy) return *workload.policy;
+  v1::Workload object = workload.object ? *workload.object : v1::Workload();
+  object.set_kind(workload.ref.kind());
+  object.mutable_meta()->set_namespace_(workload.ns);
+  object.mutable_meta()->set_name(workload.ref.name());
+  return view::EnrolledPolicy(survey.NamespaceOf(workload.ns), object);
+}
+
+}  // namespace
+
+std::optional<int64_t> Advice::Hours() const {
+  if (!history || history->containers().empty()) return std::nullopt;
+  return std::ranges::min(history->containers(), {}, &v1::ContainerSummary::hours_sampled)
+      .hours_sampled();
+}
+
+bool Advice::IsThin() const {
+  return absl::c_any_of(if_on->status().conditions(), [](const v1::Condition& each) {
+    return each.type() == kLowConfidence && each.status() == "True";
+  });
+}
+
+const v1::ContainerSummary* Advice::SummaryOf(const std::string& container) const {
+  return history ? FindNamed(history->containers(), container) : nullptr;
+}
+
+Advice AdviceOn(const Workload& workload, const Survey& survey) {
+  Advice advice{.history = survey.view().HistoryOf(workload.ns, workload.ref)};
+  Policy own;
+  for (const Policy& policy : workload.policies) {
+    Policy& first = IsWrittenBySnug(*policy, survey.installation()) ? own : advice.other;
+    if (!first && !policy->status().advice().empty()) first = policy;
+  }
+
+  auto policy = std::make_shared<v1::SizingPolicy>(RulesFor(workload, survey));
+  if (policy->has_exact()) {
+    advice.source = policy->exact().sizes().empty() ? "" : NameOfPolicy(*policy);
+  } else if (own && !survey.histories_replaced()) {
+    advice.source = "Snug";
+    *policy->mutable_status() = own->status();
+  } else if (advice.history && !advice.history->containers().empty()) {
+    advice.source = survey.histories_replaced() ? "Prometheus" : "Snug";
+    *policy->mutable_status() = StatusFrom(*advice.history);
+  } else if (advice.other) {
+    advice.source = NameOfPolicy(*advice.other);
+    *policy->mutable_status() = std::exchange(advice.other, nullptr)->status();
+  } else {
+    policy->clear_status();
+  }
+  if (!IsOn(*policy) || policy->mode() == v1::UPDATE_MODE_INITIAL)
+    policy->set_mode(v1::UPDATE_MODE_IN_PLACE);
+  advice.if_on = std::move(policy);
+  return advice;
+}
+
+std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
+                                       const v1::Container& container, Resource resource) {
+  if (!policy.has_exact()) return sizing::TargetFor(policy, container, resource);
+  for (const v1::ContainerSizing& size : policy.exact().sizes()) {
+    if (size.pod().empty() && size.container() == container.name())
+      return FindPositive(size.requests().target(), NameOf(resource));
+  }
+  return std::nullopt;
+}
+
+std::string NameOfPolicy(const v1::SizingPolicy& policy) {
+  return absl::StrCat((policy.has_exact() ? apis::kKatalystVpa : apis::kVerticalPodAutoscaler).name,
+                      " ", policy.meta().name());
+}
+
+NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const Survey& survey) {
+  // A pod's missing request becomes its limit before any LimitRange is asked.
+  for (v1::Container& container : *pod_template.mutable_containers()) {
+    const QuantityMap& limits = container.resources().limits();
+    container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
+  }
+  sizing::Surroundings around =
+      survey.view().Around(pod_template, sizing::Stage::kAdmission, std::move(policy));
+  return {.pod = sizing::WithDefaults(std::move(pod_template), around.limit_ranges),
+          .around = std::move(around)};
+}
+
+}  // namespace snug::cli

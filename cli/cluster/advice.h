@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/cluster/cluster_snapshot.h"
+
+namespace snug::cli {
+
+// What a workload is advised, whether or not anything acts on that.
+struct Advice {
+  // The governing policy, or else the one that enrolment would make, with the advice as its status
+  // and in a mode that changes running pods.
+  Policy if_on;
+  // "Snug", "Prometheus", or the autoscaler in whose status somebody else wrote it. Empty if there
+  // is no advice.
+  std::string source;
+  // Either may be null. The second has somebody else's advice, beside Snug's.
+  std::shared_ptr<const v1::UsageSummary> history;
+  Policy other;
+
+  // Of the container that has least; nothing without a history.
+  std::optional<int64_t> Hours() const;
+  // Whether it rests on too little to shrink on.
+  bool IsThin() const;
+  // Null if the history does not have it.
+  const v1::ContainerSummary* SummaryOf(const std::string& container) const;
+};
+
+Advice AdviceOn(const Workload& workload, const Survey& survey);
+
+// The request that the policy's advice has for a container, within its bounds.
+std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
+                                       const v1::Container& container, Resource resource);
+
+// Such as "VerticalPodAutoscaler web".
+std::string NameOfPolicy(const v1::SizingPolicy& policy);
+
+// A pod from a template, as it would reach the mutator if that policy governed it.
+struct NewPod {
+  v1::Pod pod;
+  sizing::Surroundings around;
+};
+NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const Survey& survey);
+
+}  // namespace snug::cli

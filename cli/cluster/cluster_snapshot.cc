@@ -1,0 +1,222 @@
+#include "cli/cluster/cluster_snapshot.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/time/clock.h>
+
+#include "libs/apis/elastic_quota.h"
+#include "libs/apis/fields.h"
+#include "libs/apis/katalyst.h"
+#include "libs/apis/limit_range.h"
+#include "libs/apis/placement.h"
+#include "libs/apis/pod.h"
+#include "libs/apis/pod_metrics.h"
+#include "libs/apis/resource_quota.h"
+#include "libs/apis/simplescale.h"
+#include "libs/apis/sizing_record.h"
+#include "libs/apis/usage_history.h"
+#include "libs/apis/vpa.h"
+#include "libs/apis/workload.h"
+#include "libs/base/status.h"
+#include "libs/planner/plan_pod.h"
+#include "libs/planner/targets/zeropod.h"
+
+namespace snug::cli {
+namespace {
+
+using KindAndName = std::pair<std::string, std::string>;
+
+KindAndName PairOf(const v1::ObjectRef& ref) { return {ref.kind(), ref.name()}; }
+
+// A static pod's mirror belongs to its node.
+bool Counts(const v1::Pod& pod) {
+  return pod.meta().controller().kind() != "Node" && !pod.meta().deleting() &&
+         pod.phase() != v1::POD_PHASE_FINISHED;
+}
+
+}  // namespace
+
+Survey::Survey(Installation installation)
+    : installation_(std::move(installation)),
+      view_(
+          listing_, [this] { return installation_.state; }, installation_.settings.planning),
+      pods_(listing_.Add<v1::Pod>(apis::kPod.Id())),
+      namespaces_(listing_.Add<v1::Namespace>(apis::kNamespace.Id())) {}
+
+absl::Status Survey::Add(const apis::Kind& kind, Json object) {
+  const std::string ns = object["metadata"]["namespace"].String();
+  const auto is = [&](const apis::Kind& other) { return kind.name == other.name; };
+  const auto put = [&](auto message) -> absl::Status {
+    SNUG_RETURN_IF_ERROR(message.status());
+    listing_.Put(kind.Id(), *std::move(message));
+    return absl::OkStatus();
+  };
+  const view::ScalerSettings& settings = installation_.settings;
+  if (!settings.Serves(std::string(kind.api)) ||
+      (is(apis::kVerticalPodAutoscaler) && !settings.ServesVpasIn(ns)))
+    return absl::OkStatus();
+  if (is(apis::kPodMetrics)) {
+    SNUG_ASSIGN_OR_RETURN(const v1::PodUsage usage, apis::UsageFromPodMetrics(object, absl::Now()));
+    SetUsage({ns, usage.name()}, usage);
+    return absl::OkStatus();
+  }
+  inhabited_.insert(ns);
+  if (is(apis::kPod)) return put(apis::PodFromJson(object));
+  if (is(apis::kVerticalPodAutoscaler)) return put(apis::PolicyFromVpa(object));
+  if (is(apis::kKatalystVpa)) return put(apis::PolicyFromKatalystVpa(object));
+  if (is(apis::kUsageHistory)) return put(apis::UsageSummaryFromJson(object));
+  if (is(apis::kSizingRecord)) return put(apis::RecordFromJson(object));
+  if (is(apis::kSimpleAutoScaler)) return put(apis::FieldScalerFromJson(object));
+  if (is(apis::kHorizontalPodAutoscaler)) return put(apis::HorizontalScalerFromJson(object));
+  if (is(apis::kLimitRange)) return put(apis::LimitRangeFromJson(object));
+  if (is(apis::kResourceQuota)) return put(apis::ResourceQuotaFromJson(object));
+  if (is(apis::kElasticQuotas[0])) return put(apis::ElasticQuotaFromJson(object));
+  if (is(apis::kNode)) return put(apis::NodeFromJson(object));
+  if (is(apis::kNamespace)) return put(apis::NamespaceFromJson(object));
+  return AddWorkload(kind, object);
+}
+
+absl::Status Survey::AddWorkload(const apis::Kind& kind, Json object) {
+  SNUG_ASSIGN_OR_RETURN(v1::Workload workload, apis::WorkloadFromJson(kind.name, object));
+  const Json spec = kind.name == "CronJob" ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
+  if (!sizing::IsBuiltInKind(workload.meta().controller().kind())) {
+    SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(spec["template"]));
+    pod.mutable_meta()->set_namespace_(workload.meta().namespace_());
+    *pod.mutable_meta()->mutable_controller() =
+        sizing::Ref(workload.kind(), workload.meta().name());
+    Manifest& manifest = manifests_[workload.meta().uid()];
+    manifest.pod_template = std::make_shared<v1::Pod>(std::move(pod));
+    apis::ReadLabels(object, manifest.labels);
+  }
+  listing_.Put(kind.Id(), std::move(workload));
+  return absl::OkStatus();
+}
+
+void Survey::ForgetPods() {
+  listing_.Clear(apis::kPod.Id());
+  usage_.clear();
+}
+
+void Survey::ReplaceHistories(std::vector<v1::UsageSummary> histories) {
+  listing_.Clear(apis::kUsageHistory.Id());
+  for (v1::UsageSummary& history : histories) {
+    history.mutable_meta()->set_name(apis::UsageHistoryName(history.target()));
+    listing_.Put(apis::kUsageHistory.Id(), std::move(history));
+  }
+  histories_replaced_ = true;
+}
+
+std::vector<Workload> Survey::Workloads() const {
+  std::vector<Workload> workloads;
+  for (const std::string& ns : inhabited_) AddWorkloadsIn(ns, workloads);
+  return workloads;
+}
+
+void Survey::AddWorkloadsIn(const std::string& ns, std::vector<Workload>& workloads) const {
+  const sizing::WorkloadLookup lookup = view_.policies().WorkloadsIn(ns);
+  PolicyList policies = view_.policies().PoliciesIn(ns);
+  std::ranges::sort(policies, [](auto& a, auto& b) { return sizing::Outranks(*a, *b); });
+  std::map<KindAndName, PolicyList> by_target;
+  for (const Policy& policy : policies) by_target[PairOf(policy->target())].push_back(policy);
+  // An operator's StatefulSet is a workload in its own right, unless a policy says otherwise.
+  const auto yields_to = [&](const std::string& kind, const v1::ObjectRef& custom_owner) {
+    return !custom_owner.kind().empty() &&
+           (kind == "ReplicaSet" || by_target.contains(PairOf(custom_owner)));
+  };
+
+  std::map<KindAndName, Workload> found;
+  for (const auto& object : view_.policies().AllWorkloadsIn(ns)) {
+    const auto manifest = manifests_.find(object->meta().uid());
+    if (manifest == manifests_.end() || yields_to(object->kind(), object->meta().controller()))
+      continue;
+    Workload& workload = found[{object->kind(), object->meta().name()}];
+    workload.object = object;
+    workload.pod_template = manifest->second.pod_template;
+  }
+  for (const auto& pod : pods_.List(ns)) {
+    const std::vector<v1::ObjectRef> targets = sizing::TargetsOf(pod->meta(), lookup);
+    if (targets.empty() || !Counts(*pod)) continue;
+    const bool to_owner = yields_to(targets.front().kind(), targets.back());
+    found[PairOf(to_owner ? targets.back() : targets.front())].pods.push_back(pod);
+  }
+
+  for (auto& [key, workload] : found) {
+    if (key.first == "Job" && workload.pods.empty()) continue;
+    workload.ns = ns;
+    workload.ref = sizing::Ref(key.first, key.second);
+    workload.policies = by_target[key];
+    if (!workload.pods.empty()) {
+      workload.policy = sizing::GoverningPolicy(workload.pods.front()->meta(), policies, lookup);
+    } else if (!workload.policies.empty()) {
+      workload.policy = workload.policies.front();
+    }
+    workloads.push_back(std::move(workload));
+  }
+}
+
+const v1::ObjectMeta& Survey::LabelsOf(const Workload& workload) const {
+  return workload.object ? manifests_.at(workload.object->meta().uid()).labels
+                         : workload.pods.front()->meta();
+}
+
+const v1::Namespace& Survey::NamespaceOf(const std::string& ns) const {
+  const auto object = namespaces_.Find({.name = ns});
+  return object ? *object : v1::Namespace::default_instance();
+}
+
+const v1::ContainerUsage* Survey::UsageOf(const v1::Pod& pod, const std::string& container) const {
+  const auto usage = usage_.find(KeyOf(pod.meta()));
+  return usage == usage_.end() ? nullptr : FindNamed(usage->second.containers(), container);
+}
+
+sizing::Surroundings Survey::Around(const v1::Pod& pod) const {
+  return WithScalersPart(pod, view_.Around(pod, sizing::Stage::kRunning));
+}
+
+sizing::Surroundings Survey::Around(const v1::Pod& pod, Policy policy) const {
+  return WithScalersPart(pod, view_.Around(pod, sizing::Stage::kRunning, std::move(policy)));
+}
+
+sizing::Surroundings Survey::WithScalersPart(const v1::Pod& pod,
+                                             sizing::Surroundings around) const {
+  around.pace = installation_.settings.pace;
+  for (const v1::Container& container : pod.containers()) {
+    const v1::ContainerUsage* usage = UsageOf(pod, container.name());
+    if (usage != nullptr && usage->has_memory_bytes() &&
+        container.activity() != v1::ACTIVITY_ASLEEP)
+      around.memory_in_use_bytes[container.name()] = usage->memory_bytes();
+  }
+  return around;
+}
+
+sizing::Plan Survey::Plan(const v1::Pod& pod, const sizing::Surroundings& around,
+                          absl::Time now) const {
+  using sizing::Reason;
+  const auto hold = [](const sizing::Step& why) {
+    sizing::Plan plan;
+    plan.reason = why.reason;
+    plan.steps.push_back(why);
+    return plan;
+  };
+  if (!installation_.settings.Serves("zeropod") && sizing::ReportsActivity(pod))
+    return hold({Reason::kOwnedElsewhere, "", "the pod is left to zeropod's own manager"});
+  sizing::Plan plan = PlanPod(pod, around, now);
+  if (!plan.Disrupts()) return plan;
+  const sizing::TurnAnswer turn =
+      AskForTurn(pod, view_.SiblingsUnder(around), installation_.settings.restarts, around, now);
+  if (!turn.wait) return plan;
+  if (!IsObstacle(turn.wait->reason)) {
+    plan.steps.push_back(*turn.wait);
+    return plan;
+  }
+  const sizing::Step refusal{plan.Evicts() ? Reason::kCannotEvict : Reason::kWouldRestart, "",
+                             absl::StrCat(turn.wait->detail, "; wanted: ", plan.Explain())};
+  if (plan.Evicts()) return hold(refusal);
+  // What needs no restart goes ahead.
+  sizing::Surroundings refused = around;
+  refused.may_restart = false;
+  plan = PlanPod(pod, refused, now);
+  plan.steps.push_back(refusal);
+  return plan;
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/cluster/installation.h"
+#include "cli/cluster/names.h"
+#include "libs/cluster_state/cluster_view.h"
+#include "libs/cluster_state/listing.h"
+#include "snug/v1/usage.pb.h"
+
+namespace snug::cli {
+
+using Policy = view::PlanningView::Policy;
+
+// A top-most controller of pods.
+struct Workload {
+  std::string ns;
+  v1::ObjectRef ref;
+  // Both are null for a custom kind, which is known only by its pods.
+  std::shared_ptr<const v1::Workload> object;
+  std::shared_ptr<const v1::Pod> pod_template;
+  // Those that have not ended.
+  PodList pods;
+  // The one that governs, or null, and all that target it, in order of rank.
+  Policy policy;
+  PolicyList policies;
+
+  Name name() const { return {ref.kind(), ref.name()}; }
+};
+
+// A namespace or the cluster at one moment, and the plans that the scaler would make for it. No
+// I/O: see ReadSurvey.
+class Survey {
+ public:
+  explicit Survey(Installation installation);
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+
+  // Takes in an object as the API server gave it, unless the scaler would not see it.
+  absl::Status Add(const apis::Kind& kind, Json object);
+  void ForgetPods();
+  void SetUsage(const ObjectKey& pod, v1::PodUsage usage) { usage_[pod] = std::move(usage); }
+  // From now on, no advice but that of these histories counts as Snug's.
+  void ReplaceHistories(std::vector<v1::UsageSummary> histories);
+
+  // In order of namespace, kind and name.
+  std::vector<Workload> Workloads() const;
+  // A custom workload goes by the labels of its pods.
+  const v1::ObjectMeta& LabelsOf(const Workload& workload) const;
+  PodList Pods() const { return pods_.ListAll(); }
+  std::shared_ptr<const v1::Pod> FindPod(const ObjectKey& key) const { return pods_.Find(key); }
+  const v1::Namespace& NamespaceOf(const std::string& ns) const;
+  // Null if it was not measured.
+  const v1::ContainerUsage* UsageOf(const v1::Pod& pod, const std::string& container) const;
+
+  // As the scaler sees a running pod, or would if that policy governed it.
+  sizing::Surroundings Around(const v1::Pod& pod) const;
+  sizing::Surroundings Around(const v1::Pod& pod, Policy policy) const;
+  // The planner's, with what the workload's budget for restarts says to it.
+  sizing::Plan Plan(const v1::Pod& pod, const sizing::Surroundings& around, absl::Time now) const;
+
+  const Installation& installation() const { return installation_; }
+  const view::PlanningView& view() const { return view_; }
+  bool histories_replaced() const { return histories_replaced_; }
+
+ private:
+  // What the services leave out of a workload.
+  struct Manifest {
+    v1::ObjectMeta labels;
+    std::shared_ptr<const v1::Pod> pod_template;
+  };
+
+  absl::Status AddWorkload(const apis::Kind& kind, Json object);
+  void AddWorkloadsIn(const std::string& ns, std::vector<Workload>& workloads) const;
+  sizing::Surroundings WithScalersPart(const v1::Pod& pod, sizing::Surroundings around) const;
+
+  const Installation installation_;
+  view::Listing listing_;
+  const view::PlanningView view_;
+  const view::Listing::Handle<v1::Pod> pods_;
+  const view::Listing::Handle<v1::Namespace> namespaces_;
+  std::set<std::string> inhabited_;
+  // By UID, of the workloads that have no built-in controller.
+  std::map<std::string, Manifest> manifests_;
+  std::map<ObjectKey, v1::PodUsage> usage_;
+  bool histories_replaced_ = false;
+};
+
+}  // namespace snug::cli

@@ -1,0 +1,101 @@
+#include "cli/cluster/past_usage.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/time/clock.h>
+
+#include "cli/cluster/advice.h"
+#include "libs/base/status.h"
+#include "libs/forecast/summary.h"
+#include "libs/planner/targets/target_size.h"
+#include "libs/promql/cadvisor.h"
+#include "libs/resources/container_policy.h"
+#include "libs/resources/update_mode.h"
+
+namespace snug::cli {
+namespace {
+
+// By name; whether only a restart can change it.
+std::map<std::string, bool> ContainersOf(const Workload& workload, const v1::SizingPolicy& policy) {
+  const bool job = workload.ref.kind() == "Job" || workload.ref.kind() == "CronJob";
+  std::map<std::string, bool> containers;
+  for (const auto& pod : workload.pods.empty() ? PodList{workload.pod_template} : workload.pods) {
+    for (const v1::Container& container : pod->containers()) {
+      if (IsLongLived(container) && !PolicyFor(policy, container.name()).off())
+        containers[container.name()] = job || !container.restarts_on_resize().empty();
+    }
+  }
+  return containers;
+}
+
+v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& workload,
+                           const v1::SizingPolicy& policy, absl::Time now) {
+  const std::map<std::string, bool> containers = ContainersOf(workload, policy);
+  forecast::WorkloadHistory history;
+  for (const auto& [name, steady] : containers) {
+    if (!past.contains(name)) continue;
+    forecast::Settings settings = forecast::SettingsFor({}, policy, name, std::ssize(containers));
+    settings.steady = steady || !ResizesInPlace(policy);
+    forecast::ContainerHistory& container = history.try_emplace(name, settings).first->second;
+    for (const forecast::Sample& sample : past.at(name))
+      container.AddRecorded(sample, promql::PastUsage::kStep);
+    container.Review(now);
+  }
+  v1::UsageSummary summary = forecast::Summarize(history, now);
+  summary.mutable_meta()->set_namespace_(workload.ns);
+  *summary.mutable_target() = workload.ref;
+  return summary;
+}
+
+absl::Status WithNextStep(const absl::Status& status, const std::string& url) {
+  if (status.ok()) return status;
+  return {
+      status.code(),
+      absl::StrCat(status.message(), "; check that ", url,
+                   " is Prometheus and can be reached from here, with `kubectl port-forward` say")};
+}
+
+}  // namespace
+
+void PastUsage::AddTo(runtime::Flags& flags) {
+  prometheus_.AddTo(flags, "Advise from eight days of history there, which needs no Snug");
+  flags.Add("--history-queries-per-second", queries_per_second_, 0.01, 1000,
+            "Most queries to Prometheus; a workload takes 16");
+}
+
+absl::Status PastUsage::Learn(Session& session, Choice& choice) const {
+  if (prometheus_.url.empty()) return absl::OkStatus();
+  SNUG_ASSIGN_OR_RETURN(const auto client, promql::Client::Create(prometheus_));
+  Survey& survey = *choice.survey;
+  const absl::Time now = absl::Now();
+  const auto present = promql::PresentUsage(*client, now, {});
+  // A server with a tight limit may still give the past, which comes in small pieces.
+  if (!absl::IsResourceExhausted(present.status()))
+    SNUG_RETURN_IF_ERROR(WithNextStep(present.status(), prometheus_.url));
+  for (const auto& [pod, usage] : present.value_or(std::map<ObjectKey, v1::PodUsage>()))
+    survey.SetUsage(pod, usage);
+
+  promql::PastUsage reader(*client, promql::PastUsage::kStep,
+                           absl::Seconds(1) / queries_per_second_);
+  std::vector<v1::UsageSummary> histories;
+  for (const Workload& workload : choice.workloads) {
+    session.terminal().Progress(absl::StrCat("Reading Prometheus: workload ", histories.size() + 1,
+                                             " of ", choice.workloads.size()));
+    forecast::Recording past;
+    // The name of a custom owner is free text.
+    if (apis::IsObjectName(workload.ref.name())) {
+      SNUG_RETURN_IF_ERROR(
+          WithNextStep(reader.Read({workload.ns, workload.ref.kind(), workload.ref.name()},
+                                   now - absl::Hours(forecast::kHoursKept), now, past, {}),
+                       prometheus_.url));
+    }
+    histories.push_back(Summarize(past, workload, *AdviceOn(workload, survey).if_on, now));
+  }
+  if (!histories.empty() &&
+      absl::c_all_of(histories, [](const auto& each) { return each.containers().empty(); }))
+    session.Note(
+        "Prometheus has no cAdvisor metrics of these pods; see that it scrapes the kubelets");
+  survey.ReplaceHistories(std::move(histories));
+  return absl::OkStatus();
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,161 @@
+#include "cli/cluster/read_snapshot.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_join.h>
+
+#include "cli/commands/commands.h"
+#include "libs/base/status.h"
+#include "libs/resources/selector.h"
+
+namespace snug::cli {
+namespace {
+
+class Reader {
+ public:
+  Reader(Session& session, std::string ns, Survey& survey)
+      : session_(session), ns_(std::move(ns)), survey_(survey) {}
+
+  absl::Status ReadAll() {
+    shows_progress_ = true;
+    SNUG_RETURN_IF_ERROR(ReadNamespaces());
+    SNUG_RETURN_IF_ERROR(ReadPods());
+    for (const apis::Kind& kind : apis::kWorkloads) SNUG_RETURN_IF_ERROR(Read(kind, ns_));
+    SNUG_RETURN_IF_ERROR(ReadVpas());
+    for (const apis::Kind& kind :
+         {apis::kUsageHistory, apis::kKatalystVpa, apis::kSizingRecord, apis::kSimpleAutoScaler,
+          apis::kHorizontalPodAutoscaler, apis::kLimitRange, apis::kResourceQuota}) {
+      SNUG_RETURN_IF_ERROR(IfAllowed(kind, Read(kind, ns_)));
+    }
+    // The room of one namespace depends on these of all.
+    SNUG_RETURN_IF_ERROR(IfAllowed(apis::kNode, Read(apis::kNode, "")));
+    for (const apis::Kind& kind : apis::kElasticQuotas) SNUG_RETURN_IF_ERROR(ReadWhole(kind));
+    if (!ns_.empty()) SNUG_RETURN_IF_ERROR(ReadWhole(*apis::FindWorkloadKind("DaemonSet")));
+    if (!forbidden_.empty()) {
+      session_.Note(absl::StrCat("you may not list all ", absl::StrJoin(forbidden_, ", "),
+                                 ", so what they would change is left out"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadPods() {
+    SNUG_RETURN_IF_ERROR(Read(apis::kPod, ns_));
+    if (const absl::Status status = Read(apis::kPodMetrics, ns_); !status.ok())
+      session_.Note(absl::StrCat("metrics.k8s.io gives no present use: ", status.message()));
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status ReadNamespaces() {
+    if (ns_.empty()) return IfAllowed(apis::kNamespace, Read(apis::kNamespace, ""));
+    const absl::StatusOr<JsonDocument> object =
+        session_.Send({.path = apis::kNamespace.Path({.name = ns_})});
+    if (absl::IsNotFound(object.status())) return NoSuch({"Namespace", ns_}, "");
+    if (!object.ok()) return IfAllowed(apis::kNamespace, object.status());
+    return survey_.Add(apis::kNamespace, object->root());
+  }
+
+  // The API server refuses a kind that the user has no rule for, even if it does not serve it.
+  absl::Status ReadVpas() {
+    const absl::Status status = Read(apis::kVerticalPodAutoscaler, ns_);
+    if (!absl::IsPermissionDenied(status)) return status;
+    SNUG_ASSIGN_OR_RETURN(const JsonDocument group,
+                          session_.GetIfExists(apis::kVerticalPodAutoscaler.GroupPath()));
+    return group.root() ? status : absl::OkStatus();
+  }
+
+  absl::Status ReadWhole(const apis::Kind& kind) {
+    const absl::Status status = Read(kind, "");
+    if (absl::IsPermissionDenied(status) && !ns_.empty())
+      SNUG_RETURN_IF_ERROR(IfAllowed(kind, Read(kind, ns_)));
+    return IfAllowed(kind, status);
+  }
+
+  absl::Status Read(const apis::Kind& kind, const std::string& ns) {
+    if (shows_progress_) session_.terminal().Progress(absl::StrCat("Reading ", kind.plural));
+    return session_.List(kind, ns, [&](Json object) {
+      if (const absl::Status status = survey_.Add(kind, object); !status.ok()) {
+        const ObjectKey key{object["metadata"]["namespace"].String(),
+                            object["metadata"]["name"].String()};
+        session_.Note(
+            absl::StrCat(kind.name, " ", key.ToString(), " is left out: ", status.message()));
+      }
+    });
+  }
+
+  absl::Status IfAllowed(const apis::Kind& kind, const absl::Status& status) {
+    if (!absl::IsPermissionDenied(status)) return status;
+    forbidden_.emplace(kind.plural);
+    return absl::OkStatus();
+  }
+
+  Session& session_;
+  const std::string ns_;
+  Survey& survey_;
+  bool shows_progress_ = false;
+  std::set<std::string> forbidden_;
+};
+
+absl::Status WhyNoWorkload(const Name& name, const std::string& ns, const Survey& survey) {
+  const view::PolicyView& policies = survey.view().policies();
+  if (name.kind == apis::kNamespace.name) return Misuse("give a namespace as -n " + name.name);
+  if ((name.kind == apis::kPod.name && survey.FindPod({ns, name.name})) ||
+      (name.kind == apis::kVerticalPodAutoscaler.name && policies.vpas().Find({ns, name.name})))
+    return Invalid(name.ToString(), " belongs to no workload that runs; see `kubectl snug report`");
+  const auto object = policies.WorkloadsIn(ns)(sizing::Ref(name.kind, name.name));
+  if (!object) return NoSuch(name, ns);
+  if (!object->meta().has_controller())
+    return Invalid(name.ToString(), " has no pod that runs; see `kubectl snug report`");
+  return NotTopMost(name, {object->meta().controller().kind(), object->meta().controller().name()});
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Survey>> ReadSurvey(Session& session, const std::string& ns) {
+  SNUG_ASSIGN_OR_RETURN(Installation installation, Installation::Read(session));
+  if (!installation.hidden.ok()) {
+    session.Note(absl::StrCat("you may not list leases in ", installation.controls.ns,
+                              ", so the scaler is taken to have its default settings, unpaused"));
+  }
+  auto survey = std::make_unique<Survey>(std::move(installation));
+  SNUG_RETURN_IF_ERROR(Reader(session, ns, *survey).ReadAll());
+  return survey;
+}
+
+absl::Status RereadPods(Session& session, const std::string& ns, Survey& survey) {
+  survey.ForgetPods();
+  return Reader(session, ns, survey).ReadPods();
+}
+
+bool IsNamed(const Workload& workload, const Name& name) {
+  const auto has_name = [&](const auto& each) { return each->meta().name() == name.name; };
+  if (name.kind == apis::kPod.name) return absl::c_any_of(workload.pods, has_name);
+  if (name.kind == apis::kVerticalPodAutoscaler.name)
+    return absl::c_any_of(workload.policies, has_name);
+  return name.Is(workload.ref.kind(), workload.ref.name());
+}
+
+absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods) {
+  Choice choice;
+  SNUG_ASSIGN_OR_RETURN(choice.names, ParseNames(session.options().names));
+  SNUG_RETURN_IF_ERROR(session.Connect());
+  const std::string& ns = session.ns();
+  SNUG_ASSIGN_OR_RETURN(choice.survey, ReadSurvey(session, ns));
+  // The flag has been checked, and only an empty one is no selector.
+  const Selector selector = ParseSelector(session.options().selector).value_or(Selector());
+  for (Workload& workload : choice.survey->Workloads()) {
+    const bool named = absl::c_any_of(choice.names, std::bind_front(IsNamed, std::cref(workload)));
+    if ((ns.empty() || workload.ns == ns) && (choice.names.empty() || named) &&
+        MeetsAll(choice.survey->LabelsOf(workload), selector))
+      choice.workloads.push_back(std::move(workload));
+  }
+  for (const Name& name : choice.names) {
+    if (bare_pods && name.kind == apis::kPod.name && choice.survey->FindPod({ns, name.name}))
+      continue;
+    if (absl::c_none_of(choice.workloads,
+                        [&](const Workload& each) { return IsNamed(each, name); }))
+      return WhyNoWorkload(name, ns, *choice.survey);
+  }
+  return choice;
+}
+
+}  // namespace snug::cli

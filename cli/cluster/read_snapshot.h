@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cli/cluster/cluster_snapshot.h"
+#include "cli/cluster/session.h"
+
+namespace snug::cli {
+
+// Lists each kind once, in `ns` or, if that is empty, everywhere. A kind that only refines the
+// plans may be forbidden, which leaves a note.
+absl::StatusOr<std::unique_ptr<Survey>> ReadSurvey(Session& session, const std::string& ns);
+// Reads only the pods and their use again.
+absl::Status RereadPods(Session& session, const std::string& ns, Survey& survey);
+
+// By its own name, or by that of a pod or a VPA of its.
+bool IsNamed(const Workload& workload, const Name& name);
+
+struct Choice {
+  std::unique_ptr<Survey> survey;
+  std::vector<Name> names;
+  std::vector<Workload> workloads;
+};
+
+// Connects, and finds the workloads that the names, -n, -A and -l choose. A pod's name stands for
+// its workload; with `bare_pods`, it need have none.
+absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods = false);
+
+}  // namespace snug::cli

@@ -1,0 +1,191 @@
+#include "cli/commands/explanation.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include "cli/cluster/advice.h"
+#include "cli/output/terminal.h"
+#include "cli/report/amounts.h"
+#include "libs/apis/vpa.h"
+#include "libs/planner/plan_pod.h"
+#include "libs/planner/targets/target_size.h"
+#include "libs/resources/container_policy.h"
+#include "libs/resources/update_mode.h"
+
+namespace snug::cli {
+namespace {
+
+using Lines = std::vector<std::string>;
+using sizing::Reason;
+
+Lines AutoscalerLines(const Workload& workload) {
+  if (!workload.policy) return {"none; the label snug.dev/mode=recommend would give it one"};
+  const v1::SizingPolicy& policy = *workload.policy;
+  Lines lines = {
+      absl::StrCat(NameOfPolicy(policy), ", in mode ", apis::VpaModeName(policy.mode()))};
+  if (policy.only_raises_limits()) lines.emplace_back("it lowers no limit (snug.dev/limits)");
+  for (const Policy& other : workload.policies) {
+    if (other != workload.policy) lines.push_back("it outranks " + NameOfPolicy(*other));
+  }
+  return lines;
+}
+
+std::string WhyBounded(const v1::SizingPolicy& policy, const std::string& container,
+                       Resource resource, const Quantity& target) {
+  const v1::ContainerAdvice* advice = FindNamed(policy.status().advice(), container);
+  if (advice == nullptr) return "";
+  const Quantity uncapped =
+      Find(advice->uncapped_target(), NameOf(resource))
+          .value_or(Find(advice->target(), NameOf(resource)).value_or(target));
+  if (uncapped == target) return "";
+  const bool has_max = PolicyFor(policy, container).max_allowed().contains(NameOf(resource));
+  if (uncapped > target && !has_max)
+    return absl::StrCat(NameOf(resource), " would be ", uncapped.ToString(),
+                        " but for the recommender's cap");
+  return absl::StrCat(NameOf(resource), " would be ", uncapped.ToString(), " but for ",
+                      uncapped < target ? "minAllowed" : "maxAllowed", " in ",
+                      policy.meta().name());
+}
+
+void AddAdviceLines(const v1::Container& container, const Advice& advice, Lines& lines) {
+  const v1::SizingPolicy& policy = *advice.if_on;
+  Lines targets;
+  Lines bounds;
+  for (const Resource resource : kResources) {
+    const std::optional<Quantity> target = AdvisedRequest(policy, container, resource);
+    if (!target) continue;
+    targets.push_back(absl::StrCat(NameOf(resource), " ", target->ToString()));
+    if (const std::string why = WhyBounded(policy, container.name(), resource, *target);
+        !why.empty())
+      bounds.push_back(absl::StrCat(container.name(), ": ", why));
+  }
+  if (PolicyFor(policy, container.name()).off())
+    targets = {absl::StrCat("none, as ", policy.meta().name(), " skips it")};
+  std::string line = absl::StrCat(container.name(), ": ",
+                                  targets.empty() ? "none yet" : absl::StrJoin(targets, ", "));
+  if (const v1::ContainerSummary* summary = advice.SummaryOf(container.name())) {
+    absl::StrAppend(&line, " (", Count(static_cast<size_t>(summary->hours_sampled()), "hour"),
+                    " of history; peak ", Show(Amounts::Of(summary->peak())), ")");
+  }
+  lines.push_back(line);
+  absl::c_move(bounds, std::back_inserter(lines));
+}
+
+Lines AdviceLines(const v1::Pod& pod, const Advice& advice) {
+  if (advice.source.empty()) return {"none yet"};
+  Lines lines;
+  for (const v1::Container& container : pod.containers()) {
+    if (IsLongLived(container)) AddAdviceLines(container, advice, lines);
+  }
+  if (advice.source != "Snug") lines.push_back("it comes from " + advice.source);
+  if (advice.IsThin()) lines.emplace_back("it rests on under a day, so it only grows pods");
+  return lines;
+}
+
+Lines SizeLines(const v1::Pod& pod) {
+  Lines lines;
+  for (const v1::Container& container : pod.containers()) {
+    if (IsLongLived(container))
+      lines.push_back(absl::StrCat(container.name(), ": ", Describe(container.resources())));
+  }
+  return lines;
+}
+
+std::string ResultOf(const sizing::Plan& plan, sizing::Stage stage) {
+  if (stage == sizing::Stage::kAdmission)
+    return plan.resizes ? "It is sized as it is created" : "It gets its template's size";
+  if (plan.Evicts()) return "It is evicted, when its turn comes";
+  if (!plan.resizes) {
+    return plan.reason == Reason::kNearAdvice
+               ? "It stays as it is, which is near enough to the advice"
+               : "It stays as it is";
+  }
+  return absl::StrCat("It is resized in place", plan.restarts ? ", which restarts a container" : "",
+                      plan.trial.empty() ? "" : "; one pod tries that first");
+}
+
+Case CaseOf(std::string title, const v1::Pod& pod, const sizing::Plan& plan, sizing::Stage stage) {
+  Case made;
+  made.title = std::move(title);
+  made.before = SizeLines(pod);
+  if (plan.resizes && plan.pod) made.after = SizeLines(*plan.pod);
+  for (const sizing::Step& step : plan.steps) {
+    if (absl::c_none_of(made.steps, [&](auto& each) { return each.ToString() == step.ToString(); }))
+      made.steps.push_back(step);
+  }
+  made.reason = plan.reason;
+  made.result = ResultOf(plan, stage);
+  return made;
+}
+
+bool FareAlike(const Case& a, const Case& b) {
+  return a.title == b.title && a.before == b.before && a.result == b.result &&
+         absl::c_equal(a.steps, b.steps,
+                       [](auto& x, auto& y) { return x.ToString() == y.ToString(); });
+}
+
+// `condition` ends the title.
+void AddPod(const v1::Pod& pod, const sizing::Plan& plan, const std::string& condition,
+            std::vector<Case>& cases) {
+  Case added = CaseOf(condition, pod, plan, sizing::Stage::kRunning);
+  auto same = absl::c_find_if(cases, [&](const Case& each) { return FareAlike(each, added); });
+  if (same == cases.end()) same = cases.insert(same, std::move(added));
+  same->pods.push_back(pod.meta().name());
+}
+
+std::vector<Case> RunningCases(const PodList& pods, const Workload* workload, const Survey& survey,
+                               absl::Time now) {
+  std::vector<Case> cases;
+  for (const auto& pod : pods) AddPod(*pod, survey.Plan(*pod, survey.Around(*pod), now), "", cases);
+  if (workload != nullptr) {
+    const Advice advice = AdviceOn(*workload, survey);
+    const bool on = workload->policy && workload->policy->mode() == advice.if_on->mode();
+    for (const auto& pod : on || advice.source.empty() ? PodList() : pods) {
+      const sizing::Plan plan = survey.Plan(*pod, survey.Around(*pod, advice.if_on), now);
+      if (plan.reason != Reason::kPaused) AddPod(*pod, plan, ", if the mode were InPlace", cases);
+    }
+  }
+  for (Case& each : cases) {
+    const size_t more = each.pods.size() - 1;
+    each.title = absl::StrCat("Pod ", each.pods.front(),
+                              more > 0 ? absl::StrCat(" and ", more, " more") : "", each.title);
+  }
+  return cases;
+}
+
+Explanation Begin(const std::string& ns, Name subject, const v1::Pod& pod, const Workload* workload,
+                  const Survey& survey) {
+  Explanation explanation{.ns = ns, .subject = std::move(subject)};
+  if (survey.installation().dry_run)
+    explanation.facts.push_back({"Snug", {"runs with --dry-run, so it only logs what follows"}});
+  if (workload == nullptr) return explanation;
+  if (explanation.subject.kind == apis::kPod.name)
+    explanation.facts.push_back({"Workload", {workload->name().ToString()}});
+  explanation.facts.emplace_back("Autoscaler", AutoscalerLines(*workload));
+  explanation.facts.emplace_back("Advice", AdviceLines(pod, AdviceOn(*workload, survey)));
+  return explanation;
+}
+
+}  // namespace
+
+Explanation Explain(const Workload& workload, const Survey& survey, absl::Time now) {
+  const v1::Pod& any = workload.pods.empty() ? *workload.pod_template : *workload.pods.front();
+  Explanation explanation = Begin(workload.ns, workload.name(), any, &workload, survey);
+  explanation.cases = RunningCases(workload.pods, &workload, survey, now);
+  if (workload.pod_template && workload.policy && IsOn(*workload.policy)) {
+    const auto [pod, around] = NewPodFrom(*workload.pod_template, workload.policy, survey);
+    explanation.cases.push_back(CaseOf("A new pod", pod, PlanPod(pod, around, now), around.stage));
+  }
+  return explanation;
+}
+
+Explanation Explain(const v1::Pod& pod, const Workload* workload, const Survey& survey,
+                    absl::Time now) {
+  Explanation explanation =
+      Begin(pod.meta().namespace_(), {"Pod", pod.meta().name()}, pod, workload, survey);
+  explanation.cases = RunningCases({std::make_shared<v1::Pod>(pod)}, workload, survey, now);
+  return explanation;
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,82 @@
+#include "cli/commands/manifest_patch.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/cluster/advice.h"
+#include "libs/planner/plan_pod.h"
+
+namespace snug::cli {
+namespace {
+
+// A boost is for one pod's start, and has no place in a manifest.
+Policy WithoutBoost(const v1::SizingPolicy& policy) {
+  auto steady = std::make_shared<v1::SizingPolicy>(policy);
+  steady->clear_boost();
+  for (v1::ContainerPolicy& container : *steady->mutable_containers()) container.clear_boost();
+  return steady;
+}
+
+v1::Requirements Changes(const v1::Container& in_template, const v1::Container& admitted,
+                         const v1::Container& planned) {
+  v1::Requirements changes;
+  for (const Resource resource : kResources) {
+    const Size from = SizeOf(admitted.resources(), resource);
+    Size to = SizeOf(planned.resources(), resource);
+    if (to == from) continue;
+    // A request that the template leaves out would follow a new limit.
+    if (to.request == SizeOf(in_template.resources(), resource).request) to.request.reset();
+    if (to.limit == from.limit) to.limit.reset();
+    SetSize(changes, resource, to);
+  }
+  return changes;
+}
+
+}  // namespace
+
+ManifestPatch PatchFor(const Workload& workload, const Survey& survey, absl::Time now) {
+  ManifestPatch patch;
+  patch.ns = workload.ns;
+  patch.workload = workload.name();
+  const Advice advice = AdviceOn(workload, survey);
+  if (advice.source.empty() || !workload.pod_template) {
+    patch.remarks.emplace_back(advice.source.empty()
+                                   ? "it has no advice"
+                                   : "Snug does not know where this kind has its template");
+    return patch;
+  }
+  auto [pod, around] = NewPodFrom(*workload.pod_template, WithoutBoost(*advice.if_on), survey);
+  around.paused.clear();
+  // A rollout replaces pods, so no quota needs room for one more.
+  if (!workload.pods.empty()) pod.mutable_meta()->set_uid(workload.pods.front()->meta().uid());
+  const sizing::Plan plan = PlanPod(pod, around, now);
+  for (const sizing::Step& step : plan.steps) patch.remarks.push_back(step.ToString());
+  if (!plan.resizes || !plan.pod) return patch;
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Container& container = pod.containers(i);
+    if (SameSizes(container.resources(), plan.pod->containers(i).resources())) continue;
+    patch.containers.push_back(
+        {container.name(), !IsRegular(container),
+         Changes(workload.pod_template->containers(i), container, plan.pod->containers(i))});
+  }
+  return patch;
+}
+
+Document ToDocument(const ManifestPatch& patch) {
+  Document document = {
+      {"apiVersion", std::string(apis::FindWorkloadKind(patch.workload.kind)->api_version)},
+      {"kind", patch.workload.kind},
+      {"metadata", {{"name", patch.workload.name}, {"namespace", patch.ns}}}};
+  Document& spec =
+      patch.workload.kind == "CronJob" ? document["spec"]["jobTemplate"]["spec"] : document["spec"];
+  for (const ManifestPatch::Container& container : patch.containers) {
+    Document entry = {{"name", container.name}};
+    for (const auto& [name, quantity] : FromProto(container.resources.requests()))
+      entry["resources"]["requests"][name] = quantity.ToString();
+    for (const auto& [name, quantity] : FromProto(container.resources.limits()))
+      entry["resources"]["limits"][name] = quantity.ToString();
+    spec["template"]["spec"][container.is_init ? "initContainers" : "containers"].push_back(entry);
+  }
+  return document;
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,126 @@
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_join.h>
+#include <absl/time/clock.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/cluster/read_snapshot.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/restoring.h"
+#include "libs/base/status.h"
+
+namespace snug::cli {
+namespace {
+
+struct Options {
+  bool dry_run = false;
+  absl::Duration timeout = absl::Minutes(2);
+};
+
+std::shared_ptr<Options> AddFlags(runtime::Flags& flags, Session& session) {
+  auto options = std::make_shared<Options>();
+  session.AddScopeTo(flags, "Such as deploy/web, pod/NAME, vpa/NAME or namespace/shop");
+  flags.Add("--dry-run", options->dry_run, "Show what would be done, and change nothing");
+  session.AddTo(flags);
+  return options;
+}
+
+// Each line is printed at once, so that an error halfway leaves no doubt of what was done.
+absl::StatusOr<Document> FlipAll(Session& session, const Switches& switches, const char* done,
+                                 bool dry_run,
+                                 absl::FunctionRef<absl::Status(const Switch&)> flip) {
+  Document document = {{"dryRun", dry_run}, {done, Document::array()}};
+  for (const Switch& each : switches) {
+    SNUG_RETURN_IF_ERROR(flip(each));
+    document[done].push_back(each.label);
+    if (!session.WantsDocument())
+      session.Print(absl::StrCat(each.label, " ", done, dry_run ? " (dry run)\n" : "\n"));
+  }
+  return document;
+}
+
+absl::StatusOr<Document> PauseAll(Session& session, const Switches& switches, v1::Restore restore,
+                                  bool dry_run) {
+  return FlipAll(session, switches, "paused", dry_run, [&](const Switch& each) {
+    return Pause(session, each, restore, /*uninstalling=*/false, dry_run);
+  });
+}
+
+// Empty if they are in several.
+std::string NamespaceOf(const Switches& switches) {
+  const std::string& first = switches.front().ns;
+  return absl::c_all_of(switches, [&](const Switch& each) { return each.ns == first; }) ? first
+                                                                                        : "";
+}
+
+// A pause above or below those that were lifted still holds.
+void NoteOtherPauses(Session& session, const Switches& switches) {
+  const auto read = ReadSurvey(session, NamespaceOf(switches));
+  if (!read.ok()) return;
+  const Survey& survey = **read;
+  std::set<std::string> pauses;
+  for (const auto& pod : PodsBelow(switches, survey)) {
+    const std::string& ns = pod->meta().namespace_();
+    std::string what = survey.Around(*pod).paused;
+    if (what.empty()) continue;
+    if (pod->meta().paused()) what = "pod " + pod->meta().name();
+    pauses.insert(what == survey.view().WhatIsPaused(ns) ? what : absl::StrCat(what, " in ", ns));
+  }
+  if (!pauses.empty()) session.Note("still paused: " + absl::StrJoin(pauses, ", "));
+}
+
+absl::StatusOr<Exit> Revert(Session& session, const Options& options) {
+  constexpr v1::Restore kOriginal = v1::RESTORE_ORIGINAL;
+  SNUG_ASSIGN_OR_RETURN(const Switches switches, ChooseSwitches(session));
+  SNUG_ASSIGN_OR_RETURN(Document document, PauseAll(session, switches, kOriginal, options.dry_run));
+  const std::string ns = NamespaceOf(switches);
+  SNUG_ASSIGN_OR_RETURN(const auto survey, ReadSurvey(session, ns));
+  SNUG_ASSIGN_OR_RETURN(
+      const Restoring restoring,
+      options.dry_run ? Assess(*survey, switches, kOriginal, absl::Now())
+                      : AwaitRestoring(session, ns, *survey, switches, kOriginal, options.timeout));
+  const Exit exit = options.dry_run || restoring.pods.empty() ? Exit::kDone : Exit::kAttention;
+  if (session.WantsDocument()) {
+    document.update(ToDocument(restoring, options.dry_run));
+    session.PrintDocument(document);
+    return exit;
+  }
+  session.Print(
+      absl::StrCat("At their original size: ", restoring.Tally(), " that Snug had changed.\n"));
+  if (!restoring.pods.empty())
+    session.Print("\n" + session.terminal().Format(ToTable(restoring, options.dry_run)));
+  if (exit == Exit::kAttention)
+    session.Print("\nThe scaler keeps trying. A pod that replaces one gets its template's size.\n");
+  return exit;
+}
+
+}  // namespace
+
+Action DefinePause(runtime::Flags& flags, Session& session) {
+  return [&session, options = AddFlags(flags, session)]() -> absl::StatusOr<Exit> {
+    SNUG_ASSIGN_OR_RETURN(const Switches switches, ChooseSwitches(session));
+    SNUG_ASSIGN_OR_RETURN(const Document document,
+                          PauseAll(session, switches, v1::RESTORE_UNSPECIFIED, options->dry_run));
+    if (session.WantsDocument()) session.PrintDocument(document);
+    return Exit::kDone;
+  };
+}
+
+Action DefineResume(runtime::Flags& flags, Session& session) {
+  return [&session, options = AddFlags(flags, session)]() -> absl::StatusOr<Exit> {
+    SNUG_ASSIGN_OR_RETURN(const Switches switches, ChooseSwitches(session));
+    const auto resume = [&](const Switch& each) { return Resume(session, each, options->dry_run); };
+    SNUG_ASSIGN_OR_RETURN(const Document document,
+                          FlipAll(session, switches, "resumed", options->dry_run, resume));
+    if (session.WantsDocument()) session.PrintDocument(document);
+    if (!options->dry_run) NoteOtherPauses(session, switches);
+    return Exit::kDone;
+  };
+}
+
+Action DefineRevert(runtime::Flags& flags, Session& session) {
+  const std::shared_ptr<Options> options = AddFlags(flags, session);
+  flags.Add("--timeout", options->timeout, "How long to wait for the pods");
+  return [&session, options] { return Revert(session, *options); };
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/cluster/cluster_snapshot.h"
+#include "cli/cluster/session.h"
+
+namespace snug::cli {
+
+// An object whose annotations pause the pods below it.
+struct Switch {
+  // "deployment/web", "namespace/shop" or "the cluster".
+  std::string label;
+  std::string path;
+  // The pods that it reaches. Empty parts stand for all, and the kind "Pod" for one.
+  std::string ns;
+  Name below;
+};
+using Switches = std::vector<Switch>;
+
+Switch ClusterSwitch(const Installation& installation);
+
+// Connects, and finds those that the names, -n, -A and -l choose. Fails unless all of them exist.
+absl::StatusOr<Switches> ChooseSwitches(Session& session);
+
+// Those that any of them reaches, and that have not ended.
+PodList PodsBelow(const Switches& switches, const Survey& survey);
+
+// Both leave a dry run to the API server, so that it also shows a missing permission. Pausing
+// leaves a restore that is in force as it is.
+absl::Status Pause(Session& session, const Switch& target, v1::Restore restore, bool uninstalling,
+                   bool dry_run);
+absl::Status Resume(Session& session, const Switch& target, bool dry_run);
+
+}  // namespace snug::cli

@@ -1,0 +1,137 @@
+#include "cli/commands/restoring.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_join.h>
+#include <absl/time/clock.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/cluster/read_snapshot.h"
+#include "libs/base/status.h"
+#include "libs/planner/actions/resize.h"
+#include "libs/planner/plan_pod.h"
+#include "libs/planner/targets/revert.h"
+#include "libs/planner/targets/zeropod.h"
+
+namespace snug::cli {
+namespace {
+
+bool IsTouched(const v1::Pod& pod, v1::Restore restore, const view::ScalerSettings& settings) {
+  if (sizing::ReportsActivity(pod)) return settings.Serves("zeropod");
+  return restore == v1::RESTORE_ORIGINAL &&
+         (!pod.original_error().empty() ||
+          absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::has_original)));
+}
+
+// The kernel rounds what is in force, so the allocation and the kubelet's conditions have to do.
+bool IsApplied(const v1::Pod& pod) {
+  const auto applied = [](const v1::Container& container) {
+    return container.allocated().empty() || absl::c_all_of(kResources, [&](Resource resource) {
+             return Find(container.allocated(), NameOf(resource)) ==
+                    SizeOf(container.resources(), resource).request;
+           });
+  };
+  return !sizing::IsResizing(pod) && absl::c_all_of(pod.containers(), applied);
+}
+
+std::string WhyNotApplied(const v1::Pod& pod) {
+  if (pod.resize_infeasible()) return absl::StrCat("node ", pod.node_name(), " refuses the size");
+  if (pod.resize_deferred_unix_seconds() != 0)
+    return absl::StrCat("node ", pod.node_name(), " has no room for it yet");
+  return absl::StrCat("node ", pod.node_name(), " has yet to apply the size");
+}
+
+std::string Join(const sizing::Steps& steps, bool (*is_wanted)(sizing::Reason)) {
+  std::vector<std::string> texts;
+  for (const sizing::Step& step : steps) {
+    if (is_wanted(step.reason) && !absl::c_linear_search(texts, step.ToString()))
+      texts.push_back(step.ToString());
+  }
+  return absl::StrJoin(texts, "; ");
+}
+
+Restoring::Pod AssessPod(const v1::Pod& pod, const Survey& survey, v1::Restore restore,
+                         absl::Time now) {
+  Restoring::Pod assessed{.key = KeyOf(pod.meta())};
+  if (sizing::IsRestored(pod, restore)) {
+    assessed.obstacle = WhyNotApplied(pod);
+    assessed.under_way = !pod.resize_infeasible();
+    return assessed;
+  }
+  sizing::Surroundings around = survey.Around(pod);
+  around.paused = "it";
+  around.restore = restore;
+  const sizing::Plan plan = PlanPod(pod, around, now);
+  if (plan.resizes) assessed.change = Join(plan.steps, sizing::IsChange);
+  assessed.obstacle = Join(plan.steps, sizing::IsObstacle);
+  // The scaler may have a sample that this user cannot see, or get one soon.
+  for (const v1::Container& container : pod.containers())
+    around.memory_in_use_bytes.try_emplace(container.name(), 0);
+  assessed.under_way = PlanPod(pod, around, now).resizes;
+  return assessed;
+}
+
+std::string WhyNotThere(const Restoring::Pod& pod) {
+  if (pod.change.empty()) return pod.obstacle;
+  return "the scaler has not acted; see `kubectl snug status` and the pod's Events";
+}
+
+}  // namespace
+
+std::string Restoring::Tally() const {
+  return absl::StrCat(touched - pods.size(), " of ", Count(touched, "pod"));
+}
+
+Restoring Assess(const Survey& survey, const Switches& switches, v1::Restore restore,
+                 absl::Time now) {
+  Restoring restoring;
+  for (const auto& pod : PodsBelow(switches, survey)) {
+    if (!IsTouched(*pod, restore, survey.installation().settings)) continue;
+    ++restoring.touched;
+    if (!sizing::IsRestored(*pod, restore) || !IsApplied(*pod))
+      restoring.pods.push_back(AssessPod(*pod, survey, restore, now));
+  }
+  return restoring;
+}
+
+absl::StatusOr<Restoring> AwaitRestoring(Session& session, const std::string& ns, Survey& survey,
+                                         const Switches& switches, v1::Restore restore,
+                                         absl::Duration timeout) {
+  const Instant deadline = Instant::Now() + timeout;
+  // The scaler may make one more change before it hears of the pause, so one look is not enough.
+  for (int calm_looks = 0;;) {
+    const Instant started = Instant::Now();
+    SNUG_RETURN_IF_ERROR(RereadPods(session, ns, survey));
+    Restoring restoring = Assess(survey, switches, restore, absl::Now());
+    const auto under_way = std::ranges::count_if(restoring.pods, &Restoring::Pod::under_way);
+    calm_looks = under_way == 0 ? calm_looks + 1 : 0;
+    if (calm_looks == 2 || Instant::Now() >= deadline) return restoring;
+    session.terminal().Progress("Waiting for the scaler: done with " + restoring.Tally());
+    // A large cluster is listed less often.
+    absl::SleepFor(std::min(std::max(absl::Seconds(1), (Instant::Now() - started) * 3),
+                            deadline - Instant::Now()));
+  }
+}
+
+Table ToTable(const Restoring& restoring, bool dry_run) {
+  Table table = {{"NAMESPACE", "POD", dry_run ? "WHAT WOULD HAPPEN" : "WHY NOT"}};
+  for (const Restoring::Pod& pod : restoring.pods) {
+    const bool both = !pod.change.empty() && !pod.obstacle.empty();
+    table.push_back(
+        {pod.key.ns, pod.key.name,
+         dry_run ? absl::StrCat(pod.change, both ? "; " : "", pod.obstacle) : WhyNotThere(pod)});
+  }
+  return table;
+}
+
+Document ToDocument(const Restoring& restoring, bool dry_run) {
+  Document pods = Document::array();
+  for (const Restoring::Pod& pod : restoring.pods) {
+    pods.push_back({{"namespace", pod.key.ns},
+                    {"name", pod.key.name},
+                    {"change", pod.change},
+                    {"obstacle", dry_run ? pod.obstacle : WhyNotThere(pod)}});
+  }
+  return {{"restored", restoring.touched - restoring.pods.size()}, {"notRestored", pods}};
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,44 @@
+#include "cli/commands/shortfall.h"
+
+#include "cli/cluster/advice.h"
+
+namespace snug::cli {
+namespace {
+
+// The samples miss what a container was killed for.
+std::optional<Quantity> PeakOf(const v1::ContainerSummary* summary, Resource resource) {
+  if (summary == nullptr) return std::nullopt;
+  const std::optional<Quantity> peak = Find(summary->peak(), NameOf(resource));
+  if (resource == Resource::kCpu || summary->last_kill_unix_seconds() == 0) return peak;
+  return std::max(peak, Find(summary->target(), NameOf(resource)));
+}
+
+}  // namespace
+
+std::vector<Shortfall> ShortfallsOf(const Workload& workload, const Survey& survey) {
+  constexpr double kNear = 0.9;
+  std::vector<Shortfall> shortfalls;
+  if (!workload.pod_template) return shortfalls;
+  const Advice advice = AdviceOn(workload, survey);
+  const NewPod fresh = NewPodFrom(*workload.pod_template, advice.if_on, survey);
+  for (const v1::Container& container : fresh.pod.containers()) {
+    for (const Resource resource : kResources) {
+      const auto add = [&](bool of_limit, const std::optional<Quantity>& given,
+                           const Quantity& need) {
+        shortfalls.push_back(
+            {workload.ns, workload.name(), container.name(), resource, of_limit, given, need});
+      };
+      const auto [request, limit] = SizeOf(container.resources(), resource);
+      const std::optional<Quantity> advised = AdvisedRequest(*advice.if_on, container, resource);
+      const std::optional<Quantity> peak = PeakOf(advice.SummaryOf(container.name()), resource);
+      const Quantity need = advised ? std::min(*advised, peak.value_or(*advised)) : Quantity();
+      if (request.value_or(Quantity()).ToDouble() < kNear * need.ToDouble())
+        add(/*of_limit=*/false, request, need);
+      if (resource == Resource::kMemory && limit && *limit < peak.value_or(need))
+        add(/*of_limit=*/true, limit, peak.value_or(need));
+    }
+  }
+  return shortfalls;
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,167 @@
+#include <absl/time/clock.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/cluster/read_snapshot.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/restoring.h"
+#include "cli/commands/shortfall.h"
+#include "cli/report/amounts.h"
+#include "libs/apis/enrolment.h"
+#include "libs/apis/fields.h"
+#include "libs/apis/vpa.h"
+#include "libs/base/status.h"
+
+namespace snug::cli {
+namespace {
+
+constexpr const apis::Kind& kVpa = apis::kVerticalPodAutoscaler;
+
+struct Options {
+  bool dry_run = false;
+  absl::Duration timeout = absl::Minutes(2);
+};
+
+struct Outcome {
+  Restoring sleepers;
+  std::set<std::string> removed;
+  std::vector<Shortfall> shortfalls;
+};
+
+absl::StatusOr<std::vector<v1::ObjectMeta>> ListSnugsVpas(Session& session,
+                                                          const view::ScalerSettings& settings) {
+  std::vector<v1::ObjectMeta> vpas;
+  const auto add = [&](Json object) {
+    const v1::SizingPolicy vpa = apis::PolicyFromVpa(object).value_or(v1::SizingPolicy());
+    if (vpa.enrolled() && !vpa.meta().deleting() && settings.ServesVpasIn(vpa.meta().namespace_()))
+      vpas.push_back(vpa.meta());
+  };
+  SNUG_RETURN_IF_ERROR(session.List(kVpa, "", add, apis::kEnrolledLabel));
+  return vpas;
+}
+
+absl::Status Remove(Session& session, const v1::ObjectMeta& vpa, bool dry_run) {
+  session.terminal().Progress("Removing VerticalPodAutoscaler " + KeyOf(vpa).ToString());
+  nlohmann::json how = {{"preconditions", {{"uid", vpa.uid()}}}};
+  if (dry_run) how["dryRun"].push_back("All");
+  const absl::Status status =
+      session
+          .Send({.method = "DELETE", .path = kVpa.Path(KeyOf(vpa)), .body = apis::Serialize(how)})
+          .status();
+  return absl::IsNotFound(status) || absl::IsAborted(status) ? absl::OkStatus() : status;
+}
+
+// The recommender removes them too, but may be down. Until it has heard, it may also make one anew.
+absl::Status RemoveVpas(Session& session, const view::ScalerSettings& settings, bool dry_run) {
+  constexpr int kMostRounds = 30;
+  for (int round = 0; round < kMostRounds; ++round) {
+    SNUG_ASSIGN_OR_RETURN(const auto vpas, ListSnugsVpas(session, settings));
+    for (const v1::ObjectMeta& vpa : vpas) SNUG_RETURN_IF_ERROR(Remove(session, vpa, dry_run));
+    if (vpas.empty() || dry_run) return absl::OkStatus();
+    absl::SleepFor(absl::Seconds(1));
+  }
+  return absl::DeadlineExceededError(
+      "Snug's VerticalPodAutoscalers keep coming back; stop the recommender, and run this again");
+}
+
+// The survey was read while the VPAs and their advice were still there.
+absl::StatusOr<Outcome> Prepare(Session& session, Survey& survey, const Options& options) {
+  const Installation& installation = survey.installation();
+  Outcome outcome;
+  for (const Workload& workload : survey.Workloads()) {
+    for (Shortfall& shortfall : ShortfallsOf(workload, survey))
+      outcome.shortfalls.push_back(std::move(shortfall));
+  }
+  for (const Policy& vpa : survey.view().policies().vpas().ListAll()) {
+    if (vpa->enrolled()) outcome.removed.insert(KeyOf(vpa->meta()).ToString());
+  }
+
+  const Switches cluster = {ClusterSwitch(installation)};
+  // A revert that is under way goes on.
+  const v1::Restore restore = std::max(installation.state.restore, v1::RESTORE_SLEEPERS);
+  SNUG_RETURN_IF_ERROR(
+      Pause(session, cluster.front(), restore, /*uninstalling=*/true, options.dry_run));
+  SNUG_ASSIGN_OR_RETURN(outcome.sleepers,
+                        options.dry_run ? Assess(survey, cluster, v1::RESTORE_SLEEPERS, absl::Now())
+                                        : AwaitRestoring(session, "", survey, cluster,
+                                                         v1::RESTORE_SLEEPERS, options.timeout));
+  SNUG_RETURN_IF_ERROR(RemoveVpas(session, installation.settings, options.dry_run));
+  return outcome;
+}
+
+std::string FieldOf(const Shortfall& shortfall) {
+  return NameOf(shortfall.resource) + (shortfall.of_limit ? " limit" : " request");
+}
+
+Document DocumentOf(const Outcome& outcome, bool dry_run) {
+  Document templates = Document::array();
+  for (const Shortfall& each : outcome.shortfalls) {
+    templates.push_back(
+        {{"namespace", each.ns},
+         {"kind", each.workload.kind},
+         {"name", each.workload.name},
+         {"container", each.container},
+         {"field", FieldOf(each)},
+         {"template", each.in_template ? Document(each.in_template->ToString()) : Document()},
+         {"need", each.need.ToString()}});
+  }
+  return {{"dryRun", dry_run},
+          {"sleepers", ToDocument(outcome.sleepers, dry_run)},
+          {"removedAutoscalers", outcome.removed},
+          {"templatesBelowNeed", templates}};
+}
+
+std::string TextOf(const Outcome& outcome, bool dry_run, const Terminal& terminal) {
+  const Restoring& sleepers = outcome.sleepers;
+  std::string text = absl::StrCat(dry_run ? "Would pause" : "Paused",
+                                  " the cluster. `kubectl snug resume -A` takes that back.\n",
+                                  dry_run ? "Would remove " : "Removed ",
+                                  Count(outcome.removed.size(), "VerticalPodAutoscaler"),
+                                  " that Snug made.\nAt their waking size: ", sleepers.Tally(),
+                                  " that can sleep.\n");
+  if (!sleepers.pods.empty())
+    absl::StrAppend(&text, "\n", terminal.Format(ToTable(sleepers, dry_run)));
+  if (outcome.shortfalls.empty()) return text + "\nNo template is below what its pods need.\n";
+
+  Table table = {{"NAMESPACE", "WORKLOAD", "CONTAINER", "FIELD", "TEMPLATE", "NEED"}};
+  for (const Shortfall& each : outcome.shortfalls) {
+    table.push_back({each.ns, each.workload.ToString(), each.container, FieldOf(each),
+                     Cell(each.in_template ? each.in_template->ToString() : "none", Colour::kRed),
+                     Show(each.resource, each.need.ToDouble())});
+  }
+  return absl::StrCat(
+      text,
+      "\nWithout Snug, new pods get their template's size, and these are below what "
+      "they need.\n`kubectl snug diff -A` prints patches.\n\n",
+      terminal.Format(table));
+}
+
+absl::StatusOr<Exit> Run(Session& session, const Options& options) {
+  if (!session.options().ns.empty())
+    return Misuse(
+        "prepare-uninstall is for the whole cluster; say where Snug is with --snug-namespace");
+  SNUG_RETURN_IF_ERROR(session.Connect());
+  SNUG_ASSIGN_OR_RETURN(const auto survey, ReadSurvey(session, ""));
+  SNUG_RETURN_IF_ERROR(survey->installation().Require());
+  const bool harmless = survey->installation().dry_run;
+  SNUG_ASSIGN_OR_RETURN(const Outcome outcome,
+                        harmless ? Outcome() : Prepare(session, *survey, options));
+  if (session.WantsDocument()) {
+    session.PrintDocument(DocumentOf(outcome, options.dry_run));
+  } else {
+    session.Print(harmless ? "Snug runs with --dry-run, so there is nothing to prepare.\n"
+                           : TextOf(outcome, options.dry_run, session.terminal()));
+  }
+  return options.dry_run || outcome.sleepers.pods.empty() ? Exit::kDone : Exit::kAttention;
+}
+
+}  // namespace
+
+Action DefinePrepareUninstall(runtime::Flags& flags, Session& session) {
+  const auto options = std::make_shared<Options>();
+  flags.Add("--dry-run", options->dry_run, "Show what would be done, and change nothing");
+  flags.Add("--timeout", options->timeout, "How long to wait for sleepers to be restored");
+  session.AddTo(flags);
+  return [&session, options] { return Run(session, *options); };
+}
+
+}  // namespace snug::cli

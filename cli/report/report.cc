@@ -1,0 +1,229 @@
+#include "cli/report/report.h"
+
+#include <cmath>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include "cli/cluster/advice.h"
+#include "libs/apis/vpa.h"
+#include "libs/planner/actions/resize.h"
+#include "libs/planner/targets/target_size.h"
+#include "libs/planner/targets/zeropod.h"
+
+namespace snug::cli {
+namespace {
+
+using sizing::Reason;
+
+// A resource without advice keeps its request.
+std::optional<Amounts> AdvisedBy(const Policy& policy, const v1::Container& container) {
+  std::optional<Amounts> advised;
+  for (const Resource resource : kResources) {
+    const auto target = policy ? AdvisedRequest(*policy, container, resource) : std::nullopt;
+    if (!target) continue;
+    advised = advised.value_or(Amounts::Of(container.resources().requests()));
+    (*advised)[resource] = target->ToDouble();
+  }
+  return advised;
+}
+
+Sizes SizesOf(const v1::Pod& pod, const v1::Container& container, const Advice& advice,
+              const Survey& survey) {
+  Sizes sizes{.requested = Amounts::Of(container.resources().requests()),
+              .advised = AdvisedBy(advice.if_on, container),
+              .other = AdvisedBy(advice.other, container)};
+  if (const v1::ContainerUsage* usage = survey.UsageOf(pod, container.name())) {
+    sizes.used = Amounts{static_cast<double>(usage->cpu_millicores()) / 1000,
+                         static_cast<double>(usage->memory_bytes())};
+  }
+  if (const v1::ContainerSummary* summary = advice.SummaryOf(container.name()))
+    sizes.peak = Amounts::Of(summary->peak());
+  return sizes;
+}
+
+Totals TotalsOf(const v1::Container& container, const Sizes& sizes,
+                const sizing::Surroundings& around) {
+  Totals totals{.requested = sizes.requested, .used = sizes.used, .advised = sizes.requested};
+  if (!sizes.advised || container.activity() == v1::ACTIVITY_ASLEEP) return totals;
+  for (const Resource resource : kResources) {
+    const double spare = sizes.requested[resource] - (*sizes.advised)[resource];
+    const sizing::OtherOwner* owner = sizing::OwnerOf(container, resource, around);
+    totals.advised[resource] = (*sizes.advised)[resource];
+    if (owner == nullptr) {
+      (spare > 0 ? totals.freed : totals.lacking)[resource] = std::abs(spare);
+    } else if (absl::StartsWith(owner->name, apis::kHorizontalPodAutoscaler.name)) {
+      totals.held_by_hpa[resource] = std::max(spare, 0.0);
+    }
+  }
+  return totals;
+}
+
+constexpr std::array kKnownOrNot{&Sizes::used, &Sizes::peak, &Sizes::advised, &Sizes::other};
+
+// Each figure over the pods for which it is known.
+Sizes MeanOf(const std::vector<Sizes>& all) {
+  Sizes mean;
+  for (const Sizes& each : all) mean.requested += each.requested / static_cast<double>(all.size());
+  for (const auto figure : kKnownOrNot) {
+    const auto known = static_cast<double>(
+        absl::c_count_if(all, [&](const Sizes& each) { return (each.*figure).has_value(); }));
+    for (const Sizes& each : all) {
+      if (const std::optional<Amounts>& value = each.*figure)
+        Accumulate(mean.*figure, *value / known);
+    }
+  }
+  return mean;
+}
+
+Sizes SumOf(const std::vector<std::pair<std::string, Sizes>>& containers) {
+  Sizes sum;
+  for (const auto& [name, sizes] : containers) {
+    sum.requested += sizes.requested;
+    for (const auto figure : kKnownOrNot) Accumulate(sum.*figure, sizes.*figure);
+  }
+  for (const auto figure : {&Sizes::advised, &Sizes::other}) {
+    for (const auto& [name, sizes] : containers) {
+      if (sum.*figure && !(sizes.*figure)) Accumulate(sum.*figure, sizes.requested);
+    }
+  }
+  return sum;
+}
+
+void AddFigures(const Workload& workload, const Advice& advice, const Survey& survey,
+                WorkloadRow& row) {
+  std::map<std::string, std::vector<Sizes>> by_container;
+  for (const auto& pod : workload.pods) {
+    const sizing::Surroundings around = survey.Around(*pod, advice.if_on);
+    for (const v1::Container& container : pod->containers()) {
+      if (!IsLongLived(container)) continue;
+      const Sizes sizes = SizesOf(*pod, container, advice, survey);
+      by_container[container.name()].push_back(sizes);
+      row.totals += TotalsOf(container, sizes, around);
+    }
+  }
+  if (workload.pods.empty()) {
+    const v1::Pod pod = NewPodFrom(*workload.pod_template, advice.if_on, survey).pod;
+    for (const v1::Container& container : pod.containers()) {
+      if (IsLongLived(container))
+        by_container[container.name()].push_back(SizesOf(pod, container, advice, survey));
+    }
+  }
+  for (const auto& [name, all] : by_container) row.containers.emplace_back(name, MeanOf(all));
+  row.per_pod = SumOf(row.containers);
+}
+
+void AddHold(WorkloadRow& row, absl::string_view reason, const std::string& detail) {
+  if (absl::c_none_of(row.holds, [&](const Hold& each) { return each.detail == detail; }))
+    row.holds.push_back({std::string(reason), detail});
+}
+
+void AddHolds(const sizing::Plan& plan, WorkloadRow& row) {
+  for (const sizing::Step& step : plan.steps) {
+    if (!IsChange(step.reason) && step.reason != Reason::kNearAdvice)
+      AddHold(row, NameOf(step.reason), step.ToString());
+  }
+}
+
+// What holds each pod back now, and what still would if the autoscaler were on.
+void AddHolds(const Workload& workload, const Advice& advice, const Survey& survey, absl::Time now,
+              WorkloadRow& row) {
+  const v1::Pod* previous = nullptr;
+  for (const auto& pod : workload.pods) {
+    // Replicas mostly fare alike, and a plan may take a pass over the namespace.
+    if (previous != nullptr && !Resizes(*previous, *pod) && !pod->meta().paused() &&
+        previous->phase() == pod->phase() && !sizing::IsResizing(*pod))
+      continue;
+    previous = pod.get();
+    if (sizing::HasSleeper(*pod))
+      AddHold(row, NameOf(Reason::kFellAsleep), "a container is asleep");
+    const sizing::Plan plan = survey.Plan(*pod, survey.Around(*pod, workload.policy), now);
+    AddHolds(plan, row);
+    if (survey.installation().dry_run && (plan.resizes || plan.Evicts()))
+      AddHold(row, "DryRun", "Snug runs with --dry-run");
+    sizing::Surroundings if_on = survey.Around(*pod, advice.if_on);
+    if_on.paused.clear();
+    if (!advice.source.empty()) AddHolds(survey.Plan(*pod, if_on, now), row);
+  }
+}
+
+}  // namespace
+
+Totals& Totals::operator+=(const Totals& more) {
+  workloads += more.workloads;
+  pods += more.pods;
+  Accumulate(used, more.used);
+  for (const auto figure : {&Totals::requested, &Totals::advised, &Totals::freed, &Totals::lacking,
+                            &Totals::held_by_hpa})
+    this->*figure += more.*figure;
+  return *this;
+}
+
+std::string WorkloadRow::Reasons() const {
+  std::vector<std::string> reasons;
+  for (const Hold& hold : holds) {
+    if (!absl::c_linear_search(reasons, hold.reason)) reasons.push_back(hold.reason);
+  }
+  return absl::StrJoin(reasons, ",");
+}
+
+std::string WorkloadRow::Details() const {
+  return absl::StrJoin(holds, "; ",
+                       [](std::string* out, const Hold& hold) { *out += hold.detail; });
+}
+
+double Prices::PerMonth(const Amounts& amounts) const {
+  constexpr double kHoursPerMonth = 730;
+  return kHoursPerMonth * ((amounts.cores * cpu) + (amounts.bytes / kGibibyte * memory));
+}
+
+std::string Prices::Show(double money) const {
+  return absl::StrFormat("%s%s%.2f", money <= -0.005 ? "-" : "", currency, std::abs(money));
+}
+
+void Report::Add(WorkloadRow row) {
+  namespaces[row.ns] += row.totals;
+  total += row.totals;
+  workloads.push_back(std::move(row));
+}
+
+bool Report::HasOtherAdvice() const {
+  return absl::c_any_of(workloads,
+                        [](const WorkloadRow& row) { return !row.other_source.empty(); });
+}
+
+WorkloadRow RowFor(const Workload& workload, const Survey& survey, absl::Time now) {
+  const Advice advice = AdviceOn(workload, survey);
+  WorkloadRow row;
+  row.ns = workload.ns;
+  row.workload = workload.name();
+  if (workload.policy) {
+    row.autoscaler = workload.policy->meta().name();
+    row.mode = std::string(apis::VpaModeName(workload.policy->mode()));
+  }
+  row.advice_source = advice.source;
+  if (advice.other) row.other_source = NameOfPolicy(*advice.other);
+  row.history_hours = advice.Hours();
+  row.thin = advice.IsThin();
+  row.totals.workloads = 1;
+  row.totals.pods = workload.pods.size();
+  AddFigures(workload, advice, survey, row);
+
+  if (workload.policy && advice.source.empty())
+    AddHold(row, NameOf(Reason::kNoAdvice), row.autoscaler + " has no advice yet");
+  const Totals& totals = row.totals;
+  if (advice.source.empty() || totals.advised.cores != totals.requested.cores ||
+      totals.advised.bytes != totals.requested.bytes || !totals.freed.IsZero())
+    AddHolds(workload, advice, survey, now, row);
+  return row;
+}
+
+std::string ShowHistory(const std::optional<int64_t>& hours) {
+  constexpr int64_t kDay = 24;
+  if (!hours) return "-";
+  return *hours < 2 * kDay ? absl::StrCat(*hours, "h") : absl::StrCat(*hours / kDay, "d");
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,244 @@
+#include <algorithm>
+#include <cmath>
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
+
+#include "cli/report/report_formats.h"
+
+namespace snug::cli {
+namespace {
+
+constexpr absl::string_view kPage =
+#include "report_page.inc"
+    ;
+
+// What is not known sorts below everything.
+constexpr double kUnknown = -1e300;
+
+std::string Escape(absl::string_view text) {
+  return absl::StrReplaceAll(
+      Printable(text),
+      {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
+}
+
+const char* TitleOf(Resource resource) { return resource == Resource::kCpu ? "CPU" : "Memory"; }
+
+// A table whose headings are taken from its first row.
+class Sheet {
+ public:
+  void BeginRow() {
+    ++rows_;
+    body_ += "\n<tr>";
+  }
+  // The next columns share a heading.
+  void Group(absl::string_view title) {
+    if (rows_ == 1) groups_.emplace_back(title, 0);
+  }
+  void Markup(absl::string_view title, const std::string& markup) {
+    Heading(title, "");
+    absl::StrAppend(&body_, "<td>", markup);
+  }
+  void Text(absl::string_view title, absl::string_view text) { Markup(title, Escape(text)); }
+  void Number(absl::string_view title, double value, absl::string_view text,
+              absl::string_view style = "") {
+    Heading(title, "number");
+    absl::StrAppendFormat(&body_, R"(<td data-value="%.15g" class="%s">%s)", value, style,
+                          Escape(text));
+  }
+  void Amount(absl::string_view title, const std::optional<Amounts>& amounts, Resource resource) {
+    amounts ? Number(title, (*amounts)[resource], Show(resource, (*amounts)[resource]))
+            : Number(title, kUnknown, "-");
+  }
+  void Difference(absl::string_view title, double amount, Resource resource,
+                  absl::string_view style) {
+    amount == 0 ? Number(title, 0, "-") : Number(title, amount, Show(resource, amount), style);
+  }
+
+  std::string ToHtml() const {
+    std::string groups;
+    for (const auto& [title, columns] : groups_)
+      absl::StrAppendFormat(&groups, R"(<th colspan="%d">%s)", columns, title);
+    return absl::StrCat("<thead><tr>", groups, "<tr>", headings_, "</thead><tbody>", body_,
+                        "</tbody>");
+  }
+
+ private:
+  void Heading(absl::string_view title, absl::string_view style) {
+    if (rows_ != 1) return;
+    ++groups_.back().second;
+    absl::StrAppendFormat(&headings_, R"(<th scope="col" class="%s"><button>%s</button>)", style,
+                          title);
+  }
+
+  int rows_ = 0;
+  std::vector<std::pair<std::string, int>> groups_;
+  std::string headings_;
+  std::string body_;
+};
+
+void AddSaving(const Totals& totals, const Prices& prices, Sheet& sheet) {
+  const double saved = prices.SavedPerMonth(totals);
+  sheet.Number("Saved", saved, prices.Show(saved), saved < 0 ? "lacking" : "");
+}
+
+std::string NamespaceSheet(const Report& report) {
+  Sheet sheet;
+  for (const auto& [ns, totals] : report.namespaces) {
+    sheet.BeginRow();
+    sheet.Group("");
+    sheet.Text("Namespace", ns);
+    sheet.Number("Pods", static_cast<double>(totals.pods), absl::StrCat(totals.pods));
+    for (const Resource resource : kResources) {
+      sheet.Group(TitleOf(resource));
+      sheet.Amount("Requested", totals.requested, resource);
+      sheet.Amount("Used", totals.used, resource);
+      sheet.Amount("Advised", totals.advised, resource);
+      sheet.Difference("Freed", totals.freed[resource], resource, "freed");
+      sheet.Difference("Lacking", totals.lacking[resource], resource, "lacking");
+      sheet.Difference("Held by HPA", totals.held_by_hpa[resource], resource, "");
+    }
+    if (!report.prices.AreGiven()) continue;
+    const double cost = report.prices.PerMonth(totals.requested);
+    sheet.Group("Per month");
+    sheet.Number("Cost", cost, report.prices.Show(cost));
+    AddSaving(totals, report.prices, sheet);
+  }
+  return sheet.ToHtml();
+}
+
+std::string HoldsOf(const WorkloadRow& row) {
+  if (row.holds.empty()) return "-";
+  std::string markup =
+      absl::StrCat("<details><summary>", Escape(absl::StrReplaceAll(row.Reasons(), {{",", ", "}})),
+                   "</summary>");
+  for (const Hold& hold : row.holds) absl::StrAppend(&markup, "<p>", Escape(hold.detail), "</p>");
+  return markup + "</details>";
+}
+
+std::string WorkloadSheet(const Report& report) {
+  const bool with_other = report.HasOtherAdvice();
+  Sheet sheet;
+  for (const WorkloadRow& row : report.workloads) {
+    sheet.BeginRow();
+    sheet.Group("");
+    sheet.Text("Namespace", row.ns);
+    sheet.Text("Workload", row.workload.ToString());
+    sheet.Number("Pods", static_cast<double>(row.totals.pods), absl::StrCat(row.totals.pods));
+    for (const Resource resource : kResources) {
+      sheet.Group(TitleOf(resource));
+      sheet.Amount("Requested", row.per_pod.requested, resource);
+      sheet.Amount("Used", row.per_pod.used, resource);
+      sheet.Amount("Advised", row.per_pod.advised, resource);
+      if (with_other) sheet.Amount("Other VPA", row.per_pod.other, resource);
+      sheet.Difference("Freed", row.totals.freed[resource], resource, "freed");
+      sheet.Difference("Lacking", row.totals.lacking[resource], resource, "lacking");
+    }
+    if (report.prices.AreGiven()) {
+      sheet.Group("Per month");
+      AddSaving(row.totals, report.prices, sheet);
+    }
+    sheet.Group("");
+    sheet.Number("History", static_cast<double>(row.history_hours.value_or(-1)),
+                 ShowHistory(row.history_hours));
+    sheet.Markup("Held by", HoldsOf(row));
+  }
+  return sheet.ToHtml();
+}
+
+using Subjects = std::vector<std::pair<std::string, Totals>>;
+
+std::string Chart(Subjects subjects, const char* by, Resource resource) {
+  constexpr size_t kMostBars = 10;
+  std::ranges::sort(subjects, {}, [&](const auto& subject) {
+    return std::pair(
+        -std::abs(subject.second.requested[resource] - subject.second.advised[resource]),
+        subject.first);
+  });
+  subjects.resize(std::min(subjects.size(), kMostBars));
+  double longest = 0;
+  for (const auto& [name, totals] : subjects) {
+    longest = std::max({longest, totals.requested[resource], totals.advised[resource],
+                        totals.used.value_or(Amounts())[resource]});
+  }
+  std::string rows;
+  const auto bar = [&](const char* what, const Amounts& amounts) {
+    absl::StrAppendFormat(
+        &rows, R"(<div class="bar is-%s" title="%s" style="width:%.1f%%"><span>%s</span></div>)",
+        what, what, longest > 0 ? 100 * amounts[resource] / longest : 0,
+        Show(resource, amounts[resource]));
+  };
+  for (const auto& [name, totals] : subjects) {
+    absl::StrAppendFormat(&rows,
+                          "\n"
+                          R"(<span title="%s">%s</span><div class="bars">)",
+                          Escape(name), Escape(name));
+    bar("requested", totals.requested);
+    if (totals.used) bar("used", *totals.used);
+    bar("advised", totals.advised);
+    rows += "</div>";
+  }
+  return absl::StrFormat(R"(<div class="card"><h3>%s by %s</h3><div class="chart">%s</div></div>)",
+                         TitleOf(resource), by, rows);
+}
+
+std::string Charts(const Report& report) {
+  const bool several = report.namespaces.size() > 1;
+  Subjects workloads;
+  for (const WorkloadRow& row : report.workloads) {
+    if (row.totals.pods > 0)
+      workloads.emplace_back((several ? row.ns + "/" : "") + row.workload.name, row.totals);
+  }
+  std::string charts;
+  for (const Resource resource : kResources) {
+    if (several)
+      charts += Chart({report.namespaces.begin(), report.namespaces.end()}, "namespace", resource);
+  }
+  for (const Resource resource : kResources) charts += Chart(workloads, "workload", resource);
+  return charts;
+}
+
+std::string Cards(const Report& report) {
+  std::string cards;
+  const auto add = [&](const char* title, const char* style, const std::string& figures) {
+    absl::StrAppendFormat(&cards, R"(<div class="card"><span>%s</span><b class="%s">%s</b></div>)",
+                          title, style, figures);
+  };
+  const auto both = [](const Amounts& amounts) {
+    return absl::StrCat(Show(Resource::kCpu, amounts.cores), " CPU<br>",
+                        Show(Resource::kMemory, amounts.bytes), " memory");
+  };
+  const Totals& total = report.total;
+  add("Requested", "", both(total.requested));
+  add("Would be freed", "freed", both(total.freed));
+  add("Lacking", total.lacking.IsZero() ? "" : "lacking", both(total.lacking));
+  add("Held by HPAs", "", both(total.held_by_hpa));
+  if (const Prices& prices = report.prices; prices.AreGiven()) {
+    add("Saved per month", "",
+        absl::StrCat(Escape(prices.Show(prices.SavedPerMonth(total))), "<br>of ",
+                     Escape(prices.Show(prices.PerMonth(total.requested)))));
+  }
+  return cards;
+}
+
+}  // namespace
+
+std::string ReportAsHtml(const Report& report) {
+  std::string notes;
+  for (const std::string& note : report.notes)
+    absl::StrAppend(&notes, "<p>Note: ", Escape(note), "</p>");
+  const std::string subtitle = absl::StrCat(
+      Count(report.total.workloads, "workload"), " with ", Count(report.total.pods, "pod"),
+      ", as of ", absl::FormatTime("%Y-%m-%d %H:%M UTC", report.made, absl::UTCTimeZone()));
+  // In one pass, so that a name that looks like a placeholder stays as it is.
+  return absl::StrReplaceAll(kPage, {{"{{scope}}", Escape(report.scope)},
+                                     {"{{subtitle}}", subtitle},
+                                     {"{{notes}}", notes},
+                                     {"{{cards}}", Cards(report)},
+                                     {"{{charts}}", Charts(report)},
+                                     {"{{namespaces}}", NamespaceSheet(report)},
+                                     {"{{workloads}}", WorkloadSheet(report)}});
+}
+
+}  // namespace snug::cli

@@ -1,0 +1,176 @@
+#include "integration-tests/faults/fault_harness.h"
+
+#include <csignal>
+#include <iostream>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+namespace snug::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr absl::Duration kLongestRecovery = absl::Seconds(30);
+constexpr absl::Duration kNotableRecovery = absl::Seconds(10);
+
+std::string WatcherOfPods(const TestCluster& cluster) {
+  return cluster.Metric("watcher-0", R"(snug_bus_objects{kind="pods"})") > 0 ? "watcher-0"
+                                                                             : "watcher-1";
+}
+
+std::vector<std::string> CredentialsOf(const TestCluster& cluster) {
+  std::vector<std::string> credentials = {"PRIVATE KEY", absl::Base64Escape("-----BEGIN PRIVATE")};
+  for (const std::string service : sandbox::kServices) {
+    for (const char* suffix : {".token", ".nats-password"}) {
+      credentials.push_back(Must(os::ReadFile(cluster.dir() / "pki" / (service + suffix))));
+      absl::StripAsciiWhitespace(&credentials.back());
+    }
+  }
+  return credentials;
+}
+
+}  // namespace
+
+// The scaler keeps real time, so that no early resync hides an event that was lost.
+sandbox::Options Stage::OptionsWith(int nats_nodes) {
+  sandbox::Options options{
+      .replicas = 2,
+      .nats_nodes = nats_nodes,
+      .secure_nats = true,
+      .flags = {{"watcher", {"--usage-interval=1s"}},
+                {"recommender", {"--model=snug", absl::StrCat("--time-scale=", Scene::kTimeScale)}},
+                {"scaler", {"--shrink-watch=1s"}}}};
+  for (const char* service : sandbox::kServices)
+    options.flags[service].emplace_back("--log-level=debug");
+  return options;
+}
+
+Stage::Stage(TestCluster& running, int nats_nodes, uint32_t seed)
+    : cluster(running),
+      churn(cluster, scene, seed),
+      random_(seed),
+      nats_nodes_(nats_nodes),
+      watcher_of_pods_(WatcherOfPods(cluster)) {
+  AwaitContent([this] { return checker_.AllDue(); }, Instant::Now());
+}
+
+absl::Duration Stage::Play(const Fault& fault) {
+  AwaitAllReady();
+  hand_over.reset();
+  churn.Start();
+  churn.AwaitMoreSteps(2 + static_cast<int>(random_() % 6));
+  const Instant since = fault.strike(*this);
+  churn.Stop();
+  AwaitContent([this] { return checker_.AllDue(); }, since);
+  const absl::Duration recovery = Instant::Now() - since;
+  fault.restore(*this);
+
+  for (const std::string& refusal : churn.TakeRefusals()) {
+    if (!fault.stops_api_server || absl::StrContains(refusal, "webhook"))
+      throw std::runtime_error("a pod could not be created: " + refusal);
+  }
+  return recovery;
+}
+
+void Stage::ExpectPodsAndQuotasServed() {
+  churn.AwaitMoreSteps(10);
+  churn.Stop();
+  AwaitContent([this] { return checker_.PodsAndQuotasDue(); }, Instant::Now());
+  churn.Start();
+}
+
+void Stage::ExpectPodsServed() {
+  AwaitContent([this] { return checker_.PodsDue(); }, Instant::Now());
+}
+
+void Stage::AwaitContent(const std::function<Checker::Findings()>& due, Instant since) {
+  Checker::Findings findings;
+  do {
+    const Checker::Findings earlier = findings;
+    try {
+      findings = due();
+    } catch (const std::runtime_error& error) {
+      findings = {error.what()};
+    }
+    if (const Checker::Findings harm = checker_.Harm(); !harm.empty())
+      throw std::runtime_error(absl::StrJoin(harm, "\n"));
+    if (!findings.empty()) continue;
+    if (!earlier.empty() && Instant::Now() - since > kNotableRecovery)
+      std::cout << " (last to mend: " << earlier.front() << ")";
+    return;
+  } while (Instant::Now() - since < kLongestRecovery && os::Sleep(absl::Milliseconds(200), {}));
+  throw std::runtime_error("after 30 s:\n" + absl::StrJoin(findings, "\n"));
+}
+
+void Stage::AwaitAllReady() const {
+  for (const std::string service : sandbox::kServices) {
+    for (const std::string& replica : {VictimOf(service), SurvivorOf(service)})
+      Await(replica + " is ready", [&] { return cluster.IsReady(replica); });
+    if (service == "mutator") continue;
+    Await(service + "s share their work",
+          [&] { return cluster.Metric(VictimOf(service), "snug_claims_held") > 0; });
+  }
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it stops the services and the bus.
+void Stage::ExpectCleanLogsAndBus() {
+  std::vector<std::string> forbidden = CredentialsOf(cluster);
+  forbidden.insert(forbidden.end(), {Scene::kSecret, "ThreadSanitizer"});
+  for (const std::string service : sandbox::kServices) {
+    for (const std::string& replica : {VictimOf(service), SurvivorOf(service)}) {
+      // What goes wrong on the way out counts too.
+      cluster.Signal(replica, SIGTERM);
+      const std::string log = cluster.Log(replica);
+      for (const std::string& text : forbidden) {
+        if (const size_t at = log.find(text); at != std::string::npos)
+          throw std::runtime_error(
+              absl::StrCat("the log of ", replica, " has: ", log.substr(at, 8000)));
+      }
+    }
+  }
+  bool has_pods = false;
+  for (const std::string& node : NatsNodes()) {
+    // That also makes it write out its streams.
+    cluster.Signal(node, SIGINT);
+    if (absl::StrContains(cluster.Log(node), "Violation"))
+      throw std::runtime_error("a service lacks a permission: " + cluster.Log(node));
+  }
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(cluster.dir() / "nats")) {
+    const std::string stored = os::ReadFile(file.path()).value_or("");
+    has_pods = has_pods || absl::StrContains(stored, "pod-template-hash");
+    if (absl::StrContains(stored, Scene::kSecret))
+      throw std::runtime_error(file.path().string() + " holds a pod's environment");
+  }
+  if (!has_pods) throw std::runtime_error("the bus's files show no pod, so they prove nothing");
+}
+
+double Stage::Metric(const std::string& service, const std::string& prefix) const {
+  return cluster.Metric(service + "-0", prefix) + cluster.Metric(service + "-1", prefix);
+}
+
+std::function<void()> Stage::RiseOf(const std::string& service, const std::string& prefix) const {
+  return [=, this, before = Metric(service, prefix)] {
+    Await(absl::StrCat(service, "'s ", prefix, " rises"),
+          [&] { return Metric(service, prefix) > before; });
+  };
+}
+
+std::string Stage::VictimOf(const std::string& service) const {
+  return service == "watcher" ? watcher_of_pods_ : service + "-1";
+}
+
+std::string Stage::SurvivorOf(const std::string& service) const {
+  return service + (VictimOf(service).ends_with("-1") ? "-0" : "-1");
+}
+
+std::vector<std::string> Stage::NatsNodes() const {
+  std::vector<std::string> nodes = {"nats"};
+  for (int node = 1; node < nats_nodes_; ++node) nodes.push_back(absl::StrCat("nats-", node));
+  return nodes;
+}
+
+}  // namespace snug::test

@@ -1,0 +1,8 @@
+snug_library(cluster_state
+  SOURCES charges.cc cluster_view.cc enrolment.cc headroom_view.cc policy_view.cc
+  PUBLIC snug::rollout snug::settings
+  PRIVATE snug::forecast)
+
+snug_test(cluster_state
+  SOURCES cluster_view_test.cc headroom_view_test.cc
+  LINK snug::cluster_state snug::testing)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+
+#include "libs/base/links.h"
+#include "libs/planner/bounds/ceilings.h"
+
+namespace snug::view {
+
+// What the pods of one namespace are charged, each and in sum, so that a plan under a quota takes
+// no pass over them. No I/O.
+class Charges {
+ public:
+  Charges() = default;
+  Charges(const Charges&) = delete;
+  Charges& operator=(const Charges&) = delete;
+
+  // A null pod is gone.
+  void Update(const std::string& name, const v1::Pod* pod);
+  bool empty() const { return pods_.empty(); }
+
+  // A workload's pods are those of the controllers among `near` for whose pods `belongs` holds.
+  struct Workload {
+    std::vector<Links> near;
+    std::function<bool(const v1::ObjectMeta& pod)> belongs;
+  };
+  // Each of `planned` counts in place of the version from which it was planned, if that is the one
+  // known here. The replicas are those that exist, with `pod`.
+  sizing::Neighbours NeighboursOf(const v1::Pod& pod, const Workload& workload,
+                                  const PodList& planned) const;
+
+ private:
+  using Sums = std::map<sizing::Charge::Scope, sizing::Charge>;
+
+  // The pods of one controller.
+  struct Group {
+    v1::ObjectMeta newest;
+    int64_t pods = 0;
+    Sums sums;
+  };
+  // By the controller's name and kind.
+  using Groups = std::map<std::pair<std::string, std::string>, Group>;
+
+  struct Entry {
+    // Hashes.
+    uint64_t uid = 0;
+    uint64_t version = 0;
+    sizing::Charge charge;
+    Groups::iterator group;
+  };
+
+  std::set<const Group*> GroupsOf(const Workload& workload) const;
+
+  std::map<std::string, Entry> pods_;
+  Groups groups_;
+  Sums sums_;
+};
+
+}  // namespace snug::view

@@ -1,0 +1,207 @@
+#include "libs/cluster_state/cluster_view.h"
+
+#include <nlohmann/json.hpp>
+
+#include "libs/apis/enrolment.h"
+#include "libs/apis/vpa.h"
+#include "libs/cluster_state/enrolment.h"
+#include "libs/cluster_state/listing.h"
+#include "libs/testing/builders.h"
+#include "libs/testing/status.h"
+
+namespace snug::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class EnrolmentTest : public testing::Test {
+ protected:
+  EnrolmentTest() {
+    web->set_kind("Deployment");
+    web->mutable_meta()->set_name("web");
+  }
+
+  void OnNamespace(const std::string& key, const std::string& value) {
+    (*ns.mutable_enrolment())["snug.dev/" + key] = value;
+  }
+  void OnWorkload(const std::string& key, const std::string& value) {
+    (*web->mutable_enrolment())["snug.dev/" + key] = value;
+  }
+  v1::SizingPolicy& AddOthers(v1::UpdateMode mode) {
+    auto policy = std::make_shared<v1::SizingPolicy>();
+    policy->mutable_meta()->set_name("theirs");
+    policy->set_mode(mode);
+    *policy->mutable_target() = sizing::Ref("Deployment", "web");
+    others.push_back(policy);
+    return *policy;
+  }
+
+  view::EnrolmentPlan Plan() const {
+    PolicyList policies = others;
+    if (own) policies.push_back(own);
+    return view::PlanEnrolment(ns, {web}, policies);
+  }
+
+  // Writes and reads back what the plan says, after which there must be nothing left to do.
+  std::string Mode(bool old_crd = false) {
+    const view::EnrolmentPlan plan = Plan();
+    for (const view::EnrolledVpa& vpa : plan.write) {
+      json = apis::EnrolledVpaToJson(vpa.policy, "uid", old_crd);
+      own = std::make_shared<v1::SizingPolicy>(Must(apis::PolicyFromVpa(Parsed(json).root())));
+    }
+    if (!plan.remove.empty()) own = nullptr;
+    EXPECT_THAT(Plan().write, IsEmpty());
+    EXPECT_THAT(Plan().remove, IsEmpty());
+    return own ? std::string(apis::VpaModeName(own->mode())) : "none";
+  }
+
+  std::vector<std::string> Faults() const {
+    std::vector<std::string> faults;
+    for (const view::EnrolmentFault& fault : Plan().faults)
+      faults.push_back(fault.reason + " " + fault.message);
+    return faults;
+  }
+
+  v1::Namespace ns;
+  const std::shared_ptr<v1::Workload> web = std::make_shared<v1::Workload>();
+  PolicyList others;
+  std::shared_ptr<const v1::SizingPolicy> own;
+  std::string json;
+};
+
+TEST_F(EnrolmentTest, TheWorkloadsLabelOverridesTheNamespaces) {
+  EXPECT_EQ(Mode(), "none");
+  OnNamespace("mode", "recommend");
+  EXPECT_EQ(Mode(), "Off");
+  EXPECT_EQ(own->recommender(), "snug");
+  for (const auto& [label, mode] : {std::pair("initial", "Initial"),
+                                    {"in-place", "InPlace"},
+                                    {"auto", "InPlaceOrRecreate"},
+                                    {"off", "none"}}) {
+    OnWorkload("mode", label);
+    EXPECT_EQ(Mode(), mode);
+  }
+}
+
+TEST_F(EnrolmentTest, EachAnnotationOfTheWorkloadOverridesTheNamespaces) {
+  OnNamespace("mode", "auto");
+  OnNamespace("profile", "lean");
+  OnNamespace("min-cpu", "nonsense");
+  OnNamespace("min-memory", "1.5Ki");
+  OnWorkload("min-cpu", " 0.5");
+  OnWorkload("skip-containers", "log, istio-proxy,log");
+  EXPECT_EQ(Mode(), "InPlaceOrRecreate");
+  EXPECT_EQ(own->profile(), "lean");
+  EXPECT_EQ(
+      Parsed(json)["spec"]["resourcePolicy"]["containerPolicies"].Dump(),
+      R"([{"containerName":"*","minAllowed":{"cpu":"500m","memory":"1536"}},)"
+      R"({"containerName":"istio-proxy","mode":"Off"},{"containerName":"log","mode":"Off"}])");
+}
+
+TEST_F(EnrolmentTest, LimitsAreLoweredOnlyIfAsked) {
+  OnNamespace("mode", "auto");
+  Mode();
+  EXPECT_TRUE(own->only_raises_limits());
+  OnNamespace("limits", "proportional");
+  Mode();
+  EXPECT_FALSE(own->only_raises_limits());
+  OnWorkload("limits", "unchanged");
+  Mode();
+  EXPECT_TRUE(own->containers(0).leaves_limits());
+}
+
+TEST_F(EnrolmentTest, WhatCannotBeReadIsToldAndChangesNoPod) {
+  OnNamespace("mode", "inplace");
+  EXPECT_EQ(Mode(), "none");
+  EXPECT_THAT(Faults(), ElementsAre(HasSubstr("UnknownMode snug.dev/mode: \"inplace\" is not")));
+  OnNamespace("mode", "auto");
+  for (const auto& [key, value] : {std::pair("mode", "of"),
+                                   {"mode", ""},
+                                   {"min-memory", "1GB"},
+                                   {"min-cpu", "-1"},
+                                   {"profile", "fast"},
+                                   {"limits", "lower"},
+                                   {"skip-containers", "[\"log\"]"}}) {
+    web->clear_enrolment();
+    EXPECT_EQ(Mode(), "InPlaceOrRecreate");
+    OnWorkload(key, value);
+    EXPECT_EQ(Mode(), "Off") << key;
+    EXPECT_THAT(Faults(), ElementsAre(HasSubstr(key)));
+  }
+}
+
+TEST_F(EnrolmentTest, SomebodyElsesVpaWinsUnlessItIsOff) {
+  OnNamespace("mode", "recommend");
+  v1::SizingPolicy& theirs = AddOthers(v1::UPDATE_MODE_OFF);
+  EXPECT_EQ(Mode(), "Off");
+  EXPECT_TRUE(sizing::Outranks(*own, theirs));
+  OnNamespace("mode", "auto");
+  EXPECT_EQ(Mode(), "InPlaceOrRecreate");
+  theirs.set_mode(v1::UPDATE_MODE_INITIAL);
+  theirs.mutable_meta()->set_created_unix_seconds(1);
+  EXPECT_TRUE(sizing::Outranks(theirs, *own));
+  EXPECT_EQ(Mode(), "none");
+}
+
+TEST_F(EnrolmentTest, AVpaIsSnugsOnlyByBothItsLabelAndItsName) {
+  OnNamespace("mode", "recommend");
+  Mode();
+  nlohmann::json copy = nlohmann::json::parse(json);
+  copy["metadata"]["name"] = "mine";
+  EXPECT_FALSE(Must(apis::PolicyFromVpa(Parsed(copy.dump()).root())).enrolled());
+  own = nullptr;
+  AddOthers(v1::UPDATE_MODE_OFF).mutable_meta()->set_name("snug-deployment-web");
+  EXPECT_EQ(Mode(), "none");
+  EXPECT_THAT(Faults(), ElementsAre(HasSubstr("NameTaken")));
+}
+
+TEST_F(EnrolmentTest, OnlyTopMostWorkloadsAreEnrolledWhateverTheirNames) {
+  OnNamespace("mode", "in-place");
+  web->mutable_meta()->set_name(std::string(242, 'a'));
+  EXPECT_EQ(Mode(), "InPlace");
+  EXPECT_TRUE(apis::IsObjectName(own->meta().name()));
+  *web->mutable_meta()->mutable_controller() = sizing::Ref("Database", "main");
+  EXPECT_EQ(Mode(), "InPlace");
+  web->set_kind("ReplicaSet");
+  EXPECT_EQ(Mode(), "none");
+}
+
+TEST_F(EnrolmentTest, UnderAnOlderCrdTheSpecSaysInitial) {
+  OnNamespace("mode", "in-place");
+  EXPECT_EQ(Mode(/*old_crd=*/true), "InPlace");
+  EXPECT_EQ(Parsed(json)["spec"]["updatePolicy"].Dump(), R"({"updateMode":"Initial"})");
+}
+
+TEST(PlanningViewTest, ACopyOfAHistoryUnderAnotherNameDoesNotShadowIt) {
+  view::Listing listing;
+  const view::PlanningView planning(listing, [] { return apis::ClusterState(); }, {});
+  auto policy = std::make_shared<v1::SizingPolicy>();
+  *policy->mutable_target() = sizing::Ref("Deployment", "web");
+  for (const char* name : {"backup", "deployment-web", "deployment-web-copy"}) {
+    v1::UsageSummary history;
+    history.mutable_meta()->set_name(name);
+    *history.mutable_target() = policy->target();
+    listing.Put(apis::kUsageHistory.Id(), history);
+  }
+  EXPECT_EQ(planning.Under(policy).history->meta().name(), "deployment-web");
+}
+
+TEST(ScalerSettingsTest, ComeBackAsTheyWerePublished) {
+  view::ScalerSettings settings;
+  settings.planning = {FromProto(Amounts("30/120Gi")), Q("2"), true};
+  settings.pace = sizing::Pace{.difference = 0.25}.Faster(8);
+  settings.restarts = {.min_replicas = 3, .tolerance = 0.1};
+  settings.apis = {{"vpa"}};
+  settings.ignored_vpa_namespaces = {"a", "b"};
+  const view::ScalerSettings read = Must(view::ScalerSettings::FromJson(settings.ToJson()));
+  EXPECT_EQ(read.ToJson(), settings.ToJson());
+  EXPECT_EQ(read.pace.pod_age, absl::Minutes(90));
+  EXPECT_FALSE(read.Serves("zeropod"));
+  EXPECT_FALSE(read.ServesVpasIn("b"));
+  EXPECT_EQ(Must(view::ScalerSettings::FromJson("{}")).ToJson(), view::ScalerSettings().ToJson());
+}
+
+}  // namespace
+}  // namespace snug::test

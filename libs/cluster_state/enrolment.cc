@@ -1,0 +1,205 @@
+#include "libs/cluster_state/enrolment.h"
+
+#include <map>
+#include <set>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_split.h>
+#include <google/protobuf/util/message_differencer.h>
+
+#include "libs/apis/enrolment.h"
+#include "libs/apis/kinds.h"
+#include "libs/base/status.h"
+#include "libs/forecast/settings.h"
+#include "libs/planner/targets/target_size.h"
+#include "libs/resources/update_mode.h"
+
+namespace snug::view {
+namespace {
+
+// What the notes of a namespace, and then those of a workload, add up to.
+struct Wishes {
+  // Nothing means no VPA.
+  std::optional<v1::UpdateMode> mode;
+  std::string profile;
+  bool only_raises_limits = true;
+  v1::ContainerPolicy for_all;
+  std::set<std::string> skipped;
+  // By key, the notes in force that cannot be read.
+  std::map<std::string, absl::Status> unreadable;
+};
+
+absl::Status ReadMode(const std::string& text, Wishes& wishes) {
+  constexpr std::pair<absl::string_view, v1::UpdateMode> kModes[] = {
+      {"recommend", v1::UPDATE_MODE_OFF},
+      {"initial", v1::UPDATE_MODE_INITIAL},
+      {"in-place", v1::UPDATE_MODE_IN_PLACE},
+      {"auto", v1::UPDATE_MODE_IN_PLACE_OR_RECREATE}};
+  wishes.mode.reset();
+  for (const auto& [name, mode] : kModes) {
+    if (text == name) wishes.mode = mode;
+  }
+  if (wishes.mode || text == "off") return absl::OkStatus();
+  return Invalid("\"", text, "\" is not recommend, initial, in-place, auto or off");
+}
+
+absl::Status ReadMinimum(const std::string& text, Resource resource, Wishes& wishes) {
+  SNUG_ASSIGN_OR_RETURN(const Quantity least, Quantity::Parse(absl::StripAsciiWhitespace(text)));
+  if (least < Quantity()) return Invalid("must not be negative");
+  // In the notation that it will be read back in.
+  SNUG_ASSIGN_OR_RETURN(const Quantity stored, Quantity::Parse(least.ToString()));
+  Set(*wishes.for_all.mutable_min_allowed(), NameOf(resource),
+      stored.IsZero() ? std::nullopt : std::optional(stored));
+  return absl::OkStatus();
+}
+
+absl::Status ReadLimits(const std::string& text, Wishes& wishes) {
+  wishes.only_raises_limits = text != "proportional";
+  wishes.for_all.set_leaves_limits(text == "unchanged");
+  if (text == apis::kRaiseOnly || text == "proportional" || text == "unchanged")
+    return absl::OkStatus();
+  return Invalid("\"", text, "\" is not raise-only, proportional or unchanged");
+}
+
+absl::Status ReadSkipped(const std::string& text, Wishes& wishes) {
+  wishes.skipped = absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+  const size_t wrong = std::erase_if(wishes.skipped, [](const std::string& name) {
+    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos;
+  });
+  if (wrong == 0) return absl::OkStatus();
+  return Invalid("\"", text, "\" is not a list of container names, such as istio-proxy,log");
+}
+
+absl::Status Read(const std::string& key, const std::string& text, Wishes& wishes) {
+  if (key == apis::kModeLabel) return ReadMode(text, wishes);
+  if (key == apis::kMinCpuAnnotation) return ReadMinimum(text, Resource::kCpu, wishes);
+  if (key == apis::kMinMemoryAnnotation) return ReadMinimum(text, Resource::kMemory, wishes);
+  if (key == apis::kLimitsAnnotation) return ReadLimits(text, wishes);
+  if (key == apis::kSkipAnnotation) return ReadSkipped(text, wishes);
+  // A later release's watcher may publish more.
+  if (key != apis::kProfileAnnotation) return absl::OkStatus();
+  SNUG_RETURN_IF_ERROR(forecast::ParseProfile(text).status());
+  wishes.profile = text;
+  return absl::OkStatus();
+}
+
+Wishes Overridden(Wishes wishes, const apis::EnrolmentNotes& notes) {
+  for (const auto& [key, text] : notes) {
+    wishes.unreadable.erase(key);
+    if (const absl::Status status = Read(key, text, wishes); !status.ok())
+      wishes.unreadable[key] = status;
+  }
+  return wishes;
+}
+
+// Only of the object's own notes, so that a namespace's fault is told once.
+void AddFaults(const Wishes& wishes, const apis::EnrolmentNotes& own,
+               const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
+  for (const auto& [key, status] : wishes.unreadable) {
+    if (!own.contains(key)) continue;
+    plan.faults.push_back(
+        {workload, key == apis::kModeLabel ? "UnknownMode" : "BadAnnotation",
+         absl::StrCat(key, ": ", status.message(), "; no pod is changed until that is mended")});
+  }
+}
+
+v1::SizingPolicy WantedPolicy(const v1::Workload& workload, const Wishes& wishes) {
+  v1::SizingPolicy policy;
+  *policy.mutable_target() = sizing::Ref(workload.kind(), workload.meta().name());
+  policy.mutable_meta()->set_namespace_(workload.meta().namespace_());
+  policy.mutable_meta()->set_name(apis::EnrolledVpaName(policy.target()));
+  if (const apis::Kind* kind = apis::FindWorkloadKind(workload.kind()))
+    policy.set_target_api_version(std::string(kind->api_version));
+  policy.set_enrolled(true);
+  policy.set_recommender("snug");
+  // Acting without a minimum that was asked for could do harm.
+  policy.set_mode(wishes.unreadable.empty() ? wishes.mode.value_or(v1::UPDATE_MODE_OFF)
+                                            : v1::UPDATE_MODE_OFF);
+  policy.set_profile(wishes.profile);
+  policy.set_only_raises_limits(wishes.only_raises_limits);
+  *policy.add_containers() = wishes.for_all;
+  policy.mutable_containers(0)->set_name("*");
+  for (const std::string& name : wishes.skipped) {
+    v1::ContainerPolicy& skipped = *policy.add_containers();
+    skipped.set_name(name);
+    skipped.set_off(true);
+  }
+  return policy;
+}
+
+bool IsInStep(v1::SizingPolicy stored, const v1::SizingPolicy& wanted) {
+  *stored.mutable_meta() = wanted.meta();
+  stored.clear_status();
+  stored.clear_whole_cpu_containers();
+  return google::protobuf::util::MessageDifferencer::Equals(stored, wanted);
+}
+
+// A ReplicaSet under a custom controller lasts for one rollout, and the label that would opt it out
+// is on an object that Snug does not watch.
+bool CanBeEnrolled(const v1::Workload& workload) {
+  const v1::ObjectMeta& meta = workload.meta();
+  return !meta.deleting() && meta.problem().empty() &&
+         !sizing::IsBuiltInKind(meta.controller().kind()) &&
+         !(workload.kind() == "ReplicaSet" && meta.has_controller());
+}
+
+// `stored` is null if there is no VPA of the wanted name.
+void BringInStep(v1::SizingPolicy wanted, const v1::SizingPolicy* stored,
+                 const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
+  if (stored != nullptr) {
+    if (!stored->enrolled()) {
+      return plan.faults.push_back(
+          {workload, "NameTaken",
+           absl::StrCat("not enrolled: VerticalPodAutoscaler ", stored->meta().name(),
+                        " exists, and is not Snug's")});
+    }
+    if (IsInStep(*stored, wanted)) return;
+    *wanted.mutable_meta() = stored->meta();
+  }
+  plan.write.push_back({std::move(wanted), workload->meta().uid()});
+}
+
+}  // namespace
+
+EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Workload>& workloads,
+                            const PolicyList& policies) {
+  std::map<std::string, std::shared_ptr<const v1::SizingPolicy>> unclaimed;
+  std::set<std::pair<std::string, std::string>> governed_by_others;
+  for (const auto& policy : policies) {
+    if (!policy->has_exact()) unclaimed[policy->meta().name()] = policy;
+    if (!policy->enrolled() && IsOn(*policy))
+      governed_by_others.emplace(policy->target().kind(), policy->target().name());
+  }
+
+  EnrolmentPlan plan;
+  const Wishes of_namespace = Overridden({}, ns.enrolment());
+  AddFaults(of_namespace, ns.enrolment(), nullptr, plan);
+  for (const auto& workload : workloads) {
+    if (!CanBeEnrolled(*workload)) continue;
+    const Wishes wishes = Overridden(of_namespace, workload->enrolment());
+    AddFaults(wishes, workload->enrolment(), workload, plan);
+    const v1::ObjectRef& owner = workload->meta().controller();
+    if ((!wishes.mode && !wishes.unreadable.contains(apis::kModeLabel)) ||
+        governed_by_others.contains({workload->kind(), workload->meta().name()}) ||
+        governed_by_others.contains({owner.kind(), owner.name()}))
+      continue;
+
+    v1::SizingPolicy wanted = WantedPolicy(*workload, wishes);
+    const auto stored = unclaimed.extract(wanted.meta().name());
+    // A mistyped mode keeps what is there learning, and enrols nothing new.
+    if (!stored && !wishes.mode) continue;
+    BringInStep(std::move(wanted), stored ? stored.mapped().get() : nullptr, workload, plan);
+  }
+  for (const auto& [name, policy] : unclaimed) {
+    if (policy->enrolled() && !policy->meta().deleting()) plan.remove.push_back(policy);
+  }
+  return plan;
+}
+
+v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& workload) {
+  Wishes wishes = Overridden(Overridden({}, ns.enrolment()), workload.enrolment());
+  wishes.mode = v1::UPDATE_MODE_OFF;
+  return WantedPolicy(workload, wishes);
+}
+
+}  // namespace snug::view

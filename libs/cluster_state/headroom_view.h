@@ -1,0 +1,83 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "libs/base/time.h"
+#include "libs/cluster_state/charges.h"
+#include "libs/cluster_state/policy_view.h"
+
+namespace snug::view {
+
+// The quotas and nodes, and the pods that fill them. Thread-safe.
+class RoomView {
+ public:
+  template <typename Source>
+  RoomView(Source& source, const PolicyView& policies, ResourceList largest_node)
+      : policies_(policies),
+        largest_node_(std::move(largest_node)),
+        pods_(source.template Add<v1::Pod>(apis::kPod.Id(),
+                                           [this](const ObjectKey& key) {
+                                             const std::scoped_lock lock(mutex_);
+                                             Recount(key);
+                                           })),
+        resource_quotas_(source.template Add<v1::ResourceQuota>(apis::kResourceQuota.Id())),
+        nodes_(source, apis::kNode.Id()),
+        daemon_sets_(source, apis::FindWorkloadKind("DaemonSet")->Id()) {
+    for (const apis::Kind& kind : apis::kElasticQuotas)
+      elastic_quotas_.emplace_back(source, kind.Id());
+  }
+
+  sizing::Ceilings CeilingsFor(const sizing::Growth& growth, const v1::ObjectRef& workload) const;
+  ObjectList<v1::ResourceQuota> ResourceQuotasIn(const std::string& ns) const {
+    return resource_quotas_.List(ns);
+  }
+  bool HasElasticQuota(const std::string& ns) const;
+  const Objects<v1::Pod>& pods() const { return pods_; }
+  PodList PodsOf(const std::string& ns, const v1::ObjectRef& workload) const {
+    return policies_.PodsOf(ns, workload, pods_);
+  }
+  std::shared_ptr<const v1::Node> FindNode(const std::string& name) const {
+    return nodes_.objects().Find({.name = name});
+  }
+
+  // Counts a resize that is on its way, for as long as the mirror shows the version that it
+  // replaces.
+  void Reserve(const v1::Pod& planned);
+  void Release(const ObjectKey& pod);
+  // The resize got no answer, so it may have happened. The pod is free for another try, but its
+  // room counts whatever becomes of that.
+  void ReleaseUnanswered(const ObjectKey& pod);
+  bool IsReserved(const v1::Pod& pod) const;
+
+ private:
+  struct Reservation {
+    std::shared_ptr<const v1::Pod> planned;
+    Instant until;
+    bool on_its_way = true;
+    bool may_have_happened = false;
+  };
+
+  sizing::Neighbours NeighboursOf(const v1::Pod& pod, const v1::ObjectRef& workload) const;
+  ObjectList<v1::ElasticQuota> AllElasticQuotas() const;
+  // These require `mutex_`.
+  bool MayHaveHappened(const Reservation& reservation) const;
+  void Recount(const ObjectKey& pod) const;
+  PodList ReservedIn(const std::string& ns) const;
+
+  const PolicyView& policies_;
+  const ResourceList largest_node_;
+  const Objects<v1::Pod> pods_;
+  const Objects<v1::ResourceQuota> resource_quotas_;
+  WholeKind<v1::Node> nodes_;
+  WholeKind<v1::Workload> daemon_sets_;
+  std::list<WholeKind<v1::ElasticQuota>> elastic_quotas_;
+
+  mutable std::mutex mutex_;
+  std::map<ObjectKey, Reservation> reservations_;
+  // Of the namespaces in which a pod has wanted to grow under a quota.
+  mutable std::map<std::string, Charges> charges_;
+};
+
+}  // namespace snug::view

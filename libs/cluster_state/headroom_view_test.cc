@@ -1,0 +1,191 @@
+#include "libs/cluster_state/headroom_view.h"
+
+#include <gmock/gmock.h>
+
+#include "libs/cluster_state/listing.h"
+#include "libs/testing/builders.h"
+
+namespace snug::test {
+namespace {
+
+using sizing::Ref;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+class RoomViewTest : public testing::Test {
+ protected:
+  static void Name(v1::ObjectMeta& meta, const std::string& name, const v1::ObjectRef& owner = {}) {
+    meta.set_namespace_("shop");
+    meta.set_name(name);
+    meta.set_uid("uid of " + name);
+    if (!owner.name().empty()) *meta.mutable_controller() = owner;
+  }
+
+  void PutWorkload(const std::string& kind, const std::string& name,
+                   const v1::ObjectRef& owner = {}) {
+    v1::Workload workload;
+    workload.set_kind(kind);
+    Name(*workload.mutable_meta(), name, owner);
+    listing.Put(apis::FindWorkloadKind(kind)->Id(), workload);
+  }
+
+  v1::Pod PutPod(const std::string& name, const v1::ObjectRef& owner,
+                 absl::string_view sizes = "1/-") {
+    v1::Pod pod = RunningPod(sizes);
+    Name(*pod.mutable_meta(), name, owner);
+    pod.mutable_meta()->set_resource_version(absl::StrCat(++version));
+    (*pod.mutable_meta()->mutable_labels())["pod-template-hash"] = "new";
+    listing.Put(apis::kPod.Id(), pod);
+    return pod;
+  }
+
+  void PutQuota(absl::string_view hard) {
+    v1::ResourceQuota quota;
+    Name(*quota.mutable_meta(), "team");
+    *quota.mutable_hard() = Sizes(hard);
+    listing.Put(apis::kResourceQuota.Id(), quota);
+  }
+
+  std::vector<std::string> PodsOf(const std::string& kind, const std::string& name) const {
+    std::vector<std::string> names;
+    for (const auto& pod : room.PodsOf("shop", Ref(kind, name)))
+      names.push_back(pod->meta().name());
+    return names;
+  }
+
+  std::string RoomFor(const v1::Pod& pod, bool urgent = true) const {
+    return room.CeilingsFor({&pod, sizing::Stage::kRunning, urgent}, pod.meta().controller())
+        .at(0)
+        .most.ToString();
+  }
+
+  view::Listing listing;
+  const view::PolicyView policies{listing, [](const ObjectKey&) {}};
+  view::RoomView room{listing, policies, {}};
+  int version = 0;
+};
+
+TEST_F(RoomViewTest, FindsAWorkloadsPodsByEveryWayOfOwningThem) {
+  PutWorkload("Deployment", "web");
+  PutWorkload("ReplicaSet", "web-old", Ref("Deployment", "web"));
+  PutWorkload("ReplicaSet", "adopted", Ref("Deployment", "web"));
+  PutWorkload("ReplicaSet", "web-api-1", Ref("Deployment", "web-api"));
+  PutWorkload("ReplicaSet", "blue", Ref("Rollout", "canary"));
+  for (const std::string set : {"web-old", "adopted", "web-new", "web-api-1", "blue"})
+    PutPod("of " + set, Ref("ReplicaSet", set));
+  PutPod("namesake", Ref("StatefulSet", "web"));
+
+  EXPECT_THAT(PodsOf("Deployment", "web"), ElementsAre("of adopted", "of web-new", "of web-old"));
+  EXPECT_THAT(PodsOf("StatefulSet", "web"), ElementsAre("namesake"));
+  EXPECT_THAT(PodsOf("Rollout", "canary"), ElementsAre("of blue"));
+  EXPECT_THAT(PodsOf("Deployment", "we"), IsEmpty());
+}
+
+TEST_F(RoomViewTest, TheRoomUnderAQuotaFollowsTheOtherPods) {
+  PutQuota("12/-");
+  const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
+  PutPod("db-0", Ref("StatefulSet", "db"), "2/-");
+  EXPECT_EQ(RoomFor(pod), "10");
+
+  PutPod("web-1", Ref("StatefulSet", "web"), "3/-");
+  v1::Pod other = PutPod("db-0", Ref("StatefulSet", "db"), "4/-");
+  EXPECT_EQ(RoomFor(pod), "5");
+  EXPECT_EQ(RoomFor(pod, /*urgent=*/false), "4");
+
+  other.set_phase(v1::POD_PHASE_FINISHED);
+  listing.Put(apis::kPod.Id(), other);
+  EXPECT_EQ(RoomFor(pod), "9");
+  listing.Clear(apis::kPod.Id());
+  EXPECT_EQ(RoomFor(pod), "12");
+}
+
+TEST_F(RoomViewTest, AWorkloadsShareCountsThePodsOfEachOfItsControllers) {
+  PutQuota("20/-");
+  PutWorkload("Deployment", "web");
+  for (const std::string set : {"web-1", "web-2"})
+    PutWorkload("ReplicaSet", set, Ref("Deployment", "web"));
+  PutWorkload("ReplicaSet", "web-api-1", Ref("Deployment", "web-api"));
+  const v1::Pod pod = PutPod("a", Ref("ReplicaSet", "web-1"));
+  PutPod("b", Ref("ReplicaSet", "web-1"));
+  PutPod("c", Ref("ReplicaSet", "web-2"));
+  PutPod("d", Ref("ReplicaSet", "web-api-1"), "2/-");
+  const auto share = [&] {
+    return room.CeilingsFor({&pod, sizing::Stage::kRunning, false}, Ref("Deployment", "web"))
+        .at(0)
+        .most.ToString();
+  };
+  EXPECT_EQ(share(), "6");
+  PutPod("c", Ref("ReplicaSet", "web-api-1"), "2/-");
+  EXPECT_EQ(share(), "8");
+}
+
+TEST_F(RoomViewTest, AKeptListFollowsItsNamespace) {
+  const view::KindByNamespace<v1::Pod> pods(listing, apis::kPod.Id());
+  EXPECT_THAT(pods.In("shop"), IsEmpty());
+  for (const size_t count : {1U, 2U}) {
+    PutPod(absl::StrCat(count), {});
+    EXPECT_EQ(pods.In("shop").size(), count);
+  }
+  listing.Clear(apis::kPod.Id());
+  EXPECT_THAT(pods.In("shop"), IsEmpty());
+}
+
+TEST_F(RoomViewTest, APlannedSizeCountsUntilThePodsNextVersionOrItsRelease) {
+  PutQuota("12/-");
+  const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
+  for (const std::string workload : {"web", "db"}) {
+    v1::Pod planned = PutPod("other", Ref("StatefulSet", workload));
+    *planned.mutable_containers(0)->mutable_resources() = Sizes("5/-");
+    room.Reserve(planned);
+    EXPECT_EQ(RoomFor(pod), "7");
+    room.Release(KeyOf(planned.meta()));
+    EXPECT_EQ(RoomFor(pod), "11");
+    room.Reserve(planned);
+    PutPod("other", Ref("StatefulSet", workload), "2/-");
+    EXPECT_EQ(RoomFor(pod), "10");
+  }
+}
+
+TEST_F(RoomViewTest, AResizeWithoutAnAnswerMayBeTriedAgainAndKeepsItsRoom) {
+  PutQuota("12/-");
+  const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
+  v1::Pod planned = PutPod("db-0", Ref("StatefulSet", "db"));
+  const ObjectKey key = KeyOf(planned.meta());
+  *planned.mutable_containers(0)->mutable_resources() = Sizes("5/-");
+  room.Reserve(planned);
+  EXPECT_TRUE(room.IsReserved(planned));
+  room.ReleaseUnanswered(key);
+  EXPECT_FALSE(room.IsReserved(planned));
+
+  // A smaller second try meets a conflict, as it would if the first had happened.
+  room.Release(key);
+  *planned.mutable_containers(0)->mutable_resources() = Sizes("3/-");
+  room.Reserve(planned);
+  EXPECT_TRUE(room.IsReserved(planned));
+  room.Release(key);
+  EXPECT_EQ(RoomFor(pod), "7");
+
+  planned = PutPod("db-0", Ref("StatefulSet", "db"), "2/-");
+  EXPECT_EQ(RoomFor(pod), "10");
+  *planned.mutable_containers(0)->mutable_resources() = Sizes("3/-");
+  room.Reserve(planned);
+  EXPECT_EQ(RoomFor(pod), "9");
+  room.Release(key);
+  EXPECT_EQ(RoomFor(pod), "10");
+}
+
+TEST_F(RoomViewTest, SeesANodeThatChanges) {
+  const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
+  v1::Node node;
+  node.mutable_meta()->set_name("a");
+  v1::Pod unplaced = pod;
+  unplaced.clear_node_name();
+  for (const std::string cores : {"4", "8"}) {
+    *node.mutable_allocatable() = Amounts(cores + "/-");
+    listing.Put(apis::kNode.Id(), node);
+    EXPECT_EQ(RoomFor(unplaced), cores);
+  }
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,183 @@
+#include "libs/controls/controls.h"
+
+#include <thread>
+
+#include <absl/algorithm/container.h>
+#include <nlohmann/json.hpp>
+
+#include "libs/apis/fields.h"
+#include "libs/base/status.h"
+#include "libs/kube/discovery.h"
+#include "libs/kube/reflector.h"
+
+namespace snug::runtime {
+namespace {
+
+using apis::kStopAnnotation;
+using nlohmann::json;
+
+constexpr const char* kLedgerAnnotation = "snug.dev/ledger";
+
+absl::Time ReadTime(Json text) { return ParseTimestamp(text.Text()).value_or(absl::UnixEpoch()); }
+
+std::map<std::string, absl::Time> ReadTimes(Json object) {
+  std::map<std::string, absl::Time> times;
+  for (const auto& [name, time] : object.Members()) times[std::string(name)] = ReadTime(time);
+  return times;
+}
+
+json WriteTimes(const std::map<std::string, absl::Time>& times) {
+  json object = json::object();
+  for (const auto& [name, time] : times) object[name] = FormatSeconds(time);
+  return object;
+}
+
+// A ledger that cannot be read counts as empty, and the next write mends it.
+sizing::ClusterLedger LedgerOf(Json lease) {
+  const Json annotations = lease["metadata"]["annotations"];
+  const JsonDocument note =
+      JsonDocument::Parse(annotations[kLedgerAnnotation].Text()).value_or(JsonDocument());
+  return {.paid_until = ReadTime(note["paidUntil"]),
+          .recovering = ReadTimes(note["recovering"]),
+          .undone = ReadTimes(note["undone"]),
+          .shrinking_stopped_until = ReadTime(annotations[kStopAnnotation])};
+}
+
+std::string LedgerPatch(Json lease, const sizing::ClusterLedger& ledger) {
+  json patch = apis::GuardedPatch(apis::ReadMeta(lease));
+  json& annotations = patch["metadata"]["annotations"];
+  annotations[kLedgerAnnotation] = apis::Serialize({{"paidUntil", FormatMicros(ledger.paid_until)},
+                                                    {"recovering", WriteTimes(ledger.recovering)},
+                                                    {"undone", WriteTimes(ledger.undone)}});
+  if (ledger.shrinking_stopped_until != absl::UnixEpoch())
+    annotations[kStopAnnotation] = FormatSeconds(ledger.shrinking_stopped_until);
+  return apis::Serialize(patch);
+}
+
+}  // namespace
+
+Controls::Controls(Service& service, bool keeps_lease)
+    : service_(service),
+      key_{.ns = service.options().ns, .name = apis::ControlsName(service.options().instance)},
+      keeps_lease_(keeps_lease),
+      paused_(
+          service.registry().Gauge("snug_paused", "1 while the whole cluster is paused.").Add({})),
+      stopped_until_(service.registry()
+                         .Gauge("snug_shrinking_stopped_until_timestamp_seconds",
+                                "Until when repeated undos keep every pod from shrinking.")
+                         .Add({})) {}
+
+void Controls::Run(const std::stop_token& stop) {
+  kube::Reflector lease(
+      service_.client(), service_.registry(), kube::OneObject(apis::kLease, key_),
+      {.project = kube::KeepJson,
+       .replace =
+           [this](const kube::Reflector::Objects& all) {
+             Observe(all.empty() ? std::nullopt : std::optional(all.begin()->second));
+           },
+       .update = [this](const ObjectKey&, const auto& object) { Observe(object); }});
+  const std::jthread watch([&] { lease.Run(stop); });
+  // The API server may be upgraded under Snug.
+  for (absl::Duration pause; wakeup_.WaitFor(pause, stop);) {
+    absl::Status status = ReadAbilities(stop);
+    status.Update(CreateLease(stop));
+    if (!status.ok() && !stop.stop_requested())
+      log::Warning("cannot read the cluster's controls", {status});
+    pause = status.ok() ? absl::Minutes(5) : absl::Seconds(1);
+  }
+}
+
+absl::Status Controls::Readiness() const {
+  const std::scoped_lock lock(mutex_);
+  if (!lease_exists_ || (keeps_lease_ && !*lease_exists_))
+    return absl::UnavailableError("has yet to read the Lease " + key_.ToString());
+  return knows_abilities_ ? absl::OkStatus()
+                          : absl::UnavailableError("has yet to read the API server's version");
+}
+
+Controls::State Controls::Get() const {
+  const std::scoped_lock lock(mutex_);
+  return lease_exists_ && knows_abilities_ ? state_ : State{.paused = true};
+}
+
+sizing::ClusterLedger Controls::Ledger() const {
+  const std::scoped_lock lock(mutex_);
+  return ledger_;
+}
+
+absl::Status Controls::Update(const std::function<void(sizing::ClusterLedger&)>& edit,
+                              const std::stop_token& stop) {
+  constexpr int kAttempts = 5;
+  const std::string path = apis::kLease.Path(key_);
+  absl::Status status = absl::AbortedError("");
+  for (int attempt = 0; attempt < kAttempts && absl::IsAborted(status); ++attempt) {
+    SNUG_ASSIGN_OR_RETURN(const JsonDocument lease,
+                          service_.client().Fetch({.path = path, .stop = stop}));
+    const sizing::ClusterLedger stored = LedgerOf(lease.root());
+    sizing::ClusterLedger ledger = stored;
+    edit(ledger);
+    if (ledger == stored) return absl::OkStatus();
+    status = service_.client()
+                 .Send({.method = "PATCH",
+                        .path = path,
+                        .body = LedgerPatch(lease.root(), ledger),
+                        .content_type = kube::kMergePatch,
+                        .stop = stop})
+                 .status();
+  }
+  return Annotate(status, "writing " + path);
+}
+
+void Controls::Observe(const std::optional<std::string>& lease) {
+  const JsonDocument object = JsonDocument::Parse(lease.value_or("{}")).value_or(JsonDocument());
+  Change([&] {
+    lease_exists_ = lease.has_value();
+    ledger_ = LedgerOf(object.root());
+    // The Lease goes with the namespace, and sleepers must not shrink again in the last moments.
+    if (lease || !state_.uninstalling) apis::ReadControls(object.root(), state_);
+    paused_.Set(state_.paused ? 1 : 0);
+    stopped_until_.Set(static_cast<double>(absl::ToUnixSeconds(state_.shrinking_stopped_until)));
+  });
+  if (!lease && keeps_lease_) wakeup_.Notify();
+}
+
+absl::Status Controls::ReadAbilities(const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument version,
+                        service_.client().Fetch({.path = "/version", .stop = stop}));
+  SNUG_ASSIGN_OR_RETURN(
+      const bool resizes,
+      kube::Discovery(service_.client()).HasSubresource(apis::kPod, "resize", stop));
+  Change([&] {
+    if (!resizes && state_.resizes)
+      log::Warning("this cluster does not resize pods in place, so they are sized at creation", {});
+    knows_abilities_ = true;
+    state_.resizes = resizes;
+    apis::ReadVersion(version.root(), state_);
+  });
+  return absl::OkStatus();
+}
+
+absl::Status Controls::CreateLease(const std::stop_token& stop) {
+  if (const std::scoped_lock lock(mutex_); !keeps_lease_ || lease_exists_.value_or(true))
+    return absl::OkStatus();
+  const absl::Status status =
+      service_.client()
+          .Send({.method = "POST",
+                 .path = apis::kLease.Path({.ns = key_.ns}),
+                 .body = apis::Serialize({{"metadata", {{"name", key_.name}}}}),
+                 .stop = stop})
+          .status();
+  // Another replica was first.
+  return absl::IsAborted(status) ? absl::OkStatus() : status;
+}
+
+void Controls::Change(const std::function<void()>& change) {
+  const State before = Get();
+  {
+    const std::scoped_lock lock(mutex_);
+    change();
+  }
+  if (Get() != before) on_change_();
+}
+
+}  // namespace snug::runtime

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "libs/bus/mirrors.h"
+#include "libs/cluster_state/cluster_view.h"
+#include "libs/controls/controls.h"
+
+namespace snug::runtime {
+
+// The scaler and the mutator take these flags alike.
+struct PlanningOptions : view::PlanningOptions {
+  void AddTo(Flags& flags);
+};
+
+// The planner's view of the mirrors.
+class PlanningView : public view::PlanningView {
+ public:
+  PlanningView(bus::Mirrors& mirrors, const Controls& controls, const PlanningOptions& options);
+};
+
+}  // namespace snug::runtime

@@ -1,0 +1,16 @@
+snug_library(planner
+  SOURCES decision.cc plan_pod.cc reason.cc
+          targets/advice.cc targets/katalyst.cc targets/revert.cc targets/target_size.cc targets/zeropod.cc
+          bounds/ceilings.cc bounds/headroom.cc bounds/limit_range.cc bounds/limits.cc
+          gates/canary.cc gates/other_autoscaler.cc gates/thresholds.cc
+          actions/evict.cc actions/resize.cc
+  PUBLIC snug::workloads)
+
+snug_library(scenarios SOURCES testing/scenarios.cc PUBLIC snug::planner snug::testing)
+set_target_properties(snug_scenarios PROPERTIES EXCLUDE_FROM_ALL ON)
+
+snug_test(planner
+  SOURCES plan_pod_property_test.cc plan_pod_test.cc actions/evict_test.cc bounds/ceilings_test.cc
+          targets/katalyst_test.cc targets/revert_test.cc targets/startup_boost_test.cc
+          targets/zeropod_test.cc
+  LINK snug::scenarios)

@@ -1,0 +1,132 @@
+#include "libs/planner/testing/planner_fixture.h"
+
+namespace snug::test {
+namespace {
+
+class ReplaceTest : public PlannerFixture {
+ protected:
+  ReplaceTest() { policy.set_mode(v1::UPDATE_MODE_RECREATE); }
+
+  // It runs with 100m/1Gi, and its spec asks for the advice.
+  static v1::Pod Resizing() {
+    v1::Pod pod = RunningPod("296m/511772986");
+    *pod.mutable_containers(0)->mutable_original() =
+        *pod.mutable_containers(0)->mutable_in_force() = Sizes("100m/1Gi");
+    return pod;
+  }
+};
+
+TEST_F(ReplaceTest, SaysWhatTheNewPodWillGet) {
+  EXPECT_EQ(
+      Plan(RunningPod("1/1Gi")).Explain(),
+      "app: from cpu 1, memory 1Gi to cpu 296m, memory 511772986 in a new pod, as web advises");
+  EXPECT_EQ(Planned(Admitted(RunningPod("1/1Gi"))), "NearAdvice");
+}
+
+TEST_F(ReplaceTest, ABestEffortPodIsEvictedOnlyIfTheModeAllows) {
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
+  EXPECT_EQ(Planned("-/-"), "QosClass");
+  EXPECT_EQ(AdmittedSize("-/-"), "296m/511772986");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  EXPECT_EQ(Planned("-/-"), "Evicted");
+}
+
+TEST_F(ReplaceTest, NeverEvictsIntoASizeThatNoNodeHas) {
+  Advise("-/10Gi");
+  around.room = [](const sizing::Growth&) {
+    return sizing::Ceilings{
+        {.resource = Resource::kMemory, .most = Q("7Gi"), .reason = Reason::kNodeSize}};
+  };
+  EXPECT_THAT(Plan(RunningPod("-/1Gi")).Explain(),
+              testing::HasSubstr("to cpu none, memory 7Gi in a new pod"));
+  EXPECT_EQ(Planned(Admitted(RunningPod("-/1Gi"))), "NodeSize");
+  EXPECT_EQ(Planned("-/6900Mi"), "NodeSize");
+}
+
+TEST_F(ReplaceTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
+  const v1::Pod sized = Admitted(RunningPod("1/1Gi"));
+  now += absl::Hours(24);
+  around.shrinking_stopped = true;
+  EXPECT_FALSE(Plan(sized).Evicts());
+  around.shrinking_stopped = false;
+  Advise("4/511772986");
+  const v1::Pod large = Admitted(RunningPod("1/1Gi"));
+  Advise("5/511772986");
+  around.room = [](const sizing::Growth& growth) {
+    EXPECT_EQ(growth.wanted->meta().uid(), "");
+    return sizing::Ceilings{
+        {.resource = Resource::kCpu, .most = Q("2"), .reason = Reason::kResourceQuota}};
+  };
+  EXPECT_EQ(Planned(large), "ResourceQuota");
+}
+
+TEST_F(ReplaceTest, ALittleGrowthDoesNotLetAShrinkSkipItsTrial) {
+  record.mutable_trial()->set_pod_uid("another");
+  EXPECT_EQ(Planned("295m/4Gi"), "OnTrial");
+  EXPECT_EQ(Planned("100m/4Gi"), "Evicted");
+}
+
+TEST_F(ReplaceTest, APodThatNoNodeHasTakenForLongFollowsTheAdviceToo) {
+  v1::Pod pod = RunningPod("8/8Gi 8/8Gi");
+  pod.set_phase(v1::POD_PHASE_PENDING);
+  pod.set_ready(false);
+  pod.mutable_meta()->set_created_unix_seconds(Seconds());
+  EXPECT_EQ(Planned(pod), "NotRunning");
+  now += absl::Minutes(6);
+  EXPECT_EQ(Planned(pod), "Evicted");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
+  EXPECT_EQ(Planned(pod), "296m/511772986 296m/511772986");
+}
+
+TEST_F(ReplaceTest, AJobsRunIsSizedOnlyAtCreation) {
+  v1::Pod pod = RunningPod("1/1Gi");
+  pod.mutable_meta()->mutable_controller()->set_kind("Job");
+  for (const v1::UpdateMode mode :
+       {v1::UPDATE_MODE_RECREATE, v1::UPDATE_MODE_IN_PLACE_OR_RECREATE}) {
+    policy.set_mode(mode);
+    EXPECT_EQ(Planned(pod), "UpdateMode");
+    EXPECT_EQ(Show(Admitted(pod).containers(0).resources()), "296m/511772986");
+  }
+}
+
+TEST_F(ReplaceTest, SparesASleeperAStaleViewAndAContainerThatAdmissionDidNotSee) {
+  v1::Pod pod = RunningPod("1/1Gi 1/1Gi");
+  pod.mutable_containers(0)->set_activity(v1::ACTIVITY_ASLEEP);
+  EXPECT_FALSE(Plan(pod).Evicts());
+  pod = RunningPod("1/1Gi");
+  pod.add_observed_containers("other");
+  EXPECT_EQ(Planned(pod), "NearAdvice");
+  around.stale = true;
+  EXPECT_EQ(Planned("100m/64Mi"), "StaleView");
+}
+
+TEST_F(ReplaceTest, EvictionRequirementsHoldBackEvictionsAndResizes) {
+  policy.add_change_requirements()->add_resources("cpu");
+  EXPECT_EQ(Planned("290m/490Mi"), "UpdateMode");
+  EXPECT_EQ(Planned("400m/490Mi"), "Evicted");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
+  EXPECT_EQ(Planned("290m/490Mi"), "UpdateMode");
+}
+
+TEST_F(ReplaceTest, ADeferredResizeLeadsToAnEvictionOnlyAfterItsTimeout) {
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  v1::Pod pod = Resizing();
+  pod.set_resize_deferred_unix_seconds(Seconds());
+  EXPECT_EQ(Planned(pod), "NearAdvice");
+  now += absl::Minutes(5);
+  EXPECT_EQ(Planned(pod), "NodeFull");
+  now += absl::Seconds(1);
+  EXPECT_EQ(Planned(pod), "Evicted");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
+  EXPECT_EQ(Planned(pod), "NodeFull");
+}
+
+TEST_F(ReplaceTest, FallsBackOnAnEvictionInAClusterThatCannotResize) {
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  around.cluster_resizes = false;
+  EXPECT_EQ(Planned("1/1Gi"), "Evicted");
+  EXPECT_EQ(Planned("290m/490Mi"), "CannotResize");
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,190 @@
+#include "libs/planner/bounds/ceilings.h"
+
+#include "libs/planner/gates/other_autoscaler.h"
+#include "libs/planner/testing/planner_fixture.h"
+#include "libs/resources/selector.h"
+#include "libs/testing/status.h"
+
+namespace snug::test {
+namespace {
+
+using testing::HasSubstr;
+
+class NodeSizeTest : public PlannerFixture {
+ protected:
+  NodeSizeTest() {
+    Advise("-/5Gi");
+    AddAdvice(policy, "twin", "-/5Gi");
+    AddContainer(pod, "twin", "-/1Gi");
+    around.stage = Stage::kAdmission;
+    around.room = [this](const sizing::Growth& growth) {
+      return CeilingsOf({nodes, daemon_sets, largest_to_come}, growth);
+    };
+  }
+
+  v1::Node& AddNode(const std::string& pool, absl::string_view allocatable) {
+    auto node = std::make_shared<v1::Node>();
+    node->mutable_meta()->set_name(pool);
+    (*node->mutable_meta()->mutable_labels())["pool"] = pool;
+    *node->mutable_allocatable() = Amounts(allocatable);
+    nodes.push_back(node);
+    return *node;
+  }
+
+  v1::Pod pod = RunningPod("-/1Gi");
+  ObjectList<v1::Node> nodes;
+  ObjectList<v1::Workload> daemon_sets;
+  ResourceList largest_to_come;
+};
+
+TEST_F(NodeSizeTest, CapsThePodAsAWholeToTheLargestNodeLessItsDaemonSets) {
+  AddNode("small", "4/4Gi");
+  AddNode("large", "4/8Gi");
+  auto daemon = std::make_shared<v1::Workload>();
+  daemon->set_kind("DaemonSet");
+  *daemon->mutable_pod_requests() = Amounts("-/1Gi");
+  daemon_sets = {daemon};
+  EXPECT_EQ(Planned(pod), "-/3584Mi");
+  EXPECT_THAT(
+      Plan(pod).Explain(),
+      HasSubstr("memory requests of 10Gi are more than the 7Gi that node large leaves the pod"));
+}
+
+TEST_F(NodeSizeTest, CountsOnlyNodesThatTheSelectorAffinityAndTolerationsAllow) {
+  AddNode("small", "4/4Gi");
+  AddNode("large", "4/8Gi");
+  AddNode("huge", "4/64Gi").add_taints()->set_key("dedicated");
+  EXPECT_EQ(Planned(pod), "-/4Gi");
+  pod.mutable_placement()->add_tolerations()->set_key("dedicated");
+  EXPECT_EQ(Planned(pod), "-/5Gi");
+  *pod.mutable_placement()->add_terms()->mutable_labels() =
+      Must(ParseSelector("pool notin (huge)"));
+  EXPECT_EQ(Planned(pod), "-/4Gi");
+  *pod.mutable_placement()->mutable_selector() = Must(ParseSelector("pool=small"));
+  EXPECT_EQ(Planned(pod), "-/2Gi");
+}
+
+TEST_F(NodeSizeTest, WhereNodesComeOnDemandTheFlagIsTheCapAndNoNodeIsNone) {
+  EXPECT_EQ(Planned(pod), "-/5Gi");
+  AddNode("small", "4/4Gi");
+  largest_to_come = FromProto(Amounts("-/6Gi"));
+  EXPECT_EQ(Planned(pod), "-/3Gi");
+  around.stage = Stage::kRunning;
+  pod.set_node_name("small");
+  EXPECT_EQ(Planned(pod), "-/2Gi");
+}
+
+TEST_F(NodeSizeTest, ASidecarCountsInThePodsTotal) {
+  AddNode("large", "4/8Gi");
+  AddContainer(pod, "mesh", "-/2Gi", v1::CONTAINER_ROLE_SIDECAR);
+  EXPECT_EQ(Planned(pod), "-/3Gi");
+}
+
+class QuotaTest : public PlannerFixture {
+ protected:
+  QuotaTest() {
+    Advise("4/-");
+    around.room = [this](const sizing::Growth& growth) {
+      return elastic.empty() ? CeilingsOf(quota, growth, neighbours)
+                             : CeilingsOf(*elastic.front(), elastic, growth, neighbours);
+    };
+  }
+
+  void AddElastic(absl::string_view min, absl::string_view max, absl::string_view used = "-/-") {
+    auto each = std::make_shared<v1::ElasticQuota>();
+    each->mutable_meta()->set_namespace_(std::to_string(elastic.size()));
+    *each->mutable_min() = Amounts(min);
+    *each->mutable_max() = Amounts(max);
+    *each->mutable_used() = Amounts(used);
+    elastic.push_back(each);
+  }
+
+  static std::vector<sizing::Charge> Running(absl::string_view sizes) {
+    return {sizing::Charge::Of(RunningPod(sizes))};
+  }
+
+  v1::ResourceQuota quota;
+  ObjectList<v1::ElasticQuota> elastic;
+  sizing::Neighbours neighbours;
+};
+
+TEST_F(QuotaTest, LeavesRoomInAResourceQuotaForEveryReplicaAndTheSurge) {
+  neighbours = {
+      .of_workload = Running("1/- 2/-"), .others = Running("1/- 2/-"), .replicas_with_surge = 3};
+  *quota.mutable_hard() = Sizes("7/-");
+  EXPECT_EQ(Planned("1/- 2/-"), "2/- 4/-");
+  *quota.mutable_hard() = Sizes("7/- 11/-");
+  EXPECT_EQ(Planned("1/- 2/-"), "2/- 3/-");
+  *quota.mutable_hard() = Sizes("2/-");
+  EXPECT_EQ(Planned("1/- 2/-"), "ResourceQuota");
+}
+
+TEST_F(QuotaTest, IgnoresAResourceQuotaOfAnotherScope) {
+  *quota.mutable_hard() = Sizes("2/-");
+  *quota.mutable_scopes() = Must(ParseSelector("NotTerminating,PriorityClass in (high)"));
+  v1::Pod pod = RunningPod("1/-");
+  EXPECT_EQ(Planned(pod), "4/-");
+  pod.set_priority_class("high");
+  EXPECT_EQ(Planned(pod), "2/-");
+}
+
+TEST_F(QuotaTest, APodThatLacksWhatAQuotaRequiresStaysAsItIs) {
+  *quota.mutable_hard() = Sizes("-/- 100/-");
+  around.resource_quotas = {std::make_shared<v1::ResourceQuota>(quota)};
+  EXPECT_THAT(Plan(RunningPod("1/-")).Explain(), HasSubstr("app: has no cpu limit"));
+}
+
+TEST_F(QuotaTest, NeverPassesTheMaxOfAnElasticQuota) {
+  AddElastic("-/-", "10/-");
+  neighbours.others = Running("7/-");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+  neighbours.others = Running("9/-");
+  EXPECT_EQ(Planned("1/-"), "ElasticQuota");
+}
+
+TEST_F(QuotaTest, BorrowsOnlyAnEqualShareOfWhatIsUnused) {
+  AddElastic("2/-", "10/-");
+  EXPECT_EQ(Planned("1/-"), "2/-");
+  AddElastic("6/-", "-/-", "3/-");
+  AddElastic("1/-", "-/-", "5/-");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+}
+
+TEST_F(QuotaTest, AMissingMinIsZeroAndAMissingMaxIsUnbounded) {
+  AddElastic("-/-", "-/-");
+  EXPECT_EQ(Planned("1/-"), "4/-");
+  AddElastic("4/-", "-/-");
+  EXPECT_EQ(Planned("1/-"), "2/-");
+}
+
+TEST_F(QuotaTest, OnlyMaxLimitsARescueAndAStaleViewBorrowsNothing) {
+  AddElastic("4/1Gi", "-/3Gi");
+  around.stale = true;
+  EXPECT_EQ(Planned("1/-"), "StaleView");
+  policy.clear_status();
+  record.add_rescues()->set_name("app");
+  *record.mutable_rescues(0)->mutable_least() = Sizes("-/4Gi -/4Gi");
+  EXPECT_EQ(Planned("-/2Gi -/2Gi"), "-/3Gi -/4Gi");
+}
+
+TEST(OwnershipTest, AFieldScalerOwnsTheResourceThatItsPathEndsIn) {
+  v1::Pod pod;
+  AddContainer(pod, "mesh", "-/-", v1::CONTAINER_ROLE_SIDECAR);
+  AddContainer(pod, "app", "-/-");
+  auto scaler = std::make_shared<v1::FieldScaler>();
+  scaler->mutable_target()->set_name("web");
+  for (const char* path :
+       {"spec.replicas", "spec.template.spec.containers.0.resources.requests.cpu",
+        R"(spec.template.spec.initContainers.#(name="mesh").resources.limits.memory)"}) {
+    scaler->add_policies()->set_path(path);
+  }
+  std::vector<std::string> owned;
+  for (const sizing::OtherOwner& each :
+       sizing::OwnedByFieldScalers({scaler}, scaler->target(), {}, pod))
+    owned.push_back(each.container + " " + NameOf(each.resource));
+  EXPECT_THAT(owned, testing::ElementsAre("app cpu", "mesh memory"));
+  EXPECT_TRUE(sizing::OwnedByFieldScalers({scaler}, v1::ObjectRef(), {}, pod).empty());
+}
+
+}  // namespace
+}  // namespace snug::test

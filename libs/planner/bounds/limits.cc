@@ -1,0 +1,289 @@
+#include "libs/planner/bounds/limits.h"
+
+#include <algorithm>
+
+#include <absl/strings/str_cat.h>
+
+#include "libs/planner/bounds/headroom.h"
+#include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/targets/zeropod.h"
+#include "libs/resources/container_policy.h"
+#include "libs/resources/containers.h"
+
+namespace snug::sizing {
+namespace {
+
+constexpr int64_t kMemoryHeadroomPercent = 15;
+// A limit that follows use would otherwise creep down with every sample.
+constexpr double kLeastLowering = 0.05;
+
+// The limit that stands to `request` as the base's limit stands to its request.
+Quantity ProportionalLimit(Resource resource, const Quantity& base_limit,
+                           const std::optional<Quantity>& base_request, const Quantity& request) {
+  if (!base_request || !base_request->IsPositive() || *base_request >= base_limit) return request;
+  return std::max(request, Proportion(resource, base_limit, request, *base_request));
+}
+
+Size FirstSize(const v1::Container& container, Resource resource) {
+  if (container.has_original()) return SizeOf(container.original(), resource);
+  if (IsLeftBySleep(container, resource)) return {};
+  // Upstream VPA may have boosted it.
+  return SizeOf(container.boosted() && resource == Resource::kCpu ? container.before_boost()
+                                                                  : container.resources(),
+                resource);
+}
+
+// Fits one resource of one container.
+class Fitter {
+ public:
+  Fitter(const v1::Container& container, Resource resource, const Aims& aims,
+         const Surroundings& around, Steps& steps)
+      : container_(container),
+        resource_(resource),
+        aims_(aims),
+        around_(around),
+        policy_(PolicyFor(*around.policy, container.name())),
+        present_(SizeOf(container.resources(), resource)),
+        range_(ContainerRange(around.limit_ranges, resource)),
+        running_(around.stage == Stage::kRunning),
+        guaranteed_(aims.keep_guaranteed && (running_ || !policy_.leaves_limits())),
+        steps_(steps) {}
+
+  Size Fit(const Goal& goal, absl::Time now) {
+    const Quantity request = WithinRange("request", goal.request);
+    Size size = present_.limit && present_.limit->IsPositive()
+                    ? WithLimit(goal, request, *present_.limit)
+                    : Size{.request = request, .limit = present_.limit};
+    if (MustNotShrink(goal) && IsSmaller(size, present_)) {
+      // Use is no obstacle to a shrink that is not going to happen.
+      std::erase_if(steps_, [this](const Step& step) {
+        return step.reason == Reason::kMemoryInUse && step.container == container_.name();
+      });
+      Note(aims_.no_shrink.value().reason, absl::StrCat("does not shrink to ", request.ToString(),
+                                                        ", as ", aims_.no_shrink.value().detail));
+      size = {.request = std::max(size.request, present_.request),
+              .limit = std::max(size.limit, present_.limit)};
+    }
+    if (size != present_ && running_ && !around_.may_restart &&
+        RestartsFor(container_, resource_) && !WasJustKilled(container_, now)) {
+      return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
+    }
+    return goal.reason == Reason::kRescued && running_ && WasJustKilled(container_, now)
+               ? InTwoSteps(size)
+               : size;
+  }
+
+ private:
+  // A kubelet raises the pod's own cgroup only when it resizes a container that is running. So the
+  // first step restarts the killed container, and the last MiB reaches it while it runs.
+  Size InTwoSteps(const Size& size) const {
+    const std::optional<Quantity> in_force = SizeOf(container_.in_force(), resource_).limit;
+    if (resource_ != Resource::kMemory || !size.limit || !in_force) return size;
+    const Quantity first = *size.limit - FromAmount(resource_, int64_t{1} << 20);
+    if (first <= *in_force || first < present_.limit) return size;
+    return {.request = std::min(size.request.value_or(first), first), .limit = first};
+  }
+
+  // What a sleeper remembers harms nobody, and the end of a boost is no shrink.
+  bool MustNotShrink(const Goal& goal) const {
+    if (!aims_.no_shrink || goal.reason == Reason::kBoostEnded) return false;
+    return aims_.no_shrink->reason != Reason::kOnTrial ||
+           container_.activity() != v1::ACTIVITY_ASLEEP;
+  }
+
+  bool KeepsLimit(const Goal& goal) const {
+    return around_.policy->only_raises_limits() && goal.reason != Reason::kBoostEnded;
+  }
+
+  Size WithLimit(const Goal& goal, Quantity request, const Quantity& present_limit) {
+    if (guaranteed_ && KeepsLimit(goal) && request < present_limit &&
+        goal.least_limit <= present_limit) {
+      return Keep(Reason::kOwnLimit,
+                  "the pod is Guaranteed, and snug.dev/limits lets no limit be lowered");
+    }
+    if (policy_.leaves_limits() && guaranteed_) {
+      if (request == present_limit) return present_;
+      return Keep(Reason::kQosClass, "a Guaranteed pod's request moves only with its limit");
+    }
+    const Quantity limit =
+        policy_.leaves_limits() ? present_limit : NewLimit(goal, request, present_limit);
+    request = Bound("request", request, std::min(request, limit), Reason::kOwnLimit,
+                    "the container's limit");
+    request = Bound("request", request,
+                    std::max(request, range_.SmallestRequest(resource_, limit).value_or(request)),
+                    Reason::kLimitRange, "the ratio in " + range_.ratio_source);
+    return {.request = guaranteed_ ? limit : request, .limit = limit};
+  }
+
+  Quantity ScaledLimit(const Quantity& request, const Quantity& present_limit) const {
+    if (guaranteed_) return request;
+    // Scaling from the first size keeps roundings and caps from adding up over many resizes.
+    const Size first = FirstSize(container_, resource_);
+    // There is no ratio to keep if the first request is lost, or the limit was added later.
+    if (!first.limit || !first.limit->IsPositive()) return std::max(request, present_limit);
+    return ProportionalLimit(resource_, *first.limit, first.request, request);
+  }
+
+  Quantity NewLimit(const Goal& goal, const Quantity& request, const Quantity& present_limit) {
+    const Quantity scaled = goal.limit.value_or(ScaledLimit(request, present_limit));
+    const Quantity largest = range_.LargestLimit(resource_, request).value_or(scaled);
+    Quantity limit = largest < std::min(scaled, range_.Clamp(scaled))
+                         ? Bound("limit", scaled, largest, Reason::kLimitRange,
+                                 "the ratio in " + range_.ratio_source)
+                         : std::min(largest, WithinRange("limit", scaled));
+    if (KeepsLimit(goal)) limit = std::max(limit, present_limit);
+    if (goal.least_limit > limit)
+      limit = std::max(limit, AllowedFloor(goal.least_limit.value(), present_limit));
+    if (resource_ != Resource::kMemory || !running_ || limit >= present_limit) return limit;
+
+    if (!around_.cluster_lowers_memory_limits && !RestartsFor(container_, resource_)) {
+      return Bound("limit", limit, present_limit, Reason::kCannotResize,
+                   "this Kubernetes version, which lowers none in place");
+    }
+    const Quantity safe = SafeMemoryLimit(container_.name(), around_).value_or(present_limit);
+    if (safe <= limit) return limit;
+    const bool worth_it = safe.ToDouble() <= present_limit.ToDouble() * (1 - kLeastLowering);
+    return Bound("limit", limit, worth_it ? safe : present_limit, Reason::kMemoryInUse,
+                 "what the container may be using");
+  }
+
+  // A floor beats the ratio, but raises no limit beyond the one that goes with `maxAllowed`.
+  Quantity AllowedFloor(Quantity floor, const Quantity& present_limit) {
+    if (const std::optional<Quantity> most =
+            FindPositive(policy_.max_allowed(), NameOf(resource_))) {
+      const Quantity cap = std::max(present_limit, ScaledLimit(most->AsStored(), present_limit));
+      floor = Bound("limit", floor, std::min(floor, cap), Reason::kMaxAllowed, "maxAllowed");
+    }
+    return Bound("limit", floor, std::min(floor, range_.max.value_or(floor)), Reason::kLimitRange,
+                 range_.max_source);
+  }
+
+  Quantity WithinRange(absl::string_view side, const Quantity& wanted) {
+    const Quantity clamped = range_.Clamp(wanted);
+    return Bound(side, wanted, clamped, Reason::kLimitRange,
+                 clamped > wanted ? range_.min_source : range_.max_source);
+  }
+
+  // Returns `bounded`, and says why if it is not what was wanted.
+  Quantity Bound(absl::string_view side, const Quantity& wanted, const Quantity& bounded,
+                 Reason reason, absl::string_view by) {
+    if (bounded != wanted)
+      Note(reason, absl::StrCat(side, " is bound to ", bounded.ToString(), " instead of ",
+                                wanted.ToString(), " by ", by));
+    return bounded;
+  }
+
+  Size Keep(Reason reason, absl::string_view why) {
+    Note(reason,
+         absl::StrCat("stays at ", present_.request.value_or(Quantity()).ToString(), ", as ", why));
+    return present_;
+  }
+
+  void Note(Reason reason, absl::string_view why) {
+    steps_.push_back({reason, container_.name(), absl::StrCat(NameOf(resource_), " ", why)});
+  }
+
+  const v1::Container& container_;
+  const Resource resource_;
+  const Aims& aims_;
+  const Surroundings& around_;
+  const v1::ContainerPolicy& policy_;
+  const Size present_;
+  const Range range_;
+  const bool running_;
+  const bool guaranteed_;
+  Steps& steps_;
+};
+
+v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
+  v1::Requirements sizes;
+  for (const Resource resource : kResources)
+    SetSize(sizes, resource, SizeOf(container.resources(), resource));
+  return sizes;
+}
+
+void FitContainer(const v1::Pod& pod, const Aims& aims, const Surroundings& around, absl::Time now,
+                  v1::Container& container, Steps& steps) {
+  v1::Requirements after = container.resources();
+  Reason reason = Reason::kAdvised;
+  for (const Resource resource : kResources) {
+    const std::optional<Goal> goal = GoalFor(pod, container, resource, aims, around, now, steps);
+    if (!goal) continue;
+    const Size size = Fitter(container, resource, aims, around, steps).Fit(*goal, now);
+    const bool moves = size != SizeOf(after, resource);
+    SetSize(after, resource, size);
+    if (moves) reason = std::min(reason, goal->reason);
+    // Notes are written before a resize, so a boost is forgotten only once there is none left to
+    // end.
+    if (goal->reason == Reason::kBoostEnded && !moves) container.set_boosted(false);
+    if (goal->reason == Reason::kBoosted) {
+      container.set_boosted(true);
+      *container.mutable_before_boost() = CpuAndMemoryOf(container);
+    }
+  }
+  if (SameSizes(container.resources(), after)) return;
+  steps.push_back(ChangeStep(reason, container, after, around));
+  RememberOriginal(container);
+  *container.mutable_resources() = std::move(after);
+}
+
+std::string CauseOf(Reason reason, const v1::Container& container, const Surroundings& around) {
+  if (reason == Reason::kRescued) return "after an OOM kill";
+  if (reason == Reason::kBoosted) return "for its start-up";
+  if (reason == Reason::kBoostEnded) return "as its start-up is over";
+  if (const v1::Undo* undo = FindNamed(around.Record().undos(), container.name());
+      undo != nullptr && reason == Reason::kUndone)
+    return "as a shrink was followed by " + undo->why();
+  return absl::StrCat("as ", around.policy->meta().name(), " advises");
+}
+
+}  // namespace
+
+Draft FitGoals(const v1::Pod& pod, const Aims& aims, const Surroundings& around, absl::Time now) {
+  Draft draft{.pod = pod};
+  for (v1::Container& container : *draft.pod.mutable_containers()) {
+    if (IsLongLived(container)) FitContainer(pod, aims, around, now, container, draft.steps);
+  }
+  StayWithin({}, around.limit_ranges, pod, draft);
+  return draft;
+}
+
+Step ChangeStep(Reason reason, const v1::Container& container, const v1::Requirements& after,
+                const Surroundings& around) {
+  return {reason, container.name(),
+          absl::StrCat("from ", Describe(container.resources()), " to ", Describe(after), " ",
+                       CauseOf(reason, container, around))};
+}
+
+void RememberOriginal(v1::Container& container) {
+  v1::Requirements original;
+  for (const Resource resource : kResources)
+    SetSize(original, resource, FirstSize(container, resource));
+  *container.mutable_original() = std::move(original);
+}
+
+std::optional<Quantity> SafeMemoryLimit(const std::string& container, const Surroundings& around) {
+  const auto use = around.memory_in_use_bytes.find(container);
+  if (use == around.memory_in_use_bytes.end()) return std::nullopt;
+  return FromAmount(Resource::kMemory,
+                    Saturate(absl::int128(use->second) * (100 + kMemoryHeadroomPercent) / 100));
+}
+
+std::optional<Quantity> MostForRescue(const v1::Container& container) {
+  constexpr int64_t kMostGrowth = 64;
+  const std::optional<Quantity> first = FirstSize(container, Resource::kMemory).limit;
+  if (!first) return std::nullopt;
+  return FromAmount(Resource::kMemory, Saturate(absl::int128(first->Units()) * kMostGrowth));
+}
+
+bool WasJustKilled(const v1::Container& container, absl::Time now) {
+  return container.has_oom_kill() &&
+         Since(container.oom_kill().killed_unix_seconds(), now) < kFreshKill;
+}
+
+bool WasJustKilled(const v1::Pod& pod, absl::Time now) {
+  return std::ranges::any_of(pod.containers(),
+                             [&](const v1::Container& each) { return WasJustKilled(each, now); });
+}
+
+}  // namespace snug::sizing

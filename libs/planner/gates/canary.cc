@@ -1,0 +1,93 @@
+#include "libs/planner/gates/canary.h"
+
+#include <absl/algorithm/container.h>
+
+#include "libs/resources/containers.h"
+
+namespace snug::sizing {
+namespace {
+
+// Advice drifts while a trial runs, so a trial vouches for a little less than its own size.
+bool IsAtLeastNear(const Size& size, const Size& tried) {
+  constexpr double kNear = 0.9;
+  const auto near = [](const std::optional<Quantity>& value, const std::optional<Quantity>& least) {
+    return !value || !least || value->ToDouble() >= kNear * least->ToDouble();
+  };
+  return tried.request && near(size.request, tried.request) && near(size.limit, tried.limit);
+}
+
+bool Covers(const v1::Trial& trial, const v1::Shrink& shrink) {
+  const v1::Shrink* tried = FindNamed(trial.shrinks(), shrink.name());
+  return tried != nullptr && absl::c_all_of(kResources, [&](Resource resource) {
+           const Size to = SizeOf(shrink.to(), resource);
+           return !to.request || IsAtLeastNear(to, SizeOf(tried->to(), resource));
+         });
+}
+
+}  // namespace
+
+Shrinks ShrinksOf(const v1::Pod& pod, const v1::Pod& planned) {
+  Shrinks shrinks;
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Container& container = pod.containers(i);
+    if (container.activity() == v1::ACTIVITY_ASLEEP) continue;
+    v1::Shrink shrink;
+    shrink.set_name(container.name());
+    for (const Resource resource : kResources) {
+      const Size from = SizeOf(container.resources(), resource);
+      const Size to = SizeOf(planned.containers(i).resources(), resource);
+      if (!IsSmaller(to, from) || (resource == Resource::kCpu && container.boosted())) continue;
+      SetSize(*shrink.mutable_from(), resource, from);
+      SetSize(*shrink.mutable_to(), resource, to);
+    }
+    if (shrink.has_to()) shrinks.Add(std::move(shrink));
+  }
+  return shrinks;
+}
+
+std::optional<Step> AwaitTrial(const v1::Pod& pod, const Surroundings& around, absl::Time now,
+                               Draft& draft) {
+  Shrinks shrinks = ShrinksOf(pod, draft.pod);
+  // A pod that has no node has nothing to lose.
+  if (shrinks.empty() || (pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty()))
+    return std::nullopt;
+  if (around.Record().has_trial()) {
+    const v1::Trial& trial = around.Record().trial();
+    const bool passed = trial.passed_unix_seconds() != 0;
+    const bool covered =
+        absl::c_all_of(shrinks, [&](const v1::Shrink& each) { return Covers(trial, each); });
+    if (covered && (passed || trial.pod_uid() == pod.meta().uid())) return std::nullopt;
+    if (!passed) return Step{Reason::kOnTrial, "", "one pod is trying a smaller size first"};
+  }
+  // Its next kill would be blamed on the shrink.
+  const bool killed_lately = absl::c_any_of(pod.containers(), [&](const v1::Container& each) {
+    return each.has_oom_kill() &&
+           Since(each.oom_kill().killed_unix_seconds(), now) < around.pace.blame;
+  });
+  if (!pod.ready() || killed_lately)
+    return Step{Reason::kOnTrial, "", "a smaller size is tried on a pod that is running well"};
+  draft.trial = std::move(shrinks);
+  return std::nullopt;
+}
+
+bool HasTriedSize(const v1::Pod& pod, const v1::Trial& trial) {
+  return absl::c_any_of(trial.shrinks(), [&](const v1::Shrink& shrink) {
+    const v1::Container* container = FindNamed(pod.containers(), shrink.name());
+    return container != nullptr && absl::c_any_of(kResources, [&](Resource resource) {
+             const Size size = SizeOf(container->resources(), resource);
+             return IsSmaller(size, SizeOf(shrink.from(), resource)) &&
+                    IsAtLeastNear(size, SizeOf(shrink.to(), resource));
+           });
+  });
+}
+
+v1::Trial StartTrial(const v1::Pod& pod, const Plan& plan, absl::Time now) {
+  v1::Trial trial;
+  trial.set_pod_uid(pod.meta().uid());
+  trial.set_started_unix_seconds(absl::ToUnixSeconds(now));
+  trial.set_stays_ready(!plan.Disrupts());
+  *trial.mutable_shrinks() = plan.trial;
+  return trial;
+}
+
+}  // namespace snug::sizing

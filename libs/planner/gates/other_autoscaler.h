@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "libs/planner/inputs.h"
+#include "snug/v1/factors.pb.h"
+#include "snug/v1/workload.pb.h"
+
+// Resources that advice must leave to another controller of the same workload.
+namespace snug::sizing {
+
+// Utilisation is use over request, so a new request would change the number of replicas.
+std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas,
+                                    const v1::ObjectRef& workload);
+
+// `labels` are the workload's, for a scaler that selects its targets.
+std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& scalers,
+                                            const v1::ObjectRef& workload,
+                                            const v1::ObjectMeta& labels, const v1::Pod& pod);
+
+}  // namespace snug::sizing

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "libs/planner/decision.h"
+
+// The planner's advice step for policies that size exactly. All of these require such a policy.
+namespace snug::sizing {
+
+// Why the policy does not apply to the pod now.
+std::optional<Step> ExactSizesWithheld(const v1::Pod& pod, const Surroundings& around);
+
+// Gives `awake`, which is `pod` at its waking sizes, all the wanted sizes or none. Where the mode
+// calls for a new pod instead, it adds the step kEvicted.
+void FollowExactSizes(const v1::Pod& pod, const Surroundings& around, absl::Time now,
+                      v1::Pod& awake, Steps& steps);
+
+}  // namespace snug::sizing

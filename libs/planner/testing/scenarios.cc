@@ -1,0 +1,185 @@
+#include "libs/planner/testing/scenarios.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "libs/resources/containers.h"
+#include "libs/testing/builders.h"
+
+namespace snug::test {
+
+std::string Scenario::ToString() const {
+  std::string text = around.stage == sizing::Stage::kAdmission ? "new pod\n" : "running pod\n";
+  for (const v1::Container& each : pod.containers()) {
+    absl::StrAppend(&text, each.name(), ": ", Show(each.resources()), " ",
+                    v1::Activity_Name(each.activity()), " role ", each.role(), ", remembers ",
+                    Show(each.awake_requests()), ", first ", Show(each.original()),
+                    each.boosted() ? ", boosted\n" : "\n");
+  }
+  for (const v1::ContainerAdvice& advice : around.policy->status().advice())
+    absl::StrAppend(&text, advice.name(), " is advised ", Show(advice.target()), "\n");
+  for (const v1::ContainerPolicy& rules : around.policy->containers())
+    absl::StrAppend(&text, rules.name(), " may have ", Show(rules.min_allowed()), " to ",
+                    Show(rules.max_allowed()), "\n");
+  for (const auto& range : around.limit_ranges)
+    absl::StrAppend(&text, range->ShortDebugString(), "\n");
+  return text;
+}
+
+Scenario Scenarios::Next(const sizing::LimitRanges& limit_ranges) {
+  Scenario scenario{.pod = RunningPod("-/-")};
+  sizing::Surroundings& around = scenario.around;
+  const bool running = !OneIn(3);
+  around.stage = running ? sizing::Stage::kRunning : sizing::Stage::kAdmission;
+  around.limit_ranges = limit_ranges;
+  around.stale = running && OneIn(12);
+  around.shrinking_stopped = OneIn(12);
+  around.cluster_lowers_memory_limits = !OneIn(8);
+  around.may_restart = !OneIn(4);
+  if (OneIn(10)) {
+    around.paused = "the cluster";
+    around.restore = OneOf({v1::RESTORE_UNSPECIFIED, v1::RESTORE_SLEEPERS, v1::RESTORE_ORIGINAL});
+  }
+  if (OneIn(10))
+    around.other_owners = {
+        {.resource = OneOf({Resource::kCpu, Resource::kMemory}), .name = "an HPA"}};
+  if (OneIn(2)) around.memory_in_use_bytes["c0"] = AnyAmount(Resource::kMemory).Units();
+
+  scenario.pod.clear_containers();
+  const bool guaranteed = OneIn(4);
+  if (OneIn(6))
+    AddContainer(scenario.pod, OneOf({v1::CONTAINER_ROLE_SIDECAR, v1::CONTAINER_ROLE_INIT}),
+                 guaranteed);
+  for (int left = OneOf({1, 1, 2, 3}); left > 0; --left)
+    AddContainer(scenario.pod, v1::CONTAINER_ROLE_UNSPECIFIED, guaranteed);
+
+  auto policy = std::make_shared<v1::SizingPolicy>();
+  policy->set_mode(
+      OneIn(5) ? OneOf({v1::UPDATE_MODE_OFF, v1::UPDATE_MODE_INITIAL, v1::UPDATE_MODE_RECREATE})
+               : OneOf({v1::UPDATE_MODE_IN_PLACE, v1::UPDATE_MODE_IN_PLACE_OR_RECREATE}));
+  policy->set_only_raises_limits(OneIn(5));
+  if (OneIn(6)) policy->mutable_boost()->set_factor(3);
+  for (v1::Container& container : *scenario.pod.mutable_containers()) {
+    AddState(container, running);
+    if (running && around.restore == v1::RESTORE_ORIGINAL && IsLongLived(container))
+      AddOriginal(container, guaranteed);
+    AddRules(container.name(), *policy);
+  }
+  around.policy = policy;
+  AddMemories(scenario);
+  AddRoom(scenario);
+  return scenario;
+}
+
+sizing::LimitRanges Scenarios::AnyLimitRanges() {
+  sizing::LimitRanges ranges;
+  for (const bool per_pod : {false, true}) {
+    if (!OneIn(3)) continue;
+    ranges.push_back(MakeLimitRange({.min = OneOf({"-/-", "50m/-", "-/100Mi", "100m/50Mi"}),
+                                     .max = OneOf({"-/-", "-/-", "4/-", "-/1000Mi", "1/4000Mi"}),
+                                     .ratio = OneOf({"-/-", "-/-", "3/-", "-/1.1"}),
+                                     .per_pod = per_pod}));
+  }
+  return ranges;
+}
+
+// Few distinct values, so that ties between requests, limits and bounds are common.
+Quantity Scenarios::AnyAmount(Resource resource) {
+  const auto steps = OneOf<int64_t>({1, 50, 100, 250, 333, 1000, 4000});
+  return FromAmount(resource, resource == Resource::kCpu ? steps : steps << 20);
+}
+
+QuantityMap Scenarios::AnyAmounts(uint64_t one_in) {
+  QuantityMap amounts;
+  for (const Resource resource : kResources) {
+    if (OneIn(one_in)) Set(amounts, NameOf(resource), AnyAmount(resource));
+  }
+  return amounts;
+}
+
+void Scenarios::AddContainer(v1::Pod& pod, v1::ContainerRole role, bool guaranteed) {
+  v1::Container& container =
+      test::AddContainer(pod, absl::StrCat("c", pod.containers_size()), "-/-", role);
+  for (const Resource resource : kResources) {
+    if (!guaranteed && OneIn(8)) continue;
+    Size size{.request = AnyAmount(resource)};
+    if (guaranteed) size.limit = size.request;
+    if (!guaranteed && !OneIn(3)) size.limit = std::max(size.request.value(), AnyAmount(resource));
+    SetSize(*container.mutable_resources(), resource, size);
+    if (IsLongLived(container) && OneIn(10)) container.add_restarts_on_resize(NameOf(resource));
+  }
+}
+
+// Other amounts in the same fields, as a resize adds and removes none.
+void Scenarios::AddOriginal(v1::Container& container, bool guaranteed) {
+  for (const Resource resource : kResources) {
+    Size size = SizeOf(container.resources(), resource);
+    if (!size.request) continue;
+    size.request = AnyAmount(resource);
+    if (size.limit)
+      size.limit = guaranteed ? size.request : std::max(size.request.value(), AnyAmount(resource));
+    SetSize(*container.mutable_original(), resource, size);
+  }
+}
+
+void Scenarios::AddState(v1::Container& container, bool running) {
+  if (!running || !IsLongLived(container)) return;
+  if (IsRegular(container) && OneIn(3)) {
+    container.set_activity(OneOf({v1::ACTIVITY_ASLEEP, v1::ACTIVITY_AWAKE}));
+    *container.mutable_awake_requests() = AnyAmounts(2);
+  }
+  if (OneIn(10)) container.mutable_oom_kill()->set_killed_unix_seconds(absl::ToUnixSeconds(kNow));
+  if (OneIn(10) && container.resources().requests().contains("cpu")) {
+    container.set_boosted(true);
+    *container.mutable_before_boost() =
+        Sizes(container.resources().limits().contains("cpu") ? OneOf({"50m/- 50m/-", "50m/- 1/-"})
+                                                             : "50m/-");
+  }
+}
+
+void Scenarios::AddRules(const std::string& container, v1::SizingPolicy& policy) {
+  const std::string target = Show(AnyAmounts(1));
+  const bool loose = OneIn(6);
+  if (!OneIn(10)) AddAdvice(policy, container, target, loose ? "1m/1Mi" : "", loose ? "2/2Gi" : "");
+  v1::ContainerPolicy& rules = *policy.add_containers();
+  rules.set_name(container);
+  rules.set_leaves_limits(OneIn(4));
+  rules.set_leaves_cpu(OneIn(8));
+  *rules.mutable_min_allowed() = AnyAmounts(6);
+  *rules.mutable_max_allowed() = AnyAmounts(6);
+}
+
+void Scenarios::AddMemories(Scenario& scenario) {
+  auto record = std::make_shared<v1::SizingRecord>();
+  if (OneIn(5)) {
+    record->add_rescues()->set_name("c0");
+    *record->mutable_rescues(0)->mutable_least() =
+        Sizes(OneOf({"-/200Mi -/200Mi", "-/500Mi -/2000Mi"}));
+  }
+  if (OneIn(8)) {
+    record->add_undos()->set_name(OneOf({"c0", "c1"}));
+    *record->mutable_undos(0)->mutable_least() =
+        Sizes(OneOf({"250m/-", "1/333Mi 1/333Mi", "100m/- 4/-"}));
+  }
+  if (OneIn(8)) record->mutable_trial()->set_pod_uid("another");
+  scenario.around.record = record;
+  if (OneIn(4)) {
+    auto history = std::make_shared<v1::UsageSummary>();
+    history->add_containers()->set_name("c0");
+    *history->mutable_containers(0)->mutable_memory_limit_floor() =
+        ToProto(AnyAmount(Resource::kMemory));
+    scenario.around.history = history;
+  }
+}
+
+void Scenarios::AddRoom(Scenario& scenario) {
+  for (const Resource resource : kResources) {
+    for (const bool of_limits : {false, true}) {
+      if (OneIn(5))
+        scenario.ceilings.push_back(
+            {resource, of_limits, AnyAmount(resource), sizing::Reason::kResourceQuota, "a quota"});
+    }
+  }
+  scenario.around.room = [ceilings = scenario.ceilings](const sizing::Growth&) { return ceilings; };
+}
+
+}  // namespace snug::test

@@ -1,0 +1,264 @@
+#include "libs/rollout/record_update.h"
+
+#include "libs/planner/gates/canary.h"
+#include "libs/planner/testing/planner_fixture.h"
+
+namespace snug::test {
+namespace {
+
+using testing::ElementsAre;
+
+// Plays the scaler and a kubelet that applies everything at once.
+class ReviewTest : public PlannerFixture {
+ protected:
+  void Start(int replicas, absl::string_view sizes) {
+    for (int i = 0; i < replicas; ++i) {
+      v1::Pod& pod = pods.emplace_back(RunningPod(sizes));
+      pod.mutable_meta()->set_uid(std::to_string(i));
+      pod.mutable_containers(0)->set_running_unix_seconds(pod.started_unix_seconds());
+    }
+    around.memory_in_use_bytes["app"] = 1;
+  }
+
+  void Review() {
+    sizing::Siblings siblings;
+    for (const v1::Pod& pod : pods) siblings.pods.push_back(std::make_shared<v1::Pod>(pod));
+    record = ReviewRecord(siblings, killed, Around(), now).record;
+  }
+
+  std::vector<std::string> After(absl::Duration wait = absl::ZeroDuration()) {
+    now += wait;
+    Review();
+    std::vector<std::string> sizes;
+    for (v1::Pod& pod : pods) {
+      const sizing::Plan plan = Plan(pod);
+      if (!plan.trial.empty()) *record.mutable_trial() = StartTrial(pod, plan, now);
+      pod = plan.pod.value_or(pod);
+      sizes.push_back(Show(pod.containers(0).resources()));
+    }
+    Review();
+    return sizes;
+  }
+
+  void Kill(size_t pod) {
+    now += absl::Seconds(2);
+    pods.at(pod).mutable_containers(0)->mutable_oom_kill()->set_killed_unix_seconds(Seconds());
+  }
+
+  std::vector<v1::Pod> pods;
+  PodList killed;
+};
+
+TEST_F(ReviewTest, EachKillDoublesTheLimitOnceWithoutAnyAdvice) {
+  policy.clear_status();
+  Start(2, "-/50Mi -/100Mi");
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("-/100Mi -/200Mi", "-/100Mi -/200Mi"));
+  EXPECT_THAT(After(absl::Minutes(1)), testing::Each("-/100Mi -/200Mi"));
+  Kill(1);
+  EXPECT_THAT(After(), testing::Each("-/200Mi -/400Mi"));
+  EXPECT_EQ(AdmittedSize("-/50Mi -/100Mi"), "-/200Mi -/400Mi");
+}
+
+TEST_F(ReviewTest, TheLastMebibyteOfARescueFollowsOnceTheRestIsInForce) {
+  policy.clear_status();
+  Start(1, "-/100Mi -/100Mi");
+  *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/100Mi -/100Mi");
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("-/199Mi -/199Mi"));
+  EXPECT_THAT(After(), ElementsAre("-/199Mi -/199Mi"));
+  *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/199Mi -/199Mi");
+  EXPECT_THAT(After(), ElementsAre("-/200Mi -/200Mi"));
+}
+
+TEST_F(ReviewTest, KillsThatNeverEndStopAt64TimesTheFirstLimit) {
+  policy.clear_status();
+  Start(1, "-/16Mi -/16Mi");
+  for (int kill = 0; kill < 10; ++kill) {
+    Kill(0);
+    After();
+  }
+  EXPECT_THAT(After(), ElementsAre("-/1Gi -/1Gi"));
+  pods[0].mutable_containers(0)->set_crashed_unix_seconds(Seconds());
+  pods[0].mutable_meta()->set_generation(7);
+  EXPECT_EQ(Planned(pods[0]), "CannotResize");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  EXPECT_EQ(Planned(pods[0]), "Evicted");
+  pods[0].mutable_meta()->set_generation(1);
+  EXPECT_EQ(Planned(pods[0]), "CannotResize");
+}
+
+TEST_F(ReviewTest, ARescueStandsUntilTheAdviceHasTakenTheKillIn) {
+  Advise("-/100Mi");
+  Start(1, "-/100Mi -/100Mi");
+  Kill(0);
+  After();
+  EXPECT_THAT(After(absl::Hours(2)), ElementsAre("-/200Mi -/200Mi"));
+  Advise("-/150Mi");
+  EXPECT_THAT(After(), ElementsAre("-/150Mi -/150Mi"));
+  After(absl::Minutes(2));
+  After(absl::Minutes(15));
+  EXPECT_TRUE(sizing::IsEmpty(record));
+}
+
+TEST_F(ReviewTest, KillsAtMaxAllowedDoNotCompound) {
+  policy.clear_status();
+  *ForAll().mutable_max_allowed() = Amounts("-/150Mi");
+  Start(1, "-/100Mi -/100Mi");
+  for (int day = 0; day < 4; ++day) {
+    Kill(0);
+    EXPECT_THAT(After(), ElementsAre("-/150Mi -/150Mi"));
+  }
+  EXPECT_EQ(Planned(pods[0]), "MaxAllowed");
+  EXPECT_EQ(Show(record.rescues(0).least()), "-/300Mi -/300Mi");
+}
+
+TEST_F(ReviewTest, AKilledContainerIsRescuedInPlaceEvenInModeRecreateAndNeedsNoTurn) {
+  policy.clear_status();
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  Start(2, "-/100Mi -/100Mi");
+  pods[0].mutable_containers(0)->add_restarts_on_resize("memory");
+  Kill(0);
+  Review();
+  EXPECT_EQ(Planned(pods[0]), "-/200Mi -/200Mi");
+  EXPECT_FALSE(Plan(pods[0]).Disrupts());
+  EXPECT_EQ(Planned(pods[1]), "Evicted");
+}
+
+TEST_F(ReviewTest, NeitherRefusedAdviceNorAFullQuotaNorAPendingPhaseStopsARescue) {
+  Advise("8/50Mi");
+  Start(1, "1/50Mi -/100Mi");
+  v1::RefusedSize& refused = *record.add_refused();
+  refused.set_pod_uid("0");
+  refused.set_refused_unix_seconds(Seconds());
+  *refused.mutable_requests() = Amounts("8/50Mi");
+  around.room = [](const sizing::Growth&) {
+    return sizing::Ceilings{{.resource = Resource::kMemory, .reason = Reason::kResourceQuota}};
+  };
+  pods[0].set_phase(v1::POD_PHASE_PENDING);
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("1/50Mi -/200Mi"));
+}
+
+TEST_F(ReviewTest, APodThatWasJustKilledTriesNoShrink) {
+  Advise("500m/-");
+  Start(1, "1/-");
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("1/-"));
+}
+
+TEST_F(ReviewTest, AShrinkIsUndoneIfTheRestartedPodNeverGetsReady) {
+  Advise("500m/-");
+  Start(1, "1/-");
+  pods[0].mutable_containers(0)->add_restarts_on_resize("cpu");
+  After();
+  pods[0].mutable_containers(0)->set_running_unix_seconds(Seconds());
+  pods[0].set_ready(false);
+  pods[0].set_ready_unix_seconds(Seconds() + 1);
+  EXPECT_THAT(After(absl::Minutes(16)), ElementsAre("500m/-"));
+  EXPECT_THAT(After(absl::Minutes(1)), ElementsAre("1/-"));
+}
+
+TEST_F(ReviewTest, OneReplicaShrinksFirstAndGrowthGoesToAllAtOnce) {
+  Advise("500m/2Gi");
+  Start(3, "1/1Gi");
+  EXPECT_THAT(After(), ElementsAre("500m/2Gi", "1/2Gi", "1/2Gi"));
+  EXPECT_THAT(After(absl::Seconds(119)), ElementsAre("500m/2Gi", "1/2Gi", "1/2Gi"));
+  EXPECT_THAT(After(absl::Seconds(1)), testing::Each("500m/2Gi"));
+}
+
+TEST_F(ReviewTest, AnotherPodTakesOverATrialWhosePodIsGone) {
+  Advise("500m/-");
+  Start(3, "1/-");
+  After();
+  pods.erase(pods.begin());
+  EXPECT_THAT(After(), ElementsAre("500m/-", "1/-"));
+}
+
+TEST_F(ReviewTest, AShrinkIsUndoneAfterLostReadinessAndNotRepeatedForADay) {
+  Advise("500m/-");
+  Start(2, "1/-");
+  After();
+  pods[0].set_ready(false);
+  EXPECT_THAT(After(), testing::Each("1/-"));
+  pods[0].set_ready(true);
+  EXPECT_EQ(AdmittedSize("2/-"), "1/-");
+  EXPECT_THAT(After(absl::Hours(23)), testing::Each("1/-"));
+  EXPECT_THAT(After(absl::Hours(1)), ElementsAre("500m/-", "1/-"));
+}
+
+TEST_F(ReviewTest, ACrashLoopInAFollowerUndoesTheShrinkForAll) {
+  Advise("500m/-");
+  Start(2, "1/-");
+  After();
+  After(absl::Minutes(2));
+  pods[1].mutable_containers(0)->set_crashed_unix_seconds(Seconds());
+  EXPECT_THAT(After(), testing::Each("1/-"));
+  EXPECT_THAT(record.undos(0).why(), testing::HasSubstr("crash loop"));
+}
+
+TEST_F(ReviewTest, AKillCountsEvenIfThePodIsGoneAMomentLater) {
+  Advise("-/200Mi");
+  Start(3, "-/1Gi -/1Gi");
+  After();
+  After(absl::Minutes(2));
+  Kill(0);
+  killed = {std::make_shared<v1::Pod>(pods[0])};
+  pods.erase(pods.begin());
+  EXPECT_THAT(After(), testing::Each("-/1Gi -/1Gi"));
+  EXPECT_EQ(AdmittedSize("-/1Gi -/1Gi"), "-/1Gi -/1Gi");
+}
+
+TEST_F(ReviewTest, NeitherAStartingPodNorALateFailureIsBlamedOnAShrink) {
+  Advise("500m/-");
+  Start(1, "1/-");
+  After();
+  v1::Pod& starting = pods.emplace_back(RunningPod("500m/-"));
+  starting.set_ready(false);
+  starting.set_ready_unix_seconds(Seconds());
+  starting.mutable_containers(0)->set_running_unix_seconds(Seconds() + 1);
+  After(absl::Minutes(2));
+  After(absl::Minutes(15));
+  pods[0].set_ready(false);
+  EXPECT_THAT(After(), testing::Each("500m/-"));
+}
+
+TEST_F(ReviewTest, AStopOnShrinkingHoldsRunningAndNewPodsButNotGrowth) {
+  Advise("500m/2Gi");
+  around.shrinking_stopped = true;
+  EXPECT_EQ(Planned("1/1Gi"), "1/2Gi");
+  EXPECT_EQ(Planned("1/2Gi"), "ShrinkingStopped");
+  EXPECT_EQ(AdmittedSize("1/4Gi"), "1/4Gi");
+}
+
+TEST_F(ReviewTest, AnInfeasibleSizeIsTakenBackAndNotTriedAgain) {
+  Advise("8/-");
+  Start(1, "1/-");
+  *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("1/-");
+  EXPECT_THAT(After(), ElementsAre("8/-"));
+  pods[0].set_resize_infeasible(true);
+  EXPECT_EQ(Planned(pods[0]), "Infeasible");
+  EXPECT_THAT(After(), ElementsAre("1/-"));
+  pods[0].set_resize_infeasible(false);
+  Advise("7900m/-");
+  EXPECT_THAT(After(absl::Hours(1)), ElementsAre("1/-"));
+  EXPECT_EQ(Planned(pods[0]), "Infeasible");
+  Advise("4/-");
+  EXPECT_THAT(After(), ElementsAre("4/-"));
+}
+
+TEST_F(ReviewTest, AResizeThatKeepsFailingIsTakenBackAfterItsTimeout) {
+  Advise("-/200Mi");
+  Start(1, "-/1Gi -/1Gi");
+  *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/1Gi -/1Gi");
+  After();
+  pods[0].set_resizing_unix_seconds(Seconds());
+  pods[0].set_resize_fails(true);
+  EXPECT_THAT(After(absl::Minutes(5)), ElementsAre("-/200Mi -/200Mi"));
+  EXPECT_THAT(After(absl::Seconds(1)), ElementsAre("-/1Gi -/1Gi"));
+  pods[0].set_resizing_unix_seconds(0);
+  EXPECT_THAT(After(absl::Hours(1)), ElementsAre("-/1Gi -/1Gi"));
+}
+
+}  // namespace
+}  // namespace snug::test

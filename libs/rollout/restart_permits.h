@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "libs/planner/decision.h"
+
+// A workload's budget for evictions, and for resizes that restart a container.
+namespace snug::sizing {
+
+// A pod that has not come back in this time no longer holds up the others.
+inline constexpr absl::Duration kTurnLifetime = absl::Minutes(10);
+
+struct RestartBudget {
+  int64_t min_replicas = 2;
+  // The share of the replicas that may be unavailable, but always one.
+  double tolerance = 0.5;
+};
+
+struct Siblings {
+  // All pods of the workload.
+  PodList pods;
+  // How many it wants, if it says.
+  std::optional<int64_t> replicas;
+  // Whether a pod's plan would be an eviction, trials aside.
+  std::function<bool(const v1::Pod&)> is_due;
+};
+
+struct TurnAnswer {
+  // If set, the pod does not go now. An obstacle is one that will last.
+  std::optional<Step> wait;
+  // If set, the pod has a turn once this is recorded.
+  std::optional<v1::RestartRound> round;
+};
+
+// The first pod goes alone. The others follow once one has come back ready and with the wanted
+// size, as many at a time as the budget allows. If one comes back without it, no more go for an
+// hour.
+[[nodiscard]] TurnAnswer AskForTurn(const v1::Pod& pod, const Siblings& siblings,
+                                    RestartBudget budget, const Surroundings& around,
+                                    absl::Time now);
+
+// Takes in what has become of the pods that have had a turn.
+void ReviewRound(v1::RestartRound& round, const Siblings& siblings, const Surroundings& around,
+                 absl::Time now);
+
+// Whether a pod that had a turn has yet to be back.
+bool IsRecovering(const v1::RestartRound& round, const PodList& pods);
+
+}  // namespace snug::sizing

@@ -1,0 +1,131 @@
+#include "libs/rollout/restart_permits.h"
+
+#include "libs/planner/testing/planner_fixture.h"
+#include "libs/rollout/cluster_budget.h"
+
+namespace snug::test {
+namespace {
+
+class TurnsTest : public PlannerFixture {
+ protected:
+  void Start(int count) {
+    replicas = count;
+    for (int i = 0; i < count; ++i) Add("1/1Gi");
+  }
+
+  v1::Pod& Add(absl::string_view sizes) {
+    v1::Pod& pod = pods.emplace_back(RunningPod(sizes));
+    pod.mutable_meta()->set_uid(std::to_string(++created));
+    return pod;
+  }
+
+  // Every pod that is due asks. Returns how many may go, and removes them.
+  int Evict() {
+    sizing::Siblings siblings{.replicas = replicas, .is_due = [](const v1::Pod& pod) {
+                                return Show(pod.containers(0).resources()) == "1/1Gi";
+                              }};
+    for (const v1::Pod& pod : pods) siblings.pods.push_back(std::make_shared<v1::Pod>(pod));
+    if (record.has_round()) ReviewRound(*record.mutable_round(), siblings, Around(), now);
+    return static_cast<int>(std::erase_if(pods, [&](const v1::Pod& pod) {
+      if (!siblings.is_due(pod)) return false;
+      const sizing::TurnAnswer answer = AskForTurn(pod, siblings, {}, Around(), now);
+      if (answer.round) *record.mutable_round() = *answer.round;
+      if (answer.wait) why = answer.wait->detail;
+      return !answer.wait;
+    }));
+  }
+
+  std::vector<v1::Pod> pods;
+  int replicas = 0;
+  int created = 0;
+  std::string why;
+};
+
+TEST_F(TurnsTest, OneGoesFirstAndThenAsManyAsTheToleranceAllows) {
+  Start(5);
+  EXPECT_EQ(Evict(), 1);
+  EXPECT_EQ(Evict(), 0);
+  Add("2/2Gi").set_ready(false);
+  EXPECT_EQ(Evict(), 0);
+  pods.back().set_ready(true);
+  EXPECT_EQ(Evict(), 2);
+  Add("2/2Gi");
+  Add("2/2Gi").set_ready(false);
+  EXPECT_EQ(Evict(), 1);
+}
+
+TEST_F(TurnsTest, CountsPodsThatAreNotReadyForOtherReasons) {
+  Start(2);
+  pods.pop_back();
+  Add("2/2Gi").set_ready(false);
+  EXPECT_EQ(Evict(), 0);
+  EXPECT_EQ(why, "only 1 of 2 pods are ready");
+}
+
+TEST_F(TurnsTest, ASingleReplicaStaysUnlessMinReplicasSaysOtherwise) {
+  Start(1);
+  EXPECT_EQ(Evict(), 0);
+  EXPECT_THAT(why, testing::HasSubstr("minReplicas of 2"));
+  policy.set_min_replicas(1);
+  EXPECT_EQ(Evict(), 1);
+}
+
+TEST_F(TurnsTest, AWorkloadThatStatesNoReplicasStillHasABudget) {
+  Start(4);
+  sizing::Siblings siblings;
+  for (const v1::Pod& pod : pods) siblings.pods.push_back(std::make_shared<v1::Pod>(pod));
+  *record.mutable_round() = AskForTurn(pods[0], siblings, {}, Around(), now).round.value();
+  EXPECT_FALSE(AskForTurn(pods[0], siblings, {}, Around(), now).wait);
+  EXPECT_TRUE(AskForTurn(pods[1], siblings, {}, Around(), now).wait);
+}
+
+TEST_F(TurnsTest, AReplacementThatComesBackUnchangedStopsEvictionsForAnHour) {
+  Start(4);
+  Evict();
+  Add("1/1Gi");
+  Advise("300m/500Mi");
+  EXPECT_EQ(Evict(), 0);
+  EXPECT_THAT(why, testing::HasSubstr("is the webhook reachable?"));
+  now += absl::Minutes(59);
+  EXPECT_EQ(Evict(), 0);
+  now += absl::Minutes(1);
+  EXPECT_EQ(Evict(), 1);
+}
+
+TEST_F(TurnsTest, KatalystReplacesOnePodAtATime) {
+  policy.mutable_exact();
+  Start(5);
+  Evict();
+  Add("2/2Gi");
+  EXPECT_EQ(Evict(), 1);
+}
+
+TEST(ClusterBudgetTest, FiveThousandDuePodsRestartAtTheBudgetsPace) {
+  const sizing::ClusterBudget budget;
+  sizing::ClusterLedger ledger;
+  const auto granted = [&](absl::Time now) {
+    int count = 0;
+    for (int workload = 0; workload < 5000; ++workload)
+      count +=
+          budget.Spend(ledger, std::to_string(workload + (now == kNow ? 0 : 5000)), now) ? 1 : 0;
+    return count;
+  };
+  EXPECT_EQ(granted(kNow), 10);
+  // None of them is back yet.
+  EXPECT_EQ(granted(kNow + absl::Seconds(15)), 0);
+  ledger.recovering.clear();
+  EXPECT_EQ(granted(kNow + absl::Seconds(15)), 3);
+}
+
+TEST(ClusterBudgetTest, UndosInFiveWorkloadsWithinAnHourStopAllShrinking) {
+  const sizing::ClusterBudget budget;
+  sizing::ClusterLedger ledger;
+  budget.CountUndo(ledger, "old", kNow - absl::Hours(1));
+  for (const char* workload : {"a", "a", "b", "c", "d"}) budget.CountUndo(ledger, workload, kNow);
+  EXPECT_LT(ledger.shrinking_stopped_until, kNow);
+  budget.CountUndo(ledger, "e", kNow);
+  EXPECT_EQ(ledger.shrinking_stopped_until, kNow + absl::Hours(6));
+}
+
+}  // namespace
+}  // namespace snug::test

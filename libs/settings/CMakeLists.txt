@@ -1,0 +1,1 @@
+snug_library(settings SOURCES settings.cc PUBLIC snug::apis)

@@ -1,0 +1,112 @@
+#include "libs/workloads/owner_chain.h"
+
+#include <array>
+#include <optional>
+#include <tuple>
+
+#include <absl/algorithm/container.h>
+
+#include "libs/resources/selector.h"
+#include "libs/resources/update_mode.h"
+
+namespace snug::sizing {
+namespace {
+
+// Owner references can form a cycle.
+constexpr int kLongestChain = 8;
+
+// Deployments name their ReplicaSets <name>-<pod-template-hash>, and CronJobs their Jobs
+// <name>-<scheduled time in minutes>.
+std::optional<v1::ObjectRef> OwnerByName(const v1::ObjectRef& child, const v1::ObjectMeta& pod,
+                                         const WorkloadLookup& lookup) {
+  const size_t dash = child.name().rfind('-');
+  if (dash == std::string::npos) return std::nullopt;
+  const std::string stem = child.name().substr(0, dash);
+  const std::string suffix = child.name().substr(dash + 1);
+  if (child.kind() == "ReplicaSet") {
+    const auto hash = pod.labels().find("pod-template-hash");
+    if (hash != pod.labels().end() && hash->second == suffix) return Ref("Deployment", stem);
+  }
+  if (child.kind() == "Job" && suffix.find_first_not_of("0123456789") == std::string::npos) {
+    // People also number their Jobs, so the CronJob has to exist.
+    if (v1::ObjectRef cron_job = Ref("CronJob", stem); lookup(cron_job)) return cron_job;
+  }
+  return std::nullopt;
+}
+
+bool HasOptedIn(const v1::Workload* workload, const v1::ObjectMeta& pod) {
+  return workload != nullptr && workload->opted_in() && MeetsAll(pod, workload->policy_selector());
+}
+
+}  // namespace
+
+v1::ObjectRef Ref(const std::string& kind, const std::string& name) {
+  v1::ObjectRef ref;
+  ref.set_kind(kind);
+  ref.set_name(name);
+  return ref;
+}
+
+bool IsBuiltInKind(const std::string& kind) {
+  constexpr std::array kKinds{"CronJob",     "DaemonSet",  "Deployment",           "Job",
+                              "StatefulSet", "ReplicaSet", "ReplicationController"};
+  return absl::c_linear_search(kKinds, kind);
+}
+
+std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
+  if (!pod.has_controller()) return {};
+  const auto selects = [&](const v1::ObjectRef& custom) {
+    const std::shared_ptr<const v1::Workload> scale = lookup(custom);
+    return !scale || scale->selector().empty() || Selects(*scale, pod);
+  };
+  if (!IsBuiltInKind(pod.controller().kind()))
+    return selects(pod.controller()) ? std::vector{pod.controller()} : std::vector<v1::ObjectRef>();
+
+  v1::ObjectRef top = pod.controller();
+  for (int depth = 0; depth < kLongestChain; ++depth) {
+    const std::shared_ptr<const v1::Workload> workload = lookup(top);
+    if (!workload) {
+      std::optional<v1::ObjectRef> owner = OwnerByName(top, pod, lookup);
+      if (!owner) return {top};
+      top = *std::move(owner);
+    } else if (IsBuiltInKind(workload->meta().controller().kind())) {
+      top = workload->meta().controller();
+    } else if (!workload->selector().empty() && !Selects(*workload, pod)) {
+      return {};
+    } else if (workload->meta().has_controller() && selects(workload->meta().controller())) {
+      return {top, workload->meta().controller()};
+    } else {
+      return {top};
+    }
+  }
+  return {};
+}
+
+bool BelongsTo(const v1::ObjectMeta& pod, const v1::ObjectRef& workload,
+               const WorkloadLookup& lookup) {
+  return absl::c_any_of(TargetsOf(pod, lookup), std::bind_front(IsSame, std::cref(workload)));
+}
+
+bool Outranks(const v1::SizingPolicy& policy, const v1::SizingPolicy& other) {
+  const auto rank = [](const v1::SizingPolicy& each) {
+    return std::tuple(!IsOn(each), each.enrolled() == IsOn(each),
+                      each.meta().created_unix_seconds(), each.meta().name());
+  };
+  return rank(policy) < rank(other);
+}
+
+std::shared_ptr<const v1::SizingPolicy> GoverningPolicy(const v1::ObjectMeta& pod,
+                                                        const PolicyList& policies,
+                                                        const WorkloadLookup& lookup) {
+  if (policies.empty()) return nullptr;
+  std::shared_ptr<const v1::SizingPolicy> best;
+  for (const v1::ObjectRef& target : TargetsOf(pod, lookup)) {
+    for (const auto& policy : policies) {
+      if (!Targets(*policy, target) || (best && Outranks(*best, *policy))) continue;
+      if (!policy->has_exact() || HasOptedIn(lookup(target).get(), pod)) best = policy;
+    }
+  }
+  return best;
+}
+
+}  // namespace snug::sizing

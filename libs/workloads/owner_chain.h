@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "libs/resources/object_list.h"
+#include "snug/v1/meta.pb.h"
+#include "snug/v1/policy.pb.h"
+#include "snug/v1/workload.pb.h"
+
+namespace snug::sizing {
+
+// Finds a workload in the namespace at hand; null if it is not known.
+using WorkloadLookup = std::function<std::shared_ptr<const v1::Workload>(const v1::ObjectRef&)>;
+
+v1::ObjectRef Ref(const std::string& kind, const std::string& name);
+
+inline bool IsSame(const v1::ObjectRef& a, const v1::ObjectRef& b) {
+  return a.name() == b.name() && a.kind() == b.kind();
+}
+
+// Whether Snug watches workloads of this kind.
+bool IsBuiltInKind(const std::string& kind);
+
+// What a policy may target to govern the pod: its top-most built-in controller, and a custom
+// controller above that. A ReplicaSet or Job that is too new to be known is traced by its name.
+std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup);
+
+// Whether the workload is one of those.
+bool BelongsTo(const v1::ObjectMeta& pod, const v1::ObjectRef& workload,
+               const WorkloadLookup& lookup);
+
+inline bool Targets(const v1::SizingPolicy& policy, const v1::ObjectRef& workload) {
+  return IsSame(policy.target(), workload);
+}
+
+// One that is not off comes first. Snug's own comes after the others that are on, and before the
+// others that are off. Then the oldest, then by name.
+bool Outranks(const v1::SizingPolicy& policy, const v1::SizingPolicy& other);
+
+// Of the policies that target the pod, the one that outranks the others.
+std::shared_ptr<const v1::SizingPolicy> GoverningPolicy(const v1::ObjectMeta& pod,
+                                                        const PolicyList& policies,
+                                                        const WorkloadLookup& lookup);
+
+}  // namespace snug::sizing

@@ -1,0 +1,103 @@
+#include "services/quota/quota_reconciler.h"
+
+#include "libs/apis/elastic_quota.h"
+#include "libs/base/status.h"
+
+namespace snug::quota {
+namespace {
+
+// A rollout's many changes become few writes.
+constexpr absl::Duration kGatherTime = absl::Milliseconds(100);
+
+}  // namespace
+
+Accountant::Accountant(runtime::Service& service)
+    : controller_(service),
+      queue_(controller_.AddQueue("quotas", std::bind_front(&Accountant::Reconcile, this))),
+      pods_(controller_.mirrors().Add<v1::Pod>(apis::kPod.Id(),
+                                               std::bind_front(&Accountant::OnPod, this))),
+      gauges_(service.registry()) {
+  for (const apis::Kind& kind : apis::kElasticQuotas) {
+    quotas_.emplace_back(
+        kind, controller_.mirrors().Add<v1::ElasticQuota>(kind.Id(), [this](const ObjectKey& key) {
+          queue_.Add({.ns = key.ns}, kGatherTime);
+        }));
+  }
+}
+
+absl::Status Accountant::Serve() { return controller_.Serve(); }
+
+void Accountant::OnPod(const ObjectKey& key) {
+  const std::scoped_lock lock(mutex_);
+  if (counted_.contains(key.ns) && ledger_.Update(key, pods_.Find(key).get()))
+    queue_.Add({.ns = key.ns}, kGatherTime);
+}
+
+ResourceList Accountant::UsedFor(const v1::ElasticQuota& quota) {
+  const std::string& ns = quota.meta().namespace_();
+  const std::scoped_lock lock(mutex_);
+  if (counted_.insert(ns).second) {
+    for (const ObjectKey& key : pods_.Keys(ns)) ledger_.Update(key, pods_.Find(key).get());
+  }
+  return ledger_.UsedFor(quota);
+}
+
+absl::StatusOr<runtime::Requeue> Accountant::Reconcile(const ObjectKey& key,
+                                                       const std::stop_token& stop) {
+  if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
+  absl::Status status;
+  QuotaGauges::Values values;
+  bool has_quota = false;
+  for (const auto& [kind, mirror] : quotas_) {
+    const auto quotas = mirror.List(key.ns);
+    has_quota = has_quota || !quotas.empty();
+    for (const auto& quota : quotas) {
+      if (controller_.writer().RecordIfMalformed(kind, quota->meta(), stop)) continue;
+      const ResourceList used = UsedFor(*quota);
+      QuotaGauges::Measure(*quota, used, values);
+      status.Update(Sync(kind, *quota, used, stop));
+      Warn(kind, *quota, quotas.size(), stop);
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  if (!has_quota && counted_.erase(key.ns) > 0) ledger_.Forget(key.ns);
+  gauges_.Show(key.ns, std::move(values));
+  SNUG_RETURN_IF_ERROR(status);
+  return runtime::kNever;
+}
+
+void Accountant::Warn(const apis::Kind& kind, const v1::ElasticQuota& quota,
+                      size_t quotas_in_namespace, const std::stop_token& stop) {
+  const auto warn = [&](const char* reason, const char* message) {
+    controller_.writer().Record(
+        kind, quota.meta(),
+        {.warning = true, .reason = reason, .message = message, .quiet_for = kube::kEventLifetime},
+        stop);
+  };
+  if (quotas_in_namespace > 1)
+    warn("SeveralQuotas", "The namespace has more than one ElasticQuota; each counts all its pods");
+  if (!quota.max().empty() && (!quota.max().contains("cpu") || !quota.max().contains("memory"))) {
+    warn("IncompleteMax",
+         "spec.max leaves out cpu or memory, which the CapacityScheduling plugin reads as a limit "
+         "of 0");
+  }
+}
+
+absl::Status Accountant::Sync(const apis::Kind& kind, const v1::ElasticQuota& quota,
+                              const ResourceList& used, const std::stop_token& stop) {
+  if (used == FromProto(quota.used())) return absl::OkStatus();
+
+  const v1::ObjectMeta& meta = quota.meta();
+  kube::Writer& writer = controller_.writer();
+  SNUG_RETURN_IF_ERROR(writer.ApplyToStatus(
+      kind, meta, {.body = apis::UsedPatch(quota, used), .why = "usage changed"}, stop));
+  writer.Record(kind, meta,
+                {.reason = "Synced",
+                 .message = absl::StrCat("Elastic Quota ", meta.namespace_(), "/", meta.name(),
+                                         " synced successfully"),
+                 .quiet_for = absl::Minutes(1)},
+                stop);
+  return absl::OkStatus();
+}
+
+}  // namespace snug::quota

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "libs/runtime/controller.h"
+#include "services/quota/gauges.h"
+#include "services/quota/namespace_usage.h"
+
+namespace snug::quota {
+
+// Keeps `status.used` of every ElasticQuota equal to the ledger. Its unit of work is a namespace.
+class Accountant {
+ public:
+  explicit Accountant(runtime::Service& service);
+
+  absl::Status Serve();
+
+ private:
+  void OnPod(const ObjectKey& key);
+  ResourceList UsedFor(const v1::ElasticQuota& quota);
+  absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  void Warn(const apis::Kind& kind, const v1::ElasticQuota& quota, size_t quotas_in_namespace,
+            const std::stop_token& stop);
+  absl::Status Sync(const apis::Kind& kind, const v1::ElasticQuota& quota, const ResourceList& used,
+                    const std::stop_token& stop);
+
+  runtime::Controller controller_;
+  runtime::WorkQueue& queue_;
+  const bus::Mirror<v1::Pod> pods_;
+  std::vector<std::pair<apis::Kind, bus::Mirror<v1::ElasticQuota>>> quotas_;
+
+  std::mutex mutex_;
+  // The namespaces that have a quota. Only their pods are in the ledger.
+  std::set<std::string> counted_;
+  Ledger ledger_;
+  QuotaGauges gauges_;
+};
+
+}  // namespace snug::quota

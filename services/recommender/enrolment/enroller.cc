@@ -1,0 +1,135 @@
+#include "services/recommender/enrolment/enroller.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
+#include "libs/apis/enrolment.h"
+#include "libs/apis/vpa.h"
+#include "libs/base/hash.h"
+#include "libs/base/status.h"
+
+namespace snug::recommender {
+namespace {
+
+constexpr const apis::Kind& kVpa = apis::kVerticalPodAutoscaler;
+
+// A manifest's own VPA comes a moment after its workload.
+constexpr absl::Duration kSettleTime = absl::Milliseconds(500);
+// How long the mirror may take to show a new object.
+constexpr absl::Duration kEcho = absl::Seconds(5);
+// A CRD may be upgraded.
+constexpr absl::Duration kTryModeAgain = absl::Minutes(5);
+
+// By the CRD's schema, or by the webhook of an upstream VPA that lacks the feature.
+bool RefusesMode(const absl::Status& status) {
+  return absl::IsFailedPrecondition(status) &&
+         absl::StrContains(absl::AsciiStrToLower(status.message()), "updatemode");
+}
+
+}  // namespace
+
+Enroller::Enroller(runtime::Service& service, runtime::Controller& controller)
+    : service_(service),
+      controller_(controller),
+      controls_(service, /*keeps_lease=*/false),
+      queue_(controller.AddQueue("enrolment", std::bind_front(&Enroller::Reconcile, this))),
+      view_(controller.mirrors(), [this](const ObjectKey& key) { Queue(key.ns); }),
+      namespaces_(controller.mirrors().AddWhole<v1::Namespace>(
+          apis::kNamespace.Id(), [this](const ObjectKey& key) { Queue(key.name); })) {
+  controls_.OnChange([this] {
+    for (const auto& ns : namespaces_.ListAll()) Queue(ns->meta().name());
+  });
+  controller.AddTask(std::bind_front(&runtime::Controls::Run, &controls_));
+}
+
+void Enroller::Queue(const std::string& ns) {
+  const runtime::Options& options = service_.options();
+  if (options.apis.contains("vpa") && options.IsVisible(kVpa.Id(), ns))
+    queue_.Add({.ns = ns}, kSettleTime);
+}
+
+absl::StatusOr<runtime::Requeue> Enroller::Reconcile(const ObjectKey& key,
+                                                     const std::stop_token& stop) {
+  if (!controller_.mirrors().InSync().ok() || !controls_.Readiness().ok()) return runtime::kSoon;
+  const auto ns = namespaces_.Find({.name = key.ns});
+  if (!ns || ns->meta().deleting() || !controller_.Holds(key.ns)) return runtime::kNever;
+  const view::EnrolmentPlan plan = view::PlanEnrolment(
+      *ns, controls_.Get().uninstalling ? ObjectList<v1::Workload>() : view_.AllWorkloadsIn(key.ns),
+      view_.PoliciesIn(key.ns));
+
+  absl::Status status;
+  for (const view::EnrolmentFault& fault : plan.faults) Report(*ns, fault, stop);
+  for (const auto& policy : plan.remove) {
+    const absl::Status removed =
+        controller_.writer().Delete(kVpa, policy->meta(), "it is enrolled no more", stop);
+    if (!absl::IsNotFound(removed)) status.Update(removed);
+  }
+  for (const view::EnrolledVpa& vpa : plan.write) {
+    const absl::Status written = Write(vpa, stop);
+    status.Update(written);
+    // A quota on objects, an admission policy or a missing CRD will not pass by itself.
+    if (absl::IsPermissionDenied(written) || absl::IsFailedPrecondition(written) ||
+        absl::IsNotFound(written))
+      Report(*ns,
+             {view_.WorkloadsIn(key.ns)(vpa.policy.target()), "NotEnrolled",
+              std::string(written.message())},
+             stop);
+  }
+  SNUG_RETURN_IF_ERROR(status);
+  if (!plan.write.empty() && !controller_.writer().dry_run()) return kEcho;
+  return plan.faults.empty() ? runtime::kNever : kube::kEventLifetime;
+}
+
+absl::Status Enroller::Write(const view::EnrolledVpa& vpa, const std::stop_token& stop) {
+  kube::Writer& writer = controller_.writer();
+  const v1::ObjectMeta& meta = vpa.policy.meta();
+  const bool is_new = meta.uid().empty();
+  const auto body = std::bind_front(apis::EnrolledVpaToJson, vpa.policy, vpa.target_uid);
+  const auto send = [&](bool mode_in_annotation) {
+    const kube::Patch patch{.body = body(mode_in_annotation), .why = "enrolment"};
+    return is_new ? writer.Create(kVpa, {.ns = meta.namespace_()}, patch, stop)
+                  : writer.Apply(kVpa, meta, patch, stop);
+  };
+  const std::string deed = body(false);
+  if (WasDone(deed)) return absl::OkStatus();
+
+  const std::string refusal = absl::StrCat("refused ", apis::VpaModeName(vpa.policy.mode()));
+  absl::Status status = send(WasDone(refusal));
+  if (RefusesMode(status)) {
+    NoteDone(refusal, kTryModeAgain);
+    status = send(true);
+  }
+  if (status.ok()) NoteDone(deed, is_new && !writer.dry_run() ? kEcho : absl::Hours(1));
+  return status;
+}
+
+void Enroller::Report(const v1::Namespace& ns, const view::EnrolmentFault& fault,
+                      const std::stop_token& stop) {
+  v1::ObjectMeta object = fault.workload ? fault.workload->meta() : ns.meta();
+  const std::string deed = object.uid() + fault.message;
+  if (WasDone(deed)) return;
+  NoteDone(deed, kube::kEventLifetime);
+  // A namespace's Event goes into that namespace, where its users look.
+  object.set_namespace_(ns.meta().name());
+  controller_.writer().Record(
+      fault.workload ? *apis::FindWorkloadKind(fault.workload->kind()) : apis::kNamespace, object,
+      {.warning = true, .reason = fault.reason, .message = fault.message}, stop);
+}
+
+bool Enroller::WasDone(const std::string& deed) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = done_until_.find(StableHash(deed));
+  return found != done_until_.end() && Instant::Now() < found->second;
+}
+
+void Enroller::NoteDone(const std::string& deed, absl::Duration good_for) {
+  const Instant now = Instant::Now();
+  const std::scoped_lock lock(mutex_);
+  if (now >= next_sweep_) {
+    std::erase_if(done_until_, [&](const auto& entry) { return entry.second <= now; });
+    next_sweep_ = now + absl::Minutes(1);
+  }
+  done_until_[StableHash(deed)] = now + good_for;
+}
+
+}  // namespace snug::recommender

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "libs/cluster_state/enrolment.h"
+#include "libs/cluster_state/policy_view.h"
+#include "libs/controls/controls.h"
+#include "libs/runtime/controller.h"
+
+namespace snug::recommender {
+
+// Keeps the VPAs that the label `snug.dev/mode` asks for. Its unit of work is a namespace.
+class Enroller {
+ public:
+  Enroller(runtime::Service& service, runtime::Controller& controller);
+
+ private:
+  void Queue(const std::string& ns);
+  absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  absl::Status Write(const view::EnrolledVpa& vpa, const std::stop_token& stop);
+  void Report(const v1::Namespace& ns, const view::EnrolmentFault& fault,
+              const std::stop_token& stop);
+
+  // What was done lately is not repeated, though the mirror may not show it yet, or ever.
+  bool WasDone(const std::string& deed);
+  void NoteDone(const std::string& deed, absl::Duration good_for);
+
+  runtime::Service& service_;
+  runtime::Controller& controller_;
+  runtime::Controls controls_;
+  runtime::WorkQueue& queue_;
+  const view::PolicyView view_;
+  const bus::Mirror<v1::Namespace> namespaces_;
+
+  std::mutex mutex_;
+  std::map<uint64_t, Instant> done_until_;
+  Instant next_sweep_;
+};
+
+}  // namespace snug::recommender

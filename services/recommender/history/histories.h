@@ -1,0 +1,111 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "libs/base/time.h"
+#include "services/recommender/history/learner.h"
+
+namespace snug::recommender {
+
+struct WorkloadKey {
+  std::string ns;
+  std::string kind;
+  std::string name;
+
+  static WorkloadKey Of(const std::string& ns, const v1::ObjectRef& ref) {
+    return {.ns = ns, .kind = ref.kind(), .name = ref.name()};
+  }
+  std::string ToString() const { return ns + "/" + kind + "/" + name; }
+  friend auto operator<=>(const WorkloadKey&, const WorkloadKey&) = default;
+};
+
+// One workload's learner, as threads share it. Nobody holds its lock during a request.
+class History {
+ public:
+  History(WorkloadKey key, const forecast::Settings& flags)
+      : key_(std::move(key)), learner_(flags) {}
+
+  const WorkloadKey& key() const { return key_; }
+
+  template <typename Function>
+  auto With(const Function& function) {
+    const std::scoped_lock lock(mutex_);
+    return function(learner_);
+  }
+
+  // The learner keeps a copy without the status, which is most of a policy.
+  void Follow(const v1::SizingPolicy& policy) {
+    const std::scoped_lock lock(mutex_);
+    if (policy.meta().resource_version() == followed_version_) return;
+    followed_version_ = policy.meta().resource_version();
+    auto spec = std::make_shared<v1::SizingPolicy>(policy);
+    spec->clear_meta();
+    spec->clear_status();
+    learner_.Follow(std::move(spec));
+  }
+
+  // After a load or a save has failed, the next waits for this time, or for another version of the
+  // saved object. Only the worker that has the namespace uses them.
+  Instant retry_at;
+  std::string tried_version;
+
+ private:
+  const WorkloadKey key_;
+  std::mutex mutex_;
+  Learner learner_;
+  std::optional<std::string> followed_version_;
+};
+
+// The workloads that this replica learns about. Thread-safe; `flags` must outlive it.
+class Histories {
+ public:
+  using List = std::vector<std::shared_ptr<History>>;
+
+  explicit Histories(const forecast::Settings& flags) : flags_(flags) {}
+
+  // Null if there is none.
+  std::shared_ptr<History> Find(const WorkloadKey& key) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = histories_.find(key);
+    return found == histories_.end() ? nullptr : found->second;
+  }
+
+  std::shared_ptr<History> FindOrAdd(const WorkloadKey& key) {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<History>& history = histories_[key];
+    if (!history) history = std::make_shared<History>(key, flags_);
+    return history;
+  }
+
+  // An empty namespace means all.
+  List In(const std::string& ns) const {
+    const std::scoped_lock lock(mutex_);
+    List list;
+    for (auto at = histories_.lower_bound({.ns = ns});
+         at != histories_.end() && (ns.empty() || at->first.ns == ns); ++at)
+      list.push_back(at->second);
+    return list;
+  }
+
+  void Remove(const WorkloadKey& key) {
+    const std::scoped_lock lock(mutex_);
+    histories_.erase(key);
+  }
+
+  size_t size() const {
+    const std::scoped_lock lock(mutex_);
+    return histories_.size();
+  }
+
+ private:
+  const forecast::Settings& flags_;
+  mutable std::mutex mutex_;
+  std::map<WorkloadKey, std::shared_ptr<History>> histories_;
+};
+
+}  // namespace snug::recommender

@@ -1,0 +1,219 @@
+#include "services/recommender/history/history_store.h"
+
+#include <atomic>
+#include <future>
+
+#include <absl/algorithm/container.h>
+#include <absl/time/clock.h>
+
+#include "libs/apis/checkpoint.h"
+#include "libs/apis/fields.h"
+#include "libs/apis/usage_history.h"
+#include "libs/base/status.h"
+
+namespace snug::recommender {
+namespace {
+
+constexpr absl::Duration kRetrySaveAfter = absl::Seconds(10);
+constexpr absl::Duration kRetryUnreadableAfter = absl::Minutes(5);
+constexpr size_t kHandOverThreads = 16;
+
+v1::ObjectRef RefOf(const WorkloadKey& workload) {
+  return sizing::Ref(workload.kind, workload.name);
+}
+
+ObjectKey ObjectOf(const WorkloadKey& workload) {
+  return {.ns = workload.ns, .name = apis::UsageHistoryName(RefOf(workload))};
+}
+
+}  // namespace
+
+HistoryStore::HistoryStore(runtime::Service& service, runtime::Controller& controller,
+                           bool fetch_past, const bus::OnChange& on_change)
+    : client_(service.client()),
+      writer_(controller.writer()),
+      hand_over_writer_(controller.hand_over_writer()),
+      fetch_past_(fetch_past),
+      summaries_(controller.mirrors().Add<v1::UsageSummary>(apis::kUsageHistory.Id(), on_change)),
+      loads_(service.registry().Counter("snug_history_loads_total",
+                                        "Histories taken up, by what they started from.")) {}
+
+absl::StatusOr<HistoryStore::Stored> HistoryStore::Read(const WorkloadKey& workload,
+                                                        const std::stop_token& stop) {
+  const ObjectKey key = ObjectOf(workload);
+  Stored stored;
+  stored.summary.mutable_meta()->set_namespace_(key.ns);
+  stored.summary.mutable_meta()->set_name(key.name);
+  const absl::StatusOr<JsonDocument> object =
+      client_.FetchIfExists(apis::kUsageHistory.Path(key), stop);
+  if (absl::IsPermissionDenied(object.status())) {
+    stored.problem = object.status();
+    return stored;
+  }
+  SNUG_RETURN_IF_ERROR(Annotate(object.status(), "reading UsageHistory " + key.ToString()));
+  if (!object->root()) return stored;
+
+  *stored.summary.mutable_meta() = apis::ReadMeta(object->root());
+  stored.problem = [&]() -> absl::Status {
+    SNUG_ASSIGN_OR_RETURN(stored.state, apis::SavedHistoryFromJson(object->root()));
+    SNUG_ASSIGN_OR_RETURN(stored.summary, apis::UsageSummaryFromJson(object->root()));
+    return absl::OkStatus();
+  }();
+  return stored;
+}
+
+absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
+                                Checkpoints& checkpoints, const std::stop_token& stop) {
+  if (history.With(std::mem_fn(&Learner::IsLoaded))) return absl::OkStatus();
+  if (Instant::Now() < history.retry_at && history.tried_version == VersionOf(history.key()))
+    return absl::OkStatus();
+
+  SNUG_ASSIGN_OR_RETURN(Stored stored, Read(history.key(), stop));
+  const bool exists = !stored.summary.meta().uid().empty();
+  const char* source = "saved";
+  if (exists && stored.problem.ok()) {
+    stored.problem = history.With([&](Learner& learner) {
+      const absl::Status status = learner.Restore(stored.summary, stored.state, absl::Now());
+      if (!fetch_past_) learner.StopFetching();
+      return status;
+    });
+  }
+  if (!stored.problem.ok()) {
+    source = "unreadable";
+    Suspend(history, stored, stop);
+  } else if (!exists) {
+    const bool is_new = !history.With(std::mem_fn(&Learner::WasEverLoaded));
+    SNUG_ASSIGN_OR_RETURN(const bool imported,
+                          is_new ? Import(history, policies, checkpoints, stop) : false);
+    source = imported ? "checkpoint" : "nothing";
+    history.With(
+        [&](Learner& learner) { learner.Begin(fetch_past_ && is_new && !imported, absl::Now()); });
+  }
+  if (stored.problem.ok()) history.retry_at = Instant();
+  loads_.Add({{"source", source}}).Increment();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> HistoryStore::Import(History& history, const PolicyList& policies,
+                                          Checkpoints& checkpoints, const std::stop_token& stop) {
+  if (!checkpoints) {
+    SNUG_ASSIGN_OR_RETURN(
+        checkpoints,
+        Annotate(client_.FetchIfExists(apis::kCheckpoint.Path({.ns = history.key().ns}), stop),
+                 "listing checkpoints"));
+  }
+  bool imported = false;
+  for (const Json object : (*checkpoints)["items"].Items()) {
+    const absl::string_view vpa = object["spec"]["vpaObjectName"].Text();
+    if (absl::c_none_of(policies, [&](const auto& policy) {
+          return !policy->has_exact() && policy->meta().name() == vpa;
+        }))
+      continue;
+    const absl::Status status = history.With([&](Learner& learner) -> absl::Status {
+      SNUG_ASSIGN_OR_RETURN(const v1::Checkpoint checkpoint, apis::CheckpointFromJson(object));
+      return learner.Import(checkpoint, absl::Now());
+    });
+    imported = imported || status.ok();
+    if (status.ok()) continue;
+    writer_.Record(apis::kCheckpoint, apis::ReadMeta(object),
+                   {.warning = true,
+                    .reason = "NotImported",
+                    .message = std::string(status.message()),
+                    .quiet_for = kube::kEventLifetime},
+                   stop);
+  }
+  return imported;
+}
+
+void HistoryStore::Suspend(History& history, const Stored& stored, const std::stop_token& stop) {
+  const std::string why =
+      absl::StrCat("UsageHistory ", stored.summary.meta().name(),
+                   " is left alone, and the advice holds: ", stored.problem.message());
+  history.With([&](Learner& learner) { learner.Suspend(why); });
+  history.retry_at = Instant::Now() + kRetryUnreadableAfter;
+  history.tried_version = stored.summary.meta().resource_version();
+  writer_.Record(apis::kUsageHistory, stored.summary.meta(),
+                 {.warning = true,
+                  .reason = "HistoryUnreadable",
+                  .message = why,
+                  .quiet_for = kube::kEventLifetime},
+                 stop);
+}
+
+void HistoryStore::Save(History& history, const std::stop_token& stop) {
+  if (Instant::Now() < history.retry_at) return;
+  const absl::Status status = Write(history, /*handing_over=*/false, stop);
+  if (status.ok() || stop.stop_requested()) return;
+  history.retry_at = Instant::Now() + kRetrySaveAfter;
+  log::Warning("cannot save a history", {{"workload", history.key().ToString()}, status});
+}
+
+// Reads first, so as never to overwrite what this release does not understand.
+absl::Status HistoryStore::Write(History& history, bool handing_over, const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const Stored stored, Read(history.key(), stop));
+  if (!stored.problem.ok()) {
+    if (!handing_over) Suspend(history, stored, stop);
+    return absl::OkStatus();
+  }
+  Learner::Snapshot snapshot =
+      history.With([](const Learner& learner) { return learner.TakeSnapshot(absl::Now()); });
+
+  const v1::ObjectMeta& meta = *snapshot.summary.mutable_meta() = stored.summary.meta();
+  *snapshot.summary.mutable_target() = RefOf(history.key());
+  const kube::Patch patch{.body = apis::UsageHistoryToJson(snapshot.summary, snapshot.state),
+                          .why = handing_over ? "hand-over" : "new history"};
+  kube::Writer& writer = handing_over ? hand_over_writer_ : writer_;
+  SNUG_RETURN_IF_ERROR(meta.uid().empty() ? writer.Create(apis::kUsageHistory,
+                                                          {.ns = meta.namespace_()}, patch, stop)
+                                          : writer.Apply(apis::kUsageHistory, meta, patch, stop));
+  history.With([&](Learner& learner) { learner.Saved(snapshot, absl::Now()); });
+  return absl::OkStatus();
+}
+
+void HistoryStore::HandOver(const Histories::List& histories) {
+  if (histories.empty()) return;
+  const std::stop_source deadline;
+  std::atomic<size_t> next = 0;
+  std::atomic<size_t> unsaved = 0;
+  const auto save_some = [&] {
+    for (size_t index = next++; index < histories.size(); index = next++) {
+      History& history = *histories[index];
+      if (!history.With(std::mem_fn(&Learner::HasUnsaved))) continue;
+      absl::Status status = absl::AbortedError("not tried");
+      // A worker's last save may get in between.
+      for (int attempt = 0; attempt < 2 && !status.ok() && !deadline.stop_requested(); ++attempt)
+        status = Write(history, /*handing_over=*/true, deadline.get_token());
+      if (!status.ok()) ++unsaved;
+    }
+  };
+  std::array<std::future<void>, kHandOverThreads> savers;
+  for (auto& saver : savers) saver = std::async(std::launch::async, save_some);
+  const auto end = std::chrono::steady_clock::now() +
+                   absl::ToChronoMilliseconds(runtime::Controller::kHandOverTime);
+  for (const auto& saver : savers) saver.wait_until(end);
+  deadline.request_stop();
+  for (const auto& saver : savers) saver.wait();
+  if (unsaved > 0)
+    log::Warning("handed over without the newest samples", {{"histories", unsaved.load()}});
+}
+
+absl::StatusOr<bool> HistoryStore::DeleteExpired(const std::string& ns,
+                                                 const std::stop_token& stop) {
+  const auto summaries = summaries_.List(ns);
+  for (const auto& summary : summaries) {
+    const int64_t expires = summary->expires_unix_seconds();
+    if (expires == 0 || summary->meta().deleting() || absl::Now() < absl::FromUnixSeconds(expires))
+      continue;
+    const absl::Status status =
+        writer_.Delete(apis::kUsageHistory, summary->meta(), "it has expired", stop);
+    if (!absl::IsNotFound(status)) SNUG_RETURN_IF_ERROR(status);
+  }
+  return !summaries.empty();
+}
+
+std::string HistoryStore::VersionOf(const WorkloadKey& workload) const {
+  const auto summary = summaries_.Find(ObjectOf(workload));
+  return summary ? summary->meta().resource_version() : "";
+}
+
+}  // namespace snug::recommender

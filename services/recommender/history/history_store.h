@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+
+#include "libs/runtime/controller.h"
+#include "libs/workloads/owner_chain.h"
+#include "services/recommender/history/histories.h"
+
+namespace snug::recommender {
+
+// Loads and saves histories, as UsageHistory objects. Thread-safe for distinct namespaces.
+class HistoryStore {
+ public:
+  // Upstream's checkpoints in one namespace, listed when they are first needed.
+  using Checkpoints = std::optional<JsonDocument>;
+
+  // `fetch_past`: a new history is to be filled from Prometheus.
+  HistoryStore(runtime::Service& service, runtime::Controller& controller, bool fetch_past,
+               const bus::OnChange& on_change);
+
+  // Does nothing once the history is loaded. One that was never saved starts from the checkpoints
+  // of `policies`. An object that cannot be read is no error here: the learner reports it.
+  absl::Status Load(History& history, const PolicyList& policies, Checkpoints& checkpoints,
+                    const std::stop_token& stop);
+  // A failure is logged and tried again later, as it must not hold up the advice.
+  void Save(History& history, const std::stop_token& stop);
+  // Saves as much as the time for a hand-over allows, unless the Lease was lost.
+  void HandOver(const Histories::List& histories);
+
+  // Returns whether the namespace has any object left.
+  absl::StatusOr<bool> DeleteExpired(const std::string& ns, const std::stop_token& stop);
+
+ private:
+  struct Stored {
+    // Without a UID if there is no object.
+    v1::UsageSummary summary;
+    v1::SavedHistory state;
+    // Why the object must be left alone.
+    absl::Status problem;
+  };
+
+  absl::StatusOr<Stored> Read(const WorkloadKey& workload, const std::stop_token& stop);
+  absl::Status Write(History& history, bool handing_over, const std::stop_token& stop);
+  // Returns whether there was any.
+  absl::StatusOr<bool> Import(History& history, const PolicyList& policies,
+                              Checkpoints& checkpoints, const std::stop_token& stop);
+  void Suspend(History& history, const Stored& stored, const std::stop_token& stop);
+  // Of the mirrored object; empty if there is none.
+  std::string VersionOf(const WorkloadKey& workload) const;
+
+  kube::Client& client_;
+  kube::Writer& writer_;
+  kube::Writer& hand_over_writer_;
+  const bool fetch_past_;
+  const bus::Mirror<v1::UsageSummary> summaries_;
+  Counters& loads_;
+};
+
+}  // namespace snug::recommender

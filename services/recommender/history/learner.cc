@@ -1,0 +1,341 @@
+#include "services/recommender/history/learner.h"
+
+#include <algorithm>
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include "libs/base/hash.h"
+#include "libs/base/status.h"
+#include "libs/forecast/summary.h"
+#include "libs/resources/container_policy.h"
+#include "libs/resources/containers.h"
+#include "libs/resources/update_mode.h"
+
+namespace snug::recommender {
+namespace {
+
+using forecast::ContainerHistory;
+using forecast::kHoursPerDay;
+
+// Long enough for a rollback to find its history.
+constexpr int kHoursUntilANameIsDropped = 12;
+constexpr size_t kMostEarlyKills = 16;
+// A young history has a new peak every few minutes, and lowers no limit. This is a step of 10%.
+constexpr int kLevelsPerEarlySave = 5;
+// Keeps a large --time-scale from flooding the API server.
+constexpr absl::Duration kLeastSavePeriod = absl::Seconds(10);
+
+bool IsJob(const std::string& kind) { return kind == "Job" || kind == "CronJob"; }
+
+bool IsStartingUp(const v1::Pod& pod, const v1::Container& container, absl::Time at,
+                  absl::Duration hour) {
+  // A pod that is unready for longer has some other reason.
+  constexpr absl::Duration kLongestStartUp = absl::Minutes(10);
+  // A sample is the mean over the 15 s before it.
+  const absl::Duration sample_window = hour / 240;
+  if (container.boosted()) return true;
+  // For a short job, starting is most of the work.
+  if (IsJob(pod.meta().controller().kind())) return false;
+  const absl::Time started =
+      absl::FromUnixSeconds(std::max(container.running_unix_seconds(), pod.started_unix_seconds()));
+  if (at >= started + kLongestStartUp) return false;
+  return !pod.ready() ||
+         at < std::max(started, absl::FromUnixSeconds(pod.ready_unix_seconds())) + sample_window;
+}
+
+// The planner applies the limit's ratio to the new target again, so a leak would multiply its size
+// with every kill. This keeps the result near the bound on rescues.
+int64_t LimitReached(const Size& size, const v1::Container& container) {
+  constexpr int64_t kMostGrowth = 50;
+  const int64_t limit = size.limit.value_or(Quantity()).Units();
+  const Size first = SizeOf(container.original(), Resource::kMemory);
+  if (!first.request || !first.limit) return limit;
+  return std::min(limit, std::max(first.limit->Units(),
+                                  Saturate(absl::int128(first.request->Units()) * kMostGrowth)));
+}
+
+forecast::OomKill Describe(const v1::OomKill& kill, const v1::Container& container) {
+  const Size size = SizeOf(container.has_in_force() ? container.in_force() : container.resources(),
+                           Resource::kMemory);
+  const bool evicted = kill.evicted_at_bytes() > 0;
+  const int64_t at =
+      evicted ? kill.pod().evicted_unix_seconds() : container.oom_kill().killed_unix_seconds();
+  return {.at = absl::FromUnixSeconds(at),
+          .request_bytes = size.request.value_or(Quantity()).Units(),
+          .reached_bytes = evicted ? kill.evicted_at_bytes() : LimitReached(size, container),
+          .evicted = evicted};
+}
+
+bool IsCapped(const v1::ContainerAdvice& advice) {
+  return Find(advice.target(), "memory") < Find(advice.uncapped_target(), "memory");
+}
+
+// A hash of what the planner reads, and what a restart must not change.
+uint64_t GistOf(const v1::UsageSummary& summary) {
+  std::string gist;
+  const auto add = [&](const std::optional<Quantity>& value) {
+    absl::StrAppendFormat(&gist, " %d", value ? value->nanos() : -1);
+  };
+  for (const v1::ContainerSummary& each : summary.containers()) {
+    absl::StrAppend(&gist, "\n", each.name(), each.thin() ? " thin " : " ",
+                    each.last_kill_unix_seconds());
+    const int64_t floor = FromProto(each.memory_limit_floor()).Units();
+    absl::StrAppend(&gist, " ",
+                    each.thin() ? forecast::LevelOf(floor) / kLevelsPerEarlySave : floor);
+    for (const Resource resource : kResources) add(Find(each.target(), NameOf(resource)));
+  }
+  return StableHash(gist);
+}
+
+}  // namespace
+
+void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now) {
+  // A node's clock may be ahead.
+  const absl::Time at = std::min(absl::FromUnixMillis(usage.sampled_unix_millis()), now);
+  // Usage goes by name, so an earlier sample is that of a predecessor with the same one.
+  if (pod.phase() != v1::POD_PHASE_RUNNING ||
+      at < absl::FromUnixSeconds(pod.started_unix_seconds()))
+    return;
+  // Under --time-scale, a kubelet has a new sample only every ten "hours" or so.
+  const absl::Time counted_at =
+      flags_.model == forecast::Model::kSnug ? std::max(at, now - flags_.hour) : at;
+  for (const v1::ContainerUsage& sample : usage.containers()) {
+    const v1::Container* container = FindNamed(pod.containers(), sample.name());
+    if (container == nullptr || !IsLongLived(*container) ||
+        container->activity() == v1::ACTIVITY_ASLEEP)
+      continue;
+    const std::string& uid = pod.meta().uid();
+    if (sample.has_cpu_millicores() && !IsStartingUp(pod, *container, at, flags_.hour))
+      HistoryOf(sample.name()).AddCpu(uid, sample.cpu_millicores(), counted_at);
+    // No process runs in zero bytes: it was not measured.
+    if (sample.memory_bytes() > 0)
+      HistoryOf(sample.name()).AddMemory(uid, sample.memory_bytes(), counted_at);
+    ++revision_;
+  }
+}
+
+void Learner::AddKill(const v1::OomKill& kill) {
+  if (loaded_) return Learn(kill);
+  if (early_kills_.size() == kMostEarlyKills) early_kills_.erase(early_kills_.begin());
+  early_kills_.push_back(kill);
+}
+
+void Learner::Learn(const v1::OomKill& kill) {
+  const v1::Container* container = FindNamed(kill.pod().containers(), kill.container());
+  if (container == nullptr || !IsLongLived(*container)) return;
+  const forecast::OomKill described = Describe(kill, *container);
+  const auto restored = restored_kills_.find(container->name());
+  if (restored != restored_kills_.end() && described.at <= restored->second) return;
+  ContainerHistory& history = HistoryOf(container->name());
+  history.Configure(SettingsOf(container->name()));
+  history.AddOomKill(kill.pod().meta().uid(), described);
+  ++revision_;
+}
+
+absl::Status Learner::Restore(const v1::UsageSummary& summary, const v1::SavedHistory& state,
+                              absl::Time now) {
+  forecast::WorkloadHistory restored;
+  for (const v1::SavedContainer& saved : state.containers()) {
+    SNUG_ASSIGN_OR_RETURN(ContainerHistory container,
+                          Annotate(ContainerHistory::Restore(saved, SettingsOf(saved.name())),
+                                   "container " + saved.name()));
+    restored.emplace(saved.name(), std::move(container));
+  }
+  // The hour until the next save does not begin again, or repeated crashes would put it off.
+  saved_at_ = absl::InfinitePast();
+  for (auto& [name, container] : restored) {
+    saved_at_ = std::max(saved_at_, std::min(container.last_sample(), now));
+    restored_kills_[name] = container.last_kill();
+    if (const auto live = history_.find(name); live != history_.end())
+      container.Merge(live->second);
+    history_.insert_or_assign(name, std::move(container));
+  }
+  if (state.fetched_since_unix_millis() != 0)
+    fetched_since_ = absl::FromUnixMillis(state.fetched_since_unix_millis());
+  saved_gist_ = GistOf(summary);
+  FinishLoading(now);
+  // A restart does not begin the wait for Prometheus again.
+  if (summary.meta().created_unix_seconds() != 0)
+    loaded_at_ = absl::FromUnixSeconds(summary.meta().created_unix_seconds());
+  return absl::OkStatus();
+}
+
+absl::Status Learner::Import(const v1::Checkpoint& checkpoint, absl::Time now) {
+  const std::string& name = checkpoint.container();
+  SNUG_ASSIGN_OR_RETURN(const ContainerHistory imported,
+                        ContainerHistory::Import(checkpoint.model(), SettingsOf(name), now));
+  HistoryOf(name).Merge(imported);
+  return absl::OkStatus();
+}
+
+void Learner::Begin(bool fetch_past, absl::Time now) {
+  if (fetch_past) fetched_since_ = now;
+  saved_gist_.reset();
+  ++revision_;
+  FinishLoading(now);
+}
+
+void Learner::FinishLoading(absl::Time now) {
+  loaded_ = true;
+  loaded_at_ = now;
+  unreadable_.clear();
+  for (const v1::OomKill& kill : std::exchange(early_kills_, {})) Learn(kill);
+}
+
+void Learner::AddPast(const forecast::Recording& past, absl::Duration step, absl::Time since,
+                      absl::Time now) {
+  for (const auto& [name, samples] : past) {
+    ContainerHistory earlier(SettingsOf(name));
+    for (const forecast::Sample& sample : samples) earlier.AddRecorded(sample, step);
+    HistoryOf(name).Merge(earlier);
+  }
+  fetched_since_ = since;
+  ++revision_;
+  if (since > now - flags_.hour * forecast::kHoursKept) return;
+  fetched_since_.reset();
+  for (auto& [name, container] : history_) container.Reconsider();
+  saved_at_ = absl::InfinitePast();
+}
+
+void Learner::Review(const PodList& pods, absl::Time now) {
+  NotePods(pods);
+  revision_ += std::erase_if(history_, [&](const auto& entry) {
+    const auto& [name, container] = entry;
+    return now >= container.ExpiresAt() ||
+           (!IsPresent(name) &&
+            now - container.last_sample() >= flags_.hour * kHoursUntilANameIsDropped);
+  });
+  std::set<std::string> pod_uids;
+  for (const auto& pod : pods) pod_uids.insert(pod->meta().uid());
+  for (auto& [name, container] : history_) {
+    container.ForgetPodsOtherThan(pod_uids);
+    container.Configure(SettingsOf(name));
+    if (IsLoaded()) container.Review(now);
+  }
+}
+
+void Learner::NotePods(const PodList& pods) {
+  std::map<std::string, Present> present;
+  for (const auto& pod : pods) {
+    if (pod->phase() == v1::POD_PHASE_FINISHED) continue;
+    for (const v1::Container& container : pod->containers()) {
+      Present& entry = present[container.name()];
+      // Only a kubelet that can resize reports the size in force.
+      const bool resizable =
+          !pod->fixed_size() && (container.running_unix_seconds() == 0 || container.has_in_force());
+      entry.restarts_on_resize |= !container.restarts_on_resize().empty() || !resizable;
+      RaiseTo(entry.requests, FromProto(container.awake_requests()));
+      RaiseTo(
+          entry.requests,
+          FromProto(
+              (container.boosted() ? container.before_boost() : container.resources()).requests()));
+    }
+  }
+  if (!present.empty()) present_ = std::move(present);
+}
+
+bool Learner::IsPresent(const std::string& container) const {
+  return present_.empty() || present_.contains(container);
+}
+
+ContainerHistory& Learner::HistoryOf(const std::string& container) {
+  const auto found = history_.find(container);
+  return found != history_.end() ? found->second
+                                 : history_.emplace(container, SettingsOf(container)).first->second;
+}
+
+forecast::Settings Learner::SettingsOf(const std::string& container) const {
+  const auto sharing = std::ranges::count_if(history_, [this](const auto& entry) {
+    return IsPresent(entry.first) && !PolicyFor(*policy_, entry.first).off();
+  });
+  forecast::Settings settings = forecast::SettingsFor(flags_, *policy_, container, sharing);
+  const auto present = present_.find(container);
+  settings.steady = !ResizesInPlace(*policy_) || IsJob(policy_->target().kind()) ||
+                    (present != present_.end() && present->second.restarts_on_resize);
+  return settings;
+}
+
+// The days that Prometheus has yet to give may hold the peak, but a server that is down must not
+// keep a day of live history from counting.
+bool Learner::IsThin(const ContainerHistory& container, absl::Time now) const {
+  return container.IsThin() || (flags_.model == forecast::Model::kSnug && fetched_since_ &&
+                                now - loaded_at_ < flags_.hour * kHoursPerDay);
+}
+
+Findings Learner::FindingsFor(const v1::SizingPolicy& policy, absl::Time now) const {
+  Findings findings{.fetching = FetchedSince().has_value(), .unreadable = unreadable_};
+  if (!IsLoaded()) return findings;
+  findings.advice = forecast::Advise(history_, policy);
+  std::vector<std::string> thin;
+  std::vector<std::string> capped;
+  for (const v1::ContainerAdvice& advice : findings.advice) {
+    const ContainerHistory& container = history_.at(advice.name());
+    const forecast::Settings& settings = container.settings();
+    if (IsPresent(advice.name()) && IsThin(container, now)) thin.push_back(advice.name());
+    if (IsCapped(advice) &&
+        now - container.last_kill() < settings.memory_window * settings.window_count)
+      capped.push_back(advice.name());
+  }
+  if (!thin.empty()) {
+    findings.low_confidence = absl::StrCat("Under 24 hours of history for ",
+                                           absl::StrJoin(thin, ", "), ": advice only grows pods");
+  } else if (!findings.advice.empty() || flags_.model == forecast::Model::kVpa) {
+    findings.low_confidence = "";
+  } else if (!policy.status().advice().empty()) {
+    findings.low_confidence = "No history stands behind the stored advice: it only grows pods";
+  }
+  if (!capped.empty()) {
+    findings.killed_at_cap =
+        absl::StrCat("The cap on memory causes OOM kills of ", absl::StrJoin(capped, ", "),
+                     ": raise maxAllowed to the uncappedTarget");
+  }
+  return findings;
+}
+
+forecast::AdviceList Learner::AdviceThatOnlyGrowsWhileThin(const v1::SizingPolicy& policy,
+                                                           absl::Time now) const {
+  forecast::AdviceList list = FindingsFor(policy, now).advice;
+  for (v1::ContainerAdvice& advice : list) {
+    const auto present = present_.find(advice.name());
+    if (present == present_.end() || !IsThin(history_.at(advice.name()), now)) continue;
+    for (const auto& [name, request] : present->second.requests) {
+      if (const std::optional<Quantity> target = Find(advice.uncapped_target(), name))
+        Set(*advice.mutable_uncapped_target(), name, std::max(*target, request));
+    }
+  }
+  return list;
+}
+
+v1::UsageSummary Learner::Summary(absl::Time now) const {
+  v1::UsageSummary summary = forecast::Summarize(history_, now);
+  for (v1::ContainerSummary& entry : *summary.mutable_containers())
+    entry.set_thin(IsThin(history_.at(entry.name()), now));
+  return summary;
+}
+
+bool Learner::IsSaveDue(absl::Time now) const {
+  if (!IsLoaded() || history_.empty()) return false;
+  return (HasUnsaved() && now - saved_at_ >= std::max(flags_.hour, kLeastSavePeriod)) ||
+         GistOf(Summary(now)) != saved_gist_;
+}
+
+Learner::Snapshot Learner::TakeSnapshot(absl::Time now) const {
+  Snapshot snapshot{.summary = Summary(now), .revision = revision_};
+  for (const auto& [name, container] : history_) {
+    v1::SavedContainer& saved = *snapshot.state.add_containers();
+    saved.set_name(name);
+    container.Save(saved);
+  }
+  if (fetched_since_)
+    snapshot.state.set_fetched_since_unix_millis(absl::ToUnixMillis(*fetched_since_));
+  return snapshot;
+}
+
+void Learner::Saved(const Snapshot& snapshot, absl::Time now) {
+  saved_revision_ = snapshot.revision;
+  saved_gist_ = GistOf(snapshot.summary);
+  saved_at_ = now;
+}
+
+}  // namespace snug::recommender

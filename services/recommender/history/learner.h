@@ -1,0 +1,113 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "libs/forecast/advice.h"
+#include "libs/resources/object_list.h"
+#include "services/recommender/vpa/status.h"
+#include "snug/v1/history.pb.h"
+#include "snug/v1/saved_history.pb.h"
+#include "snug/v1/usage.pb.h"
+
+namespace snug::recommender {
+
+// What is known of one workload, and whether that needs saving. It is kept by workload rather than
+// by pod labels, so it outlasts rollouts. No I/O; `flags` must outlive it.
+//
+// It learns from the start, but gives no advice and saves nothing until it has been told what was
+// saved before: by Restore, or by Begin if there was nothing.
+class Learner {
+ public:
+  struct Snapshot {
+    v1::UsageSummary summary;
+    v1::SavedHistory state;
+    uint64_t revision = 0;
+  };
+
+  explicit Learner(const forecast::Settings& flags) : flags_(flags) {}
+
+  // The policy whose profile, mode and model settings apply.
+  void Follow(std::shared_ptr<const v1::SizingPolicy> policy) { policy_ = std::move(policy); }
+
+  // Leaves out containers that are asleep or only run at start-up, and the CPU of starting up.
+  void AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now);
+  // Tolerates repeats.
+  void AddKill(const v1::OomKill& kill);
+
+  // Each changes nothing if it fails.
+  absl::Status Restore(const v1::UsageSummary& summary, const v1::SavedHistory& state,
+                       absl::Time now);
+  absl::Status Import(const v1::Checkpoint& checkpoint, absl::Time now);
+  void Begin(bool fetch_past, absl::Time now);
+  // The saved history cannot be used, so the stored advice holds until a Restore or Begin.
+  void Suspend(const std::string& why) { unreadable_ = why; }
+  bool IsLoaded() const { return loaded_ && unreadable_.empty(); }
+  bool WasEverLoaded() const { return loaded_; }
+  const std::string& unreadable() const { return unreadable_; }
+
+  // The end of the time that has yet to be fetched from Prometheus, going back; nothing if done.
+  std::optional<absl::Time> FetchedSince() const {
+    return IsLoaded() ? fetched_since_ : std::nullopt;
+  }
+  void AddPast(const forecast::Recording& past, absl::Duration step, absl::Time since,
+               absl::Time now);
+  void StopFetching() { fetched_since_.reset(); }
+
+  // Drops what has expired or belongs to pods that are gone, and brings the advice up to date.
+  void Review(const PodList& pods, absl::Time now);
+  // All but what is known from the cluster alone.
+  Findings FindingsFor(const v1::SizingPolicy& policy, absl::Time now) const;
+  // For a policy that has no condition to keep thin advice from shrinking a pod.
+  forecast::AdviceList AdviceThatOnlyGrowsWhileThin(const v1::SizingPolicy& policy,
+                                                    absl::Time now) const;
+
+  bool HasUnsaved() const {
+    return IsLoaded() && !history_.empty() && revision_ != saved_revision_;
+  }
+  // At once if others would act differently on the saved state, and otherwise hourly.
+  bool IsSaveDue(absl::Time now) const;
+  Snapshot TakeSnapshot(absl::Time now) const;
+  void Saved(const Snapshot& snapshot, absl::Time now);
+
+ private:
+  forecast::ContainerHistory& HistoryOf(const std::string& container);
+  forecast::Settings SettingsOf(const std::string& container) const;
+  void Learn(const v1::OomKill& kill);
+  void FinishLoading(absl::Time now);
+  void NotePods(const PodList& pods);
+  bool IsPresent(const std::string& container) const;
+  bool IsThin(const forecast::ContainerHistory& container, absl::Time now) const;
+  v1::UsageSummary Summary(absl::Time now) const;
+
+  struct Present {
+    bool restarts_on_resize = false;
+    // The highest among the pods.
+    ResourceList requests;
+  };
+
+  const forecast::Settings& flags_;
+  std::shared_ptr<const v1::SizingPolicy> policy_ = std::make_shared<v1::SizingPolicy>();
+  forecast::WorkloadHistory history_;
+  // By container name, as of the last time that there were pods.
+  std::map<std::string, Present> present_;
+
+  bool loaded_ = false;
+  absl::Time loaded_at_;
+  std::string unreadable_;
+  // They wait for the saved history, which may have them already.
+  std::vector<v1::OomKill> early_kills_;
+  // By container name, the last kill that the saved history had.
+  std::map<std::string, absl::Time> restored_kills_;
+  std::optional<absl::Time> fetched_since_;
+
+  uint64_t revision_ = 0;
+  uint64_t saved_revision_ = 0;
+  absl::Time saved_at_ = absl::InfinitePast();
+  std::optional<uint64_t> saved_gist_;
+};
+
+}  // namespace snug::recommender

@@ -1,0 +1,76 @@
+#include "services/recommender/simplescale/factor_evaluator.h"
+
+#include <algorithm>
+
+#include <absl/time/clock.h>
+
+#include "libs/apis/simplescale.h"
+#include "libs/base/status.h"
+#include "libs/factors/factor.h"
+
+namespace snug::recommender {
+namespace {
+
+constexpr absl::Duration kRetryAfter = absl::Seconds(10);
+
+absl::StatusOr<std::optional<double>> PeakOfLastHour(promql::Client& prometheus,
+                                                     const std::string& query, absl::Time now,
+                                                     const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const auto range, prometheus.Range({.expression = query,
+                                                            .start = now - absl::Hours(1),
+                                                            .end = now,
+                                                            .step = absl::Minutes(5)},
+                                                           stop));
+  return apis::PeakOf(range);
+}
+
+}  // namespace
+
+FactorEvaluator::FactorEvaluator(runtime::Service& service, runtime::Controller& controller,
+                                 promql::Client& prometheus)
+    : options_(service.options()),
+      controller_(controller),
+      prometheus_(prometheus),
+      queue_(controller.AddQueue("factors", std::bind_front(&FactorEvaluator::Reconcile, this))),
+      factors_(controller.mirrors().Add<v1::ScaleFactor>(
+          apis::kScaleFactor.Id(), [this](const ObjectKey& key) { queue_.Add(key); })),
+      queries_(service.registry().Counter("snug_prometheus_queries_total",
+                                          "Queries for scale factors, by result.")) {}
+
+absl::StatusOr<runtime::Requeue> FactorEvaluator::Reconcile(const ObjectKey& key,
+                                                            const std::stop_token& stop) {
+  if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
+  kube::Writer& writer = controller_.writer();
+  const auto factor = factors_.Find(key);
+  if (!factor || writer.RecordIfMalformed(apis::kScaleFactor, factor->meta(), stop))
+    return runtime::kNever;
+
+  const absl::Time now = absl::Now();
+  const absl::Duration cooldown = options_.Scaled(absl::Milliseconds(factor->cooldown_millis()));
+  const absl::Duration wait =
+      absl::FromUnixSeconds(factor->status().updated_unix_seconds()) + cooldown - now;
+  const bool can_query = factor->problem().empty() && !factor->query().empty();
+  if (can_query && wait >= absl::ZeroDuration())
+    return std::min(wait, cooldown) + absl::Milliseconds(1);
+
+  absl::StatusOr<std::optional<double>> peak = Invalid("spec.query is empty");
+  if (can_query) {
+    peak = PeakOfLastHour(prometheus_, factor->query(), now, stop);
+    queries_.Add({{"result", peak.ok() ? "ok" : "error"}}).Increment();
+  }
+  if (const std::optional<std::string> defaults =
+          peak.ok() ? apis::DefaultsPatch(*factor) : std::nullopt) {
+    // The status follows when this write comes back, with the new version.
+    SNUG_RETURN_IF_ERROR(writer.Apply(apis::kScaleFactor, factor->meta(),
+                                      {.body = *defaults, .why = "defaults"}, stop));
+    if (!writer.dry_run()) return runtime::kNever;
+  }
+  if (const std::optional<std::string> patch =
+          apis::StatusPatch(*factor, factors::NextStatus(*factor, peak, now))) {
+    SNUG_RETURN_IF_ERROR(writer.ApplyToStatus(apis::kScaleFactor, factor->meta(),
+                                              {.body = *patch, .why = "a query's result"}, stop));
+  }
+  return can_query ? options_.Scaled(kRetryAfter) : runtime::kNever;
+}
+
+}  // namespace snug::recommender

@@ -1,0 +1,120 @@
+#include "services/recommender/vpa/status.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/base/status.h"
+#include "libs/resources/conditions.h"
+#include "libs/resources/container_policy.h"
+
+namespace snug::recommender {
+namespace {
+
+constexpr double kBoundTolerance = 0.1;
+
+// Gives `advice` the stored values of each controlled resource that it lacks.
+void FillGaps(const v1::ContainerAdvice& stored, const v1::ContainerPolicy& policy,
+              v1::ContainerAdvice& advice) {
+  advice.set_name(stored.name());
+  for (const Resource resource : kResources) {
+    const std::string& name = NameOf(resource);
+    if (advice.target().contains(name) || !Controls(policy, resource)) continue;
+    Set(*advice.mutable_target(), name, Find(stored.target(), name));
+    Set(*advice.mutable_lower_bound(), name, Find(stored.lower_bound(), name));
+    Set(*advice.mutable_upper_bound(), name, Find(stored.upper_bound(), name));
+    Set(*advice.mutable_uncapped_target(), name, Find(stored.uncapped_target(), name));
+  }
+}
+
+forecast::AdviceList NextAdvice(const v1::SizingPolicy& policy, const Findings& findings) {
+  std::map<std::string, v1::ContainerAdvice> by_name;
+  for (const v1::ContainerAdvice& advice : findings.advice) by_name[advice.name()] = advice;
+  for (const v1::ContainerAdvice& stored : policy.status().advice()) {
+    const v1::ContainerPolicy& container_policy = PolicyFor(policy, stored.name());
+    const bool removed =
+        !findings.containers.empty() && !findings.containers.contains(stored.name());
+    if (!removed && !container_policy.off())
+      FillGaps(stored, container_policy, by_name[stored.name()]);
+  }
+  forecast::AdviceList list;
+  for (auto& [name, advice] : by_name) list.Add(std::move(advice));
+  return list;
+}
+
+ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& findings, bool advised,
+                             absl::Time now) {
+  Conditions conditions(policy.status().conditions(), now);
+  conditions.Remove("ConfigDeprecated");
+  const bool no_pods = findings.containers.empty();
+  const std::string reason = no_pods ? "NoPodsMatched" : "";
+  const std::string message = no_pods ? "No pods match this VPA object" : "";
+  conditions.Set("RecommendationProvided", advised ? "True" : "False", advised ? "" : reason,
+                 advised ? "" : message);
+  conditions.RaiseOrRemove("NoPodsMatched", reason, message);
+  conditions.RaiseOrRemove("ConfigUnsupported", "", findings.unsupported);
+  if (findings.low_confidence)
+    conditions.RaiseOrRemove("LowConfidence", "ShortHistory", *findings.low_confidence);
+  conditions.RaiseOrRemove("FetchingHistory", "Prometheus",
+                           findings.fetching ? "Past usage is being loaded from Prometheus" : "");
+  conditions.RaiseOrRemove("HistoryUnreadable", "HistoryUnreadable", findings.unreadable);
+  conditions.RaiseOrRemove("MaxAllowedTooLow", "OOMKilledAtCap", findings.killed_at_cap);
+  const absl::Status profile = policy.profile().empty()
+                                   ? absl::OkStatus()
+                                   : forecast::ParseProfile(policy.profile()).status();
+  conditions.RaiseOrRemove("UnknownProfile", "UnknownProfile",
+                           std::string(Annotate(profile, "snug.dev/profile").message()));
+  return conditions.List();
+}
+
+bool AreClose(const QuantityMap& stored, const QuantityMap& next) {
+  return stored.size() == next.size() && absl::c_all_of(next, [&](const auto& entry) {
+           const std::optional<Quantity> before = Find(stored, entry.first);
+           return before && std::abs((FromProto(entry.second) - *before).ToDouble()) <=
+                                kBoundTolerance * before->ToDouble();
+         });
+}
+
+bool WillDo(const v1::PolicyStatus& stored, const v1::PolicyStatus& next) {
+  const auto same_advice = [](const v1::ContainerAdvice& a, const v1::ContainerAdvice& b) {
+    return a.name() == b.name() && FromProto(a.target()) == FromProto(b.target()) &&
+           FromProto(a.uncapped_target()) == FromProto(b.uncapped_target()) &&
+           AreClose(a.lower_bound(), b.lower_bound()) && AreClose(a.upper_bound(), b.upper_bound());
+  };
+  // An older CRD drops `observedGeneration`, and writing it again would never end.
+  const bool observed = stored.observed_generation() == 0 ||
+                        stored.observed_generation() == next.observed_generation();
+  return observed && absl::c_equal(stored.advice(), next.advice(), same_advice) &&
+         SameConditions(stored.conditions(), next.conditions());
+}
+
+}  // namespace
+
+std::string WhyUnsupported(const v1::ObjectRef& target, const sizing::WorkloadLookup& lookup) {
+  const std::shared_ptr<const v1::Workload> workload = lookup(target);
+  // A custom target is unknown only until the watcher has asked for it.
+  if (!workload && !sizing::IsBuiltInKind(target.kind())) return "";
+  if (!workload)
+    return absl::StrCat("Cannot read targetRef: there is no ", target.kind(), " ", target.name());
+  if (!workload->meta().problem().empty())
+    return "Cannot read targetRef: " + workload->meta().problem();
+  const v1::ObjectRef& owner = workload->meta().controller();
+  if (!sizing::IsBuiltInKind(owner.kind())) return "";
+  return absl::StrCat("The target is not the top-most controller: it belongs to ", owner.kind(),
+                      " ", owner.name());
+}
+
+std::optional<v1::PolicyStatus> NextStatus(const v1::SizingPolicy& policy, const Findings& findings,
+                                           absl::Time now) {
+  v1::PolicyStatus next;
+  next.set_observed_generation(policy.meta().generation());
+  *next.mutable_advice() = NextAdvice(policy, findings);
+  *next.mutable_conditions() = NextConditions(policy, findings, !next.advice().empty(), now);
+  if (WillDo(policy.status(), next)) return std::nullopt;
+  return next;
+}
+
+}  // namespace snug::recommender

@@ -1,0 +1,257 @@
+#include "services/recommender/vpa/vpa_reconciler.h"
+
+#include <algorithm>
+
+#include <absl/time/clock.h>
+
+#include "libs/apis/vpa.h"
+#include "libs/bus/oom_log.h"
+#include "libs/bus/usage.h"
+#include "services/recommender/katalyst/katalyst_status.h"
+#include "services/recommender/vpa/status.h"
+
+namespace snug::recommender {
+namespace {
+
+// A manifest's objects arrive one by one; this lets them be seen together.
+constexpr absl::Duration kSettleTime = absl::Milliseconds(500);
+constexpr absl::Duration kResync = absl::Minutes(1);
+// The queue takes the key that has been due longest.
+constexpr absl::Duration kAheadOfAll = absl::Hours(-24);
+
+}  // namespace
+
+Recommender::Recommender(runtime::Service& service, runtime::Controller& controller,
+                         Options options)
+    : service_(service),
+      options_(std::move(options)),
+      controller_(controller),
+      queue_(controller.AddQueue("vpas", std::bind_front(&Recommender::Reconcile, this))),
+      view_(controller.mirrors(), [this](const ObjectKey& key) { OnChange(key.ns, kSettleTime); }),
+      pods_(controller.mirrors().Add<v1::Pod>(
+          apis::kPod.Id(), [this](const ObjectKey& key) { katalyst_.OnPodChange(key.ns); })),
+      katalyst_(service, controller, view_, pods_,
+                std::bind_front(&Recommender::AdviseKatalyst, this)),
+      samples_(service.registry()
+                   .Counter("snug_usage_samples_total", "Pods' samples taken into a history.")
+                   .Add({})),
+      workloads_(service.registry()
+                     .Gauge("snug_histories", "Workloads with a history in this replica.")
+                     .Add({})),
+      histories_(options_.settings),
+      store_(service, controller, options_.prometheus != nullptr,
+             [this](const ObjectKey& key) { queue_.Add({.ns = key.ns}, kSettleTime); }) {
+  if (options_.prometheus == nullptr) return;
+  backfill_.emplace(service.registry(), *options_.prometheus, options_.queries_per_second,
+                    options_.settings.hour, histories_,
+                    [this](const std::string& ns) { queue_.Add({.ns = ns}, kSettleTime); });
+}
+
+absl::Status Recommender::Serve() {
+  SNUG_ASSIGN_OR_RETURN(
+      const bus::Subscription usage,
+      bus::SubscribeToUsage(service_.bus(), service_.registry(), service_.options().instance,
+                            std::bind_front(&Recommender::OnUsage, this)));
+  controller_.AddTask(std::bind_front(&Recommender::FollowKills, this));
+  if (backfill_) controller_.AddTask(std::bind_front(&Backfill::Run, &*backfill_));
+  controller_.OnHandOver(std::bind_front(&Recommender::HandOver, this));
+  return controller_.Serve();
+}
+
+void Recommender::OnChange(const std::string& ns, absl::Duration delay) {
+  queue_.Add({.ns = ns}, delay);
+  katalyst_.OnChange(ns);
+}
+
+void Recommender::OnUsage(const v1::UsageBatch& batch) {
+  if (!controller_.Holds(batch.namespace_())) return;
+  const absl::Time now = absl::Now();
+  bool learned = false;
+  for (const v1::PodUsage& usage : batch.pods()) {
+    const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
+    if (!pod) continue;
+    Teach(*pod, [&](Learner& learner) {
+      learner.AddUsage(*pod, usage, now);
+      samples_.Increment();
+      learned = true;
+    });
+  }
+  if (learned) queue_.Add({.ns = batch.namespace_()});
+}
+
+void Recommender::OnKill(const v1::OomKill& kill) {
+  for (const WorkloadKey& workload :
+       Teach(kill.pod(), [&](Learner& learner) { learner.AddKill(kill); })) {
+    const std::scoped_lock lock(mutex_);
+    killed_.insert(workload);
+    queue_.Add({.ns = workload.ns}, kAheadOfAll);
+  }
+}
+
+void Recommender::FollowKills(const std::stop_token& stop) {
+  // A kill can be placed only once its namespace's policies are here, so each change of partitions
+  // reads the log again.
+  uint64_t synced_partitions = 0;
+  const auto generation = [&] {
+    const uint64_t held = controller_.HeldPartitions().to_ullong();
+    if (controller_.mirrors().InSync().ok()) synced_partitions = held;
+    return synced_partitions;
+  };
+  bus::OomLog(service_.bus(), service_.options().instance)
+      .Follow(service_.registry(), generation, std::bind_front(&Recommender::OnKill, this), stop);
+}
+
+void Recommender::HandOver(bus::Partitions partitions) {
+  Histories::List leaving = histories_.In("");
+  std::erase_if(leaving, [&](const std::shared_ptr<History>& history) {
+    return !partitions.test(bus::PartitionOf(history->key().ns));
+  });
+  for (const std::shared_ptr<History>& history : leaving) histories_.Remove(history->key());
+  workloads_.Set(static_cast<double>(histories_.size()));
+  store_.HandOver(leaving);
+}
+
+forecast::AdviceList Recommender::AdviseKatalyst(const v1::SizingPolicy& policy) {
+  const auto history =
+      histories_.Find(WorkloadKey::Of(policy.meta().namespace_(), policy.target()));
+  if (!history) return {};
+  return history->With([&](const Learner& learner) {
+    return learner.AdviceThatOnlyGrowsWhileThin(policy, absl::Now());
+  });
+}
+
+absl::StatusOr<runtime::Requeue> Recommender::Reconcile(const ObjectKey& key,
+                                                        const std::stop_token& stop) {
+  if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
+  const std::set<WorkloadKey> served = SurveyPolicies(key.ns, stop);
+  HistoryStore::Checkpoints checkpoints;
+  absl::Status status;
+  std::set<WorkloadKey> waiting = served;
+  while (!waiting.empty() && !stop.stop_requested()) {
+    // A kill does not wait for the rest of a large namespace. One of a workload that has had its
+    // turn is left to the next pass, which it has queued.
+    const WorkloadKey workload = TakeKilled(key.ns).value_or(*waiting.begin());
+    if (waiting.erase(workload) > 0) status.Update(Sync(workload, checkpoints, stop));
+  }
+  for (const std::shared_ptr<History>& history : histories_.In(key.ns)) {
+    if (!served.contains(history->key())) Retire(*history, stop);
+  }
+  workloads_.Set(static_cast<double>(histories_.size()));
+  katalyst_.OnChange(key.ns);
+
+  SNUG_ASSIGN_OR_RETURN(const bool has_saved, store_.DeleteExpired(key.ns, stop));
+  SNUG_RETURN_IF_ERROR(status);
+  return has_saved || !histories_.In(key.ns).empty() ? service_.options().Scaled(kResync)
+                                                     : runtime::kNever;
+}
+
+absl::Status Recommender::Sync(const WorkloadKey& workload, HistoryStore::Checkpoints& checkpoints,
+                               const std::stop_token& stop) {
+  const PolicyList policies = ServedFor(workload);
+  if (policies.empty() || !controller_.Holds(workload.ns)) return absl::OkStatus();
+  const PodList pods = view_.PodsOf(workload.ns, policies.front()->target(), pods_);
+  const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
+  history->Follow(*policies.front());
+  SNUG_RETURN_IF_ERROR(store_.Load(*history, policies, checkpoints, stop));
+
+  // Taken with the review, so that no advice rests on more than what is saved below.
+  std::map<std::string, Findings> findings;
+  const bool save = history->With([&](Learner& learner) {
+    const absl::Time now = absl::Now();
+    learner.Review(pods, now);
+    if (backfill_ && learner.FetchedSince()) backfill_->Notify();
+    for (const auto& policy : policies)
+      findings[policy->meta().uid()] = learner.FindingsFor(*policy, now);
+    return learner.IsSaveDue(now);
+  });
+  // In this order, a crash in between never takes back advice that was given.
+  if (save) store_.Save(*history, stop);
+  absl::Status status;
+  for (const auto& policy : policies) {
+    if (!policy->has_exact())
+      status.Update(WriteStatus(*policy, findings.at(policy->meta().uid()), pods, stop));
+  }
+  return status;
+}
+
+absl::Status Recommender::WriteStatus(const v1::SizingPolicy& policy, Findings findings,
+                                      const PodList& pods, const std::stop_token& stop) {
+  const absl::Time now = absl::Now();
+
+  for (const auto& pod : pods) {
+    for (const v1::Container& container : pod->containers())
+      findings.containers.insert(container.name());
+  }
+  findings.unsupported =
+      WhyUnsupported(policy.target(), view_.WorkloadsIn(policy.meta().namespace_()));
+  const std::optional<v1::PolicyStatus> next = NextStatus(policy, findings, now);
+  if (!next) return absl::OkStatus();
+  return controller_.writer().ApplyToStatus(
+      apis::kVerticalPodAutoscaler, policy.meta(),
+      {.body = apis::VpaStatusPatch(policy.meta(), *next), .why = "advice or conditions changed"},
+      stop);
+}
+
+void Recommender::Retire(History& history, const std::stop_token& stop) {
+  // Its policy may have come since this pass began.
+  if (!ServedFor(history.key()).empty()) return;
+  // One attempt only: its namespace may be on the way out.
+  if (history.With(std::mem_fn(&Learner::HasUnsaved))) store_.Save(history, stop);
+  if (!stop.stop_requested()) histories_.Remove(history.key());
+}
+
+std::optional<WorkloadKey> Recommender::TakeKilled(const std::string& ns) {
+  const std::scoped_lock lock(mutex_);
+  const auto first = killed_.lower_bound({.ns = ns});
+  if (first == killed_.end() || first->ns != ns) return std::nullopt;
+  return std::move(killed_.extract(first).value());
+}
+
+bool Recommender::Serves(const v1::SizingPolicy& policy) const {
+  if (policy.has_exact()) return AsksForSnugsModel(policy);
+  return policy.meta().problem().empty() &&
+         (policy.recommender() == options_.name || policy.recommender() == "snug");
+}
+
+PolicyList Recommender::ServedFor(const WorkloadKey& workload) const {
+  PolicyList policies = view_.PoliciesFor({.ns = workload.ns, .name = workload.name});
+  std::erase_if(policies, [&](const auto& policy) {
+    return policy->target().kind() != workload.kind || !Serves(*policy);
+  });
+  std::ranges::sort(policies,
+                    [](const auto& a, const auto& b) { return sizing::Outranks(*a, *b); });
+  return policies;
+}
+
+std::set<WorkloadKey> Recommender::SurveyPolicies(const std::string& ns,
+                                                  const std::stop_token& stop) {
+  std::set<WorkloadKey> served;
+  for (const ObjectKey& key : view_.vpas().Keys(ns)) {
+    const auto policy = view_.vpas().Find(key);
+    if (!policy) continue;
+    controller_.writer().RecordIfMalformed(apis::kVerticalPodAutoscaler, policy->meta(), stop);
+    if (Serves(*policy)) served.insert(WorkloadKey::Of(ns, policy->target()));
+  }
+  for (const auto& policy : view_.katalyst_vpas().List(ns)) {
+    if (Serves(*policy)) served.insert(WorkloadKey::Of(ns, policy->target()));
+  }
+  return served;
+}
+
+std::vector<WorkloadKey> Recommender::Teach(const v1::Pod& pod,
+                                            const std::function<void(Learner&)>& learn) {
+  std::vector<WorkloadKey> taught;
+  const std::string& ns = pod.meta().namespace_();
+  for (const v1::ObjectRef& target : sizing::TargetsOf(pod.meta(), view_.WorkloadsIn(ns))) {
+    const WorkloadKey workload = WorkloadKey::Of(ns, target);
+    const PolicyList policies = ServedFor(workload);
+    if (policies.empty()) continue;
+    const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
+    history->Follow(*policies.front());
+    history->With(learn);
+    taught.push_back(workload);
+  }
+  return taught;
+}
+
+}  // namespace snug::recommender

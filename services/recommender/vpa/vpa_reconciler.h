@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "libs/cluster_state/policy_view.h"
+#include "libs/runtime/controller.h"
+#include "services/recommender/history/backfill.h"
+#include "services/recommender/history/history_store.h"
+#include "services/recommender/katalyst/katalyst_sync.h"
+
+namespace snug::recommender {
+
+// Feeds the histories from the bus, and keeps the status of the policies that it serves. Its unit
+// of work is a namespace, as that is how usage arrives.
+class Recommender {
+ public:
+  struct Options {
+    std::string name = "default";
+    forecast::Settings settings;
+    // If set, new histories are filled from it.
+    promql::Client* prometheus = nullptr;
+    double queries_per_second = 20;
+  };
+
+  Recommender(runtime::Service& service, runtime::Controller& controller, Options options);
+
+  absl::Status Serve();
+
+ private:
+  void OnUsage(const v1::UsageBatch& batch);
+  void OnChange(const std::string& ns, absl::Duration delay);
+  void OnKill(const v1::OomKill& kill);
+  void FollowKills(const std::stop_token& stop);
+  void HandOver(bus::Partitions partitions);
+  forecast::AdviceList AdviseKatalyst(const v1::SizingPolicy& policy);
+
+  absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  absl::Status Sync(const WorkloadKey& workload, HistoryStore::Checkpoints& checkpoints,
+                    const std::stop_token& stop);
+  absl::Status WriteStatus(const v1::SizingPolicy& policy, Findings findings, const PodList& pods,
+                           const std::stop_token& stop);
+  // Saves and frees a history that no policy asks for any more.
+  void Retire(History& history, const std::stop_token& stop);
+  std::optional<WorkloadKey> TakeKilled(const std::string& ns);
+
+  bool Serves(const v1::SizingPolicy& policy) const;
+  // The one that governs comes first.
+  PolicyList ServedFor(const WorkloadKey& workload) const;
+  // Also reports the policies that cannot be read.
+  std::set<WorkloadKey> SurveyPolicies(const std::string& ns, const std::stop_token& stop);
+  // Calls `learn` for each workload of the pod that has a served policy, and returns those.
+  std::vector<WorkloadKey> Teach(const v1::Pod& pod, const std::function<void(Learner&)>& learn);
+
+  runtime::Service& service_;
+  const Options options_;
+  runtime::Controller& controller_;
+  runtime::WorkQueue& queue_;
+  const view::PolicyView view_;
+  const view::Objects<v1::Pod> pods_;
+  KatalystSync katalyst_;
+  prometheus::Counter& samples_;
+  prometheus::Gauge& workloads_;
+  Histories histories_;
+  HistoryStore store_;
+  std::optional<Backfill> backfill_;
+
+  std::mutex mutex_;
+  // Workloads with a kill that their advice and their saved history have yet to show.
+  std::set<WorkloadKey> killed_;
+};
+
+}  // namespace snug::recommender

@@ -1,0 +1,153 @@
+#include "services/scaler/grpc/api_service.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/match.h>
+
+#include "libs/apis/pod.h"
+#include "libs/base/hash.h"
+#include "libs/base/status.h"
+#include "libs/bus/messages.h"
+#include "libs/bus/subjects.h"
+#include "libs/runtime/controller.h"
+#include "libs/telemetry/refusals.h"
+#include "services/scaler/grpc/status_report.h"
+
+namespace snug::scaler {
+namespace {
+
+// Each takes a thread.
+constexpr int kMostWatches = 32;
+constexpr size_t kMostUnreadBytes = 4 << 20;
+
+std::string TokenOf(const grpc::ServerContext& context) {
+  constexpr absl::string_view kScheme = "Bearer ";
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) return "";
+  const std::string value(header->second.begin(), header->second.end());
+  return absl::StartsWithIgnoreCase(value, kScheme) ? value.substr(kScheme.size()) : "";
+}
+
+// Decisions between the bus's thread, which must not wait, and a caller who may be slow.
+class Inbox {
+ public:
+  // `cut_off` is called once, when the caller has fallen too far behind.
+  explicit Inbox(std::function<void()> cut_off) : cut_off_(std::move(cut_off)) {}
+
+  void Put(absl::string_view payload) {
+    const std::scoped_lock lock(mutex_);
+    if (unread_bytes_ > kMostUnreadBytes) return;
+    unread_bytes_ += unread_.emplace_back(payload).size();
+    if (unread_bytes_ > kMostUnreadBytes) cut_off_();
+    wakeup_.Notify();
+  }
+
+  absl::StatusOr<std::vector<std::string>> Take(const std::stop_token& stop) {
+    if (!wakeup_.WaitFor(absl::Seconds(1), stop))
+      return absl::UnavailableError("this replica is stopping");
+    const std::scoped_lock lock(mutex_);
+    if (unread_bytes_ > kMostUnreadBytes)
+      return absl::ResourceExhaustedError("the caller reads too slowly");
+    unread_bytes_ = 0;
+    return std::exchange(unread_, {});
+  }
+
+ private:
+  const std::function<void()> cut_off_;
+  os::Wakeup wakeup_;
+  std::mutex mutex_;
+  std::vector<std::string> unread_;
+  size_t unread_bytes_ = 0;
+};
+
+}  // namespace
+
+ApiService::ApiService(runtime::Service& service, std::stop_token stop)
+    : service_(service),
+      stop_(std::move(stop)),
+      authorizer_(service.client()),
+      writer_(service.client(), service.registry(), runtime::WriterOptionsOf(service)),
+      calls_(service.registry().Counter("snug_grpc_calls_total",
+                                        "Calls of the gRPC API that have ended, by code.")) {}
+
+grpc::Status ApiService::ReportStatus(grpc::ServerContext* context,
+                                      const v1::ReportStatusRequest* request,
+                                      v1::ReportStatusResponse* response) {
+  return Finish("ReportStatus", Report(*context, *request, *response));
+}
+
+grpc::Status ApiService::WatchDecisions(grpc::ServerContext* context,
+                                        const v1::WatchDecisionsRequest* request,
+                                        grpc::ServerWriter<v1::WatchDecisionsResponse>* stream) {
+  return Finish("WatchDecisions", Watch(*context, request->namespace_(), *stream));
+}
+
+absl::Status ApiService::Report(const grpc::ServerContext& context,
+                                const v1::ReportStatusRequest& report,
+                                v1::ReportStatusResponse& response) {
+  if (!service_.options().apis.contains("zeropod"))
+    return absl::UnimplementedError("--apis leaves out zeropod");
+  const ObjectKey key{.ns = report.pod_namespace(), .name = report.pod_name()};
+  SNUG_RETURN_IF_ERROR(Validate(report));
+  SNUG_RETURN_IF_ERROR(authorizer_.MayActOnPods(TokenOf(context), "patch", key, stop_));
+  if (report.phase() == v1::CONTAINER_PHASE_STOPPING) return absl::OkStatus();
+
+  // A report that its sender has given up on must not land after the one that followed it.
+  const std::scoped_lock turn(turns_.at(StableHash(report.pod_uid()) % turns_.size()));
+  if (context.IsCancelled()) return absl::CancelledError("the caller has gone");
+  // A fresh read: the mirror may lack this namespace, or the label that the last report set.
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument object,
+                        service_.client().Fetch({.path = apis::kPod.Path(key), .stop = stop_}));
+  SNUG_ASSIGN_OR_RETURN(const v1::Pod pod, apis::PodFromJson(object.root()));
+  SNUG_ASSIGN_OR_RETURN(const ReportOutcome outcome, OutcomeOf(report, pod));
+  if (outcome.label_patch) {
+    SNUG_RETURN_IF_ERROR(writer_.Apply(
+        apis::kPod, pod.meta(), {.body = *outcome.label_patch, .why = "a reported phase"}, stop_));
+    response.set_label_changed(!writer_.dry_run());
+  }
+  if (outcome.event) writer_.Record(apis::kPod, pod.meta(), *outcome.event, stop_);
+  return absl::OkStatus();
+}
+
+absl::Status ApiService::Watch(grpc::ServerContext& context, const std::string& ns,
+                               grpc::ServerWriter<v1::WatchDecisionsResponse>& stream) {
+  if (!ns.empty() && !apis::IsObjectName(ns)) return Invalid("namespace is not a name");
+  const auto authorize = [&, token = TokenOf(context)] {
+    return authorizer_.MayActOnPods(token, "watch", {.ns = ns}, stop_);
+  };
+  SNUG_RETURN_IF_ERROR(authorize());
+  const absl::Cleanup leave = [this] { --watches_; };
+  if (++watches_ > kMostWatches)
+    return absl::ResourceExhaustedError(
+        absl::StrCat("this replica already has ", kMostWatches, " watches"));
+
+  // Only a cancellation ends a write that waits for the caller.
+  Inbox inbox([&] {
+    CountRefusals(service_.registry(), "api")("slow");
+    context.TryCancel();
+  });
+  SNUG_ASSIGN_OR_RETURN(
+      const bus::Subscription subscription,
+      service_.bus().Subscribe(bus::DecisionSubject(service_.options().instance, ns),
+                               std::bind_front(&Inbox::Put, &inbox)));
+  // Tells the caller that the watch has begun.
+  stream.SendInitialMetadata();
+  for (;;) {
+    SNUG_ASSIGN_OR_RETURN(const std::vector<std::string> payloads, inbox.Take(stop_));
+    if (context.IsCancelled()) return absl::CancelledError("the caller has gone");
+    // A watch must not outlive the caller's permission.
+    if (payloads.empty()) continue;
+    SNUG_RETURN_IF_ERROR(authorize());
+    for (const std::string& payload : payloads) {
+      v1::WatchDecisionsResponse response;
+      if (bus::Decode(payload, *response.mutable_decision())) stream.Write(response);
+    }
+  }
+}
+
+grpc::Status ApiService::Finish(const char* method, const absl::Status& status) {
+  calls_.Add({{"method", method}, {"code", absl::StatusCodeToString(status.code())}}).Increment();
+  // The two sets of codes are the same.
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+}
+
+}  // namespace snug::scaler

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "libs/kube/writer.h"
+#include "libs/runtime/service.h"
+#include "services/scaler/grpc/authorizer.h"
+#include "snug/v1/scaler.grpc.pb.h"
+
+namespace snug::scaler {
+
+class ApiService final : public v1::ScalerService::Service {
+ public:
+  // Calls end when `stop` is requested.
+  ApiService(runtime::Service& service, std::stop_token stop);
+
+  grpc::Status ReportStatus(grpc::ServerContext* context, const v1::ReportStatusRequest* request,
+                            v1::ReportStatusResponse* response) override;
+  grpc::Status WatchDecisions(grpc::ServerContext* context,
+                              const v1::WatchDecisionsRequest* request,
+                              grpc::ServerWriter<v1::WatchDecisionsResponse>* stream) override;
+
+ private:
+  absl::Status Report(const grpc::ServerContext& context, const v1::ReportStatusRequest& report,
+                      v1::ReportStatusResponse& response);
+  absl::Status Watch(grpc::ServerContext& context, const std::string& ns,
+                     grpc::ServerWriter<v1::WatchDecisionsResponse>& stream);
+  grpc::Status Finish(const char* method, const absl::Status& status);
+
+  runtime::Service& service_;
+  const std::stop_token stop_;
+  Authorizer authorizer_;
+  // Not tied to this replica's namespaces: a label is the caller's word, and no decision of Snug's.
+  kube::Writer writer_;
+  Counters& calls_;
+  std::atomic<int> watches_ = 0;
+  // Reports about one pod take turns.
+  std::array<std::mutex, 64> turns_;
+};
+
+}  // namespace snug::scaler

@@ -1,0 +1,59 @@
+#include "services/scaler/metrics/capacity.h"
+
+#include "libs/planner/targets/zeropod.h"
+#include "libs/resources/containers.h"
+
+namespace snug::scaler {
+namespace {
+
+std::optional<Quantity> TargetOf(const v1::SizingPolicy& policy, const v1::Pod& pod,
+                                 const v1::Container& container, const std::string& resource) {
+  if (!policy.has_exact()) {
+    const v1::ContainerAdvice* advice = FindNamed(policy.status().advice(), container.name());
+    return advice == nullptr ? std::nullopt : Find(advice->target(), resource);
+  }
+  std::optional<Quantity> target;
+  for (const v1::ContainerSizing& size : policy.exact().sizes()) {
+    if (size.container() != container.name()) continue;
+    if (size.pod() == pod.meta().name()) return Find(size.requests().target(), resource);
+    if (size.pod().empty()) target = Find(size.requests().target(), resource);
+  }
+  return target;
+}
+
+void Count(ResourceList& sum, const std::string& resource, const Quantity& term) {
+  sum[resource] = sum[resource] + term;
+}
+
+Quantity Request(const v1::Requirements& requirements, const std::string& resource) {
+  return Find(requirements.requests(), resource).value_or(Quantity());
+}
+
+}  // namespace
+
+void Capacity::Add(const v1::Pod& pod, const v1::SizingPolicy* policy, const v1::PodUsage* usage) {
+  const v1::Pod awake = sizing::WithWakingSizes(pod);
+  for (int index = 0; index < pod.containers_size(); ++index) {
+    const v1::Container& container = pod.containers(index);
+    if (!IsLongLived(container)) continue;
+    const bool has_advice = policy != nullptr && container.activity() != v1::ACTIVITY_ASLEEP;
+    for (const Resource resource : kResources) {
+      const std::string& name = NameOf(resource);
+      const Quantity request = Request(container.resources(), name);
+      const Quantity when_awake = Request(awake.containers(index).resources(), name);
+      Count(requested, name, request);
+      Count(advised, name,
+            has_advice ? TargetOf(*policy, pod, container, name).value_or(request) : request);
+      Count(
+          freed, name,
+          container.has_original() ? Request(container.original(), name) - when_awake : Quantity());
+    }
+  }
+  if (usage == nullptr) return;
+  for (const v1::ContainerUsage& container : usage->containers()) {
+    Count(used, "cpu", FromAmount(Resource::kCpu, container.cpu_millicores()));
+    Count(used, "memory", FromAmount(Resource::kMemory, container.memory_bytes()));
+  }
+}
+
+}  // namespace snug::scaler

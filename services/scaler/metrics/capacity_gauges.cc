@@ -1,0 +1,70 @@
+#include "services/scaler/metrics/capacity_gauges.h"
+
+#include <absl/time/clock.h>
+
+namespace snug::scaler {
+namespace {
+
+constexpr absl::Duration kPeriod = absl::Minutes(1);
+
+}  // namespace
+
+CapacityGauges::CapacityGauges(const Context& context)
+    : context_(context), pods_(context.controller.mirrors().Add<v1::Pod>(apis::kPod.Id())) {
+  Registry& registry = context.service.registry();
+  figures_ = {
+      {&Capacity::requested,
+       &registry.Gauge("snug_capacity_requested", "Cores and bytes that running pods request.")},
+      {&Capacity::used, &registry.Gauge("snug_capacity_used", "What they used at the last poll.")},
+      {&Capacity::advised, &registry.Gauge("snug_capacity_advised",
+                                           "Their advice, or their request if there is none.")},
+      {&Capacity::freed,
+       &registry.Gauge("snug_capacity_freed", "What sizing has taken off their first requests.")}};
+  context.controller.AddTask(std::bind_front(&CapacityGauges::Run, this));
+}
+
+void CapacityGauges::Run(const std::stop_token& stop) {
+  Instant due;
+  bus::Partitions measured;
+  while (os::Sleep(runtime::kSoon, stop)) {
+    // At once after a hand-over, or two replicas would count one namespace.
+    const bus::Partitions held = context_.controller.HeldPartitions();
+    if (Instant::Now() < due && held == measured) continue;
+    if (!context_.controller.mirrors().InSync().ok()) continue;
+    Show(Measure());
+    measured = held;
+    due = Instant::Now() + context_.service.options().Scaled(kPeriod);
+  }
+}
+
+std::map<std::string, Capacity> CapacityGauges::Measure() const {
+  const absl::Time now = absl::Now();
+  std::map<std::string, Capacity> by_namespace;
+  for (const ObjectKey& key : pods_.AllKeys()) {
+    const auto pod = pods_.Find(key);
+    if (!pod || pod->phase() != v1::POD_PHASE_RUNNING) continue;
+    const std::optional<v1::PodUsage> usage = context_.usage.Of(*pod, now);
+    by_namespace[key.ns].Add(*pod, context_.view.policies().GoverningPolicyOf(pod->meta()).get(),
+                             usage ? &*usage : nullptr);
+  }
+  return by_namespace;
+}
+
+void CapacityGauges::Show(const std::map<std::string, Capacity>& by_namespace) {
+  std::set<Series> shown;
+  for (const auto& [ns, capacity] : by_namespace) {
+    for (const auto& [figure, family] : figures_) {
+      for (const auto& [resource, amount] : capacity.*figure) {
+        prometheus::Gauge& gauge = family->Add({{"namespace", ns}, {"resource", resource}});
+        gauge.Set(amount.ToDouble());
+        shown.emplace(family, &gauge);
+      }
+    }
+  }
+  for (const Series& series : shown_) {
+    if (!shown.contains(series)) series.first->Remove(series.second);
+  }
+  shown_ = std::move(shown);
+}
+
+}  // namespace snug::scaler

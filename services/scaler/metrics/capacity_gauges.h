@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "services/scaler/context.h"
+#include "services/scaler/metrics/capacity.h"
+
+namespace snug::scaler {
+
+// Shows the Capacity of each namespace that this replica holds, once a minute.
+class CapacityGauges {
+ public:
+  // Adds its task to the controller, which it must outlast.
+  explicit CapacityGauges(const Context& context);
+
+ private:
+  using Series = std::pair<Gauges*, prometheus::Gauge*>;
+
+  void Run(const std::stop_token& stop);
+  std::map<std::string, Capacity> Measure() const;
+  void Show(const std::map<std::string, Capacity>& by_namespace);
+
+  const Context& context_;
+  const bus::Mirror<v1::Pod> pods_;
+  std::vector<std::pair<ResourceList Capacity::*, Gauges*>> figures_;
+  std::set<Series> shown_;
+};
+
+}  // namespace snug::scaler

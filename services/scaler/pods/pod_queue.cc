@@ -1,0 +1,118 @@
+#include "services/scaler/pods/pod_queue.h"
+
+#include <absl/strings/strip.h>
+#include <absl/time/clock.h>
+
+#include "libs/base/spread.h"
+#include "libs/planner/targets/zeropod.h"
+#include "libs/resources/containers.h"
+#include "libs/rollout/record_update.h"
+#include "services/scaler/records/record_reconciler.h"
+
+namespace snug::scaler {
+namespace {
+
+// A settled pod can become due by getting older or using less, which no event announces.
+constexpr absl::Duration kSweep = absl::Minutes(10);
+// A rollout's many changes become one look.
+constexpr absl::Duration kRoomDelay = absl::Seconds(1);
+
+// No pod has such names. They stand for the pods of a workload, those of a record, and those that
+// watch for room. The empty name stands for all.
+constexpr absl::string_view kWorkload = "workload:";
+constexpr absl::string_view kRecord = "record:";
+constexpr absl::string_view kWaiting = "waiting:";
+
+}  // namespace
+
+PodQueue::PodQueue(const Context& context, runtime::Reconcile plan_pod)
+    : context_(context),
+      plan_pod_(std::move(plan_pod)),
+      queue_(context.controller.AddQueue("pods", std::bind_front(&PodQueue::Reconcile, this))),
+      pods_(context.controller.mirrors().Add<v1::Pod>(apis::kPod.Id())) {
+  bus::Mirrors& mirrors = context.controller.mirrors();
+  mirrors.Add<v1::SizingRecord>(apis::kSizingRecord.Id(), [this](const ObjectKey& key) {
+    queue_.Add({.ns = key.ns, .name = absl::StrCat(kRecord, key.name)}, -absl::InfiniteDuration());
+  });
+  context.view.OnChange([this](const ObjectKey& key) {
+    queue_.Add({.ns = key.ns, .name = key.name.empty() ? "" : absl::StrCat(kWorkload, key.name)});
+  });
+  const auto on_quota = [this](const ObjectKey& key) { OnRoom(key.ns); };
+  mirrors.Add<v1::ResourceQuota>(apis::kResourceQuota.Id(), on_quota);
+  for (const apis::Kind& kind : apis::kElasticQuotas)
+    mirrors.Add<v1::ElasticQuota>(kind.Id(), on_quota);
+  context.controls.OnChange([this] {
+    for (const ObjectKey& key : pods_.AllKeys()) AddByKey(key);
+  });
+}
+
+// A container that runs at the floor, or was just killed, goes before every pod that is merely off
+// target.
+void PodQueue::Add(const v1::Pod& pod) {
+  const bool urgent =
+      sizing::IsWaking(pod) || sizing::NeedsReview(pod, context_.settings.pace, absl::Now());
+  queue_.Add(KeyOf(pod.meta()), urgent ? -absl::InfiniteDuration() : absl::ZeroDuration());
+}
+
+void PodQueue::AddByKey(const ObjectKey& pod) {
+  if (const auto found = pods_.Find(pod)) Add(*found);
+}
+
+void PodQueue::OnPod(const ObjectKey& key, const v1::Pod* pod) {
+  pod == nullptr ? queue_.Add(key) : Add(*pod);
+  // It may have left room for others. A quota's status need not show that: a growth and a shrink
+  // can cancel out before it is written, and its controller can be down.
+  const auto& room = context_.view.room();
+  if (room.HasElasticQuota(key.ns) || !room.ResourceQuotasIn(key.ns).empty()) OnRoom(key.ns);
+}
+
+void PodQueue::OnRoom(const std::string& ns) {
+  queue_.Add({.ns = ns, .name = std::string(kWaiting)}, kRoomDelay);
+}
+
+void PodQueue::WatchRoomFor(const ObjectKey& pod) {
+  const std::scoped_lock lock(mutex_);
+  watching_room_.insert(pod);
+}
+
+absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,
+                                                     const std::stop_token& stop) {
+  absl::string_view name = key.name;
+  if (absl::ConsumePrefix(&name, kWorkload))
+    return AddWorkload({.ns = key.ns, .name = std::string(name)});
+  if (absl::ConsumePrefix(&name, kRecord)) {
+    const auto policy = PolicyOfRecord(context_.view, {.ns = key.ns, .name = std::string(name)});
+    if (!policy) return runtime::kNever;
+    // Whatever the record now says, acting on it should not wait for other workloads' shrinks.
+    for (const auto& pod : context_.view.room().PodsOf(key.ns, policy->target()))
+      queue_.Add(KeyOf(pod->meta()), -absl::Hours(1));
+  } else if (name == kWaiting) {
+    AddWaiting(key.ns);
+  } else if (name.empty()) {
+    for (const ObjectKey& pod : pods_.Keys(key.ns)) AddByKey(pod);
+  } else {
+    std::unique_lock lock(mutex_);
+    watching_room_.erase(key);
+    lock.unlock();
+    return plan_pod_(key, stop);
+  }
+  return runtime::kNever;
+}
+
+runtime::Requeue PodQueue::AddWorkload(const ObjectKey& workload) {
+  const view::PolicyView& policies = context_.view.policies();
+  for (const ObjectKey& pod : policies.PodsNear(workload, context_.view.room().pods()))
+    AddByKey(pod);
+  if (policies.PoliciesFor(workload).empty()) return runtime::kNever;
+  return UntilTurnOf(workload.ToString(), context_.service.options().Scaled(kSweep), absl::Now());
+}
+
+void PodQueue::AddWaiting(const std::string& ns) {
+  std::unique_lock lock(mutex_);
+  const std::vector<ObjectKey> waiting(watching_room_.lower_bound({.ns = ns}),
+                                       watching_room_.lower_bound({.ns = ns + '\0'}));
+  lock.unlock();
+  for (const ObjectKey& pod : waiting) AddByKey(pod);
+}
+
+}  // namespace snug::scaler

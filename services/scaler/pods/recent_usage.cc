@@ -1,0 +1,59 @@
+#include "services/scaler/pods/recent_usage.h"
+
+#include "libs/bus/messages.h"
+#include "libs/resources/containers.h"
+
+namespace snug::scaler {
+namespace {
+
+constexpr absl::Duration kFreshFor = absl::Minutes(3);
+
+}  // namespace
+
+void RecentUsage::Record(const v1::Pod& pod, v1::PodUsage usage) {
+  usage.clear_name();
+  const ObjectKey key = KeyOf(pod.meta());
+  const std::scoped_lock lock(mutex_);
+  samples_.Put(key, usage.SerializeAsString());
+  were_asleep_.erase(key);
+  for (const v1::Container& container : pod.containers()) {
+    if (container.activity() == v1::ACTIVITY_ASLEEP) were_asleep_[key].insert(container.name());
+  }
+}
+
+void RecentUsage::Forget(const ObjectKey& pod) {
+  const std::scoped_lock lock(mutex_);
+  samples_.Erase(pod);
+  were_asleep_.erase(pod);
+}
+
+std::optional<v1::PodUsage> RecentUsage::Of(const v1::Pod& pod, absl::Time now) const {
+  const std::scoped_lock lock(mutex_);
+  return Fresh(pod, now);
+}
+
+std::optional<v1::PodUsage> RecentUsage::Fresh(const v1::Pod& pod, absl::Time now) const {
+  v1::PodUsage usage;
+  const std::optional<bus::PackedMap::Entry> sample = samples_.Find(KeyOf(pod.meta()));
+  if (!sample || !bus::Decode(sample->Unpack(), usage)) return std::nullopt;
+  const absl::Time at = absl::FromUnixMillis(usage.sampled_unix_millis());
+  // Usage goes by name, so an earlier sample is that of a predecessor with the same one.
+  if (now - at > kFreshFor || at < absl::FromUnixSeconds(pod.started_unix_seconds()))
+    return std::nullopt;
+  return usage;
+}
+
+std::map<std::string, int64_t> RecentUsage::MemoryOf(const v1::Pod& pod, absl::Time now) const {
+  std::map<std::string, int64_t> bytes;
+  const std::scoped_lock lock(mutex_);
+  const v1::PodUsage usage = Fresh(pod, now).value_or(v1::PodUsage());
+  for (const v1::ContainerUsage& used : usage.containers()) {
+    if (used.has_memory_bytes()) bytes[used.name()] = used.memory_bytes();
+  }
+  if (const auto asleep = were_asleep_.find(KeyOf(pod.meta())); asleep != were_asleep_.end()) {
+    for (const std::string& container : asleep->second) bytes.erase(container);
+  }
+  return bytes;
+}
+
+}  // namespace snug::scaler

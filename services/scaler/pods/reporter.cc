@@ -1,0 +1,61 @@
+#include "services/scaler/pods/reporter.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/time/clock.h>
+
+#include "libs/planner/targets/zeropod.h"
+
+namespace snug::scaler {
+
+Reporter::Reporter(const Context& context)
+    : context_(context),
+      started_(absl::Now()),
+      resizes_(context.service.registry().Counter(
+          "snug_resizes_total", "Resizes and evictions that the API server accepted, by reason.")),
+      obstacles_(context.service.registry().Counter(
+          "snug_obstacles_total", "Warnings of what keeps a pod from changing, by reason.")) {}
+
+void Reporter::Change(const v1::Pod& pod, const sizing::Plan& plan,
+                      const std::stop_token& stop) const {
+  const std::string reason(NameOf(plan.reason));
+  kube::Writer& writer = context_.controller.writer();
+  context_.decisions.Send(apis::kPod.name, pod.meta(), reason, plan.Explain());
+  if (writer.dry_run()) return;
+  resizes_.Add({{"reason", reason}}).Increment();
+  writer.Record(apis::kPod, pod.meta(), {.reason = reason, .message = plan.Explain()}, stop);
+}
+
+void Reporter::Obstacle(const v1::Pod& pod, const sizing::Step& why,
+                        const std::stop_token& stop) const {
+  const kube::Event event{.warning = true,
+                          .reason = std::string(NameOf(why.reason)),
+                          .message = why.ToString(),
+                          .quiet_for = kube::kEventLifetime};
+  if (!context_.controller.writer().Record(apis::kPod, pod.meta(), event, stop)) return;
+  obstacles_.Add({{"reason", event.reason}}).Increment();
+  context_.decisions.Send(apis::kPod.name, pod.meta(), event.reason, event.message);
+}
+
+void Reporter::Admission(const v1::Pod& pod, absl::Time now, const std::stop_token& stop) const {
+  constexpr absl::Duration kNew = absl::Minutes(5);
+  const absl::Time created = absl::FromUnixSeconds(pod.meta().created_unix_seconds());
+  if (pod.meta().generation() > 1 || pod.resized_in_place() || sizing::HasSleeper(pod) ||
+      created + absl::Seconds(1) < started_ || now - created > kNew)
+    return;
+  sizing::Plan plan;
+  for (const v1::Container& container : pod.containers()) {
+    if (!container.has_original() || SameSizes(container.original(), container.resources()))
+      continue;
+
+    plan.steps.push_back({sizing::Reason::kAdvised, container.name(),
+                          absl::StrCat("from ", Describe(container.original()), " to ",
+                                       Describe(container.resources()),
+                                       container.boosted() ? ", boosted for its start-up" : "")});
+  }
+  if (plan.steps.empty()) return;
+  context_.controller.writer().Record(
+      apis::kPod, pod.meta(),
+      {.reason = "SizedAtCreation", .message = plan.Explain(), .quiet_for = kNew}, stop);
+}
+
+}  // namespace snug::scaler

@@ -1,0 +1,49 @@
+#include "services/scaler/pods/requeue.h"
+
+#include <gtest/gtest.h>
+
+#include "libs/testing/builders.h"
+
+namespace snug::test {
+namespace {
+
+constexpr absl::Duration kResync = absl::Minutes(1);
+
+class NextLookTest : public testing::Test {
+ protected:
+  runtime::Requeue Next() const { return scaler::NextLook(pod, plan, around, kResync, kNow); }
+
+  void Boost(absl::Duration left) {
+    policy->mutable_boost()->set_seconds(100);
+    pod.set_ready(true);
+    pod.set_ready_unix_seconds(absl::ToUnixSeconds(kNow + left) - 100);
+    pod.mutable_containers(0)->set_boosted(true);
+  }
+
+  const std::shared_ptr<v1::SizingPolicy> policy = std::make_shared<v1::SizingPolicy>();
+  v1::Pod pod = RunningPod("1/1Gi");
+  sizing::Plan plan{.reason = sizing::Reason::kNearAdvice};
+  sizing::Surroundings around{.policy = policy};
+};
+
+TEST_F(NextLookTest, ASettledPodWaitsForAnEvent) { EXPECT_EQ(Next(), runtime::kNever); }
+
+TEST_F(NextLookTest, APodThatWasPlannedOnAStaleViewIsNotSettled) {
+  around.stale = true;
+  EXPECT_EQ(Next(), kResync);
+}
+
+TEST_F(NextLookTest, APodWithAnObstacleIsNotSettled) {
+  plan.steps.push_back({sizing::Reason::kMemoryInUse, "app", ""});
+  EXPECT_EQ(Next(), kResync);
+}
+
+TEST_F(NextLookTest, ABoostedPodIsLookedAtUntilItsBoostIsGone) {
+  Boost(absl::Seconds(20));
+  EXPECT_EQ(Next(), absl::Seconds(20));
+  Boost(absl::Seconds(-1));
+  EXPECT_EQ(Next(), kResync);
+}
+
+}  // namespace
+}  // namespace snug::test

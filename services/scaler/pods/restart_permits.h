@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "services/scaler/pods/reporter.h"
+#include "services/scaler/records/record_reconciler.h"
+
+namespace snug::scaler {
+
+// Passes evictions and restarts through the workload's budget, its PodDisruptionBudget and the
+// cluster's budget, in that order. Thread-safe.
+class TurnKeeper {
+ public:
+  TurnKeeper(const Context& context, RecordKeeper& records, const Reporter& reporter)
+      : context_(context), records_(records), reporter_(reporter) {}
+
+  struct Answer {
+    bool go = false;
+    // A turn is being recorded, and the pod is planned again when it is.
+    bool granted = false;
+    runtime::Requeue again = runtime::kSoon;
+  };
+
+  absl::StatusOr<Answer> Ask(const v1::Pod& pod, const sizing::Plan& plan,
+                             const sizing::Surroundings& around, const std::stop_token& stop);
+
+ private:
+  absl::StatusOr<Answer> Grant(const v1::Pod& pod, const sizing::Plan& plan,
+                               const sizing::Surroundings& around, const v1::RestartRound& round,
+                               const std::stop_token& stop);
+  Answer Refuse(const v1::Pod& pod, const sizing::Plan& plan, const std::string& why,
+                const std::stop_token& stop) const;
+
+  const Context& context_;
+  RecordKeeper& records_;
+  const Reporter& reporter_;
+  // Two grants for one workload would both spend the cluster's budget, and only one could be
+  // stored.
+  std::mutex granting_;
+};
+
+}  // namespace snug::scaler

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "libs/rollout/record_update.h"
+#include "services/scaler/context.h"
+#include "snug/v1/usage.pb.h"
+
+namespace snug::scaler {
+
+// Null if no policy targets the workload whose record has that key.
+std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const view::PlanningView& view,
+                                                       const ObjectKey& record);
+
+// Keeps each workload's SizingRecord. Like a pod's notes, a record is written before it is acted
+// on: the write comes back as an event, and the plans after that see it. Thread-safe.
+class RecordKeeper {
+ public:
+  explicit RecordKeeper(const Context& context);
+
+  // Has the record reviewed if there is one, or if the pod calls for one.
+  void Notice(const v1::Pod& pod, const sizing::Surroundings& around, absl::Time now);
+
+  // False while a write over the record in `around` has yet to come back.
+  bool IsCurrent(const sizing::Surroundings& around) const;
+  // Replaces the record in `around`, and fails with a conflict if that is no longer the stored one.
+  absl::Status Store(const sizing::Surroundings& around, v1::SizingRecord next,
+                     const std::string& why, const std::stop_token& stop);
+
+ private:
+  struct Overwritten {
+    std::string version;
+    Instant until;
+  };
+
+  void OnRecord(const ObjectKey& key);
+  void OnKill(const v1::OomKill& kill);
+  // A key without a name stands for the kills in its namespace.
+  absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  PodList KilledIn(const std::string& ns, absl::Time now);
+  absl::Status TellCluster(const ObjectKey& key, const sizing::Review& review, const PodList& pods,
+                           const std::stop_token& stop);
+
+  const Context& context_;
+  runtime::WorkQueue& queue_;
+  prometheus::Counter& undos_;
+
+  mutable std::mutex mutex_;
+  std::map<ObjectKey, Overwritten> overwritten_;
+  // Pods as they were at their latest kill, by namespace and UID.
+  std::map<ObjectKey, std::shared_ptr<const v1::Pod>> killed_;
+};
+
+}  // namespace snug::scaler
