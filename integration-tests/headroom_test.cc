@@ -10,9 +10,9 @@ using testing::HasSubstr;
 using testing::SizeIs;
 
 // One node of 16 CPUs and 64Gi.
-class RoomTest : public ClusterTest {
+class HeadroomTest : public ClusterTest {
  protected:
-  RoomTest() : ClusterTest({.nodes = 1, .time_scale = 3600}) {}
+  HeadroomTest() : ClusterTest({.nodes = 1, .time_scale = 3600}) {}
 
   void AddElasticQuota(const std::string& spec) const {
     Apply(
@@ -27,7 +27,7 @@ class RoomTest : public ClusterTest {
   }
 };
 
-TEST_F(RoomTest, APodIsCappedToItsNodeLessTheDaemonSets) {
+TEST_F(HeadroomTest, APodIsCappedToItsNodeLessTheDaemonSets) {
   Apply(R"({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "agent"}, "spec": {
       "selector": {"matchLabels": {"app": "agent"}}, "template": {"metadata": {"labels": {"app": "agent"}},
       "spec": {"containers": [{"name": "app", "image": "none", "resources": {"requests": {"memory": "4Gi"}}}]}}}})");
@@ -40,7 +40,7 @@ TEST_F(RoomTest, APodIsCappedToItsNodeLessTheDaemonSets) {
                     ElementsAre(HasSubstr("more than the 60Gi that node simulated-")));
 }
 
-TEST_F(RoomTest, AResourceQuotaKeepsRoomForARollout) {
+TEST_F(HeadroomTest, AResourceQuotaKeepsRoomForARollout) {
   Kubectl({"create", "quota", "cap", "--hard=requests.cpu=6"});
   Deploy({.replicas = 2});
   Advise("4/1Gi");
@@ -51,7 +51,7 @@ TEST_F(RoomTest, AResourceQuotaKeepsRoomForARollout) {
   EXPECT_THAT(Events("ResizeRefused"), SizeIs(0));
 }
 
-TEST_F(RoomTest, PodsThatGrowAtOnceNeverPassTheMaxOfAnElasticQuota) {
+TEST_F(HeadroomTest, PodsThatGrowAtOnceNeverPassTheMaxOfAnElasticQuota) {
   AddElasticQuota(R"({"max": {"cpu": 10}})");
   Deploy({.replicas = 8});
   ASSERT_EVENTUALLY(QuotaUsed(), "8/8Gi");
@@ -63,7 +63,7 @@ TEST_F(RoomTest, PodsThatGrowAtOnceNeverPassTheMaxOfAnElasticQuota) {
   EXPECT_THAT(Sizes(), Contains("1/1Gi").Times(7));
 }
 
-TEST_F(RoomTest, APodWithItsOwnSchedulerUnderAnElasticQuotaIsNotResized) {
+TEST_F(HeadroomTest, APodWithItsOwnSchedulerUnderAnElasticQuotaIsNotResized) {
   AddElasticQuota(R"({"max": {"cpu": 10}})");
   const std::string node =
       cluster.Get("/api/v1/nodes")["items"].Items().at(0)["metadata"]["name"].String();
@@ -74,7 +74,7 @@ TEST_F(RoomTest, APodWithItsOwnSchedulerUnderAnElasticQuotaIsNotResized) {
   EXPECT_THAT(Sizes(), ElementsAre("1/1Gi"));
 }
 
-TEST_F(RoomTest, ASleeperWhoseRoomWasGivenAwayWakesToWhatIsLeftAndThenToAll) {
+TEST_F(HeadroomTest, ASleeperWhoseRoomWasGivenAwayWakesToWhatIsLeftAndThenToAll) {
   Apply(Deployment{.sizes = "8/1Gi"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("8/1Gi"));
   Report("SCALED_DOWN");

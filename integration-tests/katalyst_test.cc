@@ -21,7 +21,7 @@ class KatalystTest : public ClusterTest {
 
   JsonDocument Kvpa() const { return Get(kGroup, "katalystverticalpodautoscalers/web"); }
   JsonDocument Rec() const { return Get(kGroup, "verticalpodautoscalerrecommendations/web"); }
-  std::string WorkloadNotes() const {
+  std::string WorkloadAnnotations() const {
     return Get("/apis/apps/v1", "deployments/web")["metadata"]["annotations"].Dump();
   }
   void OptIn() const {
@@ -55,7 +55,7 @@ TEST_F(KatalystTest, ARecommendationIsClampedEchoedAndAppliedToRunningAndNewPods
                     HasSubstr(R"("current":{"cpu":"200m","memory":"2Gi"})"));
   ASSERT_EVENTUALLY(ConditionOf(Kvpa(), "RecommendationApplied"), "True");
   EXPECT_EQ(Kvpa()["metadata"]["annotations"]["vpa.katalyst.kubewharf.io/recName"].String(), "web");
-  EXPECT_THAT(WorkloadNotes(), HasSubstr(R"("vpa.katalyst.kubewharf.io/name":"web")"));
+  EXPECT_THAT(WorkloadAnnotations(), HasSubstr(R"("vpa.katalyst.kubewharf.io/name":"web")"));
   EXPECT_GT(cluster.Metric("recommender-0", "snug_katalyst_sync_seconds_count"), 0);
 
   Kubectl({"delete", "vparec", "web"});
@@ -63,7 +63,7 @@ TEST_F(KatalystTest, ARecommendationIsClampedEchoedAndAppliedToRunningAndNewPods
                     Not(testing::AnyOf(HasSubstr("uncappedTarget"), HasSubstr("recName"))));
   ASSERT_EVENTUALLY(AdmittedSize(), "1/1Gi");
   Kubectl({"delete", "kvpa", "web"});
-  ASSERT_EVENTUALLY(WorkloadNotes(), Not(HasSubstr("kubewharf.io/name")));
+  ASSERT_EVENTUALLY(WorkloadAnnotations(), Not(HasSubstr("kubewharf.io/name")));
 }
 
 TEST_F(KatalystTest, AWorkloadThatHasNotOptedInIsLeftAlone) {

@@ -36,7 +36,7 @@ json ManifestOf(const v1::Pod& pod, const std::string& name) {
   return {{"metadata", {{"name", name}}}, {"spec", spec}};
 }
 
-json ManifestOf(const sizing::LimitRanges& ranges) {
+json ManifestOf(const planner::LimitRanges& ranges) {
   // Every namespace has this one, so that a test can tell when the LimitRange is enforced.
   json limits = json::parse(R"([{"type": "PersistentVolumeClaim", "max": {"storage": "1Gi"}}])");
   for (const auto& range : ranges) {
@@ -61,7 +61,7 @@ class Batch {
     Must(Post("/api/v1/namespaces", {{"metadata", {{"name", ns_}}}}));
     EXPECT_TRUE(Eventually(
         [&] { return cluster_.Get(Path("serviceaccounts/default")).root().IsObject(); }, true));
-    const sizing::LimitRanges ranges = scenarios_.AnyLimitRanges();
+    const planner::LimitRanges ranges = scenarios_.AnyLimitRanges();
     while (cases_.size() < kCases) Add(scenarios_.Next(ranges));
     // The server adds the defaults that follow from `min` and `max`.
     stored_ranges_ = {std::make_shared<v1::LimitRange>(Must(
@@ -81,21 +81,22 @@ class Batch {
   int Send() {
     int sent = 0;
     for (Scenario& each : cases_) {
-      const bool running = each.around.stage == sizing::Stage::kRunning;
+      const bool running = each.inputs.trigger == planner::Trigger::kRunning;
       if (!running && !Default(each.pod)) continue;
-      const sizing::Plan plan = PlanPod(each.pod, Around(each), kNow);
-      if (!plan.resizes) continue;
+      const planner::Decision decision = PlanPod(each.pod, InputsFor(each), kNow);
+      if (!decision.resizes) continue;
       ++sent;
       const absl::Status answer =
           running
               ? cluster_.client()
                     .Send({.method = "PATCH",
                            .path = Path("pods/" + each.pod.meta().name() + "/resize?dryRun=All"),
-                           .body = apis::ResizePatch(each.pod, plan.pod.value()),
+                           .body = apis::ResizePatch(each.pod, decision.pod.value()),
                            .content_type = kube::kStrategicMergePatch})
                     .status()
-              : Post(Path("pods?dryRun=All"), ManifestOf(plan.pod.value(), "new")).status();
-      EXPECT_TRUE(answer.ok()) << answer << "\n" << each.ToString() << "plan: " << plan.Explain();
+              : Post(Path("pods?dryRun=All"), ManifestOf(decision.pod.value(), "new")).status();
+      EXPECT_TRUE(answer.ok()) << answer << "\n"
+                               << each.ToString() << "plan: " << decision.Explain();
     }
     return sent;
   }
@@ -113,8 +114,8 @@ class Batch {
 
   void Add(Scenario scenario) {
     // Most that change nothing here would change nothing later.
-    if (!PlanPod(scenario.pod, scenario.around, kNow).resizes) return;
-    if (scenario.around.stage == sizing::Stage::kRunning) {
+    if (!PlanPod(scenario.pod, scenario.inputs, kNow).resizes) return;
+    if (scenario.inputs.trigger == planner::Trigger::kRunning) {
       *scenario.pod.mutable_meta() = apis::ReadMeta(
           Must(Post(Path("pods"), ManifestOf(scenario.pod, absl::StrCat("pod-", cases_.size()))))
               .root());
@@ -150,20 +151,20 @@ class Batch {
         Must(apis::ResourceQuotaFromJson(cluster_.Get(Path("resourcequotas/cap")).root())))};
   }
 
-  sizing::Surroundings Around(const Scenario& scenario) const {
-    sizing::Surroundings around = scenario.around;
-    around.limit_ranges = stored_ranges_;
-    if (quotas_.empty()) return around;
-    sizing::Neighbours neighbours;
+  planner::PlanInputs InputsFor(const Scenario& scenario) const {
+    planner::PlanInputs inputs = scenario.inputs;
+    inputs.limit_ranges = stored_ranges_;
+    if (quotas_.empty()) return inputs;
+    planner::Neighbours neighbours;
     for (const auto& pod : pods_) {
       if (pod->meta().uid() != scenario.pod.meta().uid())
-        neighbours.others.push_back(sizing::Charge::Of(*pod));
+        neighbours.others.push_back(planner::Charge::Of(*pod));
     }
-    around.resource_quotas = quotas_;
-    around.room = [quota = quotas_.front(), neighbours](const sizing::Growth& growth) {
+    inputs.resource_quotas = quotas_;
+    inputs.headroom = [quota = quotas_.front(), neighbours](const planner::Growth& growth) {
       return CeilingsOf(*quota, growth, neighbours);
     };
-    return around;
+    return inputs;
   }
 
   TestCluster& cluster_;
@@ -171,7 +172,7 @@ class Batch {
   Scenarios scenarios_;
   std::vector<Scenario> cases_;
   PodList pods_;
-  sizing::LimitRanges stored_ranges_;
+  planner::LimitRanges stored_ranges_;
   ObjectList<v1::ResourceQuota> quotas_;
 };
 

@@ -36,13 +36,13 @@ v1::PolicyStatus StatusFrom(const v1::UsageSummary& history) {
   return status;
 }
 
-v1::SizingPolicy RulesFor(const Workload& workload, const Survey& survey) {
+v1::SizingPolicy RulesFor(const Workload& workload, const ClusterSnapshot& snapshot) {
   if (workload.policy) return *workload.policy;
   v1::Workload object = workload.object ? *workload.object : v1::Workload();
   object.set_kind(workload.ref.kind());
   object.mutable_meta()->set_namespace_(workload.ns);
   object.mutable_meta()->set_name(workload.ref.name());
-  return view::EnrolledPolicy(survey.NamespaceOf(workload.ns), object);
+  return cluster_state::EnrolledPolicy(snapshot.NamespaceOf(workload.ns), object);
 }
 
 }  // namespace
@@ -63,22 +63,22 @@ const v1::ContainerSummary* Advice::SummaryOf(const std::string& container) cons
   return history ? FindNamed(history->containers(), container) : nullptr;
 }
 
-Advice AdviceOn(const Workload& workload, const Survey& survey) {
-  Advice advice{.history = survey.view().HistoryOf(workload.ns, workload.ref)};
+Advice AdviceOn(const Workload& workload, const ClusterSnapshot& snapshot) {
+  Advice advice{.history = snapshot.view().HistoryOf(workload.ns, workload.ref)};
   Policy own;
   for (const Policy& policy : workload.policies) {
-    Policy& first = IsWrittenBySnug(*policy, survey.installation()) ? own : advice.other;
+    Policy& first = IsWrittenBySnug(*policy, snapshot.installation()) ? own : advice.other;
     if (!first && !policy->status().advice().empty()) first = policy;
   }
 
-  auto policy = std::make_shared<v1::SizingPolicy>(RulesFor(workload, survey));
-  if (policy->has_exact()) {
-    advice.source = policy->exact().sizes().empty() ? "" : NameOfPolicy(*policy);
-  } else if (own && !survey.histories_replaced()) {
+  auto policy = std::make_shared<v1::SizingPolicy>(RulesFor(workload, snapshot));
+  if (policy->has_katalyst()) {
+    advice.source = policy->katalyst().sizes().empty() ? "" : NameOfPolicy(*policy);
+  } else if (own && !snapshot.histories_replaced()) {
     advice.source = "Snug";
     *policy->mutable_status() = own->status();
   } else if (advice.history && !advice.history->containers().empty()) {
-    advice.source = survey.histories_replaced() ? "Prometheus" : "Snug";
+    advice.source = snapshot.histories_replaced() ? "Prometheus" : "Snug";
     *policy->mutable_status() = StatusFrom(*advice.history);
   } else if (advice.other) {
     advice.source = NameOfPolicy(*advice.other);
@@ -94,8 +94,8 @@ Advice AdviceOn(const Workload& workload, const Survey& survey) {
 
 std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
                                        const v1::Container& container, Resource resource) {
-  if (!policy.has_exact()) return sizing::TargetFor(policy, container, resource);
-  for (const v1::ContainerSizing& size : policy.exact().sizes()) {
+  if (!policy.has_katalyst()) return planner::TargetFor(policy, container, resource);
+  for (const v1::ContainerSizing& size : policy.katalyst().sizes()) {
     if (size.pod().empty() && size.container() == container.name())
       return FindPositive(size.requests().target(), NameOf(resource));
   }
@@ -103,20 +103,21 @@ std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
 }
 
 std::string NameOfPolicy(const v1::SizingPolicy& policy) {
-  return absl::StrCat((policy.has_exact() ? apis::kKatalystVpa : apis::kVerticalPodAutoscaler).name,
-                      " ", policy.meta().name());
+  return absl::StrCat(
+      (policy.has_katalyst() ? apis::kKatalystVpa : apis::kVerticalPodAutoscaler).name, " ",
+      policy.meta().name());
 }
 
-NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const Survey& survey) {
+NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& snapshot) {
   // A pod's missing request becomes its limit before any LimitRange is asked.
   for (v1::Container& container : *pod_template.mutable_containers()) {
     const QuantityMap& limits = container.resources().limits();
     container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
   }
-  sizing::Surroundings around =
-      survey.view().Around(pod_template, sizing::Stage::kAdmission, std::move(policy));
-  return {.pod = sizing::WithDefaults(std::move(pod_template), around.limit_ranges),
-          .around = std::move(around)};
+  planner::PlanInputs inputs =
+      snapshot.view().InputsFor(pod_template, planner::Trigger::kAdmission, std::move(policy));
+  return {.pod = planner::WithDefaults(std::move(pod_template), inputs.limit_ranges),
+          .inputs = std::move(inputs)};
 }
 
 }  // namespace snug::cli

@@ -27,7 +27,7 @@ struct Advice {
   const v1::ContainerSummary* SummaryOf(const std::string& container) const;
 };
 
-Advice AdviceOn(const Workload& workload, const Survey& survey);
+Advice AdviceOn(const Workload& workload, const ClusterSnapshot& snapshot);
 
 // The request that the policy's advice has for a container, within its bounds.
 std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
@@ -39,8 +39,8 @@ std::string NameOfPolicy(const v1::SizingPolicy& policy);
 // A pod from a template, as it would reach the mutator if that policy governed it.
 struct NewPod {
   v1::Pod pod;
-  sizing::Surroundings around;
+  planner::PlanInputs inputs;
 };
-NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const Survey& survey);
+NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& snapshot);
 
 }  // namespace snug::cli

@@ -35,14 +35,14 @@ bool Counts(const v1::Pod& pod) {
 
 }  // namespace
 
-Survey::Survey(Installation installation)
+ClusterSnapshot::ClusterSnapshot(Installation installation)
     : installation_(std::move(installation)),
       view_(
           listing_, [this] { return installation_.state; }, installation_.settings.planning),
       pods_(listing_.Add<v1::Pod>(apis::kPod.Id())),
       namespaces_(listing_.Add<v1::Namespace>(apis::kNamespace.Id())) {}
 
-absl::Status Survey::Add(const apis::Kind& kind, Json object) {
+absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
   const std::string ns = object["metadata"]["namespace"].String();
   const auto is = [&](const apis::Kind& other) { return kind.name == other.name; };
   const auto put = [&](auto message) -> absl::Status {
@@ -50,7 +50,7 @@ absl::Status Survey::Add(const apis::Kind& kind, Json object) {
     listing_.Put(kind.Id(), *std::move(message));
     return absl::OkStatus();
   };
-  const view::ScalerSettings& settings = installation_.settings;
+  const settings::ScalerSettings& settings = installation_.settings;
   if (!settings.Serves(std::string(kind.api)) ||
       (is(apis::kVerticalPodAutoscaler) && !settings.ServesVpasIn(ns)))
     return absl::OkStatus();
@@ -75,14 +75,14 @@ absl::Status Survey::Add(const apis::Kind& kind, Json object) {
   return AddWorkload(kind, object);
 }
 
-absl::Status Survey::AddWorkload(const apis::Kind& kind, Json object) {
+absl::Status ClusterSnapshot::AddWorkload(const apis::Kind& kind, Json object) {
   SNUG_ASSIGN_OR_RETURN(v1::Workload workload, apis::WorkloadFromJson(kind.name, object));
   const Json spec = kind.name == "CronJob" ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
-  if (!sizing::IsBuiltInKind(workload.meta().controller().kind())) {
+  if (!workloads::IsBuiltInKind(workload.meta().controller().kind())) {
     SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(spec["template"]));
     pod.mutable_meta()->set_namespace_(workload.meta().namespace_());
     *pod.mutable_meta()->mutable_controller() =
-        sizing::Ref(workload.kind(), workload.meta().name());
+        workloads::Ref(workload.kind(), workload.meta().name());
     Manifest& manifest = manifests_[workload.meta().uid()];
     manifest.pod_template = std::make_shared<v1::Pod>(std::move(pod));
     apis::ReadLabels(object, manifest.labels);
@@ -91,12 +91,12 @@ absl::Status Survey::AddWorkload(const apis::Kind& kind, Json object) {
   return absl::OkStatus();
 }
 
-void Survey::ForgetPods() {
+void ClusterSnapshot::ForgetPods() {
   listing_.Clear(apis::kPod.Id());
   usage_.clear();
 }
 
-void Survey::ReplaceHistories(std::vector<v1::UsageSummary> histories) {
+void ClusterSnapshot::ReplaceHistories(std::vector<v1::UsageSummary> histories) {
   listing_.Clear(apis::kUsageHistory.Id());
   for (v1::UsageSummary& history : histories) {
     history.mutable_meta()->set_name(apis::UsageHistoryName(history.target()));
@@ -105,16 +105,17 @@ void Survey::ReplaceHistories(std::vector<v1::UsageSummary> histories) {
   histories_replaced_ = true;
 }
 
-std::vector<Workload> Survey::Workloads() const {
+std::vector<Workload> ClusterSnapshot::Workloads() const {
   std::vector<Workload> workloads;
   for (const std::string& ns : inhabited_) AddWorkloadsIn(ns, workloads);
   return workloads;
 }
 
-void Survey::AddWorkloadsIn(const std::string& ns, std::vector<Workload>& workloads) const {
-  const sizing::WorkloadLookup lookup = view_.policies().WorkloadsIn(ns);
+void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
+                                     std::vector<Workload>& workloads) const {
+  const workloads::WorkloadLookup lookup = view_.policies().WorkloadsIn(ns);
   PolicyList policies = view_.policies().PoliciesIn(ns);
-  std::ranges::sort(policies, [](auto& a, auto& b) { return sizing::Outranks(*a, *b); });
+  std::ranges::sort(policies, [](auto& a, auto& b) { return workloads::Outranks(*a, *b); });
   std::map<KindAndName, PolicyList> by_target;
   for (const Policy& policy : policies) by_target[PairOf(policy->target())].push_back(policy);
   // An operator's StatefulSet is a workload in its own right, unless a policy says otherwise.
@@ -133,7 +134,7 @@ void Survey::AddWorkloadsIn(const std::string& ns, std::vector<Workload>& worklo
     workload.pod_template = manifest->second.pod_template;
   }
   for (const auto& pod : pods_.List(ns)) {
-    const std::vector<v1::ObjectRef> targets = sizing::TargetsOf(pod->meta(), lookup);
+    const std::vector<v1::ObjectRef> targets = workloads::TargetsOf(pod->meta(), lookup);
     if (targets.empty() || !Counts(*pod)) continue;
     const bool to_owner = yields_to(targets.front().kind(), targets.back());
     found[PairOf(to_owner ? targets.back() : targets.front())].pods.push_back(pod);
@@ -142,10 +143,10 @@ void Survey::AddWorkloadsIn(const std::string& ns, std::vector<Workload>& worklo
   for (auto& [key, workload] : found) {
     if (key.first == "Job" && workload.pods.empty()) continue;
     workload.ns = ns;
-    workload.ref = sizing::Ref(key.first, key.second);
+    workload.ref = workloads::Ref(key.first, key.second);
     workload.policies = by_target[key];
     if (!workload.pods.empty()) {
-      workload.policy = sizing::GoverningPolicy(workload.pods.front()->meta(), policies, lookup);
+      workload.policy = workloads::GoverningPolicy(workload.pods.front()->meta(), policies, lookup);
     } else if (!workload.policies.empty()) {
       workload.policy = workload.policies.front();
     }
@@ -153,70 +154,72 @@ void Survey::AddWorkloadsIn(const std::string& ns, std::vector<Workload>& worklo
   }
 }
 
-const v1::ObjectMeta& Survey::LabelsOf(const Workload& workload) const {
+const v1::ObjectMeta& ClusterSnapshot::LabelsOf(const Workload& workload) const {
   return workload.object ? manifests_.at(workload.object->meta().uid()).labels
                          : workload.pods.front()->meta();
 }
 
-const v1::Namespace& Survey::NamespaceOf(const std::string& ns) const {
+const v1::Namespace& ClusterSnapshot::NamespaceOf(const std::string& ns) const {
   const auto object = namespaces_.Find({.name = ns});
   return object ? *object : v1::Namespace::default_instance();
 }
 
-const v1::ContainerUsage* Survey::UsageOf(const v1::Pod& pod, const std::string& container) const {
+const v1::ContainerUsage* ClusterSnapshot::UsageOf(const v1::Pod& pod,
+                                                   const std::string& container) const {
   const auto usage = usage_.find(KeyOf(pod.meta()));
   return usage == usage_.end() ? nullptr : FindNamed(usage->second.containers(), container);
 }
 
-sizing::Surroundings Survey::Around(const v1::Pod& pod) const {
-  return WithScalersPart(pod, view_.Around(pod, sizing::Stage::kRunning));
+planner::PlanInputs ClusterSnapshot::InputsFor(const v1::Pod& pod) const {
+  return WithScalersPart(pod, view_.InputsFor(pod, planner::Trigger::kRunning));
 }
 
-sizing::Surroundings Survey::Around(const v1::Pod& pod, Policy policy) const {
-  return WithScalersPart(pod, view_.Around(pod, sizing::Stage::kRunning, std::move(policy)));
+planner::PlanInputs ClusterSnapshot::InputsFor(const v1::Pod& pod, Policy policy) const {
+  return WithScalersPart(pod, view_.InputsFor(pod, planner::Trigger::kRunning, std::move(policy)));
 }
 
-sizing::Surroundings Survey::WithScalersPart(const v1::Pod& pod,
-                                             sizing::Surroundings around) const {
-  around.pace = installation_.settings.pace;
+planner::PlanInputs ClusterSnapshot::WithScalersPart(const v1::Pod& pod,
+                                                     planner::PlanInputs inputs) const {
+  inputs.thresholds = installation_.settings.thresholds;
   for (const v1::Container& container : pod.containers()) {
     const v1::ContainerUsage* usage = UsageOf(pod, container.name());
     if (usage != nullptr && usage->has_memory_bytes() &&
         container.activity() != v1::ACTIVITY_ASLEEP)
-      around.memory_in_use_bytes[container.name()] = usage->memory_bytes();
+      inputs.memory_in_use_bytes[container.name()] = usage->memory_bytes();
   }
-  return around;
+  return inputs;
 }
 
-sizing::Plan Survey::Plan(const v1::Pod& pod, const sizing::Surroundings& around,
-                          absl::Time now) const {
-  using sizing::Reason;
-  const auto hold = [](const sizing::Step& why) {
-    sizing::Plan plan;
-    plan.reason = why.reason;
-    plan.steps.push_back(why);
-    return plan;
+planner::Decision ClusterSnapshot::Plan(const v1::Pod& pod, const planner::PlanInputs& inputs,
+                                        absl::Time now) const {
+  using planner::Reason;
+  const auto hold = [](const planner::Remark& why) {
+    planner::Decision decision;
+    decision.reason = why.reason;
+    decision.remarks.push_back(why);
+    return decision;
   };
-  if (!installation_.settings.Serves("zeropod") && sizing::ReportsActivity(pod))
+  if (!installation_.settings.Serves("zeropod") && planner::ReportsActivity(pod))
     return hold({Reason::kOwnedElsewhere, "", "the pod is left to zeropod's own manager"});
-  sizing::Plan plan = PlanPod(pod, around, now);
-  if (!plan.Disrupts()) return plan;
-  const sizing::TurnAnswer turn =
-      AskForTurn(pod, view_.SiblingsUnder(around), installation_.settings.restarts, around, now);
-  if (!turn.wait) return plan;
-  if (!IsObstacle(turn.wait->reason)) {
-    plan.steps.push_back(*turn.wait);
-    return plan;
+  planner::Decision decision = PlanPod(pod, inputs, now);
+  if (!decision.Disrupts()) return decision;
+  const rollout::PermitAnswer permit = RequestRestartPermit(
+      pod, view_.SiblingsUnder(inputs), installation_.settings.restarts, inputs, now);
+  if (!permit.wait) return decision;
+  if (!IsObstacle(permit.wait->reason)) {
+    decision.remarks.push_back(*permit.wait);
+    return decision;
   }
-  const sizing::Step refusal{plan.Evicts() ? Reason::kCannotEvict : Reason::kWouldRestart, "",
-                             absl::StrCat(turn.wait->detail, "; wanted: ", plan.Explain())};
-  if (plan.Evicts()) return hold(refusal);
+  const planner::Remark refusal{
+      decision.Evicts() ? Reason::kCannotEvict : Reason::kWouldRestart, "",
+      absl::StrCat(permit.wait->detail, "; wanted: ", decision.Explain())};
+  if (decision.Evicts()) return hold(refusal);
   // What needs no restart goes ahead.
-  sizing::Surroundings refused = around;
+  planner::PlanInputs refused = inputs;
   refused.may_restart = false;
-  plan = PlanPod(pod, refused, now);
-  plan.steps.push_back(refusal);
-  return plan;
+  decision = PlanPod(pod, refused, now);
+  decision.remarks.push_back(refusal);
+  return decision;
 }
 
 }  // namespace snug::cli

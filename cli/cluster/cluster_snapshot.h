@@ -13,7 +13,7 @@
 
 namespace snug::cli {
 
-using Policy = view::PlanningView::Policy;
+using Policy = cluster_state::ClusterView::Policy;
 
 // A top-most controller of pods.
 struct Workload {
@@ -33,11 +33,11 @@ struct Workload {
 
 // A namespace or the cluster at one moment, and the plans that the scaler would make for it. No
 // I/O: see ReadSurvey.
-class Survey {
+class ClusterSnapshot {
  public:
-  explicit Survey(Installation installation);
-  Survey(const Survey&) = delete;
-  Survey& operator=(const Survey&) = delete;
+  explicit ClusterSnapshot(Installation installation);
+  ClusterSnapshot(const ClusterSnapshot&) = delete;
+  ClusterSnapshot& operator=(const ClusterSnapshot&) = delete;
 
   // Takes in an object as the API server gave it, unless the scaler would not see it.
   absl::Status Add(const apis::Kind& kind, Json object);
@@ -57,13 +57,14 @@ class Survey {
   const v1::ContainerUsage* UsageOf(const v1::Pod& pod, const std::string& container) const;
 
   // As the scaler sees a running pod, or would if that policy governed it.
-  sizing::Surroundings Around(const v1::Pod& pod) const;
-  sizing::Surroundings Around(const v1::Pod& pod, Policy policy) const;
+  planner::PlanInputs InputsFor(const v1::Pod& pod) const;
+  planner::PlanInputs InputsFor(const v1::Pod& pod, Policy policy) const;
   // The planner's, with what the workload's budget for restarts says to it.
-  sizing::Plan Plan(const v1::Pod& pod, const sizing::Surroundings& around, absl::Time now) const;
+  planner::Decision Plan(const v1::Pod& pod, const planner::PlanInputs& inputs,
+                         absl::Time now) const;
 
   const Installation& installation() const { return installation_; }
-  const view::PlanningView& view() const { return view_; }
+  const cluster_state::ClusterView& view() const { return view_; }
   bool histories_replaced() const { return histories_replaced_; }
 
  private:
@@ -75,13 +76,13 @@ class Survey {
 
   absl::Status AddWorkload(const apis::Kind& kind, Json object);
   void AddWorkloadsIn(const std::string& ns, std::vector<Workload>& workloads) const;
-  sizing::Surroundings WithScalersPart(const v1::Pod& pod, sizing::Surroundings around) const;
+  planner::PlanInputs WithScalersPart(const v1::Pod& pod, planner::PlanInputs inputs) const;
 
   const Installation installation_;
-  view::Listing listing_;
-  const view::PlanningView view_;
-  const view::Listing::Handle<v1::Pod> pods_;
-  const view::Listing::Handle<v1::Namespace> namespaces_;
+  cluster_state::Listing listing_;
+  const cluster_state::ClusterView view_;
+  const cluster_state::Listing::Handle<v1::Pod> pods_;
+  const cluster_state::Listing::Handle<v1::Namespace> namespaces_;
   std::set<std::string> inhabited_;
   // By UID, of the workloads that have no built-in controller.
   std::map<std::string, Manifest> manifests_;

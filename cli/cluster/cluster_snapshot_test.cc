@@ -18,14 +18,14 @@ using testing::Not;
 
 constexpr const char* kOneCore = R"({"requests": {"cpu": "1", "memory": "1Gi"}})";
 
-class SurveyTest : public testing::Test {
+class ClusterSnapshotTest : public testing::Test {
  protected:
-  cli::Survey& Survey() {
-    if (!survey_) survey_ = std::make_unique<cli::Survey>(installation);
-    return *survey_;
+  cli::ClusterSnapshot& ClusterSnapshot() {
+    if (!snapshot_) snapshot_ = std::make_unique<cli::ClusterSnapshot>(installation);
+    return *snapshot_;
   }
   void Add(const apis::Kind& kind, const std::string& json) {
-    Must(Survey().Add(kind, Parsed(json).root()));
+    Must(ClusterSnapshot().Add(kind, Parsed(json).root()));
   }
 
   void AddPodOf(const std::string& kind, const std::string& name, const std::string& ns = "shop") {
@@ -52,13 +52,14 @@ class SurveyTest : public testing::Test {
 
   cli::Report Report() {
     cli::Report report;
-    for (const cli::Workload& workload : Survey().Workloads())
-      report.Add(RowFor(workload, Survey(), kNow));
+    for (const cli::Workload& workload : ClusterSnapshot().Workloads())
+      report.Add(RowFor(workload, ClusterSnapshot(), kNow));
     return report;
   }
   std::string Text() { return ReportAsText(Report(), false, false, cli::Terminal()); }
   std::string Patch() {
-    const cli::ManifestPatch patch = PatchFor(Survey().Workloads().at(0), Survey(), kNow);
+    const cli::ManifestPatch patch =
+        PatchFor(ClusterSnapshot().Workloads().at(0), ClusterSnapshot(), kNow);
     return ToDocument(patch)["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]
                             ["resources"]
                                 .dump();
@@ -67,11 +68,11 @@ class SurveyTest : public testing::Test {
   cli::Installation installation;
 
  private:
-  std::unique_ptr<cli::Survey> survey_;
+  std::unique_ptr<cli::ClusterSnapshot> snapshot_;
   int pods_ = 0;
 };
 
-TEST_F(SurveyTest, BesideAnotherAutoscalerBothSetsOfAdviceAreShown) {
+TEST_F(ClusterSnapshotTest, BesideAnotherAutoscalerBothSetsOfAdviceAreShown) {
   installation.found = true;
   installation.dry_run = true;
   AddPodOf("Rollout", "web");
@@ -88,7 +89,7 @@ TEST_F(SurveyTest, BesideAnotherAutoscalerBothSetsOfAdviceAreShown) {
       ContainsRegex("rollout/web +2 +1/1Gi +- +250m/2Gi +3/3Gi +1500m/0 +0/2Gi +4d +DryRun\n"));
 }
 
-TEST_F(SurveyTest, NamesStayTextInEveryFormat) {
+TEST_F(ClusterSnapshotTest, NamesStayTextInEveryFormat) {
   AddPodOf("Custom", "=cmd|' /C calc'!A0,\"x\"");
   AddPodOf("Custom", "</td><script>alert(1)</script>{{cards}}\x1b[2J");
   for (const char* name : {"007", "1e5", "mar-1", "true", "no", "marketing-1"})
@@ -107,13 +108,13 @@ TEST_F(SurveyTest, NamesStayTextInEveryFormat) {
   EXPECT_THAT(Text(), Not(HasSubstr("\x1b")));
 }
 
-TEST_F(SurveyTest, ThePageLoadsNothingAndHasNoPlaceholderLeft) {
+TEST_F(ClusterSnapshotTest, ThePageLoadsNothingAndHasNoPlaceholderLeft) {
   EXPECT_THAT(ReportAsHtml(Report()), HasSubstr("0 workloads"));
   AddPodOf("Rollout", "web");
   EXPECT_THAT(ReportAsHtml(Report()), Not(ContainsRegex("src=|href=|url[(]|@import|[{][{]|nan%")));
 }
 
-TEST_F(SurveyTest, APatchOnlyGrowsWhileHistoryIsThin) {
+TEST_F(ClusterSnapshotTest, APatchOnlyGrowsWhileHistoryIsThin) {
   AddCronJob(kOneCore);
   AddHistory("cronjob", /*thin=*/true);
   EXPECT_EQ(Patch(), R"({"requests":{"memory":"2Gi"}})");
@@ -121,12 +122,14 @@ TEST_F(SurveyTest, APatchOnlyGrowsWhileHistoryIsThin) {
   EXPECT_EQ(Patch(), R"({"requests":{"cpu":"250m","memory":"2Gi"}})");
 }
 
-TEST_F(SurveyTest, ATemplateFallsShortOfThePeakAndNotOfTheMargin) {
+TEST_F(ClusterSnapshotTest, ATemplateFallsShortOfThePeakAndNotOfTheMargin) {
   AddHistory("cronjob");
   AddCronJob(R"({"requests": {"cpu": "240m", "memory": "1700Mi"}})");
-  EXPECT_THAT(ShortfallsOf(Survey().Workloads().at(0), Survey()), testing::IsEmpty());
+  EXPECT_THAT(ShortfallsOf(ClusterSnapshot().Workloads().at(0), ClusterSnapshot()),
+              testing::IsEmpty());
   AddCronJob(R"({"limits": {"memory": "1700Mi"}})");
-  const std::vector<cli::Shortfall> found = ShortfallsOf(Survey().Workloads().at(0), Survey());
+  const std::vector<cli::Shortfall> found =
+      ShortfallsOf(ClusterSnapshot().Workloads().at(0), ClusterSnapshot());
   ASSERT_EQ(found.size(), 2);
   EXPECT_EQ(found[0].need, Q("250m"));
   EXPECT_TRUE(found[1].of_limit);

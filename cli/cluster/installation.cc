@@ -26,7 +26,7 @@ void AddLease(Json lease, std::map<std::string, Leases>& by_instance) {
       .identity = lease["spec"]["holderIdentity"].String(),
       .renewed = ParseTimestamp(lease["spec"]["renewTime"].Text()).value_or(absl::UnixEpoch())};
   for (const auto& [key, value] : metadata["annotations"].Members())
-    replica.notes[std::string(key)] = value.String();
+    replica.annotations[std::string(key)] = value.String();
   by_instance[labels["snug.dev/instance"].String()].replicas.push_back(std::move(replica));
 }
 
@@ -47,12 +47,13 @@ absl::Status ReadAbilities(Session& session, Installation& installation) {
 // During a rollout, the replica that was heard last speaks for all.
 void TakeSettings(Session& session, Installation& installation) {
   for (const Replica& replica : installation.replicas) {
-    installation.dry_run = replica.Note(apis::kDryRunNote) == "true";
-    if (replica.notes.contains(apis::kRecommenderNameNote))
-      installation.recommender_name = replica.Note(apis::kRecommenderNameNote);
-    if (!replica.notes.contains(apis::kSettingsNote)) continue;
-    const auto settings = view::ScalerSettings::FromJson(replica.Note(apis::kSettingsNote));
-    installation.settings = settings.value_or(view::ScalerSettings());
+    installation.dry_run = replica.Annotation(apis::kDryRunAnnotation) == "true";
+    if (replica.annotations.contains(apis::kRecommenderNameAnnotation))
+      installation.recommender_name = replica.Annotation(apis::kRecommenderNameAnnotation);
+    if (!replica.annotations.contains(apis::kSettingsAnnotation)) continue;
+    const auto settings =
+        settings::ScalerSettings::FromJson(replica.Annotation(apis::kSettingsAnnotation));
+    installation.settings = settings.value_or(settings::ScalerSettings());
     if (!settings.ok())
       session.Note(
           absl::StrCat("cannot read the scaler's settings: ", settings.status().message()));
@@ -61,9 +62,9 @@ void TakeSettings(Session& session, Installation& installation) {
 
 }  // namespace
 
-std::string Replica::Note(const std::string& key) const {
-  const auto found = notes.find(key);
-  return found == notes.end() ? "" : found->second;
+std::string Replica::Annotation(const std::string& key) const {
+  const auto found = annotations.find(key);
+  return found == annotations.end() ? "" : found->second;
 }
 
 absl::StatusOr<Installation> Installation::Read(Session& session) {

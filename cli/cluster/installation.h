@@ -16,9 +16,9 @@ struct Replica {
   std::string service;
   std::string identity;
   absl::Time renewed;
-  std::map<std::string, std::string> notes;
+  std::map<std::string, std::string> annotations;
 
-  std::string Note(const std::string& key) const;
+  std::string Annotation(const std::string& key) const;
 };
 
 // One installation of Snug, as its Leases show it.
@@ -33,7 +33,7 @@ struct Installation {
 
   apis::ClusterState state;
   std::string kubernetes_version;
-  view::ScalerSettings settings;
+  settings::ScalerSettings settings;
   bool dry_run = false;
   std::string recommender_name = "default";
 

@@ -38,7 +38,7 @@ v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& work
     forecast::ContainerHistory& container = history.try_emplace(name, settings).first->second;
     for (const forecast::Sample& sample : past.at(name))
       container.AddRecorded(sample, promql::PastUsage::kStep);
-    container.Review(now);
+    container.Refresh(now);
   }
   v1::UsageSummary summary = forecast::Summarize(history, now);
   summary.mutable_meta()->set_namespace_(workload.ns);
@@ -65,14 +65,14 @@ void PastUsage::AddTo(runtime::Flags& flags) {
 absl::Status PastUsage::Learn(Session& session, Choice& choice) const {
   if (prometheus_.url.empty()) return absl::OkStatus();
   SNUG_ASSIGN_OR_RETURN(const auto client, promql::Client::Create(prometheus_));
-  Survey& survey = *choice.survey;
+  ClusterSnapshot& snapshot = *choice.snapshot;
   const absl::Time now = absl::Now();
   const auto present = promql::PresentUsage(*client, now, {});
   // A server with a tight limit may still give the past, which comes in small pieces.
   if (!absl::IsResourceExhausted(present.status()))
     SNUG_RETURN_IF_ERROR(WithNextStep(present.status(), prometheus_.url));
   for (const auto& [pod, usage] : present.value_or(std::map<ObjectKey, v1::PodUsage>()))
-    survey.SetUsage(pod, usage);
+    snapshot.SetUsage(pod, usage);
 
   promql::PastUsage reader(*client, promql::PastUsage::kStep,
                            absl::Seconds(1) / queries_per_second_);
@@ -88,13 +88,13 @@ absl::Status PastUsage::Learn(Session& session, Choice& choice) const {
                                    now - absl::Hours(forecast::kHoursKept), now, past, {}),
                        prometheus_.url));
     }
-    histories.push_back(Summarize(past, workload, *AdviceOn(workload, survey).if_on, now));
+    histories.push_back(Summarize(past, workload, *AdviceOn(workload, snapshot).if_on, now));
   }
   if (!histories.empty() &&
       absl::c_all_of(histories, [](const auto& each) { return each.containers().empty(); }))
     session.Note(
         "Prometheus has no cAdvisor metrics of these pods; see that it scrapes the kubelets");
-  survey.ReplaceHistories(std::move(histories));
+  snapshot.ReplaceHistories(std::move(histories));
   return absl::OkStatus();
 }
 

@@ -12,8 +12,8 @@ namespace {
 
 class Reader {
  public:
-  Reader(Session& session, std::string ns, Survey& survey)
-      : session_(session), ns_(std::move(ns)), survey_(survey) {}
+  Reader(Session& session, std::string ns, ClusterSnapshot& snapshot)
+      : session_(session), ns_(std::move(ns)), snapshot_(snapshot) {}
 
   absl::Status ReadAll() {
     shows_progress_ = true;
@@ -51,7 +51,7 @@ class Reader {
         session_.Send({.path = apis::kNamespace.Path({.name = ns_})});
     if (absl::IsNotFound(object.status())) return NoSuch({"Namespace", ns_}, "");
     if (!object.ok()) return IfAllowed(apis::kNamespace, object.status());
-    return survey_.Add(apis::kNamespace, object->root());
+    return snapshot_.Add(apis::kNamespace, object->root());
   }
 
   // The API server refuses a kind that the user has no rule for, even if it does not serve it.
@@ -73,7 +73,7 @@ class Reader {
   absl::Status Read(const apis::Kind& kind, const std::string& ns) {
     if (shows_progress_) session_.terminal().Progress(absl::StrCat("Reading ", kind.plural));
     return session_.List(kind, ns, [&](Json object) {
-      if (const absl::Status status = survey_.Add(kind, object); !status.ok()) {
+      if (const absl::Status status = snapshot_.Add(kind, object); !status.ok()) {
         const ObjectKey key{object["metadata"]["namespace"].String(),
                             object["metadata"]["name"].String()};
         session_.Note(
@@ -90,18 +90,19 @@ class Reader {
 
   Session& session_;
   const std::string ns_;
-  Survey& survey_;
+  ClusterSnapshot& snapshot_;
   bool shows_progress_ = false;
   std::set<std::string> forbidden_;
 };
 
-absl::Status WhyNoWorkload(const Name& name, const std::string& ns, const Survey& survey) {
-  const view::PolicyView& policies = survey.view().policies();
+absl::Status WhyNoWorkload(const Name& name, const std::string& ns,
+                           const ClusterSnapshot& snapshot) {
+  const cluster_state::PolicyView& policies = snapshot.view().policies();
   if (name.kind == apis::kNamespace.name) return Misuse("give a namespace as -n " + name.name);
-  if ((name.kind == apis::kPod.name && survey.FindPod({ns, name.name})) ||
+  if ((name.kind == apis::kPod.name && snapshot.FindPod({ns, name.name})) ||
       (name.kind == apis::kVerticalPodAutoscaler.name && policies.vpas().Find({ns, name.name})))
     return Invalid(name.ToString(), " belongs to no workload that runs; see `kubectl snug report`");
-  const auto object = policies.WorkloadsIn(ns)(sizing::Ref(name.kind, name.name));
+  const auto object = policies.WorkloadsIn(ns)(workloads::Ref(name.kind, name.name));
   if (!object) return NoSuch(name, ns);
   if (!object->meta().has_controller())
     return Invalid(name.ToString(), " has no pod that runs; see `kubectl snug report`");
@@ -110,20 +111,21 @@ absl::Status WhyNoWorkload(const Name& name, const std::string& ns, const Survey
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Survey>> ReadSurvey(Session& session, const std::string& ns) {
+absl::StatusOr<std::unique_ptr<ClusterSnapshot>> ReadSnapshot(Session& session,
+                                                              const std::string& ns) {
   SNUG_ASSIGN_OR_RETURN(Installation installation, Installation::Read(session));
   if (!installation.hidden.ok()) {
     session.Note(absl::StrCat("you may not list leases in ", installation.controls.ns,
                               ", so the scaler is taken to have its default settings, unpaused"));
   }
-  auto survey = std::make_unique<Survey>(std::move(installation));
-  SNUG_RETURN_IF_ERROR(Reader(session, ns, *survey).ReadAll());
-  return survey;
+  auto snapshot = std::make_unique<ClusterSnapshot>(std::move(installation));
+  SNUG_RETURN_IF_ERROR(Reader(session, ns, *snapshot).ReadAll());
+  return snapshot;
 }
 
-absl::Status RereadPods(Session& session, const std::string& ns, Survey& survey) {
-  survey.ForgetPods();
-  return Reader(session, ns, survey).ReadPods();
+absl::Status RereadPods(Session& session, const std::string& ns, ClusterSnapshot& snapshot) {
+  snapshot.ForgetPods();
+  return Reader(session, ns, snapshot).ReadPods();
 }
 
 bool IsNamed(const Workload& workload, const Name& name) {
@@ -139,21 +141,21 @@ absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods) {
   SNUG_ASSIGN_OR_RETURN(choice.names, ParseNames(session.options().names));
   SNUG_RETURN_IF_ERROR(session.Connect());
   const std::string& ns = session.ns();
-  SNUG_ASSIGN_OR_RETURN(choice.survey, ReadSurvey(session, ns));
+  SNUG_ASSIGN_OR_RETURN(choice.snapshot, ReadSnapshot(session, ns));
   // The flag has been checked, and only an empty one is no selector.
   const Selector selector = ParseSelector(session.options().selector).value_or(Selector());
-  for (Workload& workload : choice.survey->Workloads()) {
+  for (Workload& workload : choice.snapshot->Workloads()) {
     const bool named = absl::c_any_of(choice.names, std::bind_front(IsNamed, std::cref(workload)));
     if ((ns.empty() || workload.ns == ns) && (choice.names.empty() || named) &&
-        MeetsAll(choice.survey->LabelsOf(workload), selector))
+        MeetsAll(choice.snapshot->LabelsOf(workload), selector))
       choice.workloads.push_back(std::move(workload));
   }
   for (const Name& name : choice.names) {
-    if (bare_pods && name.kind == apis::kPod.name && choice.survey->FindPod({ns, name.name}))
+    if (bare_pods && name.kind == apis::kPod.name && choice.snapshot->FindPod({ns, name.name}))
       continue;
     if (absl::c_none_of(choice.workloads,
                         [&](const Workload& each) { return IsNamed(each, name); }))
-      return WhyNoWorkload(name, ns, *choice.survey);
+      return WhyNoWorkload(name, ns, *choice.snapshot);
   }
   return choice;
 }

@@ -10,15 +10,16 @@ namespace snug::cli {
 
 // Lists each kind once, in `ns` or, if that is empty, everywhere. A kind that only refines the
 // plans may be forbidden, which leaves a note.
-absl::StatusOr<std::unique_ptr<Survey>> ReadSurvey(Session& session, const std::string& ns);
+absl::StatusOr<std::unique_ptr<ClusterSnapshot>> ReadSnapshot(Session& session,
+                                                              const std::string& ns);
 // Reads only the pods and their use again.
-absl::Status RereadPods(Session& session, const std::string& ns, Survey& survey);
+absl::Status RereadPods(Session& session, const std::string& ns, ClusterSnapshot& snapshot);
 
 // By its own name, or by that of a pod or a VPA of its.
 bool IsNamed(const Workload& workload, const Name& name);
 
 struct Choice {
-  std::unique_ptr<Survey> survey;
+  std::unique_ptr<ClusterSnapshot> snapshot;
   std::vector<Name> names;
   std::vector<Workload> workloads;
 };

@@ -35,7 +35,7 @@ Check CheckService(const std::string& service, const Installation& installation,
   for (const Replica& replica : installation.replicas) {
     if (replica.service != service || !IsLive(replica, earlier, now)) continue;
     ++live;
-    const std::string why = replica.Note(apis::kUnreadyNote);
+    const std::string why = replica.Annotation(apis::kUnreadyAnnotation);
     if (why.empty()) continue;
     return {service, Verdict::kFailed,
             absl::StrCat(replica.identity, " is up, but not in sync: ", why),
@@ -107,11 +107,11 @@ Check CheckMetrics(const absl::Status& metrics_api, const Installation& installa
       "kubelets";
   const Replica* poller = nullptr;
   for (const Replica& replica : installation.replicas) {
-    if (!replica.Note(apis::kUsageSourceNote).empty()) poller = &replica;
+    if (!replica.Annotation(apis::kUsageSourceAnnotation).empty()) poller = &replica;
   }
   if (poller != nullptr) {
-    const std::string source = poller->Note(apis::kUsageSourceNote);
-    const std::string error = poller->Note(apis::kUsageErrorNote);
+    const std::string source = poller->Annotation(apis::kUsageSourceAnnotation);
+    const std::string error = poller->Annotation(apis::kUsageErrorAnnotation);
     if (error.empty()) return {name, Verdict::kOk, "the watcher reads usage from " + source};
     return {name, Verdict::kFailed,
             absl::StrCat("the watcher gets no usage from ", source, ": ", error), cure};

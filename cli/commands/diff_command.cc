@@ -26,7 +26,7 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   SNUG_RETURN_IF_ERROR(options.past.Learn(session, choice));
   std::vector<ManifestPatch> patches;
   for (const Workload& workload : choice.workloads) {
-    ManifestPatch patch = PatchFor(workload, *choice.survey, absl::Now());
+    ManifestPatch patch = PatchFor(workload, *choice.snapshot, absl::Now());
     if (!patch.containers.empty()) {
       patches.push_back(std::move(patch));
     } else if (!choice.names.empty() || session.IsWide()) {

@@ -20,7 +20,7 @@ using Lines = std::vector<std::string>;
 using Refusals = std::map<ObjectKey, std::pair<int64_t, std::string>>;
 
 Refusals ReadRefusals(Session& session) {
-  using enum sizing::Reason;
+  using enum planner::Reason;
   Refusals refusals;
   const auto events = session.Send({.path = apis::kEvent.Path({.ns = session.ns()}) +
                                             "?fieldSelector=source%3Dsnug-scaler,type%3DWarning"});
@@ -66,10 +66,10 @@ std::string TextOf(const Explanation& explanation, const Refusals& refusals, Ses
     if (session.IsWide()) topic("Pods", each.pods);
     topic("Has", each.before);
     int number = 0;
-    for (const sizing::Step& step : each.steps) {
+    for (const planner::Remark& remark : each.remarks) {
       topic(absl::StrCat("Step ", ++number),
-            {absl::StrCat(step.ToString(), " [", NameOf(step.reason), "]")},
-            IsObstacle(step.reason) ? Colour::kYellow : Colour::kNone);
+            {absl::StrCat(remark.ToString(), " [", NameOf(remark.reason), "]")},
+            IsObstacle(remark.reason) ? Colour::kYellow : Colour::kNone);
     }
     topic("Result", {each.result + "."}, IsChange(each.reason) ? Colour::kGreen : Colour::kNone);
     topic("", each.after);
@@ -86,16 +86,16 @@ Document DocumentOf(const Explanation& explanation, const Refusals& refusals) {
     document[absl::AsciiStrToLower(title)] = lines;
   document["cases"] = Document::array();
   for (const Case& each : explanation.cases) {
-    Document steps = Document::array();
-    for (const sizing::Step& step : each.steps) {
-      steps.push_back({{"reason", std::string(NameOf(step.reason))},
-                       {"container", step.container},
-                       {"message", step.detail}});
+    Document remarks = Document::array();
+    for (const planner::Remark& remark : each.remarks) {
+      remarks.push_back({{"reason", std::string(NameOf(remark.reason))},
+                         {"container", remark.container},
+                         {"message", remark.detail}});
     }
     document["cases"].push_back({{"title", each.title},
                                  {"pods", each.pods},
                                  {"before", each.before},
-                                 {"steps", steps},
+                                 {"steps", remarks},
                                  {"reason", std::string(NameOf(each.reason))},
                                  {"result", each.result},
                                  {"after", each.after},
@@ -106,19 +106,20 @@ Document DocumentOf(const Explanation& explanation, const Refusals& refusals) {
 
 std::vector<Explanation> ExplainAll(const Choice& choice, const std::string& ns) {
   const absl::Time now = absl::Now();
-  const Survey& survey = *choice.survey;
+  const ClusterSnapshot& snapshot = *choice.snapshot;
   std::vector<Explanation> explanations;
   for (const Name& name : choice.names) {
     const auto named =
         absl::c_find_if(choice.workloads, [&](auto& each) { return IsNamed(each, name); });
     const Workload* workload = named == choice.workloads.end() ? nullptr : &*named;
-    explanations.push_back(name.kind == apis::kPod.name
-                               ? Explain(*survey.FindPod({ns, name.name}), workload, survey, now)
-                               : Explain(*named, survey, now));
+    explanations.push_back(
+        name.kind == apis::kPod.name
+            ? Explain(*snapshot.FindPod({ns, name.name}), workload, snapshot, now)
+            : Explain(*named, snapshot, now));
   }
   if (!choice.names.empty()) return explanations;
   for (const Workload& workload : choice.workloads)
-    explanations.push_back(Explain(workload, survey, now));
+    explanations.push_back(Explain(workload, snapshot, now));
   return explanations;
 }
 

@@ -17,7 +17,7 @@ namespace snug::cli {
 namespace {
 
 using Lines = std::vector<std::string>;
-using sizing::Reason;
+using planner::Reason;
 
 Lines AutoscalerLines(const Workload& workload) {
   if (!workload.policy) return {"none; the label snug.dev/mode=recommend would give it one"};
@@ -92,58 +92,64 @@ Lines SizeLines(const v1::Pod& pod) {
   return lines;
 }
 
-std::string ResultOf(const sizing::Plan& plan, sizing::Stage stage) {
-  if (stage == sizing::Stage::kAdmission)
-    return plan.resizes ? "It is sized as it is created" : "It gets its template's size";
-  if (plan.Evicts()) return "It is evicted, when its turn comes";
-  if (!plan.resizes) {
-    return plan.reason == Reason::kNearAdvice
+std::string ResultOf(const planner::Decision& decision, planner::Trigger trigger) {
+  if (trigger == planner::Trigger::kAdmission)
+    return decision.resizes ? "It is sized as it is created" : "It gets its template's size";
+  if (decision.Evicts()) return "It is evicted, when its turn comes";
+  if (!decision.resizes) {
+    return decision.reason == Reason::kNearAdvice
                ? "It stays as it is, which is near enough to the advice"
                : "It stays as it is";
   }
-  return absl::StrCat("It is resized in place", plan.restarts ? ", which restarts a container" : "",
-                      plan.trial.empty() ? "" : "; one pod tries that first");
+  return absl::StrCat("It is resized in place",
+                      decision.restarts ? ", which restarts a container" : "",
+                      decision.canary.empty() ? "" : "; one pod tries that first");
 }
 
-Case CaseOf(std::string title, const v1::Pod& pod, const sizing::Plan& plan, sizing::Stage stage) {
+Case CaseOf(std::string title, const v1::Pod& pod, const planner::Decision& decision,
+            planner::Trigger trigger) {
   Case made;
   made.title = std::move(title);
   made.before = SizeLines(pod);
-  if (plan.resizes && plan.pod) made.after = SizeLines(*plan.pod);
-  for (const sizing::Step& step : plan.steps) {
-    if (absl::c_none_of(made.steps, [&](auto& each) { return each.ToString() == step.ToString(); }))
-      made.steps.push_back(step);
+  if (decision.resizes && decision.pod) made.after = SizeLines(*decision.pod);
+  for (const planner::Remark& remark : decision.remarks) {
+    if (absl::c_none_of(made.remarks,
+                        [&](auto& each) { return each.ToString() == remark.ToString(); }))
+      made.remarks.push_back(remark);
   }
-  made.reason = plan.reason;
-  made.result = ResultOf(plan, stage);
+  made.reason = decision.reason;
+  made.result = ResultOf(decision, trigger);
   return made;
 }
 
 bool FareAlike(const Case& a, const Case& b) {
   return a.title == b.title && a.before == b.before && a.result == b.result &&
-         absl::c_equal(a.steps, b.steps,
+         absl::c_equal(a.remarks, b.remarks,
                        [](auto& x, auto& y) { return x.ToString() == y.ToString(); });
 }
 
 // `condition` ends the title.
-void AddPod(const v1::Pod& pod, const sizing::Plan& plan, const std::string& condition,
+void AddPod(const v1::Pod& pod, const planner::Decision& decision, const std::string& condition,
             std::vector<Case>& cases) {
-  Case added = CaseOf(condition, pod, plan, sizing::Stage::kRunning);
+  Case added = CaseOf(condition, pod, decision, planner::Trigger::kRunning);
   auto same = absl::c_find_if(cases, [&](const Case& each) { return FareAlike(each, added); });
   if (same == cases.end()) same = cases.insert(same, std::move(added));
   same->pods.push_back(pod.meta().name());
 }
 
-std::vector<Case> RunningCases(const PodList& pods, const Workload* workload, const Survey& survey,
-                               absl::Time now) {
+std::vector<Case> RunningCases(const PodList& pods, const Workload* workload,
+                               const ClusterSnapshot& snapshot, absl::Time now) {
   std::vector<Case> cases;
-  for (const auto& pod : pods) AddPod(*pod, survey.Plan(*pod, survey.Around(*pod), now), "", cases);
+  for (const auto& pod : pods)
+    AddPod(*pod, snapshot.Plan(*pod, snapshot.InputsFor(*pod), now), "", cases);
   if (workload != nullptr) {
-    const Advice advice = AdviceOn(*workload, survey);
+    const Advice advice = AdviceOn(*workload, snapshot);
     const bool on = workload->policy && workload->policy->mode() == advice.if_on->mode();
     for (const auto& pod : on || advice.source.empty() ? PodList() : pods) {
-      const sizing::Plan plan = survey.Plan(*pod, survey.Around(*pod, advice.if_on), now);
-      if (plan.reason != Reason::kPaused) AddPod(*pod, plan, ", if the mode were InPlace", cases);
+      const planner::Decision decision =
+          snapshot.Plan(*pod, snapshot.InputsFor(*pod, advice.if_on), now);
+      if (decision.reason != Reason::kPaused)
+        AddPod(*pod, decision, ", if the mode were InPlace", cases);
     }
   }
   for (Case& each : cases) {
@@ -155,36 +161,37 @@ std::vector<Case> RunningCases(const PodList& pods, const Workload* workload, co
 }
 
 Explanation Begin(const std::string& ns, Name subject, const v1::Pod& pod, const Workload* workload,
-                  const Survey& survey) {
+                  const ClusterSnapshot& snapshot) {
   Explanation explanation{.ns = ns, .subject = std::move(subject)};
-  if (survey.installation().dry_run)
+  if (snapshot.installation().dry_run)
     explanation.facts.push_back({"Snug", {"runs with --dry-run, so it only logs what follows"}});
   if (workload == nullptr) return explanation;
   if (explanation.subject.kind == apis::kPod.name)
     explanation.facts.push_back({"Workload", {workload->name().ToString()}});
   explanation.facts.emplace_back("Autoscaler", AutoscalerLines(*workload));
-  explanation.facts.emplace_back("Advice", AdviceLines(pod, AdviceOn(*workload, survey)));
+  explanation.facts.emplace_back("Advice", AdviceLines(pod, AdviceOn(*workload, snapshot)));
   return explanation;
 }
 
 }  // namespace
 
-Explanation Explain(const Workload& workload, const Survey& survey, absl::Time now) {
+Explanation Explain(const Workload& workload, const ClusterSnapshot& snapshot, absl::Time now) {
   const v1::Pod& any = workload.pods.empty() ? *workload.pod_template : *workload.pods.front();
-  Explanation explanation = Begin(workload.ns, workload.name(), any, &workload, survey);
-  explanation.cases = RunningCases(workload.pods, &workload, survey, now);
+  Explanation explanation = Begin(workload.ns, workload.name(), any, &workload, snapshot);
+  explanation.cases = RunningCases(workload.pods, &workload, snapshot, now);
   if (workload.pod_template && workload.policy && IsOn(*workload.policy)) {
-    const auto [pod, around] = NewPodFrom(*workload.pod_template, workload.policy, survey);
-    explanation.cases.push_back(CaseOf("A new pod", pod, PlanPod(pod, around, now), around.stage));
+    const auto [pod, inputs] = NewPodFrom(*workload.pod_template, workload.policy, snapshot);
+    explanation.cases.push_back(
+        CaseOf("A new pod", pod, PlanPod(pod, inputs, now), inputs.trigger));
   }
   return explanation;
 }
 
-Explanation Explain(const v1::Pod& pod, const Workload* workload, const Survey& survey,
+Explanation Explain(const v1::Pod& pod, const Workload* workload, const ClusterSnapshot& snapshot,
                     absl::Time now) {
   Explanation explanation =
-      Begin(pod.meta().namespace_(), {"Pod", pod.meta().name()}, pod, workload, survey);
-  explanation.cases = RunningCases({std::make_shared<v1::Pod>(pod)}, workload, survey, now);
+      Begin(pod.meta().namespace_(), {"Pod", pod.meta().name()}, pod, workload, snapshot);
+  explanation.cases = RunningCases({std::make_shared<v1::Pod>(pod)}, workload, snapshot, now);
   return explanation;
 }
 

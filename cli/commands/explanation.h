@@ -15,8 +15,8 @@ struct Case {
   // Each container's size before and after.
   std::vector<std::string> before;
   std::vector<std::string> after;
-  sizing::Steps steps;
-  sizing::Reason reason;
+  planner::Remarks remarks;
+  planner::Reason reason;
   std::string result;
 };
 
@@ -28,9 +28,9 @@ struct Explanation {
   std::vector<Case> cases;
 };
 
-Explanation Explain(const Workload& workload, const Survey& survey, absl::Time now);
+Explanation Explain(const Workload& workload, const ClusterSnapshot& snapshot, absl::Time now);
 // `workload` is null for a pod that has none.
-Explanation Explain(const v1::Pod& pod, const Workload* workload, const Survey& survey,
+Explanation Explain(const v1::Pod& pod, const Workload* workload, const ClusterSnapshot& snapshot,
                     absl::Time now);
 
 }  // namespace snug::cli

@@ -33,30 +33,30 @@ v1::Requirements Changes(const v1::Container& in_template, const v1::Container& 
 
 }  // namespace
 
-ManifestPatch PatchFor(const Workload& workload, const Survey& survey, absl::Time now) {
+ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot, absl::Time now) {
   ManifestPatch patch;
   patch.ns = workload.ns;
   patch.workload = workload.name();
-  const Advice advice = AdviceOn(workload, survey);
+  const Advice advice = AdviceOn(workload, snapshot);
   if (advice.source.empty() || !workload.pod_template) {
     patch.remarks.emplace_back(advice.source.empty()
                                    ? "it has no advice"
                                    : "Snug does not know where this kind has its template");
     return patch;
   }
-  auto [pod, around] = NewPodFrom(*workload.pod_template, WithoutBoost(*advice.if_on), survey);
-  around.paused.clear();
+  auto [pod, inputs] = NewPodFrom(*workload.pod_template, WithoutBoost(*advice.if_on), snapshot);
+  inputs.paused.clear();
   // A rollout replaces pods, so no quota needs room for one more.
   if (!workload.pods.empty()) pod.mutable_meta()->set_uid(workload.pods.front()->meta().uid());
-  const sizing::Plan plan = PlanPod(pod, around, now);
-  for (const sizing::Step& step : plan.steps) patch.remarks.push_back(step.ToString());
-  if (!plan.resizes || !plan.pod) return patch;
+  const planner::Decision decision = PlanPod(pod, inputs, now);
+  for (const planner::Remark& remark : decision.remarks) patch.remarks.push_back(remark.ToString());
+  if (!decision.resizes || !decision.pod) return patch;
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& container = pod.containers(i);
-    if (SameSizes(container.resources(), plan.pod->containers(i).resources())) continue;
+    if (SameSizes(container.resources(), decision.pod->containers(i).resources())) continue;
     patch.containers.push_back(
         {container.name(), !IsRegular(container),
-         Changes(workload.pod_template->containers(i), container, plan.pod->containers(i))});
+         Changes(workload.pod_template->containers(i), container, decision.pod->containers(i))});
   }
   return patch;
 }

@@ -26,7 +26,7 @@ struct ManifestPatch {
   std::vector<std::string> remarks;
 };
 
-ManifestPatch PatchFor(const Workload& workload, const Survey& survey, absl::Time now);
+ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot, absl::Time now);
 
 // A strategic merge patch, for kustomize or `kubectl patch`. Requires a container.
 Document ToDocument(const ManifestPatch& patch);

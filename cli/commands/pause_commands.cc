@@ -25,11 +25,11 @@ std::shared_ptr<Options> AddFlags(runtime::Flags& flags, Session& session) {
 }
 
 // Each line is printed at once, so that an error halfway leaves no doubt of what was done.
-absl::StatusOr<Document> FlipAll(Session& session, const Switches& switches, const char* done,
+absl::StatusOr<Document> FlipAll(Session& session, const PauseTargets& targets, const char* done,
                                  bool dry_run,
-                                 absl::FunctionRef<absl::Status(const Switch&)> flip) {
+                                 absl::FunctionRef<absl::Status(const PauseTarget&)> flip) {
   Document document = {{"dryRun", dry_run}, {done, Document::array()}};
-  for (const Switch& each : switches) {
+  for (const PauseTarget& each : targets) {
     SNUG_RETURN_IF_ERROR(flip(each));
     document[done].push_back(each.label);
     if (!session.WantsDocument())
@@ -38,46 +38,46 @@ absl::StatusOr<Document> FlipAll(Session& session, const Switches& switches, con
   return document;
 }
 
-absl::StatusOr<Document> PauseAll(Session& session, const Switches& switches, v1::Restore restore,
-                                  bool dry_run) {
-  return FlipAll(session, switches, "paused", dry_run, [&](const Switch& each) {
+absl::StatusOr<Document> PauseAll(Session& session, const PauseTargets& targets,
+                                  v1::Restore restore, bool dry_run) {
+  return FlipAll(session, targets, "paused", dry_run, [&](const PauseTarget& each) {
     return Pause(session, each, restore, /*uninstalling=*/false, dry_run);
   });
 }
 
 // Empty if they are in several.
-std::string NamespaceOf(const Switches& switches) {
-  const std::string& first = switches.front().ns;
-  return absl::c_all_of(switches, [&](const Switch& each) { return each.ns == first; }) ? first
-                                                                                        : "";
+std::string NamespaceOf(const PauseTargets& targets) {
+  const std::string& first = targets.front().ns;
+  return absl::c_all_of(targets, [&](const PauseTarget& each) { return each.ns == first; }) ? first
+                                                                                            : "";
 }
 
 // A pause above or below those that were lifted still holds.
-void NoteOtherPauses(Session& session, const Switches& switches) {
-  const auto read = ReadSurvey(session, NamespaceOf(switches));
+void NoteOtherPauses(Session& session, const PauseTargets& targets) {
+  const auto read = ReadSnapshot(session, NamespaceOf(targets));
   if (!read.ok()) return;
-  const Survey& survey = **read;
+  const ClusterSnapshot& snapshot = **read;
   std::set<std::string> pauses;
-  for (const auto& pod : PodsBelow(switches, survey)) {
+  for (const auto& pod : PodsBelow(targets, snapshot)) {
     const std::string& ns = pod->meta().namespace_();
-    std::string what = survey.Around(*pod).paused;
+    std::string what = snapshot.InputsFor(*pod).paused;
     if (what.empty()) continue;
     if (pod->meta().paused()) what = "pod " + pod->meta().name();
-    pauses.insert(what == survey.view().WhatIsPaused(ns) ? what : absl::StrCat(what, " in ", ns));
+    pauses.insert(what == snapshot.view().WhatIsPaused(ns) ? what : absl::StrCat(what, " in ", ns));
   }
   if (!pauses.empty()) session.Note("still paused: " + absl::StrJoin(pauses, ", "));
 }
 
 absl::StatusOr<Exit> Revert(Session& session, const Options& options) {
   constexpr v1::Restore kOriginal = v1::RESTORE_ORIGINAL;
-  SNUG_ASSIGN_OR_RETURN(const Switches switches, ChooseSwitches(session));
-  SNUG_ASSIGN_OR_RETURN(Document document, PauseAll(session, switches, kOriginal, options.dry_run));
-  const std::string ns = NamespaceOf(switches);
-  SNUG_ASSIGN_OR_RETURN(const auto survey, ReadSurvey(session, ns));
-  SNUG_ASSIGN_OR_RETURN(
-      const Restoring restoring,
-      options.dry_run ? Assess(*survey, switches, kOriginal, absl::Now())
-                      : AwaitRestoring(session, ns, *survey, switches, kOriginal, options.timeout));
+  SNUG_ASSIGN_OR_RETURN(const PauseTargets targets, ChoosePauseTargets(session));
+  SNUG_ASSIGN_OR_RETURN(Document document, PauseAll(session, targets, kOriginal, options.dry_run));
+  const std::string ns = NamespaceOf(targets);
+  SNUG_ASSIGN_OR_RETURN(const auto snapshot, ReadSnapshot(session, ns));
+  SNUG_ASSIGN_OR_RETURN(const Restoring restoring,
+                        options.dry_run ? Assess(*snapshot, targets, kOriginal, absl::Now())
+                                        : AwaitRestoring(session, ns, *snapshot, targets, kOriginal,
+                                                         options.timeout));
   const Exit exit = options.dry_run || restoring.pods.empty() ? Exit::kDone : Exit::kAttention;
   if (session.WantsDocument()) {
     document.update(ToDocument(restoring, options.dry_run));
@@ -97,9 +97,9 @@ absl::StatusOr<Exit> Revert(Session& session, const Options& options) {
 
 Action DefinePause(runtime::Flags& flags, Session& session) {
   return [&session, options = AddFlags(flags, session)]() -> absl::StatusOr<Exit> {
-    SNUG_ASSIGN_OR_RETURN(const Switches switches, ChooseSwitches(session));
+    SNUG_ASSIGN_OR_RETURN(const PauseTargets targets, ChoosePauseTargets(session));
     SNUG_ASSIGN_OR_RETURN(const Document document,
-                          PauseAll(session, switches, v1::RESTORE_UNSPECIFIED, options->dry_run));
+                          PauseAll(session, targets, v1::RESTORE_UNSPECIFIED, options->dry_run));
     if (session.WantsDocument()) session.PrintDocument(document);
     return Exit::kDone;
   };
@@ -107,12 +107,14 @@ Action DefinePause(runtime::Flags& flags, Session& session) {
 
 Action DefineResume(runtime::Flags& flags, Session& session) {
   return [&session, options = AddFlags(flags, session)]() -> absl::StatusOr<Exit> {
-    SNUG_ASSIGN_OR_RETURN(const Switches switches, ChooseSwitches(session));
-    const auto resume = [&](const Switch& each) { return Resume(session, each, options->dry_run); };
+    SNUG_ASSIGN_OR_RETURN(const PauseTargets targets, ChoosePauseTargets(session));
+    const auto resume = [&](const PauseTarget& each) {
+      return Resume(session, each, options->dry_run);
+    };
     SNUG_ASSIGN_OR_RETURN(const Document document,
-                          FlipAll(session, switches, "resumed", options->dry_run, resume));
+                          FlipAll(session, targets, "resumed", options->dry_run, resume));
     if (session.WantsDocument()) session.PrintDocument(document);
-    if (!options->dry_run) NoteOtherPauses(session, switches);
+    if (!options->dry_run) NoteOtherPauses(session, targets);
     return Exit::kDone;
   };
 }

@@ -16,12 +16,12 @@ Name TargetOf(Json vpa) {
   return {vpa["spec"]["targetRef"]["kind"].String(), vpa["spec"]["targetRef"]["name"].String()};
 }
 
-Switch SwitchOf(const apis::Kind& kind, Json object) {
+PauseTarget PauseTargetOf(const apis::Kind& kind, Json object) {
   const v1::ObjectMeta meta = apis::ReadMeta(object);
   const Name name{std::string(kind.name), meta.name()};
   const bool is_namespace = kind.name == apis::kNamespace.name;
-  Switch found{name.ToString(), kind.Path(KeyOf(meta)),
-               is_namespace ? meta.name() : meta.namespace_()};
+  PauseTarget found{name.ToString(), kind.Path(KeyOf(meta)),
+                    is_namespace ? meta.name() : meta.namespace_()};
   if (!is_namespace) found.below = kind.name == kVpa.name ? TargetOf(object) : name;
   return found;
 }
@@ -30,24 +30,24 @@ Switch SwitchOf(const apis::Kind& kind, Json object) {
 bool IsTopMost(const apis::Kind& kind, const v1::ObjectMeta& meta) {
   if (kind.name == apis::kPod.name || kind.name == kVpa.name) return true;
   return kind.name == "ReplicaSet" ? !meta.has_controller()
-                                   : !sizing::IsBuiltInKind(meta.controller().kind());
+                                   : !workloads::IsBuiltInKind(meta.controller().kind());
 }
 
 // Snug may be unable to read a custom workload, but always reads its VPAs.
-absl::Status AddCustom(Session& session, const Name& name, Switches& switches) {
-  const size_t before = switches.size();
+absl::Status AddCustom(Session& session, const Name& name, PauseTargets& targets) {
+  const size_t before = targets.size();
   SNUG_RETURN_IF_ERROR(session.List(kVpa, session.ns(), [&](Json vpa) {
     const Name target = TargetOf(vpa);
-    if (name.Is(target.kind, target.name)) switches.push_back(SwitchOf(kVpa, vpa));
+    if (name.Is(target.kind, target.name)) targets.push_back(PauseTargetOf(kVpa, vpa));
   }));
-  if (switches.size() > before) return absl::OkStatus();
+  if (targets.size() > before) return absl::OkStatus();
   return absl::NotFoundError(absl::StrCat("no VerticalPodAutoscaler targets ", name.ToString(),
                                           "; see `kubectl get vpa -n ", session.ns(), "`"));
 }
 
-absl::Status AddNamed(Session& session, const Name& name, Switches& switches) {
+absl::Status AddNamed(Session& session, const Name& name, PauseTargets& targets) {
   const apis::Kind* kind = FindKind(name.kind);
-  if (kind == nullptr) return AddCustom(session, name, switches);
+  if (kind == nullptr) return AddCustom(session, name, targets);
   const std::string ns = kind->name == apis::kNamespace.name ? "" : session.ns();
   SNUG_ASSIGN_OR_RETURN(const JsonDocument object,
                         session.GetIfExists(kind->Path({ns, name.name})));
@@ -55,35 +55,35 @@ absl::Status AddNamed(Session& session, const Name& name, Switches& switches) {
   const v1::ObjectMeta meta = apis::ReadMeta(object.root());
   if (!IsTopMost(*kind, meta))
     return NotTopMost(name, {meta.controller().kind(), meta.controller().name()});
-  switches.push_back(SwitchOf(*kind, object.root()));
+  targets.push_back(PauseTargetOf(*kind, object.root()));
   return absl::OkStatus();
 }
 
-absl::StatusOr<Switches> Selected(Session& session) {
+absl::StatusOr<PauseTargets> Selected(Session& session) {
   const std::string& selector = session.options().selector;
-  Switches switches;
+  PauseTargets targets;
   for (const apis::Kind& kind : apis::kWorkloads) {
     const auto add = [&](Json object) {
       if (!IsTopMost(kind, apis::ReadMeta(object))) return;
-      Switch& added = switches.emplace_back(SwitchOf(kind, object));
+      PauseTarget& added = targets.emplace_back(PauseTargetOf(kind, object));
       if (session.ns().empty()) added.label += " in " + added.ns;
     };
     SNUG_RETURN_IF_ERROR(session.List(kind, session.ns(), add, selector));
   }
-  if (switches.empty()) return NoneLabelled(selector);
-  return switches;
+  if (targets.empty()) return NoneLabelled(selector);
+  return targets;
 }
 
-bool Reaches(const Switch& each, const v1::ObjectMeta& pod, const Survey& survey) {
+bool Reaches(const PauseTarget& each, const v1::ObjectMeta& pod, const ClusterSnapshot& snapshot) {
   if (!each.ns.empty() && pod.namespace_() != each.ns) return false;
   if (each.below.kind == apis::kPod.name) return each.below.name == pod.name();
   return each.below.kind.empty() ||
-         sizing::BelongsTo(pod, sizing::Ref(each.below.kind, each.below.name),
-                           survey.view().policies().WorkloadsIn(each.ns));
+         workloads::BelongsTo(pod, workloads::Ref(each.below.kind, each.below.name),
+                              snapshot.view().policies().WorkloadsIn(each.ns));
 }
 
-absl::Status PatchMetadata(Session& session, const Switch& target, const nlohmann::json& metadata,
-                           bool dry_run) {
+absl::Status PatchMetadata(Session& session, const PauseTarget& target,
+                           const nlohmann::json& metadata, bool dry_run) {
   return session
       .Send({.method = "PATCH",
              .path = absl::StrCat(target.path, "?fieldManager=", kProgram,
@@ -95,11 +95,11 @@ absl::Status PatchMetadata(Session& session, const Switch& target, const nlohman
 
 }  // namespace
 
-Switch ClusterSwitch(const Installation& installation) {
+PauseTarget ClusterPauseTarget(const Installation& installation) {
   return {.label = "the cluster", .path = apis::kLease.Path(installation.controls)};
 }
 
-absl::StatusOr<Switches> ChooseSwitches(Session& session) {
+absl::StatusOr<PauseTargets> ChoosePauseTargets(Session& session) {
   const Session::Options& options = session.options();
   SNUG_ASSIGN_OR_RETURN(std::vector<Name> names, ParseNames(options.names));
   // The context's namespace is too much to change by leaving something out.
@@ -110,26 +110,26 @@ absl::StatusOr<Switches> ChooseSwitches(Session& session) {
   if (options.all_namespaces) {
     SNUG_ASSIGN_OR_RETURN(const Installation installation, Installation::Read(session));
     SNUG_RETURN_IF_ERROR(installation.Require());
-    return Switches{ClusterSwitch(installation)};
+    return PauseTargets{ClusterPauseTarget(installation)};
   }
   if (names.empty()) names.push_back({"Namespace", options.ns});
-  Switches switches;
-  for (const Name& name : names) SNUG_RETURN_IF_ERROR(AddNamed(session, name, switches));
-  return switches;
+  PauseTargets targets;
+  for (const Name& name : names) SNUG_RETURN_IF_ERROR(AddNamed(session, name, targets));
+  return targets;
 }
 
-PodList PodsBelow(const Switches& switches, const Survey& survey) {
-  PodList pods = survey.Pods();
+PodList PodsBelow(const PauseTargets& targets, const ClusterSnapshot& snapshot) {
+  PodList pods = snapshot.Pods();
   std::erase_if(pods, [&](const auto& pod) {
     return pod->meta().deleting() || pod->phase() == v1::POD_PHASE_FINISHED ||
-           absl::c_none_of(switches,
-                           [&](auto& each) { return Reaches(each, pod->meta(), survey); });
+           absl::c_none_of(targets,
+                           [&](auto& each) { return Reaches(each, pod->meta(), snapshot); });
   });
   return pods;
 }
 
-absl::Status Pause(Session& session, const Switch& target, v1::Restore restore, bool uninstalling,
-                   bool dry_run) {
+absl::Status Pause(Session& session, const PauseTarget& target, v1::Restore restore,
+                   bool uninstalling, bool dry_run) {
   nlohmann::json annotations = {{std::string(apis::kPaused), "true"}};
   if (restore != v1::RESTORE_UNSPECIFIED)
     annotations[std::string(apis::kRestore)] = std::string(apis::RestoreValue(restore));
@@ -137,7 +137,7 @@ absl::Status Pause(Session& session, const Switch& target, v1::Restore restore, 
   return PatchMetadata(session, target, {{"annotations", annotations}}, dry_run);
 }
 
-absl::Status Resume(Session& session, const Switch& target, bool dry_run) {
+absl::Status Resume(Session& session, const PauseTarget& target, bool dry_run) {
   const std::string paused(apis::kPaused);
   return PatchMetadata(session, target,
                        {{"labels", {{paused, nullptr}}},

@@ -9,7 +9,7 @@
 namespace snug::cli {
 
 // An object whose annotations pause the pods below it.
-struct Switch {
+struct PauseTarget {
   // "deployment/web", "namespace/shop" or "the cluster".
   std::string label;
   std::string path;
@@ -17,20 +17,20 @@ struct Switch {
   std::string ns;
   Name below;
 };
-using Switches = std::vector<Switch>;
+using PauseTargets = std::vector<PauseTarget>;
 
-Switch ClusterSwitch(const Installation& installation);
+PauseTarget ClusterPauseTarget(const Installation& installation);
 
 // Connects, and finds those that the names, -n, -A and -l choose. Fails unless all of them exist.
-absl::StatusOr<Switches> ChooseSwitches(Session& session);
+absl::StatusOr<PauseTargets> ChoosePauseTargets(Session& session);
 
 // Those that any of them reaches, and that have not ended.
-PodList PodsBelow(const Switches& switches, const Survey& survey);
+PodList PodsBelow(const PauseTargets& targets, const ClusterSnapshot& snapshot);
 
 // Both leave a dry run to the API server, so that it also shows a missing permission. Pausing
 // leaves a restore that is in force as it is.
-absl::Status Pause(Session& session, const Switch& target, v1::Restore restore, bool uninstalling,
-                   bool dry_run);
-absl::Status Resume(Session& session, const Switch& target, bool dry_run);
+absl::Status Pause(Session& session, const PauseTarget& target, v1::Restore restore,
+                   bool uninstalling, bool dry_run);
+absl::Status Resume(Session& session, const PauseTarget& target, bool dry_run);
 
 }  // namespace snug::cli

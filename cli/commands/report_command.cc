@@ -15,13 +15,13 @@ struct Options {
   PastUsage past;
 };
 
-void NoteWhatIsMissing(const Report& report, const Survey& survey, Session& session) {
+void NoteWhatIsMissing(const Report& report, const ClusterSnapshot& snapshot, Session& session) {
   if (report.workloads.empty()) return session.Note("no workload was found in " + report.scope);
   const auto unenrolled = absl::c_count_if(report.workloads, [](const WorkloadRow& row) {
     return row.autoscaler.empty() && row.advice_source.empty();
   });
-  if (unenrolled == 0 || survey.histories_replaced()) return;
-  const Installation& installation = survey.installation();
+  if (unenrolled == 0 || snapshot.histories_replaced()) return;
+  const Installation& installation = snapshot.installation();
   session.Note(absl::StrCat(
       "no advice for ", Count(static_cast<size_t>(unenrolled), "workload"), "; ",
       installation.Require().code() == absl::StatusCode::kNotFound || installation.dry_run
@@ -41,9 +41,9 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   for (const Workload& workload : choice.workloads) {
     session.terminal().Progress(absl::StrCat("Planning: workload ", report.workloads.size() + 1,
                                              " of ", choice.workloads.size()));
-    report.Add(RowFor(workload, *choice.survey, report.made));
+    report.Add(RowFor(workload, *choice.snapshot, report.made));
   }
-  NoteWhatIsMissing(report, *choice.survey, session);
+  NoteWhatIsMissing(report, *choice.snapshot, session);
   report.notes = session.notes();
 
   const std::string& format = session.options().output;

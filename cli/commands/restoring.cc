@@ -15,8 +15,8 @@
 namespace snug::cli {
 namespace {
 
-bool IsTouched(const v1::Pod& pod, v1::Restore restore, const view::ScalerSettings& settings) {
-  if (sizing::ReportsActivity(pod)) return settings.Serves("zeropod");
+bool IsTouched(const v1::Pod& pod, v1::Restore restore, const settings::ScalerSettings& settings) {
+  if (planner::ReportsActivity(pod)) return settings.Serves("zeropod");
   return restore == v1::RESTORE_ORIGINAL &&
          (!pod.original_error().empty() ||
           absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::has_original)));
@@ -30,7 +30,7 @@ bool IsApplied(const v1::Pod& pod) {
                     SizeOf(container.resources(), resource).request;
            });
   };
-  return !sizing::IsResizing(pod) && absl::c_all_of(pod.containers(), applied);
+  return !planner::IsResizing(pod) && absl::c_all_of(pod.containers(), applied);
 }
 
 std::string WhyNotApplied(const v1::Pod& pod) {
@@ -40,33 +40,33 @@ std::string WhyNotApplied(const v1::Pod& pod) {
   return absl::StrCat("node ", pod.node_name(), " has yet to apply the size");
 }
 
-std::string Join(const sizing::Steps& steps, bool (*is_wanted)(sizing::Reason)) {
+std::string Join(const planner::Remarks& remarks, bool (*is_wanted)(planner::Reason)) {
   std::vector<std::string> texts;
-  for (const sizing::Step& step : steps) {
-    if (is_wanted(step.reason) && !absl::c_linear_search(texts, step.ToString()))
-      texts.push_back(step.ToString());
+  for (const planner::Remark& remark : remarks) {
+    if (is_wanted(remark.reason) && !absl::c_linear_search(texts, remark.ToString()))
+      texts.push_back(remark.ToString());
   }
   return absl::StrJoin(texts, "; ");
 }
 
-Restoring::Pod AssessPod(const v1::Pod& pod, const Survey& survey, v1::Restore restore,
+Restoring::Pod AssessPod(const v1::Pod& pod, const ClusterSnapshot& snapshot, v1::Restore restore,
                          absl::Time now) {
   Restoring::Pod assessed{.key = KeyOf(pod.meta())};
-  if (sizing::IsRestored(pod, restore)) {
+  if (planner::IsRestored(pod, restore)) {
     assessed.obstacle = WhyNotApplied(pod);
     assessed.under_way = !pod.resize_infeasible();
     return assessed;
   }
-  sizing::Surroundings around = survey.Around(pod);
-  around.paused = "it";
-  around.restore = restore;
-  const sizing::Plan plan = PlanPod(pod, around, now);
-  if (plan.resizes) assessed.change = Join(plan.steps, sizing::IsChange);
-  assessed.obstacle = Join(plan.steps, sizing::IsObstacle);
+  planner::PlanInputs inputs = snapshot.InputsFor(pod);
+  inputs.paused = "it";
+  inputs.restore = restore;
+  const planner::Decision decision = PlanPod(pod, inputs, now);
+  if (decision.resizes) assessed.change = Join(decision.remarks, planner::IsChange);
+  assessed.obstacle = Join(decision.remarks, planner::IsObstacle);
   // The scaler may have a sample that this user cannot see, or get one soon.
   for (const v1::Container& container : pod.containers())
-    around.memory_in_use_bytes.try_emplace(container.name(), 0);
-  assessed.under_way = PlanPod(pod, around, now).resizes;
+    inputs.memory_in_use_bytes.try_emplace(container.name(), 0);
+  assessed.under_way = PlanPod(pod, inputs, now).resizes;
   return assessed;
 }
 
@@ -81,27 +81,27 @@ std::string Restoring::Tally() const {
   return absl::StrCat(touched - pods.size(), " of ", Count(touched, "pod"));
 }
 
-Restoring Assess(const Survey& survey, const Switches& switches, v1::Restore restore,
+Restoring Assess(const ClusterSnapshot& snapshot, const PauseTargets& targets, v1::Restore restore,
                  absl::Time now) {
   Restoring restoring;
-  for (const auto& pod : PodsBelow(switches, survey)) {
-    if (!IsTouched(*pod, restore, survey.installation().settings)) continue;
+  for (const auto& pod : PodsBelow(targets, snapshot)) {
+    if (!IsTouched(*pod, restore, snapshot.installation().settings)) continue;
     ++restoring.touched;
-    if (!sizing::IsRestored(*pod, restore) || !IsApplied(*pod))
-      restoring.pods.push_back(AssessPod(*pod, survey, restore, now));
+    if (!planner::IsRestored(*pod, restore) || !IsApplied(*pod))
+      restoring.pods.push_back(AssessPod(*pod, snapshot, restore, now));
   }
   return restoring;
 }
 
-absl::StatusOr<Restoring> AwaitRestoring(Session& session, const std::string& ns, Survey& survey,
-                                         const Switches& switches, v1::Restore restore,
-                                         absl::Duration timeout) {
+absl::StatusOr<Restoring> AwaitRestoring(Session& session, const std::string& ns,
+                                         ClusterSnapshot& snapshot, const PauseTargets& targets,
+                                         v1::Restore restore, absl::Duration timeout) {
   const Instant deadline = Instant::Now() + timeout;
   // The scaler may make one more change before it hears of the pause, so one look is not enough.
   for (int calm_looks = 0;;) {
     const Instant started = Instant::Now();
-    SNUG_RETURN_IF_ERROR(RereadPods(session, ns, survey));
-    Restoring restoring = Assess(survey, switches, restore, absl::Now());
+    SNUG_RETURN_IF_ERROR(RereadPods(session, ns, snapshot));
+    Restoring restoring = Assess(snapshot, targets, restore, absl::Now());
     const auto under_way = std::ranges::count_if(restoring.pods, &Restoring::Pod::under_way);
     calm_looks = under_way == 0 ? calm_looks + 1 : 0;
     if (calm_looks == 2 || Instant::Now() >= deadline) return restoring;

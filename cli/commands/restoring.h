@@ -27,13 +27,13 @@ struct Restoring {
   std::string Tally() const;
 };
 
-Restoring Assess(const Survey& survey, const Switches& switches, v1::Restore restore,
+Restoring Assess(const ClusterSnapshot& snapshot, const PauseTargets& targets, v1::Restore restore,
                  absl::Time now);
 
 // Reads the pods of `ns` again and again, until none is under way or the time is up.
-absl::StatusOr<Restoring> AwaitRestoring(Session& session, const std::string& ns, Survey& survey,
-                                         const Switches& switches, v1::Restore restore,
-                                         absl::Duration timeout);
+absl::StatusOr<Restoring> AwaitRestoring(Session& session, const std::string& ns,
+                                         ClusterSnapshot& snapshot, const PauseTargets& targets,
+                                         v1::Restore restore, absl::Duration timeout);
 
 // Of a dry run, what would be done. Otherwise, why each pod did not get there.
 Table ToTable(const Restoring& restoring, bool dry_run);

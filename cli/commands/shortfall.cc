@@ -15,12 +15,12 @@ std::optional<Quantity> PeakOf(const v1::ContainerSummary* summary, Resource res
 
 }  // namespace
 
-std::vector<Shortfall> ShortfallsOf(const Workload& workload, const Survey& survey) {
+std::vector<Shortfall> ShortfallsOf(const Workload& workload, const ClusterSnapshot& snapshot) {
   constexpr double kNear = 0.9;
   std::vector<Shortfall> shortfalls;
   if (!workload.pod_template) return shortfalls;
-  const Advice advice = AdviceOn(workload, survey);
-  const NewPod fresh = NewPodFrom(*workload.pod_template, advice.if_on, survey);
+  const Advice advice = AdviceOn(workload, snapshot);
+  const NewPod fresh = NewPodFrom(*workload.pod_template, advice.if_on, snapshot);
   for (const v1::Container& container : fresh.pod.containers()) {
     for (const Resource resource : kResources) {
       const auto add = [&](bool of_limit, const std::optional<Quantity>& given,

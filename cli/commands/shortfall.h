@@ -21,6 +21,6 @@ struct Shortfall {
 
 // A request falls short if it is over a tenth below both the advice and the peak of use, and a
 // memory limit if it is below that peak.
-std::vector<Shortfall> ShortfallsOf(const Workload& workload, const Survey& survey);
+std::vector<Shortfall> ShortfallsOf(const Workload& workload, const ClusterSnapshot& snapshot);
 
 }  // namespace snug::cli

@@ -27,8 +27,8 @@ struct Outcome {
   std::vector<Shortfall> shortfalls;
 };
 
-absl::StatusOr<std::vector<v1::ObjectMeta>> ListSnugsVpas(Session& session,
-                                                          const view::ScalerSettings& settings) {
+absl::StatusOr<std::vector<v1::ObjectMeta>> ListSnugsVpas(
+    Session& session, const settings::ScalerSettings& settings) {
   std::vector<v1::ObjectMeta> vpas;
   const auto add = [&](Json object) {
     const v1::SizingPolicy vpa = apis::PolicyFromVpa(object).value_or(v1::SizingPolicy());
@@ -51,7 +51,7 @@ absl::Status Remove(Session& session, const v1::ObjectMeta& vpa, bool dry_run) {
 }
 
 // The recommender removes them too, but may be down. Until it has heard, it may also make one anew.
-absl::Status RemoveVpas(Session& session, const view::ScalerSettings& settings, bool dry_run) {
+absl::Status RemoveVpas(Session& session, const settings::ScalerSettings& settings, bool dry_run) {
   constexpr int kMostRounds = 30;
   for (int round = 0; round < kMostRounds; ++round) {
     SNUG_ASSIGN_OR_RETURN(const auto vpas, ListSnugsVpas(session, settings));
@@ -64,26 +64,28 @@ absl::Status RemoveVpas(Session& session, const view::ScalerSettings& settings, 
 }
 
 // The survey was read while the VPAs and their advice were still there.
-absl::StatusOr<Outcome> Prepare(Session& session, Survey& survey, const Options& options) {
-  const Installation& installation = survey.installation();
+absl::StatusOr<Outcome> Prepare(Session& session, ClusterSnapshot& snapshot,
+                                const Options& options) {
+  const Installation& installation = snapshot.installation();
   Outcome outcome;
-  for (const Workload& workload : survey.Workloads()) {
-    for (Shortfall& shortfall : ShortfallsOf(workload, survey))
+  for (const Workload& workload : snapshot.Workloads()) {
+    for (Shortfall& shortfall : ShortfallsOf(workload, snapshot))
       outcome.shortfalls.push_back(std::move(shortfall));
   }
-  for (const Policy& vpa : survey.view().policies().vpas().ListAll()) {
+  for (const Policy& vpa : snapshot.view().policies().vpas().ListAll()) {
     if (vpa->enrolled()) outcome.removed.insert(KeyOf(vpa->meta()).ToString());
   }
 
-  const Switches cluster = {ClusterSwitch(installation)};
+  const PauseTargets cluster = {ClusterPauseTarget(installation)};
   // A revert that is under way goes on.
   const v1::Restore restore = std::max(installation.state.restore, v1::RESTORE_SLEEPERS);
   SNUG_RETURN_IF_ERROR(
       Pause(session, cluster.front(), restore, /*uninstalling=*/true, options.dry_run));
-  SNUG_ASSIGN_OR_RETURN(outcome.sleepers,
-                        options.dry_run ? Assess(survey, cluster, v1::RESTORE_SLEEPERS, absl::Now())
-                                        : AwaitRestoring(session, "", survey, cluster,
-                                                         v1::RESTORE_SLEEPERS, options.timeout));
+  SNUG_ASSIGN_OR_RETURN(
+      outcome.sleepers,
+      options.dry_run
+          ? Assess(snapshot, cluster, v1::RESTORE_SLEEPERS, absl::Now())
+          : AwaitRestoring(session, "", snapshot, cluster, v1::RESTORE_SLEEPERS, options.timeout));
   SNUG_RETURN_IF_ERROR(RemoveVpas(session, installation.settings, options.dry_run));
   return outcome;
 }
@@ -140,11 +142,11 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
     return Misuse(
         "prepare-uninstall is for the whole cluster; say where Snug is with --snug-namespace");
   SNUG_RETURN_IF_ERROR(session.Connect());
-  SNUG_ASSIGN_OR_RETURN(const auto survey, ReadSurvey(session, ""));
-  SNUG_RETURN_IF_ERROR(survey->installation().Require());
-  const bool harmless = survey->installation().dry_run;
+  SNUG_ASSIGN_OR_RETURN(const auto snapshot, ReadSnapshot(session, ""));
+  SNUG_RETURN_IF_ERROR(snapshot->installation().Require());
+  const bool harmless = snapshot->installation().dry_run;
   SNUG_ASSIGN_OR_RETURN(const Outcome outcome,
-                        harmless ? Outcome() : Prepare(session, *survey, options));
+                        harmless ? Outcome() : Prepare(session, *snapshot, options));
   if (session.WantsDocument()) {
     session.PrintDocument(DocumentOf(outcome, options.dry_run));
   } else {

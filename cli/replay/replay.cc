@@ -40,9 +40,9 @@ std::vector<Sample> ReplaySeries(const std::vector<Sample>& samples,
        hour < samples.back().at; hour += settings.hour) {
     for (; next != samples.end() && next->at <= hour; ++next) {
       container.AddRecorded(*next, step);
-      container.Review(next->at);
+      container.Refresh(next->at);
     }
-    container.Review(hour);
+    container.Refresh(hour);
     targets.push_back(TargetAt(hour, history));
   }
   return targets;

@@ -16,7 +16,7 @@
 namespace snug::cli {
 namespace {
 
-using sizing::Reason;
+using planner::Reason;
 
 // A resource without advice keeps its request.
 std::optional<Amounts> AdvisedBy(const Policy& policy, const v1::Container& container) {
@@ -31,11 +31,11 @@ std::optional<Amounts> AdvisedBy(const Policy& policy, const v1::Container& cont
 }
 
 Sizes SizesOf(const v1::Pod& pod, const v1::Container& container, const Advice& advice,
-              const Survey& survey) {
+              const ClusterSnapshot& snapshot) {
   Sizes sizes{.requested = Amounts::Of(container.resources().requests()),
               .advised = AdvisedBy(advice.if_on, container),
               .other = AdvisedBy(advice.other, container)};
-  if (const v1::ContainerUsage* usage = survey.UsageOf(pod, container.name())) {
+  if (const v1::ContainerUsage* usage = snapshot.UsageOf(pod, container.name())) {
     sizes.used = Amounts{static_cast<double>(usage->cpu_millicores()) / 1000,
                          static_cast<double>(usage->memory_bytes())};
   }
@@ -45,12 +45,12 @@ Sizes SizesOf(const v1::Pod& pod, const v1::Container& container, const Advice& 
 }
 
 Totals TotalsOf(const v1::Container& container, const Sizes& sizes,
-                const sizing::Surroundings& around) {
+                const planner::PlanInputs& inputs) {
   Totals totals{.requested = sizes.requested, .used = sizes.used, .advised = sizes.requested};
   if (!sizes.advised || container.activity() == v1::ACTIVITY_ASLEEP) return totals;
   for (const Resource resource : kResources) {
     const double spare = sizes.requested[resource] - (*sizes.advised)[resource];
-    const sizing::OtherOwner* owner = sizing::OwnerOf(container, resource, around);
+    const planner::OtherOwner* owner = planner::OwnerOf(container, resource, inputs);
     totals.advised[resource] = (*sizes.advised)[resource];
     if (owner == nullptr) {
       (spare > 0 ? totals.freed : totals.lacking)[resource] = std::abs(spare);
@@ -92,23 +92,23 @@ Sizes SumOf(const std::vector<std::pair<std::string, Sizes>>& containers) {
   return sum;
 }
 
-void AddFigures(const Workload& workload, const Advice& advice, const Survey& survey,
+void AddFigures(const Workload& workload, const Advice& advice, const ClusterSnapshot& snapshot,
                 WorkloadRow& row) {
   std::map<std::string, std::vector<Sizes>> by_container;
   for (const auto& pod : workload.pods) {
-    const sizing::Surroundings around = survey.Around(*pod, advice.if_on);
+    const planner::PlanInputs inputs = snapshot.InputsFor(*pod, advice.if_on);
     for (const v1::Container& container : pod->containers()) {
       if (!IsLongLived(container)) continue;
-      const Sizes sizes = SizesOf(*pod, container, advice, survey);
+      const Sizes sizes = SizesOf(*pod, container, advice, snapshot);
       by_container[container.name()].push_back(sizes);
-      row.totals += TotalsOf(container, sizes, around);
+      row.totals += TotalsOf(container, sizes, inputs);
     }
   }
   if (workload.pods.empty()) {
-    const v1::Pod pod = NewPodFrom(*workload.pod_template, advice.if_on, survey).pod;
+    const v1::Pod pod = NewPodFrom(*workload.pod_template, advice.if_on, snapshot).pod;
     for (const v1::Container& container : pod.containers()) {
       if (IsLongLived(container))
-        by_container[container.name()].push_back(SizesOf(pod, container, advice, survey));
+        by_container[container.name()].push_back(SizesOf(pod, container, advice, snapshot));
     }
   }
   for (const auto& [name, all] : by_container) row.containers.emplace_back(name, MeanOf(all));
@@ -120,32 +120,33 @@ void AddHold(WorkloadRow& row, absl::string_view reason, const std::string& deta
     row.holds.push_back({std::string(reason), detail});
 }
 
-void AddHolds(const sizing::Plan& plan, WorkloadRow& row) {
-  for (const sizing::Step& step : plan.steps) {
-    if (!IsChange(step.reason) && step.reason != Reason::kNearAdvice)
-      AddHold(row, NameOf(step.reason), step.ToString());
+void AddHolds(const planner::Decision& decision, WorkloadRow& row) {
+  for (const planner::Remark& remark : decision.remarks) {
+    if (!IsChange(remark.reason) && remark.reason != Reason::kNearAdvice)
+      AddHold(row, NameOf(remark.reason), remark.ToString());
   }
 }
 
 // What holds each pod back now, and what still would if the autoscaler were on.
-void AddHolds(const Workload& workload, const Advice& advice, const Survey& survey, absl::Time now,
-              WorkloadRow& row) {
+void AddHolds(const Workload& workload, const Advice& advice, const ClusterSnapshot& snapshot,
+              absl::Time now, WorkloadRow& row) {
   const v1::Pod* previous = nullptr;
   for (const auto& pod : workload.pods) {
     // Replicas mostly fare alike, and a plan may take a pass over the namespace.
     if (previous != nullptr && !Resizes(*previous, *pod) && !pod->meta().paused() &&
-        previous->phase() == pod->phase() && !sizing::IsResizing(*pod))
+        previous->phase() == pod->phase() && !planner::IsResizing(*pod))
       continue;
     previous = pod.get();
-    if (sizing::HasSleeper(*pod))
+    if (planner::HasSleeper(*pod))
       AddHold(row, NameOf(Reason::kFellAsleep), "a container is asleep");
-    const sizing::Plan plan = survey.Plan(*pod, survey.Around(*pod, workload.policy), now);
-    AddHolds(plan, row);
-    if (survey.installation().dry_run && (plan.resizes || plan.Evicts()))
+    const planner::Decision decision =
+        snapshot.Plan(*pod, snapshot.InputsFor(*pod, workload.policy), now);
+    AddHolds(decision, row);
+    if (snapshot.installation().dry_run && (decision.resizes || decision.Evicts()))
       AddHold(row, "DryRun", "Snug runs with --dry-run");
-    sizing::Surroundings if_on = survey.Around(*pod, advice.if_on);
+    planner::PlanInputs if_on = snapshot.InputsFor(*pod, advice.if_on);
     if_on.paused.clear();
-    if (!advice.source.empty()) AddHolds(survey.Plan(*pod, if_on, now), row);
+    if (!advice.source.empty()) AddHolds(snapshot.Plan(*pod, if_on, now), row);
   }
 }
 
@@ -194,8 +195,8 @@ bool Report::HasOtherAdvice() const {
                         [](const WorkloadRow& row) { return !row.other_source.empty(); });
 }
 
-WorkloadRow RowFor(const Workload& workload, const Survey& survey, absl::Time now) {
-  const Advice advice = AdviceOn(workload, survey);
+WorkloadRow RowFor(const Workload& workload, const ClusterSnapshot& snapshot, absl::Time now) {
+  const Advice advice = AdviceOn(workload, snapshot);
   WorkloadRow row;
   row.ns = workload.ns;
   row.workload = workload.name();
@@ -209,14 +210,14 @@ WorkloadRow RowFor(const Workload& workload, const Survey& survey, absl::Time no
   row.thin = advice.IsThin();
   row.totals.workloads = 1;
   row.totals.pods = workload.pods.size();
-  AddFigures(workload, advice, survey, row);
+  AddFigures(workload, advice, snapshot, row);
 
   if (workload.policy && advice.source.empty())
     AddHold(row, NameOf(Reason::kNoAdvice), row.autoscaler + " has no advice yet");
   const Totals& totals = row.totals;
   if (advice.source.empty() || totals.advised.cores != totals.requested.cores ||
       totals.advised.bytes != totals.requested.bytes || !totals.freed.IsZero())
-    AddHolds(workload, advice, survey, now, row);
+    AddHolds(workload, advice, snapshot, now, row);
   return row;
 }
 

@@ -94,7 +94,7 @@ struct Report {
   bool HasOtherAdvice() const;
 };
 
-WorkloadRow RowFor(const Workload& workload, const Survey& survey, absl::Time now);
+WorkloadRow RowFor(const Workload& workload, const ClusterSnapshot& snapshot, absl::Time now);
 
 // "5h", "7d", or "-".
 std::string ShowHistory(const std::optional<int64_t>& hours);

@@ -13,32 +13,32 @@
 namespace snug::test {
 namespace {
 
-Instant Restart(Stage& stage, const std::function<void()>& meanwhile) {
-  const auto await_failure = stage.RiseOf("scaler", R"(snug_api_requests_total{code="0")");
-  stage.cluster.Signal("kube-apiserver", SIGKILL);
+Instant Restart(FaultHarness& harness, const std::function<void()>& meanwhile) {
+  const auto await_failure = harness.RiseOf("scaler", R"(snug_api_requests_total{code="0")");
+  harness.cluster.Signal("kube-apiserver", SIGKILL);
   await_failure();
   meanwhile();
-  stage.cluster.Start("kube-apiserver");
+  harness.cluster.Start("kube-apiserver");
   const Instant ready = Instant::Now();
   // With leader election they would exit and be started again. Here they would live on, and back
   // off for up to a minute after a few outages, in which no pod is made or leaves Pending.
   for (const char* controller : {"kube-controller-manager", "kube-scheduler"}) {
-    stage.cluster.Signal(controller, SIGKILL);
-    stage.cluster.Start(controller);
+    harness.cluster.Signal(controller, SIGKILL);
+    harness.cluster.Start(controller);
   }
-  stage.churn.AwaitMoreSteps(5);
+  harness.churn.AwaitMoreSteps(5);
   return ready;
 }
 
 // The API server comes back with no history, and only a new list can show that the pods are gone.
-Instant DeletePodsBehindItsBack(Stage& stage) {
-  const auto await_list = stage.RiseOf("watcher", R"(snug_api_lists_total{kind="pods"})");
-  const Instant ready = Restart(stage, [&] {
+Instant DeletePodsBehindItsBack(FaultHarness& harness) {
+  const auto await_list = harness.RiseOf("watcher", R"(snug_api_lists_total{kind="pods"})");
+  const Instant ready = Restart(harness, [&] {
     for (const std::string& ns : Scene::Shops()) {
       const std::string prefix = absl::StrCat("/registry/pods/", ns, "/web");
       const http::Response deleted = Must(http::Client().Send(
           {.method = "POST",
-           .url = stage.cluster.Flag("kube-apiserver", "--etcd-servers") + "/v3/kv/deleterange",
+           .url = harness.cluster.Flag("kube-apiserver", "--etcd-servers") + "/v3/kv/deleterange",
            .body = absl::StrCat(R"({"key": ")", absl::Base64Escape(prefix + "-"),
                                 R"(", "range_end": ")", absl::Base64Escape(prefix + "."), "\"}")}));
       if (deleted.status != 200) throw std::runtime_error("etcd: " + deleted.body);
@@ -93,17 +93,17 @@ void HoldTheLastSeat(const TestCluster& cluster, const std::stop_token& stop) {
 }
 
 // For so long that no replica can renew its Lease.
-Instant AnswerTooManyRequests(Stage& stage) {
-  const auto await_429 = stage.RiseOf("scaler", R"(snug_api_requests_total{code="429")");
-  stage.cluster.Kubectl({"create", "-f", "-"}, kJail);
+Instant AnswerTooManyRequests(FaultHarness& harness) {
+  const auto await_429 = harness.RiseOf("scaler", R"(snug_api_requests_total{code="429")");
+  harness.cluster.Kubectl({"create", "-f", "-"}, kJail);
   {
-    const std::jthread holding(std::bind_front(HoldTheLastSeat, std::cref(stage.cluster)));
+    const std::jthread holding(std::bind_front(HoldTheLastSeat, std::cref(harness.cluster)));
     await_429();
     Await("the scalers' Leases have lapsed",
-          [&] { return stage.Metric("scaler", "snug_ready") == 0; });
+          [&] { return harness.Metric("scaler", "snug_ready") == 0; });
   }
   const Instant released = Instant::Now();
-  stage.cluster.Kubectl({"delete", "-f", "-"}, kJail);
+  harness.cluster.Kubectl({"delete", "-f", "-"}, kJail);
   return released;
 }
 
@@ -111,7 +111,7 @@ Instant AnswerTooManyRequests(Stage& stage) {
 
 Faults ApiServerFaults() {
   return {{.name = "API server restarted",
-           .strike = [](Stage& stage) { return Restart(stage, [] {}); },
+           .strike = [](FaultHarness& harness) { return Restart(harness, [] {}); },
            .stops_api_server = true},
           {.name = "API server ends watches with 410",
            .strike = DeletePodsBehindItsBack,

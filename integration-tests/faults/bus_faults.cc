@@ -12,69 +12,69 @@ namespace {
 constexpr const char* kEpochsOfPods = R"(snug_bus_epochs_total{kind="pods"})";
 constexpr const char* kMalformed = R"(snug_malformed_total{source="bus"})";
 
-Instant RestartNats(Stage& stage, bool wipe) {
-  const auto await_epoch = stage.RiseOf("watcher", kEpochsOfPods);
-  for (const std::string& node : stage.NatsNodes()) stage.cluster.Signal(node, SIGKILL);
+Instant RestartNats(FaultHarness& harness, bool wipe) {
+  const auto await_epoch = harness.RiseOf("watcher", kEpochsOfPods);
+  for (const std::string& node : harness.NatsNodes()) harness.cluster.Signal(node, SIGKILL);
   Await("the scalers miss the bus",
-        [&] { return stage.Metric("scaler", "snug_bus_in_sync") == 0; });
-  stage.churn.AwaitMoreSteps(10);
-  if (wipe) std::filesystem::remove_all(stage.cluster.dir() / "nats");
+        [&] { return harness.Metric("scaler", "snug_bus_in_sync") == 0; });
+  harness.churn.AwaitMoreSteps(10);
+  if (wipe) std::filesystem::remove_all(harness.cluster.dir() / "nats");
   const Instant started = Instant::Now();
-  for (const std::string& node : stage.NatsNodes()) stage.cluster.Start(node);
+  for (const std::string& node : harness.NatsNodes()) harness.cluster.Start(node);
   await_epoch();
   return started;
 }
 
-JsonDocument JetStreamOf(const Stage& stage, const std::string& node) {
+JsonDocument JetStreamOf(const FaultHarness& harness, const std::string& node) {
   const std::string url =
-      absl::StrReplaceAll(stage.cluster.Process(node).ready_url, {{"/varz", "/jsz"}});
+      absl::StrReplaceAll(harness.cluster.Process(node).ready_url, {{"/varz", "/jsz"}});
   return Parsed(Must(http::Client().Send({.url = url})).body);
 }
 
-Instant KillNode(Stage& stage, const std::string& node) {
+Instant KillNode(FaultHarness& harness, const std::string& node) {
   const Instant killed = Instant::Now();
-  stage.cluster.Signal(node, SIGKILL);
-  stage.churn.AwaitMoreSteps(20);
+  harness.cluster.Signal(node, SIGKILL);
+  harness.churn.AwaitMoreSteps(20);
   return killed;
 }
 
-Instant KillLeader(Stage& stage) {
+Instant KillLeader(FaultHarness& harness) {
   std::string leader;
   Await("NATS has a leader", [&] {
-    leader = JetStreamOf(stage, "nats")["meta_cluster"]["leader"].String();
+    leader = JetStreamOf(harness, "nats")["meta_cluster"]["leader"].String();
     return !leader.empty();
   });
-  return KillNode(stage, leader);
+  return KillNode(harness, leader);
 }
 
-Instant KillHolderOfStreams(Stage& stage) {
-  const auto await_epoch = stage.RiseOf("watcher", "snug_bus_epochs_total");
+Instant KillHolderOfStreams(FaultHarness& harness) {
+  const auto await_epoch = harness.RiseOf("watcher", "snug_bus_epochs_total");
   const Instant killed =
-      KillNode(stage, std::ranges::max(stage.NatsNodes(), {}, [&](const std::string& node) {
-                 return JetStreamOf(stage, node)["streams"].Int();
+      KillNode(harness, std::ranges::max(harness.NatsNodes(), {}, [&](const std::string& node) {
+                 return JetStreamOf(harness, node)["streams"].Int();
                }));
   await_epoch();
   return killed;
 }
 
-void StartDeadNodes(Stage& stage) {
-  for (const std::string& node : stage.NatsNodes()) {
-    if (!stage.cluster.Process(node).IsAlive()) stage.cluster.Start(node);
+void StartDeadNodes(FaultHarness& harness) {
+  for (const std::string& node : harness.NatsNodes()) {
+    if (!harness.cluster.Process(node).IsAlive()) harness.cluster.Start(node);
   }
   // Otherwise the next fault could be the loss of a second node.
-  for (const std::string& node : stage.NatsNodes()) {
+  for (const std::string& node : harness.NatsNodes()) {
     Await(node + " is back in the cluster",
-          [&] { return !JetStreamOf(stage, node)["meta_cluster"]["leader"].Text().empty(); });
+          [&] { return !JetStreamOf(harness, node)["meta_cluster"]["leader"].Text().empty(); });
   }
 }
 
 // Sends `payload` on every subject that Snug reads, as the services that may, and waits until the
 // watcher has noticed the stranger in its stream of pods.
-Instant PublishEverywhere(Stage& stage, const std::string& payload) {
+Instant PublishEverywhere(FaultHarness& harness, const std::string& payload) {
   const bus::KindSubjects pods{.instance = "snug", .kind = "pods"};
-  const auto watcher = Must(bus::Connection::Open(stage.cluster.BusAccessOf("watcher")));
-  const auto scaler = Must(bus::Connection::Open(stage.cluster.BusAccessOf("scaler")));
-  const auto await_epoch = stage.RiseOf("watcher", kEpochsOfPods);
+  const auto watcher = Must(bus::Connection::Open(harness.cluster.BusAccessOf("watcher")));
+  const auto scaler = Must(bus::Connection::Open(harness.cluster.BusAccessOf("scaler")));
+  const auto await_epoch = harness.RiseOf("watcher", kEpochsOfPods);
   uint64_t epoch = 0;
   Await("the stream of pods is listed", [&] {
     for (const std::string& stream : Must(watcher->StreamNames()))
@@ -92,34 +92,35 @@ Instant PublishEverywhere(Stage& stage, const std::string& payload) {
   return sent;
 }
 
-Instant PublishGarbage(Stage& stage, size_t bytes) {
+Instant PublishGarbage(FaultHarness& harness, size_t bytes) {
   std::vector<std::function<void()>> awaits;
   for (const char* service : {"watcher", "recommender", "scaler"})
-    awaits.push_back(stage.RiseOf(service, kMalformed));
-  const Instant sent = PublishEverywhere(stage, std::string(bytes, '\xff'));
+    awaits.push_back(harness.RiseOf(service, kMalformed));
+  const Instant sent = PublishEverywhere(harness, std::string(bytes, '\xff'));
   for (const auto& await : awaits) await();
   return sent;
 }
 
 // As much as NATS takes, and then a pod of which the bus would have to carry too much.
-Instant SendOversized(Stage& stage) {
-  const Instant sent = PublishGarbage(stage, size_t{1} << 20);
+Instant SendOversized(FaultHarness& harness) {
+  const Instant sent = PublishGarbage(harness, size_t{1} << 20);
   std::string labels = "{";
   for (int label = 0; label < 2000; ++label) {
     absl::StrAppend(&labels, label == 0 ? "\"" : ",\"", std::string(240, 'p'), "/", label,
                     R"(": ")", std::string(63, 'v'), "\"");
   }
-  const auto await_report = stage.RiseOf("watcher", R"(snug_malformed_total{source="api"})");
-  stage.api.Create(apis::kPod, Scene::kVisitors, VisitorPod("oversized", labels + "}"));
+  const auto await_report = harness.RiseOf("watcher", R"(snug_malformed_total{source="api"})");
+  harness.api.Create(apis::kPod, Scene::kVisitors, VisitorPod("oversized", labels + "}"));
   await_report();
   return sent;
 }
 
 // Field 127 is unknown to every message, and is an unknown type of body to a StateMessage.
-Instant PublishFromNewerRelease(Stage& stage) {
-  const double before = stage.Metric("watcher", kMalformed) + stage.Metric("scaler", kMalformed);
-  const Instant sent = PublishEverywhere(stage, "\xfa\x07\x03new");
-  if (stage.Metric("watcher", kMalformed) + stage.Metric("scaler", kMalformed) != before)
+Instant PublishFromNewerRelease(FaultHarness& harness) {
+  const double before =
+      harness.Metric("watcher", kMalformed) + harness.Metric("scaler", kMalformed);
+  const Instant sent = PublishEverywhere(harness, "\xfa\x07\x03new");
+  if (harness.Metric("watcher", kMalformed) + harness.Metric("scaler", kMalformed) != before)
     throw std::runtime_error("an unknown field was counted as malformed");
   return sent;
 }
@@ -129,8 +130,9 @@ Instant PublishFromNewerRelease(Stage& stage) {
 Faults NatsFaults(int nodes) {
   const std::string name = nodes == 1 ? "NATS" : "NATS cluster";
   Faults faults = {
-      {name + " restarted", [](Stage& stage) { return RestartNats(stage, /*wipe=*/false); }},
-      {name + " wiped", [](Stage& stage) { return RestartNats(stage, /*wipe=*/true); }}};
+      {name + " restarted",
+       [](FaultHarness& harness) { return RestartNats(harness, /*wipe=*/false); }},
+      {name + " wiped", [](FaultHarness& harness) { return RestartNats(harness, /*wipe=*/true); }}};
   if (nodes == 1) return faults;
   faults.push_back({"NATS leader killed", KillLeader, StartDeadNodes});
   faults.push_back({"NATS node with the streams killed", KillHolderOfStreams, StartDeadNodes});
@@ -138,9 +140,11 @@ Faults NatsFaults(int nodes) {
 }
 
 Faults MessageFaults() {
-  return {{"garbage on the bus", [](Stage& stage) { return PublishGarbage(stage, 2); }},
+  return {{"garbage on the bus", [](FaultHarness& harness) { return PublishGarbage(harness, 2); }},
           {"oversized messages", SendOversized,
-           [](Stage& stage) { stage.api.Delete(apis::kPod, {Scene::kVisitors, "oversized"}); }},
+           [](FaultHarness& harness) {
+             harness.api.Delete(apis::kPod, {Scene::kVisitors, "oversized"});
+           }},
           {"a newer release's messages", PublishFromNewerRelease}};
 }
 

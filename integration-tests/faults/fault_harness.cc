@@ -36,7 +36,7 @@ std::vector<std::string> CredentialsOf(const TestCluster& cluster) {
 }  // namespace
 
 // The scaler keeps real time, so that no early resync hides an event that was lost.
-sandbox::Options Stage::OptionsWith(int nats_nodes) {
+sandbox::Options FaultHarness::OptionsWith(int nats_nodes) {
   sandbox::Options options{
       .replicas = 2,
       .nats_nodes = nats_nodes,
@@ -49,7 +49,7 @@ sandbox::Options Stage::OptionsWith(int nats_nodes) {
   return options;
 }
 
-Stage::Stage(TestCluster& running, int nats_nodes, uint32_t seed)
+FaultHarness::FaultHarness(TestCluster& running, int nats_nodes, uint32_t seed)
     : cluster(running),
       churn(cluster, scene, seed),
       random_(seed),
@@ -58,7 +58,7 @@ Stage::Stage(TestCluster& running, int nats_nodes, uint32_t seed)
   AwaitContent([this] { return checker_.AllDue(); }, Instant::Now());
 }
 
-absl::Duration Stage::Play(const Fault& fault) {
+absl::Duration FaultHarness::Play(const Fault& fault) {
   AwaitAllReady();
   hand_over.reset();
   churn.Start();
@@ -76,18 +76,18 @@ absl::Duration Stage::Play(const Fault& fault) {
   return recovery;
 }
 
-void Stage::ExpectPodsAndQuotasServed() {
+void FaultHarness::ExpectPodsAndQuotasServed() {
   churn.AwaitMoreSteps(10);
   churn.Stop();
   AwaitContent([this] { return checker_.PodsAndQuotasDue(); }, Instant::Now());
   churn.Start();
 }
 
-void Stage::ExpectPodsServed() {
+void FaultHarness::ExpectPodsServed() {
   AwaitContent([this] { return checker_.PodsDue(); }, Instant::Now());
 }
 
-void Stage::AwaitContent(const std::function<Checker::Findings()>& due, Instant since) {
+void FaultHarness::AwaitContent(const std::function<Checker::Findings()>& due, Instant since) {
   Checker::Findings findings;
   do {
     const Checker::Findings earlier = findings;
@@ -106,7 +106,7 @@ void Stage::AwaitContent(const std::function<Checker::Findings()>& due, Instant 
   throw std::runtime_error("after 30 s:\n" + absl::StrJoin(findings, "\n"));
 }
 
-void Stage::AwaitAllReady() const {
+void FaultHarness::AwaitAllReady() const {
   for (const std::string service : sandbox::kServices) {
     for (const std::string& replica : {VictimOf(service), SurvivorOf(service)})
       Await(replica + " is ready", [&] { return cluster.IsReady(replica); });
@@ -117,7 +117,7 @@ void Stage::AwaitAllReady() const {
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it stops the services and the bus.
-void Stage::ExpectCleanLogsAndBus() {
+void FaultHarness::ExpectCleanLogsAndBus() {
   std::vector<std::string> forbidden = CredentialsOf(cluster);
   forbidden.insert(forbidden.end(), {Scene::kSecret, "ThreadSanitizer"});
   for (const std::string service : sandbox::kServices) {
@@ -148,26 +148,27 @@ void Stage::ExpectCleanLogsAndBus() {
   if (!has_pods) throw std::runtime_error("the bus's files show no pod, so they prove nothing");
 }
 
-double Stage::Metric(const std::string& service, const std::string& prefix) const {
+double FaultHarness::Metric(const std::string& service, const std::string& prefix) const {
   return cluster.Metric(service + "-0", prefix) + cluster.Metric(service + "-1", prefix);
 }
 
-std::function<void()> Stage::RiseOf(const std::string& service, const std::string& prefix) const {
+std::function<void()> FaultHarness::RiseOf(const std::string& service,
+                                           const std::string& prefix) const {
   return [=, this, before = Metric(service, prefix)] {
     Await(absl::StrCat(service, "'s ", prefix, " rises"),
           [&] { return Metric(service, prefix) > before; });
   };
 }
 
-std::string Stage::VictimOf(const std::string& service) const {
+std::string FaultHarness::VictimOf(const std::string& service) const {
   return service == "watcher" ? watcher_of_pods_ : service + "-1";
 }
 
-std::string Stage::SurvivorOf(const std::string& service) const {
+std::string FaultHarness::SurvivorOf(const std::string& service) const {
   return service + (VictimOf(service).ends_with("-1") ? "-0" : "-1");
 }
 
-std::vector<std::string> Stage::NatsNodes() const {
+std::vector<std::string> FaultHarness::NatsNodes() const {
   std::vector<std::string> nodes = {"nats"};
   for (int node = 1; node < nats_nodes_; ++node) nodes.push_back(absl::StrCat("nats-", node));
   return nodes;

@@ -10,15 +10,15 @@
 
 namespace snug::test {
 
-class Stage;
+class FaultHarness;
 
 struct Fault {
   std::string name;
   // Causes the fault, and waits for the metric that shows it. Returns the time from which Snug has
   // to recover: when the cause was taken away, or when it came, if it stays.
-  std::function<Instant(Stage&)> strike;
+  std::function<Instant(FaultHarness&)> strike;
   // Takes away a cause that has stayed.
-  std::function<void(Stage&)> restore = [](Stage&) {};
+  std::function<void(FaultHarness&)> restore = [](FaultHarness&) {};
   bool stops_api_server = false;
 };
 using Faults = std::vector<Fault>;
@@ -31,12 +31,12 @@ Faults SourceFaults();
 Faults ObjectFaults();
 
 // A Scene in a sandbox, and its Checker.
-class Stage {
+class FaultHarness {
  public:
   // Two replicas of everything, and a secured bus.
   static sandbox::Options OptionsWith(int nats_nodes);
   // The sandbox is up with those options.
-  Stage(TestCluster& running, int nats_nodes, uint32_t seed);
+  FaultHarness(TestCluster& running, int nats_nodes, uint32_t seed);
 
   // Strikes under churn, and returns the time until the checker was content. Throws if that takes
   // over 30 s, or if any harm was done.

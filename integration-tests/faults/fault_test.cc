@@ -51,8 +51,8 @@ class FaultTest : public testing::Test {
     // The checker's own watch suffers the faults too.
     log::Configure("test", log::Level::kError, log::Format::kText);
     std::cout << "SNUG_FAULT_SEED=" << seed << '\n';
-    cluster = std::make_unique<TestCluster>(Stage::OptionsWith(nats_nodes));
-    stage = std::make_unique<Stage>(*cluster, nats_nodes, seed);
+    cluster = std::make_unique<TestCluster>(FaultHarness::OptionsWith(nats_nodes));
+    harness = std::make_unique<FaultHarness>(*cluster, nats_nodes, seed);
   }
 
   // Each once, in an order that the seed gives.
@@ -61,8 +61,8 @@ class FaultTest : public testing::Test {
     for (const Fault& fault : faults) {
       std::cout << absl::FormatTime("%T ", absl::Now(), absl::UTCTimeZone()) << fault.name
                 << std::flush;
-      recoveries[fault.name].push_back(stage->Play(fault));
-      if (stage->hand_over) hand_overs[fault.name].push_back(*stage->hand_over);
+      recoveries[fault.name].push_back(harness->Play(fault));
+      if (harness->hand_over) hand_overs[fault.name].push_back(*harness->hand_over);
       std::cout << ": " << absl::Trunc(recoveries[fault.name].back(), absl::Milliseconds(100))
                 << '\n';
       after_each();
@@ -84,7 +84,7 @@ class FaultTest : public testing::Test {
   const uint32_t seed = Setting("SNUG_FAULT_SEED", 1);
   std::mt19937 random{seed};
   std::unique_ptr<TestCluster> cluster;
-  std::unique_ptr<Stage> stage;
+  std::unique_ptr<FaultHarness> harness;
   std::map<std::string, std::vector<absl::Duration>> recoveries;
   std::map<std::string, std::vector<absl::Duration>> hand_overs;
 };
@@ -92,13 +92,13 @@ class FaultTest : public testing::Test {
 TEST_F(FaultTest, ServicesAndANatsCluster) {
   Open(3);
   Play(Joined({ServiceFaults(), NatsFaults(3), MessageFaults()}));
-  stage->ExpectCleanLogsAndBus();
+  harness->ExpectCleanLogsAndBus();
 }
 
 TEST_F(FaultTest, KubernetesItsSourcesAndOneNatsServer) {
   Open(1);
   Play(Joined({ApiServerFaults(), SourceFaults(), ObjectFaults(), NatsFaults(1)}));
-  stage->ExpectCleanLogsAndBus();
+  harness->ExpectCleanLogsAndBus();
 }
 
 // Run by `tools/dev soak`. Memory is that of the replicas which no fault ends.
@@ -114,16 +114,16 @@ TEST_F(FaultTest, Soak) {
     Play(faults, [&] {
       for (auto& [service, rounds] : most_kib)
         rounds.back() =
-            std::max(rounds.back(), PrivateKibOf(cluster->Process(stage->SurvivorOf(service))));
+            std::max(rounds.back(), PrivateKibOf(cluster->Process(harness->SurvivorOf(service))));
     });
-    stage->scene.ReplaceLearnedWorkloads();
+    harness->scene.ReplaceLearnedWorkloads();
   }
   for (const auto& [service, rounds] : most_kib) {
     std::cout << service << ", KiB by round: " << testing::PrintToString(rounds) << '\n';
     // The allocator's arenas take some rounds to reach their size.
     EXPECT_LE(rounds.back(), rounds[rounds.size() / 2] * 110 / 100) << service;
   }
-  stage->ExpectCleanLogsAndBus();
+  harness->ExpectCleanLogsAndBus();
 }
 
 }  // namespace

@@ -6,32 +6,32 @@ namespace snug::test {
 namespace {
 
 // Removing a CRD deletes its objects. Those that users had written are made again.
-Instant ReinstallCrds(Stage& stage, const std::vector<apis::Kind>& kinds) {
+Instant ReinstallCrds(FaultHarness& harness, const std::vector<apis::Kind>& kinds) {
   std::vector<std::string> files;
   for (const apis::Kind& kind : kinds) {
     const std::string name =
         absl::StrCat(kind.plural, ".", kind.api_version.substr(0, kind.api_version.find('/')));
     files.push_back(Build().Share("kustomize/crds/" + name + ".yaml"));
-    stage.cluster.Kubectl({"delete", "crd", name});
+    harness.cluster.Kubectl({"delete", "crd", name});
     Await("the watchers have dropped " + name, [&] {
-      return stage.Metric("watcher",
-                          absl::StrCat(R"(snug_bus_objects{kind=")", kind.Id(), "\"}")) == 0;
+      return harness.Metric("watcher",
+                            absl::StrCat(R"(snug_bus_objects{kind=")", kind.Id(), "\"}")) == 0;
     });
   }
-  stage.churn.AwaitMoreSteps(20);
-  for (const std::string& file : files) stage.cluster.Kubectl({"create", "-f", file});
+  harness.churn.AwaitMoreSteps(20);
+  for (const std::string& file : files) harness.cluster.Kubectl({"create", "-f", file});
   const Instant installed = Instant::Now();
   Await("the objects are back", [&] {
-    stage.scene.Populate();
+    harness.scene.Populate();
     return true;
   });
   return installed;
 }
 
-Instant RecreateNamespace(Stage& stage) {
-  stage.cluster.Kubectl({"delete", "namespace", Scene::Shops().front()});
+Instant RecreateNamespace(FaultHarness& harness) {
+  harness.cluster.Kubectl({"delete", "namespace", Scene::Shops().front()});
   const Instant gone = Instant::Now();
-  stage.scene.Populate();
+  harness.scene.Populate();
   return gone;
 }
 
@@ -39,12 +39,12 @@ Instant RecreateNamespace(Stage& stage) {
 
 Faults ObjectFaults() {
   return {{"CRDs of VPA and ElasticQuota reinstalled",
-           [](Stage& stage) {
-             return ReinstallCrds(stage, {apis::kVerticalPodAutoscaler, apis::kElasticQuotas[0]});
+           [](FaultHarness& harness) {
+             return ReinstallCrds(harness, {apis::kVerticalPodAutoscaler, apis::kElasticQuotas[0]});
            }},
           {"Snug's own CRDs reinstalled",
-           [](Stage& stage) {
-             return ReinstallCrds(stage, {apis::kUsageHistory, apis::kSizingRecord});
+           [](FaultHarness& harness) {
+             return ReinstallCrds(harness, {apis::kUsageHistory, apis::kSizingRecord});
            }},
           {"namespace made again", RecreateNamespace}};
 }

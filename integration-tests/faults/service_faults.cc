@@ -21,59 +21,60 @@ bool IsInSync(const TestCluster& cluster, const std::string& process) {
 
 // Returns when it was sent. Unless the service is the mutator, which divides no work, it first
 // waits until the survivor holds all the work and is in sync with it.
-Instant SignalVictim(Stage& stage, const std::string& service, int signal) {
-  const std::string survivor = stage.SurvivorOf(service);
-  const double units = stage.Metric(service, "snug_claims_held");
-  const double expired = stage.cluster.Metric(survivor, "snug_peers_expired_total");
+Instant SignalVictim(FaultHarness& harness, const std::string& service, int signal) {
+  const std::string survivor = harness.SurvivorOf(service);
+  const double units = harness.Metric(service, "snug_claims_held");
+  const double expired = harness.cluster.Metric(survivor, "snug_peers_expired_total");
   // A watcher has taken over once its readers have.
   const std::string reader = service == "watcher" ? "scaler-0" : survivor;
   constexpr const char* kReplays = R"(snug_bus_replays_total{kind="pods"})";
-  const double replays = stage.cluster.Metric(reader, kReplays);
+  const double replays = harness.cluster.Metric(reader, kReplays);
   const Instant sent = Instant::Now();
-  stage.cluster.Signal(stage.VictimOf(service), signal);
+  harness.cluster.Signal(harness.VictimOf(service), signal);
   if (service == "mutator") {
-    stage.ExpectPodsAndQuotasServed();
+    harness.ExpectPodsAndQuotasServed();
     return sent;
   }
   Await(survivor + " has taken over", [&] {
-    return stage.cluster.Metric(survivor, "snug_claims_held") == units &&
-           stage.cluster.Metric(reader, kReplays) > replays && IsInSync(stage.cluster, reader);
+    return harness.cluster.Metric(survivor, "snug_claims_held") == units &&
+           harness.cluster.Metric(reader, kReplays) > replays && IsInSync(harness.cluster, reader);
   });
-  stage.hand_over = Instant::Now() - sent;
+  harness.hand_over = Instant::Now() - sent;
   // Nobody has to wait for the Lease of a replica that was asked to stop.
-  if (stage.cluster.Metric(survivor, "snug_peers_expired_total") !=
+  if (harness.cluster.Metric(survivor, "snug_peers_expired_total") !=
       expired + (signal == SIGTERM ? 0 : 1))
     throw std::runtime_error(survivor + " has counted a wrong number of expired Leases");
   return sent;
 }
 
 Fault Ended(const std::string& service, const std::string& how, int signal) {
-  return {.name = service + " " + how,
-          .strike = [=](Stage& stage) { return SignalVictim(stage, service, signal); },
-          .restore = [=](Stage& stage) { stage.cluster.Start(stage.VictimOf(service)); }};
+  return {
+      .name = service + " " + how,
+      .strike = [=](FaultHarness& harness) { return SignalVictim(harness, service, signal); },
+      .restore = [=](FaultHarness& harness) { harness.cluster.Start(harness.VictimOf(service)); }};
 }
 
 Fault Frozen(const std::string& service) {
-  return {.name = service + " frozen", .strike = [=](Stage& stage) {
-            SignalVictim(stage, service, SIGSTOP);
-            stage.churn.AwaitMoreSteps(5);
+  return {.name = service + " frozen", .strike = [=](FaultHarness& harness) {
+            SignalVictim(harness, service, SIGSTOP);
+            harness.churn.AwaitMoreSteps(5);
             const Instant thawed = Instant::Now();
-            stage.cluster.Signal(stage.VictimOf(service), SIGCONT);
-            stage.churn.AwaitMoreSteps(5);
+            harness.cluster.Signal(harness.VictimOf(service), SIGCONT);
+            harness.churn.AwaitMoreSteps(5);
             return thawed;
           }};
 }
 
 // The scaler counts for itself, and passes the room that one pod frees on to another.
-Instant StopTheAccounting(Stage& stage) {
-  stage.churn.Stop();
-  for (const char* replica : {"quota-0", "quota-1"}) stage.cluster.Signal(replica, SIGSTOP);
+Instant StopTheAccounting(FaultHarness& harness) {
+  harness.churn.Stop();
+  for (const char* replica : {"quota-0", "quota-1"}) harness.cluster.Signal(replica, SIGSTOP);
   for (const auto& [grows, shrinks] : {std::pair{"left", "right"}, {"right", "left"}}) {
-    stage.scene.Advise({Scene::kTight, grows}, "2/256Mi");
-    stage.scene.Advise({Scene::kTight, shrinks}, "1/256Mi");
-    stage.ExpectPodsServed();
+    harness.scene.Advise({Scene::kTight, grows}, "2/256Mi");
+    harness.scene.Advise({Scene::kTight, shrinks}, "1/256Mi");
+    harness.ExpectPodsServed();
   }
-  for (const char* replica : {"quota-0", "quota-1"}) stage.cluster.Signal(replica, SIGCONT);
+  for (const char* replica : {"quota-0", "quota-1"}) harness.cluster.Signal(replica, SIGCONT);
   return Instant::Now();
 }
 

@@ -20,51 +20,52 @@ http::Reply JsonReply(std::string body) {
 }
 
 // While `during` runs, the API server passes metrics.k8s.io on to `port`.
-Instant WithMetricsApiAt(Stage& stage, int64_t port, const std::function<void()>& during) {
+Instant WithMetricsApiAt(FaultHarness& harness, int64_t port, const std::function<void()>& during) {
   constexpr apis::Kind kApiService{"apiregistration.k8s.io/v1", "APIService", "apiservices"};
   const ObjectKey key{.name = "v1beta1.metrics.k8s.io"};
   const auto point_at = [&](int64_t target) {
-    stage.api.Patch(kApiService, key,
-                    absl::StrCat(R"({"spec": {"service": {"port": )", target, "}}}"));
+    harness.api.Patch(kApiService, key,
+                      absl::StrCat(R"({"spec": {"service": {"port": )", target, "}}}"));
   };
-  const int64_t usual = stage.api.Get(kApiService, key)["spec"]["service"]["port"].Int();
+  const int64_t usual = harness.api.Get(kApiService, key)["spec"]["service"]["port"].Int();
   point_at(port);
   during();
-  stage.ExpectPodsAndQuotasServed();
+  harness.ExpectPodsAndQuotasServed();
   const Instant restored = Instant::Now();
-  const auto await_poll = stage.RiseOf("watcher", R"(snug_usage_polls_total{result="ok"})");
+  const auto await_poll = harness.RiseOf("watcher", R"(snug_usage_polls_total{result="ok"})");
   point_at(usual);
   await_poll();
   return restored;
 }
 
 // It passes the API server's check of availability, whatever `list` does.
-std::unique_ptr<http::Server> FakeMetricsApi(Stage& stage, std::function<http::Reply()> list) {
+std::unique_ptr<http::Server> FakeMetricsApi(FaultHarness& harness,
+                                             std::function<http::Reply()> list) {
   auto server = Must(http::Server::Start({.address = {.host = "127.0.0.1"}, .tls = true},
                                          [list = std::move(list)](const http::Incoming& request) {
                                            return absl::EndsWith(request.path, "/pods")
                                                       ? list()
                                                       : JsonReply("{}");
                                          }));
-  Must(server->UseCertificate(Must(sandbox::ReadTls(stage.cluster.dir())).client));
+  Must(server->UseCertificate(Must(sandbox::ReadTls(harness.cluster.dir())).client));
   return server;
 }
 
-Instant MetricsApiDown(Stage& stage) {
+Instant MetricsApiDown(FaultHarness& harness) {
   sandbox::Ports ports;
-  return WithMetricsApiAt(stage, ports.Reserve(), stage.RiseOf("watcher", kFailedPolls));
+  return WithMetricsApiAt(harness, ports.Reserve(), harness.RiseOf("watcher", kFailedPolls));
 }
 
 // It answers no poll before the watcher has given up on one.
-Instant MetricsApiSlow(Stage& stage) {
+Instant MetricsApiSlow(FaultHarness& harness) {
   std::atomic<bool> stalled = true;
-  const auto server = FakeMetricsApi(stage, [&stalled] {
+  const auto server = FakeMetricsApi(harness, [&stalled] {
     for (int wait = 0; wait < 3000 && stalled; ++wait) os::Sleep(absl::Milliseconds(20), {});
     return JsonReply(R"({"kind": "PodMetricsList", "items": []})");
   });
-  return WithMetricsApiAt(stage, server->port(),
-                          [&, await_failure = stage.RiseOf("watcher", kFailedPolls)] {
-                            stage.ExpectPodsAndQuotasServed();
+  return WithMetricsApiAt(harness, server->port(),
+                          [&, await_failure = harness.RiseOf("watcher", kFailedPolls)] {
+                            harness.ExpectPodsAndQuotasServed();
                             await_failure();
                             stalled = false;
                           });
@@ -90,47 +91,47 @@ std::string NonsenseAbout(const JsonDocument& pods) {
   return R"({"kind": "PodMetricsList", "items": [)" + items + "]}";
 }
 
-Instant MetricsApiNonsense(Stage& stage) {
-  const JsonDocument pods = stage.api.Get(apis::kPod);
-  const auto server = FakeMetricsApi(stage, [&pods, calls = 0]() mutable {
+Instant MetricsApiNonsense(FaultHarness& harness) {
+  const JsonDocument pods = harness.api.Get(apis::kPod);
+  const auto server = FakeMetricsApi(harness, [&pods, calls = 0]() mutable {
     return JsonReply(++calls % 2 == 0 ? "<html>" : NonsenseAbout(pods));
   });
   return WithMetricsApiAt(
-      stage, server->port(),
-      [await_skip = stage.RiseOf("watcher", R"(snug_malformed_total{source="usage"})"),
-       await_failure = stage.RiseOf("watcher", kFailedPolls)] {
+      harness, server->port(),
+      [await_skip = harness.RiseOf("watcher", R"(snug_malformed_total{source="usage"})"),
+       await_failure = harness.RiseOf("watcher", kFailedPolls)] {
         await_skip();
         await_failure();
       });
 }
 
-Instant StartPrometheus(Stage& stage) {
-  stage.cluster.Start("prometheus");
+Instant StartPrometheus(FaultHarness& harness) {
+  harness.cluster.Start("prometheus");
   return Instant::Now();
 }
 
-Instant PrometheusDown(Stage& stage) {
+Instant PrometheusDown(FaultHarness& harness) {
   const auto await_failure =
-      stage.RiseOf("recommender", absl::StrCat(kQueries, R"({result="error"})"));
-  stage.cluster.Signal("prometheus", SIGKILL);
-  stage.scene.AddScaledWorkload();
+      harness.RiseOf("recommender", absl::StrCat(kQueries, R"({result="error"})"));
+  harness.cluster.Signal("prometheus", SIGKILL);
+  harness.scene.AddScaledWorkload();
   await_failure();
-  stage.ExpectPodsAndQuotasServed();
-  return StartPrometheus(stage);
+  harness.ExpectPodsAndQuotasServed();
+  return StartPrometheus(harness);
 }
 
-Instant PrometheusSlow(Stage& stage) {
+Instant PrometheusSlow(FaultHarness& harness) {
   const auto await_failure =
-      stage.RiseOf("recommender", absl::StrCat(kQueries, R"({result="error"})"));
-  stage.cluster.Signal("prometheus", SIGSTOP);
-  stage.scene.AddScaledWorkload();
-  stage.ExpectPodsAndQuotasServed();
+      harness.RiseOf("recommender", absl::StrCat(kQueries, R"({result="error"})"));
+  harness.cluster.Signal("prometheus", SIGSTOP);
+  harness.scene.AddScaledWorkload();
+  harness.ExpectPodsAndQuotasServed();
   await_failure();
-  stage.cluster.Signal("prometheus", SIGCONT);
+  harness.cluster.Signal("prometheus", SIGCONT);
   return Instant::Now();
 }
 
-Instant PrometheusNonsense(Stage& stage) {
+Instant PrometheusNonsense(FaultHarness& harness) {
   const auto series = [](const char* value) {
     return absl::Substitute(R"({"status": "success", "data": {"resultType": "matrix", "result": [
         {"metric": {}, "values": [[$0, "$1"]]}]}})",
@@ -139,16 +140,16 @@ Instant PrometheusNonsense(Stage& stage) {
   const std::vector<std::string> answers = {"<html>",       R"({"status": "success", "data": 7})",
                                             series("NaN"),  series("+Inf"),
                                             series("-300"), series("75").substr(0, 80)};
-  stage.cluster.Signal("prometheus", SIGKILL);
+  harness.cluster.Signal("prometheus", SIGKILL);
   std::atomic<size_t> calls = 0;
   auto server = Must(http::Server::Start(
-      {.address = Must(http::AddressOfUrl(stage.cluster.Process("prometheus").ready_url))},
+      {.address = Must(http::AddressOfUrl(harness.cluster.Process("prometheus").ready_url))},
       [&](const http::Incoming&) { return JsonReply(answers[calls++ % answers.size()]); }));
-  stage.scene.AddScaledWorkload();
+  harness.scene.AddScaledWorkload();
   Await("each answer has been given twice", [&] { return calls >= 2 * answers.size(); });
-  stage.ExpectPodsAndQuotasServed();
+  harness.ExpectPodsAndQuotasServed();
   server.reset();
-  return StartPrometheus(stage);
+  return StartPrometheus(harness);
 }
 
 }  // namespace

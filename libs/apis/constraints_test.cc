@@ -50,14 +50,15 @@ TEST(VpaAdmissionTest, NamesEveryBadField) {
            {container(R"("minAllowed":{"memory":"lots"})"), "minAllowed.memory: \"lots\""},
            {container(R"("oomBumpUpRatio":"0.5")"), "oomBumpUpRatio"},
            {container(R"("oomMinBumpUp":"-1")"), "must not be negative"}}) {
-    EXPECT_THAT(apis::ReviewVpa(VpaWith(spec).root()).denial, HasSubstr(fault));
+    EXPECT_THAT(apis::ValidateVpaObject(VpaWith(spec).root()).denial, HasSubstr(fault));
   }
-  EXPECT_EQ(apis::ReviewVpa(
+  EXPECT_EQ(apis::ValidateVpaObject(
                 VpaWith(container(R"("minAllowed":{"memory":"1.2Gi"},"startupBoost":{})")).root())
                 .denial,
             "");
-  EXPECT_THAT(apis::ReviewVpa(VpaWith(R"("updatePolicy":{"updateMode":"Auto"})").root()).warning,
-              HasSubstr("deprecated"));
+  EXPECT_THAT(
+      apis::ValidateVpaObject(VpaWith(R"("updatePolicy":{"updateMode":"Auto"})").root()).warning,
+      HasSubstr("deprecated"));
 }
 
 TEST(ReplicasTest, ASurgeRoundsUp) {

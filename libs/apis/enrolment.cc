@@ -29,12 +29,12 @@ json WriteContainerPolicies(const v1::SizingPolicy& policy) {
 
 }  // namespace
 
-void ReadEnrolment(Json object, EnrolmentNotes& notes) {
+void ReadEnrolment(Json object, EnrolmentAnnotations& annotations) {
   const Json metadata = object["metadata"];
-  if (const Json mode = metadata["labels"][kModeLabel]) notes[kModeLabel] = mode.String();
+  if (const Json mode = metadata["labels"][kModeLabel]) annotations[kModeLabel] = mode.String();
   for (const char* key : {kProfileAnnotation, kMinCpuAnnotation, kMinMemoryAnnotation,
                           kSkipAnnotation, kLimitsAnnotation}) {
-    if (const Json value = metadata["annotations"][key]) notes[key] = value.String();
+    if (const Json value = metadata["annotations"][key]) annotations[key] = value.String();
   }
 }
 

@@ -21,10 +21,10 @@ inline constexpr const char* kEnrolledLabel = "snug.dev/enrolled";
 // The mode of such a VPA, where its CRD is too old for it.
 inline constexpr const char* kUpdateModeAnnotation = "snug.dev/update-mode";
 
-using EnrolmentNotes = google::protobuf::Map<std::string, std::string>;
+using EnrolmentAnnotations = google::protobuf::Map<std::string, std::string>;
 
 // Of a namespace or a workload.
-void ReadEnrolment(Json object, EnrolmentNotes& notes);
+void ReadEnrolment(Json object, EnrolmentAnnotations& annotations);
 
 // Such as "snug-deployment-web". A copy under another name is not Snug's.
 std::string EnrolledVpaName(const v1::ObjectRef& target);

@@ -35,12 +35,12 @@ void ReadControls(Json lease, ClusterState& state);
 void ReadVersion(Json version, ClusterState& state);
 
 // What a replica says of itself, in annotations of its own Lease.
-inline constexpr const char* kUnreadyNote = "snug.dev/unready";
-inline constexpr const char* kDryRunNote = "snug.dev/dry-run";
+inline constexpr const char* kUnreadyAnnotation = "snug.dev/unready";
+inline constexpr const char* kDryRunAnnotation = "snug.dev/dry-run";
 // Of the watcher that polls: where usage comes from, and why the last poll failed.
-inline constexpr const char* kUsageSourceNote = "snug.dev/usage-source";
-inline constexpr const char* kUsageErrorNote = "snug.dev/usage-error";
-inline constexpr const char* kRecommenderNameNote = "snug.dev/recommender-name";
-inline constexpr const char* kSettingsNote = "snug.dev/settings";
+inline constexpr const char* kUsageSourceAnnotation = "snug.dev/usage-source";
+inline constexpr const char* kUsageErrorAnnotation = "snug.dev/usage-error";
+inline constexpr const char* kRecommenderNameAnnotation = "snug.dev/recommender-name";
+inline constexpr const char* kSettingsAnnotation = "snug.dev/settings";
 
 }  // namespace snug::apis

@@ -122,12 +122,12 @@ absl::Status ReadStrategies(Json strategies, v1::SizingPolicy& policy) {
   const absl::string_view matching =
       absl::StripPrefix(strategies["podMatchingStrategy"].Text(), "PodMatchingStrategy");
   if (matching == "ForFreshPod" || matching == "ForHistoricalPod") {
-    policy.mutable_exact()->set_pod_age(matching == "ForFreshPod" ? v1::POD_AGE_NEWER
-                                                                  : v1::POD_AGE_OLDER);
+    policy.mutable_katalyst()->set_pod_age(matching == "ForFreshPod" ? v1::POD_AGE_NEWER
+                                                                     : v1::POD_AGE_OLDER);
   } else if (!matching.empty() && matching != "All") {
     return Invalid("podMatchingStrategy: unknown value \"", matching, "\"");
   }
-  policy.mutable_exact()->set_only_named_pods(strategies["podApplyStrategy"].Text() == "Pod");
+  policy.mutable_katalyst()->set_only_named_pods(strategies["podApplyStrategy"].Text() == "Pod");
   return absl::OkStatus();
 }
 
@@ -180,19 +180,19 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromKatalystVpa(Json object) {
   policy.set_recommender(spec["resourcePolicy"]["algorithmPolicy"]["recommender"].String());
   *policy.mutable_status()->mutable_conditions() = ReadConditions(object["status"]);
 
-  v1::ExactSizing& exact = *policy.mutable_exact();
-  exact.set_target_api_version(spec["targetRef"]["apiVersion"].String());
-  exact.set_recommendation_name(metadata["annotations"][kRecommendationAnnotation].String());
-  exact.set_goes_with_target(
+  v1::KatalystSizing& katalyst = *policy.mutable_katalyst();
+  katalyst.set_target_api_version(spec["targetRef"]["apiVersion"].String());
+  katalyst.set_recommendation_name(metadata["annotations"][kRecommendationAnnotation].String());
+  katalyst.set_goes_with_target(
       metadata["annotations"]["vpa.katalyst.kubewharf.io/retentionPolicy"].Text() == "retain");
-  exact.set_owners_json(metadata["ownerReferences"].Dump());
+  katalyst.set_owners_json(metadata["ownerReferences"].Dump());
   SNUG_RETURN_IF_ERROR(
-      Annotate(ReadSizes(object["status"], kInVpa, *exact.mutable_sizes()), "status"));
+      Annotate(ReadSizes(object["status"], kInVpa, *katalyst.mutable_sizes()), "status"));
 
   absl::Status valid = ValidateKatalystVpa(object, /*target_is_taken=*/false);
   valid.Update(Annotate(ReadStrategies(spec["updatePolicy"], policy), "spec.updatePolicy"));
   if (!valid.ok()) {
-    exact.set_problem(std::string(valid.message()));
+    katalyst.set_problem(std::string(valid.message()));
     policy.set_mode(v1::UPDATE_MODE_OFF);
     return policy;
   }
@@ -224,7 +224,7 @@ absl::StatusOr<v1::Recommendation> RecommendationFromJson(Json object) {
   return recommendation;
 }
 
-void ReadKatalystNotes(Json annotations, v1::Workload& workload) {
+void ReadKatalystAnnotations(Json annotations, v1::Workload& workload) {
   workload.set_opted_in(annotations["vpa.katalyst.kubewharf.io/enable"].Text() == "true");
   workload.set_policy_name(annotations[kNameAnnotation].String());
   if (annotations[kSelectorAnnotation].Text().empty()) return;
@@ -248,7 +248,7 @@ bool LosesFields(Json crd) {
 std::optional<std::string> KatalystStatusPatch(const v1::SizingPolicy& vpa, const SizingList& sizes,
                                                const ConditionList& conditions) {
   return StatusPatch(vpa.meta(),
-                     WriteStatus(vpa.exact().sizes(), vpa.status().conditions(), kInVpa),
+                     WriteStatus(vpa.katalyst().sizes(), vpa.status().conditions(), kInVpa),
                      WriteStatus(sizes, conditions, kInVpa));
 }
 
@@ -257,16 +257,16 @@ std::optional<std::string> KatalystLinksPatch(const v1::SizingPolicy& vpa,
                                               const v1::Workload* target) {
   const json unchanged = GuardedPatch(vpa.meta());
   json patch = unchanged;
-  if (recommendation != vpa.exact().recommendation_name()) {
+  if (recommendation != vpa.katalyst().recommendation_name()) {
     patch["metadata"]["annotations"][kRecommendationAnnotation] = OrNull(recommendation);
   }
   if (const Kind* kind = target == nullptr ? nullptr : FindWorkloadKind(target->kind())) {
-    json owners = json::parse(vpa.exact().owners_json(), nullptr, /*allow_exceptions=*/false);
+    json owners = json::parse(vpa.katalyst().owners_json(), nullptr, /*allow_exceptions=*/false);
     if (!owners.is_array()) owners = json::array();
     const auto owner = absl::c_find_if(owners, [&](const json& each) {
       return each.is_object() && each.value("uid", json()) == target->meta().uid();
     });
-    if ((owner != owners.end()) != vpa.exact().goes_with_target()) {
+    if ((owner != owners.end()) != vpa.katalyst().goes_with_target()) {
       if (owner != owners.end()) {
         owners.erase(owner);
       } else {

@@ -18,7 +18,7 @@ using SizingList = google::protobuf::RepeatedPtrField<v1::ContainerSizing>;
 
 absl::StatusOr<v1::SizingPolicy> PolicyFromKatalystVpa(Json object);
 absl::StatusOr<v1::Recommendation> RecommendationFromJson(Json object);
-void ReadKatalystNotes(Json annotations, v1::Workload& workload);
+void ReadKatalystAnnotations(Json annotations, v1::Workload& workload);
 
 // The first fault, in the order and the words of Katalyst's webhook.
 absl::Status ValidateKatalystVpa(Json object, bool target_is_taken);

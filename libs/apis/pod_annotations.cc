@@ -94,7 +94,7 @@ absl::Status ReadBoost(absl::string_view text, v1::Container& container) {
   return ReadRequirements(note.root(), *container.mutable_before_boost());
 }
 
-void ReadVpaNotes(AnnotationLookup annotation, v1::Pod& pod) {
+void ReadVpaAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
   for (v1::Container& container : *pod.mutable_containers()) {
     const std::string key = absl::StrCat(kBoostAnnotationPrefix, container.name());
     const std::optional<absl::string_view> text = annotation(key);
@@ -128,8 +128,8 @@ void AddVpaChanges(const v1::Pod& pod, const v1::Pod& planned, AnnotationChanges
 
 }  // namespace
 
-void ReadNotes(AnnotationLookup annotation, v1::Pod& pod) {
-  ReadVpaNotes(annotation, pod);
+void ReadAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
+  ReadVpaAnnotations(annotation, pod);
   if (annotation("kubernetes.io/config.mirror")) pod.set_fixed_size(true);
   for (v1::Container& container : *pod.mutable_containers()) {
     container.set_activity(ReadActivity(pod.meta(), container));

@@ -28,7 +28,7 @@ inline constexpr absl::string_view kRaisedFloorAnnotation = "snug.dev/sleep-floo
 using AnnotationLookup = absl::FunctionRef<std::optional<absl::string_view>(absl::string_view key)>;
 
 // Completes a pod whose labels and containers are already read.
-void ReadNotes(AnnotationLookup annotation, v1::Pod& pod);
+void ReadAnnotations(AnnotationLookup annotation, v1::Pod& pod);
 
 // By key; no value removes the annotation.
 using AnnotationChanges = std::map<std::string, std::optional<std::string>>;

@@ -88,7 +88,7 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   ReadEviction(status["reason"].Text(), status["message"].Text(), pod);
 
   const Json annotations = object["metadata"]["annotations"];
-  ReadNotes(
+  ReadAnnotations(
       [&](absl::string_view key) {
         const Json value = annotations[key];
         return value ? std::optional(value.Text()) : std::nullopt;

@@ -57,7 +57,7 @@ void AddOperations(Json existing, const std::string& path, const Sections& secti
 
 }  // namespace
 
-std::optional<std::string> NotesPatch(const v1::Pod& pod, const v1::Pod& planned) {
+std::optional<std::string> AnnotationsPatch(const v1::Pod& pod, const v1::Pod& planned) {
   const AnnotationChanges changes = NoteChanges(pod, planned);
   if (changes.empty()) return std::nullopt;
   nlohmann::json patch = GuardedPatch(pod.meta());

@@ -10,7 +10,7 @@
 namespace snug::apis {
 
 // A merge patch of a running pod's annotations; nothing if they need no change.
-std::optional<std::string> NotesPatch(const v1::Pod& pod, const v1::Pod& planned);
+std::optional<std::string> AnnotationsPatch(const v1::Pod& pod, const v1::Pod& planned);
 
 // A strategic merge patch for `pods/resize`, which silently drops annotations.
 std::string ResizePatch(const v1::Pod& pod, const v1::Pod& planned);

@@ -151,7 +151,7 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
 
   ReadEviction(status.reason(), status.message(), pod);
 
-  ReadNotes(
+  ReadAnnotations(
       [&](absl::string_view key) -> std::optional<absl::string_view> {
         for (const wire::Pair& annotation : object.metadata().annotations()) {
           if (annotation.key() == key) return annotation.value();

@@ -95,10 +95,10 @@ TEST(PodTest, ReadsProtobuf) {
 
 TEST(PodPatchTest, NotesListEveryRegularContainer) {
   const v1::Pod pod = Must(Read(PodObject()));
-  EXPECT_EQ(apis::NotesPatch(pod, pod), std::nullopt);
+  EXPECT_EQ(apis::AnnotationsPatch(pod, pod), std::nullopt);
   v1::Pod planned = pod;
   *planned.mutable_containers(2)->mutable_awake_requests() = Amounts("2/-");
-  EXPECT_EQ(json::parse(apis::NotesPatch(pod, planned).value()), json::parse(R"({"metadata": {
+  EXPECT_EQ(json::parse(apis::AnnotationsPatch(pod, planned).value()), json::parse(R"({"metadata": {
       "uid": "u1", "resourceVersion": "7", "annotations": {
         "zeropod.ctrox.dev/cpu-requests": "{\"api\":\"2\",\"proxy\":\"0\"}",
         "zeropod.ctrox.dev/memory-requests": "{\"api\":\"0\",\"proxy\":\"0\"}"}}})"));

@@ -54,18 +54,18 @@ absl::Status Read(Json entry, v1::Shrink& shrink) {
   return ReadRequirements(entry["to"], *shrink.mutable_to());
 }
 
-json Write(const v1::Undo& undo) {
-  return {{"container", undo.name()},
-          {"undoneAt", WriteTime(undo.undone_unix_seconds())},
-          {"why", undo.why()},
-          {"least", WriteRequirements(undo.least())}};
+json Write(const v1::Rollback& rollback) {
+  return {{"container", rollback.name()},
+          {"undoneAt", WriteTime(rollback.rolled_back_unix_seconds())},
+          {"why", rollback.why()},
+          {"least", WriteRequirements(rollback.least())}};
 }
 
-absl::Status Read(Json entry, v1::Undo& undo) {
-  undo.set_name(entry["container"].String());
-  undo.set_undone_unix_seconds(ReadUnixSeconds(entry["undoneAt"]));
-  undo.set_why(entry["why"].String());
-  return ReadRequirements(entry["least"], *undo.mutable_least());
+absl::Status Read(Json entry, v1::Rollback& rollback) {
+  rollback.set_name(entry["container"].String());
+  rollback.set_rolled_back_unix_seconds(ReadUnixSeconds(entry["undoneAt"]));
+  rollback.set_why(entry["why"].String());
+  return ReadRequirements(entry["least"], *rollback.mutable_least());
 }
 
 json Write(const v1::RefusedSize& refused) {
@@ -80,13 +80,13 @@ absl::Status Read(Json entry, v1::RefusedSize& refused) {
   return ReadQuantities(entry, "requests", *refused.mutable_requests());
 }
 
-json Write(const v1::Turn& turn) {
-  return {{"podUID", turn.pod_uid()}, {"grantedAt", WriteTime(turn.granted_unix_seconds())}};
+json Write(const v1::RestartPermit& permit) {
+  return {{"podUID", permit.pod_uid()}, {"grantedAt", WriteTime(permit.granted_unix_seconds())}};
 }
 
-absl::Status Read(Json entry, v1::Turn& turn) {
-  turn.set_pod_uid(entry["podUID"].String());
-  turn.set_granted_unix_seconds(ReadUnixSeconds(entry["grantedAt"]));
+absl::Status Read(Json entry, v1::RestartPermit& permit) {
+  permit.set_pod_uid(entry["podUID"].String());
+  permit.set_granted_unix_seconds(ReadUnixSeconds(entry["grantedAt"]));
   return absl::OkStatus();
 }
 
@@ -106,22 +106,22 @@ absl::Status ReadAll(Json parent, absl::string_view field,
   return absl::OkStatus();
 }
 
-json Write(const v1::Trial& trial) {
-  return {{"podUID", trial.pod_uid()},
-          {"startedAt", WriteTime(trial.started_unix_seconds())},
-          {"watchedSince", TimeOrNull(trial.watched_unix_seconds())},
-          {"passedAt", TimeOrNull(trial.passed_unix_seconds())},
-          {"staysReady", trial.stays_ready()},
-          {"shrinks", WriteAll(trial.shrinks())}};
+json Write(const v1::Canary& canary) {
+  return {{"podUID", canary.pod_uid()},
+          {"startedAt", WriteTime(canary.started_unix_seconds())},
+          {"watchedSince", TimeOrNull(canary.watched_unix_seconds())},
+          {"passedAt", TimeOrNull(canary.passed_unix_seconds())},
+          {"staysReady", canary.stays_ready()},
+          {"shrinks", WriteAll(canary.shrinks())}};
 }
 
-absl::Status Read(Json entry, v1::Trial& trial) {
-  trial.set_pod_uid(entry["podUID"].String());
-  trial.set_started_unix_seconds(ReadUnixSeconds(entry["startedAt"]));
-  trial.set_watched_unix_seconds(ReadUnixSeconds(entry["watchedSince"]));
-  trial.set_passed_unix_seconds(ReadUnixSeconds(entry["passedAt"]));
-  trial.set_stays_ready(entry["staysReady"].Bool());
-  return ReadAll(entry, "shrinks", *trial.mutable_shrinks());
+absl::Status Read(Json entry, v1::Canary& canary) {
+  canary.set_pod_uid(entry["podUID"].String());
+  canary.set_started_unix_seconds(ReadUnixSeconds(entry["startedAt"]));
+  canary.set_watched_unix_seconds(ReadUnixSeconds(entry["watchedSince"]));
+  canary.set_passed_unix_seconds(ReadUnixSeconds(entry["passedAt"]));
+  canary.set_stays_ready(entry["staysReady"].Bool());
+  return ReadAll(entry, "shrinks", *canary.mutable_shrinks());
 }
 
 json Write(const v1::RestartRound& round) {
@@ -130,7 +130,7 @@ json Write(const v1::RestartRound& round) {
           {"pods", round.pods()},
           {"newestAt", TimeOrNull(round.newest_unix_seconds())},
           {"newestUIDs", std::vector(round.newest_uids().begin(), round.newest_uids().end())},
-          {"turns", WriteAll(round.turns())},
+          {"turns", WriteAll(round.permits())},
           {"proven", round.proven()},
           {"stoppedAt", TimeOrNull(round.stopped_unix_seconds())}};
 }
@@ -143,14 +143,14 @@ absl::Status Read(Json entry, v1::RestartRound& round) {
   for (const Json uid : entry["newestUIDs"].Items()) round.add_newest_uids(uid.String());
   round.set_proven(entry["proven"].Bool());
   round.set_stopped_unix_seconds(ReadUnixSeconds(entry["stoppedAt"]));
-  return ReadAll(entry, "turns", *round.mutable_turns());
+  return ReadAll(entry, "turns", *round.mutable_permits());
 }
 
 json SpecOf(const v1::SizingRecord& record) {
   return {{"targetRef", {{"kind", record.target().kind()}, {"name", record.target().name()}}},
           {"rescues", WriteAll(record.rescues())},
-          {"trial", record.has_trial() ? Write(record.trial()) : json()},
-          {"undos", WriteAll(record.undos())},
+          {"trial", record.has_canary() ? Write(record.canary()) : json()},
+          {"undos", WriteAll(record.rollbacks())},
           {"refused", WriteAll(record.refused())},
           {"restarts", record.has_round() ? Write(record.round()) : json()}};
 }
@@ -170,16 +170,17 @@ absl::StatusOr<v1::SizingRecord> RecordFromJson(Json object) {
   *record.mutable_meta() = ReadMeta(object);
   *record.mutable_target() = ReadRef(spec["targetRef"]);
   absl::Status status = ReadAll(spec, "rescues", *record.mutable_rescues());
-  status.Update(ReadAll(spec, "undos", *record.mutable_undos()));
+  status.Update(ReadAll(spec, "undos", *record.mutable_rollbacks()));
   status.Update(ReadAll(spec, "refused", *record.mutable_refused()));
-  if (spec["trial"]) status.Update(Annotate(Read(spec["trial"], *record.mutable_trial()), "trial"));
+  if (spec["trial"])
+    status.Update(Annotate(Read(spec["trial"], *record.mutable_canary()), "trial"));
   if (spec["restarts"]) status.Update(Read(spec["restarts"], *record.mutable_round()));
   SNUG_RETURN_IF_ERROR(Annotate(status, "spec"));
   return record;
 }
 
 std::string NewRecord(const v1::SizingRecord& record, const v1::SizingPolicy& owner) {
-  const Kind& owner_kind = owner.has_exact() ? kKatalystVpa : kVerticalPodAutoscaler;
+  const Kind& owner_kind = owner.has_katalyst() ? kKatalystVpa : kVerticalPodAutoscaler;
   json object = {{"apiVersion", std::string(kSizingRecord.api_version)},
                  {"kind", std::string(kSizingRecord.name)}};
   object["metadata"]["name"] = record.meta().name();

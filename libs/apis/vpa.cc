@@ -106,7 +106,7 @@ absl::Status ReadStatus(Json object, v1::PolicyStatus& status) {
   return absl::OkStatus();
 }
 
-void ReadSnugsNotes(Json metadata, v1::SizingPolicy& policy) {
+void ReadSnugsAnnotations(Json metadata, v1::SizingPolicy& policy) {
   const Json annotations = metadata["annotations"];
   policy.set_profile(annotations[kProfileAnnotation].String());
   if (policy.profile().empty()) policy.set_profile(metadata["labels"][kProfileAnnotation].String());
@@ -137,7 +137,7 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromVpa(Json object) {
     return Invalid("spec.targetRef: kind and name are required");
   }
   SNUG_RETURN_IF_ERROR(ReadUpdatePolicy(spec["updatePolicy"], policy));
-  ReadSnugsNotes(object["metadata"], policy);
+  ReadSnugsAnnotations(object["metadata"], policy);
   if (const Json cpu = spec["startupBoost"]["cpu"]) {
     SNUG_RETURN_IF_ERROR(Annotate(ReadBoost(cpu, *policy.mutable_boost()), "spec"));
   }

@@ -10,7 +10,7 @@ namespace {
 
 class Validator {
  public:
-  Verdict Review(Json spec) {
+  Verdict Validate(Json spec) {
     Expect(spec["targetRef"].IsObject(), "spec.targetRef", "is required");
     Expect(spec["recommenders"].Items().size() <= 1, "spec.recommenders",
            "may have at most one entry");
@@ -98,6 +98,6 @@ class Validator {
 
 }  // namespace
 
-Verdict ReviewVpa(Json object) { return Validator().Review(object["spec"]); }
+Verdict ValidateVpaObject(Json object) { return Validator().Validate(object["spec"]); }
 
 }  // namespace snug::apis

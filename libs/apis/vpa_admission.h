@@ -6,6 +6,6 @@ namespace snug::apis {
 
 // Denies a VerticalPodAutoscaler that upstream's webhook would deny, and names every bad field.
 // Fills in a missing update policy, and warns of what is deprecated or has no effect.
-Verdict ReviewVpa(Json object);
+Verdict ValidateVpaObject(Json object);
 
 }  // namespace snug::apis

@@ -64,7 +64,7 @@ absl::StatusOr<v1::Workload> WorkloadFromJson(absl::string_view kind, Json objec
   workload.set_surge(ReadSurge(spec["strategy"]["rollingUpdate"]["maxSurge"], workload.replicas()));
   if (kind == "DaemonSet") SNUG_RETURN_IF_ERROR(ReadDaemonSet(object, workload));
   ReadEnrolment(object, *workload.mutable_enrolment());
-  ReadKatalystNotes(object["metadata"]["annotations"], workload);
+  ReadKatalystAnnotations(object["metadata"]["annotations"], workload);
   return workload;
 }
 

@@ -6,7 +6,7 @@
 
 namespace snug {
 
-absl::Duration UntilTurnOf(absl::string_view name, absl::Duration period, absl::Time now) {
+absl::Duration UntilSlotOf(absl::string_view name, absl::Duration period, absl::Time now) {
   constexpr int64_t kSteps = 1 << 20;
   const absl::Duration offset = period * static_cast<int64_t>(StableHash(name) % kSteps) / kSteps;
   return period - (now - absl::UnixEpoch() + offset) % period;

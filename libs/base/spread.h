@@ -10,7 +10,7 @@
 namespace snug {
 
 // Each name has its own moment in every period. Returns the time until its next one.
-absl::Duration UntilTurnOf(absl::string_view name, absl::Duration period, absl::Time now);
+absl::Duration UntilSlotOf(absl::string_view name, absl::Duration period, absl::Time now);
 
 // The time to give each of `count` items: `preferred`, or less if all would take over `longest`.
 absl::Duration PaceOf(int64_t count, absl::Duration preferred, absl::Duration longest);

@@ -2,10 +2,10 @@
 
 #include "libs/base/hash.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 namespace {
 
-using sizing::Charge;
+using planner::Charge;
 
 template <typename Operation>
 void Count(std::map<Charge::Scope, Charge>& sums, const Charge& charge, Operation operation) {
@@ -48,9 +48,9 @@ std::set<const Charges::Group*> Charges::GroupsOf(const Workload& workload) cons
   return groups;
 }
 
-sizing::Neighbours Charges::NeighboursOf(const v1::Pod& pod, const Workload& workload,
-                                         const PodList& planned) const {
-  sizing::Neighbours neighbours;
+planner::Neighbours Charges::NeighboursOf(const v1::Pod& pod, const Workload& workload,
+                                          const PodList& planned) const {
+  planner::Neighbours neighbours;
   Sums own;
   Sums others = sums_;
   const std::set<const Group*> groups = GroupsOf(workload);
@@ -85,4 +85,4 @@ sizing::Neighbours Charges::NeighboursOf(const v1::Pod& pod, const Workload& wor
   return neighbours;
 }
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

@@ -8,7 +8,7 @@
 #include "libs/base/links.h"
 #include "libs/planner/bounds/ceilings.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 
 // What the pods of one namespace are charged, each and in sum, so that a plan under a quota takes
 // no pass over them. No I/O.
@@ -29,11 +29,11 @@ class Charges {
   };
   // Each of `planned` counts in place of the version from which it was planned, if that is the one
   // known here. The replicas are those that exist, with `pod`.
-  sizing::Neighbours NeighboursOf(const v1::Pod& pod, const Workload& workload,
-                                  const PodList& planned) const;
+  planner::Neighbours NeighboursOf(const v1::Pod& pod, const Workload& workload,
+                                   const PodList& planned) const;
 
  private:
-  using Sums = std::map<sizing::Charge::Scope, sizing::Charge>;
+  using Sums = std::map<planner::Charge::Scope, planner::Charge>;
 
   // The pods of one controller.
   struct Group {
@@ -48,7 +48,7 @@ class Charges {
     // Hashes.
     uint64_t uid = 0;
     uint64_t version = 0;
-    sizing::Charge charge;
+    planner::Charge charge;
     Groups::iterator group;
   };
 
@@ -59,4 +59,4 @@ class Charges {
   Sums sums_;
 };
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

@@ -5,22 +5,23 @@
 #include "libs/settings/settings.h"
 #include "snug/v1/factors.pb.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 
 // Of the SizingRecord of the policy's workload.
 ObjectKey RecordKeyOf(const v1::SizingPolicy& policy);
 
 // Gathers what the planner needs.
-class PlanningView {
+class ClusterView {
  public:
   using Policy = std::shared_ptr<const v1::SizingPolicy>;
 
   template <typename Source>
-  PlanningView(Source& source, std::function<apis::ClusterState()> state, PlanningOptions options)
+  ClusterView(Source& source, std::function<apis::ClusterState()> state,
+              settings::PlanningOptions options)
       : state_(std::move(state)),
         options_(std::move(options)),
         policies_(source, notify_of_workload_),
-        room_(source, policies_, options_.largest_node),
+        headroom_(source, policies_, options_.largest_node),
         limit_ranges_(source.template Add<v1::LimitRange>(
             apis::kLimitRange.Id(), [this](const ObjectKey& key) { listener_({.ns = key.ns}); })),
         hpas_(source.template Add<v1::HorizontalScaler>(apis::kHorizontalPodAutoscaler.Id(),
@@ -35,16 +36,16 @@ class PlanningView {
 
   // Only before the source runs. Tells of workloads whose pods may need another plan, by name. An
   // empty name stands for all in the namespace.
-  void OnChange(view::OnChange listener) { listener_ = std::move(listener); }
+  void OnChange(cluster_state::OnChange listener) { listener_ = std::move(listener); }
 
   // Valid for as long as this view.
-  sizing::Surroundings Around(const v1::Pod& pod, sizing::Stage stage) const;
+  planner::PlanInputs InputsFor(const v1::Pod& pod, planner::Trigger trigger) const;
   // The same, if that policy governed the pod.
-  sizing::Surroundings Around(const v1::Pod& pod, sizing::Stage stage, Policy policy) const;
+  planner::PlanInputs InputsFor(const v1::Pod& pod, planner::Trigger trigger, Policy policy) const;
   // The part of that which depends only on the policy.
-  sizing::Surroundings Under(Policy policy) const;
+  planner::PlanInputs InputsUnder(Policy policy) const;
   // The pods of the policy's workload, as its budget for restarts sees them.
-  sizing::Siblings SiblingsUnder(const sizing::Surroundings& around) const;
+  rollout::Siblings SiblingsUnder(const planner::PlanInputs& inputs) const;
   // "the cluster" or "namespace shop" if that is paused, and else empty.
   std::string WhatIsPaused(const std::string& ns) const;
   std::shared_ptr<const v1::UsageSummary> HistoryOf(const std::string& ns,
@@ -52,19 +53,21 @@ class PlanningView {
 
   const PolicyView& policies() const { return policies_; }
   const KindByNamespace<v1::FieldScaler>& field_scalers() const { return field_scalers_; }
-  const RoomView& room() const { return room_; }
-  RoomView& room() { return room_; }
+  const HeadroomView& headroom() const { return headroom_; }
+  HeadroomView& headroom() { return headroom_; }
 
  private:
   // Sets `paused` to the nearest object that is, and `restore` to the most that any asks for.
-  void NotePauses(const v1::Pod& pod, sizing::Surroundings& around) const;
+  void NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) const;
 
   const std::function<apis::ClusterState()> state_;
-  const PlanningOptions options_;
-  view::OnChange listener_ = [](const ObjectKey&) {};
-  const view::OnChange notify_of_workload_ = [this](const ObjectKey& key) { listener_(key); };
+  const settings::PlanningOptions options_;
+  cluster_state::OnChange listener_ = [](const ObjectKey&) {};
+  const cluster_state::OnChange notify_of_workload_ = [this](const ObjectKey& key) {
+    listener_(key);
+  };
   const PolicyView policies_;
-  RoomView room_;
+  HeadroomView headroom_;
   const Objects<v1::LimitRange> limit_ranges_;
   const Objects<v1::HorizontalScaler> hpas_;
   KindByNamespace<v1::FieldScaler> field_scalers_;
@@ -73,4 +76,4 @@ class PlanningView {
   const Objects<v1::Namespace> namespaces_;
 };
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

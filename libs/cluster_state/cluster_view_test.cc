@@ -33,25 +33,25 @@ class EnrolmentTest : public testing::Test {
     auto policy = std::make_shared<v1::SizingPolicy>();
     policy->mutable_meta()->set_name("theirs");
     policy->set_mode(mode);
-    *policy->mutable_target() = sizing::Ref("Deployment", "web");
+    *policy->mutable_target() = workloads::Ref("Deployment", "web");
     others.push_back(policy);
     return *policy;
   }
 
-  view::EnrolmentPlan Plan() const {
+  cluster_state::EnrolmentPlan Plan() const {
     PolicyList policies = others;
     if (own) policies.push_back(own);
-    return view::PlanEnrolment(ns, {web}, policies);
+    return cluster_state::PlanEnrolment(ns, {web}, policies);
   }
 
   // Writes and reads back what the plan says, after which there must be nothing left to do.
   std::string Mode(bool old_crd = false) {
-    const view::EnrolmentPlan plan = Plan();
-    for (const view::EnrolledVpa& vpa : plan.write) {
+    const cluster_state::EnrolmentPlan decision = Plan();
+    for (const cluster_state::EnrolledVpa& vpa : decision.write) {
       json = apis::EnrolledVpaToJson(vpa.policy, "uid", old_crd);
       own = std::make_shared<v1::SizingPolicy>(Must(apis::PolicyFromVpa(Parsed(json).root())));
     }
-    if (!plan.remove.empty()) own = nullptr;
+    if (!decision.remove.empty()) own = nullptr;
     EXPECT_THAT(Plan().write, IsEmpty());
     EXPECT_THAT(Plan().remove, IsEmpty());
     return own ? std::string(apis::VpaModeName(own->mode())) : "none";
@@ -59,7 +59,7 @@ class EnrolmentTest : public testing::Test {
 
   std::vector<std::string> Faults() const {
     std::vector<std::string> faults;
-    for (const view::EnrolmentFault& fault : Plan().faults)
+    for (const cluster_state::EnrolmentFault& fault : Plan().faults)
       faults.push_back(fault.reason + " " + fault.message);
     return faults;
   }
@@ -136,12 +136,12 @@ TEST_F(EnrolmentTest, SomebodyElsesVpaWinsUnlessItIsOff) {
   OnNamespace("mode", "recommend");
   v1::SizingPolicy& theirs = AddOthers(v1::UPDATE_MODE_OFF);
   EXPECT_EQ(Mode(), "Off");
-  EXPECT_TRUE(sizing::Outranks(*own, theirs));
+  EXPECT_TRUE(workloads::Outranks(*own, theirs));
   OnNamespace("mode", "auto");
   EXPECT_EQ(Mode(), "InPlaceOrRecreate");
   theirs.set_mode(v1::UPDATE_MODE_INITIAL);
   theirs.mutable_meta()->set_created_unix_seconds(1);
-  EXPECT_TRUE(sizing::Outranks(theirs, *own));
+  EXPECT_TRUE(workloads::Outranks(theirs, *own));
   EXPECT_EQ(Mode(), "none");
 }
 
@@ -162,7 +162,7 @@ TEST_F(EnrolmentTest, OnlyTopMostWorkloadsAreEnrolledWhateverTheirNames) {
   web->mutable_meta()->set_name(std::string(242, 'a'));
   EXPECT_EQ(Mode(), "InPlace");
   EXPECT_TRUE(apis::IsObjectName(own->meta().name()));
-  *web->mutable_meta()->mutable_controller() = sizing::Ref("Database", "main");
+  *web->mutable_meta()->mutable_controller() = workloads::Ref("Database", "main");
   EXPECT_EQ(Mode(), "InPlace");
   web->set_kind("ReplicaSet");
   EXPECT_EQ(Mode(), "none");
@@ -175,32 +175,33 @@ TEST_F(EnrolmentTest, UnderAnOlderCrdTheSpecSaysInitial) {
 }
 
 TEST(PlanningViewTest, ACopyOfAHistoryUnderAnotherNameDoesNotShadowIt) {
-  view::Listing listing;
-  const view::PlanningView planning(listing, [] { return apis::ClusterState(); }, {});
+  cluster_state::Listing listing;
+  const cluster_state::ClusterView planning(listing, [] { return apis::ClusterState(); }, {});
   auto policy = std::make_shared<v1::SizingPolicy>();
-  *policy->mutable_target() = sizing::Ref("Deployment", "web");
+  *policy->mutable_target() = workloads::Ref("Deployment", "web");
   for (const char* name : {"backup", "deployment-web", "deployment-web-copy"}) {
     v1::UsageSummary history;
     history.mutable_meta()->set_name(name);
     *history.mutable_target() = policy->target();
     listing.Put(apis::kUsageHistory.Id(), history);
   }
-  EXPECT_EQ(planning.Under(policy).history->meta().name(), "deployment-web");
+  EXPECT_EQ(planning.InputsUnder(policy).history->meta().name(), "deployment-web");
 }
 
 TEST(ScalerSettingsTest, ComeBackAsTheyWerePublished) {
-  view::ScalerSettings settings;
+  settings::ScalerSettings settings;
   settings.planning = {FromProto(Amounts("30/120Gi")), Q("2"), true};
-  settings.pace = sizing::Pace{.difference = 0.25}.Faster(8);
+  settings.thresholds = planner::Thresholds{.difference = 0.25}.Faster(8);
   settings.restarts = {.min_replicas = 3, .tolerance = 0.1};
   settings.apis = {{"vpa"}};
   settings.ignored_vpa_namespaces = {"a", "b"};
-  const view::ScalerSettings read = Must(view::ScalerSettings::FromJson(settings.ToJson()));
+  const settings::ScalerSettings read = Must(settings::ScalerSettings::FromJson(settings.ToJson()));
   EXPECT_EQ(read.ToJson(), settings.ToJson());
-  EXPECT_EQ(read.pace.pod_age, absl::Minutes(90));
+  EXPECT_EQ(read.thresholds.pod_age, absl::Minutes(90));
   EXPECT_FALSE(read.Serves("zeropod"));
   EXPECT_FALSE(read.ServesVpasIn("b"));
-  EXPECT_EQ(Must(view::ScalerSettings::FromJson("{}")).ToJson(), view::ScalerSettings().ToJson());
+  EXPECT_EQ(Must(settings::ScalerSettings::FromJson("{}")).ToJson(),
+            settings::ScalerSettings().ToJson());
 }
 
 }  // namespace

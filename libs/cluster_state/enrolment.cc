@@ -14,7 +14,7 @@
 #include "libs/planner/targets/target_size.h"
 #include "libs/resources/update_mode.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 namespace {
 
 // What the notes of a namespace, and then those of a workload, add up to.
@@ -83,8 +83,8 @@ absl::Status Read(const std::string& key, const std::string& text, Wishes& wishe
   return absl::OkStatus();
 }
 
-Wishes Overridden(Wishes wishes, const apis::EnrolmentNotes& notes) {
-  for (const auto& [key, text] : notes) {
+Wishes Overridden(Wishes wishes, const apis::EnrolmentAnnotations& annotations) {
+  for (const auto& [key, text] : annotations) {
     wishes.unreadable.erase(key);
     if (const absl::Status status = Read(key, text, wishes); !status.ok())
       wishes.unreadable[key] = status;
@@ -93,11 +93,11 @@ Wishes Overridden(Wishes wishes, const apis::EnrolmentNotes& notes) {
 }
 
 // Only of the object's own notes, so that a namespace's fault is told once.
-void AddFaults(const Wishes& wishes, const apis::EnrolmentNotes& own,
-               const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
+void AddFaults(const Wishes& wishes, const apis::EnrolmentAnnotations& own,
+               const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& decision) {
   for (const auto& [key, status] : wishes.unreadable) {
     if (!own.contains(key)) continue;
-    plan.faults.push_back(
+    decision.faults.push_back(
         {workload, key == apis::kModeLabel ? "UnknownMode" : "BadAnnotation",
          absl::StrCat(key, ": ", status.message(), "; no pod is changed until that is mended")});
   }
@@ -105,7 +105,7 @@ void AddFaults(const Wishes& wishes, const apis::EnrolmentNotes& own,
 
 v1::SizingPolicy WantedPolicy(const v1::Workload& workload, const Wishes& wishes) {
   v1::SizingPolicy policy;
-  *policy.mutable_target() = sizing::Ref(workload.kind(), workload.meta().name());
+  *policy.mutable_target() = workloads::Ref(workload.kind(), workload.meta().name());
   policy.mutable_meta()->set_namespace_(workload.meta().namespace_());
   policy.mutable_meta()->set_name(apis::EnrolledVpaName(policy.target()));
   if (const apis::Kind* kind = apis::FindWorkloadKind(workload.kind()))
@@ -139,16 +139,16 @@ bool IsInStep(v1::SizingPolicy stored, const v1::SizingPolicy& wanted) {
 bool CanBeEnrolled(const v1::Workload& workload) {
   const v1::ObjectMeta& meta = workload.meta();
   return !meta.deleting() && meta.problem().empty() &&
-         !sizing::IsBuiltInKind(meta.controller().kind()) &&
+         !workloads::IsBuiltInKind(meta.controller().kind()) &&
          !(workload.kind() == "ReplicaSet" && meta.has_controller());
 }
 
 // `stored` is null if there is no VPA of the wanted name.
 void BringInStep(v1::SizingPolicy wanted, const v1::SizingPolicy* stored,
-                 const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
+                 const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& decision) {
   if (stored != nullptr) {
     if (!stored->enrolled()) {
-      return plan.faults.push_back(
+      return decision.faults.push_back(
           {workload, "NameTaken",
            absl::StrCat("not enrolled: VerticalPodAutoscaler ", stored->meta().name(),
                         " exists, and is not Snug's")});
@@ -156,7 +156,7 @@ void BringInStep(v1::SizingPolicy wanted, const v1::SizingPolicy* stored,
     if (IsInStep(*stored, wanted)) return;
     *wanted.mutable_meta() = stored->meta();
   }
-  plan.write.push_back({std::move(wanted), workload->meta().uid()});
+  decision.write.push_back({std::move(wanted), workload->meta().uid()});
 }
 
 }  // namespace
@@ -166,18 +166,18 @@ EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Worklo
   std::map<std::string, std::shared_ptr<const v1::SizingPolicy>> unclaimed;
   std::set<std::pair<std::string, std::string>> governed_by_others;
   for (const auto& policy : policies) {
-    if (!policy->has_exact()) unclaimed[policy->meta().name()] = policy;
+    if (!policy->has_katalyst()) unclaimed[policy->meta().name()] = policy;
     if (!policy->enrolled() && IsOn(*policy))
       governed_by_others.emplace(policy->target().kind(), policy->target().name());
   }
 
-  EnrolmentPlan plan;
+  EnrolmentPlan decision;
   const Wishes of_namespace = Overridden({}, ns.enrolment());
-  AddFaults(of_namespace, ns.enrolment(), nullptr, plan);
+  AddFaults(of_namespace, ns.enrolment(), nullptr, decision);
   for (const auto& workload : workloads) {
     if (!CanBeEnrolled(*workload)) continue;
     const Wishes wishes = Overridden(of_namespace, workload->enrolment());
-    AddFaults(wishes, workload->enrolment(), workload, plan);
+    AddFaults(wishes, workload->enrolment(), workload, decision);
     const v1::ObjectRef& owner = workload->meta().controller();
     if ((!wishes.mode && !wishes.unreadable.contains(apis::kModeLabel)) ||
         governed_by_others.contains({workload->kind(), workload->meta().name()}) ||
@@ -188,12 +188,12 @@ EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Worklo
     const auto stored = unclaimed.extract(wanted.meta().name());
     // A mistyped mode keeps what is there learning, and enrols nothing new.
     if (!stored && !wishes.mode) continue;
-    BringInStep(std::move(wanted), stored ? stored.mapped().get() : nullptr, workload, plan);
+    BringInStep(std::move(wanted), stored ? stored.mapped().get() : nullptr, workload, decision);
   }
   for (const auto& [name, policy] : unclaimed) {
-    if (policy->enrolled() && !policy->meta().deleting()) plan.remove.push_back(policy);
+    if (policy->enrolled() && !policy->meta().deleting()) decision.remove.push_back(policy);
   }
-  return plan;
+  return decision;
 }
 
 v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& workload) {
@@ -202,4 +202,4 @@ v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& wor
   return WantedPolicy(workload, wishes);
 }
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

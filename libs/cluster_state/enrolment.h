@@ -8,7 +8,7 @@
 #include "libs/workloads/owner_chain.h"
 
 // Which VPAs the label `snug.dev/mode` asks for.
-namespace snug::view {
+namespace snug::cluster_state {
 
 // A label or an annotation that cannot be followed.
 struct EnrolmentFault {
@@ -38,4 +38,4 @@ struct EnrolmentPlan {
 // The VPA that the workload would get in mode `recommend`, whether it is enrolled or not.
 v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& workload);
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

@@ -5,7 +5,7 @@
 #include "libs/planner/bounds/headroom.h"
 #include "libs/resources/containers.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 namespace {
 
 // A write that got no answer may never come back as an event.
@@ -13,23 +13,23 @@ constexpr absl::Duration kLongestReservation = absl::Seconds(30);
 
 }  // namespace
 
-sizing::Ceilings RoomView::CeilingsFor(const sizing::Growth& growth,
-                                       const v1::ObjectRef& workload) const {
+planner::Ceilings HeadroomView::CeilingsFor(const planner::Growth& growth,
+                                            const v1::ObjectRef& workload) const {
   const v1::Pod& pod = *growth.wanted;
   const std::string& ns = pod.meta().namespace_();
   const auto daemon_sets = daemon_sets_.All();
   const auto all_nodes = pod.node_name().empty() ? nodes_.All() : nullptr;
   const auto own_node = all_nodes ? nullptr : FindNode(pod.node_name());
-  sizing::Nodes nodes{.daemon_sets = *daemon_sets, .largest_to_come = largest_node_};
+  planner::Nodes nodes{.daemon_sets = *daemon_sets, .largest_to_come = largest_node_};
   if (all_nodes) nodes.nodes = *all_nodes;
   if (own_node) nodes.nodes = {&own_node, 1};
-  sizing::Ceilings ceilings = CeilingsOf(nodes, growth);
+  planner::Ceilings ceilings = CeilingsOf(nodes, growth);
 
   const auto resource_quotas = resource_quotas_.List(ns);
   const auto elastic_quotas =
       HasElasticQuota(ns) ? AllElasticQuotas() : ObjectList<v1::ElasticQuota>();
   if (resource_quotas.empty() && elastic_quotas.empty()) return ceilings;
-  const sizing::Neighbours neighbours = NeighboursOf(pod, workload);
+  const planner::Neighbours neighbours = NeighboursOf(pod, workload);
   for (const auto& quota : resource_quotas)
     absl::c_move(CeilingsOf(*quota, growth, neighbours), std::back_inserter(ceilings));
   for (const auto& quota : elastic_quotas) {
@@ -40,26 +40,26 @@ sizing::Ceilings RoomView::CeilingsFor(const sizing::Growth& growth,
   return ceilings;
 }
 
-bool RoomView::HasElasticQuota(const std::string& ns) const {
+bool HeadroomView::HasElasticQuota(const std::string& ns) const {
   return absl::c_any_of(elastic_quotas_,
                         [&](const auto& quotas) { return !quotas.objects().Keys(ns).empty(); });
 }
 
 // The mirror tells of a change only after it shows it. So that neither the planned nor the new size
 // goes uncounted in between, the pod is counted afresh when its reservation begins and ends.
-void RoomView::Reserve(const v1::Pod& planned) {
+void HeadroomView::Reserve(const v1::Pod& planned) {
   const ObjectKey key = KeyOf(planned.meta());
   const std::scoped_lock lock(mutex_);
   Reservation& reservation = reservations_[key];
   reservation.may_have_happened = MayHaveHappened(reservation);
-  if (!reservation.may_have_happened || sizing::Grows(*reservation.planned, planned))
+  if (!reservation.may_have_happened || planner::Grows(*reservation.planned, planned))
     reservation.planned = std::make_shared<v1::Pod>(planned);
   reservation.until = Instant::Now() + kLongestReservation;
   reservation.on_its_way = true;
   Recount(key);
 }
 
-void RoomView::Release(const ObjectKey& pod) {
+void HeadroomView::Release(const ObjectKey& pod) {
   const std::scoped_lock lock(mutex_);
   const auto found = reservations_.find(pod);
   if (found == reservations_.end()) return;
@@ -68,7 +68,7 @@ void RoomView::Release(const ObjectKey& pod) {
   Recount(pod);
 }
 
-void RoomView::ReleaseUnanswered(const ObjectKey& pod) {
+void HeadroomView::ReleaseUnanswered(const ObjectKey& pod) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = reservations_.find(pod); found != reservations_.end()) {
     found->second.on_its_way = false;
@@ -76,14 +76,14 @@ void RoomView::ReleaseUnanswered(const ObjectKey& pod) {
   }
 }
 
-bool RoomView::MayHaveHappened(const Reservation& reservation) const {
+bool HeadroomView::MayHaveHappened(const Reservation& reservation) const {
   if (!reservation.may_have_happened || Instant::Now() >= reservation.until) return false;
   const v1::ObjectMeta& planned = reservation.planned->meta();
   const auto pod = pods_.Find(KeyOf(planned));
   return pod && pod->meta().resource_version() == planned.resource_version();
 }
 
-bool RoomView::IsReserved(const v1::Pod& pod) const {
+bool HeadroomView::IsReserved(const v1::Pod& pod) const {
   const std::scoped_lock lock(mutex_);
   const auto found = reservations_.find(KeyOf(pod.meta()));
   return found != reservations_.end() && found->second.on_its_way &&
@@ -91,13 +91,14 @@ bool RoomView::IsReserved(const v1::Pod& pod) const {
          found->second.planned->meta().resource_version() == pod.meta().resource_version();
 }
 
-sizing::Neighbours RoomView::NeighboursOf(const v1::Pod& pod, const v1::ObjectRef& workload) const {
+planner::Neighbours HeadroomView::NeighboursOf(const v1::Pod& pod,
+                                               const v1::ObjectRef& workload) const {
   const std::string& ns = pod.meta().namespace_();
-  const sizing::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
+  const workloads::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
   const Charges::Workload siblings{
       .near = policies_.ControllersNear({.ns = ns, .name = workload.name()}),
       .belongs = [&](const v1::ObjectMeta& meta) {
-        return sizing::BelongsTo(meta, workload, lookup);
+        return workloads::BelongsTo(meta, workload, lookup);
       }};
   std::unique_lock lock(mutex_);
   const auto [charges, is_new] = charges_.try_emplace(ns);
@@ -105,7 +106,7 @@ sizing::Neighbours RoomView::NeighboursOf(const v1::Pod& pod, const v1::ObjectRe
     for (const ObjectKey& key : pods_.Keys(ns))
       charges->second.Update(key.name, pods_.Find(key).get());
   }
-  sizing::Neighbours neighbours = charges->second.NeighboursOf(pod, siblings, ReservedIn(ns));
+  planner::Neighbours neighbours = charges->second.NeighboursOf(pod, siblings, ReservedIn(ns));
   lock.unlock();
 
   if (const auto known = lookup(workload); known && known->has_replicas())
@@ -113,21 +114,21 @@ sizing::Neighbours RoomView::NeighboursOf(const v1::Pod& pod, const v1::ObjectRe
   return neighbours;
 }
 
-ObjectList<v1::ElasticQuota> RoomView::AllElasticQuotas() const {
+ObjectList<v1::ElasticQuota> HeadroomView::AllElasticQuotas() const {
   ObjectList<v1::ElasticQuota> quotas;
   for (const auto& of_group : elastic_quotas_)
     absl::c_copy(*of_group.All(), std::back_inserter(quotas));
   return quotas;
 }
 
-void RoomView::Recount(const ObjectKey& pod) const {
+void HeadroomView::Recount(const ObjectKey& pod) const {
   const auto charges = charges_.find(pod.ns);
   if (charges == charges_.end()) return;
   charges->second.Update(pod.name, pods_.Find(pod).get());
   if (charges->second.empty()) charges_.erase(charges);
 }
 
-PodList RoomView::ReservedIn(const std::string& ns) const {
+PodList HeadroomView::ReservedIn(const std::string& ns) const {
   PodList planned;
   const Instant now = Instant::Now();
   for (auto at = reservations_.lower_bound({.ns = ns});
@@ -137,4 +138,4 @@ PodList RoomView::ReservedIn(const std::string& ns) const {
   return planned;
 }
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

@@ -8,13 +8,13 @@
 #include "libs/cluster_state/charges.h"
 #include "libs/cluster_state/policy_view.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 
 // The quotas and nodes, and the pods that fill them. Thread-safe.
-class RoomView {
+class HeadroomView {
  public:
   template <typename Source>
-  RoomView(Source& source, const PolicyView& policies, ResourceList largest_node)
+  HeadroomView(Source& source, const PolicyView& policies, ResourceList largest_node)
       : policies_(policies),
         largest_node_(std::move(largest_node)),
         pods_(source.template Add<v1::Pod>(apis::kPod.Id(),
@@ -29,7 +29,7 @@ class RoomView {
       elastic_quotas_.emplace_back(source, kind.Id());
   }
 
-  sizing::Ceilings CeilingsFor(const sizing::Growth& growth, const v1::ObjectRef& workload) const;
+  planner::Ceilings CeilingsFor(const planner::Growth& growth, const v1::ObjectRef& workload) const;
   ObjectList<v1::ResourceQuota> ResourceQuotasIn(const std::string& ns) const {
     return resource_quotas_.List(ns);
   }
@@ -59,7 +59,7 @@ class RoomView {
     bool may_have_happened = false;
   };
 
-  sizing::Neighbours NeighboursOf(const v1::Pod& pod, const v1::ObjectRef& workload) const;
+  planner::Neighbours NeighboursOf(const v1::Pod& pod, const v1::ObjectRef& workload) const;
   ObjectList<v1::ElasticQuota> AllElasticQuotas() const;
   // These require `mutex_`.
   bool MayHaveHappened(const Reservation& reservation) const;
@@ -80,4 +80,4 @@ class RoomView {
   mutable std::map<std::string, Charges> charges_;
 };
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

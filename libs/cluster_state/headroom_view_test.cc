@@ -8,11 +8,11 @@
 namespace snug::test {
 namespace {
 
-using sizing::Ref;
 using testing::ElementsAre;
 using testing::IsEmpty;
+using workloads::Ref;
 
-class RoomViewTest : public testing::Test {
+class HeadroomViewTest : public testing::Test {
  protected:
   static void Name(v1::ObjectMeta& meta, const std::string& name, const v1::ObjectRef& owner = {}) {
     meta.set_namespace_("shop");
@@ -48,24 +48,24 @@ class RoomViewTest : public testing::Test {
 
   std::vector<std::string> PodsOf(const std::string& kind, const std::string& name) const {
     std::vector<std::string> names;
-    for (const auto& pod : room.PodsOf("shop", Ref(kind, name)))
+    for (const auto& pod : headroom.PodsOf("shop", Ref(kind, name)))
       names.push_back(pod->meta().name());
     return names;
   }
 
-  std::string RoomFor(const v1::Pod& pod, bool urgent = true) const {
-    return room.CeilingsFor({&pod, sizing::Stage::kRunning, urgent}, pod.meta().controller())
+  std::string HeadroomFor(const v1::Pod& pod, bool urgent = true) const {
+    return headroom.CeilingsFor({&pod, planner::Trigger::kRunning, urgent}, pod.meta().controller())
         .at(0)
         .most.ToString();
   }
 
-  view::Listing listing;
-  const view::PolicyView policies{listing, [](const ObjectKey&) {}};
-  view::RoomView room{listing, policies, {}};
+  cluster_state::Listing listing;
+  const cluster_state::PolicyView policies{listing, [](const ObjectKey&) {}};
+  cluster_state::HeadroomView headroom{listing, policies, {}};
   int version = 0;
 };
 
-TEST_F(RoomViewTest, FindsAWorkloadsPodsByEveryWayOfOwningThem) {
+TEST_F(HeadroomViewTest, FindsAWorkloadsPodsByEveryWayOfOwningThem) {
   PutWorkload("Deployment", "web");
   PutWorkload("ReplicaSet", "web-old", Ref("Deployment", "web"));
   PutWorkload("ReplicaSet", "adopted", Ref("Deployment", "web"));
@@ -81,25 +81,25 @@ TEST_F(RoomViewTest, FindsAWorkloadsPodsByEveryWayOfOwningThem) {
   EXPECT_THAT(PodsOf("Deployment", "we"), IsEmpty());
 }
 
-TEST_F(RoomViewTest, TheRoomUnderAQuotaFollowsTheOtherPods) {
+TEST_F(HeadroomViewTest, TheRoomUnderAQuotaFollowsTheOtherPods) {
   PutQuota("12/-");
   const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
   PutPod("db-0", Ref("StatefulSet", "db"), "2/-");
-  EXPECT_EQ(RoomFor(pod), "10");
+  EXPECT_EQ(HeadroomFor(pod), "10");
 
   PutPod("web-1", Ref("StatefulSet", "web"), "3/-");
   v1::Pod other = PutPod("db-0", Ref("StatefulSet", "db"), "4/-");
-  EXPECT_EQ(RoomFor(pod), "5");
-  EXPECT_EQ(RoomFor(pod, /*urgent=*/false), "4");
+  EXPECT_EQ(HeadroomFor(pod), "5");
+  EXPECT_EQ(HeadroomFor(pod, /*urgent=*/false), "4");
 
   other.set_phase(v1::POD_PHASE_FINISHED);
   listing.Put(apis::kPod.Id(), other);
-  EXPECT_EQ(RoomFor(pod), "9");
+  EXPECT_EQ(HeadroomFor(pod), "9");
   listing.Clear(apis::kPod.Id());
-  EXPECT_EQ(RoomFor(pod), "12");
+  EXPECT_EQ(HeadroomFor(pod), "12");
 }
 
-TEST_F(RoomViewTest, AWorkloadsShareCountsThePodsOfEachOfItsControllers) {
+TEST_F(HeadroomViewTest, AWorkloadsShareCountsThePodsOfEachOfItsControllers) {
   PutQuota("20/-");
   PutWorkload("Deployment", "web");
   for (const std::string set : {"web-1", "web-2"})
@@ -110,7 +110,7 @@ TEST_F(RoomViewTest, AWorkloadsShareCountsThePodsOfEachOfItsControllers) {
   PutPod("c", Ref("ReplicaSet", "web-2"));
   PutPod("d", Ref("ReplicaSet", "web-api-1"), "2/-");
   const auto share = [&] {
-    return room.CeilingsFor({&pod, sizing::Stage::kRunning, false}, Ref("Deployment", "web"))
+    return headroom.CeilingsFor({&pod, planner::Trigger::kRunning, false}, Ref("Deployment", "web"))
         .at(0)
         .most.ToString();
   };
@@ -119,8 +119,8 @@ TEST_F(RoomViewTest, AWorkloadsShareCountsThePodsOfEachOfItsControllers) {
   EXPECT_EQ(share(), "8");
 }
 
-TEST_F(RoomViewTest, AKeptListFollowsItsNamespace) {
-  const view::KindByNamespace<v1::Pod> pods(listing, apis::kPod.Id());
+TEST_F(HeadroomViewTest, AKeptListFollowsItsNamespace) {
+  const cluster_state::KindByNamespace<v1::Pod> pods(listing, apis::kPod.Id());
   EXPECT_THAT(pods.In("shop"), IsEmpty());
   for (const size_t count : {1U, 2U}) {
     PutPod(absl::StrCat(count), {});
@@ -130,51 +130,51 @@ TEST_F(RoomViewTest, AKeptListFollowsItsNamespace) {
   EXPECT_THAT(pods.In("shop"), IsEmpty());
 }
 
-TEST_F(RoomViewTest, APlannedSizeCountsUntilThePodsNextVersionOrItsRelease) {
+TEST_F(HeadroomViewTest, APlannedSizeCountsUntilThePodsNextVersionOrItsRelease) {
   PutQuota("12/-");
   const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
   for (const std::string workload : {"web", "db"}) {
     v1::Pod planned = PutPod("other", Ref("StatefulSet", workload));
     *planned.mutable_containers(0)->mutable_resources() = Sizes("5/-");
-    room.Reserve(planned);
-    EXPECT_EQ(RoomFor(pod), "7");
-    room.Release(KeyOf(planned.meta()));
-    EXPECT_EQ(RoomFor(pod), "11");
-    room.Reserve(planned);
+    headroom.Reserve(planned);
+    EXPECT_EQ(HeadroomFor(pod), "7");
+    headroom.Release(KeyOf(planned.meta()));
+    EXPECT_EQ(HeadroomFor(pod), "11");
+    headroom.Reserve(planned);
     PutPod("other", Ref("StatefulSet", workload), "2/-");
-    EXPECT_EQ(RoomFor(pod), "10");
+    EXPECT_EQ(HeadroomFor(pod), "10");
   }
 }
 
-TEST_F(RoomViewTest, AResizeWithoutAnAnswerMayBeTriedAgainAndKeepsItsRoom) {
+TEST_F(HeadroomViewTest, AResizeWithoutAnAnswerMayBeTriedAgainAndKeepsItsRoom) {
   PutQuota("12/-");
   const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
   v1::Pod planned = PutPod("db-0", Ref("StatefulSet", "db"));
   const ObjectKey key = KeyOf(planned.meta());
   *planned.mutable_containers(0)->mutable_resources() = Sizes("5/-");
-  room.Reserve(planned);
-  EXPECT_TRUE(room.IsReserved(planned));
-  room.ReleaseUnanswered(key);
-  EXPECT_FALSE(room.IsReserved(planned));
+  headroom.Reserve(planned);
+  EXPECT_TRUE(headroom.IsReserved(planned));
+  headroom.ReleaseUnanswered(key);
+  EXPECT_FALSE(headroom.IsReserved(planned));
 
   // A smaller second try meets a conflict, as it would if the first had happened.
-  room.Release(key);
+  headroom.Release(key);
   *planned.mutable_containers(0)->mutable_resources() = Sizes("3/-");
-  room.Reserve(planned);
-  EXPECT_TRUE(room.IsReserved(planned));
-  room.Release(key);
-  EXPECT_EQ(RoomFor(pod), "7");
+  headroom.Reserve(planned);
+  EXPECT_TRUE(headroom.IsReserved(planned));
+  headroom.Release(key);
+  EXPECT_EQ(HeadroomFor(pod), "7");
 
   planned = PutPod("db-0", Ref("StatefulSet", "db"), "2/-");
-  EXPECT_EQ(RoomFor(pod), "10");
+  EXPECT_EQ(HeadroomFor(pod), "10");
   *planned.mutable_containers(0)->mutable_resources() = Sizes("3/-");
-  room.Reserve(planned);
-  EXPECT_EQ(RoomFor(pod), "9");
-  room.Release(key);
-  EXPECT_EQ(RoomFor(pod), "10");
+  headroom.Reserve(planned);
+  EXPECT_EQ(HeadroomFor(pod), "9");
+  headroom.Release(key);
+  EXPECT_EQ(HeadroomFor(pod), "10");
 }
 
-TEST_F(RoomViewTest, SeesANodeThatChanges) {
+TEST_F(HeadroomViewTest, SeesANodeThatChanges) {
   const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
   v1::Node node;
   node.mutable_meta()->set_name("a");
@@ -183,7 +183,7 @@ TEST_F(RoomViewTest, SeesANodeThatChanges) {
   for (const std::string cores : {"4", "8"}) {
     *node.mutable_allocatable() = Amounts(cores + "/-");
     listing.Put(apis::kNode.Id(), node);
-    EXPECT_EQ(RoomFor(unplaced), cores);
+    EXPECT_EQ(HeadroomFor(unplaced), cores);
   }
 }
 

@@ -9,7 +9,7 @@
 #include "libs/cluster_state/objects.h"
 #include "libs/resources/containers.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 
 // Objects that were listed once, as a source for the views. Each kind has one type of message.
 class Listing {
@@ -82,4 +82,4 @@ class Listing {
   std::map<std::string, std::vector<OnChange>> listeners_;
 };
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

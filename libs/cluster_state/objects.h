@@ -13,7 +13,7 @@
 // What the planner sees of a cluster. The services fill these views from the bus, and the CLI from
 // a listing, so all of them plan alike. Such a `Source` has the `Add` and `AddWhole` of
 // bus::Mirrors, and must outlive the view.
-namespace snug::view {
+namespace snug::cluster_state {
 
 using OnChange = std::function<void(const ObjectKey&)>;
 
@@ -113,4 +113,4 @@ class KindByNamespace {
   mutable std::map<std::string, List> lists_;
 };
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

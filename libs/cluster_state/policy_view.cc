@@ -5,7 +5,7 @@
 
 #include "libs/apis/workload.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 
 PolicyList PolicyView::PoliciesIn(const std::string& ns) const {
   PolicyList policies = vpas_.List(ns);
@@ -22,12 +22,12 @@ PolicyList PolicyView::PoliciesFor(const ObjectKey& workload) const {
 
 std::shared_ptr<const v1::SizingPolicy> PolicyView::GoverningPolicyOf(
     const v1::ObjectMeta& pod) const {
-  const sizing::WorkloadLookup lookup = WorkloadsIn(pod.namespace_());
+  const workloads::WorkloadLookup lookup = WorkloadsIn(pod.namespace_());
   PolicyList candidates;
-  for (const v1::ObjectRef& target : sizing::TargetsOf(pod, lookup))
+  for (const v1::ObjectRef& target : workloads::TargetsOf(pod, lookup))
     std::ranges::move(PoliciesFor({.ns = pod.namespace_(), .name = target.name()}),
                       std::back_inserter(candidates));
-  return sizing::GoverningPolicy(pod, candidates, lookup);
+  return workloads::GoverningPolicy(pod, candidates, lookup);
 }
 
 std::vector<std::shared_ptr<const v1::Workload>> PolicyView::AllWorkloadsIn(
@@ -38,7 +38,7 @@ std::vector<std::shared_ptr<const v1::Workload>> PolicyView::AllWorkloadsIn(
   return workloads;
 }
 
-sizing::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
+workloads::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
   return [this, ns](const v1::ObjectRef& ref) {
     const auto objects = workloads_by_kind_.find(ref.kind());
     return objects == workloads_by_kind_.end()
@@ -47,8 +47,8 @@ sizing::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
   };
 }
 
-// Goes down the ways that sizing::TargetsOf goes up: by controller, and by the name of one that is
-// too new to be known.
+// Goes down the ways that workloads::TargetsOf goes up: by controller, and by the name of one that
+// is too new to be known.
 std::vector<Links> PolicyView::ControllersNear(const ObjectKey& workload) const {
   std::vector<Links> found;
   std::set<std::string> seen = {workload.name};
@@ -77,13 +77,13 @@ std::set<ObjectKey> PolicyView::PodsNear(const ObjectKey& workload,
 
 PodList PolicyView::PodsOf(const std::string& ns, const v1::ObjectRef& workload,
                            const Objects<v1::Pod>& pods) const {
-  const sizing::WorkloadLookup lookup = WorkloadsIn(ns);
+  const workloads::WorkloadLookup lookup = WorkloadsIn(ns);
   PodList own;
   for (const ObjectKey& key : PodsNear({.ns = ns, .name = workload.name()}, pods)) {
-    if (auto pod = pods.Find(key); pod && sizing::BelongsTo(pod->meta(), workload, lookup))
+    if (auto pod = pods.Find(key); pod && workloads::BelongsTo(pod->meta(), workload, lookup))
       own.push_back(std::move(pod));
   }
   return own;
 }
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

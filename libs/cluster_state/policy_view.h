@@ -9,7 +9,7 @@
 #include "libs/planner/decision.h"
 #include "libs/workloads/owner_chain.h"
 
-namespace snug::view {
+namespace snug::cluster_state {
 
 // The policies, and the workloads through which they reach pods.
 class PolicyView {
@@ -38,7 +38,7 @@ class PolicyView {
   const Objects<v1::SizingPolicy>& katalyst_vpas() const { return katalyst_vpas_; }
   std::vector<std::shared_ptr<const v1::Workload>> AllWorkloadsIn(const std::string& ns) const;
   // Valid for as long as this view.
-  sizing::WorkloadLookup WorkloadsIn(const std::string& ns) const;
+  workloads::WorkloadLookup WorkloadsIn(const std::string& ns) const;
 
   // The controllers of every pod that belongs to a workload of that name, and perhaps some of one
   // named after it.
@@ -56,4 +56,4 @@ class PolicyView {
   std::map<std::string, Objects<v1::Workload>> workloads_by_kind_;
 };
 
-}  // namespace snug::view
+}  // namespace snug::cluster_state

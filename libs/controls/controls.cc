@@ -33,7 +33,7 @@ json WriteTimes(const std::map<std::string, absl::Time>& times) {
 }
 
 // A ledger that cannot be read counts as empty, and the next write mends it.
-sizing::ClusterLedger LedgerOf(Json lease) {
+rollout::ClusterBudgetState BudgetStateOf(Json lease) {
   const Json annotations = lease["metadata"]["annotations"];
   const JsonDocument note =
       JsonDocument::Parse(annotations[kLedgerAnnotation].Text()).value_or(JsonDocument());
@@ -43,14 +43,15 @@ sizing::ClusterLedger LedgerOf(Json lease) {
           .shrinking_stopped_until = ReadTime(annotations[kStopAnnotation])};
 }
 
-std::string LedgerPatch(Json lease, const sizing::ClusterLedger& ledger) {
+std::string BudgetStatePatch(Json lease, const rollout::ClusterBudgetState& budget_state) {
   json patch = apis::GuardedPatch(apis::ReadMeta(lease));
   json& annotations = patch["metadata"]["annotations"];
-  annotations[kLedgerAnnotation] = apis::Serialize({{"paidUntil", FormatMicros(ledger.paid_until)},
-                                                    {"recovering", WriteTimes(ledger.recovering)},
-                                                    {"undone", WriteTimes(ledger.undone)}});
-  if (ledger.shrinking_stopped_until != absl::UnixEpoch())
-    annotations[kStopAnnotation] = FormatSeconds(ledger.shrinking_stopped_until);
+  annotations[kLedgerAnnotation] =
+      apis::Serialize({{"paidUntil", FormatMicros(budget_state.paid_until)},
+                       {"recovering", WriteTimes(budget_state.recovering)},
+                       {"undone", WriteTimes(budget_state.undone)}});
+  if (budget_state.shrinking_stopped_until != absl::UnixEpoch())
+    annotations[kStopAnnotation] = FormatSeconds(budget_state.shrinking_stopped_until);
   return apis::Serialize(patch);
 }
 
@@ -100,12 +101,12 @@ Controls::State Controls::Get() const {
   return lease_exists_ && knows_abilities_ ? state_ : State{.paused = true};
 }
 
-sizing::ClusterLedger Controls::Ledger() const {
+rollout::ClusterBudgetState Controls::BudgetState() const {
   const std::scoped_lock lock(mutex_);
-  return ledger_;
+  return budget_state_;
 }
 
-absl::Status Controls::Update(const std::function<void(sizing::ClusterLedger&)>& edit,
+absl::Status Controls::Update(const std::function<void(rollout::ClusterBudgetState&)>& edit,
                               const std::stop_token& stop) {
   constexpr int kAttempts = 5;
   const std::string path = apis::kLease.Path(key_);
@@ -113,14 +114,14 @@ absl::Status Controls::Update(const std::function<void(sizing::ClusterLedger&)>&
   for (int attempt = 0; attempt < kAttempts && absl::IsAborted(status); ++attempt) {
     SNUG_ASSIGN_OR_RETURN(const JsonDocument lease,
                           service_.client().Fetch({.path = path, .stop = stop}));
-    const sizing::ClusterLedger stored = LedgerOf(lease.root());
-    sizing::ClusterLedger ledger = stored;
-    edit(ledger);
-    if (ledger == stored) return absl::OkStatus();
+    const rollout::ClusterBudgetState stored = BudgetStateOf(lease.root());
+    rollout::ClusterBudgetState budget_state = stored;
+    edit(budget_state);
+    if (budget_state == stored) return absl::OkStatus();
     status = service_.client()
                  .Send({.method = "PATCH",
                         .path = path,
-                        .body = LedgerPatch(lease.root(), ledger),
+                        .body = BudgetStatePatch(lease.root(), budget_state),
                         .content_type = kube::kMergePatch,
                         .stop = stop})
                  .status();
@@ -132,7 +133,7 @@ void Controls::Observe(const std::optional<std::string>& lease) {
   const JsonDocument object = JsonDocument::Parse(lease.value_or("{}")).value_or(JsonDocument());
   Change([&] {
     lease_exists_ = lease.has_value();
-    ledger_ = LedgerOf(object.root());
+    budget_state_ = BudgetStateOf(object.root());
     // The Lease goes with the namespace, and sleepers must not shrink again in the last moments.
     if (lease || !state_.uninstalling) apis::ReadControls(object.root(), state_);
     paused_.Set(state_.paused ? 1 : 0);

@@ -29,9 +29,9 @@ class Controls {
 
   // Paused until it is ready.
   State Get() const;
-  sizing::ClusterLedger Ledger() const;
+  rollout::ClusterBudgetState BudgetState() const;
   // Edits the stored ledger by compare-and-swap; `edit` may be called more than once.
-  absl::Status Update(const std::function<void(sizing::ClusterLedger&)>& edit,
+  absl::Status Update(const std::function<void(rollout::ClusterBudgetState&)>& edit,
                       const std::stop_token& stop);
 
  private:
@@ -50,7 +50,7 @@ class Controls {
 
   mutable std::mutex mutex_;
   State state_;
-  sizing::ClusterLedger ledger_;
+  rollout::ClusterBudgetState budget_state_;
   std::optional<bool> lease_exists_;
   bool knows_abilities_ = false;
 };

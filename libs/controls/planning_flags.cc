@@ -38,6 +38,6 @@ void PlanningOptions::AddTo(Flags& flags) {
 
 PlanningView::PlanningView(bus::Mirrors& mirrors, const Controls& controls,
                            const runtime::PlanningOptions& options)
-    : view::PlanningView(mirrors, [&controls] { return controls.Get(); }, options) {}
+    : cluster_state::ClusterView(mirrors, [&controls] { return controls.Get(); }, options) {}
 
 }  // namespace snug::runtime

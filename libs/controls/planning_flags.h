@@ -7,12 +7,12 @@
 namespace snug::runtime {
 
 // The scaler and the mutator take these flags alike.
-struct PlanningOptions : view::PlanningOptions {
+struct PlanningOptions : settings::PlanningOptions {
   void AddTo(Flags& flags);
 };
 
 // The planner's view of the mirrors.
-class PlanningView : public view::PlanningView {
+class PlanningView : public cluster_state::ClusterView {
  public:
   PlanningView(bus::Mirrors& mirrors, const Controls& controls, const PlanningOptions& options);
 };

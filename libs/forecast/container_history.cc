@@ -163,9 +163,9 @@ void ContainerHistory::Merge(const ContainerHistory& other) {
   last_kill_ = std::max(last_kill_, other.last_kill_);
 }
 
-void ContainerHistory::Review(absl::Time now) {
+void ContainerHistory::Refresh(absl::Time now) {
   if (percentiles_) return;
-  risk_.Review({.usage = usage_, .settings = settings_, .thin = IsThin(), .now = now});
+  risk_.Refresh({.usage = usage_, .settings = settings_, .thin = IsThin(), .now = now});
 }
 
 void ContainerHistory::ForgetPodsOtherThan(const std::set<std::string>& pod_uids) {

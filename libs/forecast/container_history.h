@@ -49,7 +49,7 @@ class ContainerHistory {
   void Merge(const ContainerHistory& other);
 
   // Brings the estimate up to date. Call it after each round of samples.
-  void Review(absl::Time now);
+  void Refresh(absl::Time now);
   // For when the past has changed: the next review moves to the best target.
   void Reconsider() { risk_.Reconsider(); }
   // Frees what is kept per pod. What those pods used stays in the history.

@@ -40,7 +40,7 @@ void Feed(ContainerHistory& history, absl::Time from, absl::Time to,
     const int64_t minute = absl::ToInt64Minutes(at - kNow);
     history.AddCpu(pod, 200 + (minute * minute % 777), at);
     history.AddMemory(pod, (minute % 1440 == 120 ? 6144 : 500 + (minute % 70)) * kMebibyte, at);
-    history.Review(at);
+    history.Refresh(at);
   }
 }
 
@@ -57,7 +57,7 @@ TEST_P(BothModelsTest, ARestartChangesNoAdviceThenOrLater) {
   absl::Time now = kNow + 8 * kDay + absl::Minutes((12 * 60) + 20);
   Feed(history, kNow, now);
   ContainerHistory restarted = Must(ContainerHistory::Restore(Saved(history), settings));
-  restarted.Review(now);
+  restarted.Refresh(now);
   for (int hour = 0; hour < 48; ++hour, now += absl::Hours(1)) {
     ASSERT_EQ(Estimates(restarted), Estimates(history)) << hour;
     ASSERT_EQ(restarted.MemoryLimitFloor(now), history.MemoryLimitFloor(now));
@@ -105,7 +105,7 @@ TEST_P(BothModelsTest, DaysMergedNewestFirstGiveWhatTheyWouldHaveInOrder) {
   Feed(history, kNow, kNow + 8 * kDay);
   for (ContainerHistory* each : {&merged, &history}) {
     each->Reconsider();
-    each->Review(kNow + 9 * kDay);
+    each->Refresh(kNow + 9 * kDay);
   }
   EXPECT_EQ(Estimates(merged), Estimates(history));
   EXPECT_FALSE(merged.IsThin());
@@ -130,7 +130,7 @@ TEST_P(BothModelsTest, AnImportKeepsWhatUpstreamLearned) {
   history.Merge(Must(ContainerHistory::Import(Saved(upstream).vpa(), settings, now)));
   history.AddCpu("pod", 100, now);
   history.AddMemory("pod", 500 * kMebibyte, now);
-  history.Review(now);
+  history.Refresh(now);
   EXPECT_FALSE(history.IsThin());
   EXPECT_THAT(history.EstimateFor(Resource::kCpu).value().target, AllOf(Ge(2000), Le(2500)));
   EXPECT_GE(history.EstimateFor(Resource::kMemory).value().target, 6144 * kMebibyte);
@@ -159,7 +159,7 @@ TEST(ContainerHistoryTest, SwitchingToSnugsModelKeepsTheHours) {
   ContainerHistory before({.model = Model::kVpa});
   Feed(before, kNow, kNow + 3 * kDay);
   ContainerHistory after = Must(ContainerHistory::Restore(Saved(before), {}));
-  after.Review(kNow + 3 * kDay);
+  after.Refresh(kNow + 3 * kDay);
   EXPECT_FALSE(after.IsThin());
   EXPECT_GE(after.EstimateFor(Resource::kMemory).value().target, 570 * kMebibyte);
 }

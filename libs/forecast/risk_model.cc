@@ -61,7 +61,7 @@ bool IsWorthAChange(double saving, size_t changes, const RiskModel::Situation& s
 
 }  // namespace
 
-void RiskModel::Review(const Situation& situation) {
+void RiskModel::Refresh(const Situation& situation) {
   const Settings& settings = situation.settings;
   const absl::Time now = situation.now;
   std::erase_if(changes_, [&](absl::Time at) { return now - at >= settings.hour * kHoursPerDay; });

@@ -30,7 +30,7 @@ class RiskModel {
 
   // Call it as often as you like: it decides once for each finished hour, and in between only
   // answers use that the target does not cover.
-  void Review(const Situation& situation);
+  void Refresh(const Situation& situation);
   // Makes the next review move to the cheapest request, however little that saves.
   void Reconsider() { stance_ = 0; }
   // Raises the target at once, and keeps it there for as long as the kill counts.

@@ -49,7 +49,7 @@ class Simulation {
       now += absl::Minutes(5);
       history.AddCpu("pod", use.millicores, now);
       history.AddMemory("pod", use.mebibytes * kMebibyte, now);
-      history.Review(now);
+      history.Refresh(now);
       if (before != std::pair(Cpu(), Memory())) changes.push_back(now);
       reserved += Cpu() + Memory();
     }
@@ -145,7 +145,7 @@ TEST(RiskModelTest, ANewProfileAppliesAtOnce) {
   Simulation evenings;
   evenings.Days(6, BusyEvenings).Run(absl::Hours(14), BusyEvenings);
   evenings.history.Configure({.profile = Profile::kSafe});
-  evenings.history.Review(evenings.now);
+  evenings.history.Refresh(evenings.now);
   EXPECT_GE(evenings.Cpu(), 4000);
 }
 
@@ -180,7 +180,7 @@ TEST(RiskModelTest, KillsWithoutALimitDoNotCompoundThroughTheRequest) {
 TEST(RiskModelTest, HoldsWhileNoSamplesCome) {
   Simulation paused;
   const int64_t before = paused.Days(3, Erratic()).Cpu();
-  paused.history.Review(paused.now + absl::Hours(100));
+  paused.history.Refresh(paused.now + absl::Hours(100));
   EXPECT_EQ(paused.Cpu(), before);
 }
 

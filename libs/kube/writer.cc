@@ -126,7 +126,7 @@ bool Writer::RecordIfMalformed(const apis::Kind& kind, const v1::ObjectMeta& obj
 }
 
 absl::Status Writer::Send(const std::string& ns, Call call) {
-  if (!os::Sleep(ReserveTurn(), call.stop)) return absl::CancelledError("interrupted");
+  if (!os::Sleep(ReserveSlot(), call.stop)) return absl::CancelledError("interrupted");
   call.may_send = [&] {
     return options_.owns(ns) ? absl::OkStatus()
                              : absl::AbortedError("this replica does not hold the namespace");
@@ -135,12 +135,12 @@ absl::Status Writer::Send(const std::string& ns, Call call) {
 }
 
 // A token bucket, kept as the time at which the next write may go.
-absl::Duration Writer::ReserveTurn() {
+absl::Duration Writer::ReserveSlot() {
   const absl::Duration spacing = absl::Seconds(1) / options_.writes_per_second;
   const Instant now = Instant::Now();
   const std::scoped_lock lock(mutex_);
-  next_turn_ = std::max(next_turn_, now - spacing * options_.burst) + spacing;
-  return next_turn_ - now;
+  next_slot_ = std::max(next_slot_, now - spacing * options_.burst) + spacing;
+  return next_slot_ - now;
 }
 
 bool Writer::IsRepeat(const v1::ObjectMeta& object, const Event& event) {

@@ -72,7 +72,7 @@ class Writer {
  private:
   absl::Status Write(const apis::Kind& kind, const ObjectKey& key, const Patch& patch, Call call);
   absl::Status Send(const std::string& ns, Call call);
-  absl::Duration ReserveTurn();
+  absl::Duration ReserveSlot();
   bool IsRepeat(const v1::ObjectMeta& object, const Event& event);
 
   Client& client_;
@@ -81,7 +81,7 @@ class Writer {
   Counters& writes_;
 
   std::mutex mutex_;
-  Instant next_turn_;
+  Instant next_slot_;
   std::map<uint64_t, Instant> quiet_until_;
   Instant next_sweep_;
 };

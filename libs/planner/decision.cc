@@ -4,9 +4,9 @@
 
 #include <absl/strings/str_join.h>
 
-namespace snug::sizing {
+namespace snug::planner {
 
-Pace Pace::Faster(double factor) const {
+Thresholds Thresholds::Faster(double factor) const {
   const auto faster = [factor](absl::Duration window, int64_t least_seconds) {
     return std::max(window / factor, std::min(window, absl::Seconds(least_seconds)));
   };
@@ -22,15 +22,16 @@ Pace Pace::Faster(double factor) const {
           .longest_rescue = faster(longest_rescue, 300)};
 }
 
-bool Took(const Steps& steps, Reason reason) {
-  return std::ranges::find(steps, reason, &Step::reason) != steps.end();
+bool Took(const Remarks& remarks, Reason reason) {
+  return std::ranges::find(remarks, reason, &Remark::reason) != remarks.end();
 }
 
-bool Plan::Took(Reason step) const { return sizing::Took(steps, step); }
+bool Decision::Took(Reason remark) const { return planner::Took(remarks, remark); }
 
-std::string Plan::Explain() const {
-  return absl::StrJoin(steps, "; ",
-                       [](std::string* out, const Step& step) { out->append(step.ToString()); });
+std::string Decision::Explain() const {
+  return absl::StrJoin(remarks, "; ", [](std::string* out, const Remark& remark) {
+    out->append(remark.ToString());
+  });
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -6,19 +6,19 @@
 
 #include "libs/planner/inputs.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 
-struct Step {
+struct Remark {
   Reason reason;
   std::string container;  // Empty if the step concerns the whole pod.
   std::string detail;
 
   std::string ToString() const { return container.empty() ? detail : container + ": " + detail; }
 };
-using Steps = std::vector<Step>;
+using Remarks = std::vector<Remark>;
 using Shrinks = google::protobuf::RepeatedPtrField<v1::Shrink>;
 
-struct Plan {
+struct Decision {
   // The change if there is one, else the first obstacle, else why there is nothing to do.
   Reason reason = Reason::kNoPolicy;
   // The pod as it should be, with what its annotations must remember. Unset: leave it alone.
@@ -28,14 +28,14 @@ struct Plan {
   // Whether the resize restarts a container that is serving.
   bool restarts = false;
   // If there are any, the pod is the first to try them, and that must be recorded beforehand.
-  Shrinks trial;
-  Steps steps;
+  Shrinks canary;
+  Remarks remarks;
 
   // Whether the pod should make way for a new one.
   bool Evicts() const { return reason == Reason::kEvicted; }
   // Such a plan needs a turn.
   bool Disrupts() const { return restarts || Evicts(); }
-  bool Took(Reason step) const;
+  bool Took(Reason remark) const;
   // The steps in one line.
   std::string Explain() const;
 };
@@ -43,15 +43,15 @@ struct Plan {
 // A plan in the making.
 struct Draft {
   v1::Pod pod;
-  Steps steps;
-  Shrinks trial;
+  Remarks remarks;
+  Shrinks canary;
 };
 
-bool Took(const Steps& steps, Reason reason);
+bool Took(const Remarks& remarks, Reason reason);
 
 // The time since a stored moment.
 inline absl::Duration Since(int64_t unix_seconds, absl::Time now) {
   return now - absl::FromUnixSeconds(unix_seconds);
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

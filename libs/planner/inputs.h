@@ -18,11 +18,11 @@
 #include "snug/v1/policy.pb.h"
 #include "snug/v1/record.pb.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 
 using LimitRanges = ObjectList<v1::LimitRange>;
 
-struct Pace {
+struct Thresholds {
   // A running pod whose requests are within the advice's bounds follows the target anyway if it is
   // old enough and this far off in total, or was OOM-killed this soon after starting.
   absl::Duration pod_age = absl::Hours(12);
@@ -44,10 +44,10 @@ struct Pace {
   absl::Duration longest_rescue = absl::Hours(8 * 24);
 
   // Pods start and crash no faster for it, so the windows that wait for them have a minimum.
-  Pace Faster(double factor) const;
+  Thresholds Faster(double factor) const;
 };
 
-enum class Stage : uint8_t { kAdmission, kRunning };
+enum class Trigger : uint8_t { kAdmission, kRunning };
 
 // The most that a pod may be charged for one resource. It stops growth, and never shrinks a pod.
 struct Ceiling {
@@ -62,7 +62,7 @@ using Ceilings = std::vector<Ceiling>;
 // What a pod asks room for. A wake-up or a rescue is urgent, and may take more than its share.
 struct Growth {
   const v1::Pod* wanted;
-  Stage stage;
+  Trigger trigger;
   bool urgent = false;
 };
 
@@ -74,18 +74,18 @@ struct OtherOwner {
 };
 
 // Everything but the pod itself that a plan depends on.
-struct Surroundings {
-  Stage stage = Stage::kRunning;
+struct PlanInputs {
+  Trigger trigger = Trigger::kRunning;
   std::shared_ptr<const v1::SizingPolicy> policy;
   LimitRanges limit_ranges;
-  // For what they require every container to state. Their room is in `room`.
+  // For what they require every container to state. Their room is in `headroom`.
   ObjectList<v1::ResourceQuota> resource_quotas;
   // Either may be null.
   std::shared_ptr<const v1::SizingRecord> record;
   std::shared_ptr<const v1::UsageSummary> history;
   std::vector<OtherOwner> other_owners;
   // Asked only for a pod that grows, as the answer can take a pass over its namespace.
-  std::function<Ceilings(const Growth&)> room = [](const Growth&) { return Ceilings(); };
+  std::function<Ceilings(const Growth&)> headroom = [](const Growth&) { return Ceilings(); };
 
   // What is paused, such as "namespace shop"; empty if nothing is.
   std::string paused;
@@ -100,7 +100,7 @@ struct Surroundings {
 
   // The rest concerns running pods only.
 
-  Pace pace;
+  Thresholds thresholds;
   // Recent use by container name. Without it a memory limit is not lowered.
   std::map<std::string, int64_t> memory_in_use_bytes;
   // What the other pods leave of the node. Known only while a resize waits for room there.
@@ -115,4 +115,4 @@ struct Surroundings {
   }
 };
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

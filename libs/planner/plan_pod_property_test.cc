@@ -20,7 +20,7 @@ constexpr int kScenarios = 100'000;
 #endif
 
 std::string FaultIn(const v1::Container& container, const v1::Container& planned,
-                    const sizing::Surroundings& around) {
+                    const planner::PlanInputs& inputs) {
   for (const Resource resource : kResources) {
     const Size before = SizeOf(container.resources(), resource);
     const Size after = SizeOf(planned.resources(), resource);
@@ -28,33 +28,33 @@ std::string FaultIn(const v1::Container& container, const v1::Container& planned
     if (after.limit.has_value() != before.limit.has_value()) return "a limit came or went";
     if (before.request && after.request <= Quantity()) return "a request is gone";
     if (after != before && !IsLongLived(container)) return "an init container changed";
-    if (after.limit < before.limit && around.policy->only_raises_limits() && !container.boosted() &&
-        around.restore != v1::RESTORE_ORIGINAL)
+    if (after.limit < before.limit && inputs.policy->only_raises_limits() && !container.boosted() &&
+        inputs.restore != v1::RESTORE_ORIGINAL)
       return "a limit was lowered unasked";
     const bool lowers_live_limit = resource == Resource::kMemory && after.limit < before.limit &&
-                                   around.stage == sizing::Stage::kRunning;
+                                   inputs.trigger == planner::Trigger::kRunning;
     if (!lowers_live_limit) continue;
-    if (!around.cluster_lowers_memory_limits && !RestartsFor(container, resource))
+    if (!inputs.cluster_lowers_memory_limits && !RestartsFor(container, resource))
       return "the cluster cannot lower that limit";
-    const auto use = around.memory_in_use_bytes.find(container.name());
-    if (use == around.memory_in_use_bytes.end() || after.limit.value().Units() <= use->second)
+    const auto use = inputs.memory_in_use_bytes.find(container.name());
+    if (use == inputs.memory_in_use_bytes.end() || after.limit.value().Units() <= use->second)
       return "a limit may be below use";
   }
   return "";
 }
 
-std::string FaultIn(const sizing::Plan& plan, const Scenario& scenario) {
-  const auto& [pod, around, ceilings] = scenario;
-  const v1::Pod& planned = plan.pod.value();
-  if (const auto violation = sizing::FindViolation(planned, around.limit_ranges))
+std::string FaultIn(const planner::Decision& decision, const Scenario& scenario) {
+  const auto& [pod, inputs, ceilings] = scenario;
+  const v1::Pod& planned = decision.pod.value();
+  if (const auto violation = planner::FindViolation(planned, inputs.limit_ranges))
     return violation->ToString();
-  if (around.stage == sizing::Stage::kRunning && QosClassOf(planned) != QosClassOf(pod))
+  if (inputs.trigger == planner::Trigger::kRunning && QosClassOf(planned) != QosClassOf(pod))
     return "the QoS class changed";
   const bool reverted =
-      around.restore != v1::RESTORE_UNSPECIFIED && plan.reason == sizing::Reason::kReverted;
-  if (!around.paused.empty() && plan.reason != sizing::Reason::kWokeUp && !reverted)
+      inputs.restore != v1::RESTORE_UNSPECIFIED && decision.reason == planner::Reason::kReverted;
+  if (!inputs.paused.empty() && decision.reason != planner::Reason::kWokeUp && !reverted)
     return "a paused pod changed";
-  for (const sizing::Ceiling& ceiling : ceilings) {
+  for (const planner::Ceiling& ceiling : ceilings) {
     const auto total = [&](const v1::Pod& each) {
       return FindOrZero(ceiling.of_limits ? TotalLimits(each) : TotalRequests(each),
                         NameOf(ceiling.resource));
@@ -62,35 +62,35 @@ std::string FaultIn(const sizing::Plan& plan, const Scenario& scenario) {
     if (total(planned) > std::max(ceiling.most, total(pod))) return "it grew through a ceiling";
   }
   for (int i = 0; i < pod.containers_size(); ++i) {
-    if (std::string fault = FaultIn(pod.containers(i), planned.containers(i), around);
+    if (std::string fault = FaultIn(pod.containers(i), planned.containers(i), inputs);
         !fault.empty())
       return fault;
   }
-  const sizing::Plan again = PlanPod(planned, around, kNow);
+  const planner::Decision again = PlanPod(planned, inputs, kNow);
   // A wake-up goes ahead of what needs a turn or a trial.
-  if (sizing::IsWaking(pod) && (again.restarts || !again.trial.empty())) return "";
+  if (planner::IsWaking(pod) && (again.restarts || !again.canary.empty())) return "";
   return again.resizes ? "it needs another resize: " + again.Explain() : "";
 }
 
 TEST(PlannerPropertyTest, APlanIsValidKeepsTheQosClassAndIsAFixedPoint) {
   Scenarios scenarios(/*seed=*/1);
-  std::map<sizing::Reason, int> reasons;
+  std::map<planner::Reason, int> reasons;
   int resized = 0;
   int faults = 0;
   for (int i = 0; i < kScenarios && faults < 5; ++i) {
     const Scenario scenario = scenarios.Next();
-    const sizing::Plan plan = PlanPod(scenario.pod, scenario.around, kNow);
-    ++reasons[plan.reason];
-    if (!plan.resizes) continue;
+    const planner::Decision decision = PlanPod(scenario.pod, scenario.inputs, kNow);
+    ++reasons[decision.reason];
+    if (!decision.resizes) continue;
     ++resized;
-    const std::string fault = FaultIn(plan, scenario);
+    const std::string fault = FaultIn(decision, scenario);
     faults += fault.empty() ? 0 : 1;
     EXPECT_EQ(fault, "") << "scenario " << i << ", " << scenario.ToString()
-                         << "plan: " << plan.Explain();
+                         << "plan: " << decision.Explain();
   }
   EXPECT_GT(resized, kScenarios / 3);
-  using enum sizing::Reason;
-  for (const sizing::Reason reason :
+  using enum planner::Reason;
+  for (const planner::Reason reason :
        {kAdvised, kReverted, kWokeUp, kFellAsleep, kRescued, kUndone, kBoosted, kBoostEnded,
         kEvicted, kLimitRange, kResourceQuota, kQosClass}) {
     EXPECT_GT(reasons[reason], 0) << NameOf(reason);

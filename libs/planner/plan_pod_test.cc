@@ -7,7 +7,7 @@ using PlannerTest = PlannerFixture;
 
 class AdmissionTest : public PlannerTest {
  protected:
-  AdmissionTest() { around.stage = Stage::kAdmission; }
+  AdmissionTest() { inputs.trigger = Trigger::kAdmission; }
 };
 
 TEST_F(AdmissionTest, KeepsTheRatioOfLimitToRequest) {
@@ -49,25 +49,25 @@ TEST_F(AdmissionTest, IgnoresAdviceThatIsNotPositive) {
 
 TEST_F(AdmissionTest, ALimitRangeCapsTheLimitAndKeepsTheRequest) {
   policy = Advising("-/768Mi");
-  around.limit_ranges = {MakeLimitRange({.max = "-/2560Mi"})};
+  inputs.limit_ranges = {MakeLimitRange({.max = "-/2560Mi"})};
   EXPECT_EQ(Planned("-/64Mi -/1Gi"), "-/768Mi -/2560Mi");
-  around.limit_ranges = {MakeLimitRange({.min = "-/800Mi"}), MakeLimitRange({.ratio = "-/2"})};
+  inputs.limit_ranges = {MakeLimitRange({.min = "-/800Mi"}), MakeLimitRange({.ratio = "-/2"})};
   EXPECT_EQ(Planned("-/1Gi -/4Gi"), "-/800Mi -/1600Mi");
 }
 
 TEST_F(AdmissionTest, GoesAsFarAsALimitRangeForPodsAllows) {
-  around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
+  inputs.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
   EXPECT_EQ(Planned("200m/- 500m/-"), "296m/511772986 600m/-");
-  around.limit_ranges = {MakeLimitRange({.min = "500m/-", .per_pod = true})};
+  inputs.limit_ranges = {MakeLimitRange({.min = "500m/-", .per_pod = true})};
   EXPECT_EQ(Planned("1/-"), "500m/511772986");
 }
 
 TEST_F(AdmissionTest, LeavesAPodAloneThatNoSizeOnTheWayMakesValid) {
-  around.limit_ranges = {MakeLimitRange({.max = "400m/-", .per_pod = true})};
-  const sizing::Plan plan = Plan(RunningPod("200m/- 500m/-"));
-  EXPECT_FALSE(plan.resizes);
+  inputs.limit_ranges = {MakeLimitRange({.max = "400m/-", .per_pod = true})};
+  const planner::Decision decision = Plan(RunningPod("200m/- 500m/-"));
+  EXPECT_FALSE(decision.resizes);
   EXPECT_THAT(
-      plan.Explain(),
+      decision.Explain(),
       testing::StartsWith(
           "the new size would break the cpu max of 400m per pod in LimitRange house-rules"));
 }
@@ -113,15 +113,15 @@ TEST_F(PlannerTest, TheModeSaysWhenAPodIsSized) {
                {v1::UPDATE_MODE_IN_PLACE, "296m/-", "296m/-"}};
   for (const auto& [mode, created, running] : cases) {
     policy.set_mode(mode);
-    around.stage = Stage::kAdmission;
+    inputs.trigger = Trigger::kAdmission;
     EXPECT_EQ(Planned("1/-"), created) << mode;
-    around.stage = Stage::kRunning;
+    inputs.trigger = Trigger::kRunning;
     EXPECT_EQ(Planned("1/-"), running) << mode;
   }
 }
 
 TEST_F(PlannerTest, MissingDataMeansHold) {
-  EXPECT_EQ(PlanPod(RunningPod("1/1Gi"), around, kNow).reason, Reason::kNoPolicy);
+  EXPECT_EQ(PlanPod(RunningPod("1/1Gi"), inputs, kNow).reason, Reason::kNoPolicy);
   policy.clear_status();
   EXPECT_EQ(Planned("1/1Gi"), "NoAdvice");
 }
@@ -153,16 +153,16 @@ TEST_F(PlannerTest, AQuickOomKillMakesAnyDifferenceDue) {
 TEST_F(PlannerTest, LowersAMemoryLimitOnlyToWellAboveFreshUse) {
   policy = Advising("-/256Mi");
   EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/2Gi");
-  around.memory_in_use_bytes["app"] = Q("800Mi").Units();
+  inputs.memory_in_use_bytes["app"] = Q("800Mi").Units();
   EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/920Mi");
-  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  inputs.memory_in_use_bytes["app"] = Q("100Mi").Units();
   EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/512Mi");
 }
 
 TEST_F(PlannerTest, ALimitThatHadToStayFollowsOnceThereIsFreshUse) {
   policy = Advising("-/256Mi");
   const v1::Pod pod = Plan(RunningPod("-/1Gi -/2Gi")).pod.value();
-  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  inputs.memory_in_use_bytes["app"] = Q("100Mi").Units();
   EXPECT_EQ(Planned(pod), "-/256Mi -/512Mi");
 }
 
@@ -187,7 +187,7 @@ TEST_F(PlannerTest, ARestartNeedsATurnAndTheRestGoesAheadWithoutOne) {
   EXPECT_FALSE(Plan(pod).Disrupts());
   pod.mutable_containers(0)->add_restarts_on_resize("memory");
   EXPECT_TRUE(Plan(pod).Disrupts());
-  around.may_restart = false;
+  inputs.may_restart = false;
   EXPECT_EQ(Planned(pod), "500m/1Gi");
   pod.mutable_containers(0)->add_restarts_on_resize("cpu");
   EXPECT_EQ(Planned(pod), "WouldRestart");
@@ -198,8 +198,8 @@ TEST_F(PlannerTest, AMemoryLimitStaysAboveTheFloorFromHistory) {
   auto history = std::make_shared<v1::UsageSummary>();
   history->add_containers()->set_name("app");
   *history->mutable_containers(0)->mutable_memory_limit_floor() = ToProto(Q("900Mi"));
-  around.history = history;
-  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  inputs.history = history;
+  inputs.memory_in_use_bytes["app"] = Q("100Mi").Units();
   EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/900Mi");
   EXPECT_EQ(AdmittedSize("1/1Gi 1/1Gi"), "1/900Mi 1/900Mi");
 }
@@ -217,7 +217,7 @@ TEST_F(PlannerTest, AdviceOfLowConfidenceOnlyGrowsAPod) {
 }
 
 TEST_F(PlannerTest, LeavesAResourceToTheControllerThatOwnsIt) {
-  around.other_owners = {{.resource = Resource::kCpu, .name = "HorizontalPodAutoscaler web"}};
+  inputs.other_owners = {{.resource = Resource::kCpu, .name = "HorizontalPodAutoscaler web"}};
   EXPECT_EQ(Planned("1/1Gi"), "1/511772986");
   EXPECT_EQ(Plan(RunningPod("1/511772986")).Explain(),
             "app: cpu is left to HorizontalPodAutoscaler web");
@@ -226,7 +226,7 @@ TEST_F(PlannerTest, LeavesAResourceToTheControllerThatOwnsIt) {
 TEST_F(PlannerTest, APodThatIsOlderThanALimitRangesDefaultsIsNotResizedIntoThem) {
   auto range = std::make_shared<v1::LimitRange>();
   *range->add_per_container()->mutable_defaults() = Sizes("-/- -/2Gi");
-  around.limit_ranges = {range};
+  inputs.limit_ranges = {range};
   EXPECT_EQ(Planned("1/1Gi"), "CannotResize");
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
   EXPECT_THAT(Plan(RunningPod("1/1Gi")).Explain(),
@@ -235,23 +235,23 @@ TEST_F(PlannerTest, APodThatIsOlderThanALimitRangesDefaultsIsNotResizedIntoThem)
 
 TEST_F(PlannerTest, KnowsWhatTheClusterCanResize) {
   policy = Advising("-/256Mi");
-  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
-  around.cluster_lowers_memory_limits = false;
+  inputs.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  inputs.cluster_lowers_memory_limits = false;
   EXPECT_EQ(Planned("-/1Gi -/2Gi"), "-/256Mi -/2Gi");
   EXPECT_EQ(Planned("1/1Gi 1/1Gi"), "CannotResize");
-  around.cluster_resizes = false;
+  inputs.cluster_resizes = false;
   EXPECT_EQ(Planned("-/1Gi"), "CannotResize");
   EXPECT_EQ(AdmittedSize("-/1Gi -/2Gi"), "-/256Mi -/512Mi");
 }
 
 TEST_F(PlannerTest, APodWithItsOwnSchedulerUnderAnElasticQuotaIsSizedOnlyAtCreation) {
-  around.only_at_creation = true;
+  inputs.only_at_creation = true;
   EXPECT_EQ(Planned("1/1Gi"), "OwnScheduler");
   EXPECT_EQ(AdmittedSize("1/1Gi"), "296m/511772986");
 }
 
 TEST_F(PlannerTest, APauseHoldsEverythingButAWakeUp) {
-  around.paused = "namespace shop";
+  inputs.paused = "namespace shop";
   EXPECT_EQ(Plan(RunningPod("1/1Gi")).Explain(), "namespace shop is paused");
   EXPECT_TRUE(Admitted(RunningPod("1/1Gi")).observed_containers().empty());
   v1::Pod pod = RunningPod("1/1Gi");
@@ -265,7 +265,7 @@ TEST_F(PlannerTest, APauseHoldsEverythingButAWakeUp) {
 
 TEST_F(PlannerTest, OnlyGrowsWhileItsViewIsStale) {
   policy = Advising("500m/2Gi");
-  around.stale = true;
+  inputs.stale = true;
   EXPECT_EQ(Planned("1/1Gi"), "1/2Gi");
   EXPECT_EQ(Planned("1/4Gi"), "StaleView");
 }

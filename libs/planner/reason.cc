@@ -1,6 +1,6 @@
 #include "libs/planner/reason.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 
 absl::string_view NameOf(Reason reason) {
   switch (reason) {
@@ -88,4 +88,4 @@ absl::string_view NameOf(Reason reason) {
   return "Unknown";
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -4,7 +4,7 @@
 
 #include <absl/strings/string_view.h>
 
-namespace snug::sizing {
+namespace snug::planner {
 
 // The one vocabulary of Events, logs and metrics. The names are part of Snug's interface.
 enum class Reason : uint8_t {
@@ -59,4 +59,4 @@ inline bool IsChange(Reason reason) { return reason < Reason::kStaleView; }
 // Whether a user should hear of it when it keeps a pod from changing.
 inline bool IsObstacle(Reason reason) { return reason > Reason::kNearAdvice; }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -5,13 +5,13 @@
 
 #include "libs/rollout/restart_permits.h"
 
-namespace snug::sizing {
+namespace snug::rollout {
 
-bool ClusterBudget::Spend(ClusterLedger& ledger, const std::string& workload,
+bool ClusterBudget::Spend(ClusterBudgetState& budget_state, const std::string& workload,
                           absl::Time now) const {
-  ClusterLedger next = ledger;
+  ClusterBudgetState next = budget_state;
   std::erase_if(next.recovering,
-                [&](const auto& entry) { return now - entry.second >= kTurnLifetime; });
+                [&](const auto& entry) { return now - entry.second >= kPermitLifetime; });
   next.recovering[workload] = now;
   if (std::cmp_greater(next.recovering.size(), most_recovering)) return false;
   if (restarts_per_second > 0) {
@@ -19,18 +19,18 @@ bool ClusterBudget::Spend(ClusterLedger& ledger, const std::string& workload,
     next.paid_until = std::max(next.paid_until, now) + price;
     if (next.paid_until > now + price * restart_burst) return false;
   }
-  ledger = std::move(next);
+  budget_state = std::move(next);
   return true;
 }
 
-void ClusterBudget::CountUndo(ClusterLedger& ledger, const std::string& workload,
-                              absl::Time now) const {
-  std::erase_if(ledger.undone,
-                [&](const auto& entry) { return now - entry.second >= undo_window; });
-  ledger.undone[workload] = now;
-  if (std::cmp_less(ledger.undone.size(), most_undos)) return;
-  ledger.shrinking_stopped_until = now + stop;
-  ledger.undone.clear();
+void ClusterBudget::CountRollback(ClusterBudgetState& budget_state, const std::string& workload,
+                                  absl::Time now) const {
+  std::erase_if(budget_state.undone,
+                [&](const auto& entry) { return now - entry.second >= rollback_window; });
+  budget_state.undone[workload] = now;
+  if (std::cmp_less(budget_state.undone.size(), max_rollbacks)) return;
+  budget_state.shrinking_stopped_until = now + stop;
+  budget_state.undone.clear();
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::rollout

@@ -6,10 +6,10 @@
 
 #include <absl/time/time.h>
 
-namespace snug::sizing {
+namespace snug::rollout {
 
 // What all replicas of the scaler count together. Workloads are named "namespace/record".
-struct ClusterLedger {
+struct ClusterBudgetState {
   // When the restarts so far will have been paid for.
   absl::Time paid_until = absl::UnixEpoch();
   // Workloads with a pod that has yet to be back, and when each had its latest turn.
@@ -18,7 +18,7 @@ struct ClusterLedger {
   std::map<std::string, absl::Time> undone;
   absl::Time shrinking_stopped_until = absl::UnixEpoch();
 
-  friend bool operator==(const ClusterLedger&, const ClusterLedger&) = default;
+  friend bool operator==(const ClusterBudgetState&, const ClusterBudgetState&) = default;
 };
 
 struct ClusterBudget {
@@ -28,13 +28,14 @@ struct ClusterBudget {
   int64_t most_recovering = 10;
 
   // Undos in this many workloads within the window stop all shrinking for a while.
-  int64_t most_undos = 5;
-  absl::Duration undo_window = absl::Hours(1);
+  int64_t max_rollbacks = 5;
+  absl::Duration rollback_window = absl::Hours(1);
   absl::Duration stop = absl::Hours(6);
 
   // Returns false, and leaves the ledger alone, if the restart has to wait.
-  bool Spend(ClusterLedger& ledger, const std::string& workload, absl::Time now) const;
-  void CountUndo(ClusterLedger& ledger, const std::string& workload, absl::Time now) const;
+  bool Spend(ClusterBudgetState& budget_state, const std::string& workload, absl::Time now) const;
+  void CountRollback(ClusterBudgetState& budget_state, const std::string& workload,
+                     absl::Time now) const;
 };
 
-}  // namespace snug::sizing
+}  // namespace snug::rollout

@@ -13,7 +13,7 @@
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/update_mode.h"
 
-namespace snug::sizing {
+namespace snug::rollout {
 namespace {
 
 constexpr Resource kMemory = Resource::kMemory;
@@ -64,45 +64,45 @@ void AnswerKill(const v1::Container& container, const v1::SizingPolicy& policy,
   rescue.set_killed_unix_seconds(container.oom_kill().killed_unix_seconds());
   *rescue.mutable_killed_request() = ToProto(std::max(request, FromProto(rescue.killed_request())));
   const Quantity raised =
-      std::min(*limit + *limit, MostForRescue(container).value_or(*limit + *limit));
+      std::min(*limit + *limit, planner::MostForRescue(container).value_or(*limit + *limit));
   RaiseTo(*rescue.mutable_least(), kMemory,
           {.request = Proportion(kMemory, request, raised, *limit), .limit = raised});
 }
 
 // Whether pods that follow the advice would stay well clear of the limit that killed.
-bool AdviceTookIn(const v1::Rescue& rescue, const Surroundings& around) {
+bool AdviceTookIn(const v1::Rescue& rescue, const planner::PlanInputs& inputs) {
   constexpr double kClearance = 1.15;
-  const v1::ContainerAdvice* advice = FindNamed(around.policy->status().advice(), rescue.name());
+  const v1::ContainerAdvice* advice = FindNamed(inputs.policy->status().advice(), rescue.name());
   if (advice == nullptr) return false;
   const std::optional<Quantity> target = std::max(Find(advice->target(), NameOf(kMemory)),
                                                   Find(advice->uncapped_target(), NameOf(kMemory)));
   return target && target->ToDouble() >= kClearance * FromProto(rescue.killed_request()).ToDouble();
 }
 
-void ReviewRescues(const PodList& pods, const Surroundings& around, absl::Time now,
+void UpdateRescues(const PodList& pods, const planner::PlanInputs& inputs, absl::Time now,
                    v1::SizingRecord& record) {
   for (const auto& pod : pods) {
     for (int i = 0; i < pod->containers_size(); ++i) {
-      if (WasJustKilled(pod->containers(i), now))
-        AnswerKill(WithWakingSizes(*pod).containers(i), *around.policy, record);
+      if (planner::WasJustKilled(pod->containers(i), now))
+        AnswerKill(planner::WithWakingSizes(*pod).containers(i), *inputs.policy, record);
     }
   }
   for (v1::Rescue& rescue : *record.mutable_rescues()) {
-    const absl::Duration age = Since(rescue.killed_unix_seconds(), now);
-    if (age >= around.pace.longest_rescue ||
-        (age >= around.pace.shortest_rescue && AdviceTookIn(rescue, around)))
+    const absl::Duration age = planner::Since(rescue.killed_unix_seconds(), now);
+    if (age >= inputs.thresholds.longest_rescue ||
+        (age >= inputs.thresholds.shortest_rescue && AdviceTookIn(rescue, inputs)))
       rescue.clear_least();
   }
   // The kill stays in the pod's status, and must not be answered twice.
   EraseIf(*record.mutable_rescues(), [&](const v1::Rescue& rescue) {
     return rescue.least().limits().empty() &&
-           Since(rescue.killed_unix_seconds(), now) > 2 * kFreshKill;
+           planner::Since(rescue.killed_unix_seconds(), now) > 2 * planner::kFreshKill;
   });
 }
 
 // What has gone wrong since the trial began, in a pod that has its size.
-std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Trial& trial) {
-  const int64_t started = trial.started_unix_seconds();
+std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Canary& canary) {
+  const int64_t started = canary.started_unix_seconds();
   bool all_ran_before = true;
   for (const v1::Container& container : pod.containers()) {
     if (!IsLongLived(container)) continue;
@@ -116,22 +116,22 @@ std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Trial& trial) {
   if (pod.ready() || pod.meta().deleting() || pod.phase() != v1::POD_PHASE_RUNNING)
     return std::nullopt;
   // A pod that is starting has no readiness to lose.
-  const bool lost = (trial.stays_ready() && trial.pod_uid() == pod.meta().uid()) ||
+  const bool lost = (canary.stays_ready() && canary.pod_uid() == pod.meta().uid()) ||
                     (all_ran_before && pod.ready_unix_seconds() >= started);
   if (lost) return "lost readiness in " + pod.meta().name();
   return std::nullopt;
 }
 
-void Undo(const std::string& why, absl::Time now, Review& review) {
-  for (const v1::Shrink& shrink : review.record.trial().shrinks()) {
-    v1::Undo& undo = Named(*review.record.mutable_undos(), shrink.name());
-    undo.set_why(why);
-    undo.set_undone_unix_seconds(absl::ToUnixSeconds(now));
+void Rollback(const std::string& why, absl::Time now, RecordUpdate& update) {
+  for (const v1::Shrink& shrink : update.record.canary().shrinks()) {
+    v1::Rollback& rollback = Named(*update.record.mutable_rollbacks(), shrink.name());
+    rollback.set_why(why);
+    rollback.set_rolled_back_unix_seconds(absl::ToUnixSeconds(now));
     for (const Resource resource : kResources)
-      RaiseTo(*undo.mutable_least(), resource, SizeOf(shrink.from(), resource));
+      RaiseTo(*rollback.mutable_least(), resource, SizeOf(shrink.from(), resource));
   }
-  review.record.clear_trial();
-  review.undid = true;
+  update.record.clear_canary();
+  update.rolled_back = true;
 }
 
 bool RunsWell(const v1::Pod& pod) {
@@ -141,52 +141,56 @@ bool RunsWell(const v1::Pod& pod) {
                     SizeOf(container.resources(), resource).request;
            });
   };
-  return pod.ready() && !pod.meta().deleting() && !IsResizing(pod) &&
+  return pod.ready() && !pod.meta().deleting() && !planner::IsResizing(pod) &&
          absl::c_all_of(pod.containers(), allocated);
 }
 
-void ReviewTrial(const PodList& pods, const Pace& pace, absl::Time now, Review& review) {
-  if (!review.record.has_trial()) return;
-  v1::Trial& trial = *review.record.mutable_trial();
+void JudgeCanary(const PodList& pods, const planner::Thresholds& thresholds, absl::Time now,
+                 RecordUpdate& update) {
+  if (!update.record.has_canary()) return;
+  v1::Canary& canary = *update.record.mutable_canary();
   bool holds = false;
   bool has_first_pod = false;
   std::optional<std::string> unready;
   for (const auto& pod : pods) {
     has_first_pod =
-        has_first_pod || (pod->meta().uid() == trial.pod_uid() && !pod->meta().deleting());
-    if (!HasTriedSize(WithWakingSizes(*pod), trial)) continue;
-    if (const std::optional<std::string> harm = HarmTo(*pod, trial))
-      return Undo(*harm, now, review);
+        has_first_pod || (pod->meta().uid() == canary.pod_uid() && !pod->meta().deleting());
+    if (!planner::HasTriedSize(planner::WithWakingSizes(*pod), canary)) continue;
+    if (const std::optional<std::string> harm = HarmTo(*pod, canary))
+      return Rollback(*harm, now, update);
     holds = holds || RunsWell(*pod);
     if (!pod->ready() && !pod->meta().deleting() && pod->phase() == v1::POD_PHASE_RUNNING)
       unready = pod->meta().name();
   }
-  if (trial.passed_unix_seconds() != 0) {
-    if (Since(trial.passed_unix_seconds(), now) >= pace.blame) review.record.clear_trial();
+  if (canary.passed_unix_seconds() != 0) {
+    if (planner::Since(canary.passed_unix_seconds(), now) >= thresholds.blame)
+      update.record.clear_canary();
   } else if (!holds) {
-    trial.clear_watched_unix_seconds();
-    const bool timed_out = Since(trial.started_unix_seconds(), now) >= pace.watch + pace.blame;
-    if (timed_out && unready) return Undo(*unready + " never getting ready", now, review);
-    if (timed_out || (trial.stays_ready() && !has_first_pod)) review.record.clear_trial();
-  } else if (trial.watched_unix_seconds() == 0) {
-    trial.set_watched_unix_seconds(absl::ToUnixSeconds(now));
-  } else if (Since(trial.watched_unix_seconds(), now) >= pace.watch) {
-    trial.set_passed_unix_seconds(absl::ToUnixSeconds(now));
+    canary.clear_watched_unix_seconds();
+    const bool timed_out =
+        planner::Since(canary.started_unix_seconds(), now) >= thresholds.watch + thresholds.blame;
+    if (timed_out && unready) return Rollback(*unready + " never getting ready", now, update);
+    if (timed_out || (canary.stays_ready() && !has_first_pod)) update.record.clear_canary();
+  } else if (canary.watched_unix_seconds() == 0) {
+    canary.set_watched_unix_seconds(absl::ToUnixSeconds(now));
+  } else if (planner::Since(canary.watched_unix_seconds(), now) >= thresholds.watch) {
+    canary.set_passed_unix_seconds(absl::ToUnixSeconds(now));
   }
 }
 
-void ReviewRefusals(const PodList& pods, const Surroundings& around, absl::Time now,
+void UpdateRefusals(const PodList& pods, const planner::PlanInputs& inputs, absl::Time now,
                     v1::SizingRecord& record) {
   EraseIf(*record.mutable_refused(), [&](const v1::RefusedSize& refused) {
-    return Since(refused.refused_unix_seconds(), now) >= around.pace.retry ||
+    return planner::Since(refused.refused_unix_seconds(), now) >= inputs.thresholds.retry ||
            absl::c_none_of(pods,
                            [&](const auto& pod) { return pod->meta().uid() == refused.pod_uid(); });
   });
   for (const auto& pod : pods) {
-    if (!ResizesInPlace(*around.policy) || !IsStuck(*pod, around.pace, now)) continue;
+    if (!ResizesInPlace(*inputs.policy) || !planner::IsStuck(*pod, inputs.thresholds, now))
+      continue;
     const ResourceList requests = TotalRequests(*pod);
-    const v1::RefusedSize* known = RefusalOf(*pod, record);
-    const v1::Pod actual = AsItRuns(*pod);
+    const v1::RefusedSize* known = planner::RefusalOf(*pod, record);
+    const v1::Pod actual = planner::AsItRuns(*pod);
     // The kubelet's verdict outlasts the spec that it was about by a moment.
     if ((known != nullptr && FromProto(known->requests()) == requests) || !Resizes(*pod, actual) ||
         (known != nullptr && TotalRequests(actual) == requests))
@@ -202,8 +206,8 @@ void ReviewRefusals(const PodList& pods, const Surroundings& around, absl::Time 
 
 }  // namespace
 
-Review ReviewRecord(const Siblings& siblings, const PodList& killed, const Surroundings& around,
-                    absl::Time now) {
+RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
+                          const planner::PlanInputs& inputs, absl::Time now) {
   // These come first, as they show the limit at the kill, and count as gone for all else.
   PodList pods;
   for (const auto& pod : killed) {
@@ -213,33 +217,33 @@ Review ReviewRecord(const Siblings& siblings, const PodList& killed, const Surro
   }
   pods.insert(pods.end(), siblings.pods.begin(), siblings.pods.end());
 
-  Review review{.record = around.Record()};
-  if (IsOn(*around.policy) && !around.policy->has_exact()) {
-    ReviewRescues(pods, around, now, review.record);
-    ReviewTrial(pods, around.pace, now, review);
+  RecordUpdate update{.record = inputs.Record()};
+  if (IsOn(*inputs.policy) && !inputs.policy->has_katalyst()) {
+    UpdateRescues(pods, inputs, now, update.record);
+    JudgeCanary(pods, inputs.thresholds, now, update);
   } else {
-    review.record.clear_rescues();
-    review.record.clear_trial();
+    update.record.clear_rescues();
+    update.record.clear_canary();
   }
-  if (!around.policy->has_exact()) ReviewRefusals(siblings.pods, around, now, review.record);
-  EraseIf(*review.record.mutable_undos(), [&](const v1::Undo& undo) {
-    return Since(undo.undone_unix_seconds(), now) >= around.pace.retry;
+  if (!inputs.policy->has_katalyst()) UpdateRefusals(siblings.pods, inputs, now, update.record);
+  EraseIf(*update.record.mutable_rollbacks(), [&](const v1::Rollback& rollback) {
+    return planner::Since(rollback.rolled_back_unix_seconds(), now) >= inputs.thresholds.retry;
   });
-  ReviewRound(*review.record.mutable_round(), siblings, around, now);
+  UpdateRound(*update.record.mutable_round(), siblings, inputs, now);
   // The pod that should have tried the size never got it.
-  if (review.record.round().stopped_unix_seconds() != 0 && !review.record.trial().stays_ready())
-    review.record.clear_trial();
-  if (review.record.round().turns().empty()) review.record.clear_round();
-  return review;
+  if (update.record.round().stopped_unix_seconds() != 0 && !update.record.canary().stays_ready())
+    update.record.clear_canary();
+  if (update.record.round().permits().empty()) update.record.clear_round();
+  return update;
 }
 
-bool NeedsReview(const v1::Pod& pod, const Pace& pace, absl::Time now) {
-  return IsStuck(pod, pace, now) || WasJustKilled(pod, now);
+bool NeedsRecord(const v1::Pod& pod, const planner::Thresholds& thresholds, absl::Time now) {
+  return planner::IsStuck(pod, thresholds, now) || planner::WasJustKilled(pod, now);
 }
 
 bool IsEmpty(const v1::SizingRecord& record) {
-  return record.rescues().empty() && !record.has_trial() && record.undos().empty() &&
+  return record.rescues().empty() && !record.has_canary() && record.rollbacks().empty() &&
          record.refused().empty() && !record.has_round();
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::rollout

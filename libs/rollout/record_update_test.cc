@@ -9,7 +9,7 @@ namespace {
 using testing::ElementsAre;
 
 // Plays the scaler and a kubelet that applies everything at once.
-class ReviewTest : public PlannerFixture {
+class RecordUpdateTest : public PlannerFixture {
  protected:
   void Start(int replicas, absl::string_view sizes) {
     for (int i = 0; i < replicas; ++i) {
@@ -17,26 +17,26 @@ class ReviewTest : public PlannerFixture {
       pod.mutable_meta()->set_uid(std::to_string(i));
       pod.mutable_containers(0)->set_running_unix_seconds(pod.started_unix_seconds());
     }
-    around.memory_in_use_bytes["app"] = 1;
+    inputs.memory_in_use_bytes["app"] = 1;
   }
 
-  void Review() {
-    sizing::Siblings siblings;
+  void RecordUpdate() {
+    rollout::Siblings siblings;
     for (const v1::Pod& pod : pods) siblings.pods.push_back(std::make_shared<v1::Pod>(pod));
-    record = ReviewRecord(siblings, killed, Around(), now).record;
+    record = UpdateRecord(siblings, killed, Inputs(), now).record;
   }
 
   std::vector<std::string> After(absl::Duration wait = absl::ZeroDuration()) {
     now += wait;
-    Review();
+    RecordUpdate();
     std::vector<std::string> sizes;
     for (v1::Pod& pod : pods) {
-      const sizing::Plan plan = Plan(pod);
-      if (!plan.trial.empty()) *record.mutable_trial() = StartTrial(pod, plan, now);
-      pod = plan.pod.value_or(pod);
+      const planner::Decision decision = Plan(pod);
+      if (!decision.canary.empty()) *record.mutable_canary() = StartCanary(pod, decision, now);
+      pod = decision.pod.value_or(pod);
       sizes.push_back(Show(pod.containers(0).resources()));
     }
-    Review();
+    RecordUpdate();
     return sizes;
   }
 
@@ -49,7 +49,7 @@ class ReviewTest : public PlannerFixture {
   PodList killed;
 };
 
-TEST_F(ReviewTest, EachKillDoublesTheLimitOnceWithoutAnyAdvice) {
+TEST_F(RecordUpdateTest, EachKillDoublesTheLimitOnceWithoutAnyAdvice) {
   policy.clear_status();
   Start(2, "-/50Mi -/100Mi");
   Kill(0);
@@ -60,7 +60,7 @@ TEST_F(ReviewTest, EachKillDoublesTheLimitOnceWithoutAnyAdvice) {
   EXPECT_EQ(AdmittedSize("-/50Mi -/100Mi"), "-/200Mi -/400Mi");
 }
 
-TEST_F(ReviewTest, TheLastMebibyteOfARescueFollowsOnceTheRestIsInForce) {
+TEST_F(RecordUpdateTest, TheLastMebibyteOfARescueFollowsOnceTheRestIsInForce) {
   policy.clear_status();
   Start(1, "-/100Mi -/100Mi");
   *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/100Mi -/100Mi");
@@ -71,7 +71,7 @@ TEST_F(ReviewTest, TheLastMebibyteOfARescueFollowsOnceTheRestIsInForce) {
   EXPECT_THAT(After(), ElementsAre("-/200Mi -/200Mi"));
 }
 
-TEST_F(ReviewTest, KillsThatNeverEndStopAt64TimesTheFirstLimit) {
+TEST_F(RecordUpdateTest, KillsThatNeverEndStopAt64TimesTheFirstLimit) {
   policy.clear_status();
   Start(1, "-/16Mi -/16Mi");
   for (int kill = 0; kill < 10; ++kill) {
@@ -88,7 +88,7 @@ TEST_F(ReviewTest, KillsThatNeverEndStopAt64TimesTheFirstLimit) {
   EXPECT_EQ(Planned(pods[0]), "CannotResize");
 }
 
-TEST_F(ReviewTest, ARescueStandsUntilTheAdviceHasTakenTheKillIn) {
+TEST_F(RecordUpdateTest, ARescueStandsUntilTheAdviceHasTakenTheKillIn) {
   Advise("-/100Mi");
   Start(1, "-/100Mi -/100Mi");
   Kill(0);
@@ -98,10 +98,10 @@ TEST_F(ReviewTest, ARescueStandsUntilTheAdviceHasTakenTheKillIn) {
   EXPECT_THAT(After(), ElementsAre("-/150Mi -/150Mi"));
   After(absl::Minutes(2));
   After(absl::Minutes(15));
-  EXPECT_TRUE(sizing::IsEmpty(record));
+  EXPECT_TRUE(rollout::IsEmpty(record));
 }
 
-TEST_F(ReviewTest, KillsAtMaxAllowedDoNotCompound) {
+TEST_F(RecordUpdateTest, KillsAtMaxAllowedDoNotCompound) {
   policy.clear_status();
   *ForAll().mutable_max_allowed() = Amounts("-/150Mi");
   Start(1, "-/100Mi -/100Mi");
@@ -113,41 +113,41 @@ TEST_F(ReviewTest, KillsAtMaxAllowedDoNotCompound) {
   EXPECT_EQ(Show(record.rescues(0).least()), "-/300Mi -/300Mi");
 }
 
-TEST_F(ReviewTest, AKilledContainerIsRescuedInPlaceEvenInModeRecreateAndNeedsNoTurn) {
+TEST_F(RecordUpdateTest, AKilledContainerIsRescuedInPlaceEvenInModeRecreateAndNeedsNoTurn) {
   policy.clear_status();
   policy.set_mode(v1::UPDATE_MODE_RECREATE);
   Start(2, "-/100Mi -/100Mi");
   pods[0].mutable_containers(0)->add_restarts_on_resize("memory");
   Kill(0);
-  Review();
+  RecordUpdate();
   EXPECT_EQ(Planned(pods[0]), "-/200Mi -/200Mi");
   EXPECT_FALSE(Plan(pods[0]).Disrupts());
   EXPECT_EQ(Planned(pods[1]), "Evicted");
 }
 
-TEST_F(ReviewTest, NeitherRefusedAdviceNorAFullQuotaNorAPendingPhaseStopsARescue) {
+TEST_F(RecordUpdateTest, NeitherRefusedAdviceNorAFullQuotaNorAPendingPhaseStopsARescue) {
   Advise("8/50Mi");
   Start(1, "1/50Mi -/100Mi");
   v1::RefusedSize& refused = *record.add_refused();
   refused.set_pod_uid("0");
   refused.set_refused_unix_seconds(Seconds());
   *refused.mutable_requests() = Amounts("8/50Mi");
-  around.room = [](const sizing::Growth&) {
-    return sizing::Ceilings{{.resource = Resource::kMemory, .reason = Reason::kResourceQuota}};
+  inputs.headroom = [](const planner::Growth&) {
+    return planner::Ceilings{{.resource = Resource::kMemory, .reason = Reason::kResourceQuota}};
   };
   pods[0].set_phase(v1::POD_PHASE_PENDING);
   Kill(0);
   EXPECT_THAT(After(), ElementsAre("1/50Mi -/200Mi"));
 }
 
-TEST_F(ReviewTest, APodThatWasJustKilledTriesNoShrink) {
+TEST_F(RecordUpdateTest, APodThatWasJustKilledTriesNoShrink) {
   Advise("500m/-");
   Start(1, "1/-");
   Kill(0);
   EXPECT_THAT(After(), ElementsAre("1/-"));
 }
 
-TEST_F(ReviewTest, AShrinkIsUndoneIfTheRestartedPodNeverGetsReady) {
+TEST_F(RecordUpdateTest, AShrinkIsUndoneIfTheRestartedPodNeverGetsReady) {
   Advise("500m/-");
   Start(1, "1/-");
   pods[0].mutable_containers(0)->add_restarts_on_resize("cpu");
@@ -159,7 +159,7 @@ TEST_F(ReviewTest, AShrinkIsUndoneIfTheRestartedPodNeverGetsReady) {
   EXPECT_THAT(After(absl::Minutes(1)), ElementsAre("1/-"));
 }
 
-TEST_F(ReviewTest, OneReplicaShrinksFirstAndGrowthGoesToAllAtOnce) {
+TEST_F(RecordUpdateTest, OneReplicaShrinksFirstAndGrowthGoesToAllAtOnce) {
   Advise("500m/2Gi");
   Start(3, "1/1Gi");
   EXPECT_THAT(After(), ElementsAre("500m/2Gi", "1/2Gi", "1/2Gi"));
@@ -167,7 +167,7 @@ TEST_F(ReviewTest, OneReplicaShrinksFirstAndGrowthGoesToAllAtOnce) {
   EXPECT_THAT(After(absl::Seconds(1)), testing::Each("500m/2Gi"));
 }
 
-TEST_F(ReviewTest, AnotherPodTakesOverATrialWhosePodIsGone) {
+TEST_F(RecordUpdateTest, AnotherPodTakesOverATrialWhosePodIsGone) {
   Advise("500m/-");
   Start(3, "1/-");
   After();
@@ -175,7 +175,7 @@ TEST_F(ReviewTest, AnotherPodTakesOverATrialWhosePodIsGone) {
   EXPECT_THAT(After(), ElementsAre("500m/-", "1/-"));
 }
 
-TEST_F(ReviewTest, AShrinkIsUndoneAfterLostReadinessAndNotRepeatedForADay) {
+TEST_F(RecordUpdateTest, AShrinkIsUndoneAfterLostReadinessAndNotRepeatedForADay) {
   Advise("500m/-");
   Start(2, "1/-");
   After();
@@ -187,17 +187,17 @@ TEST_F(ReviewTest, AShrinkIsUndoneAfterLostReadinessAndNotRepeatedForADay) {
   EXPECT_THAT(After(absl::Hours(1)), ElementsAre("500m/-", "1/-"));
 }
 
-TEST_F(ReviewTest, ACrashLoopInAFollowerUndoesTheShrinkForAll) {
+TEST_F(RecordUpdateTest, ACrashLoopInAFollowerUndoesTheShrinkForAll) {
   Advise("500m/-");
   Start(2, "1/-");
   After();
   After(absl::Minutes(2));
   pods[1].mutable_containers(0)->set_crashed_unix_seconds(Seconds());
   EXPECT_THAT(After(), testing::Each("1/-"));
-  EXPECT_THAT(record.undos(0).why(), testing::HasSubstr("crash loop"));
+  EXPECT_THAT(record.rollbacks(0).why(), testing::HasSubstr("crash loop"));
 }
 
-TEST_F(ReviewTest, AKillCountsEvenIfThePodIsGoneAMomentLater) {
+TEST_F(RecordUpdateTest, AKillCountsEvenIfThePodIsGoneAMomentLater) {
   Advise("-/200Mi");
   Start(3, "-/1Gi -/1Gi");
   After();
@@ -209,7 +209,7 @@ TEST_F(ReviewTest, AKillCountsEvenIfThePodIsGoneAMomentLater) {
   EXPECT_EQ(AdmittedSize("-/1Gi -/1Gi"), "-/1Gi -/1Gi");
 }
 
-TEST_F(ReviewTest, NeitherAStartingPodNorALateFailureIsBlamedOnAShrink) {
+TEST_F(RecordUpdateTest, NeitherAStartingPodNorALateFailureIsBlamedOnAShrink) {
   Advise("500m/-");
   Start(1, "1/-");
   After();
@@ -223,15 +223,15 @@ TEST_F(ReviewTest, NeitherAStartingPodNorALateFailureIsBlamedOnAShrink) {
   EXPECT_THAT(After(), testing::Each("500m/-"));
 }
 
-TEST_F(ReviewTest, AStopOnShrinkingHoldsRunningAndNewPodsButNotGrowth) {
+TEST_F(RecordUpdateTest, AStopOnShrinkingHoldsRunningAndNewPodsButNotGrowth) {
   Advise("500m/2Gi");
-  around.shrinking_stopped = true;
+  inputs.shrinking_stopped = true;
   EXPECT_EQ(Planned("1/1Gi"), "1/2Gi");
   EXPECT_EQ(Planned("1/2Gi"), "ShrinkingStopped");
   EXPECT_EQ(AdmittedSize("1/4Gi"), "1/4Gi");
 }
 
-TEST_F(ReviewTest, AnInfeasibleSizeIsTakenBackAndNotTriedAgain) {
+TEST_F(RecordUpdateTest, AnInfeasibleSizeIsTakenBackAndNotTriedAgain) {
   Advise("8/-");
   Start(1, "1/-");
   *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("1/-");
@@ -247,7 +247,7 @@ TEST_F(ReviewTest, AnInfeasibleSizeIsTakenBackAndNotTriedAgain) {
   EXPECT_THAT(After(), ElementsAre("4/-"));
 }
 
-TEST_F(ReviewTest, AResizeThatKeepsFailingIsTakenBackAfterItsTimeout) {
+TEST_F(RecordUpdateTest, AResizeThatKeepsFailingIsTakenBackAfterItsTimeout) {
   Advise("-/200Mi");
   Start(1, "-/1Gi -/1Gi");
   *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/1Gi -/1Gi");

@@ -8,26 +8,27 @@
 #include "libs/base/hash.h"
 #include "libs/resources/containers.h"
 
-namespace snug::sizing {
+namespace snug::rollout {
 namespace {
 
 constexpr absl::Duration kStopLifetime = absl::Hours(1);
 
 // Changes with the sizes that pods should get, and not with what the policy observes.
-uint64_t WantedSizes(const Surroundings& around) {
+uint64_t WantedSizes(const planner::PlanInputs& inputs) {
   std::string text;
   const auto add = [&](const std::string& name, const QuantityMap& sizes) {
     absl::StrAppend(&text, name, Describe(FromProto(sizes)));
   };
-  for (const v1::ContainerAdvice& advice : around.policy->status().advice())
+  for (const v1::ContainerAdvice& advice : inputs.policy->status().advice())
     add(advice.name(), advice.target());
-  for (const v1::ContainerSizing& sizing : around.policy->exact().sizes()) {
+  for (const v1::ContainerSizing& sizing : inputs.policy->katalyst().sizes()) {
     add(sizing.pod(), sizing.requests().target());
     add(sizing.container(), sizing.limits().target());
   }
-  for (const v1::Rescue& rescue : around.Record().rescues())
+  for (const v1::Rescue& rescue : inputs.Record().rescues())
     add(rescue.name(), rescue.least().limits());
-  for (const v1::Undo& undo : around.Record().undos()) add(undo.name(), undo.least().requests());
+  for (const v1::Rollback& rollback : inputs.Record().rollbacks())
+    add(rollback.name(), rollback.least().requests());
   return StableHash(text);
 }
 
@@ -48,46 +49,47 @@ int64_t CountAlive(const PodList& pods) {
 // By the API server's clock alone.
 bool IsReplacement(const v1::Pod& pod, const v1::RestartRound& round) {
   const int64_t created = pod.meta().created_unix_seconds();
-  return !round.turns().empty() && IsAlive(pod) &&
+  return !round.permits().empty() && IsAlive(pod) &&
          (created > round.newest_unix_seconds() ||
           (created == round.newest_unix_seconds() &&
            !absl::c_linear_search(round.newest_uids(), pod.meta().uid())));
 }
 
-const v1::Turn* TurnOf(const v1::Pod& pod, const v1::RestartRound& round) {
-  const auto found = std::ranges::find(round.turns(), pod.meta().uid(), &v1::Turn::pod_uid);
-  return found == round.turns().end() ? nullptr : &*found;
+const v1::RestartPermit* PermitOf(const v1::Pod& pod, const v1::RestartRound& round) {
+  const auto found =
+      std::ranges::find(round.permits(), pod.meta().uid(), &v1::RestartPermit::pod_uid);
+  return found == round.permits().end() ? nullptr : &*found;
 }
 
-bool IsBackInPlace(const v1::Pod& pod, const v1::Turn& turn) {
+bool IsBackInPlace(const v1::Pod& pod, const v1::RestartPermit& permit) {
   return pod.ready() && IsAlive(pod) &&
          absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
            return container.restart_count() > 0 &&
-                  container.running_unix_seconds() >= turn.granted_unix_seconds();
+                  container.running_unix_seconds() >= permit.granted_unix_seconds();
          });
 }
 
 // It may still look ready, but is on its way down.
-bool HasOpenTurn(const v1::Pod& pod, const v1::RestartRound& round) {
-  const v1::Turn* turn = TurnOf(pod, round);
-  return turn != nullptr && IsAlive(pod) && !IsBackInPlace(pod, *turn);
+bool HasOpenPermit(const v1::Pod& pod, const v1::RestartRound& round) {
+  const v1::RestartPermit* permit = PermitOf(pod, round);
+  return permit != nullptr && IsAlive(pod) && !IsBackInPlace(pod, *permit);
 }
 
 bool IsOver(const v1::RestartRound& round, absl::Time now) {
   if (round.stopped_unix_seconds() != 0)
-    return Since(round.stopped_unix_seconds(), now) >= kStopLifetime;
-  return absl::c_all_of(round.turns(), [&](const v1::Turn& turn) {
-    return Since(turn.granted_unix_seconds(), now) >= kTurnLifetime;
+    return planner::Since(round.stopped_unix_seconds(), now) >= kStopLifetime;
+  return absl::c_all_of(round.permits(), [&](const v1::RestartPermit& permit) {
+    return planner::Since(permit.granted_unix_seconds(), now) >= kPermitLifetime;
   });
 }
 
-std::optional<Step> WhyWait(const v1::Pod& pod, const Siblings& siblings,
-                            const RestartBudget& budget, const v1::RestartRound& round) {
+std::optional<planner::Remark> WhyWait(const v1::Pod& pod, const Siblings& siblings,
+                                       const RestartBudget& budget, const v1::RestartRound& round) {
   const int64_t alive = CountAlive(siblings.pods);
   const int64_t replicas = siblings.replicas.value_or(std::max(alive, round.pods()));
   if (std::min(replicas, std::max(alive, round.pods())) < budget.min_replicas) {
-    return Step{
-        Reason::kCannotEvict, "",
+    return planner::Remark{
+        planner::Reason::kCannotEvict, "",
         absl::StrCat("the workload has fewer pods than its minReplicas of ", budget.min_replicas)};
   }
   const int64_t allowed =
@@ -95,22 +97,24 @@ std::optional<Step> WhyWait(const v1::Pod& pod, const Siblings& siblings,
   int64_t leaving = 0;
   int64_t serving = 0;
   for (const auto& each : siblings.pods) {
-    if (each->meta().uid() != pod.meta().uid() && HasOpenTurn(*each, round)) {
+    if (each->meta().uid() != pod.meta().uid() && HasOpenPermit(*each, round)) {
       ++leaving;
     } else if (each->ready() && IsAlive(*each)) {
       ++serving;
     }
   }
-  const auto waits = [](const char* why) { return Step{Reason::kOnTrial, "", why}; };
+  const auto waits = [](const char* why) {
+    return planner::Remark{planner::Reason::kOnTrial, "", why};
+  };
   // A pod that is not ready takes nothing from the workload.
   if (!pod.ready())
     return leaving < allowed ? std::nullopt : std::optional(waits("other pods have their turn"));
-  if (!round.proven() && !round.turns().empty() && TurnOf(pod, round) == nullptr)
+  if (!round.proven() && !round.permits().empty() && PermitOf(pod, round) == nullptr)
     return waits("the first pod has yet to come back");
   if (replicas - serving < allowed && leaving < allowed) return std::nullopt;
-  if (!round.turns().empty()) return waits("other pods have yet to come back");
-  return Step{Reason::kCannotEvict, "",
-              absl::StrCat("only ", serving, " of ", replicas, " pods are ready")};
+  if (!round.permits().empty()) return waits("other pods have yet to come back");
+  return planner::Remark{planner::Reason::kCannotEvict, "",
+                         absl::StrCat("only ", serving, " of ", replicas, " pods are ready")};
 }
 
 // From now on, any newer pod is a replacement that should have the wanted size.
@@ -129,36 +133,37 @@ void Begin(v1::RestartRound& round, const v1::Pod& first, const PodList& pods, u
 }
 
 void Grant(v1::RestartRound& round, const v1::Pod& pod, const PodList& pods, absl::Time now) {
-  google::protobuf::RepeatedPtrField<v1::Turn> open;
+  google::protobuf::RepeatedPtrField<v1::RestartPermit> open;
   for (const auto& each : pods) {
-    if (HasOpenTurn(*each, round)) *open.Add() = *TurnOf(*each, round);
+    if (HasOpenPermit(*each, round)) *open.Add() = *PermitOf(*each, round);
   }
-  round.mutable_turns()->Swap(&open);
-  v1::Turn& turn = *round.add_turns();
-  turn.set_pod_uid(pod.meta().uid());
-  turn.set_granted_unix_seconds(absl::ToUnixSeconds(now));
+  round.mutable_permits()->Swap(&open);
+  v1::RestartPermit& permit = *round.add_permits();
+  permit.set_pod_uid(pod.meta().uid());
+  permit.set_granted_unix_seconds(absl::ToUnixSeconds(now));
 }
 
 }  // namespace
 
-TurnAnswer AskForTurn(const v1::Pod& pod, const Siblings& siblings, RestartBudget budget,
-                      const Surroundings& around, absl::Time now) {
-  const Step stopped{
-      Reason::kCannotEvict, "",
+PermitAnswer RequestRestartPermit(const v1::Pod& pod, const Siblings& siblings,
+                                  RestartBudget budget, const planner::PlanInputs& inputs,
+                                  absl::Time now) {
+  const planner::Remark stopped{
+      planner::Reason::kCannotEvict, "",
       "an evicted pod's replacement did not get the wanted size; is the webhook reachable?"};
-  if (around.policy->has_min_replicas()) budget.min_replicas = around.policy->min_replicas();
+  if (inputs.policy->has_min_replicas()) budget.min_replicas = inputs.policy->min_replicas();
   // Katalyst knows no minimum, and replaces one pod at a time.
-  if (around.policy->has_exact()) budget = {.min_replicas = 1, .tolerance = 0};
+  if (inputs.policy->has_katalyst()) budget = {.min_replicas = 1, .tolerance = 0};
 
-  v1::RestartRound round = around.Record().round();
-  ReviewRound(round, siblings, around, now);
+  v1::RestartRound round = inputs.Record().round();
+  UpdateRound(round, siblings, inputs, now);
   if (round.stopped_unix_seconds() != 0) return {.wait = stopped};
-  if (std::optional<Step> wait = WhyWait(pod, siblings, budget, round))
+  if (std::optional<planner::Remark> wait = WhyWait(pod, siblings, budget, round))
     return {.wait = std::move(wait)};
-  if (HasOpenTurn(pod, round)) return {};
+  if (HasOpenPermit(pod, round)) return {};
 
-  const uint64_t wanted = WantedSizes(around);
-  if (round.turns().empty() || wanted != round.wanted()) Begin(round, pod, siblings.pods, wanted);
+  const uint64_t wanted = WantedSizes(inputs);
+  if (round.permits().empty() || wanted != round.wanted()) Begin(round, pod, siblings.pods, wanted);
   Grant(round, pod, siblings.pods, now);
   return {.round = round};
 }
@@ -168,18 +173,18 @@ bool IsRecovering(const v1::RestartRound& round, const PodList& pods) {
          absl::c_any_of(
              pods,
              [&](const auto& pod) {
-               return HasOpenTurn(*pod, round) || (IsReplacement(*pod, round) && !pod->ready());
+               return HasOpenPermit(*pod, round) || (IsReplacement(*pod, round) && !pod->ready());
              });
 }
 
-void ReviewRound(v1::RestartRound& round, const Siblings& siblings, const Surroundings& around,
-                 absl::Time now) {
+void UpdateRound(v1::RestartRound& round, const Siblings& siblings,
+                 const planner::PlanInputs& inputs, absl::Time now) {
   if (IsOver(round, now)) return round.Clear();
   if (round.stopped_unix_seconds() != 0) return;
-  const bool same_wish = WantedSizes(around) == round.wanted();
+  const bool same_wish = WantedSizes(inputs) == round.wanted();
   for (const auto& pod : siblings.pods) {
-    const v1::Turn* turn = TurnOf(*pod, round);
-    if (turn != nullptr && IsBackInPlace(*pod, *turn)) round.set_proven(true);
+    const v1::RestartPermit* permit = PermitOf(*pod, round);
+    if (permit != nullptr && IsBackInPlace(*pod, *permit)) round.set_proven(true);
     if (!IsReplacement(*pod, round)) continue;
     // If the advice has moved on since, being due proves nothing by itself.
     if ((same_wish || PresentSizes(*pod) == round.first_size()) && siblings.is_due(*pod))
@@ -188,4 +193,4 @@ void ReviewRound(v1::RestartRound& round, const Siblings& siblings, const Surrou
   }
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::rollout

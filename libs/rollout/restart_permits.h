@@ -6,10 +6,10 @@
 #include "libs/planner/decision.h"
 
 // A workload's budget for evictions, and for resizes that restart a container.
-namespace snug::sizing {
+namespace snug::rollout {
 
 // A pod that has not come back in this time no longer holds up the others.
-inline constexpr absl::Duration kTurnLifetime = absl::Minutes(10);
+inline constexpr absl::Duration kPermitLifetime = absl::Minutes(10);
 
 struct RestartBudget {
   int64_t min_replicas = 2;
@@ -26,9 +26,9 @@ struct Siblings {
   std::function<bool(const v1::Pod&)> is_due;
 };
 
-struct TurnAnswer {
+struct PermitAnswer {
   // If set, the pod does not go now. An obstacle is one that will last.
-  std::optional<Step> wait;
+  std::optional<planner::Remark> wait;
   // If set, the pod has a turn once this is recorded.
   std::optional<v1::RestartRound> round;
 };
@@ -36,15 +36,15 @@ struct TurnAnswer {
 // The first pod goes alone. The others follow once one has come back ready and with the wanted
 // size, as many at a time as the budget allows. If one comes back without it, no more go for an
 // hour.
-[[nodiscard]] TurnAnswer AskForTurn(const v1::Pod& pod, const Siblings& siblings,
-                                    RestartBudget budget, const Surroundings& around,
-                                    absl::Time now);
+[[nodiscard]] PermitAnswer RequestRestartPermit(const v1::Pod& pod, const Siblings& siblings,
+                                                RestartBudget budget,
+                                                const planner::PlanInputs& inputs, absl::Time now);
 
 // Takes in what has become of the pods that have had a turn.
-void ReviewRound(v1::RestartRound& round, const Siblings& siblings, const Surroundings& around,
-                 absl::Time now);
+void UpdateRound(v1::RestartRound& round, const Siblings& siblings,
+                 const planner::PlanInputs& inputs, absl::Time now);
 
 // Whether a pod that had a turn has yet to be back.
 bool IsRecovering(const v1::RestartRound& round, const PodList& pods);
 
-}  // namespace snug::sizing
+}  // namespace snug::rollout

@@ -6,7 +6,7 @@
 namespace snug::test {
 namespace {
 
-class TurnsTest : public PlannerFixture {
+class RestartPermitsTest : public PlannerFixture {
  protected:
   void Start(int count) {
     replicas = count;
@@ -21,14 +21,14 @@ class TurnsTest : public PlannerFixture {
 
   // Every pod that is due asks. Returns how many may go, and removes them.
   int Evict() {
-    sizing::Siblings siblings{.replicas = replicas, .is_due = [](const v1::Pod& pod) {
-                                return Show(pod.containers(0).resources()) == "1/1Gi";
-                              }};
+    rollout::Siblings siblings{.replicas = replicas, .is_due = [](const v1::Pod& pod) {
+                                 return Show(pod.containers(0).resources()) == "1/1Gi";
+                               }};
     for (const v1::Pod& pod : pods) siblings.pods.push_back(std::make_shared<v1::Pod>(pod));
-    if (record.has_round()) ReviewRound(*record.mutable_round(), siblings, Around(), now);
+    if (record.has_round()) UpdateRound(*record.mutable_round(), siblings, Inputs(), now);
     return static_cast<int>(std::erase_if(pods, [&](const v1::Pod& pod) {
       if (!siblings.is_due(pod)) return false;
-      const sizing::TurnAnswer answer = AskForTurn(pod, siblings, {}, Around(), now);
+      const rollout::PermitAnswer answer = RequestRestartPermit(pod, siblings, {}, Inputs(), now);
       if (answer.round) *record.mutable_round() = *answer.round;
       if (answer.wait) why = answer.wait->detail;
       return !answer.wait;
@@ -41,7 +41,7 @@ class TurnsTest : public PlannerFixture {
   std::string why;
 };
 
-TEST_F(TurnsTest, OneGoesFirstAndThenAsManyAsTheToleranceAllows) {
+TEST_F(RestartPermitsTest, OneGoesFirstAndThenAsManyAsTheToleranceAllows) {
   Start(5);
   EXPECT_EQ(Evict(), 1);
   EXPECT_EQ(Evict(), 0);
@@ -54,7 +54,7 @@ TEST_F(TurnsTest, OneGoesFirstAndThenAsManyAsTheToleranceAllows) {
   EXPECT_EQ(Evict(), 1);
 }
 
-TEST_F(TurnsTest, CountsPodsThatAreNotReadyForOtherReasons) {
+TEST_F(RestartPermitsTest, CountsPodsThatAreNotReadyForOtherReasons) {
   Start(2);
   pods.pop_back();
   Add("2/2Gi").set_ready(false);
@@ -62,7 +62,7 @@ TEST_F(TurnsTest, CountsPodsThatAreNotReadyForOtherReasons) {
   EXPECT_EQ(why, "only 1 of 2 pods are ready");
 }
 
-TEST_F(TurnsTest, ASingleReplicaStaysUnlessMinReplicasSaysOtherwise) {
+TEST_F(RestartPermitsTest, ASingleReplicaStaysUnlessMinReplicasSaysOtherwise) {
   Start(1);
   EXPECT_EQ(Evict(), 0);
   EXPECT_THAT(why, testing::HasSubstr("minReplicas of 2"));
@@ -70,16 +70,17 @@ TEST_F(TurnsTest, ASingleReplicaStaysUnlessMinReplicasSaysOtherwise) {
   EXPECT_EQ(Evict(), 1);
 }
 
-TEST_F(TurnsTest, AWorkloadThatStatesNoReplicasStillHasABudget) {
+TEST_F(RestartPermitsTest, AWorkloadThatStatesNoReplicasStillHasABudget) {
   Start(4);
-  sizing::Siblings siblings;
+  rollout::Siblings siblings;
   for (const v1::Pod& pod : pods) siblings.pods.push_back(std::make_shared<v1::Pod>(pod));
-  *record.mutable_round() = AskForTurn(pods[0], siblings, {}, Around(), now).round.value();
-  EXPECT_FALSE(AskForTurn(pods[0], siblings, {}, Around(), now).wait);
-  EXPECT_TRUE(AskForTurn(pods[1], siblings, {}, Around(), now).wait);
+  *record.mutable_round() =
+      RequestRestartPermit(pods[0], siblings, {}, Inputs(), now).round.value();
+  EXPECT_FALSE(RequestRestartPermit(pods[0], siblings, {}, Inputs(), now).wait);
+  EXPECT_TRUE(RequestRestartPermit(pods[1], siblings, {}, Inputs(), now).wait);
 }
 
-TEST_F(TurnsTest, AReplacementThatComesBackUnchangedStopsEvictionsForAnHour) {
+TEST_F(RestartPermitsTest, AReplacementThatComesBackUnchangedStopsEvictionsForAnHour) {
   Start(4);
   Evict();
   Add("1/1Gi");
@@ -92,8 +93,8 @@ TEST_F(TurnsTest, AReplacementThatComesBackUnchangedStopsEvictionsForAnHour) {
   EXPECT_EQ(Evict(), 1);
 }
 
-TEST_F(TurnsTest, KatalystReplacesOnePodAtATime) {
-  policy.mutable_exact();
+TEST_F(RestartPermitsTest, KatalystReplacesOnePodAtATime) {
+  policy.mutable_katalyst();
   Start(5);
   Evict();
   Add("2/2Gi");
@@ -101,30 +102,32 @@ TEST_F(TurnsTest, KatalystReplacesOnePodAtATime) {
 }
 
 TEST(ClusterBudgetTest, FiveThousandDuePodsRestartAtTheBudgetsPace) {
-  const sizing::ClusterBudget budget;
-  sizing::ClusterLedger ledger;
+  const rollout::ClusterBudget budget;
+  rollout::ClusterBudgetState budget_state;
   const auto granted = [&](absl::Time now) {
     int count = 0;
     for (int workload = 0; workload < 5000; ++workload)
-      count +=
-          budget.Spend(ledger, std::to_string(workload + (now == kNow ? 0 : 5000)), now) ? 1 : 0;
+      count += budget.Spend(budget_state, std::to_string(workload + (now == kNow ? 0 : 5000)), now)
+                   ? 1
+                   : 0;
     return count;
   };
   EXPECT_EQ(granted(kNow), 10);
   // None of them is back yet.
   EXPECT_EQ(granted(kNow + absl::Seconds(15)), 0);
-  ledger.recovering.clear();
+  budget_state.recovering.clear();
   EXPECT_EQ(granted(kNow + absl::Seconds(15)), 3);
 }
 
 TEST(ClusterBudgetTest, UndosInFiveWorkloadsWithinAnHourStopAllShrinking) {
-  const sizing::ClusterBudget budget;
-  sizing::ClusterLedger ledger;
-  budget.CountUndo(ledger, "old", kNow - absl::Hours(1));
-  for (const char* workload : {"a", "a", "b", "c", "d"}) budget.CountUndo(ledger, workload, kNow);
-  EXPECT_LT(ledger.shrinking_stopped_until, kNow);
-  budget.CountUndo(ledger, "e", kNow);
-  EXPECT_EQ(ledger.shrinking_stopped_until, kNow + absl::Hours(6));
+  const rollout::ClusterBudget budget;
+  rollout::ClusterBudgetState budget_state;
+  budget.CountRollback(budget_state, "old", kNow - absl::Hours(1));
+  for (const char* workload : {"a", "a", "b", "c", "d"})
+    budget.CountRollback(budget_state, workload, kNow);
+  EXPECT_LT(budget_state.shrinking_stopped_until, kNow);
+  budget.CountRollback(budget_state, "e", kNow);
+  EXPECT_EQ(budget_state.shrinking_stopped_until, kNow + absl::Hours(6));
 }
 
 }  // namespace

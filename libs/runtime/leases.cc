@@ -41,7 +41,7 @@ absl::StatusOr<std::string> Leases::CreateOwn(const std::stop_token& stop) {
                                {"leaseDurationSeconds", absl::ToInt64Seconds(kLeaseDuration)},
                                {"renewTime", FormatMicros(absl::Now())}};
   nlohmann::json metadata = Metadata(own_name_);
-  metadata["annotations"] = service_.Notes();
+  metadata["annotations"] = service_.Annotations();
   SNUG_ASSIGN_OR_RETURN(const JsonDocument created,
                         Send("POST", "", {{"metadata", metadata}, {"spec", spec}}, stop));
   return created["metadata"]["uid"].String();
@@ -49,7 +49,7 @@ absl::StatusOr<std::string> Leases::CreateOwn(const std::stop_token& stop) {
 
 absl::Status Leases::RenewOwn(const std::string& uid, const std::stop_token& stop) {
   return Send("PATCH", own_name_,
-              {{"metadata", {{"uid", uid}, {"annotations", service_.Notes()}}},
+              {{"metadata", {{"uid", uid}, {"annotations", service_.Annotations()}}},
                {"spec", {{"renewTime", FormatMicros(absl::Now())}}}},
               stop)
       .status();

@@ -128,8 +128,8 @@ absl::Status Service::Serve(const std::vector<Task>& tasks,
                         {"instance", options_.instance},
                         {"identity", options_.identity},
                         {"dry_run", options_.dry_run ? "true" : "false"}});
-  Note(apis::kDryRunNote, options_.dry_run ? "true" : "false");
-  Note(apis::kUnreadyNote, "starting");
+  SetAnnotation(apis::kDryRunAnnotation, options_.dry_run ? "true" : "false");
+  SetAnnotation(apis::kUnreadyAnnotation, "starting");
   const std::stop_source stopping;
   std::vector<std::jthread> threads;
   threads.reserve(tasks.size() + 2);
@@ -141,21 +141,21 @@ absl::Status Service::Serve(const std::vector<Task>& tasks,
   do {
     ready = readiness();
     health_->SetReadiness(ready);
-    Note(apis::kUnreadyNote, ready.message());
+    SetAnnotation(apis::kUnreadyAnnotation, ready.message());
   } while (bus_->Refusal().ok() && os::Sleep(absl::Milliseconds(ready.ok() ? 500 : 100), stop_));
   health_->SetReadiness(absl::UnavailableError("stopping"));
   stopping.request_stop();
   return bus_->Refusal();
 }
 
-void Service::Note(const std::string& key, absl::string_view value) {
-  const std::scoped_lock lock(notes_mutex_);
-  notes_[key] = std::string(value);
+void Service::SetAnnotation(const std::string& key, absl::string_view value) {
+  const std::scoped_lock lock(annotations_mutex_);
+  annotations_[key] = std::string(value);
 }
 
-std::map<std::string, std::string> Service::Notes() const {
-  const std::scoped_lock lock(notes_mutex_);
-  return notes_;
+std::map<std::string, std::string> Service::Annotations() const {
+  const std::scoped_lock lock(annotations_mutex_);
+  return annotations_;
 }
 
 }  // namespace snug::runtime

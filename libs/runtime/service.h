@@ -42,8 +42,8 @@ class Service {
 
   // What this replica says of itself with each renewal of its Lease, for `kubectl snug`.
   // Thread-safe.
-  void Note(const std::string& key, absl::string_view value);
-  std::map<std::string, std::string> Notes() const;
+  void SetAnnotation(const std::string& key, absl::string_view value);
+  std::map<std::string, std::string> Annotations() const;
 
   const std::string& name() const { return name_; }
   std::string program() const { return "snug-" + name_; }
@@ -67,8 +67,8 @@ class Service {
   std::unique_ptr<kube::Client> client_;
   std::unique_ptr<Health> health_;
   std::unique_ptr<bus::Connection> bus_;
-  mutable std::mutex notes_mutex_;
-  std::map<std::string, std::string> notes_;
+  mutable std::mutex annotations_mutex_;
+  std::map<std::string, std::string> annotations_;
 };
 
 }  // namespace snug::runtime

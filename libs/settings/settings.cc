@@ -6,21 +6,21 @@
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
 
-namespace snug::view {
+namespace snug::settings {
 namespace {
 
-using sizing::Pace;
+using planner::Thresholds;
 
-constexpr std::pair<const char*, absl::Duration Pace::*> kWindows[] = {
-    {"podAge", &Pace::pod_age},
-    {"quickOOM", &Pace::quick_oom},
-    {"deferral", &Pace::deferral},
-    {"stall", &Pace::stall},
-    {"watch", &Pace::watch},
-    {"blame", &Pace::blame},
-    {"retry", &Pace::retry},
-    {"shortestRescue", &Pace::shortest_rescue},
-    {"longestRescue", &Pace::longest_rescue}};
+constexpr std::pair<const char*, absl::Duration Thresholds::*> kWindows[] = {
+    {"podAge", &Thresholds::pod_age},
+    {"quickOOM", &Thresholds::quick_oom},
+    {"deferral", &Thresholds::deferral},
+    {"stall", &Thresholds::stall},
+    {"watch", &Thresholds::watch},
+    {"blame", &Thresholds::blame},
+    {"retry", &Thresholds::retry},
+    {"shortestRescue", &Thresholds::shortest_rescue},
+    {"longestRescue", &Thresholds::longest_rescue}};
 
 std::set<std::string> ReadNames(Json list) {
   std::set<std::string> names;
@@ -40,14 +40,15 @@ absl::Status ReadNumber(Json value, double& number) {
 std::string ScalerSettings::ToJson() const {
   nlohmann::json object = {{"maxNodeSize", apis::WriteQuantities(ToProto(planning.largest_node))},
                            {"resizeWithOwnScheduler", planning.resize_with_own_scheduler},
-                           {"podUpdateThreshold", pace.difference},
+                           {"podUpdateThreshold", thresholds.difference},
                            {"minReplicas", restarts.min_replicas},
                            {"evictionTolerance", restarts.tolerance},
                            {"vpaNamespace", vpa_namespace},
                            {"ignoredVPANamespaces", ignored_vpa_namespaces}};
   if (apis) object["apis"] = *apis;
   if (planning.most_boosted_cpu) object["maxCPUBoost"] = planning.most_boosted_cpu->ToString();
-  for (const auto& [name, window] : kWindows) object[name] = absl::FormatDuration(pace.*window);
+  for (const auto& [name, window] : kWindows)
+    object[name] = absl::FormatDuration(thresholds.*window);
   return apis::Serialize(object);
 }
 
@@ -66,12 +67,12 @@ absl::StatusOr<ScalerSettings> ScalerSettings::FromJson(absl::string_view text) 
   }
   if (const Json count = object["minReplicas"]) settings.restarts.min_replicas = count.Int();
   SNUG_RETURN_IF_ERROR(ReadNumber(object["evictionTolerance"], settings.restarts.tolerance));
-  SNUG_RETURN_IF_ERROR(ReadNumber(object["podUpdateThreshold"], settings.pace.difference));
+  SNUG_RETURN_IF_ERROR(ReadNumber(object["podUpdateThreshold"], settings.thresholds.difference));
   for (const auto& [name, window] : kWindows) {
-    if (object[name] && !absl::ParseDuration(object[name].Text(), &(settings.pace.*window)))
+    if (object[name] && !absl::ParseDuration(object[name].Text(), &(settings.thresholds.*window)))
       return Invalid(name, " is not a duration");
   }
   return settings;
 }
 
-}  // namespace snug::view
+}  // namespace snug::settings

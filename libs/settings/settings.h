@@ -8,7 +8,7 @@
 
 #include "libs/rollout/restart_permits.h"
 
-namespace snug::view {
+namespace snug::settings {
 
 // What the scaler and the mutator are told alike.
 struct PlanningOptions {
@@ -20,8 +20,8 @@ struct PlanningOptions {
 // The flags that bear on the scaler's plans. It publishes them, so that the CLI can plan with them.
 struct ScalerSettings {
   PlanningOptions planning;
-  sizing::Pace pace;
-  sizing::RestartBudget restarts;
+  planner::Thresholds thresholds;
+  rollout::RestartBudget restarts;
   // Nothing means all.
   std::optional<std::set<std::string>> apis;
   std::string vpa_namespace;
@@ -36,4 +36,4 @@ struct ScalerSettings {
   static absl::StatusOr<ScalerSettings> FromJson(absl::string_view text);
 };
 
-}  // namespace snug::view
+}  // namespace snug::settings

@@ -9,7 +9,7 @@
 #include "libs/resources/selector.h"
 #include "libs/resources/update_mode.h"
 
-namespace snug::sizing {
+namespace snug::workloads {
 namespace {
 
 // Owner references can form a cycle.
@@ -103,10 +103,10 @@ std::shared_ptr<const v1::SizingPolicy> GoverningPolicy(const v1::ObjectMeta& po
   for (const v1::ObjectRef& target : TargetsOf(pod, lookup)) {
     for (const auto& policy : policies) {
       if (!Targets(*policy, target) || (best && Outranks(*best, *policy))) continue;
-      if (!policy->has_exact() || HasOptedIn(lookup(target).get(), pod)) best = policy;
+      if (!policy->has_katalyst() || HasOptedIn(lookup(target).get(), pod)) best = policy;
     }
   }
   return best;
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::workloads

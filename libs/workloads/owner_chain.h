@@ -9,7 +9,7 @@
 #include "snug/v1/policy.pb.h"
 #include "snug/v1/workload.pb.h"
 
-namespace snug::sizing {
+namespace snug::workloads {
 
 // Finds a workload in the namespace at hand; null if it is not known.
 using WorkloadLookup = std::function<std::shared_ptr<const v1::Workload>(const v1::ObjectRef&)>;
@@ -44,4 +44,4 @@ std::shared_ptr<const v1::SizingPolicy> GoverningPolicy(const v1::ObjectMeta& po
                                                         const PolicyList& policies,
                                                         const WorkloadLookup& lookup);
 
-}  // namespace snug::sizing
+}  // namespace snug::workloads

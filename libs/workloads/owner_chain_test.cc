@@ -25,14 +25,14 @@ class MatchingTest : public testing::Test {
   std::vector<std::string> TargetsOfPodIn(const std::string& owner) {
     SetRef(*pod.mutable_controller(), owner);
     std::vector<std::string> targets;
-    for (const auto& ref : sizing::TargetsOf(pod, lookup))
+    for (const auto& ref : workloads::TargetsOf(pod, lookup))
       targets.push_back(ref.kind() + "/" + ref.name());
     return targets;
   }
 
   v1::ObjectMeta pod;
   std::map<std::string, std::shared_ptr<v1::Workload>> workloads;
-  sizing::WorkloadLookup lookup = [this](const v1::ObjectRef& ref) {
+  workloads::WorkloadLookup lookup = [this](const v1::ObjectRef& ref) {
     return workloads[ref.kind() + "/" + ref.name()];
   };
 };
@@ -58,7 +58,7 @@ TEST_F(MatchingTest, TracesAnUnknownJobOnlyToACronJobThatExists) {
 }
 
 TEST_F(MatchingTest, MatchesNothingWithoutAnOwnerAgainstTheSelectorOrInACycle) {
-  EXPECT_THAT(sizing::TargetsOf(pod, lookup), IsEmpty());
+  EXPECT_THAT(workloads::TargetsOf(pod, lookup), IsEmpty());
   Know("StatefulSet/db").add_selector()->set_operator_(v1::LABEL_OPERATOR_EXISTS);
   EXPECT_THAT(TargetsOfPodIn("StatefulSet/db"), IsEmpty());
   Know("ReplicaSet/a", "Deployment/b");
@@ -76,7 +76,7 @@ TEST_F(MatchingTest, TheOldestPolicyThatIsNotOffGoverns) {
     policy->set_mode(mode);
     SetRef(*policy->mutable_target(), target);
     policies.push_back(policy);
-    const auto governing = sizing::GoverningPolicy(pod, policies, lookup);
+    const auto governing = workloads::GoverningPolicy(pod, policies, lookup);
     return governing ? governing->meta().name() : "";
   };
   SetRef(*pod.mutable_controller(), "StatefulSet/db");

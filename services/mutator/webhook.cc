@@ -46,12 +46,12 @@ http::Reply Webhook::Answer(const http::Incoming& incoming) const {
     return {.status = 400, .body = absl::StrCat(request.status().message(), "\n")};
   }
   http::Reply reply{.content_type = "application/json",
-                    .body = apis::AdmissionResponse(request->uid, Review(*request))};
+                    .body = apis::AdmissionResponse(request->uid, Admit(*request))};
   duration_.Observe(absl::ToDoubleSeconds(Instant::Now() - started));
   return reply;
 }
 
-apis::Verdict Webhook::Review(const apis::AdmissionRequest& request) const {
+apis::Verdict Webhook::Admit(const apis::AdmissionRequest& request) const {
   if (apis::IsProbe(request, options_.instance)) return apis::AnswerProbe(mirrors_.InSync());
   apis::Verdict verdict;
   if (request.creates_pod) {
@@ -83,29 +83,29 @@ apis::Verdict Webhook::SizePod(const apis::AdmissionRequest& request) const {
   }
   pod->mutable_meta()->set_namespace_(request.ns);
   // Before the first sync, a policy could be known and the LimitRange that bounds it not.
-  const sizing::Plan plan =
+  const planner::Decision decision =
       mirrors_.EverSynced().ok()
-          ? PlanPod(*pod, view_.Around(*pod, sizing::Stage::kAdmission), absl::Now())
-          : sizing::Plan{.reason = sizing::Reason::kStaleView};
-  admissions_.Add({{"reason", std::string(NameOf(plan.reason))}}).Increment();
+          ? PlanPod(*pod, view_.InputsFor(*pod, planner::Trigger::kAdmission), absl::Now())
+          : planner::Decision{.reason = planner::Reason::kStaleView};
+  admissions_.Add({{"reason", std::string(NameOf(decision.reason))}}).Increment();
   apis::Verdict verdict;
-  if (plan.pod) verdict.patch = apis::AdmissionPatch(request.object, *pod, *plan.pod);
-  if (!plan.resizes && !IsObstacle(plan.reason)) return verdict;
+  if (decision.pod) verdict.patch = apis::AdmissionPatch(request.object, *pod, *decision.pod);
+  if (!decision.resizes && !IsObstacle(decision.reason)) return verdict;
 
-  const std::string why = plan.Explain();
+  const std::string why = decision.Explain();
   log::Info("planned a new pod", {{"namespace", request.ns},
                                   {"owner", pod->meta().controller().name()},
-                                  {"reason", NameOf(plan.reason)},
+                                  {"reason", NameOf(decision.reason)},
                                   {"why", why}});
-  decisions_.Send(apis::kPod.name, pod->meta(), NameOf(plan.reason), why);
-  if (!plan.resizes) verdict.warning = "Not sized: " + why;
+  decisions_.Send(apis::kPod.name, pod->meta(), NameOf(decision.reason), why);
+  if (!decision.resizes) verdict.warning = "Not sized: " + why;
   return verdict;
 }
 
 apis::Verdict Webhook::ValidateVpa(const apis::AdmissionRequest& request) const {
   const bool served = options_.apis.contains("vpa") &&
                       options_.IsVisible(apis::kVerticalPodAutoscaler.Id(), request.ns);
-  return served && ChangesSpec(request) ? apis::ReviewVpa(request.object) : apis::Verdict();
+  return served && ChangesSpec(request) ? apis::ValidateVpaObject(request.object) : apis::Verdict();
 }
 
 apis::Verdict Webhook::ValidateKatalystVpa(const apis::AdmissionRequest& request) const {

@@ -19,7 +19,7 @@ class Webhook {
   http::Reply Answer(const http::Incoming& incoming) const;
 
  private:
-  apis::Verdict Review(const apis::AdmissionRequest& request) const;
+  apis::Verdict Admit(const apis::AdmissionRequest& request) const;
   apis::Verdict SizePod(const apis::AdmissionRequest& request) const;
   apis::Verdict ValidateVpa(const apis::AdmissionRequest& request) const;
   apis::Verdict ValidateKatalystVpa(const apis::AdmissionRequest& request) const;

@@ -3,5 +3,5 @@
 
 int main(int argc, char** argv) {
   snug::runtime::Service service("quota", "Keeps status.used of ElasticQuotas.", 9814);
-  return service.Main(argc, argv, [&] { return snug::quota::Accountant(service).Serve(); });
+  return service.Main(argc, argv, [&] { return snug::quota::QuotaReconciler(service).Serve(); });
 }

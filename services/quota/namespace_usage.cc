@@ -7,7 +7,7 @@
 
 namespace snug::quota {
 
-bool Ledger::Update(const ObjectKey& key, const v1::Pod* pod) {
+bool NamespaceUsage::Update(const ObjectKey& key, const v1::Pod* pod) {
   const bool running = pod != nullptr && pod->phase() == v1::POD_PHASE_RUNNING;
   const ResourceList charge = running ? ChargedRequests(*pod) : ResourceList();
   const ResourceList before = std::exchange(charges_[key], charge);
@@ -27,14 +27,14 @@ bool Ledger::Update(const ObjectKey& key, const v1::Pod* pod) {
   return true;
 }
 
-void Ledger::Forget(const std::string& ns) {
+void NamespaceUsage::Forget(const std::string& ns) {
   const ObjectKey first{.ns = ns};
   const ObjectKey end{.ns = ns + '\0'};
   charges_.erase(charges_.lower_bound(first), charges_.lower_bound(end));
   sums_.erase(sums_.lower_bound(first), sums_.lower_bound(end));
 }
 
-ResourceList Ledger::UsedFor(const v1::ElasticQuota& quota) const {
+ResourceList NamespaceUsage::UsedFor(const v1::ElasticQuota& quota) const {
   ResourceList used;
   for (const auto& [name, quantity] : quota.min()) used[name] = Quantity();
   for (const auto& [name, quantity] : quota.max()) used[name] = Quantity();

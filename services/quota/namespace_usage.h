@@ -12,7 +12,7 @@ namespace snug::quota {
 
 // What the running pods of each namespace request. It remembers each pod's charge, so a change
 // costs no pass over the namespace, and a resize cannot make the sum drift. No I/O.
-class Ledger {
+class NamespaceUsage {
  public:
   // A null pod is gone. Returns whether its charge changed.
   bool Update(const ObjectKey& key, const v1::Pod* pod);

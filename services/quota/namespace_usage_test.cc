@@ -10,59 +10,59 @@ namespace {
 using testing::ElementsAre;
 using testing::Pair;
 
-class LedgerTest : public testing::Test {
+class NamespaceUsageTest : public testing::Test {
  protected:
-  LedgerTest() { quota.mutable_meta()->set_namespace_("shop"); }
+  NamespaceUsageTest() { quota.mutable_meta()->set_namespace_("shop"); }
 
   bool Put(const std::string& name, absl::string_view sizes,
            v1::PodPhase phase = v1::POD_PHASE_RUNNING) {
     v1::Pod pod = RunningPod(sizes);
     pod.set_phase(phase);
-    return ledger.Update({"shop", name}, &pod);
+    return usage.Update({"shop", name}, &pod);
   }
-  std::string Used() const { return Show(ledger.UsedFor(quota)); }
+  std::string Used() const { return Show(usage.UsedFor(quota)); }
 
-  quota::Ledger ledger;
+  quota::NamespaceUsage usage;
   v1::ElasticQuota quota;
 };
 
-TEST_F(LedgerTest, ListsEveryNameOfTheQuotaAsZero) {
+TEST_F(NamespaceUsageTest, ListsEveryNameOfTheQuotaAsZero) {
   *quota.mutable_min() = Amounts("2/4Gi");
   Set(*quota.mutable_max(), "nvidia.com/gpu", Q("2"));
-  EXPECT_THAT(ledger.UsedFor(quota), ElementsAre(Pair("cpu", Q("0")), Pair("memory", Q("0")),
-                                                 Pair("nvidia.com/gpu", Q("0"))));
+  EXPECT_THAT(usage.UsedFor(quota), ElementsAre(Pair("cpu", Q("0")), Pair("memory", Q("0")),
+                                                Pair("nvidia.com/gpu", Q("0"))));
 }
 
-TEST_F(LedgerTest, CountsOnlyRunningPodsOfTheNamespace) {
+TEST_F(NamespaceUsageTest, CountsOnlyRunningPodsOfTheNamespace) {
   Put("a", "250m/256Mi");
   Put("b", "500m/768Mi");
   EXPECT_FALSE(Put("pending", "1/1Gi", v1::POD_PHASE_PENDING));
   EXPECT_FALSE(Put("done", "3/3Gi", v1::POD_PHASE_FINISHED));
   const v1::Pod other = RunningPod("9/9Gi");
-  ledger.Update({"shop2", "a"}, &other);
+  usage.Update({"shop2", "a"}, &other);
   EXPECT_EQ(Used(), "750m/1Gi");
 }
 
-TEST_F(LedgerTest, DoesNotDriftWhenAResizedPodGoes) {
+TEST_F(NamespaceUsageTest, DoesNotDriftWhenAResizedPodGoes) {
   Put("a", "1/1Gi");
   Put("b", "100m/-");
   EXPECT_TRUE(Put("a", "1m/1Ki"));
   EXPECT_FALSE(Put("a", "0.001/1024"));
   EXPECT_EQ(Used(), "101m/1Ki");
-  ledger.Update({"shop", "a"}, nullptr);
+  usage.Update({"shop", "a"}, nullptr);
   EXPECT_EQ(Used(), "100m/-");
 }
 
-TEST_F(LedgerTest, ForgetsOneNamespace) {
+TEST_F(NamespaceUsageTest, ForgetsOneNamespace) {
   Put("a", "1/1Gi");
-  ledger.Forget("sho");
+  usage.Forget("sho");
   EXPECT_EQ(Used(), "1/1Gi");
-  ledger.Forget("shop");
+  usage.Forget("shop");
   EXPECT_EQ(Used(), "-/-");
   EXPECT_TRUE(Put("a", "1/1Gi"));
 }
 
-TEST_F(LedgerTest, ASumThatOverflowsCanStillBeReadBack) {
+TEST_F(NamespaceUsageTest, ASumThatOverflowsCanStillBeReadBack) {
   Put("a", "-/7Ei");
   Put("b", "-/7Ei");
   EXPECT_EQ(Used(), "-/9223372036854775807");

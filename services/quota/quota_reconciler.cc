@@ -11,11 +11,11 @@ constexpr absl::Duration kGatherTime = absl::Milliseconds(100);
 
 }  // namespace
 
-Accountant::Accountant(runtime::Service& service)
+QuotaReconciler::QuotaReconciler(runtime::Service& service)
     : controller_(service),
-      queue_(controller_.AddQueue("quotas", std::bind_front(&Accountant::Reconcile, this))),
+      queue_(controller_.AddQueue("quotas", std::bind_front(&QuotaReconciler::Reconcile, this))),
       pods_(controller_.mirrors().Add<v1::Pod>(apis::kPod.Id(),
-                                               std::bind_front(&Accountant::OnPod, this))),
+                                               std::bind_front(&QuotaReconciler::OnPod, this))),
       gauges_(service.registry()) {
   for (const apis::Kind& kind : apis::kElasticQuotas) {
     quotas_.emplace_back(
@@ -25,25 +25,25 @@ Accountant::Accountant(runtime::Service& service)
   }
 }
 
-absl::Status Accountant::Serve() { return controller_.Serve(); }
+absl::Status QuotaReconciler::Serve() { return controller_.Serve(); }
 
-void Accountant::OnPod(const ObjectKey& key) {
+void QuotaReconciler::OnPod(const ObjectKey& key) {
   const std::scoped_lock lock(mutex_);
-  if (counted_.contains(key.ns) && ledger_.Update(key, pods_.Find(key).get()))
+  if (counted_.contains(key.ns) && usage_.Update(key, pods_.Find(key).get()))
     queue_.Add({.ns = key.ns}, kGatherTime);
 }
 
-ResourceList Accountant::UsedFor(const v1::ElasticQuota& quota) {
+ResourceList QuotaReconciler::UsedFor(const v1::ElasticQuota& quota) {
   const std::string& ns = quota.meta().namespace_();
   const std::scoped_lock lock(mutex_);
   if (counted_.insert(ns).second) {
-    for (const ObjectKey& key : pods_.Keys(ns)) ledger_.Update(key, pods_.Find(key).get());
+    for (const ObjectKey& key : pods_.Keys(ns)) usage_.Update(key, pods_.Find(key).get());
   }
-  return ledger_.UsedFor(quota);
+  return usage_.UsedFor(quota);
 }
 
-absl::StatusOr<runtime::Requeue> Accountant::Reconcile(const ObjectKey& key,
-                                                       const std::stop_token& stop) {
+absl::StatusOr<runtime::Requeue> QuotaReconciler::Reconcile(const ObjectKey& key,
+                                                            const std::stop_token& stop) {
   if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
   absl::Status status;
   QuotaGauges::Values values;
@@ -60,14 +60,14 @@ absl::StatusOr<runtime::Requeue> Accountant::Reconcile(const ObjectKey& key,
     }
   }
   const std::scoped_lock lock(mutex_);
-  if (!has_quota && counted_.erase(key.ns) > 0) ledger_.Forget(key.ns);
+  if (!has_quota && counted_.erase(key.ns) > 0) usage_.Forget(key.ns);
   gauges_.Show(key.ns, std::move(values));
   SNUG_RETURN_IF_ERROR(status);
   return runtime::kNever;
 }
 
-void Accountant::Warn(const apis::Kind& kind, const v1::ElasticQuota& quota,
-                      size_t quotas_in_namespace, const std::stop_token& stop) {
+void QuotaReconciler::Warn(const apis::Kind& kind, const v1::ElasticQuota& quota,
+                           size_t quotas_in_namespace, const std::stop_token& stop) {
   const auto warn = [&](const char* reason, const char* message) {
     controller_.writer().Record(
         kind, quota.meta(),
@@ -83,8 +83,8 @@ void Accountant::Warn(const apis::Kind& kind, const v1::ElasticQuota& quota,
   }
 }
 
-absl::Status Accountant::Sync(const apis::Kind& kind, const v1::ElasticQuota& quota,
-                              const ResourceList& used, const std::stop_token& stop) {
+absl::Status QuotaReconciler::Sync(const apis::Kind& kind, const v1::ElasticQuota& quota,
+                                   const ResourceList& used, const std::stop_token& stop) {
   if (used == FromProto(quota.used())) return absl::OkStatus();
 
   const v1::ObjectMeta& meta = quota.meta();

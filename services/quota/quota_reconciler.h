@@ -12,9 +12,9 @@
 namespace snug::quota {
 
 // Keeps `status.used` of every ElasticQuota equal to the ledger. Its unit of work is a namespace.
-class Accountant {
+class QuotaReconciler {
  public:
-  explicit Accountant(runtime::Service& service);
+  explicit QuotaReconciler(runtime::Service& service);
 
   absl::Status Serve();
 
@@ -35,7 +35,7 @@ class Accountant {
   std::mutex mutex_;
   // The namespaces that have a quota. Only their pods are in the ledger.
   std::set<std::string> counted_;
-  Ledger ledger_;
+  NamespaceUsage usage_;
   QuotaGauges gauges_;
 };
 

@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
       "recommender",
       "Turns usage into advice, syncs Katalyst's recommendations, and evaluates scale factors.",
       9811);
-  recommender::Recommender::Options options;
+  recommender::VpaReconciler::Options options;
   recommender::AddModelFlags(service.flags(), options.settings);
   snug::promql::Client::Options prometheus_options;
   prometheus_options.AddTo(service.flags(),
@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
     const auto factors =
         std::make_unique<recommender::FactorEvaluator>(service, controller, *prometheus);
     const auto enroller = std::make_unique<recommender::Enroller>(service, controller);
-    service.Note(snug::apis::kRecommenderNameNote, options.name);
-    return recommender::Recommender(service, controller, options).Serve();
+    service.SetAnnotation(snug::apis::kRecommenderNameAnnotation, options.name);
+    return recommender::VpaReconciler(service, controller, options).Serve();
   });
 }

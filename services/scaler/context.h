@@ -9,9 +9,9 @@
 namespace snug::scaler {
 
 struct Settings {
-  sizing::Pace pace;
-  sizing::RestartBudget per_workload;
-  sizing::ClusterBudget per_cluster;
+  planner::Thresholds thresholds;
+  rollout::RestartBudget per_workload;
+  rollout::ClusterBudget per_cluster;
 };
 
 // What the parts of the scaler share.

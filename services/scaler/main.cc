@@ -17,17 +17,17 @@ struct Options {
 
   void AddTo(runtime::Flags& flags) {
     using factors::Permissions;
-    auto& [pace, per_workload, per_cluster] = settings;
+    auto& [thresholds, per_workload, per_cluster] = settings;
     planning.AddTo(flags);
-    flags.Add("--in-recommendation-bounds-eviction-lifetime-threshold", pace.pod_age,
+    flags.Add("--in-recommendation-bounds-eviction-lifetime-threshold", thresholds.pod_age,
               "Age from which a pod within the advice's bounds follows the target");
-    flags.Add("--pod-update-threshold", pace.difference, 0, 100,
+    flags.Add("--pod-update-threshold", thresholds.difference, 0, 100,
               "How far from the target such a pod must be");
-    flags.Add("--evict-after-oom-threshold", pace.quick_oom,
+    flags.Add("--evict-after-oom-threshold", thresholds.quick_oom,
               "A container that is OOM-killed this soon after starting follows the target at once");
-    flags.Add("--shrink-watch", pace.watch,
+    flags.Add("--shrink-watch", thresholds.watch,
               "How long one pod tries a smaller size before the others follow");
-    flags.Add("--max-undos", per_cluster.most_undos, 1, 1000,
+    flags.Add("--max-undos", per_cluster.max_rollbacks, 1, 1000,
               "Workloads with a shrink undone within an hour that stop all shrinking for six");
     flags.Add("--min-replicas", per_workload.min_replicas, 1, 1'000'000,
               "Restart no pod of a workload that has fewer");
@@ -59,7 +59,7 @@ struct Options {
 };
 
 Settings Faster(Settings settings, double factor) {
-  settings.pace = settings.pace.Faster(factor);
+  settings.thresholds = settings.thresholds.Faster(factor);
   settings.per_cluster.restarts_per_second *= factor;
   return settings;
 }
@@ -79,14 +79,15 @@ absl::Status Serve(runtime::Service& service, const Options& options) {
                         decisions,
                         usage,
                         Faster(options.settings, common.time_scale)};
-  service.Note(apis::kSettingsNote,
-               view::ScalerSettings{.planning = options.planning,
-                                    .pace = context.settings.pace,
-                                    .restarts = context.settings.per_workload,
-                                    .apis = common.apis,
-                                    .vpa_namespace = common.vpa_namespace,
-                                    .ignored_vpa_namespaces = common.ignored_vpa_namespaces}
-                   .ToJson());
+  service.SetAnnotation(
+      apis::kSettingsAnnotation,
+      settings::ScalerSettings{.planning = options.planning,
+                               .thresholds = context.settings.thresholds,
+                               .restarts = context.settings.per_workload,
+                               .apis = common.apis,
+                               .vpa_namespace = common.vpa_namespace,
+                               .ignored_vpa_namespaces = common.ignored_vpa_namespaces}
+          .ToJson());
   const auto fields = std::make_unique<FieldScaler>(context, options.permissions,
                                                     common.Scaled(options.factor_interval));
   controller.AddTask(std::bind_front(&bus::DecisionSender::Run, &decisions));
@@ -95,7 +96,7 @@ absl::Status Serve(runtime::Service& service, const Options& options) {
   controller.AddTask(std::bind_front(&runtime::Controls::Run, &controls));
   controller.AddReadiness(std::bind_front(&runtime::Controls::Readiness, &controls));
   const auto capacity = std::make_unique<CapacityGauges>(context);
-  return Scaler(context).Serve();
+  return PodReconciler(context).Serve();
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ void OomReporter::Run(const std::stop_token& stop) {
     const uint64_t present = bus_.Session();
     const bool reconnected = std::exchange(session, present) != present;
     if (reconnected) open_until = Instant();
-    Review(/*send_all=*/reconnected);
+    PublishKills(/*send_all=*/reconnected);
     if (Instant::Now() >= open_until) {
       if (!log_.Open().ok()) continue;
       open_until = Instant::Now() + kReopenAfter;
@@ -54,7 +54,7 @@ void OomReporter::Run(const std::stop_token& stop) {
   } while (wakeup_.WaitFor(absl::Seconds(1), stop));
 }
 
-void OomReporter::Review(bool send_all) {
+void OomReporter::PublishKills(bool send_all) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(seen_, [](const auto& seen) { return IsTooOld(seen.second.at); });
   std::erase_if(unsent_, [this](const std::string& id) { return !seen_.contains(id); });

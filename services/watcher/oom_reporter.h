@@ -29,7 +29,7 @@ class OomReporter {
   };
 
   // Also forgets the kills that the bus would no longer keep.
-  void Review(bool send_all);
+  void PublishKills(bool send_all);
   absl::Status SendUnsent(const std::stop_token& stop);
 
   bus::Connection& bus_;

@@ -86,9 +86,9 @@ void UsagePoller::Run(const std::stop_token& stop) {
     const Instant started = Instant::Now();
     const absl::Status status = Poll(stop);
     if (stop.stop_requested()) break;
-    service_.Note(apis::kUsageErrorNote, status.message());
-    service_.Note(apis::kUsageSourceNote,
-                  source_.prometheus == nullptr ? "metrics.k8s.io" : "Prometheus");
+    service_.SetAnnotation(apis::kUsageErrorAnnotation, status.message());
+    service_.SetAnnotation(apis::kUsageSourceAnnotation,
+                           source_.prometheus == nullptr ? "metrics.k8s.io" : "Prometheus");
     polls_.Add({{"result", status.ok() ? "ok" : "error"}}).Increment();
     if (status.ok()) {
       backoff.Reset();
@@ -100,7 +100,7 @@ void UsagePoller::Run(const std::stop_token& stop) {
       next = Instant::Now() + backoff.Next();
     }
   }
-  service_.Note(apis::kUsageSourceNote, "");
+  service_.SetAnnotation(apis::kUsageSourceAnnotation, "");
 }
 
 absl::Status UsagePoller::ReadMetricsApi(const Add& add, const std::stop_token& stop) {

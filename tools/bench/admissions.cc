@@ -14,10 +14,10 @@ using nlohmann::json;
 
 constexpr int64_t kConnections = 4;
 
-absl::StatusOr<absl::Duration> CpuForAdmitting(const Contender& contender) {
+absl::StatusOr<absl::Duration> CpuForAdmitting(const SystemUnderTest& system) {
   absl::Duration total;
-  for (const sandbox::Process& process : contender.processes) {
-    if (!contender.admitting.contains(process.name)) continue;
+  for (const sandbox::Process& process : system.processes) {
+    if (!system.admitting.contains(process.name)) continue;
     SNUG_ASSIGN_OR_RETURN(const absl::Duration used, CpuTimeOf(process));
     total += used;
   }
@@ -74,16 +74,16 @@ absl::StatusOr<std::vector<std::string>> MakeReviews(const Testbed& testbed) {
   return reviews;
 }
 
-absl::Status MeasureAdmissions(const Testbed& testbed, const Contender& contender,
+absl::Status MeasureAdmissions(const Testbed& testbed, const SystemUnderTest& system,
                                const std::vector<std::string>& reviews, Figures& figures) {
-  SNUG_ASSIGN_OR_RETURN(const absl::Duration cpu_before, CpuForAdmitting(contender));
+  SNUG_ASSIGN_OR_RETURN(const absl::Duration cpu_before, CpuForAdmitting(system));
   const Instant end = Instant::Now() + testbed.plan().interval / 4;
   std::mutex mutex;
   std::vector<absl::Duration> spans;
   const auto send_reviews = [&](int64_t connection) -> absl::Status {
     http::Client client;
     http::Request request{.method = "POST",
-                          .url = contender.webhook_url,
+                          .url = system.webhook_url,
                           .headers = {"Content-Type: application/json"},
                           .tls = {.insecure = true}};
     for (int64_t next = connection; Instant::Now() < end; next += kConnections) {
@@ -99,7 +99,7 @@ absl::Status MeasureAdmissions(const Testbed& testbed, const Contender& contende
     return absl::OkStatus();
   };
   SNUG_RETURN_IF_ERROR(testbed.InParallel(kConnections, send_reviews));
-  SNUG_ASSIGN_OR_RETURN(const absl::Duration cpu_after, CpuForAdmitting(contender));
+  SNUG_ASSIGN_OR_RETURN(const absl::Duration cpu_after, CpuForAdmitting(system));
   if (spans.empty()) return absl::InternalError("no review was sent in time");
   figures["admissions_per_cpu_second"] =
       static_cast<double>(spans.size()) / absl::ToDoubleSeconds(cpu_after - cpu_before);

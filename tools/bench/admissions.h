@@ -12,7 +12,7 @@ std::string ReviewOf(const nlohmann::json& pod);
 absl::StatusOr<std::vector<std::string>> MakeReviews(const Testbed& testbed);
 
 // Sends them round and round, over four connections with TLS. Fails unless every answer resizes.
-absl::Status MeasureAdmissions(const Testbed& testbed, const Contender& contender,
+absl::Status MeasureAdmissions(const Testbed& testbed, const SystemUnderTest& system,
                                const std::vector<std::string>& reviews, Figures& figures);
 
 }  // namespace snug::bench

@@ -47,8 +47,8 @@ struct Scene {
 
   const Fleet fleet{.pods = kReplicas, .namespaces = 1};
   const absl::Time now = absl::Now();
-  view::Listing listing;
-  const view::PlanningView view{listing, [] { return apis::ClusterState(); }, {}};
+  cluster_state::Listing listing;
+  const cluster_state::ClusterView view{listing, [] { return apis::ClusterState(); }, {}};
   std::string pod_json;
   v1::Pod pod;
 };
@@ -73,7 +73,7 @@ void PlanRunningPod(benchmark::State& state) {
   const Scene scene;
   while (state.KeepRunning()) {
     benchmark::DoNotOptimize(
-        PlanPod(scene.pod, scene.view.Around(scene.pod, sizing::Stage::kRunning), scene.now));
+        PlanPod(scene.pod, scene.view.InputsFor(scene.pod, planner::Trigger::kRunning), scene.now));
   }
 }
 
@@ -84,11 +84,11 @@ void AdmitPod(benchmark::State& state) {
   while (state.KeepRunning()) {
     const apis::AdmissionRequest request = apis::ReadAdmissionRequest(review).value();
     const v1::Pod pod = apis::PodFromJson(request.object).value();
-    const sizing::Plan plan =
-        PlanPod(pod, scene.view.Around(pod, sizing::Stage::kAdmission), scene.now);
-    if (!plan.resizes) return state.SkipWithError("the pod was not sized");
+    const planner::Decision decision =
+        PlanPod(pod, scene.view.InputsFor(pod, planner::Trigger::kAdmission), scene.now);
+    if (!decision.resizes) return state.SkipWithError("the pod was not sized");
     benchmark::DoNotOptimize(apis::AdmissionResponse(
-        request.uid, {.patch = apis::AdmissionPatch(request.object, pod, plan.pod.value())}));
+        request.uid, {.patch = apis::AdmissionPatch(request.object, pod, decision.pod.value())}));
   }
 }
 
@@ -97,14 +97,14 @@ void AdmitPod(benchmark::State& state) {
 void UpdateModel(benchmark::State& state) {
   forecast::ContainerHistory history{forecast::Settings()};
   absl::Time now = absl::Now();
-  int64_t step = 0;
+  int64_t remark = 0;
   const auto pass_a_minute = [&] {
     now += absl::Minutes(1);
-    for (int64_t replica = 0; replica < kReplicas; ++replica, ++step) {
-      history.AddCpu("pod", 100 + (step * 37 % 101), now);
-      history.AddMemory("pod", (200 + (step * 17 % 23)) << 20, now);
+    for (int64_t replica = 0; replica < kReplicas; ++replica, ++remark) {
+      history.AddCpu("pod", 100 + (remark * 37 % 101), now);
+      history.AddMemory("pod", (200 + (remark * 17 % 23)) << 20, now);
     }
-    history.Review(now);
+    history.Refresh(now);
   };
   for (int64_t minute = 0; minute < forecast::kHoursKept * 60; ++minute) pass_a_minute();
   while (state.KeepRunning()) pass_a_minute();

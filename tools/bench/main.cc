@@ -50,7 +50,7 @@ class Benchmark {
 
  private:
   // Each contender gets a new sandbox, so that neither sees what the other wrote.
-  absl::Status Measure(const std::string& name, absl::StatusOr<Contender> (*make)(Testbed&),
+  absl::Status Measure(const std::string& name, absl::StatusOr<SystemUnderTest> (*make)(Testbed&),
                        Figures& figures) {
     SNUG_ASSIGN_OR_RETURN(os::TemporaryFolder folder, os::TemporaryFolder::Create(kProgram));
     const auto progress = [&](const std::string& phase, const Figures& so_far) {
@@ -63,8 +63,8 @@ class Benchmark {
       progress("starting a sandbox in " + folder.path().string(), {});
       Testbed testbed(plan_, folder.path(), stop_);
       SNUG_RETURN_IF_ERROR(testbed.Up());
-      SNUG_ASSIGN_OR_RETURN(Contender contender, make(testbed));
-      SNUG_ASSIGN_OR_RETURN(figures, bench::Run(testbed, std::move(contender), progress));
+      SNUG_ASSIGN_OR_RETURN(SystemUnderTest system, make(testbed));
+      SNUG_ASSIGN_OR_RETURN(figures, bench::Run(testbed, std::move(system), progress));
       return absl::OkStatus();
     }();
     if (status.ok()) return status;

@@ -115,9 +115,9 @@ absl::Status AwaitResizes(const Testbed& testbed, AuditLog& audit,
 
 }  // namespace
 
-absl::Status MeasureReactions(Testbed& testbed, const Contender& contender, Churn& churn,
+absl::Status MeasureReactions(Testbed& testbed, const SystemUnderTest& system, Churn& churn,
                               Figures& figures) {
-  std::vector<Probe> probes = MakeProbes(testbed.plan(), contender.is_snug);
+  std::vector<Probe> probes = MakeProbes(testbed.plan(), system.is_snug);
   std::vector<Workload> workloads;
   std::map<ObjectKey, Probe*> sleepers;
   std::map<ObjectKey, Probe*> to_resize;

@@ -79,17 +79,17 @@ void Add(Figures& figures, const std::string& name, const std::string& part, dou
   figures[absl::StrCat(name, "/", part)] += value;
 }
 
-absl::Status MeasureWindow(const Testbed& testbed, const Contender& contender,
+absl::Status MeasureWindow(const Testbed& testbed, const SystemUnderTest& system,
                            const std::string& phase, Figures& figures) {
   const absl::Duration window = kWindow * testbed.plan().interval;
   AuditLog audit(testbed.sandbox().dir());
   SNUG_RETURN_IF_ERROR(audit.ReadNew().status());
   std::map<std::string, absl::Duration> before;
-  for (const sandbox::Process& process : contender.processes) {
+  for (const sandbox::Process& process : system.processes) {
     SNUG_ASSIGN_OR_RETURN(before[process.name], CpuTimeOf(process));
   }
   SNUG_RETURN_IF_ERROR(testbed.Sleep(window));
-  for (const sandbox::Process& process : contender.processes) {
+  for (const sandbox::Process& process : system.processes) {
     SNUG_ASSIGN_OR_RETURN(const absl::Duration after, CpuTimeOf(process));
     Add(figures, phase + "_millicores", process.name,
         1000 * absl::FDivDuration(after - before.at(process.name), window));
@@ -103,9 +103,9 @@ absl::Status MeasureWindow(const Testbed& testbed, const Contender& contender,
   return absl::OkStatus();
 }
 
-absl::Status MeasureMemory(const Contender& contender, const std::string& prefix,
+absl::Status MeasureMemory(const SystemUnderTest& system, const std::string& prefix,
                            Figures& figures) {
-  for (const sandbox::Process& process : contender.processes) {
+  for (const sandbox::Process& process : system.processes) {
     SNUG_ASSIGN_OR_RETURN(const Memory memory, MemoryOf(process));
     Add(figures, prefix + "pss_mib", process.name, memory.pss_mib);
     Add(figures, prefix + "rss_mib", process.name, memory.rss_mib);
@@ -124,7 +124,7 @@ absl::Status CountWork(const Testbed& testbed, Figures& figures) {
 }
 
 // The bare client lists the watcher's kinds one after another, and keeps nothing.
-absl::Status MeasureColdStart(const Testbed& testbed, Contender& snug, Figures& figures) {
+absl::Status MeasureColdStart(const Testbed& testbed, SystemUnderTest& snug, Figures& figures) {
   Registry unused;
   std::vector<absl::Duration> lists;
   std::vector<absl::Duration> starts;
@@ -151,7 +151,7 @@ absl::Status MeasureColdStart(const Testbed& testbed, Contender& snug, Figures& 
 
 }  // namespace
 
-absl::StatusOr<Figures> Run(Testbed& testbed, Contender contender, const Progress& progress) {
+absl::StatusOr<Figures> Run(Testbed& testbed, SystemUnderTest system, const Progress& progress) {
   const Plan& plan = testbed.plan();
   Figures figures;
   progress("loading", figures);
@@ -160,31 +160,31 @@ absl::StatusOr<Figures> Run(Testbed& testbed, Contender contender, const Progres
                         plan.generated ? std::vector<std::string>() : MakeReviews(testbed));
 
   progress("warming up", figures);
-  SNUG_RETURN_IF_ERROR(Start(testbed, contender).status());
+  SNUG_RETURN_IF_ERROR(Start(testbed, system).status());
   SNUG_RETURN_IF_ERROR(testbed.Sleep(kWarmUp * plan.interval));
   SNUG_RETURN_IF_ERROR(AwaitAdvice(testbed));
 
   progress("at rest", figures);
-  SNUG_RETURN_IF_ERROR(MeasureWindow(testbed, contender, "rest", figures));
-  SNUG_RETURN_IF_ERROR(MeasureMemory(contender, "", figures));
-  if (contender.is_snug) SNUG_RETURN_IF_ERROR(CountWork(testbed, figures));
+  SNUG_RETURN_IF_ERROR(MeasureWindow(testbed, system, "rest", figures));
+  SNUG_RETURN_IF_ERROR(MeasureMemory(system, "", figures));
+  if (system.is_snug) SNUG_RETURN_IF_ERROR(CountWork(testbed, figures));
   if (plan.generated) return figures;
 
   progress("under churn", figures);
   Churn churn(testbed);
   SNUG_ASSIGN_OR_RETURN(figures["churn_pods_per_second"], churn.During([&] {
-    return MeasureWindow(testbed, contender, "churn", figures);
+    return MeasureWindow(testbed, system, "churn", figures);
   }));
-  SNUG_RETURN_IF_ERROR(MeasureMemory(contender, "churn_", figures));
+  SNUG_RETURN_IF_ERROR(MeasureMemory(system, "churn_", figures));
 
   progress("admissions", figures);
-  SNUG_RETURN_IF_ERROR(MeasureAdmissions(testbed, contender, reviews, figures));
+  SNUG_RETURN_IF_ERROR(MeasureAdmissions(testbed, system, reviews, figures));
   progress("reactions", figures);
-  SNUG_RETURN_IF_ERROR(MeasureReactions(testbed, contender, churn, figures));
-  if (!contender.is_snug) return figures;
+  SNUG_RETURN_IF_ERROR(MeasureReactions(testbed, system, churn, figures));
+  if (!system.is_snug) return figures;
 
   progress("cold starts", figures);
-  SNUG_RETURN_IF_ERROR(MeasureColdStart(testbed, contender, figures));
+  SNUG_RETURN_IF_ERROR(MeasureColdStart(testbed, system, figures));
   return figures;
 }
 

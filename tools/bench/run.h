@@ -11,6 +11,6 @@ namespace snug::bench {
 using Progress = std::function<void(const std::string& phase, const Figures&)>;
 
 // Loads the testbed, which must be up, then starts the contender and takes it through all phases.
-absl::StatusOr<Figures> Run(Testbed& testbed, Contender contender, const Progress& progress);
+absl::StatusOr<Figures> Run(Testbed& testbed, SystemUnderTest system, const Progress& progress);
 
 }  // namespace snug::bench

@@ -66,7 +66,7 @@ void AddAdvised(const Fleet& fleet, const Workload& workload, json vpa, absl::Ti
     pods.push_back(std::make_shared<v1::Pod>(Read(pod, apis::PodFromJson)));
     learner.AddUsage(*pods.back(), SampleOf(workload.PodKey(serial), now), now);
   }
-  learner.Review(pods, now);
+  learner.Refresh(pods, now);
 
   recommender::Findings findings = learner.FindingsFor(*policy, now);
   findings.containers = {"app", "proxy"};

@@ -40,10 +40,10 @@ void FeedInPlaceOfWatching(const Fleet& fleet, Process& watcher) {
 
 }  // namespace
 
-absl::StatusOr<Contender> Snug(Testbed& testbed) {
+absl::StatusOr<SystemUnderTest> Snug(Testbed& testbed) {
   const Plan& plan = testbed.plan();
   const sandbox::ProcessTable& table = testbed.sandbox().processes();
-  Contender snug{.is_snug = true, .admitting = {"mutator-0", "nats"}};
+  SystemUnderTest snug{.is_snug = true, .admitting = {"mutator-0", "nats"}};
   SNUG_ASSIGN_OR_RETURN(snug.processes.emplace_back(), table.Find("nats"));
   for (const std::string service : sandbox::kServices) {
     SNUG_ASSIGN_OR_RETURN(Process process, table.Find(service + "-0"));
@@ -72,7 +72,7 @@ absl::Status CheckPeerDir(const os::Path& dir) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Contender> Peer(Testbed& testbed) {
+absl::StatusOr<SystemUnderTest> Peer(Testbed& testbed) {
   const sandbox::Sandbox& sandbox = testbed.sandbox();
   SNUG_RETURN_IF_ERROR(
       sandbox.kubectl().Run({"delete", "mutatingwebhookconfiguration", "snug-mutator"}).status());
@@ -88,7 +88,8 @@ absl::StatusOr<Contender> Peer(Testbed& testbed) {
         "--webhook-port=" + port, "--client-ca-file=" + tls + ".crt",
         "--tls-cert-file=" + tls + ".crt", "--tls-private-key=" + tls + ".key"}}};
 
-  Contender peer{.admitting = {"admission-controller"}, .webhook_url = "https://127.0.0.1:" + port};
+  SystemUnderTest peer{.admitting = {"admission-controller"},
+                       .webhook_url = "https://127.0.0.1:" + port};
   for (const char* program : kPeerPrograms) {
     const std::string address = absl::StrCat("127.0.0.1:", testbed.ReservePort());
     std::vector<std::string> argv = {std::filesystem::absolute(testbed.plan().peer_dir) / program,
@@ -101,17 +102,17 @@ absl::StatusOr<Contender> Peer(Testbed& testbed) {
   return peer;
 }
 
-absl::StatusOr<absl::Duration> Start(const Testbed& testbed, Contender& contender) {
+absl::StatusOr<absl::Duration> Start(const Testbed& testbed, SystemUnderTest& system) {
   const sandbox::ProcessTable& table = testbed.sandbox().processes();
   std::error_code nothing_there;
   std::filesystem::remove_all(testbed.sandbox().dir() / "nats/jetstream", nothing_there);
 
   const Instant started = Instant::Now();
-  for (Process& process : contender.processes) {
+  for (Process& process : system.processes) {
     SNUG_ASSIGN_OR_RETURN(process, table.Start(process));
   }
   http::Client client;
-  for (const Process& process : contender.processes) {
+  for (const Process& process : system.processes) {
     SNUG_RETURN_IF_ERROR(
         testbed.Await(process.name, absl::Milliseconds(20), [&]() -> absl::StatusOr<bool> {
           if (!process.IsAlive())

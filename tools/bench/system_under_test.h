@@ -9,7 +9,7 @@
 namespace snug::bench {
 
 // The programs under measurement.
-struct Contender {
+struct SystemUnderTest {
   // Only Snug wakes sleepers, and says when it is in sync.
   bool is_snug = false;
   std::vector<sandbox::Process> processes;
@@ -19,14 +19,14 @@ struct Contender {
 };
 
 // The five services and nats-server, as the sandbox runs them, but without Prometheus.
-absl::StatusOr<Contender> Snug(Testbed& testbed);
+absl::StatusOr<SystemUnderTest> Snug(Testbed& testbed);
 
 // Fails unless the folder holds upstream's three programs.
 absl::Status CheckPeerDir(const os::Path& dir);
 // Those, told only where things are and how often to sample. Their webhook replaces Snug's.
-absl::StatusOr<Contender> Peer(Testbed& testbed);
+absl::StatusOr<SystemUnderTest> Peer(Testbed& testbed);
 
 // Starts all at once, with an empty bus, and returns the time until all are ready.
-absl::StatusOr<absl::Duration> Start(const Testbed& testbed, Contender& contender);
+absl::StatusOr<absl::Duration> Start(const Testbed& testbed, SystemUnderTest& system);
 
 }  // namespace snug::bench

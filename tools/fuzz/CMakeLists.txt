@@ -12,7 +12,7 @@ set_target_properties(snug-fuzz PROPERTIES EXCLUDE_FROM_ALL ON)
 if(SNUG_FUZZ)
   # These come as sources, since their libraries would double the time of the build.
   target_sources(snug_fuzz PRIVATE ../../libs/bus/messages.cc ../../libs/runtime/claims.cc
-                                   ../../../cli/replay/replay/csv.cc ../../../cli/replay/replay/trace.cc)
+                                   ../../cli/replay/csv.cc ../../cli/replay/trace.cc)
   target_link_libraries(snug_fuzz PRIVATE absl::str_format ${CSV_LIBRARY})
   execute_process(
     COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a

@@ -57,14 +57,15 @@ bool FuzzAdmission(absl::string_view input) {
       apis::LimitRangeFromJson(request->review["limitRange"]);
   if (!pod.ok() || !policy.ok()) return false;
 
-  sizing::Surroundings around;
-  around.policy = std::make_shared<v1::SizingPolicy>(*policy);
-  if (range.ok()) around.limit_ranges.push_back(std::make_shared<v1::LimitRange>(*range));
-  for (const sizing::Stage stage : {sizing::Stage::kAdmission, sizing::Stage::kRunning}) {
-    around.stage = stage;
-    const sizing::Plan plan = PlanPod(*pod, around, kNow);
-    apis::Verdict verdict{.warning = plan.Explain()};
-    if (plan.pod) verdict.patch = apis::AdmissionPatch(request->object, *pod, *plan.pod);
+  planner::PlanInputs inputs;
+  inputs.policy = std::make_shared<v1::SizingPolicy>(*policy);
+  if (range.ok()) inputs.limit_ranges.push_back(std::make_shared<v1::LimitRange>(*range));
+  for (const planner::Trigger trigger :
+       {planner::Trigger::kAdmission, planner::Trigger::kRunning}) {
+    inputs.trigger = trigger;
+    const planner::Decision decision = PlanPod(*pod, inputs, kNow);
+    apis::Verdict verdict{.warning = decision.Explain()};
+    if (decision.pod) verdict.patch = apis::AdmissionPatch(request->object, *pod, *decision.pod);
     Require(JsonDocument::Parse(AdmissionResponse(request->uid, verdict)).ok(),
             "the answer is JSON");
   }
@@ -88,7 +89,7 @@ bool FuzzObject(absl::string_view input) {
   apis::WorkloadFromScale("Widget", object).IgnoreError();
   apis::UsageFromPodMetrics(object, kNow).IgnoreError();
   apis::ValidateKatalystVpa(object, /*target_is_taken=*/false).IgnoreError();
-  apis::ReviewVpa(object);
+  apis::ValidateVpaObject(object);
   return true;
 }
 

@@ -112,7 +112,7 @@ bool FuzzHistory(absl::string_view input) {
     const absl::Time later = kSaved + absl::Hours(5);
     restored->AddCpu("pod", 100, later);
     restored->AddMemory("pod", 1 << 20, later);
-    restored->Review(later);
+    restored->Refresh(later);
     forecast::WorkloadHistory history;
     history.emplace("app", *std::move(restored));
     forecast::Advise(history, {});
@@ -126,7 +126,7 @@ std::string SavedHistory(forecast::Model model) {
     const absl::Time at = kSaved + absl::Hours(hour);
     history.AddCpu("pod", 250 + hour, at);
     history.AddMemory("pod", (300 + hour) << 20, at);
-    history.Review(at);
+    history.Refresh(at);
   }
   v1::SavedContainer saved;
   history.Save(saved);

@@ -26,7 +26,7 @@
 namespace snug::sandbox {
 namespace {
 
-using sizing::Reason;
+using planner::Reason;
 
 // A day takes 24 seconds.
 constexpr double kTimeScale = 3600;
@@ -38,11 +38,12 @@ bool IsAwake(const v1::Pod& pod) {
 }
 
 // The plan for a pod that has waited as long as any must.
-sizing::Plan EventualPlan(const Snapshot& snapshot, const v1::Pod& pod, sizing::Stage stage) {
-  sizing::Surroundings around = snapshot.Around(pod);
-  around.stage = stage;
-  around.pace.pod_age = absl::ZeroDuration();
-  return PlanPod(pod, around, absl::Now());
+planner::Decision EventualPlan(const Snapshot& snapshot, const v1::Pod& pod,
+                               planner::Trigger trigger) {
+  planner::PlanInputs inputs = snapshot.InputsFor(pod);
+  inputs.trigger = trigger;
+  inputs.thresholds.pod_age = absl::ZeroDuration();
+  return PlanPod(pod, inputs, absl::Now());
 }
 
 bool AllRun(const Snapshot& snapshot) { return snapshot.missing_pods == 0; }
@@ -61,11 +62,11 @@ bool QuotasAddUp(const Snapshot& snapshot) {
 
 bool AllAdvised(const Snapshot& snapshot) {
   return absl::c_all_of(snapshot.pods, [&](const v1::Pod& pod) {
-    const auto policy = snapshot.Around(pod).policy;
+    const auto policy = snapshot.InputsFor(pod).policy;
     const bool ours =
         policy && (policy->recommender() == "default" || policy->recommender() == "snug");
     return !ours || !IsAwake(pod) || !policy->status().advice().empty() ||
-           !policy->exact().sizes().empty();
+           !policy->katalyst().sizes().empty();
   });
 }
 
@@ -78,8 +79,8 @@ bool Follows(const v1::SizingPolicy& policy, const v1::UsageSummary& history) {
       return std::abs(entry.second.ToDouble() - wanted) <= 0.1 * entry.second.ToDouble();
     });
   };
-  if (policy.has_exact()) {
-    return absl::c_all_of(policy.exact().sizes(), [&](const v1::ContainerSizing& sizing) {
+  if (policy.has_katalyst()) {
+    return absl::c_all_of(policy.katalyst().sizes(), [&](const v1::ContainerSizing& sizing) {
       const v1::ContainerSummary* learned = FindNamed(history.containers(), sizing.container());
       return learned == nullptr || is_near(sizing.requests().uncapped_target(), learned->target());
     });
@@ -95,9 +96,9 @@ bool AllHaveADayOfHistory(const Snapshot& snapshot, const JsonDocument& historie
     const auto history = apis::UsageSummaryFromJson(object).value_or(v1::UsageSummary());
     return absl::c_none_of(history.containers(), std::mem_fn(&v1::ContainerSummary::thin)) &&
            absl::c_all_of(snapshot.pods, [&](const v1::Pod& pod) {
-             const auto policy = snapshot.Around(pod).policy;
+             const auto policy = snapshot.InputsFor(pod).policy;
              return !policy || pod.meta().namespace_() != history.meta().namespace_() ||
-                    !sizing::Targets(*policy, history.target()) || Follows(*policy, history);
+                    !workloads::Targets(*policy, history.target()) || Follows(*policy, history);
            });
   });
 }
@@ -110,17 +111,18 @@ bool AllResized(const Snapshot& snapshot) {
                         FindPositive(container.in_force().requests(), "cpu") ==
                             FindPositive(container.resources().requests(), "cpu");
                });
-           const sizing::Plan plan = EventualPlan(snapshot, pod, sizing::Stage::kRunning);
-           return (applied || pod.resize_infeasible()) && !plan.resizes && !plan.Evicts();
+           const planner::Decision decision =
+               EventualPlan(snapshot, pod, planner::Trigger::kRunning);
+           return (applied || pod.resize_infeasible()) && !decision.resizes && !decision.Evicts();
          });
 }
 
 // Whether advice can reach the pod's workload only through a new pod.
 bool NeedsReplacing(const Snapshot& snapshot, const v1::Pod& pod) {
-  const Reason reason = EventualPlan(snapshot, pod, sizing::Stage::kRunning).reason;
+  const Reason reason = EventualPlan(snapshot, pod, planner::Trigger::kRunning).reason;
   return (reason == Reason::kUpdateMode || reason == Reason::kQosClass ||
           reason == Reason::kWouldRestart) &&
-         IsAwake(pod) && EventualPlan(snapshot, pod, sizing::Stage::kAdmission).resizes;
+         IsAwake(pod) && EventualPlan(snapshot, pod, planner::Trigger::kAdmission).resizes;
 }
 
 class Demo {
@@ -226,7 +228,8 @@ class Demo {
     std::set<std::string> added;
     for (const v1::Pod& pod : latest_.pods) {
       const v1::ObjectRef workload = latest_.WorkloadOf(pod);
-      if (latest_.Around(pod).policy || !sizing::IsBuiltInKind(workload.kind()) || !IsAwake(pod))
+      if (latest_.InputsFor(pod).policy || !workloads::IsBuiltInKind(workload.kind()) ||
+          !IsAwake(pod))
         continue;
       SNUG_ASSIGN_OR_RETURN(const bool labelled, HasModeLabel(pod.meta().namespace_(), workload));
       if (labelled) continue;

@@ -68,17 +68,17 @@ std::string Used(const Snapshot& snapshot, const v1::Pod& pod, const std::string
 // `earlier` is a pod of the same workload from before, and the same pod if that still exists.
 Row ContainerRow(const Snapshot& after, const v1::Pod& earlier, const v1::Pod& pod,
                  const v1::Container& container) {
-  const v1::Pod awake = sizing::WithWakingSizes(earlier);
+  const v1::Pod awake = planner::WithWakingSizes(earlier);
   const v1::Container* was = FindNamed(awake.containers(), container.name());
-  const sizing::Surroundings around = after.Around(pod);
+  const planner::PlanInputs inputs = after.InputsFor(pod);
   const v1::ContainerAdvice* advice =
-      around.policy ? FindNamed(around.policy->status().advice(), container.name()) : nullptr;
+      inputs.policy ? FindNamed(inputs.policy->status().advice(), container.name()) : nullptr;
 
   std::string how =
       earlier.meta().uid() == pod.meta().uid() ? "resized in place" : "new pod, sized at admission";
   if (container.activity() == v1::ACTIVITY_ASLEEP) how = "asleep, shrunk in place";
   if (was == nullptr || SameSizes(was->resources(), container.resources())) {
-    how = absl::StrCat("unchanged: ", sizing::NameOf(PlanPod(pod, around, absl::Now()).reason));
+    how = absl::StrCat("unchanged: ", planner::NameOf(PlanPod(pod, inputs, absl::Now()).reason));
   } else if (!SameSizes(container.in_force(), container.resources())) {
     how = "resized, but the node has not applied it";
   }

@@ -166,7 +166,7 @@ void SetCondition(json& status, const std::string& type, const json& fields, abs
 Demand DefaultDemand(const v1::Pod& pod) {
   constexpr int kPercent = 30;
   Demand demand;
-  const v1::Pod awake = sizing::WithWakingSizes(pod);
+  const v1::Pod awake = planner::WithWakingSizes(pod);
   for (const v1::Container& container : awake.containers()) {
     const v1::Requirements& first =
         container.has_original() ? container.original() : container.resources();

@@ -92,15 +92,15 @@ absl::StatusOr<Snapshot> Snapshot::Read(kube::Client& client, const std::stop_to
   return snapshot;
 }
 
-sizing::Surroundings Snapshot::Around(const v1::Pod& pod) const {
+planner::PlanInputs Snapshot::InputsFor(const v1::Pod& pod) const {
   const std::string& ns = pod.meta().namespace_();
-  return {.policy = sizing::GoverningPolicy(pod.meta(), In(ns, policies), WorkloadsIn(ns)),
+  return {.policy = workloads::GoverningPolicy(pod.meta(), In(ns, policies), WorkloadsIn(ns)),
           .limit_ranges = In(ns, limit_ranges)};
 }
 
 v1::ObjectRef Snapshot::WorkloadOf(const v1::Pod& pod) const {
   const std::vector<v1::ObjectRef> targets =
-      sizing::TargetsOf(pod.meta(), WorkloadsIn(pod.meta().namespace_()));
+      workloads::TargetsOf(pod.meta(), WorkloadsIn(pod.meta().namespace_()));
   if (!targets.empty()) return targets.front();
   v1::ObjectRef itself;
   itself.set_kind("Pod");
@@ -108,7 +108,7 @@ v1::ObjectRef Snapshot::WorkloadOf(const v1::Pod& pod) const {
   return itself;
 }
 
-sizing::WorkloadLookup Snapshot::WorkloadsIn(const std::string& ns) const {
+workloads::WorkloadLookup Snapshot::WorkloadsIn(const std::string& ns) const {
   return [local = In(ns, workloads)](const v1::ObjectRef& ref) {
     const auto found = std::ranges::find_if(local, [&](const auto& workload) {
       return workload->kind() == ref.kind() && workload->meta().name() == ref.name();

@@ -19,7 +19,7 @@ struct Snapshot {
   // Those that are wanted, or there, but do not run.
   int64_t missing_pods = 0;
   PolicyList policies;
-  sizing::LimitRanges limit_ranges;
+  planner::LimitRanges limit_ranges;
   std::vector<std::shared_ptr<const v1::Workload>> workloads;
   std::vector<v1::ElasticQuota> quotas;
   std::map<ObjectKey, v1::PodUsage> usage;
@@ -27,12 +27,12 @@ struct Snapshot {
   static absl::StatusOr<Snapshot> Read(kube::Client& client, const std::stop_token& stop);
 
   // Of a running pod.
-  sizing::Surroundings Around(const v1::Pod& pod) const;
+  planner::PlanInputs InputsFor(const v1::Pod& pod) const;
   // Its top-most built-in controller, or the pod itself.
   v1::ObjectRef WorkloadOf(const v1::Pod& pod) const;
 
  private:
-  sizing::WorkloadLookup WorkloadsIn(const std::string& ns) const;
+  workloads::WorkloadLookup WorkloadsIn(const std::string& ns) const;
 };
 
 }  // namespace snug::sandbox

@@ -18,24 +18,25 @@
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/update_mode.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
-bool WantsNewPod(const v1::Pod& pod, const Surroundings& around, absl::Time now,
-                 const Steps& steps) {
-  if (IsResizing(pod) && !WaitedTooLong(pod, around.pace, now) && !IsStuck(pod, around.pace, now))
+bool WantsNewPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now,
+                 const Remarks& remarks) {
+  if (IsResizing(pod) && !WaitedTooLong(pod, inputs.thresholds, now) &&
+      !IsStuck(pod, inputs.thresholds, now))
     return false;
-  if (around.policy->mode() == v1::UPDATE_MODE_RECREATE) return true;
+  if (inputs.policy->mode() == v1::UPDATE_MODE_RECREATE) return true;
   const std::array blocks{Reason::kCannotResize, Reason::kQosClass, Reason::kOwnScheduler,
                           Reason::kNodeSize,     Reason::kNodeFull, Reason::kInfeasible};
-  return around.policy->mode() == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE &&
-         absl::c_any_of(blocks, [&](Reason block) { return Took(steps, block); });
+  return inputs.policy->mode() == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE &&
+         absl::c_any_of(blocks, [&](Reason block) { return Took(remarks, block); });
 }
 
 // One that dies within a second of each start is never resized while it runs, so its pod's cgroup
 // may still have the old limit. Only a new pod mends that.
-std::optional<Step> RescueFailed(const v1::Pod& pod, const v1::SizingPolicy& policy,
-                                 absl::Time now) {
+std::optional<Remark> RescueFailed(const v1::Pod& pod, const v1::SizingPolicy& policy,
+                                   absl::Time now) {
   for (const v1::Container& container : pod.containers()) {
     const std::optional<Quantity> limit = SizeOf(container.resources(), Resource::kMemory).limit;
     const std::optional<Quantity> most = MostForRescue(container);
@@ -47,8 +48,8 @@ std::optional<Step> RescueFailed(const v1::Pod& pod, const v1::SizingPolicy& pol
     const std::string why =
         absl::StrCat("is still OOM-killed at ", limit.value().ToString(), ", where rescues end; ");
     if (evicts && pod.meta().generation() > 1 && !WhyNeverEvicted(pod))
-      return Step{Reason::kEvicted, container.name(), why + "a new pod gets that from its start"};
-    return Step{Reason::kCannotResize, container.name(), why + "it leaks, or needs a new pod"};
+      return Remark{Reason::kEvicted, container.name(), why + "a new pod gets that from its start"};
+    return Remark{Reason::kCannotResize, container.name(), why + "it leaks, or needs a new pod"};
   }
   return std::nullopt;
 }
@@ -107,17 +108,17 @@ bool GrowsBy(double fraction, const v1::Pod& from, const v1::Pod& to) {
   });
 }
 
-bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Surroundings& around,
+bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const PlanInputs& inputs,
                        absl::Time now) {
-  const v1::Pod better = OnlyGains(pod, replacement, *around.policy);
-  const double least = around.pace.difference;
+  const v1::Pod better = OnlyGains(pod, replacement, *inputs.policy);
+  const double least = inputs.thresholds.difference;
   // Bounds that were drawn for resizing in place leave no slack.
   const bool far =
-      !ResizesInPlace(*around.policy) || GrowsBy(least, pod, better) || GrowsBy(least, better, pod);
-  if (far && IsDue(pod, better, *around.policy, around.pace, least, now)) return true;
+      !ResizesInPlace(*inputs.policy) || GrowsBy(least, pod, better) || GrowsBy(least, better, pod);
+  if (far && IsDue(pod, better, *inputs.policy, inputs.thresholds, least, now)) return true;
   // Or it is below a floor that its replacement would not be below.
   const auto below_floor = [&](const v1::Pod& each) {
-    return Grows(each, FitGoals(each, {.floors = true}, around, now).pod);
+    return Grows(each, FitTargets(each, {.floors = true}, inputs, now).pod);
   };
   return below_floor(pod) && !below_floor(replacement);
 }
@@ -130,54 +131,55 @@ std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod) {
   return std::nullopt;
 }
 
-void ConsiderReplacing(const v1::Pod& pod, const Surroundings& around, absl::Time now,
-                       Draft& draft) {
-  if (std::optional<Step> failed = RescueFailed(pod, *around.policy, now))
-    return draft.steps.push_back(*std::move(failed));
+void ConsiderReplacing(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, Draft& draft) {
+  if (std::optional<Remark> failed = RescueFailed(pod, *inputs.policy, now))
+    return draft.remarks.push_back(*std::move(failed));
   const bool boosted = absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::boosted));
-  if (!WantsNewPod(pod, around, now, draft.steps) || WhyNeverEvicted(pod) || boosted) return;
+  if (!WantsNewPod(pod, inputs, now, draft.remarks) || WhyNeverEvicted(pod) || boosted) return;
   const v1::Pod actual = IsResizing(pod) ? AsItRuns(pod) : pod;
-  const v1::Pod requested = AsRequested(actual, around.limit_ranges);
-  Surroundings then = around;
-  then.stage = Stage::kAdmission;
+  const v1::Pod requested = AsRequested(actual, inputs.limit_ranges);
+  PlanInputs then = inputs;
+  then.trigger = Trigger::kAdmission;
   then.stale = false;
-  const Aims aims = AimsAtCreation(requested, then);
-  Draft next = FitGoals(requested, aims, then, now);
+  const EnabledTargets enabled = TargetsAtCreation(requested, then);
+  Draft next = FitTargets(requested, enabled, then, now);
   KeepUnobserved(actual, next.pod);
   if (!IsWorthAnEviction(actual, next.pod, then, now)) return;
 
   if (Grows(requested, next.pod))
-    StayWithin(around.room({&next.pod, Stage::kAdmission}), around.limit_ranges, requested, next);
-  std::erase_if(next.steps, [](const Step& step) { return !IsObstacle(step.reason); });
+    StayWithin(inputs.headroom({&next.pod, Trigger::kAdmission}), inputs.limit_ranges, requested,
+               next);
+  std::erase_if(next.remarks, [](const Remark& remark) { return !IsObstacle(remark.reason); });
   // The replacement must be possible to create.
-  std::optional<Step> refusal = FindViolation(next.pod, around.limit_ranges);
-  if (!refusal) refusal = FindUnstated(around.resource_quotas, next.pod);
-  if (refusal) return draft.steps.push_back(*std::move(refusal));
-  absl::c_move(next.steps, std::back_inserter(draft.steps));
+  std::optional<Remark> refusal = FindViolation(next.pod, inputs.limit_ranges);
+  if (!refusal) refusal = FindUnstated(inputs.resource_quotas, next.pod);
+  if (refusal) return draft.remarks.push_back(*std::move(refusal));
+  absl::c_move(next.remarks, std::back_inserter(draft.remarks));
   if (!IsWorthAnEviction(actual, next.pod, then, now)) return;
 
-  std::optional<Step> wait = UnmetRequirement(actual, next.pod, *around.policy);
-  if (around.stale)
-    wait = Step{Reason::kStaleView, "", "nothing is evicted while Snug is out of sync"};
+  std::optional<Remark> wait = UnmetRequirement(actual, next.pod, *inputs.policy);
+  if (inputs.stale)
+    wait = Remark{Reason::kStaleView, "", "nothing is evicted while Snug is out of sync"};
   if (!wait) {
-    const std::optional<Step> no_shrink =
-        aims.no_shrink ? aims.no_shrink : AwaitTrial(actual, around, now, next);
+    const std::optional<Remark> no_shrink =
+        enabled.no_shrink ? enabled.no_shrink : AwaitCanary(actual, inputs, now, next);
     // Real growth waits for nothing, even if something else shrinks with it.
-    if (!GrowsBy(around.pace.difference, actual, next.pod) && !ShrinksOf(actual, next.pod).empty())
+    if (!GrowsBy(inputs.thresholds.difference, actual, next.pod) &&
+        !ShrinksOf(actual, next.pod).empty())
       wait = no_shrink;
   }
-  if (wait) return draft.steps.push_back(*std::move(wait));
+  if (wait) return draft.remarks.push_back(*std::move(wait));
 
-  draft.trial = std::move(next.trial);
+  draft.canary = std::move(next.canary);
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Requirements& from = actual.containers(i).resources();
     const v1::Requirements& to = next.pod.containers(i).resources();
     if (SameSizes(from, to)) continue;
-    draft.steps.push_back(
+    draft.remarks.push_back(
         {Reason::kEvicted, pod.containers(i).name(),
          absl::StrCat("from ", Describe(from), " to ", Describe(to), " in a new pod, as ",
-                      around.policy->meta().name(), " advises")});
+                      inputs.policy->meta().name(), " advises")});
   }
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -4,14 +4,13 @@
 
 #include "libs/planner/decision.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 
 // Why the pod is never evicted, whatever its size.
 std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod);
 
 // For a draft that resizes nothing: adds the step kEvicted if the VPA's mode allows an eviction, a
 // resize will not do, and the pod's replacement would be better off by enough.
-void ConsiderReplacing(const v1::Pod& pod, const Surroundings& around, absl::Time now,
-                       Draft& draft);
+void ConsiderReplacing(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, Draft& draft);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -33,8 +33,8 @@ TEST_F(ReplaceTest, ABestEffortPodIsEvictedOnlyIfTheModeAllows) {
 
 TEST_F(ReplaceTest, NeverEvictsIntoASizeThatNoNodeHas) {
   Advise("-/10Gi");
-  around.room = [](const sizing::Growth&) {
-    return sizing::Ceilings{
+  inputs.headroom = [](const planner::Growth&) {
+    return planner::Ceilings{
         {.resource = Resource::kMemory, .most = Q("7Gi"), .reason = Reason::kNodeSize}};
   };
   EXPECT_THAT(Plan(RunningPod("-/1Gi")).Explain(),
@@ -46,22 +46,22 @@ TEST_F(ReplaceTest, NeverEvictsIntoASizeThatNoNodeHas) {
 TEST_F(ReplaceTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
   const v1::Pod sized = Admitted(RunningPod("1/1Gi"));
   now += absl::Hours(24);
-  around.shrinking_stopped = true;
+  inputs.shrinking_stopped = true;
   EXPECT_FALSE(Plan(sized).Evicts());
-  around.shrinking_stopped = false;
+  inputs.shrinking_stopped = false;
   Advise("4/511772986");
   const v1::Pod large = Admitted(RunningPod("1/1Gi"));
   Advise("5/511772986");
-  around.room = [](const sizing::Growth& growth) {
+  inputs.headroom = [](const planner::Growth& growth) {
     EXPECT_EQ(growth.wanted->meta().uid(), "");
-    return sizing::Ceilings{
+    return planner::Ceilings{
         {.resource = Resource::kCpu, .most = Q("2"), .reason = Reason::kResourceQuota}};
   };
   EXPECT_EQ(Planned(large), "ResourceQuota");
 }
 
 TEST_F(ReplaceTest, ALittleGrowthDoesNotLetAShrinkSkipItsTrial) {
-  record.mutable_trial()->set_pod_uid("another");
+  record.mutable_canary()->set_pod_uid("another");
   EXPECT_EQ(Planned("295m/4Gi"), "OnTrial");
   EXPECT_EQ(Planned("100m/4Gi"), "Evicted");
 }
@@ -96,7 +96,7 @@ TEST_F(ReplaceTest, SparesASleeperAStaleViewAndAContainerThatAdmissionDidNotSee)
   pod = RunningPod("1/1Gi");
   pod.add_observed_containers("other");
   EXPECT_EQ(Planned(pod), "NearAdvice");
-  around.stale = true;
+  inputs.stale = true;
   EXPECT_EQ(Planned("100m/64Mi"), "StaleView");
 }
 
@@ -123,7 +123,7 @@ TEST_F(ReplaceTest, ADeferredResizeLeadsToAnEvictionOnlyAfterItsTimeout) {
 
 TEST_F(ReplaceTest, FallsBackOnAnEvictionInAClusterThatCannotResize) {
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
-  around.cluster_resizes = false;
+  inputs.cluster_resizes = false;
   EXPECT_EQ(Planned("1/1Gi"), "Evicted");
   EXPECT_EQ(Planned("290m/490Mi"), "CannotResize");
 }

@@ -8,7 +8,7 @@
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 // The kernel rounds CPU, so the allocation is the better guide if it is still that of the old size.
@@ -26,19 +26,19 @@ Size SizeInForce(const v1::Container& container, Resource resource, bool old_all
 
 }  // namespace
 
-std::optional<Step> WhyNotInPlace(const v1::Pod& pod, const Surroundings& around) {
-  if (!around.cluster_resizes)
-    return Step{Reason::kCannotResize, "", "this cluster does not resize pods in place"};
+std::optional<Remark> WhyNotInPlace(const v1::Pod& pod, const PlanInputs& inputs) {
+  if (!inputs.cluster_resizes)
+    return Remark{Reason::kCannotResize, "", "this cluster does not resize pods in place"};
   if (pod.fixed_size())
-    return Step{Reason::kCannotResize, "", "static pods and Windows pods cannot be resized"};
-  if (around.only_at_creation) {
-    return Step{
+    return Remark{Reason::kCannotResize, "", "static pods and Windows pods cannot be resized"};
+  if (inputs.only_at_creation) {
+    return Remark{
         Reason::kOwnScheduler, "",
         "a pod under an ElasticQuota with a scheduler of its own is sized only at creation"};
   }
   if (QosClassOf(pod) == QosClass::kBestEffort)
-    return Step{Reason::kQosClass, "", "a BestEffort pod can be given requests only at creation"};
-  return FindMissingDefault(pod, around.limit_ranges);
+    return Remark{Reason::kQosClass, "", "a BestEffort pod can be given requests only at creation"};
+  return FindMissingDefault(pod, inputs.limit_ranges);
 }
 
 v1::Pod AsItRuns(const v1::Pod& pod) {
@@ -61,24 +61,26 @@ bool IsResizing(const v1::Pod& pod) {
          pod.resizing_unix_seconds() != 0;
 }
 
-bool WaitedTooLong(const v1::Pod& pod, const Pace& pace, absl::Time now) {
+bool WaitedTooLong(const v1::Pod& pod, const Thresholds& thresholds, absl::Time now) {
   return pod.resize_deferred_unix_seconds() != 0 &&
-         Since(pod.resize_deferred_unix_seconds(), now) > pace.deferral;
+         Since(pod.resize_deferred_unix_seconds(), now) > thresholds.deferral;
 }
 
-std::optional<Step> WaitsForRoom(const v1::Pod& pod, const Pace& pace, absl::Time now) {
+std::optional<Remark> WaitsForHeadroom(const v1::Pod& pod, const Thresholds& thresholds,
+                                       absl::Time now) {
   const int64_t since = pod.resize_deferred_unix_seconds();
-  if (since == 0 || Since(since, now) <= std::min(pace.deferral, absl::Seconds(5)))
+  if (since == 0 || Since(since, now) <= std::min(thresholds.deferral, absl::Seconds(5)))
     return std::nullopt;
-  return Step{
+  return Remark{
       Reason::kNodeFull, "",
       absl::StrCat("node ", pod.node_name(), " has no room for ", Describe(TotalRequests(pod)))};
 }
 
-bool IsStuck(const v1::Pod& pod, const Pace& pace, absl::Time now) {
+bool IsStuck(const v1::Pod& pod, const Thresholds& thresholds, absl::Time now) {
   if (pod.resize_infeasible()) return true;
-  return pod.resizing_unix_seconds() != 0 && Since(pod.resizing_unix_seconds(), now) >
-                                                 (pod.resize_fails() ? pace.deferral : pace.stall);
+  return pod.resizing_unix_seconds() != 0 &&
+         Since(pod.resizing_unix_seconds(), now) >
+             (pod.resize_fails() ? thresholds.deferral : thresholds.stall);
 }
 
 const v1::RefusedSize* RefusalOf(const v1::Pod& pod, const v1::SizingRecord& record) {
@@ -87,8 +89,8 @@ const v1::RefusedSize* RefusalOf(const v1::Pod& pod, const v1::SizingRecord& rec
   return found == record.refused().end() ? nullptr : &*found;
 }
 
-std::optional<Step> RepeatsRefusal(const v1::Pod& pod, const v1::Pod& planned,
-                                   const v1::SizingRecord& record) {
+std::optional<Remark> RepeatsRefusal(const v1::Pod& pod, const v1::Pod& planned,
+                                     const v1::SizingRecord& record) {
   constexpr double kNearly = 0.9;
   const v1::RefusedSize* refusal = RefusalOf(pod, record);
   if (refusal == nullptr) return std::nullopt;
@@ -105,8 +107,8 @@ std::optional<Step> RepeatsRefusal(const v1::Pod& pod, const v1::Pod& planned,
   if (refused == present ? wanted != present : !absl::c_all_of(kResources, goes_as_far))
     return std::nullopt;
 
-  return Step{Reason::kInfeasible, "",
-              absl::StrCat("the node could not give the pod ", Describe(refused))};
+  return Remark{Reason::kInfeasible, "",
+                absl::StrCat("the node could not give the pod ", Describe(refused))};
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -8,7 +8,7 @@
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/selector.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 Charge::Scope ScopeOf(const v1::Pod& pod) {
@@ -128,7 +128,7 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
           Find(of_limits ? quota.used().limits() : quota.used().requests(), name);
       if (used && growth.wanted->meta().uid().empty())
         most = std::min(most, FromProto(hard.at(name)) - *used);
-      if (!growth.urgent || growth.stage == Stage::kAdmission)
+      if (!growth.urgent || growth.trigger == Trigger::kAdmission)
         most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
       ceilings.push_back({resource, of_limits, most, Reason::kResourceQuota,
                           "ResourceQuota " + quota.meta().name()});
@@ -137,7 +137,8 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
   return ceilings;
 }
 
-std::optional<Step> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas, const v1::Pod& pod) {
+std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas,
+                                   const v1::Pod& pod) {
   for (const auto& quota : quotas) {
     if (!IsInScope(pod, *quota)) continue;
     for (const v1::Container& container : pod.containers()) {
@@ -146,9 +147,9 @@ std::optional<Step> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas, co
         const Size size = SizeOf(container.resources(), resource);
         const bool lacks_limit = hard.limit && !size.limit;
         if (!lacks_limit && (!hard.request || size.request)) continue;
-        return Step{Reason::kResourceQuota, container.name(),
-                    absl::StrCat("has no ", NameOf(resource), lacks_limit ? " limit" : " request",
-                                 ", which ResourceQuota ", quota->meta().name(), " requires")};
+        return Remark{Reason::kResourceQuota, container.name(),
+                      absl::StrCat("has no ", NameOf(resource), lacks_limit ? " limit" : " request",
+                                   ", which ResourceQuota ", quota->meta().name(), " requires")};
       }
     }
   }
@@ -195,4 +196,4 @@ Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
   return best;
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -8,7 +8,7 @@
 #include "snug/v1/workload.pb.h"
 
 // How much room quotas and nodes leave a pod.
-namespace snug::sizing {
+namespace snug::planner {
 
 // What quotas count of a pod, or of several that the same scopes select.
 struct Charge {
@@ -43,7 +43,7 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
                     const Neighbours& neighbours);
 
 // A quota on a request or limit refuses any resize of a pod in which a container lacks that.
-std::optional<Step> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas, const v1::Pod& pod);
+std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas, const v1::Pod& pod);
 
 // A namespace may grow to its `min`, and beyond that by an equal share of what the other quotas
 // leave unused, up to its `max`. Only `max` limits what is urgent, or a resource that no `min`
@@ -62,4 +62,4 @@ struct Nodes {
 // no node that the pod may use, there is no ceiling.
 Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

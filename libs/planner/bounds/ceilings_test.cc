@@ -16,8 +16,8 @@ class NodeSizeTest : public PlannerFixture {
     Advise("-/5Gi");
     AddAdvice(policy, "twin", "-/5Gi");
     AddContainer(pod, "twin", "-/1Gi");
-    around.stage = Stage::kAdmission;
-    around.room = [this](const sizing::Growth& growth) {
+    inputs.trigger = Trigger::kAdmission;
+    inputs.headroom = [this](const planner::Growth& growth) {
       return CeilingsOf({nodes, daemon_sets, largest_to_come}, growth);
     };
   }
@@ -69,7 +69,7 @@ TEST_F(NodeSizeTest, WhereNodesComeOnDemandTheFlagIsTheCapAndNoNodeIsNone) {
   AddNode("small", "4/4Gi");
   largest_to_come = FromProto(Amounts("-/6Gi"));
   EXPECT_EQ(Planned(pod), "-/3Gi");
-  around.stage = Stage::kRunning;
+  inputs.trigger = Trigger::kRunning;
   pod.set_node_name("small");
   EXPECT_EQ(Planned(pod), "-/2Gi");
 }
@@ -84,7 +84,7 @@ class QuotaTest : public PlannerFixture {
  protected:
   QuotaTest() {
     Advise("4/-");
-    around.room = [this](const sizing::Growth& growth) {
+    inputs.headroom = [this](const planner::Growth& growth) {
       return elastic.empty() ? CeilingsOf(quota, growth, neighbours)
                              : CeilingsOf(*elastic.front(), elastic, growth, neighbours);
     };
@@ -99,13 +99,13 @@ class QuotaTest : public PlannerFixture {
     elastic.push_back(each);
   }
 
-  static std::vector<sizing::Charge> Running(absl::string_view sizes) {
-    return {sizing::Charge::Of(RunningPod(sizes))};
+  static std::vector<planner::Charge> Running(absl::string_view sizes) {
+    return {planner::Charge::Of(RunningPod(sizes))};
   }
 
   v1::ResourceQuota quota;
   ObjectList<v1::ElasticQuota> elastic;
-  sizing::Neighbours neighbours;
+  planner::Neighbours neighbours;
 };
 
 TEST_F(QuotaTest, LeavesRoomInAResourceQuotaForEveryReplicaAndTheSurge) {
@@ -130,7 +130,7 @@ TEST_F(QuotaTest, IgnoresAResourceQuotaOfAnotherScope) {
 
 TEST_F(QuotaTest, APodThatLacksWhatAQuotaRequiresStaysAsItIs) {
   *quota.mutable_hard() = Sizes("-/- 100/-");
-  around.resource_quotas = {std::make_shared<v1::ResourceQuota>(quota)};
+  inputs.resource_quotas = {std::make_shared<v1::ResourceQuota>(quota)};
   EXPECT_THAT(Plan(RunningPod("1/-")).Explain(), HasSubstr("app: has no cpu limit"));
 }
 
@@ -159,7 +159,7 @@ TEST_F(QuotaTest, AMissingMinIsZeroAndAMissingMaxIsUnbounded) {
 
 TEST_F(QuotaTest, OnlyMaxLimitsARescueAndAStaleViewBorrowsNothing) {
   AddElastic("4/1Gi", "-/3Gi");
-  around.stale = true;
+  inputs.stale = true;
   EXPECT_EQ(Planned("1/-"), "StaleView");
   policy.clear_status();
   record.add_rescues()->set_name("app");
@@ -179,11 +179,11 @@ TEST(OwnershipTest, AFieldScalerOwnsTheResourceThatItsPathEndsIn) {
     scaler->add_policies()->set_path(path);
   }
   std::vector<std::string> owned;
-  for (const sizing::OtherOwner& each :
-       sizing::OwnedByFieldScalers({scaler}, scaler->target(), {}, pod))
+  for (const planner::OtherOwner& each :
+       planner::OwnedByFieldScalers({scaler}, scaler->target(), {}, pod))
     owned.push_back(each.container + " " + NameOf(each.resource));
   EXPECT_THAT(owned, testing::ElementsAre("app cpu", "mesh memory"));
-  EXPECT_TRUE(sizing::OwnedByFieldScalers({scaler}, v1::ObjectRef(), {}, pod).empty());
+  EXPECT_TRUE(planner::OwnedByFieldScalers({scaler}, v1::ObjectRef(), {}, pod).empty());
 }
 
 }  // namespace

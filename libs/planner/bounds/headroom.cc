@@ -8,7 +8,7 @@
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/resources/pod_totals.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 // Shares of the way from one size to another are counted in these steps.
@@ -21,14 +21,14 @@ Quantity ChargeUnder(const Ceiling& ceiling, const v1::Pod& pod) {
                     NameOf(ceiling.resource));
 }
 
-std::optional<Step> Excess(const Ceiling& ceiling, const v1::Pod& pod, const v1::Pod& planned) {
+std::optional<Remark> Excess(const Ceiling& ceiling, const v1::Pod& pod, const v1::Pod& planned) {
   const Quantity wanted = ChargeUnder(ceiling, planned);
   if (wanted <= ceiling.most || wanted <= ChargeUnder(ceiling, pod)) return std::nullopt;
-  return Step{ceiling.reason, "",
-              absl::StrCat(NameOf(ceiling.resource), ceiling.of_limits ? " limits" : " requests",
-                           " of ", wanted.ToString(), " are more than the ",
-                           std::max(ceiling.most, Quantity()).ToString(), " that ", ceiling.source,
-                           " leaves the pod")};
+  return Remark{ceiling.reason, "",
+                absl::StrCat(NameOf(ceiling.resource), ceiling.of_limits ? " limits" : " requests",
+                             " of ", wanted.ToString(), " are more than the ",
+                             std::max(ceiling.most, Quantity()).ToString(), " that ",
+                             ceiling.source, " leaves the pod")};
 }
 
 Quantity Between(Resource resource, const std::optional<Quantity>& from,
@@ -62,11 +62,11 @@ Size MoveRequest(Resource resource, const Size& from, const Size& to, int64_t sh
 // Then the limit goes where that request would have it.
 Size MoveLimit(Resource resource, const Size& from, const Size& to, int64_t share) {
   if (!from.request || !from.limit || !to.limit) return from;
-  const Quantity goal =
+  const Quantity target_size =
       from.request == to.request
           ? *to.limit
           : std::max(*from.limit, std::min(*to.limit, LimitFor(resource, *from.request, to)));
-  return {.request = from.request, .limit = Between(resource, from.limit, goal, share)};
+  return {.request = from.request, .limit = Between(resource, from.limit, target_size, share)};
 }
 
 // Looks for the valid size that is nearest to the wanted one, in one resource.
@@ -80,10 +80,10 @@ class Approach {
         from_(from),
         wanted_(wanted) {}
 
-  std::optional<Step> Fault(const v1::Pod& pod) const {
+  std::optional<Remark> Fault(const v1::Pod& pod) const {
     for (const Ceiling& ceiling : ceilings_) {
       if (ceiling.resource != resource_) continue;
-      if (std::optional<Step> excess = Excess(ceiling, from_, pod)) return excess;
+      if (std::optional<Remark> excess = Excess(ceiling, from_, pod)) return excess;
     }
     return FindPodViolation(pod, resource_, limit_ranges_);
   }
@@ -184,10 +184,10 @@ bool Grows(const v1::Pod& pod, const v1::Pod& planned) {
   return false;
 }
 
-std::optional<Step> FindExcess(const Ceilings& ceilings, const v1::Pod& pod,
-                               const v1::Pod& planned) {
+std::optional<Remark> FindExcess(const Ceilings& ceilings, const v1::Pod& pod,
+                                 const v1::Pod& planned) {
   for (const Ceiling& ceiling : ceilings) {
-    if (std::optional<Step> excess = Excess(ceiling, pod, planned)) return excess;
+    if (std::optional<Remark> excess = Excess(ceiling, pod, planned)) return excess;
   }
   return std::nullopt;
 }
@@ -197,7 +197,7 @@ void StayWithin(const Ceilings& ceilings, const LimitRanges& limit_ranges, const
   if (!Resizes(pod, draft.pod)) return;
   for (const Resource resource : kResources) {
     const Approach approach(resource, ceilings, limit_ranges, pod, draft.pod);
-    std::optional<Step> fault = approach.Fault(draft.pod);
+    std::optional<Remark> fault = approach.Fault(draft.pod);
     if (!fault) continue;
     const std::optional<v1::Pod> nearest = approach.Nearest();
     if (!nearest && fault->reason == Reason::kLimitRange) continue;
@@ -207,8 +207,8 @@ void StayWithin(const Ceilings& ceilings, const LimitRanges& limit_ranges, const
     }
     absl::StrAppend(&fault->detail, ", so it requests ",
                     FindOrZero(TotalRequests(draft.pod), NameOf(resource)).ToString());
-    draft.steps.push_back(*std::move(fault));
+    draft.remarks.push_back(*std::move(fault));
   }
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -5,14 +5,14 @@
 #include "libs/planner/decision.h"
 
 // The bounds on a pod as a whole.
-namespace snug::sizing {
+namespace snug::planner {
 
 // Whether any request or limit of `planned` is higher.
 bool Grows(const v1::Pod& pod, const v1::Pod& planned);
 
 // The first ceiling that `planned` grows through.
-std::optional<Step> FindExcess(const Ceilings& ceilings, const v1::Pod& pod,
-                               const v1::Pod& planned);
+std::optional<Remark> FindExcess(const Ceilings& ceilings, const v1::Pod& pod,
+                                 const v1::Pod& planned);
 
 // Takes the draft back toward `pod`, limits before requests and all containers alike, until it
 // respects the ceilings and the LimitRanges for pods. If no size on the way does, it respects at
@@ -20,4 +20,4 @@ std::optional<Step> FindExcess(const Ceilings& ceilings, const v1::Pod& pod,
 void StayWithin(const Ceilings& ceilings, const LimitRanges& limit_ranges, const v1::Pod& pod,
                 Draft& draft);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -6,7 +6,7 @@
 
 #include "libs/resources/pod_totals.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 using Items = google::protobuf::RepeatedPtrField<v1::LimitRangeItem>;
@@ -52,8 +52,8 @@ std::optional<std::string> BrokenRule(const Range& range, const Size& size) {
   return std::nullopt;
 }
 
-Step Violation(const v1::LimitRange& range, Resource resource, const std::string& container,
-               const std::string& rule) {
+Remark Violation(const v1::LimitRange& range, Resource resource, const std::string& container,
+                 const std::string& rule) {
   return {Reason::kLimitRange, container,
           absl::StrCat("the new size would break the ", NameOf(resource), " ", rule,
                        " in LimitRange ", range.meta().name())};
@@ -122,7 +122,7 @@ v1::Pod WithDefaults(v1::Pod pod, const LimitRanges& limit_ranges) {
   return pod;
 }
 
-std::optional<Step> FindMissingDefault(const v1::Pod& pod, const LimitRanges& limit_ranges) {
+std::optional<Remark> FindMissingDefault(const v1::Pod& pod, const LimitRanges& limit_ranges) {
   const auto count = [](const v1::Container& each) {
     return each.resources().requests().size() + each.resources().limits().size();
   };
@@ -130,14 +130,14 @@ std::optional<Step> FindMissingDefault(const v1::Pod& pod, const LimitRanges& li
     const v1::Pod defaulted = WithDefaults(pod, {limit_range});
     for (int i = 0; i < pod.containers_size(); ++i) {
       if (count(defaulted.containers(i)) == count(pod.containers(i))) continue;
-      return Step{Reason::kCannotResize, pod.containers(i).name(),
-                  "a resize would add the defaults of LimitRange " + limit_range->meta().name()};
+      return Remark{Reason::kCannotResize, pod.containers(i).name(),
+                    "a resize would add the defaults of LimitRange " + limit_range->meta().name()};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Step> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges) {
+std::optional<Remark> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges) {
   for (const Resource resource : kResources) {
     for (const auto& limit_range : limit_ranges) {
       const Range range = ContainerRange({limit_range}, resource);
@@ -146,14 +146,14 @@ std::optional<Step> FindViolation(const v1::Pod& pod, const LimitRanges& limit_r
           return Violation(*limit_range, resource, container.name(), *rule);
       }
     }
-    if (std::optional<Step> violation = FindPodViolation(pod, resource, limit_ranges))
+    if (std::optional<Remark> violation = FindPodViolation(pod, resource, limit_ranges))
       return violation;
   }
   return std::nullopt;
 }
 
-std::optional<Step> FindPodViolation(const v1::Pod& pod, Resource resource,
-                                     const LimitRanges& limit_ranges) {
+std::optional<Remark> FindPodViolation(const v1::Pod& pod, Resource resource,
+                                       const LimitRanges& limit_ranges) {
   for (const auto& limit_range : limit_ranges) {
     if (limit_range->per_pod().empty()) continue;
     if (const auto rule = BrokenRule(PodRange({limit_range}, resource), PodSize(pod, resource)))
@@ -162,4 +162,4 @@ std::optional<Step> FindPodViolation(const v1::Pod& pod, Resource resource,
   return std::nullopt;
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

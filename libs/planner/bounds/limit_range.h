@@ -5,7 +5,7 @@
 #include "libs/planner/decision.h"
 #include "libs/resources/size.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 
 // The strictest of what a namespace's LimitRanges say about one resource.
 struct Range {
@@ -29,12 +29,12 @@ Range PodRange(const LimitRanges& limit_ranges, Resource resource);
 // The pod with the requests and limits that the API server fills in where they are missing.
 v1::Pod WithDefaults(v1::Pod pod, const LimitRanges& limit_ranges);
 // It does so in a resize too, which would give an older pod a limit that nobody chose for it.
-std::optional<Step> FindMissingDefault(const v1::Pod& pod, const LimitRanges& limit_ranges);
+std::optional<Remark> FindMissingDefault(const v1::Pod& pod, const LimitRanges& limit_ranges);
 
 // The first rule on CPU or memory that the pod breaks, as the LimitRanger plugin checks them.
-std::optional<Step> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges);
+std::optional<Remark> FindViolation(const v1::Pod& pod, const LimitRanges& limit_ranges);
 // The same, for one resource and only the rules for the pod as a whole.
-std::optional<Step> FindPodViolation(const v1::Pod& pod, Resource resource,
-                                     const LimitRanges& limit_ranges);
+std::optional<Remark> FindPodViolation(const v1::Pod& pod, Resource resource,
+                                       const LimitRanges& limit_ranges);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

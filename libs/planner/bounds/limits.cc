@@ -10,7 +10,7 @@
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 constexpr int64_t kMemoryHeadroomPercent = 15;
@@ -36,31 +36,32 @@ Size FirstSize(const v1::Container& container, Resource resource) {
 // Fits one resource of one container.
 class Fitter {
  public:
-  Fitter(const v1::Container& container, Resource resource, const Aims& aims,
-         const Surroundings& around, Steps& steps)
+  Fitter(const v1::Container& container, Resource resource, const EnabledTargets& enabled,
+         const PlanInputs& inputs, Remarks& remarks)
       : container_(container),
         resource_(resource),
-        aims_(aims),
-        around_(around),
-        policy_(PolicyFor(*around.policy, container.name())),
+        enabled_(enabled),
+        around_(inputs),
+        policy_(PolicyFor(*inputs.policy, container.name())),
         present_(SizeOf(container.resources(), resource)),
-        range_(ContainerRange(around.limit_ranges, resource)),
-        running_(around.stage == Stage::kRunning),
-        guaranteed_(aims.keep_guaranteed && (running_ || !policy_.leaves_limits())),
-        steps_(steps) {}
+        range_(ContainerRange(inputs.limit_ranges, resource)),
+        running_(inputs.trigger == Trigger::kRunning),
+        guaranteed_(enabled.keep_guaranteed && (running_ || !policy_.leaves_limits())),
+        remarks_(remarks) {}
 
-  Size Fit(const Goal& goal, absl::Time now) {
-    const Quantity request = WithinRange("request", goal.request);
+  Size Fit(const TargetSize& target_size, absl::Time now) {
+    const Quantity request = WithinRange("request", target_size.request);
     Size size = present_.limit && present_.limit->IsPositive()
-                    ? WithLimit(goal, request, *present_.limit)
+                    ? WithLimit(target_size, request, *present_.limit)
                     : Size{.request = request, .limit = present_.limit};
-    if (MustNotShrink(goal) && IsSmaller(size, present_)) {
+    if (MustNotShrink(target_size) && IsSmaller(size, present_)) {
       // Use is no obstacle to a shrink that is not going to happen.
-      std::erase_if(steps_, [this](const Step& step) {
-        return step.reason == Reason::kMemoryInUse && step.container == container_.name();
+      std::erase_if(remarks_, [this](const Remark& remark) {
+        return remark.reason == Reason::kMemoryInUse && remark.container == container_.name();
       });
-      Note(aims_.no_shrink.value().reason, absl::StrCat("does not shrink to ", request.ToString(),
-                                                        ", as ", aims_.no_shrink.value().detail));
+      Note(enabled_.no_shrink.value().reason,
+           absl::StrCat("does not shrink to ", request.ToString(), ", as ",
+                        enabled_.no_shrink.value().detail));
       size = {.request = std::max(size.request, present_.request),
               .limit = std::max(size.limit, present_.limit)};
     }
@@ -68,7 +69,7 @@ class Fitter {
         RestartsFor(container_, resource_) && !WasJustKilled(container_, now)) {
       return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
     }
-    return goal.reason == Reason::kRescued && running_ && WasJustKilled(container_, now)
+    return target_size.reason == Reason::kRescued && running_ && WasJustKilled(container_, now)
                ? InTwoSteps(size)
                : size;
   }
@@ -85,19 +86,19 @@ class Fitter {
   }
 
   // What a sleeper remembers harms nobody, and the end of a boost is no shrink.
-  bool MustNotShrink(const Goal& goal) const {
-    if (!aims_.no_shrink || goal.reason == Reason::kBoostEnded) return false;
-    return aims_.no_shrink->reason != Reason::kOnTrial ||
+  bool MustNotShrink(const TargetSize& target_size) const {
+    if (!enabled_.no_shrink || target_size.reason == Reason::kBoostEnded) return false;
+    return enabled_.no_shrink->reason != Reason::kOnTrial ||
            container_.activity() != v1::ACTIVITY_ASLEEP;
   }
 
-  bool KeepsLimit(const Goal& goal) const {
-    return around_.policy->only_raises_limits() && goal.reason != Reason::kBoostEnded;
+  bool KeepsLimit(const TargetSize& target_size) const {
+    return around_.policy->only_raises_limits() && target_size.reason != Reason::kBoostEnded;
   }
 
-  Size WithLimit(const Goal& goal, Quantity request, const Quantity& present_limit) {
-    if (guaranteed_ && KeepsLimit(goal) && request < present_limit &&
-        goal.least_limit <= present_limit) {
+  Size WithLimit(const TargetSize& target_size, Quantity request, const Quantity& present_limit) {
+    if (guaranteed_ && KeepsLimit(target_size) && request < present_limit &&
+        target_size.least_limit <= present_limit) {
       return Keep(Reason::kOwnLimit,
                   "the pod is Guaranteed, and snug.dev/limits lets no limit be lowered");
     }
@@ -106,7 +107,7 @@ class Fitter {
       return Keep(Reason::kQosClass, "a Guaranteed pod's request moves only with its limit");
     }
     const Quantity limit =
-        policy_.leaves_limits() ? present_limit : NewLimit(goal, request, present_limit);
+        policy_.leaves_limits() ? present_limit : NewLimit(target_size, request, present_limit);
     request = Bound("request", request, std::min(request, limit), Reason::kOwnLimit,
                     "the container's limit");
     request = Bound("request", request,
@@ -124,16 +125,17 @@ class Fitter {
     return ProportionalLimit(resource_, *first.limit, first.request, request);
   }
 
-  Quantity NewLimit(const Goal& goal, const Quantity& request, const Quantity& present_limit) {
-    const Quantity scaled = goal.limit.value_or(ScaledLimit(request, present_limit));
+  Quantity NewLimit(const TargetSize& target_size, const Quantity& request,
+                    const Quantity& present_limit) {
+    const Quantity scaled = target_size.limit.value_or(ScaledLimit(request, present_limit));
     const Quantity largest = range_.LargestLimit(resource_, request).value_or(scaled);
     Quantity limit = largest < std::min(scaled, range_.Clamp(scaled))
                          ? Bound("limit", scaled, largest, Reason::kLimitRange,
                                  "the ratio in " + range_.ratio_source)
                          : std::min(largest, WithinRange("limit", scaled));
-    if (KeepsLimit(goal)) limit = std::max(limit, present_limit);
-    if (goal.least_limit > limit)
-      limit = std::max(limit, AllowedFloor(goal.least_limit.value(), present_limit));
+    if (KeepsLimit(target_size)) limit = std::max(limit, present_limit);
+    if (target_size.least_limit > limit)
+      limit = std::max(limit, AllowedFloor(target_size.least_limit.value(), present_limit));
     if (resource_ != Resource::kMemory || !running_ || limit >= present_limit) return limit;
 
     if (!around_.cluster_lowers_memory_limits && !RestartsFor(container_, resource_)) {
@@ -180,19 +182,19 @@ class Fitter {
   }
 
   void Note(Reason reason, absl::string_view why) {
-    steps_.push_back({reason, container_.name(), absl::StrCat(NameOf(resource_), " ", why)});
+    remarks_.push_back({reason, container_.name(), absl::StrCat(NameOf(resource_), " ", why)});
   }
 
   const v1::Container& container_;
   const Resource resource_;
-  const Aims& aims_;
-  const Surroundings& around_;
+  const EnabledTargets& enabled_;
+  const PlanInputs& around_;
   const v1::ContainerPolicy& policy_;
   const Size present_;
   const Range range_;
   const bool running_;
   const bool guaranteed_;
-  Steps& steps_;
+  Remarks& remarks_;
 };
 
 v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
@@ -202,57 +204,59 @@ v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
   return sizes;
 }
 
-void FitContainer(const v1::Pod& pod, const Aims& aims, const Surroundings& around, absl::Time now,
-                  v1::Container& container, Steps& steps) {
+void FitContainer(const v1::Pod& pod, const EnabledTargets& enabled, const PlanInputs& inputs,
+                  absl::Time now, v1::Container& container, Remarks& remarks) {
   v1::Requirements after = container.resources();
   Reason reason = Reason::kAdvised;
   for (const Resource resource : kResources) {
-    const std::optional<Goal> goal = GoalFor(pod, container, resource, aims, around, now, steps);
-    if (!goal) continue;
-    const Size size = Fitter(container, resource, aims, around, steps).Fit(*goal, now);
+    const std::optional<TargetSize> target_size =
+        TargetSizeFor(pod, container, resource, enabled, inputs, now, remarks);
+    if (!target_size) continue;
+    const Size size = Fitter(container, resource, enabled, inputs, remarks).Fit(*target_size, now);
     const bool moves = size != SizeOf(after, resource);
     SetSize(after, resource, size);
-    if (moves) reason = std::min(reason, goal->reason);
+    if (moves) reason = std::min(reason, target_size->reason);
     // Notes are written before a resize, so a boost is forgotten only once there is none left to
     // end.
-    if (goal->reason == Reason::kBoostEnded && !moves) container.set_boosted(false);
-    if (goal->reason == Reason::kBoosted) {
+    if (target_size->reason == Reason::kBoostEnded && !moves) container.set_boosted(false);
+    if (target_size->reason == Reason::kBoosted) {
       container.set_boosted(true);
       *container.mutable_before_boost() = CpuAndMemoryOf(container);
     }
   }
   if (SameSizes(container.resources(), after)) return;
-  steps.push_back(ChangeStep(reason, container, after, around));
+  remarks.push_back(ChangeRemark(reason, container, after, inputs));
   RememberOriginal(container);
   *container.mutable_resources() = std::move(after);
 }
 
-std::string CauseOf(Reason reason, const v1::Container& container, const Surroundings& around) {
+std::string CauseOf(Reason reason, const v1::Container& container, const PlanInputs& inputs) {
   if (reason == Reason::kRescued) return "after an OOM kill";
   if (reason == Reason::kBoosted) return "for its start-up";
   if (reason == Reason::kBoostEnded) return "as its start-up is over";
-  if (const v1::Undo* undo = FindNamed(around.Record().undos(), container.name());
-      undo != nullptr && reason == Reason::kUndone)
-    return "as a shrink was followed by " + undo->why();
-  return absl::StrCat("as ", around.policy->meta().name(), " advises");
+  if (const v1::Rollback* rollback = FindNamed(inputs.Record().rollbacks(), container.name());
+      rollback != nullptr && reason == Reason::kUndone)
+    return "as a shrink was followed by " + rollback->why();
+  return absl::StrCat("as ", inputs.policy->meta().name(), " advises");
 }
 
 }  // namespace
 
-Draft FitGoals(const v1::Pod& pod, const Aims& aims, const Surroundings& around, absl::Time now) {
+Draft FitTargets(const v1::Pod& pod, const EnabledTargets& enabled, const PlanInputs& inputs,
+                 absl::Time now) {
   Draft draft{.pod = pod};
   for (v1::Container& container : *draft.pod.mutable_containers()) {
-    if (IsLongLived(container)) FitContainer(pod, aims, around, now, container, draft.steps);
+    if (IsLongLived(container)) FitContainer(pod, enabled, inputs, now, container, draft.remarks);
   }
-  StayWithin({}, around.limit_ranges, pod, draft);
+  StayWithin({}, inputs.limit_ranges, pod, draft);
   return draft;
 }
 
-Step ChangeStep(Reason reason, const v1::Container& container, const v1::Requirements& after,
-                const Surroundings& around) {
+Remark ChangeRemark(Reason reason, const v1::Container& container, const v1::Requirements& after,
+                    const PlanInputs& inputs) {
   return {reason, container.name(),
           absl::StrCat("from ", Describe(container.resources()), " to ", Describe(after), " ",
-                       CauseOf(reason, container, around))};
+                       CauseOf(reason, container, inputs))};
 }
 
 void RememberOriginal(v1::Container& container) {
@@ -262,9 +266,9 @@ void RememberOriginal(v1::Container& container) {
   *container.mutable_original() = std::move(original);
 }
 
-std::optional<Quantity> SafeMemoryLimit(const std::string& container, const Surroundings& around) {
-  const auto use = around.memory_in_use_bytes.find(container);
-  if (use == around.memory_in_use_bytes.end()) return std::nullopt;
+std::optional<Quantity> SafeMemoryLimit(const std::string& container, const PlanInputs& inputs) {
+  const auto use = inputs.memory_in_use_bytes.find(container);
+  if (use == inputs.memory_in_use_bytes.end()) return std::nullopt;
   return FromAmount(Resource::kMemory,
                     Saturate(absl::int128(use->second) * (100 + kMemoryHeadroomPercent) / 100));
 }
@@ -286,4 +290,4 @@ bool WasJustKilled(const v1::Pod& pod, absl::Time now) {
                              [&](const v1::Container& each) { return WasJustKilled(each, now); });
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

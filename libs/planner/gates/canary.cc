@@ -4,7 +4,7 @@
 
 #include "libs/resources/containers.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 // Advice drifts while a trial runs, so a trial vouches for a little less than its own size.
@@ -16,8 +16,8 @@ bool IsAtLeastNear(const Size& size, const Size& tried) {
   return tried.request && near(size.request, tried.request) && near(size.limit, tried.limit);
 }
 
-bool Covers(const v1::Trial& trial, const v1::Shrink& shrink) {
-  const v1::Shrink* tried = FindNamed(trial.shrinks(), shrink.name());
+bool Covers(const v1::Canary& canary, const v1::Shrink& shrink) {
+  const v1::Shrink* tried = FindNamed(canary.shrinks(), shrink.name());
   return tried != nullptr && absl::c_all_of(kResources, [&](Resource resource) {
            const Size to = SizeOf(shrink.to(), resource);
            return !to.request || IsAtLeastNear(to, SizeOf(tried->to(), resource));
@@ -45,33 +45,33 @@ Shrinks ShrinksOf(const v1::Pod& pod, const v1::Pod& planned) {
   return shrinks;
 }
 
-std::optional<Step> AwaitTrial(const v1::Pod& pod, const Surroundings& around, absl::Time now,
-                               Draft& draft) {
+std::optional<Remark> AwaitCanary(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now,
+                                  Draft& draft) {
   Shrinks shrinks = ShrinksOf(pod, draft.pod);
   // A pod that has no node has nothing to lose.
   if (shrinks.empty() || (pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty()))
     return std::nullopt;
-  if (around.Record().has_trial()) {
-    const v1::Trial& trial = around.Record().trial();
-    const bool passed = trial.passed_unix_seconds() != 0;
+  if (inputs.Record().has_canary()) {
+    const v1::Canary& canary = inputs.Record().canary();
+    const bool passed = canary.passed_unix_seconds() != 0;
     const bool covered =
-        absl::c_all_of(shrinks, [&](const v1::Shrink& each) { return Covers(trial, each); });
-    if (covered && (passed || trial.pod_uid() == pod.meta().uid())) return std::nullopt;
-    if (!passed) return Step{Reason::kOnTrial, "", "one pod is trying a smaller size first"};
+        absl::c_all_of(shrinks, [&](const v1::Shrink& each) { return Covers(canary, each); });
+    if (covered && (passed || canary.pod_uid() == pod.meta().uid())) return std::nullopt;
+    if (!passed) return Remark{Reason::kOnTrial, "", "one pod is trying a smaller size first"};
   }
   // Its next kill would be blamed on the shrink.
   const bool killed_lately = absl::c_any_of(pod.containers(), [&](const v1::Container& each) {
     return each.has_oom_kill() &&
-           Since(each.oom_kill().killed_unix_seconds(), now) < around.pace.blame;
+           Since(each.oom_kill().killed_unix_seconds(), now) < inputs.thresholds.blame;
   });
   if (!pod.ready() || killed_lately)
-    return Step{Reason::kOnTrial, "", "a smaller size is tried on a pod that is running well"};
-  draft.trial = std::move(shrinks);
+    return Remark{Reason::kOnTrial, "", "a smaller size is tried on a pod that is running well"};
+  draft.canary = std::move(shrinks);
   return std::nullopt;
 }
 
-bool HasTriedSize(const v1::Pod& pod, const v1::Trial& trial) {
-  return absl::c_any_of(trial.shrinks(), [&](const v1::Shrink& shrink) {
+bool HasTriedSize(const v1::Pod& pod, const v1::Canary& canary) {
+  return absl::c_any_of(canary.shrinks(), [&](const v1::Shrink& shrink) {
     const v1::Container* container = FindNamed(pod.containers(), shrink.name());
     return container != nullptr && absl::c_any_of(kResources, [&](Resource resource) {
              const Size size = SizeOf(container->resources(), resource);
@@ -81,13 +81,13 @@ bool HasTriedSize(const v1::Pod& pod, const v1::Trial& trial) {
   });
 }
 
-v1::Trial StartTrial(const v1::Pod& pod, const Plan& plan, absl::Time now) {
-  v1::Trial trial;
-  trial.set_pod_uid(pod.meta().uid());
-  trial.set_started_unix_seconds(absl::ToUnixSeconds(now));
-  trial.set_stays_ready(!plan.Disrupts());
-  *trial.mutable_shrinks() = plan.trial;
-  return trial;
+v1::Canary StartCanary(const v1::Pod& pod, const Decision& decision, absl::Time now) {
+  v1::Canary canary;
+  canary.set_pod_uid(pod.meta().uid());
+  canary.set_started_unix_seconds(absl::ToUnixSeconds(now));
+  canary.set_stays_ready(!decision.Disrupts());
+  *canary.mutable_shrinks() = decision.canary;
+  return canary;
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

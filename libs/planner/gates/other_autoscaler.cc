@@ -7,7 +7,7 @@
 #include "libs/resources/containers.h"
 #include "libs/workloads/owner_chain.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 std::optional<Resource> ResourceNamed(const std::string& name) {
@@ -56,7 +56,7 @@ std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas
                                     const v1::ObjectRef& workload) {
   std::vector<OtherOwner> owners;
   for (const auto& hpa : hpas) {
-    if (!IsSame(hpa->target(), workload)) continue;
+    if (!workloads::IsSame(hpa->target(), workload)) continue;
     for (const v1::Utilization& each : hpa->utilizations()) {
       if (const std::optional<Resource> resource = ResourceNamed(each.resource()))
         owners.push_back(
@@ -83,4 +83,4 @@ std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& s
   return owners;
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -7,7 +7,7 @@
 #include "snug/v1/workload.pb.h"
 
 // Resources that advice must leave to another controller of the same workload.
-namespace snug::sizing {
+namespace snug::planner {
 
 // Utilisation is use over request, so a new request would change the number of replicas.
 std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas,
@@ -18,4 +18,4 @@ std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& s
                                             const v1::ObjectRef& workload,
                                             const v1::ObjectMeta& labels, const v1::Pod& pod);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

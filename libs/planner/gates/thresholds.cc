@@ -9,7 +9,7 @@
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 bool IsOutsideBounds(const v1::SizingPolicy& policy, const v1::Container& container,
@@ -44,9 +44,11 @@ double Distance(double from, double to) {
   return std::abs(from - to) / std::max(from, kOneMilli);
 }
 
-bool HadQuickKill(const v1::Pod& pod, const v1::SizingPolicy& policy, const Pace& pace) {
-  const absl::Duration quick =
-      policy.has_quick_oom_seconds() ? absl::Seconds(policy.quick_oom_seconds()) : pace.quick_oom;
+bool HadQuickKill(const v1::Pod& pod, const v1::SizingPolicy& policy,
+                  const Thresholds& thresholds) {
+  const absl::Duration quick = policy.has_quick_oom_seconds()
+                                   ? absl::Seconds(policy.quick_oom_seconds())
+                                   : thresholds.quick_oom;
   return absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
     const v1::KilledRun& run = container.oom_kill();
     return container.has_oom_kill() && !PolicyFor(policy, container.name()).off() &&
@@ -75,7 +77,7 @@ bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy) {
 }
 
 bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& policy,
-           const Pace& pace, double least_move, absl::Time now) {
+           const Thresholds& thresholds, double least_move, absl::Time now) {
   double difference = 0;
   for (const Resource resource : kResources) {
     for (int i = 0; i < pod.containers_size(); ++i) {
@@ -88,13 +90,13 @@ bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& p
     difference +=
         Distance(AdvisedTotal(pod, policy, resource), AdvisedTotal(advised, policy, resource));
   }
-  const bool old =
-      pod.started_unix_seconds() != 0 && Since(pod.started_unix_seconds(), now) >= pace.pod_age;
-  return (old && difference >= pace.difference) ||
-         (HadQuickKill(pod, policy, pace) && difference > least_move);
+  const bool old = pod.started_unix_seconds() != 0 &&
+                   Since(pod.started_unix_seconds(), now) >= thresholds.pod_age;
+  return (old && difference >= thresholds.difference) ||
+         (HadQuickKill(pod, policy, thresholds) && difference > least_move);
 }
 
-bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Pace& pace) {
+bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Thresholds& thresholds) {
   for (int i = 0; i < pod.containers_size(); ++i) {
     const Size from = SizeOf(pod.containers(i).resources(), Resource::kMemory);
     const Size to = SizeOf(advised.containers(i).resources(), Resource::kMemory);
@@ -103,13 +105,13 @@ bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Pace& pace) {
       continue;
     const double with_request =
         from.limit->ToDouble() * std::min(1.0, to.request->ToDouble() / from.request->ToDouble());
-    if (to.limit->ToDouble() < with_request * (1 - pace.difference)) return true;
+    if (to.limit->ToDouble() < with_request * (1 - thresholds.difference)) return true;
   }
   return false;
 }
 
-std::optional<Step> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,
-                                     const v1::SizingPolicy& policy) {
+std::optional<Remark> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,
+                                       const v1::SizingPolicy& policy) {
   if (policy.change_requirements().empty()) return std::nullopt;
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& container = pod.containers(i);
@@ -122,8 +124,8 @@ std::optional<Step> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,
     };
     if (lacks_request || absl::c_all_of(policy.change_requirements(), met)) return std::nullopt;
   }
-  return Step{Reason::kUpdateMode, "",
-              "the change does not meet the evictionRequirements of " + policy.meta().name()};
+  return Remark{Reason::kUpdateMode, "",
+                "the change does not meet the evictionRequirements of " + policy.meta().name()};
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -2,22 +2,22 @@
 
 #include "libs/planner/decision.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 
 // Whether any request that the policy controls is outside the advice's bounds.
 bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy);
 
 // Whether a running pod should become `advised` now. A request outside the advice's bounds is due
-// at once if it gets inside them, or moves by more than the fraction `least_move`. Else `pace`
-// decides.
+// at once if it gets inside them, or moves by more than the fraction `least_move`. Else
+// `thresholds` decides.
 bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& policy,
-           const Pace& pace, double least_move, absl::Time now);
+           const Thresholds& thresholds, double least_move, absl::Time now);
 
 // Whether a memory limit was left behind by a request that shrank, and can follow it now.
-bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Pace& pace);
+bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Thresholds& thresholds);
 
 // Why the policy's `evictionRequirements` keep the pod from becoming `advised`.
-std::optional<Step> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,
-                                     const v1::SizingPolicy& policy);
+std::optional<Remark> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,
+                                       const v1::SizingPolicy& policy);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -5,14 +5,14 @@
 #include "libs/planner/decision.h"
 
 // The planner's advice step for policies that size exactly. All of these require such a policy.
-namespace snug::sizing {
+namespace snug::planner {
 
 // Why the policy does not apply to the pod now.
-std::optional<Step> ExactSizesWithheld(const v1::Pod& pod, const Surroundings& around);
+std::optional<Remark> KatalystWithheld(const v1::Pod& pod, const PlanInputs& inputs);
 
 // Gives `awake`, which is `pod` at its waking sizes, all the wanted sizes or none. Where the mode
 // calls for a new pod instead, it adds the step kEvicted.
-void FollowExactSizes(const v1::Pod& pod, const Surroundings& around, absl::Time now,
-                      v1::Pod& awake, Steps& steps);
+void FollowKatalyst(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, v1::Pod& awake,
+                    Remarks& remarks);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

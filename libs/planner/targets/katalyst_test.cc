@@ -6,106 +6,106 @@
 namespace snug::test {
 namespace {
 
-using sizing::Stage;
+using planner::Trigger;
 
-class ExactTest : public testing::Test {
+class KatalystSizesTest : public testing::Test {
  protected:
-  ExactTest() {
+  KatalystSizesTest() {
     policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
-    policy.mutable_exact();
+    policy.mutable_katalyst();
   }
 
   void Want(absl::string_view sizes, const std::string& pod = "") {
-    v1::ContainerSizing& entry = *policy.mutable_exact()->add_sizes();
+    v1::ContainerSizing& entry = *policy.mutable_katalyst()->add_sizes();
     entry.set_pod(pod);
     entry.set_container("app");
     *entry.mutable_requests()->mutable_target() = Sizes(sizes).requests();
     *entry.mutable_limits()->mutable_target() = Sizes(sizes).limits();
   }
 
-  sizing::Plan Plan(const v1::Pod& pod, Stage stage = Stage::kRunning) {
-    around.stage = stage;
-    around.policy = std::make_shared<v1::SizingPolicy>(policy);
-    return PlanPod(pod, around, kNow);
+  planner::Decision Plan(const v1::Pod& pod, Trigger trigger = Trigger::kRunning) {
+    inputs.trigger = trigger;
+    inputs.policy = std::make_shared<v1::SizingPolicy>(policy);
+    return PlanPod(pod, inputs, kNow);
   }
 
-  std::string Outcome(const v1::Pod& pod, Stage stage = Stage::kRunning) {
-    const sizing::Plan plan = Plan(pod, stage);
-    if (!plan.resizes) return std::string(NameOf(plan.reason));
-    EXPECT_FALSE(Plan(plan.pod.value(), stage).resizes);
-    return Show(plan.pod.value().containers(0).resources());
+  std::string Outcome(const v1::Pod& pod, Trigger trigger = Trigger::kRunning) {
+    const planner::Decision decision = Plan(pod, trigger);
+    if (!decision.resizes) return std::string(NameOf(decision.reason));
+    EXPECT_FALSE(Plan(decision.pod.value(), trigger).resizes);
+    return Show(decision.pod.value().containers(0).resources());
   }
   std::string Admitted(absl::string_view sizes) {
-    return Outcome(RunningPod(sizes), Stage::kAdmission);
+    return Outcome(RunningPod(sizes), Trigger::kAdmission);
   }
   std::string Running(absl::string_view sizes) { return Outcome(RunningPod(sizes)); }
 
   v1::SizingPolicy policy;
-  sizing::Surroundings around;
+  planner::PlanInputs inputs;
 };
 
-TEST_F(ExactTest, APodsOwnEntryReplacesTheWorkloadsWhole) {
+TEST_F(KatalystSizesTest, APodsOwnEntryReplacesTheWorkloadsWhole) {
   Want("400m/256Mi");
   EXPECT_EQ(Admitted("100m/64Mi"), "400m/256Mi");
   Want("900m/-", "web-0");
   EXPECT_EQ(Admitted("100m/64Mi"), "900m/64Mi");
 }
 
-TEST_F(ExactTest, NeverChangesTheQosClass) {
+TEST_F(KatalystSizesTest, NeverChangesTheQosClass) {
   Want("600m/-");
   for (const char* sizes : {"1/1Gi 1/1Gi", "-/-"}) {
-    EXPECT_EQ(Plan(RunningPod(sizes), Stage::kAdmission).Explain(), "qos changed");
+    EXPECT_EQ(Plan(RunningPod(sizes), Trigger::kAdmission).Explain(), "qos changed");
     EXPECT_FALSE(Plan(RunningPod(sizes)).pod);
   }
-  policy.mutable_exact()->clear_sizes();
+  policy.mutable_katalyst()->clear_sizes();
   Want("600m/- 600m/-");
   EXPECT_EQ(Admitted("1/1Gi 1/1Gi"), "600m/1Gi 600m/1Gi");
 }
 
-TEST_F(ExactTest, CountsInitContainersBeforeAndAfter) {
+TEST_F(KatalystSizesTest, CountsInitContainersBeforeAndAfter) {
   Want("600m/-");
   v1::Pod pod = RunningPod("1/1Gi 1/1Gi");
   AddContainer(pod, "migrate", "-/-", v1::CONTAINER_ROLE_INIT);
   EXPECT_EQ(Outcome(pod), "600m/1Gi 1/1Gi");
 }
 
-TEST_F(ExactTest, AppliesAllOrNothing) {
+TEST_F(KatalystSizesTest, AppliesAllOrNothing) {
   Want("800m/128Mi");
-  const sizing::Plan plan = Plan(RunningPod("100m/64Mi 500m/256Mi"), Stage::kAdmission);
-  EXPECT_FALSE(plan.pod);
-  EXPECT_EQ(plan.Explain(), "app: resource cpu request greater than limit");
+  const planner::Decision decision = Plan(RunningPod("100m/64Mi 500m/256Mi"), Trigger::kAdmission);
+  EXPECT_FALSE(decision.pod);
+  EXPECT_EQ(decision.Explain(), "app: resource cpu request greater than limit");
   Want("1/-1Mi", "web-0");
   EXPECT_EQ(Admitted("100m/64Mi"), "InvalidAdvice");
 }
 
-TEST_F(ExactTest, AddsALimitAndNoAnnotationAtAdmission) {
+TEST_F(KatalystSizesTest, AddsALimitAndNoAnnotationAtAdmission) {
   Want("300m/- 1/-");
   EXPECT_EQ(Admitted("100m/-"), "300m/- 1/-");
   const v1::Container container =
-      Plan(RunningPod("100m/-"), Stage::kAdmission).pod.value().containers(0);
+      Plan(RunningPod("100m/-"), Trigger::kAdmission).pod.value().containers(0);
   EXPECT_FALSE(container.has_original() || container.has_wanted());
 }
 
-TEST_F(ExactTest, HonoursOffAndTheApplyStrategyAtAdmission) {
+TEST_F(KatalystSizesTest, HonoursOffAndTheApplyStrategyAtAdmission) {
   Want("300m/-");
-  policy.mutable_exact()->set_only_named_pods(true);
+  policy.mutable_katalyst()->set_only_named_pods(true);
   EXPECT_EQ(Admitted("100m/-"), "NearAdvice");
   policy.set_mode(v1::UPDATE_MODE_OFF);
   EXPECT_EQ(Admitted("100m/-"), "UpdateMode");
 }
 
-TEST_F(ExactTest, MatchesPodsByWhetherTheyAreNewerThanThePolicy) {
+TEST_F(KatalystSizesTest, MatchesPodsByWhetherTheyAreNewerThanThePolicy) {
   Want("300m/-");
   policy.mutable_meta()->set_created_unix_seconds(1);
-  policy.mutable_exact()->set_pod_age(v1::POD_AGE_NEWER);
+  policy.mutable_katalyst()->set_pod_age(v1::POD_AGE_NEWER);
   EXPECT_EQ(Admitted("100m/-"), "300m/-");
   EXPECT_EQ(Running("100m/-"), "UpdateMode");
-  policy.mutable_exact()->set_pod_age(v1::POD_AGE_OLDER);
+  policy.mutable_katalyst()->set_pod_age(v1::POD_AGE_OLDER);
   EXPECT_EQ(Admitted("100m/-"), "UpdateMode");
   EXPECT_EQ(Running("100m/-"), "300m/-");
 }
 
-TEST_F(ExactTest, NotesWhatALivePodShouldHaveAndKeepsTheNoteCurrent) {
+TEST_F(KatalystSizesTest, NotesWhatALivePodShouldHaveAndKeepsTheNoteCurrent) {
   Want("350m/-");
   EXPECT_FALSE(Plan(RunningPod("350m/-")).pod);
   policy.add_containers()->set_name("app");
@@ -117,27 +117,27 @@ TEST_F(ExactTest, NotesWhatALivePodShouldHaveAndKeepsTheNoteCurrent) {
   *pod.mutable_containers(0)->mutable_resources() = Sizes("100m/-");
   Want("100m/-", "web-0");
   EXPECT_EQ(Show(Plan(pod).pod.value().containers(0).wanted()), "100m/-");
-  policy.mutable_exact()->clear_sizes();
+  policy.mutable_katalyst()->clear_sizes();
   EXPECT_EQ(Outcome(pod), "NoAdvice");
-  EXPECT_EQ(Outcome(pod, Stage::kAdmission), "350m/-");
+  EXPECT_EQ(Outcome(pod, Trigger::kAdmission), "350m/-");
   pod.set_wanted_error("not JSON");
-  EXPECT_EQ(Outcome(pod, Stage::kAdmission), "BadAnnotation");
+  EXPECT_EQ(Outcome(pod, Trigger::kAdmission), "BadAnnotation");
 }
 
-TEST_F(ExactTest, WantsNothingFinerThanTheApiServerStores) {
+TEST_F(KatalystSizesTest, WantsNothingFinerThanTheApiServerStores) {
   Want("123456789n/-");
   EXPECT_EQ(Running("1/-"), "124m/-");
   EXPECT_EQ(Running("124m/-"), "NearAdvice");
 }
 
-TEST_F(ExactTest, SetsNoMemoryLimitBelowUse) {
+TEST_F(KatalystSizesTest, SetsNoMemoryLimitBelowUse) {
   Want("1/100Mi -/200Mi");
   EXPECT_EQ(Running("2/1Gi -/2Gi"), "1/100Mi -/2Gi");
-  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  inputs.memory_in_use_bytes["app"] = Q("100Mi").Units();
   EXPECT_EQ(Running("2/1Gi -/2Gi"), "1/100Mi -/200Mi");
 }
 
-TEST_F(ExactTest, OnlyBestEffortFallsBackToEviction) {
+TEST_F(KatalystSizesTest, OnlyBestEffortFallsBackToEviction) {
   Want("350m/-");
   v1::Pod restarts = RunningPod("100m/-");
   restarts.mutable_containers(0)->add_restarts_on_resize("cpu");
@@ -154,14 +154,14 @@ TEST_F(ExactTest, OnlyBestEffortFallsBackToEviction) {
   EXPECT_EQ(Outcome(infeasible), "CannotResize");
 }
 
-TEST_F(ExactTest, RecreateEvictsOnlyWhereANewPodWouldHelp) {
+TEST_F(KatalystSizesTest, RecreateEvictsOnlyWhereANewPodWouldHelp) {
   Want("350m/-");
   policy.set_mode(v1::UPDATE_MODE_RECREATE);
   EXPECT_EQ(Running("350m/-"), "NearAdvice");
   EXPECT_EQ(Running("100m/-"), "Evicted");
-  around.stale = true;
+  inputs.stale = true;
   EXPECT_EQ(Running("100m/-"), "StaleView");
-  around.stale = false;
+  inputs.stale = false;
 
   v1::Pod pod = RunningPod("100m/-");
   pod.mutable_meta()->mutable_controller()->set_kind("Job");
@@ -172,7 +172,7 @@ TEST_F(ExactTest, RecreateEvictsOnlyWhereANewPodWouldHelp) {
   EXPECT_EQ(Outcome(pod), "Evicted");
 }
 
-TEST_F(ExactTest, ASleeperStaysAtTheFloorAndWakesAtTheWantedSize) {
+TEST_F(KatalystSizesTest, ASleeperStaysAtTheFloorAndWakesAtTheWantedSize) {
   Want("350m/- 1/-");
   v1::Pod pod = RunningPod("100m/- 200m/-");
   pod.mutable_containers(0)->set_activity(v1::ACTIVITY_ASLEEP);

@@ -6,7 +6,7 @@
 #include "libs/planner/bounds/limits.h"
 #include "libs/planner/targets/zeropod.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 // A limit that the container lacked at first came from a LimitRange or by hand, and stays.
@@ -17,38 +17,39 @@ Size OriginalSize(const v1::Container& container, Resource resource) {
   return {.request = first.request, .limit = first.limit ? first.limit : present.limit};
 }
 
-std::optional<Step> WhyLimitStays(const v1::Container& container, const Quantity& limit,
-                                  const Surroundings& around) {
+std::optional<Remark> WhyLimitStays(const v1::Container& container, const Quantity& limit,
+                                    const PlanInputs& inputs) {
   const auto stays = [&](Reason reason, absl::string_view why) {
-    return Step{reason, container.name(),
-                absl::StrCat("memory limit does not go back to ", limit.ToString(), ", as ", why)};
+    return Remark{
+        reason, container.name(),
+        absl::StrCat("memory limit does not go back to ", limit.ToString(), ", as ", why)};
   };
-  if (!around.cluster_lowers_memory_limits)
+  if (!inputs.cluster_lowers_memory_limits)
     return stays(Reason::kCannotResize, "this Kubernetes version lowers none in place");
-  const std::optional<Quantity> safe = SafeMemoryLimit(container.name(), around);
+  const std::optional<Quantity> safe = SafeMemoryLimit(container.name(), inputs);
   if (!safe) return stays(Reason::kMemoryInUse, "the container's use is not known");
   if (*safe > limit) return stays(Reason::kMemoryInUse, "the container uses too much for that");
   return std::nullopt;
 }
 
-Size RevertedSize(const v1::Container& container, Resource resource, const Surroundings& around,
-                  Steps& steps) {
+Size RevertedSize(const v1::Container& container, Resource resource, const PlanInputs& inputs,
+                  Remarks& remarks) {
   const Size present = SizeOf(container.resources(), resource);
   Size size = OriginalSize(container, resource);
   if (size == present) return present;
   const auto keep = [&](Reason reason, absl::string_view why) {
-    steps.push_back(
+    remarks.push_back(
         {reason, container.name(), absl::StrCat(NameOf(resource), " does not go back, as ", why)});
     return present;
   };
   if (!size.request) return keep(Reason::kCannotResize, "only a new pod can lose a request");
   if (RestartsFor(container, resource))
     return keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
-  if (around.stale && IsSmaller(size, present))
+  if (inputs.stale && IsSmaller(size, present))
     return keep(Reason::kStaleView, "Snug is out of sync");
   if (resource != Resource::kMemory || !size.limit || size.limit >= present.limit) return size;
-  if (std::optional<Step> why = WhyLimitStays(container, *size.limit, around)) {
-    steps.push_back(*std::move(why));
+  if (std::optional<Remark> why = WhyLimitStays(container, *size.limit, inputs)) {
+    remarks.push_back(*std::move(why));
     // Apart, the two could change the pod's QoS class.
     if (size.request == size.limit) return present;
     size.limit = present.limit;
@@ -56,22 +57,22 @@ Size RevertedSize(const v1::Container& container, Resource resource, const Surro
   return size;
 }
 
-Step RevertStep(const v1::Container& container, const v1::Requirements& after) {
+Remark RevertRemark(const v1::Container& container, const v1::Requirements& after) {
   return {Reason::kReverted, container.name(),
           absl::StrCat("from ", Describe(container.resources()), " back to ", Describe(after))};
 }
 
 }  // namespace
 
-void RevertSizes(const Surroundings& around, Draft& draft) {
+void RevertSizes(const PlanInputs& inputs, Draft& draft) {
   if (!draft.pod.original_error().empty())
-    return draft.steps.push_back({Reason::kBadAnnotation, "", draft.pod.original_error()});
+    return draft.remarks.push_back({Reason::kBadAnnotation, "", draft.pod.original_error()});
   for (v1::Container& container : *draft.pod.mutable_containers()) {
     v1::Requirements after = container.resources();
     for (const Resource resource : kResources)
-      SetSize(after, resource, RevertedSize(container, resource, around, draft.steps));
+      SetSize(after, resource, RevertedSize(container, resource, inputs, draft.remarks));
     if (SameSizes(container.resources(), after)) continue;
-    draft.steps.push_back(RevertStep(container, after));
+    draft.remarks.push_back(RevertRemark(container, after));
     *container.mutable_resources() = std::move(after);
   }
 }
@@ -89,11 +90,11 @@ void KeepAsleep(const v1::Pod& pod, Draft& draft) {
     if (sleeper.activity() != v1::ACTIVITY_ASLEEP) continue;
     v1::Container& planned = *draft.pod.mutable_containers(i);
     planned.set_activity(v1::ACTIVITY_ASLEEP);
-    std::erase_if(draft.steps, [&](const Step& step) {
-      return step.container == sleeper.name() && IsChange(step.reason);
+    std::erase_if(draft.remarks, [&](const Remark& remark) {
+      return remark.container == sleeper.name() && IsChange(remark.reason);
     });
     if (!SameSizes(sleeper.resources(), planned.resources()))
-      draft.steps.push_back(RevertStep(sleeper, planned.resources()));
+      draft.remarks.push_back(RevertRemark(sleeper, planned.resources()));
   }
 }
 
@@ -109,4 +110,4 @@ bool IsRestored(const v1::Pod& pod, v1::Restore restore) {
          });
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -10,8 +10,8 @@ using testing::HasSubstr;
 class RevertTest : public PlannerFixture {
  protected:
   RevertTest() {
-    around.paused = "namespace shop";
-    around.restore = v1::RESTORE_ORIGINAL;
+    inputs.paused = "namespace shop";
+    inputs.restore = v1::RESTORE_ORIGINAL;
   }
 
   static v1::Pod Changed(absl::string_view from, absl::string_view to) {
@@ -29,24 +29,24 @@ class RevertTest : public PlannerFixture {
 };
 
 TEST_F(RevertTest, PutsAPodBackAndThenHoldsIt) {
-  const sizing::Plan plan = Plan(Changed("1/1Gi 2/2Gi", "250m/256Mi 500m/512Mi"));
-  EXPECT_EQ(plan.reason, Reason::kReverted);
-  EXPECT_EQ(Show(plan.pod.value().containers(0).resources()), "1/1Gi 2/2Gi");
-  EXPECT_TRUE(sizing::IsRestored(plan.pod.value(), v1::RESTORE_ORIGINAL));
-  EXPECT_EQ(Planned(plan.pod.value()), "Paused");
+  const planner::Decision decision = Plan(Changed("1/1Gi 2/2Gi", "250m/256Mi 500m/512Mi"));
+  EXPECT_EQ(decision.reason, Reason::kReverted);
+  EXPECT_EQ(Show(decision.pod.value().containers(0).resources()), "1/1Gi 2/2Gi");
+  EXPECT_TRUE(planner::IsRestored(decision.pod.value(), v1::RESTORE_ORIGINAL));
+  EXPECT_EQ(Planned(decision.pod.value()), "Paused");
 }
 
 TEST_F(RevertTest, NeedsNoPolicyAndLeavesNewPodsAlone) {
-  EXPECT_EQ(PlanPod(Changed("1/1Gi", "2/2Gi"), around, now).reason, Reason::kReverted);
+  EXPECT_EQ(PlanPod(Changed("1/1Gi", "2/2Gi"), inputs, now).reason, Reason::kReverted);
   EXPECT_EQ(AdmittedSize("1/1Gi"), "1/1Gi");
 }
 
 TEST_F(RevertTest, LowersAMemoryLimitOnlyToWellAboveFreshUse) {
   const v1::Pod pod = Changed("100m/100Mi -/200Mi", "300m/400Mi -/800Mi");
   EXPECT_EQ(Planned(pod), "100m/100Mi -/800Mi");
-  around.memory_in_use_bytes["app"] = Q("190Mi").Units();
+  inputs.memory_in_use_bytes["app"] = Q("190Mi").Units();
   EXPECT_EQ(Planned(Plan(pod).pod.value()), "MemoryInUse");
-  around.memory_in_use_bytes["app"] = Q("150Mi").Units();
+  inputs.memory_in_use_bytes["app"] = Q("150Mi").Units();
   EXPECT_EQ(Planned(pod), "100m/100Mi -/200Mi");
 }
 
@@ -61,25 +61,25 @@ TEST_F(RevertTest, NeverRestartsAContainerOrChangesTheQosClass) {
 
 TEST_F(RevertTest, RestoresASleeperToItsOriginalOrItsWakingSize) {
   EXPECT_EQ(Planned(Sleeper("1/1Gi", "250m/256Mi")), "1/1Gi");
-  around.restore = v1::RESTORE_SLEEPERS;
-  const sizing::Plan plan = Plan(Sleeper("1/1Gi", "250m/256Mi"));
+  inputs.restore = v1::RESTORE_SLEEPERS;
+  const planner::Decision decision = Plan(Sleeper("1/1Gi", "250m/256Mi"));
   EXPECT_EQ(
-      plan.Explain(),
+      decision.Explain(),
       "namespace shop is paused; app: from cpu 1m, memory 1Ki back to cpu 250m, memory 256Mi");
-  EXPECT_EQ(Planned(plan.pod.value()), "Paused");
+  EXPECT_EQ(Planned(decision.pod.value()), "Paused");
   EXPECT_EQ(Planned(Changed("1/1Gi", "2/2Gi")), "Paused");
 }
 
 TEST_F(RevertTest, ASleeperTakesTheRoomThatThereIsAndTheRestLater) {
-  around.restore = v1::RESTORE_SLEEPERS;
-  around.room = [](const sizing::Growth&) {
-    return sizing::Ceilings{
+  inputs.restore = v1::RESTORE_SLEEPERS;
+  inputs.headroom = [](const planner::Growth&) {
+    return planner::Ceilings{
         {.resource = Resource::kCpu, .most = Q("100m"), .reason = Reason::kResourceQuota}};
   };
   const v1::Pod part = Plan(Sleeper("1/1Gi", "250m/256Mi")).pod.value();
   EXPECT_EQ(Show(part.containers(0).resources()), "100m/256Mi");
-  EXPECT_FALSE(sizing::IsRestored(part, v1::RESTORE_SLEEPERS));
-  around.room = sizing::Surroundings().room;
+  EXPECT_FALSE(planner::IsRestored(part, v1::RESTORE_SLEEPERS));
+  inputs.headroom = planner::PlanInputs().headroom;
   EXPECT_EQ(Planned(part), "250m/256Mi");
 }
 
@@ -87,7 +87,7 @@ using LimitsTest = PlannerFixture;
 
 TEST_F(LimitsTest, ThatOnlyRiseAreNotLoweredInARunningOrANewPod) {
   policy.set_only_raises_limits(true);
-  around.memory_in_use_bytes["app"] = Q("100Mi").Units();
+  inputs.memory_in_use_bytes["app"] = Q("100Mi").Units();
   Advise("2/256Mi");
   EXPECT_EQ(Planned("1/1Gi 2/2Gi"), "2/256Mi 4/2Gi");
   EXPECT_EQ(AdmittedSize("1/1Gi 2/2Gi"), "2/256Mi 4/2Gi");
@@ -99,7 +99,7 @@ TEST_F(LimitsTest, AStepNamesTheStrictestLimitRange) {
   for (const auto& [name, most] : {std::pair("loose", "3/-"), {"tight", "2/-"}, {"wide", "4/-"}}) {
     auto range = std::make_shared<v1::LimitRange>(*MakeLimitRange({.max = most}));
     range->mutable_meta()->set_name(name);
-    around.limit_ranges.push_back(range);
+    inputs.limit_ranges.push_back(range);
   }
   Advise("1/1Gi");
   EXPECT_THAT(Plan(RunningPod("100m/1Gi 1/-")).Explain(),

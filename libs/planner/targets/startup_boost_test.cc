@@ -31,9 +31,9 @@ TEST_F(BoostTest, MultipliesOrAddsToTheAdviceOnce) {
 }
 
 TEST_F(BoostTest, IsCappedByTheFlagALimitRangeAndALimitThatStays) {
-  around.most_boosted_cpu = Q("800m");
+  inputs.most_boosted_cpu = Q("800m");
   EXPECT_EQ(AdmittedSize("200m/-"), "800m/511772986");
-  around.limit_ranges = {MakeLimitRange({.max = "700m/-"})};
+  inputs.limit_ranges = {MakeLimitRange({.max = "700m/-"})};
   EXPECT_EQ(AdmittedSize("200m/- 200m/-"), "700m/511772986 700m/-");
   ForAll().set_leaves_limits(true);
   EXPECT_EQ(AdmittedSize("200m/- 500m/-"), "499m/511772986 500m/-");
@@ -47,13 +47,13 @@ TEST_F(BoostTest, HoldsUntilReadyAndItsDurationThenEndsInPlaceWithoutATrial) {
   now += absl::Seconds(29);
   EXPECT_EQ(Planned(pod), "StartingUp");
   now += absl::Seconds(1);
-  const sizing::Plan plan = Plan(pod);
-  EXPECT_EQ(plan.reason, Reason::kBoostEnded);
-  EXPECT_TRUE(plan.trial.empty());
+  const planner::Decision decision = Plan(pod);
+  EXPECT_EQ(decision.reason, Reason::kBoostEnded);
+  EXPECT_TRUE(decision.canary.empty());
   EXPECT_EQ(Planned(pod), "296m/511772986 740m/682363981");
   // The note goes only after the resize.
-  EXPECT_TRUE(plan.pod.value().containers(0).boosted());
-  EXPECT_FALSE(Plan(plan.pod.value()).pod.value().containers(0).boosted());
+  EXPECT_TRUE(decision.pod.value().containers(0).boosted());
+  EXPECT_FALSE(Plan(decision.pod.value()).pod.value().containers(0).boosted());
 }
 
 TEST_F(BoostTest, WorksInModeOffFromTheTemplate) {
@@ -66,7 +66,7 @@ TEST_F(BoostTest, IsNotBegunWhereItCouldNotBeEnded) {
   v1::Pod pod = RunningPod("200m/-");
   pod.mutable_containers(0)->add_restarts_on_resize("cpu");
   EXPECT_FALSE(Admitted(pod).containers(0).boosted());
-  around.cluster_resizes = false;
+  inputs.cluster_resizes = false;
   EXPECT_EQ(AdmittedSize("200m/-"), "296m/511772986");
 }
 

@@ -9,7 +9,7 @@
 #include "libs/resources/containers.h"
 #include "libs/resources/update_mode.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 absl::Time EndOfBoost(const v1::Pod& pod, const v1::Container& container,
@@ -20,48 +20,50 @@ absl::Time EndOfBoost(const v1::Pod& pod, const v1::Container& container,
          absl::Seconds(own.has_seconds() ? own.seconds() : policy.boost().seconds());
 }
 
-class GoalFinder {
+class TargetFinder {
  public:
-  GoalFinder(const v1::Container& container, Resource resource, const Aims& aims,
-             const Surroundings& around)
+  TargetFinder(const v1::Container& container, Resource resource, const EnabledTargets& enabled,
+               const PlanInputs& inputs)
       : container_(container),
         resource_(resource),
-        aims_(aims),
-        around_(around),
-        rules_(PolicyFor(*around.policy, container.name())),
-        owner_(OwnerOf(container, resource, around)),
+        enabled_(enabled),
+        around_(inputs),
+        rules_(PolicyFor(*inputs.policy, container.name())),
+        owner_(OwnerOf(container, resource, inputs)),
         present_(SizeOf(container.resources(), resource)) {}
 
-  std::optional<Goal> Find(Steps& steps) const {
-    std::optional<Goal> goal;
-    if (const std::optional<Quantity> target = aims_.advice ? Target() : std::nullopt) {
+  std::optional<TargetSize> Find(Remarks& remarks) const {
+    std::optional<TargetSize> target_size;
+    if (const std::optional<Quantity> target = enabled_.advice ? Target() : std::nullopt) {
       if (owner_ == nullptr) {
-        goal = Goal{.reason = Reason::kAdvised, .request = *target, .least_limit = HistoryFloor()};
+        target_size = TargetSize{
+            .reason = Reason::kAdvised, .request = *target, .least_limit = HistoryFloor()};
       } else if (target != present_.request) {
-        steps.push_back({Reason::kOwnedElsewhere, container_.name(),
-                         absl::StrCat(NameOf(resource_), " is left to ", owner_->name)});
+        remarks.push_back({Reason::kOwnedElsewhere, container_.name(),
+                           absl::StrCat(NameOf(resource_), " is left to ", owner_->name)});
       }
     }
-    if (aims_.floors) RaiseToFloors(goal);
-    if (aims_.boost && resource_ == Resource::kCpu) Boost(goal);
-    return goal;
+    if (enabled_.floors) RaiseToFloors(target_size);
+    if (enabled_.boost && resource_ == Resource::kCpu) Boost(target_size);
+    return target_size;
   }
 
-  std::optional<Goal> AfterBoost() const {
+  std::optional<TargetSize> AfterBoost() const {
     const Size before = SizeOf(container_.before_boost(), resource_);
     const std::optional<Quantity> target =
         IsOn(*around_.policy) && owner_ == nullptr ? Target() : std::nullopt;
-    std::optional<Goal> goal;
-    if (target && !(aims_.no_shrink && target < before.request)) {
-      goal = Goal{.request = *target};
+    std::optional<TargetSize> target_size;
+    if (target && !(enabled_.no_shrink && target < before.request)) {
+      target_size = TargetSize{.request = *target};
     } else {
       // A request cannot be removed again.
-      goal = Goal{.request = before.request.value_or(present_.request.value_or(Quantity())),
-                  .limit = before.limit};
+      target_size =
+          TargetSize{.request = before.request.value_or(present_.request.value_or(Quantity())),
+                     .limit = before.limit};
     }
-    RaiseToFloors(goal);
-    goal->reason = Reason::kBoostEnded;
-    return goal;
+    RaiseToFloors(target_size);
+    target_size->reason = Reason::kBoostEnded;
+    return target_size;
   }
 
  private:
@@ -77,39 +79,40 @@ class GoalFinder {
     return FromProto(summary->memory_limit_floor()).AsStored();
   }
 
-  void RaiseToFloors(std::optional<Goal>& goal) const {
+  void RaiseToFloors(std::optional<TargetSize>& target_size) const {
     if (!Controls(rules_, resource_)) return;
-    if (const v1::Undo* undo = FindNamed(around_.Record().undos(), container_.name()))
-      RaiseTo(SizeOf(undo->least(), resource_), Reason::kUndone, goal);
+    if (const v1::Rollback* rollback = FindNamed(around_.Record().rollbacks(), container_.name()))
+      RaiseTo(SizeOf(rollback->least(), resource_), Reason::kUndone, target_size);
     if (const v1::Rescue* rescue = FindNamed(around_.Record().rescues(), container_.name()))
-      RaiseTo(SizeOf(rescue->least(), resource_), Reason::kRescued, goal);
+      RaiseTo(SizeOf(rescue->least(), resource_), Reason::kRescued, target_size);
   }
 
-  void RaiseTo(Size least, Reason reason, std::optional<Goal>& goal) const {
+  void RaiseTo(Size least, Reason reason, std::optional<TargetSize>& target_size) const {
     if (!least.request) return;
     least.request = owner_ == nullptr ? ClampToAllowed(rules_, resource_, *least.request).AsStored()
                                       : present_.request;
     const bool below =
         present_.request < least.request || (present_.limit && present_.limit < least.limit);
-    if (!goal && (!below || !present_.request)) return;
-    if (!goal)
-      goal = Goal{.reason = reason, .request = *present_.request, .least_limit = present_.limit};
-    if (below) goal->reason = reason;
-    goal->request = std::max(goal->request, least.request.value_or(Quantity()));
-    goal->least_limit = std::max(goal->least_limit, least.limit);
-    goal->limit.reset();
+    if (!target_size && (!below || !present_.request)) return;
+    if (!target_size)
+      target_size =
+          TargetSize{.reason = reason, .request = *present_.request, .least_limit = present_.limit};
+    if (below) target_size->reason = reason;
+    target_size->request = std::max(target_size->request, least.request.value_or(Quantity()));
+    target_size->least_limit = std::max(target_size->least_limit, least.limit);
+    target_size->limit.reset();
   }
 
   // A boost that could not be ended in place is not begun.
-  void Boost(std::optional<Goal>& goal) const {
+  void Boost(std::optional<TargetSize>& target_size) const {
     if (rules_.off() || owner_ != nullptr || !(rules_.has_boost() || around_.policy->has_boost()) ||
         RestartsFor(container_, resource_))
       return;
 
     const v1::Boost& boost = rules_.has_boost() ? rules_.boost() : around_.policy->boost();
     const Quantity present = present_.request.value_or(Quantity());
-    Quantity base = goal ? goal->request : present;
-    if (aims_.no_shrink) base = std::max(base, present);
+    Quantity base = target_size ? target_size->request : present;
+    if (enabled_.no_shrink) base = std::max(base, present);
     if (!base.IsPositive()) return;
     Quantity boosted = Quantity::FromMillis(
         Saturate((absl::int128(base.Millis()) * std::max<int64_t>(boost.factor(), 1)) +
@@ -118,13 +121,13 @@ class GoalFinder {
     // At its limit, the request could make the pod Guaranteed for good.
     if (rules_.leaves_limits() && present_.limit)
       boosted = std::min(boosted, *present_.limit - Quantity::FromMillis(1));
-    if (boosted > base) goal = Goal{.reason = Reason::kBoosted, .request = boosted};
+    if (boosted > base) target_size = TargetSize{.reason = Reason::kBoosted, .request = boosted};
   }
 
   const v1::Container& container_;
   const Resource resource_;
-  const Aims& aims_;
-  const Surroundings& around_;
+  const EnabledTargets& enabled_;
+  const PlanInputs& around_;
   const v1::ContainerPolicy& rules_;
   const OtherOwner* const owner_;
   const Size present_;
@@ -132,24 +135,25 @@ class GoalFinder {
 
 }  // namespace
 
-std::optional<Goal> GoalFor(const v1::Pod& pod, const v1::Container& container, Resource resource,
-                            const Aims& aims, const Surroundings& around, absl::Time now,
-                            Steps& steps) {
-  const GoalFinder finder(container, resource, aims, around);
-  if (resource != Resource::kCpu || !container.boosted()) return finder.Find(steps);
-  if (around.stage == Stage::kAdmission || around.stale ||
-      now < EndOfBoost(pod, container, *around.policy))
+std::optional<TargetSize> TargetSizeFor(const v1::Pod& pod, const v1::Container& container,
+                                        Resource resource, const EnabledTargets& enabled,
+                                        const PlanInputs& inputs, absl::Time now,
+                                        Remarks& remarks) {
+  const TargetFinder finder(container, resource, enabled, inputs);
+  if (resource != Resource::kCpu || !container.boosted()) return finder.Find(remarks);
+  if (inputs.trigger == Trigger::kAdmission || inputs.stale ||
+      now < EndOfBoost(pod, container, *inputs.policy))
     return std::nullopt;
   return finder.AfterBoost();
 }
 
 const OtherOwner* OwnerOf(const v1::Container& container, Resource resource,
-                          const Surroundings& around) {
-  const auto found = absl::c_find_if(around.other_owners, [&](const OtherOwner& owner) {
+                          const PlanInputs& inputs) {
+  const auto found = absl::c_find_if(inputs.other_owners, [&](const OtherOwner& owner) {
     return owner.resource == resource &&
            (owner.container.empty() || owner.container == container.name());
   });
-  return found == around.other_owners.end() ? nullptr : &*found;
+  return found == inputs.other_owners.end() ? nullptr : &*found;
 }
 
 const v1::ContainerAdvice* AdviceFor(const v1::SizingPolicy& policy, const v1::Container& container,
@@ -184,4 +188,4 @@ absl::Time EndOfBoost(const v1::Pod& pod, const v1::SizingPolicy& policy) {
   return end;
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -5,20 +5,20 @@
 #include "libs/planner/decision.h"
 
 // What one resource of one container should become, before any bound. All of these need a policy.
-namespace snug::sizing {
+namespace snug::planner {
 
 // What a pass over a pod acts on, besides the end of a boost.
-struct Aims {
+struct EnabledTargets {
   bool advice = false;
   // The least sizes that rescues and undos have set.
   bool floors = false;
   bool boost = false;
   bool keep_guaranteed = false;
   // Why nothing that is awake may get smaller.
-  std::optional<Step> no_shrink;
+  std::optional<Remark> no_shrink;
 };
 
-struct Goal {
+struct TargetSize {
   Reason reason;
   Quantity request;
   // Above what the request's ratio gives.
@@ -28,13 +28,13 @@ struct Goal {
 };
 
 // Nothing means that the resource stays as it is.
-std::optional<Goal> GoalFor(const v1::Pod& pod, const v1::Container& container, Resource resource,
-                            const Aims& aims, const Surroundings& around, absl::Time now,
-                            Steps& steps);
+std::optional<TargetSize> TargetSizeFor(const v1::Pod& pod, const v1::Container& container,
+                                        Resource resource, const EnabledTargets& enabled,
+                                        const PlanInputs& inputs, absl::Time now, Remarks& remarks);
 
 // Null unless another controller has the resource.
 const OtherOwner* OwnerOf(const v1::Container& container, Resource resource,
-                          const Surroundings& around);
+                          const PlanInputs& inputs);
 
 // The container's advice, if that has a target for the resource and the policy controls it.
 const v1::ContainerAdvice* AdviceFor(const v1::SizingPolicy& policy, const v1::Container& container,
@@ -49,4 +49,4 @@ bool IsStartingUp(const v1::Pod& pod, const v1::SizingPolicy& policy, absl::Time
 // When the next boost ends, for a pod that is ready.
 absl::Time EndOfBoost(const v1::Pod& pod, const v1::SizingPolicy& policy);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

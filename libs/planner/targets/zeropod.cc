@@ -10,7 +10,7 @@
 #include "libs/resources/containers.h"
 #include "libs/resources/qos.h"
 
-namespace snug::sizing {
+namespace snug::planner {
 namespace {
 
 // Not zero, so that a Burstable pod does not become BestEffort.
@@ -73,10 +73,10 @@ Quantity FloorFor(const v1::Container& container, Resource resource, const v1::P
 }
 
 // Why a sleeper keeps its requests.
-std::optional<Step> ShrinkWithheld(const v1::Container& container, const v1::Pod& pod,
-                                   const Surroundings& around) {
+std::optional<Remark> ShrinkWithheld(const v1::Container& container, const v1::Pod& pod,
+                                     const PlanInputs& inputs) {
   if (QosClassOf(pod) == QosClass::kGuaranteed) {
-    return Step{
+    return Remark{
         Reason::kQosClass, container.name(),
         "keeps its size while asleep, as a Guaranteed pod's requests must equal its limits"};
   }
@@ -84,12 +84,13 @@ std::optional<Step> ShrinkWithheld(const v1::Container& container, const v1::Pod
     return RequestOf(container, resource) && RestartsFor(container, resource);
   });
   if (restarts) {
-    return Step{Reason::kWouldRestart, container.name(),
-                "keeps its size while asleep, as its resizePolicy would restart it"};
+    return Remark{Reason::kWouldRestart, container.name(),
+                  "keeps its size while asleep, as its resizePolicy would restart it"};
   }
-  if (around.only_at_creation) return WhyNotInPlace(pod, around);
-  if (around.stale) {
-    return Step{Reason::kStaleView, container.name(), "does not shrink while Snug is out of sync"};
+  if (inputs.only_at_creation) return WhyNotInPlace(pod, inputs);
+  if (inputs.stale) {
+    return Remark{Reason::kStaleView, container.name(),
+                  "does not shrink while Snug is out of sync"};
   }
   return std::nullopt;
 }
@@ -108,10 +109,10 @@ void RememberRequests(const v1::Container& before, v1::Container& planned) {
 
 // New advice has gone into a sleeper's annotations, and reaches its spec when it wakes. Returns
 // whether it may go down to the floor.
-bool SetAdviceAside(const v1::Pod& pod, const Surroundings& around, const v1::Container& before,
-                    v1::Container& planned, Steps& steps) {
-  const std::optional<Step> withheld = ShrinkWithheld(before, pod, around);
-  if (withheld) steps.push_back(*withheld);
+bool SetAdviceAside(const v1::Pod& pod, const PlanInputs& inputs, const v1::Container& before,
+                    v1::Container& planned, Remarks& remarks) {
+  const std::optional<Remark> withheld = ShrinkWithheld(before, pod, inputs);
+  if (withheld) remarks.push_back(*withheld);
   // One that keeps its size while asleep follows advice as if it were awake.
   if (!withheld ||
       absl::c_any_of(kResources, [&](Resource each) { return IsAtFloor(before, each); })) {
@@ -120,14 +121,14 @@ bool SetAdviceAside(const v1::Pod& pod, const Surroundings& around, const v1::Co
   return !withheld;
 }
 
-void Shrink(const v1::Pod& pod, const Surroundings& around, int index, v1::Pod& planned,
-            Steps& steps) {
+void Shrink(const v1::Pod& pod, const PlanInputs& inputs, int index, v1::Pod& planned,
+            Remarks& remarks) {
   const v1::Container& before = pod.containers(index);
   v1::Container& container = *planned.mutable_containers(index);
   for (const Resource resource : kResources) {
     const std::optional<Quantity> request = RequestOf(before, resource);
     if (!request) continue;
-    const Quantity floor = FloorFor(container, resource, planned, around.limit_ranges);
+    const Quantity floor = FloorFor(container, resource, planned, inputs.limit_ranges);
     if (floor >= *request) continue;
     Set(*container.mutable_resources()->mutable_requests(), NameOf(resource), floor);
     if (IsAtFloor(before, resource)) continue;
@@ -136,16 +137,16 @@ void Shrink(const v1::Pod& pod, const Surroundings& around, int index, v1::Pod& 
         floor > UsualFloor(resource) ? std::optional(floor) : std::nullopt);
   }
   if (!SameSizes(before.resources(), container.resources())) {
-    steps.push_back({Reason::kFellAsleep, container.name(),
-                     absl::StrCat("asleep, from ", Describe(before.resources()), " to ",
-                                  Describe(container.resources()))});
+    remarks.push_back({Reason::kFellAsleep, container.name(),
+                       absl::StrCat("asleep, from ", Describe(before.resources()), " to ",
+                                    Describe(container.resources()))});
   }
 }
 
-void Restore(const v1::Container& before, v1::Container& planned, Steps& steps) {
+void Restore(const v1::Container& before, v1::Container& planned, Remarks& remarks) {
   if (IsWaking(before)) {
-    steps.push_back({Reason::kWokeUp, planned.name(),
-                     absl::StrCat("awake, back to ", Describe(planned.resources()))});
+    remarks.push_back({Reason::kWokeUp, planned.name(),
+                       absl::StrCat("awake, back to ", Describe(planned.resources()))});
   } else {
     planned.clear_raised_floor();
   }
@@ -192,17 +193,17 @@ v1::Pod WithWakingSizes(const v1::Pod& pod, const LimitRanges& limit_ranges) {
   return awake;
 }
 
-void ApplySleep(const v1::Pod& pod, const Surroundings& around, v1::Pod& planned, Steps& steps) {
+void ApplySleep(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& planned, Remarks& remarks) {
   if (!ReportsActivity(pod)) return;
   if (!pod.sleep_error().empty()) {
-    steps.push_back({Reason::kBadAnnotation, "", pod.sleep_error()});
+    remarks.push_back({Reason::kBadAnnotation, "", pod.sleep_error()});
     for (int i = 0; i < pod.containers_size(); ++i) {
       if (IsAsleep(pod.containers(i))) *planned.mutable_containers(i) = pod.containers(i);
     }
     return;
   }
 
-  const bool paused = !around.paused.empty();
+  const bool paused = !inputs.paused.empty();
   const bool remembers = HasSleeper(pod) && !paused;
 
   std::vector<int> shrinking;
@@ -211,15 +212,15 @@ void ApplySleep(const v1::Pod& pod, const Surroundings& around, v1::Pod& planned
     if (!IsRegular(before)) continue;
     if (remembers) RememberRequests(before, *planned.mutable_containers(i));
     if (!IsAsleep(before)) {
-      Restore(before, *planned.mutable_containers(i), steps);
+      Restore(before, *planned.mutable_containers(i), remarks);
     } else if (paused) {
       *planned.mutable_containers(i) = before;
-    } else if (SetAdviceAside(pod, around, before, *planned.mutable_containers(i), steps)) {
+    } else if (SetAdviceAside(pod, inputs, before, *planned.mutable_containers(i), remarks)) {
       shrinking.push_back(i);
     }
   }
   // A floor can depend on the other containers, so sleepers come last.
-  for (const int index : shrinking) Shrink(pod, around, index, planned, steps);
+  for (const int index : shrinking) Shrink(pod, inputs, index, planned, remarks);
 }
 
 void RememberShortfall(const v1::Pod& pod, const v1::Pod& wanted, v1::Pod& planned) {
@@ -241,4 +242,4 @@ void RememberShortfall(const v1::Pod& pod, const v1::Pod& wanted, v1::Pod& plann
   }
 }
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -5,7 +5,7 @@
 
 // Sleep brackets the rest of the planner: advice sees every container at the size that it has when
 // awake, and sleepers go back to the floor afterwards. So the two never undo each other.
-namespace snug::sizing {
+namespace snug::planner {
 
 // Whether any container is reported asleep or awake.
 bool ReportsActivity(const v1::Pod& pod);
@@ -22,10 +22,10 @@ bool IsWaking(const v1::Pod& pod);
 v1::Pod WithWakingSizes(const v1::Pod& pod, const LimitRanges& limit_ranges = {});
 
 // `planned` comes in at waking sizes. Its sleepers remember theirs and go down to the floor.
-void ApplySleep(const v1::Pod& pod, const Surroundings& around, v1::Pod& planned, Steps& steps);
+void ApplySleep(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& planned, Remarks& remarks);
 
 // Where a container of `pod` is waking and `planned` gives it less than `wanted`, it counts as
 // still at the floor, and so goes on waking.
 void RememberShortfall(const v1::Pod& pod, const v1::Pod& wanted, v1::Pod& planned);
 
-}  // namespace snug::sizing
+}  // namespace snug::planner

@@ -6,7 +6,7 @@
 namespace snug::test {
 namespace {
 
-using sizing::Reason;
+using planner::Reason;
 
 class SleepTest : public testing::Test {
  protected:
@@ -17,21 +17,21 @@ class SleepTest : public testing::Test {
   // Plans and applies; the result must need no second plan.
   Reason Report(v1::Activity activity) {
     App().set_activity(activity);
-    const sizing::Plan plan = PlanPod(pod, around, kNow);
-    changed = plan.pod.has_value();
-    if (plan.pod) pod = *plan.pod;
-    EXPECT_FALSE(PlanPod(pod, around, kNow).resizes);
-    return plan.reason;
+    const planner::Decision decision = PlanPod(pod, inputs, kNow);
+    changed = decision.pod.has_value();
+    if (decision.pod) pod = *decision.pod;
+    EXPECT_FALSE(PlanPod(pod, inputs, kNow).resizes);
+    return decision.reason;
   }
   Reason Sleep() { return Report(v1::ACTIVITY_ASLEEP); }
   Reason Wake() { return Report(v1::ACTIVITY_AWAKE); }
 
   void Advise(absl::string_view target) {
-    around.policy = std::make_shared<v1::SizingPolicy>(Advising(target));
+    inputs.policy = std::make_shared<v1::SizingPolicy>(Advising(target));
   }
 
   v1::Pod pod = RunningPod("250m/192Mi");
-  sizing::Surroundings around;
+  planner::PlanInputs inputs;
   bool changed = false;
 };
 
@@ -101,7 +101,7 @@ TEST_F(SleepTest, RestoresFromAnnotationsThatSomebodyElseWroteAndLeavesOtherReso
 }
 
 TEST_F(SleepTest, SaysSoIfTheClusterCannotResize) {
-  around.cluster_resizes = false;
+  inputs.cluster_resizes = false;
   EXPECT_EQ(Sleep(), Reason::kCannotResize);
   EXPECT_FALSE(changed);
 }
@@ -140,7 +140,7 @@ TEST_F(SleepTest, WakesEvenIfTheAdviceCannotBeFollowedWhole) {
   pod = RunningPod("250m/192Mi 500m/-");
   Sleep();
   Advise("1/192Mi");
-  around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
+  inputs.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
   EXPECT_EQ(Wake(), Reason::kWokeUp);
   EXPECT_EQ(Size(), "600m/192Mi 600m/-");
 }
@@ -148,10 +148,10 @@ TEST_F(SleepTest, WakesEvenIfTheAdviceCannotBeFollowedWhole) {
 TEST_F(SleepTest, TheFloorRisesToWhatALimitRangeAllows) {
   for (const bool per_pod : {false, true}) {
     pod = RunningPod("250m/192Mi 1/256Mi");
-    around.limit_ranges = {MakeLimitRange({.min = "50m/-", .ratio = "-/4", .per_pod = per_pod})};
+    inputs.limit_ranges = {MakeLimitRange({.min = "50m/-", .ratio = "-/4", .per_pod = per_pod})};
     Sleep();
     EXPECT_EQ(Size(), "50m/64Mi 1/256Mi");
-    around.limit_ranges.clear();
+    inputs.limit_ranges.clear();
     Wake();
     EXPECT_EQ(Size(), "250m/192Mi 1/256Mi");
     Wake();
@@ -163,14 +163,14 @@ TEST_F(SleepTest, RemembersNoAdviceThatItCouldNotWakeTo) {
   pod = RunningPod("250m/192Mi 500m/-");
   Sleep();
   Advise("1/192Mi");
-  around.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
+  inputs.limit_ranges = {MakeLimitRange({.max = "600m/-", .per_pod = true})};
   EXPECT_EQ(Sleep(), Reason::kLimitRange);
   EXPECT_EQ(Remembered(), "600m/192Mi");
 }
 
 TEST_F(SleepTest, WakesAtTheMinimumOfALimitRangeThatCameMeanwhile) {
   Sleep();
-  around.limit_ranges = {MakeLimitRange({.min = "400m/-"})};
+  inputs.limit_ranges = {MakeLimitRange({.min = "400m/-"})};
   Wake();
   EXPECT_EQ(Size(), "400m/192Mi");
 }
@@ -180,7 +180,7 @@ TEST_F(SleepTest, AdviceAtTheFloorIsNotTakenForSleep) {
   Wake();
   Advise("1m/192Mi");
   Wake();
-  around.policy = nullptr;
+  inputs.policy = nullptr;
   Wake();
   EXPECT_EQ(Size(), "1m/192Mi");
 }
@@ -197,9 +197,9 @@ TEST_F(SleepTest, TakesNoLimitRatioFromAFloorWhoseAnnotationIsLost) {
 
 TEST_F(SleepTest, RestoresAsMuchAsAQuotaAllowsAndTheRestLater) {
   Sleep();
-  around.room = [](const sizing::Growth& growth) {
+  inputs.headroom = [](const planner::Growth& growth) {
     EXPECT_TRUE(growth.urgent);
-    return sizing::Ceilings{
+    return planner::Ceilings{
         {.resource = Resource::kCpu, .most = Q("100m"), .reason = Reason::kResourceQuota}};
   };
   EXPECT_EQ(Wake(), Reason::kWokeUp);
@@ -207,7 +207,7 @@ TEST_F(SleepTest, RestoresAsMuchAsAQuotaAllowsAndTheRestLater) {
   EXPECT_EQ(Wake(), Reason::kResourceQuota);
   Sleep();
   EXPECT_EQ(Size(), "1m/1Ki");
-  around.room = sizing::Surroundings().room;
+  inputs.headroom = planner::PlanInputs().headroom;
   Wake();
   EXPECT_EQ(Size(), "250m/192Mi");
 }
@@ -221,7 +221,7 @@ TEST_F(SleepTest, RestoresWhatIsLeftOnAFullNodeAndAsksForTheRestAgain) {
   allocate("1m/1Ki");
   Wake();
   pod.set_resize_deferred_unix_seconds(1);
-  around.left_on_node = FromProto(Amounts("100m/1Gi"));
+  inputs.left_on_node = FromProto(Amounts("100m/1Gi"));
   Wake();
   EXPECT_EQ(Size(), "100m/192Mi");
 
@@ -236,7 +236,7 @@ TEST_F(SleepTest, RestoresWhatIsLeftOnAFullNodeAndAsksForTheRestAgain) {
 
 TEST_F(SleepTest, AStaleViewWakesButDoesNotShrink) {
   Sleep();
-  around.stale = true;
+  inputs.stale = true;
   EXPECT_EQ(Wake(), Reason::kWokeUp);
   EXPECT_EQ(Sleep(), Reason::kStaleView);
   EXPECT_EQ(Size(), "250m/192Mi");

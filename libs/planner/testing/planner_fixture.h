@@ -7,32 +7,32 @@
 
 namespace snug::test {
 
-using sizing::Reason;
-using sizing::Stage;
+using planner::Reason;
+using planner::Trigger;
 
 // For tests: plans under one VPA in mode InPlace, with a record that the test may edit.
 class PlannerFixture : public testing::Test {
  protected:
-  const sizing::Surroundings& Around() {
-    around.policy = std::make_shared<v1::SizingPolicy>(policy);
-    around.record = std::make_shared<v1::SizingRecord>(record);
-    return around;
+  const planner::PlanInputs& Inputs() {
+    inputs.policy = std::make_shared<v1::SizingPolicy>(policy);
+    inputs.record = std::make_shared<v1::SizingRecord>(record);
+    return inputs;
   }
 
-  sizing::Plan Plan(const v1::Pod& pod) { return PlanPod(pod, Around(), now); }
+  planner::Decision Plan(const v1::Pod& pod) { return PlanPod(pod, Inputs(), now); }
 
   // The first container's planned size, or the reason why it has none.
   std::string Planned(const v1::Pod& pod) {
-    const sizing::Plan plan = Plan(pod);
-    return plan.resizes ? Show(plan.pod.value().containers(0).resources())
-                        : std::string(NameOf(plan.reason));
+    const planner::Decision decision = Plan(pod);
+    return decision.resizes ? Show(decision.pod.value().containers(0).resources())
+                            : std::string(NameOf(decision.reason));
   }
   std::string Planned(absl::string_view sizes) { return Planned(RunningPod(sizes)); }
 
   v1::Pod Admitted(const v1::Pod& pod) {
-    const Stage stage = std::exchange(around.stage, Stage::kAdmission);
+    const Trigger trigger = std::exchange(inputs.trigger, Trigger::kAdmission);
     const v1::Pod admitted = Plan(pod).pod.value_or(pod);
-    around.stage = stage;
+    inputs.trigger = trigger;
     return admitted;
   }
   std::string AdmittedSize(absl::string_view sizes) {
@@ -53,7 +53,7 @@ class PlannerFixture : public testing::Test {
 
   v1::SizingPolicy policy = Advising("296m/511772986");
   v1::SizingRecord record;
-  sizing::Surroundings around;
+  planner::PlanInputs inputs;
   absl::Time now = kNow;
 };
 

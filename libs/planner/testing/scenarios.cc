@@ -8,41 +8,41 @@
 namespace snug::test {
 
 std::string Scenario::ToString() const {
-  std::string text = around.stage == sizing::Stage::kAdmission ? "new pod\n" : "running pod\n";
+  std::string text = inputs.trigger == planner::Trigger::kAdmission ? "new pod\n" : "running pod\n";
   for (const v1::Container& each : pod.containers()) {
     absl::StrAppend(&text, each.name(), ": ", Show(each.resources()), " ",
                     v1::Activity_Name(each.activity()), " role ", each.role(), ", remembers ",
                     Show(each.awake_requests()), ", first ", Show(each.original()),
                     each.boosted() ? ", boosted\n" : "\n");
   }
-  for (const v1::ContainerAdvice& advice : around.policy->status().advice())
+  for (const v1::ContainerAdvice& advice : inputs.policy->status().advice())
     absl::StrAppend(&text, advice.name(), " is advised ", Show(advice.target()), "\n");
-  for (const v1::ContainerPolicy& rules : around.policy->containers())
+  for (const v1::ContainerPolicy& rules : inputs.policy->containers())
     absl::StrAppend(&text, rules.name(), " may have ", Show(rules.min_allowed()), " to ",
                     Show(rules.max_allowed()), "\n");
-  for (const auto& range : around.limit_ranges)
+  for (const auto& range : inputs.limit_ranges)
     absl::StrAppend(&text, range->ShortDebugString(), "\n");
   return text;
 }
 
-Scenario Scenarios::Next(const sizing::LimitRanges& limit_ranges) {
+Scenario Scenarios::Next(const planner::LimitRanges& limit_ranges) {
   Scenario scenario{.pod = RunningPod("-/-")};
-  sizing::Surroundings& around = scenario.around;
+  planner::PlanInputs& inputs = scenario.inputs;
   const bool running = !OneIn(3);
-  around.stage = running ? sizing::Stage::kRunning : sizing::Stage::kAdmission;
-  around.limit_ranges = limit_ranges;
-  around.stale = running && OneIn(12);
-  around.shrinking_stopped = OneIn(12);
-  around.cluster_lowers_memory_limits = !OneIn(8);
-  around.may_restart = !OneIn(4);
+  inputs.trigger = running ? planner::Trigger::kRunning : planner::Trigger::kAdmission;
+  inputs.limit_ranges = limit_ranges;
+  inputs.stale = running && OneIn(12);
+  inputs.shrinking_stopped = OneIn(12);
+  inputs.cluster_lowers_memory_limits = !OneIn(8);
+  inputs.may_restart = !OneIn(4);
   if (OneIn(10)) {
-    around.paused = "the cluster";
-    around.restore = OneOf({v1::RESTORE_UNSPECIFIED, v1::RESTORE_SLEEPERS, v1::RESTORE_ORIGINAL});
+    inputs.paused = "the cluster";
+    inputs.restore = OneOf({v1::RESTORE_UNSPECIFIED, v1::RESTORE_SLEEPERS, v1::RESTORE_ORIGINAL});
   }
   if (OneIn(10))
-    around.other_owners = {
+    inputs.other_owners = {
         {.resource = OneOf({Resource::kCpu, Resource::kMemory}), .name = "an HPA"}};
-  if (OneIn(2)) around.memory_in_use_bytes["c0"] = AnyAmount(Resource::kMemory).Units();
+  if (OneIn(2)) inputs.memory_in_use_bytes["c0"] = AnyAmount(Resource::kMemory).Units();
 
   scenario.pod.clear_containers();
   const bool guaranteed = OneIn(4);
@@ -60,18 +60,18 @@ Scenario Scenarios::Next(const sizing::LimitRanges& limit_ranges) {
   if (OneIn(6)) policy->mutable_boost()->set_factor(3);
   for (v1::Container& container : *scenario.pod.mutable_containers()) {
     AddState(container, running);
-    if (running && around.restore == v1::RESTORE_ORIGINAL && IsLongLived(container))
+    if (running && inputs.restore == v1::RESTORE_ORIGINAL && IsLongLived(container))
       AddOriginal(container, guaranteed);
     AddRules(container.name(), *policy);
   }
-  around.policy = policy;
+  inputs.policy = policy;
   AddMemories(scenario);
-  AddRoom(scenario);
+  AddHeadroom(scenario);
   return scenario;
 }
 
-sizing::LimitRanges Scenarios::AnyLimitRanges() {
-  sizing::LimitRanges ranges;
+planner::LimitRanges Scenarios::AnyLimitRanges() {
+  planner::LimitRanges ranges;
   for (const bool per_pod : {false, true}) {
     if (!OneIn(3)) continue;
     ranges.push_back(MakeLimitRange({.min = OneOf({"-/-", "50m/-", "-/100Mi", "100m/50Mi"}),
@@ -156,30 +156,32 @@ void Scenarios::AddMemories(Scenario& scenario) {
         Sizes(OneOf({"-/200Mi -/200Mi", "-/500Mi -/2000Mi"}));
   }
   if (OneIn(8)) {
-    record->add_undos()->set_name(OneOf({"c0", "c1"}));
-    *record->mutable_undos(0)->mutable_least() =
+    record->add_rollbacks()->set_name(OneOf({"c0", "c1"}));
+    *record->mutable_rollbacks(0)->mutable_least() =
         Sizes(OneOf({"250m/-", "1/333Mi 1/333Mi", "100m/- 4/-"}));
   }
-  if (OneIn(8)) record->mutable_trial()->set_pod_uid("another");
-  scenario.around.record = record;
+  if (OneIn(8)) record->mutable_canary()->set_pod_uid("another");
+  scenario.inputs.record = record;
   if (OneIn(4)) {
     auto history = std::make_shared<v1::UsageSummary>();
     history->add_containers()->set_name("c0");
     *history->mutable_containers(0)->mutable_memory_limit_floor() =
         ToProto(AnyAmount(Resource::kMemory));
-    scenario.around.history = history;
+    scenario.inputs.history = history;
   }
 }
 
-void Scenarios::AddRoom(Scenario& scenario) {
+void Scenarios::AddHeadroom(Scenario& scenario) {
   for (const Resource resource : kResources) {
     for (const bool of_limits : {false, true}) {
       if (OneIn(5))
         scenario.ceilings.push_back(
-            {resource, of_limits, AnyAmount(resource), sizing::Reason::kResourceQuota, "a quota"});
+            {resource, of_limits, AnyAmount(resource), planner::Reason::kResourceQuota, "a quota"});
     }
   }
-  scenario.around.room = [ceilings = scenario.ceilings](const sizing::Growth&) { return ceilings; };
+  scenario.inputs.headroom = [ceilings = scenario.ceilings](const planner::Growth&) {
+    return ceilings;
+  };
 }
 
 }  // namespace snug::test

@@ -10,9 +10,9 @@ namespace snug::test {
 
 struct Scenario {
   v1::Pod pod;
-  sizing::Surroundings around;
-  // What `around.room` gives.
-  sizing::Ceilings ceilings;
+  planner::PlanInputs inputs;
+  // What `inputs.room` gives.
+  planner::Ceilings ceilings;
 
   std::string ToString() const;
 };
@@ -22,9 +22,9 @@ class Scenarios {
   explicit Scenarios(uint64_t seed) : random_(seed) {}
 
   Scenario Next() { return Next(AnyLimitRanges()); }
-  Scenario Next(const sizing::LimitRanges& limit_ranges);
+  Scenario Next(const planner::LimitRanges& limit_ranges);
   // Valid ones, or none.
-  sizing::LimitRanges AnyLimitRanges();
+  planner::LimitRanges AnyLimitRanges();
 
  private:
   bool OneIn(uint64_t n) { return random_() % n == 0; }
@@ -40,7 +40,7 @@ class Scenarios {
   void AddState(v1::Container& container, bool running);
   void AddRules(const std::string& container, v1::SizingPolicy& policy);
   void AddMemories(Scenario& scenario);
-  void AddRoom(Scenario& scenario);
+  void AddHeadroom(Scenario& scenario);
 
   std::mt19937_64 random_;
 };

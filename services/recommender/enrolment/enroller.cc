@@ -53,18 +53,18 @@ absl::StatusOr<runtime::Requeue> Enroller::Reconcile(const ObjectKey& key,
   if (!controller_.mirrors().InSync().ok() || !controls_.Readiness().ok()) return runtime::kSoon;
   const auto ns = namespaces_.Find({.name = key.ns});
   if (!ns || ns->meta().deleting() || !controller_.Holds(key.ns)) return runtime::kNever;
-  const view::EnrolmentPlan plan = view::PlanEnrolment(
+  const cluster_state::EnrolmentPlan plan = cluster_state::PlanEnrolment(
       *ns, controls_.Get().uninstalling ? ObjectList<v1::Workload>() : view_.AllWorkloadsIn(key.ns),
       view_.PoliciesIn(key.ns));
 
   absl::Status status;
-  for (const view::EnrolmentFault& fault : plan.faults) Report(*ns, fault, stop);
+  for (const cluster_state::EnrolmentFault& fault : plan.faults) Report(*ns, fault, stop);
   for (const auto& policy : plan.remove) {
     const absl::Status removed =
         controller_.writer().Delete(kVpa, policy->meta(), "it is enrolled no more", stop);
     if (!absl::IsNotFound(removed)) status.Update(removed);
   }
-  for (const view::EnrolledVpa& vpa : plan.write) {
+  for (const cluster_state::EnrolledVpa& vpa : plan.write) {
     const absl::Status written = Write(vpa, stop);
     status.Update(written);
     // A quota on objects, an admission policy or a missing CRD will not pass by itself.
@@ -80,7 +80,7 @@ absl::StatusOr<runtime::Requeue> Enroller::Reconcile(const ObjectKey& key,
   return plan.faults.empty() ? runtime::kNever : kube::kEventLifetime;
 }
 
-absl::Status Enroller::Write(const view::EnrolledVpa& vpa, const std::stop_token& stop) {
+absl::Status Enroller::Write(const cluster_state::EnrolledVpa& vpa, const std::stop_token& stop) {
   kube::Writer& writer = controller_.writer();
   const v1::ObjectMeta& meta = vpa.policy.meta();
   const bool is_new = meta.uid().empty();
@@ -103,7 +103,7 @@ absl::Status Enroller::Write(const view::EnrolledVpa& vpa, const std::stop_token
   return status;
 }
 
-void Enroller::Report(const v1::Namespace& ns, const view::EnrolmentFault& fault,
+void Enroller::Report(const v1::Namespace& ns, const cluster_state::EnrolmentFault& fault,
                       const std::stop_token& stop) {
   v1::ObjectMeta object = fault.workload ? fault.workload->meta() : ns.meta();
   const std::string deed = object.uid() + fault.message;

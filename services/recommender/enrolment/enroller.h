@@ -18,8 +18,8 @@ class Enroller {
  private:
   void Queue(const std::string& ns);
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
-  absl::Status Write(const view::EnrolledVpa& vpa, const std::stop_token& stop);
-  void Report(const v1::Namespace& ns, const view::EnrolmentFault& fault,
+  absl::Status Write(const cluster_state::EnrolledVpa& vpa, const std::stop_token& stop);
+  void Report(const v1::Namespace& ns, const cluster_state::EnrolmentFault& fault,
               const std::stop_token& stop);
 
   // What was done lately is not repeated, though the mirror may not show it yet, or ever.
@@ -30,7 +30,7 @@ class Enroller {
   runtime::Controller& controller_;
   runtime::Controls controls_;
   runtime::WorkQueue& queue_;
-  const view::PolicyView view_;
+  const cluster_state::PolicyView view_;
   const bus::Mirror<v1::Namespace> namespaces_;
 
   std::mutex mutex_;

@@ -19,7 +19,7 @@ constexpr absl::Duration kRetryUnreadableAfter = absl::Minutes(5);
 constexpr size_t kHandOverThreads = 16;
 
 v1::ObjectRef RefOf(const WorkloadKey& workload) {
-  return sizing::Ref(workload.kind, workload.name);
+  return workloads::Ref(workload.kind, workload.name);
 }
 
 ObjectKey ObjectOf(const WorkloadKey& workload) {
@@ -106,7 +106,7 @@ absl::StatusOr<bool> HistoryStore::Import(History& history, const PolicyList& po
   for (const Json object : (*checkpoints)["items"].Items()) {
     const absl::string_view vpa = object["spec"]["vpaObjectName"].Text();
     if (absl::c_none_of(policies, [&](const auto& policy) {
-          return !policy->has_exact() && policy->meta().name() == vpa;
+          return !policy->has_katalyst() && policy->meta().name() == vpa;
         }))
       continue;
     const absl::Status status = history.With([&](Learner& learner) -> absl::Status {

@@ -198,7 +198,7 @@ void Learner::AddPast(const forecast::Recording& past, absl::Duration step, absl
   saved_at_ = absl::InfinitePast();
 }
 
-void Learner::Review(const PodList& pods, absl::Time now) {
+void Learner::Refresh(const PodList& pods, absl::Time now) {
   NotePods(pods);
   revision_ += std::erase_if(history_, [&](const auto& entry) {
     const auto& [name, container] = entry;
@@ -211,7 +211,7 @@ void Learner::Review(const PodList& pods, absl::Time now) {
   for (auto& [name, container] : history_) {
     container.ForgetPodsOtherThan(pod_uids);
     container.Configure(SettingsOf(name));
-    if (IsLoaded()) container.Review(now);
+    if (IsLoaded()) container.Refresh(now);
   }
 }
 

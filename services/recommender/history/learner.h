@@ -58,7 +58,7 @@ class Learner {
   void StopFetching() { fetched_since_.reset(); }
 
   // Drops what has expired or belongs to pods that are gone, and brings the advice up to date.
-  void Review(const PodList& pods, absl::Time now);
+  void Refresh(const PodList& pods, absl::Time now);
   // All but what is known from the cluster alone.
   Findings FindingsFor(const v1::SizingPolicy& policy, absl::Time now) const;
   // For a policy that has no condition to keep thin advice from shrinking a pod.

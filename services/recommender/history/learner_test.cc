@@ -41,7 +41,7 @@ class LearnerTest : public testing::Test {
       sample.set_memory_bytes(Find(Amounts(amounts), "memory").value().Units());
     }
     learner->AddUsage(*pod, usage, now);
-    learner->Review({pod}, now);
+    learner->Refresh({pod}, now);
   }
 
   void Run(absl::Duration span, absl::string_view amounts) {
@@ -85,7 +85,7 @@ class LearnerTest : public testing::Test {
 
   void Restore(const Learner::Snapshot& saved) {
     Must(learner->Restore(saved.summary, saved.state, now));
-    learner->Review({pod}, now);
+    learner->Refresh({pod}, now);
   }
 
   forecast::Settings flags;
@@ -158,7 +158,7 @@ TEST_F(LearnerTest, ASeldomSampledCronJobIsLearnedAcrossRunsAndOnlyGrowsWhileDat
     pod->mutable_meta()->set_uid(absl::StrCat(run));
     pod->set_started_unix_seconds(absl::ToUnixSeconds(now) - 10);
     Sample("500m/1Gi");
-    learner->Review({}, now);
+    learner->Refresh({}, now);
     EXPECT_EQ(Findings().low_confidence.value().empty(), run == 24) << run;
   }
   EXPECT_GE(Target("cpu"), Q("500m"));
@@ -192,7 +192,7 @@ TEST_F(LearnerTest, AKillIsRecordedThoughThePodIsGoneAndTheShrinkIsNotRepeated) 
   Run(2 * kDay, "1/300Mi");
   Save();
   learner->AddKill(Kill("1/400Mi -/400Mi"));
-  learner->Review({}, now);
+  learner->Refresh({}, now);
   EXPECT_TRUE(learner->IsSaveDue(now));
   Run(7 * kDay, "1/300Mi");
   EXPECT_GE(Target("memory"), Q("500Mi"));
@@ -243,7 +243,7 @@ TEST_F(LearnerTest, AnEvictionForMemoryCountsAsAKillAtThatUse) {
   kill.mutable_pod()->set_evicted_unix_seconds(absl::ToUnixSeconds(now));
   kill.set_evicted_at_bytes(Q("1000Mi").Units());
   learner->AddKill(kill);
-  learner->Review({}, now);
+  learner->Refresh({}, now);
   EXPECT_GE(Target("memory"), Q("1200Mi"));
 }
 
@@ -399,9 +399,9 @@ TEST_F(LearnerTest, ARestartDoesNotPutOffTheHourlySave) {
 TEST_F(LearnerTest, OutlastsItsPodsUntilItExpires) {
   Sample("1/1Gi");
   EXPECT_EQ(Save().summary.expires_unix_seconds(), absl::ToUnixSeconds(now + 8 * kDay));
-  learner->Review({}, now + 8 * kDay - absl::Seconds(1));
+  learner->Refresh({}, now + 8 * kDay - absl::Seconds(1));
   EXPECT_NE(Targets(), "");
-  learner->Review({}, now + 8 * kDay);
+  learner->Refresh({}, now + 8 * kDay);
   EXPECT_EQ(Targets(), "");
 }
 
@@ -412,7 +412,7 @@ TEST_F(LearnerTest, FetchingThePastResumesAfterARestartAndOnlyGrowsUntilItEnds) 
     for (int hour = 23; hour >= 0; --hour)
       day["app"].push_back({.at = end - absl::Hours(hour), .cores = 2, .bytes = 1e9});
     learner->AddPast(day, absl::Hours(1), end - kDay, now);
-    learner->Review({pod}, now);
+    learner->Refresh({pod}, now);
   };
   learner->Begin(true, now);
   for (int day = 0; day < 3; ++day) add_day();

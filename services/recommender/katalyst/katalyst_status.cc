@@ -65,7 +65,7 @@ QuantityMap CurrentOf(const QuantityMap& target, const std::vector<QuantityMap>&
 }
 
 bool AgreesWithItsNote(const v1::Pod& pod) {
-  const v1::Pod awake = sizing::WithWakingSizes(pod);
+  const v1::Pod awake = planner::WithWakingSizes(pod);
   return absl::c_all_of(awake.containers(), [](const v1::Container& container) {
     return absl::c_all_of(kResources, [&](Resource resource) {
       const Size wanted = SizeOf(container.wanted(), resource);
@@ -80,7 +80,7 @@ std::string WhyNoPods(const v1::SizingPolicy& vpa, const v1::Workload* workload,
                       const PodList& pods) {
   const v1::ObjectRef& target = vpa.target();
   if (apis::FindWorkloadKind(target.kind()) == nullptr) {
-    return absl::StrCat("Unsupported targetRef kind: ", vpa.exact().target_api_version(),
+    return absl::StrCat("Unsupported targetRef kind: ", vpa.katalyst().target_api_version(),
                         ", Kind=", target.kind());
   }
   if (workload == nullptr)
@@ -93,22 +93,22 @@ std::string WhyNoPods(const v1::SizingPolicy& vpa, const v1::Workload* workload,
 
 std::string WhyNotUpdated(const v1::SizingPolicy& vpa, const v1::Workload* workload,
                           const PodList& pods, absl::Time now) {
-  using sizing::Reason;
+  using planner::Reason;
   if (workload == nullptr) return "failed to find pods";
   if (!workload->policy_selector_error().empty())
     return "failed to find pods: " + workload->policy_selector_error();
   if (!workload->opted_in())
     return "failed to filter pod: the workload lacks the annotation "
            "vpa.katalyst.kubewharf.io/enable: \"true\"";
-  const sizing::Surroundings around{.policy = std::make_shared<v1::SizingPolicy>(vpa)};
+  const planner::PlanInputs inputs{.policy = std::make_shared<v1::SizingPolicy>(vpa)};
   for (const auto& pod : pods) {
-    for (const sizing::Step& step : PlanPod(*pod, around, now).steps) {
+    for (const planner::Remark& remark : PlanPod(*pod, inputs, now).remarks) {
       // Obstacles of a container as a whole are those of sleep.
-      const bool illegal = (step.reason == Reason::kQosClass && step.container.empty()) ||
-                           step.reason == Reason::kOwnLimit ||
-                           step.reason == Reason::kInvalidAdvice ||
-                           step.reason == Reason::kBadAnnotation;
-      if (illegal) return "failed to update pod annotations: " + step.ToString();
+      const bool illegal = (remark.reason == Reason::kQosClass && remark.container.empty()) ||
+                           remark.reason == Reason::kOwnLimit ||
+                           remark.reason == Reason::kInvalidAdvice ||
+                           remark.reason == Reason::kBadAnnotation;
+      if (illegal) return "failed to update pod annotations: " + remark.ToString();
     }
   }
   return "";
@@ -125,7 +125,7 @@ const v1::Recommendation* RecommendationOf(const v1::SizingPolicy& vpa,
   const v1::Recommendation* first = nullptr;
   for (const auto& recommendation : recommendations) {
     const bool owned = recommendation->owner_uid() == vpa.meta().uid();
-    const bool named = recommendation->meta().name() == vpa.exact().recommendation_name();
+    const bool named = recommendation->meta().name() == vpa.katalyst().recommendation_name();
     if (named && (owned || !recommendation->meta().problem().empty())) return recommendation.get();
     if (owned && first == nullptr) first = recommendation.get();
   }
@@ -169,10 +169,10 @@ void FillCurrent(const v1::SizingPolicy& vpa, const PodList& pods, apis::SizingL
                           const std::vector<QuantityMap>& of_pods) {
       *side.mutable_current() =
           of_pods.empty() ? stored.current() : CurrentOf(side.target(), of_pods);
-      if (sizing.pod().empty() && vpa.exact().only_named_pods()) side.clear_current();
+      if (sizing.pod().empty() && vpa.katalyst().only_named_pods()) side.clear_current();
     };
     const v1::ContainerSizing& stored =
-        EntryIn(vpa.exact().sizes(), sizing.pod(), sizing.container());
+        EntryIn(vpa.katalyst().sizes(), sizing.pod(), sizing.container());
     if (sizing.has_requests()) fill(*sizing.mutable_requests(), stored.requests(), requests);
     if (sizing.has_limits()) fill(*sizing.mutable_limits(), stored.limits(), limits);
   }

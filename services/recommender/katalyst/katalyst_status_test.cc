@@ -100,7 +100,7 @@ TEST_F(KatalystStatusTest, CurrentIsTheSmallestThatDiffersAndOutlastsThePods) {
   recommender::FillCurrent(policy, pods, sizes);
   EXPECT_EQ(Show(sizes[0].requests().current()), "300m/-");
 
-  *policy.mutable_exact()->mutable_sizes() = sizes;
+  *policy.mutable_katalyst()->mutable_sizes() = sizes;
   sizes = Clamped();
   recommender::FillCurrent(policy, {}, sizes);
   EXPECT_EQ(apis::KatalystStatusPatch(policy, sizes, {}), std::nullopt);
@@ -120,7 +120,7 @@ TEST_F(KatalystStatusTest, SaysHowFarThePodsHaveFollowed) {
   vpa["spec"]["updatePolicy"]["podUpdatingStrategy"] = "Inplace";
   Propose("app", "2/-");
   v1::SizingPolicy illegal = Vpa();
-  *illegal.mutable_exact()->mutable_sizes() = Clamped();
+  *illegal.mutable_katalyst()->mutable_sizes() = Clamped();
   EXPECT_THAT(Condition("RecommendationUpdated", illegal),
               HasSubstr("False Illegal failed to update pod annotations: app: resource cpu"));
   vpa["spec"]["targetRef"]["kind"] = "Widget";
@@ -130,10 +130,10 @@ TEST_F(KatalystStatusTest, SaysHowFarThePodsHaveFollowed) {
 
 TEST_F(KatalystStatusTest, DefaultsInCodeAndAcceptsBothSpellings) {
   EXPECT_EQ(Vpa().mode(), v1::UPDATE_MODE_OFF);
-  EXPECT_EQ(Vpa().exact().pod_age(), v1::POD_AGE_UNSPECIFIED);
+  EXPECT_EQ(Vpa().katalyst().pod_age(), v1::POD_AGE_UNSPECIFIED);
   for (const char* spelling : {"ForFreshPod", "PodMatchingStrategyForFreshPod"}) {
     vpa["spec"]["updatePolicy"]["podMatchingStrategy"] = spelling;
-    EXPECT_EQ(Vpa().exact().pod_age(), v1::POD_AGE_NEWER);
+    EXPECT_EQ(Vpa().katalyst().pod_age(), v1::POD_AGE_NEWER);
   }
 }
 
@@ -144,7 +144,7 @@ TEST_F(KatalystStatusTest, ValidatesInUpstreamsOrder) {
   EXPECT_EQ(fault(false), "");
   Policy()["minAllowed"]["cpu"] = 3;
   EXPECT_THAT(fault(false), HasSubstr("minAllowed > maxAllowed in container policy"));
-  EXPECT_EQ(Vpa().exact().problem(), fault(false));
+  EXPECT_EQ(Vpa().katalyst().problem(), fault(false));
   Policy()["controlledResources"] = {"gpu"};
   EXPECT_THAT(fault(false), HasSubstr("gpu is not a supported controlled resource"));
   EXPECT_EQ(fault(true), "different vpa have same target reference");

@@ -25,7 +25,8 @@ constexpr const char* kLossyCrd =
 }  // namespace
 
 KatalystSync::KatalystSync(runtime::Service& service, runtime::Controller& controller,
-                           const view::PolicyView& view, view::Objects<v1::Pod> pods, Advise advise)
+                           const cluster_state::PolicyView& view,
+                           cluster_state::Objects<v1::Pod> pods, Advise advise)
     : service_(service),
       controller_(controller),
       view_(view),
@@ -62,7 +63,7 @@ absl::StatusOr<runtime::Requeue> KatalystSync::Reconcile(const ObjectKey& key,
     if (writer.RecordIfMalformed(apis::kKatalystVpa, vpa->meta(), stop) || vpa->meta().deleting())
       continue;
     const Instant started = Instant::Now();
-    const std::string refusal = lossy ? kLossyCrd : vpa->exact().problem();
+    const std::string refusal = lossy ? kLossyCrd : vpa->katalyst().problem();
     status.Update(refusal.empty() ? SyncVpa(*vpa, recommendation, stop)
                                   : Refuse(*vpa, refusal, stop));
     sync_time_.Observe(absl::ToDoubleSeconds(Instant::Now() - started));
@@ -85,9 +86,10 @@ absl::Status KatalystSync::SyncVpa(const v1::SizingPolicy& vpa,
   const auto workload = view_.WorkloadsIn(vpa.meta().namespace_())(vpa.target());
   const PodList pods = PodsOf(vpa, workload.get());
   const bool readable = recommendation != nullptr && recommendation->meta().problem().empty();
-  const bool deleted = recommendation == nullptr && !vpa.exact().recommendation_name().empty();
+  const bool deleted = recommendation == nullptr && !vpa.katalyst().recommendation_name().empty();
 
-  apis::SizingList sizes = readable ? Clamp(recommendation->proposed(), vpa) : vpa.exact().sizes();
+  apis::SizingList sizes =
+      readable ? Clamp(recommendation->proposed(), vpa) : vpa.katalyst().sizes();
   if (deleted) sizes.Clear();
   FillCurrent(vpa, pods, sizes);
   const auto status =
@@ -119,7 +121,8 @@ absl::Status KatalystSync::Refuse(const v1::SizingPolicy& vpa, const std::string
   Conditions conditions(vpa.status().conditions(), absl::Now(), kAnyChange);
   conditions.RaiseOrRemove("ConfigUnsupported", "Illegal", why);
   return WriteStatus(apis::kKatalystVpa, vpa.meta(),
-                     apis::KatalystStatusPatch(vpa, vpa.exact().sizes(), conditions.List()), stop);
+                     apis::KatalystStatusPatch(vpa, vpa.katalyst().sizes(), conditions.List()),
+                     stop);
 }
 
 absl::StatusOr<bool> KatalystSync::Recommend(const v1::SizingPolicy& vpa,
@@ -184,7 +187,7 @@ absl::Status KatalystSync::LinkWorkloads(const std::string& ns, const PolicyList
   for (const auto& workload : view_.AllWorkloadsIn(ns)) {
     const apis::Kind* kind = apis::FindWorkloadKind(workload->kind());
     // A Deployment copies its annotations to its ReplicaSet, and would put this one back.
-    if (kind == nullptr || sizing::IsBuiltInKind(workload->meta().controller().kind())) continue;
+    if (kind == nullptr || workloads::IsBuiltInKind(workload->meta().controller().kind())) continue;
     const v1::SizingPolicy* vpa = oldest[{workload->kind(), workload->meta().name()}];
     if (const auto patch =
             apis::WorkloadLinkPatch(*workload, vpa == nullptr ? "" : vpa->meta().name())) {

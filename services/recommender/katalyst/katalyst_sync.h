@@ -16,7 +16,8 @@ class KatalystSync {
   using Advise = std::function<forecast::AdviceList(const v1::SizingPolicy&)>;
 
   KatalystSync(runtime::Service& service, runtime::Controller& controller,
-               const view::PolicyView& view, view::Objects<v1::Pod> pods, Advise advise);
+               const cluster_state::PolicyView& view, cluster_state::Objects<v1::Pod> pods,
+               Advise advise);
 
   void OnChange(const std::string& ns);
   void OnPodChange(const std::string& ns);
@@ -43,8 +44,8 @@ class KatalystSync {
 
   runtime::Service& service_;
   runtime::Controller& controller_;
-  const view::PolicyView& view_;
-  const view::Objects<v1::Pod> pods_;
+  const cluster_state::PolicyView& view_;
+  const cluster_state::Objects<v1::Pod> pods_;
   const Advise advise_;
   runtime::WorkQueue& queue_;
   const bus::Mirror<v1::Recommendation> recommendations_;

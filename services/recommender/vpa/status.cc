@@ -93,16 +93,16 @@ bool WillDo(const v1::PolicyStatus& stored, const v1::PolicyStatus& next) {
 
 }  // namespace
 
-std::string WhyUnsupported(const v1::ObjectRef& target, const sizing::WorkloadLookup& lookup) {
+std::string WhyUnsupported(const v1::ObjectRef& target, const workloads::WorkloadLookup& lookup) {
   const std::shared_ptr<const v1::Workload> workload = lookup(target);
   // A custom target is unknown only until the watcher has asked for it.
-  if (!workload && !sizing::IsBuiltInKind(target.kind())) return "";
+  if (!workload && !workloads::IsBuiltInKind(target.kind())) return "";
   if (!workload)
     return absl::StrCat("Cannot read targetRef: there is no ", target.kind(), " ", target.name());
   if (!workload->meta().problem().empty())
     return "Cannot read targetRef: " + workload->meta().problem();
   const v1::ObjectRef& owner = workload->meta().controller();
-  if (!sizing::IsBuiltInKind(owner.kind())) return "";
+  if (!workloads::IsBuiltInKind(owner.kind())) return "";
   return absl::StrCat("The target is not the top-most controller: it belongs to ", owner.kind(),
                       " ", owner.name());
 }

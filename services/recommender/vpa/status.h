@@ -26,7 +26,7 @@ struct Findings {
   std::string killed_at_cap;
 };
 
-std::string WhyUnsupported(const v1::ObjectRef& target, const sizing::WorkloadLookup& lookup);
+std::string WhyUnsupported(const v1::ObjectRef& target, const workloads::WorkloadLookup& lookup);
 
 // The status to write, or nothing if the stored one will do. Stored advice stands wherever there is
 // no history. Bounds narrow a little with every sample, so they alone cause a write only once they

@@ -21,17 +21,17 @@ constexpr absl::Duration kAheadOfAll = absl::Hours(-24);
 
 }  // namespace
 
-Recommender::Recommender(runtime::Service& service, runtime::Controller& controller,
-                         Options options)
+VpaReconciler::VpaReconciler(runtime::Service& service, runtime::Controller& controller,
+                             Options options)
     : service_(service),
       options_(std::move(options)),
       controller_(controller),
-      queue_(controller.AddQueue("vpas", std::bind_front(&Recommender::Reconcile, this))),
+      queue_(controller.AddQueue("vpas", std::bind_front(&VpaReconciler::Reconcile, this))),
       view_(controller.mirrors(), [this](const ObjectKey& key) { OnChange(key.ns, kSettleTime); }),
       pods_(controller.mirrors().Add<v1::Pod>(
           apis::kPod.Id(), [this](const ObjectKey& key) { katalyst_.OnPodChange(key.ns); })),
       katalyst_(service, controller, view_, pods_,
-                std::bind_front(&Recommender::AdviseKatalyst, this)),
+                std::bind_front(&VpaReconciler::AdviseKatalyst, this)),
       samples_(service.registry()
                    .Counter("snug_usage_samples_total", "Pods' samples taken into a history.")
                    .Add({})),
@@ -47,23 +47,23 @@ Recommender::Recommender(runtime::Service& service, runtime::Controller& control
                     [this](const std::string& ns) { queue_.Add({.ns = ns}, kSettleTime); });
 }
 
-absl::Status Recommender::Serve() {
+absl::Status VpaReconciler::Serve() {
   SNUG_ASSIGN_OR_RETURN(
       const bus::Subscription usage,
       bus::SubscribeToUsage(service_.bus(), service_.registry(), service_.options().instance,
-                            std::bind_front(&Recommender::OnUsage, this)));
-  controller_.AddTask(std::bind_front(&Recommender::FollowKills, this));
+                            std::bind_front(&VpaReconciler::OnUsage, this)));
+  controller_.AddTask(std::bind_front(&VpaReconciler::FollowKills, this));
   if (backfill_) controller_.AddTask(std::bind_front(&Backfill::Run, &*backfill_));
-  controller_.OnHandOver(std::bind_front(&Recommender::HandOver, this));
+  controller_.OnHandOver(std::bind_front(&VpaReconciler::HandOver, this));
   return controller_.Serve();
 }
 
-void Recommender::OnChange(const std::string& ns, absl::Duration delay) {
+void VpaReconciler::OnChange(const std::string& ns, absl::Duration delay) {
   queue_.Add({.ns = ns}, delay);
   katalyst_.OnChange(ns);
 }
 
-void Recommender::OnUsage(const v1::UsageBatch& batch) {
+void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
   if (!controller_.Holds(batch.namespace_())) return;
   const absl::Time now = absl::Now();
   bool learned = false;
@@ -79,7 +79,7 @@ void Recommender::OnUsage(const v1::UsageBatch& batch) {
   if (learned) queue_.Add({.ns = batch.namespace_()});
 }
 
-void Recommender::OnKill(const v1::OomKill& kill) {
+void VpaReconciler::OnKill(const v1::OomKill& kill) {
   for (const WorkloadKey& workload :
        Teach(kill.pod(), [&](Learner& learner) { learner.AddKill(kill); })) {
     const std::scoped_lock lock(mutex_);
@@ -88,7 +88,7 @@ void Recommender::OnKill(const v1::OomKill& kill) {
   }
 }
 
-void Recommender::FollowKills(const std::stop_token& stop) {
+void VpaReconciler::FollowKills(const std::stop_token& stop) {
   // A kill can be placed only once its namespace's policies are here, so each change of partitions
   // reads the log again.
   uint64_t synced_partitions = 0;
@@ -98,10 +98,10 @@ void Recommender::FollowKills(const std::stop_token& stop) {
     return synced_partitions;
   };
   bus::OomLog(service_.bus(), service_.options().instance)
-      .Follow(service_.registry(), generation, std::bind_front(&Recommender::OnKill, this), stop);
+      .Follow(service_.registry(), generation, std::bind_front(&VpaReconciler::OnKill, this), stop);
 }
 
-void Recommender::HandOver(bus::Partitions partitions) {
+void VpaReconciler::HandOver(bus::Partitions partitions) {
   Histories::List leaving = histories_.In("");
   std::erase_if(leaving, [&](const std::shared_ptr<History>& history) {
     return !partitions.test(bus::PartitionOf(history->key().ns));
@@ -111,7 +111,7 @@ void Recommender::HandOver(bus::Partitions partitions) {
   store_.HandOver(leaving);
 }
 
-forecast::AdviceList Recommender::AdviseKatalyst(const v1::SizingPolicy& policy) {
+forecast::AdviceList VpaReconciler::AdviseKatalyst(const v1::SizingPolicy& policy) {
   const auto history =
       histories_.Find(WorkloadKey::Of(policy.meta().namespace_(), policy.target()));
   if (!history) return {};
@@ -120,10 +120,10 @@ forecast::AdviceList Recommender::AdviseKatalyst(const v1::SizingPolicy& policy)
   });
 }
 
-absl::StatusOr<runtime::Requeue> Recommender::Reconcile(const ObjectKey& key,
-                                                        const std::stop_token& stop) {
+absl::StatusOr<runtime::Requeue> VpaReconciler::Reconcile(const ObjectKey& key,
+                                                          const std::stop_token& stop) {
   if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
-  const std::set<WorkloadKey> served = SurveyPolicies(key.ns, stop);
+  const std::set<WorkloadKey> served = ServedWorkloadsIn(key.ns, stop);
   HistoryStore::Checkpoints checkpoints;
   absl::Status status;
   std::set<WorkloadKey> waiting = served;
@@ -145,8 +145,9 @@ absl::StatusOr<runtime::Requeue> Recommender::Reconcile(const ObjectKey& key,
                                                      : runtime::kNever;
 }
 
-absl::Status Recommender::Sync(const WorkloadKey& workload, HistoryStore::Checkpoints& checkpoints,
-                               const std::stop_token& stop) {
+absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
+                                 HistoryStore::Checkpoints& checkpoints,
+                                 const std::stop_token& stop) {
   const PolicyList policies = ServedFor(workload);
   if (policies.empty() || !controller_.Holds(workload.ns)) return absl::OkStatus();
   const PodList pods = view_.PodsOf(workload.ns, policies.front()->target(), pods_);
@@ -158,7 +159,7 @@ absl::Status Recommender::Sync(const WorkloadKey& workload, HistoryStore::Checkp
   std::map<std::string, Findings> findings;
   const bool save = history->With([&](Learner& learner) {
     const absl::Time now = absl::Now();
-    learner.Review(pods, now);
+    learner.Refresh(pods, now);
     if (backfill_ && learner.FetchedSince()) backfill_->Notify();
     for (const auto& policy : policies)
       findings[policy->meta().uid()] = learner.FindingsFor(*policy, now);
@@ -168,14 +169,14 @@ absl::Status Recommender::Sync(const WorkloadKey& workload, HistoryStore::Checkp
   if (save) store_.Save(*history, stop);
   absl::Status status;
   for (const auto& policy : policies) {
-    if (!policy->has_exact())
+    if (!policy->has_katalyst())
       status.Update(WriteStatus(*policy, findings.at(policy->meta().uid()), pods, stop));
   }
   return status;
 }
 
-absl::Status Recommender::WriteStatus(const v1::SizingPolicy& policy, Findings findings,
-                                      const PodList& pods, const std::stop_token& stop) {
+absl::Status VpaReconciler::WriteStatus(const v1::SizingPolicy& policy, Findings findings,
+                                        const PodList& pods, const std::stop_token& stop) {
   const absl::Time now = absl::Now();
 
   for (const auto& pod : pods) {
@@ -192,7 +193,7 @@ absl::Status Recommender::WriteStatus(const v1::SizingPolicy& policy, Findings f
       stop);
 }
 
-void Recommender::Retire(History& history, const std::stop_token& stop) {
+void VpaReconciler::Retire(History& history, const std::stop_token& stop) {
   // Its policy may have come since this pass began.
   if (!ServedFor(history.key()).empty()) return;
   // One attempt only: its namespace may be on the way out.
@@ -200,31 +201,31 @@ void Recommender::Retire(History& history, const std::stop_token& stop) {
   if (!stop.stop_requested()) histories_.Remove(history.key());
 }
 
-std::optional<WorkloadKey> Recommender::TakeKilled(const std::string& ns) {
+std::optional<WorkloadKey> VpaReconciler::TakeKilled(const std::string& ns) {
   const std::scoped_lock lock(mutex_);
   const auto first = killed_.lower_bound({.ns = ns});
   if (first == killed_.end() || first->ns != ns) return std::nullopt;
   return std::move(killed_.extract(first).value());
 }
 
-bool Recommender::Serves(const v1::SizingPolicy& policy) const {
-  if (policy.has_exact()) return AsksForSnugsModel(policy);
+bool VpaReconciler::Serves(const v1::SizingPolicy& policy) const {
+  if (policy.has_katalyst()) return AsksForSnugsModel(policy);
   return policy.meta().problem().empty() &&
          (policy.recommender() == options_.name || policy.recommender() == "snug");
 }
 
-PolicyList Recommender::ServedFor(const WorkloadKey& workload) const {
+PolicyList VpaReconciler::ServedFor(const WorkloadKey& workload) const {
   PolicyList policies = view_.PoliciesFor({.ns = workload.ns, .name = workload.name});
   std::erase_if(policies, [&](const auto& policy) {
     return policy->target().kind() != workload.kind || !Serves(*policy);
   });
   std::ranges::sort(policies,
-                    [](const auto& a, const auto& b) { return sizing::Outranks(*a, *b); });
+                    [](const auto& a, const auto& b) { return workloads::Outranks(*a, *b); });
   return policies;
 }
 
-std::set<WorkloadKey> Recommender::SurveyPolicies(const std::string& ns,
-                                                  const std::stop_token& stop) {
+std::set<WorkloadKey> VpaReconciler::ServedWorkloadsIn(const std::string& ns,
+                                                       const std::stop_token& stop) {
   std::set<WorkloadKey> served;
   for (const ObjectKey& key : view_.vpas().Keys(ns)) {
     const auto policy = view_.vpas().Find(key);
@@ -238,11 +239,11 @@ std::set<WorkloadKey> Recommender::SurveyPolicies(const std::string& ns,
   return served;
 }
 
-std::vector<WorkloadKey> Recommender::Teach(const v1::Pod& pod,
-                                            const std::function<void(Learner&)>& learn) {
+std::vector<WorkloadKey> VpaReconciler::Teach(const v1::Pod& pod,
+                                              const std::function<void(Learner&)>& learn) {
   std::vector<WorkloadKey> taught;
   const std::string& ns = pod.meta().namespace_();
-  for (const v1::ObjectRef& target : sizing::TargetsOf(pod.meta(), view_.WorkloadsIn(ns))) {
+  for (const v1::ObjectRef& target : workloads::TargetsOf(pod.meta(), view_.WorkloadsIn(ns))) {
     const WorkloadKey workload = WorkloadKey::Of(ns, target);
     const PolicyList policies = ServedFor(workload);
     if (policies.empty()) continue;

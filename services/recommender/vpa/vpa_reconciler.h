@@ -17,7 +17,7 @@ namespace snug::recommender {
 
 // Feeds the histories from the bus, and keeps the status of the policies that it serves. Its unit
 // of work is a namespace, as that is how usage arrives.
-class Recommender {
+class VpaReconciler {
  public:
   struct Options {
     std::string name = "default";
@@ -27,7 +27,7 @@ class Recommender {
     double queries_per_second = 20;
   };
 
-  Recommender(runtime::Service& service, runtime::Controller& controller, Options options);
+  VpaReconciler(runtime::Service& service, runtime::Controller& controller, Options options);
 
   absl::Status Serve();
 
@@ -52,7 +52,7 @@ class Recommender {
   // The one that governs comes first.
   PolicyList ServedFor(const WorkloadKey& workload) const;
   // Also reports the policies that cannot be read.
-  std::set<WorkloadKey> SurveyPolicies(const std::string& ns, const std::stop_token& stop);
+  std::set<WorkloadKey> ServedWorkloadsIn(const std::string& ns, const std::stop_token& stop);
   // Calls `learn` for each workload of the pod that has a served policy, and returns those.
   std::vector<WorkloadKey> Teach(const v1::Pod& pod, const std::function<void(Learner&)>& learn);
 
@@ -60,8 +60,8 @@ class Recommender {
   const Options options_;
   runtime::Controller& controller_;
   runtime::WorkQueue& queue_;
-  const view::PolicyView view_;
-  const view::Objects<v1::Pod> pods_;
+  const cluster_state::PolicyView view_;
+  const cluster_state::Objects<v1::Pod> pods_;
   KatalystSync katalyst_;
   prometheus::Counter& samples_;
   prometheus::Gauge& workloads_;

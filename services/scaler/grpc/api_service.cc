@@ -92,7 +92,7 @@ absl::Status ApiService::Report(const grpc::ServerContext& context,
   if (report.phase() == v1::CONTAINER_PHASE_STOPPING) return absl::OkStatus();
 
   // A report that its sender has given up on must not land after the one that followed it.
-  const std::scoped_lock turn(turns_.at(StableHash(report.pod_uid()) % turns_.size()));
+  const std::scoped_lock permit(permits_.at(StableHash(report.pod_uid()) % permits_.size()));
   if (context.IsCancelled()) return absl::CancelledError("the caller has gone");
   // A fresh read: the mirror may lack this namespace, or the label that the last report set.
   SNUG_ASSIGN_OR_RETURN(const JsonDocument object,

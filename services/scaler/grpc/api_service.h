@@ -37,7 +37,7 @@ class ApiService final : public v1::ScalerService::Service {
   Counters& calls_;
   std::atomic<int> watches_ = 0;
   // Reports about one pod take turns.
-  std::array<std::mutex, 64> turns_;
+  std::array<std::mutex, 64> permits_;
 };
 
 }  // namespace snug::scaler

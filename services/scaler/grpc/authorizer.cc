@@ -27,7 +27,7 @@ absl::Status Authorizer::MayActOnPods(const std::string& token, const std::strin
 
 absl::Status Authorizer::Ask(const std::string& token, const std::string& verb,
                              const ObjectKey& pods, const std::stop_token& stop) {
-  const auto review = [&](const char* path,
+  const auto update = [&](const char* path,
                           const nlohmann::json& spec) -> absl::StatusOr<JsonDocument> {
     const absl::StatusOr<JsonDocument> answer =
         client_.Fetch({.method = "POST",
@@ -41,7 +41,7 @@ absl::Status Authorizer::Ask(const std::string& token, const std::string& verb,
                              absl::StrCat("cannot check the token: ", answer.status().message()));
   };
   SNUG_ASSIGN_OR_RETURN(const JsonDocument who,
-                        review("/apis/authentication.k8s.io/v1/tokenreviews", {{"token", token}}));
+                        update("/apis/authentication.k8s.io/v1/tokenreviews", {{"token", token}}));
   if (!who["status"]["authenticated"].Bool())
     return absl::UnauthenticatedError("the API server does not accept the token");
 
@@ -54,7 +54,7 @@ absl::Status Authorizer::Ask(const std::string& token, const std::string& verb,
       {"resourceAttributes",
        {{"verb", verb}, {"resource", "pods"}, {"namespace", pods.ns}, {"name", pods.name}}}};
   SNUG_ASSIGN_OR_RETURN(const JsonDocument access,
-                        review("/apis/authorization.k8s.io/v1/subjectaccessreviews", spec));
+                        update("/apis/authorization.k8s.io/v1/subjectaccessreviews", spec));
   if (access["status"]["allowed"].Bool()) return absl::OkStatus();
   return absl::PermissionDeniedError(absl::StrCat(user["username"].Text(), " may not ", verb,
                                                   " pods in ",

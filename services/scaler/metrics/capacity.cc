@@ -8,12 +8,12 @@ namespace {
 
 std::optional<Quantity> TargetOf(const v1::SizingPolicy& policy, const v1::Pod& pod,
                                  const v1::Container& container, const std::string& resource) {
-  if (!policy.has_exact()) {
+  if (!policy.has_katalyst()) {
     const v1::ContainerAdvice* advice = FindNamed(policy.status().advice(), container.name());
     return advice == nullptr ? std::nullopt : Find(advice->target(), resource);
   }
   std::optional<Quantity> target;
-  for (const v1::ContainerSizing& size : policy.exact().sizes()) {
+  for (const v1::ContainerSizing& size : policy.katalyst().sizes()) {
     if (size.container() != container.name()) continue;
     if (size.pod() == pod.meta().name()) return Find(size.requests().target(), resource);
     if (size.pod().empty()) target = Find(size.requests().target(), resource);
@@ -32,7 +32,7 @@ Quantity Request(const v1::Requirements& requirements, const std::string& resour
 }  // namespace
 
 void Capacity::Add(const v1::Pod& pod, const v1::SizingPolicy* policy, const v1::PodUsage* usage) {
-  const v1::Pod awake = sizing::WithWakingSizes(pod);
+  const v1::Pod awake = planner::WithWakingSizes(pod);
   for (int index = 0; index < pod.containers_size(); ++index) {
     const v1::Container& container = pod.containers(index);
     if (!IsLongLived(container)) continue;

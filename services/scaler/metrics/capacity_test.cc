@@ -37,7 +37,7 @@ TEST(CapacityTest, KatalystsSizeForOnePodBeatsThatForAll) {
   const std::pair<std::string, const char*> sizes[] = {
       {"another", "4/4Gi"}, {pod.meta().name(), "3/3Gi"}, {"", "2/2Gi"}};
   for (const auto& [name, target] : sizes) {
-    v1::ContainerSizing& size = *policy.mutable_exact()->add_sizes();
+    v1::ContainerSizing& size = *policy.mutable_katalyst()->add_sizes();
     size.set_pod(name);
     size.set_container("app");
     *size.mutable_requests()->mutable_target() = Amounts(target);

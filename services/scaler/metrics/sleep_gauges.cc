@@ -16,15 +16,15 @@ SleepGauges::SleepGauges(Registry& registry)
 void SleepGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
   const std::scoped_lock lock(mutex_);
   if (const auto before = shares_.extract(key)) Count(before.mapped(), /*add=*/false);
-  if (pod == nullptr || pod->phase() != v1::POD_PHASE_RUNNING || !sizing::ReportsActivity(*pod))
+  if (pod == nullptr || pod->phase() != v1::POD_PHASE_RUNNING || !planner::ReportsActivity(*pod))
     return;
 
   const bool deferred = pod->resize_deferred_unix_seconds() != 0;
-  Share& share =
-      shares_[key] = {.node = pod->node_name(),
-                      .starved = sizing::IsWaking(*pod) || (deferred && !sizing::HasSleeper(*pod))};
-  if (sizing::HasSleeper(*pod)) {
-    share.reclaimed = TotalRequests(sizing::WithWakingSizes(*pod));
+  Share& share = shares_[key] = {
+      .node = pod->node_name(),
+      .starved = planner::IsWaking(*pod) || (deferred && !planner::HasSleeper(*pod))};
+  if (planner::HasSleeper(*pod)) {
+    share.reclaimed = TotalRequests(planner::WithWakingSizes(*pod));
     for (const auto& [name, request] : TotalRequests(*pod))
       share.reclaimed[name] = share.reclaimed[name] - request;
   }

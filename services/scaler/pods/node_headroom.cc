@@ -8,7 +8,7 @@ namespace snug::scaler {
 
 std::optional<ResourceList> ReadLeftOnNode(const Context& context, const v1::Pod& pod,
                                            const std::stop_token& stop) {
-  const auto node = context.view.room().FindNode(pod.node_name());
+  const auto node = context.view.headroom().FindNode(pod.node_name());
   if (!node) return std::nullopt;
   // Version 0 is answered from the API server's cache, which has an index by node.
   const absl::StatusOr<JsonDocument> list = context.service.client().Fetch(
@@ -28,7 +28,7 @@ std::optional<ResourceList> ReadLeftOnNode(const Context& context, const v1::Pod
       continue;
     // A resize that waits holds nothing yet.
     const bool waits = other->resize_deferred_unix_seconds() != 0;
-    for (const auto& [name, request] : ChargedRequests(waits ? sizing::AsItRuns(*other) : *other))
+    for (const auto& [name, request] : ChargedRequests(waits ? planner::AsItRuns(*other) : *other))
       left[name] = left[name] - request;
   }
   return left;

@@ -15,7 +15,7 @@ namespace {
 // A settled pod can become due by getting older or using less, which no event announces.
 constexpr absl::Duration kSweep = absl::Minutes(10);
 // A rollout's many changes become one look.
-constexpr absl::Duration kRoomDelay = absl::Seconds(1);
+constexpr absl::Duration kHeadroomDelay = absl::Seconds(1);
 
 // No pod has such names. They stand for the pods of a workload, those of a record, and those that
 // watch for room. The empty name stands for all.
@@ -37,7 +37,7 @@ PodQueue::PodQueue(const Context& context, runtime::Reconcile plan_pod)
   context.view.OnChange([this](const ObjectKey& key) {
     queue_.Add({.ns = key.ns, .name = key.name.empty() ? "" : absl::StrCat(kWorkload, key.name)});
   });
-  const auto on_quota = [this](const ObjectKey& key) { OnRoom(key.ns); };
+  const auto on_quota = [this](const ObjectKey& key) { OnHeadroom(key.ns); };
   mirrors.Add<v1::ResourceQuota>(apis::kResourceQuota.Id(), on_quota);
   for (const apis::Kind& kind : apis::kElasticQuotas)
     mirrors.Add<v1::ElasticQuota>(kind.Id(), on_quota);
@@ -49,8 +49,8 @@ PodQueue::PodQueue(const Context& context, runtime::Reconcile plan_pod)
 // A container that runs at the floor, or was just killed, goes before every pod that is merely off
 // target.
 void PodQueue::Add(const v1::Pod& pod) {
-  const bool urgent =
-      sizing::IsWaking(pod) || sizing::NeedsReview(pod, context_.settings.pace, absl::Now());
+  const bool urgent = planner::IsWaking(pod) ||
+                      rollout::NeedsRecord(pod, context_.settings.thresholds, absl::Now());
   queue_.Add(KeyOf(pod.meta()), urgent ? -absl::InfiniteDuration() : absl::ZeroDuration());
 }
 
@@ -62,17 +62,18 @@ void PodQueue::OnPod(const ObjectKey& key, const v1::Pod* pod) {
   pod == nullptr ? queue_.Add(key) : Add(*pod);
   // It may have left room for others. A quota's status need not show that: a growth and a shrink
   // can cancel out before it is written, and its controller can be down.
-  const auto& room = context_.view.room();
-  if (room.HasElasticQuota(key.ns) || !room.ResourceQuotasIn(key.ns).empty()) OnRoom(key.ns);
+  const auto& headroom = context_.view.headroom();
+  if (headroom.HasElasticQuota(key.ns) || !headroom.ResourceQuotasIn(key.ns).empty())
+    OnHeadroom(key.ns);
 }
 
-void PodQueue::OnRoom(const std::string& ns) {
-  queue_.Add({.ns = ns, .name = std::string(kWaiting)}, kRoomDelay);
+void PodQueue::OnHeadroom(const std::string& ns) {
+  queue_.Add({.ns = ns, .name = std::string(kWaiting)}, kHeadroomDelay);
 }
 
-void PodQueue::WatchRoomFor(const ObjectKey& pod) {
+void PodQueue::WatchHeadroomFor(const ObjectKey& pod) {
   const std::scoped_lock lock(mutex_);
-  watching_room_.insert(pod);
+  watching_headroom_.insert(pod);
 }
 
 absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,
@@ -84,7 +85,7 @@ absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,
     const auto policy = PolicyOfRecord(context_.view, {.ns = key.ns, .name = std::string(name)});
     if (!policy) return runtime::kNever;
     // Whatever the record now says, acting on it should not wait for other workloads' shrinks.
-    for (const auto& pod : context_.view.room().PodsOf(key.ns, policy->target()))
+    for (const auto& pod : context_.view.headroom().PodsOf(key.ns, policy->target()))
       queue_.Add(KeyOf(pod->meta()), -absl::Hours(1));
   } else if (name == kWaiting) {
     AddWaiting(key.ns);
@@ -92,7 +93,7 @@ absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,
     for (const ObjectKey& pod : pods_.Keys(key.ns)) AddByKey(pod);
   } else {
     std::unique_lock lock(mutex_);
-    watching_room_.erase(key);
+    watching_headroom_.erase(key);
     lock.unlock();
     return plan_pod_(key, stop);
   }
@@ -100,17 +101,17 @@ absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,
 }
 
 runtime::Requeue PodQueue::AddWorkload(const ObjectKey& workload) {
-  const view::PolicyView& policies = context_.view.policies();
-  for (const ObjectKey& pod : policies.PodsNear(workload, context_.view.room().pods()))
+  const cluster_state::PolicyView& policies = context_.view.policies();
+  for (const ObjectKey& pod : policies.PodsNear(workload, context_.view.headroom().pods()))
     AddByKey(pod);
   if (policies.PoliciesFor(workload).empty()) return runtime::kNever;
-  return UntilTurnOf(workload.ToString(), context_.service.options().Scaled(kSweep), absl::Now());
+  return UntilSlotOf(workload.ToString(), context_.service.options().Scaled(kSweep), absl::Now());
 }
 
 void PodQueue::AddWaiting(const std::string& ns) {
   std::unique_lock lock(mutex_);
-  const std::vector<ObjectKey> waiting(watching_room_.lower_bound({.ns = ns}),
-                                       watching_room_.lower_bound({.ns = ns + '\0'}));
+  const std::vector<ObjectKey> waiting(watching_headroom_.lower_bound({.ns = ns}),
+                                       watching_headroom_.lower_bound({.ns = ns + '\0'}));
   lock.unlock();
   for (const ObjectKey& pod : waiting) AddByKey(pod);
 }

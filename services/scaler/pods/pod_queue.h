@@ -17,12 +17,12 @@ class PodQueue {
   // A null pod is gone.
   void OnPod(const ObjectKey& key, const v1::Pod* pod);
   // From now until its next plan, the pod is queued when room under its quotas may have changed.
-  void WatchRoomFor(const ObjectKey& pod);
+  void WatchHeadroomFor(const ObjectKey& pod);
 
  private:
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   void AddByKey(const ObjectKey& pod);
-  void OnRoom(const std::string& ns);
+  void OnHeadroom(const std::string& ns);
   runtime::Requeue AddWorkload(const ObjectKey& workload);
   void AddWaiting(const std::string& ns);
 
@@ -32,7 +32,7 @@ class PodQueue {
   const bus::Mirror<v1::Pod> pods_;
 
   std::mutex mutex_;
-  std::set<ObjectKey> watching_room_;
+  std::set<ObjectKey> watching_headroom_;
 };
 
 }  // namespace snug::scaler

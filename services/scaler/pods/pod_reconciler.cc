@@ -16,40 +16,40 @@
 namespace snug::scaler {
 namespace {
 
-using sizing::Reason;
+using planner::Reason;
 
 constexpr absl::Duration kResync = absl::Minutes(1);
 
 }  // namespace
 
-Scaler::Scaler(const Context& context)
+PodReconciler::PodReconciler(const Context& context)
     : context_(context),
-      queue_(context, std::bind_front(&Scaler::Reconcile, this)),
-      pods_(context.controller.mirrors().Add<v1::Pod>(apis::kPod.Id(),
-                                                      std::bind_front(&Scaler::OnPod, this))),
+      queue_(context, std::bind_front(&PodReconciler::Reconcile, this)),
+      pods_(context.controller.mirrors().Add<v1::Pod>(
+          apis::kPod.Id(), std::bind_front(&PodReconciler::OnPod, this))),
       reporter_(context),
       records_(context),
-      turns_(context, records_, reporter_),
+      permits_(context, records_, reporter_),
       gauges_(context.service.registry()),
       plans_(context.service.registry().Counter("snug_plans_total",
                                                 "Plans made for running pods, by reason.")) {}
 
-absl::Status Scaler::Serve() {
+absl::Status PodReconciler::Serve() {
   runtime::Service& service = context_.service;
   SNUG_ASSIGN_OR_RETURN(
       const bus::Subscription usage,
       bus::SubscribeToUsage(service.bus(), service.registry(), service.options().instance,
-                            std::bind_front(&Scaler::OnUsage, this)));
+                            std::bind_front(&PodReconciler::OnUsage, this)));
   return context_.controller.Serve();
 }
 
-void Scaler::OnPod(const ObjectKey& key) {
+void PodReconciler::OnPod(const ObjectKey& key) {
   const auto pod = pods_.Find(key);
   gauges_.Update(key, pod.get());
   queue_.OnPod(key, pod.get());
 }
 
-void Scaler::OnUsage(const v1::UsageBatch& batch) {
+void PodReconciler::OnUsage(const v1::UsageBatch& batch) {
   const absl::Time now = absl::Now();
   for (const v1::PodUsage& usage : batch.pods()) {
     const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
@@ -63,144 +63,146 @@ void Scaler::OnUsage(const v1::UsageBatch& batch) {
   }
 }
 
-absl::StatusOr<runtime::Requeue> Scaler::Reconcile(const ObjectKey& key,
-                                                   const std::stop_token& stop) {
+absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
+                                                          const std::stop_token& stop) {
   // Asked first: what is read after a "yes" is at least as new.
   const bool stale = !context_.controller.mirrors().InSync().ok();
   const std::shared_ptr<const v1::Pod> pod = pods_.Find(key);
   // After a take-over the kinds arrive one by one, and advice could be known and its quota not.
   if (pod && !context_.controller.mirrors().Cover(key.ns)) return runtime::kSoon;
-  if (pod && context_.view.room().IsReserved(*pod)) return runtime::kSoon;
-  context_.view.room().Release(key);
+  if (pod && context_.view.headroom().IsReserved(*pod)) return runtime::kSoon;
+  context_.view.headroom().Release(key);
   if (!pod) {
     context_.usage.Forget(key);
     return runtime::kNever;
   }
   // Such a pod is left to zeropod's own manager, which would undo a resize.
-  if (!context_.service.options().apis.contains("zeropod") && sizing::ReportsActivity(*pod))
+  if (!context_.service.options().apis.contains("zeropod") && planner::ReportsActivity(*pod))
     return runtime::kNever;
 
   const absl::Time now = absl::Now();
-  sizing::Surroundings around = Around(*pod, stale, now, stop);
-  records_.Notice(*pod, around, now);
-  if (around.policy) reporter_.Admission(*pod, now, stop);
-  absl::StatusOr<runtime::Requeue> result = Act(*pod, around, stop);
+  planner::PlanInputs inputs = InputsFor(*pod, stale, now, stop);
+  records_.Notice(*pod, inputs, now);
+  if (inputs.policy) reporter_.Admission(*pod, now, stop);
+  absl::StatusOr<runtime::Requeue> result = Act(*pod, inputs, stop);
   // The pod's node or runtime may be unable to resize it, and the mode may allow a new pod instead.
-  if (absl::IsFailedPrecondition(result.status()) && around.policy) {
-    around.cluster_resizes = false;
-    if (PlanPod(*pod, around, now).Evicts()) result = Act(*pod, std::move(around), stop);
+  if (absl::IsFailedPrecondition(result.status()) && inputs.policy) {
+    inputs.cluster_resizes = false;
+    if (PlanPod(*pod, inputs, now).Evicts()) result = Act(*pod, std::move(inputs), stop);
   }
   return result;
 }
 
-sizing::Surroundings Scaler::Around(const v1::Pod& pod, bool stale, absl::Time now,
-                                    const std::stop_token& stop) {
-  sizing::Surroundings around = context_.view.Around(pod, sizing::Stage::kRunning);
-  around.pace = context_.settings.pace;
-  around.stale = stale;
+planner::PlanInputs PodReconciler::InputsFor(const v1::Pod& pod, bool stale, absl::Time now,
+                                             const std::stop_token& stop) {
+  planner::PlanInputs inputs = context_.view.InputsFor(pod, planner::Trigger::kRunning);
+  inputs.thresholds = context_.settings.thresholds;
+  inputs.stale = stale;
   if (pod.resize_deferred_unix_seconds() != 0 &&
-      (sizing::ReportsActivity(pod) || !around.Record().rescues().empty()))
-    around.left_on_node = ReadLeftOnNode(context_, pod, stop);
-  around.memory_in_use_bytes = context_.usage.MemoryOf(pod, now);
+      (planner::ReportsActivity(pod) || !inputs.Record().rescues().empty()))
+    inputs.left_on_node = ReadLeftOnNode(context_, pod, stop);
+  inputs.memory_in_use_bytes = context_.usage.MemoryOf(pod, now);
   // Before the room is read, so that no change after that is missed.
-  around.room = [this, key = KeyOf(pod.meta()),
-                 room = std::move(around.room)](const sizing::Growth& growth) {
-    queue_.WatchRoomFor(key);
-    return room(growth);
+  inputs.headroom = [this, key = KeyOf(pod.meta()),
+                     headroom = std::move(inputs.headroom)](const planner::Growth& growth) {
+    queue_.WatchHeadroomFor(key);
+    return headroom(growth);
   };
-  return around;
+  return inputs;
 }
 
-absl::StatusOr<runtime::Requeue> Scaler::Act(const v1::Pod& pod, sizing::Surroundings around,
-                                             const std::stop_token& stop) {
-  sizing::Plan plan = PlanAndReserve(pod, around);
-  plans_.Add({{"reason", std::string(NameOf(plan.reason))}}).Increment();
-  if (plan.Took(Reason::kResourceQuota)) queue_.WatchRoomFor(KeyOf(pod.meta()));
+absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner::PlanInputs inputs,
+                                                    const std::stop_token& stop) {
+  planner::Decision decision = PlanAndReserve(pod, inputs);
+  plans_.Add({{"reason", std::string(NameOf(decision.reason))}}).Increment();
+  if (decision.Took(Reason::kResourceQuota)) queue_.WatchHeadroomFor(KeyOf(pod.meta()));
   runtime::Requeue again =
-      NextLook(pod, plan, around, context_.service.options().Scaled(kResync), absl::Now());
-  if (plan.Disrupts()) {
-    const absl::StatusOr<TurnKeeper::Answer> turn = turns_.Ask(pod, plan, around, stop);
-    if (!turn.ok() || !turn->go) {
-      context_.view.room().Release(KeyOf(pod.meta()));
-      SNUG_RETURN_IF_ERROR(turn.status());
-      again = std::min(again, turn->again);
-      if (turn->granted || plan.Evicts()) return again;
+      NextRequeue(pod, decision, inputs, context_.service.options().Scaled(kResync), absl::Now());
+  if (decision.Disrupts()) {
+    const absl::StatusOr<RestartPermits::Answer> permit = permits_.Ask(pod, decision, inputs, stop);
+    if (!permit.ok() || !permit->go) {
+      context_.view.headroom().Release(KeyOf(pod.meta()));
+      SNUG_RETURN_IF_ERROR(permit.status());
+      again = std::min(again, permit->again);
+      if (permit->granted || decision.Evicts()) return again;
       // What needs no restart goes ahead.
-      around.may_restart = false;
-      plan = PlanAndReserve(pod, around);
-      if (!plan.resizes) return again;
+      inputs.may_restart = false;
+      decision = PlanAndReserve(pod, inputs);
+      if (!decision.resizes) return again;
     }
   }
-  SNUG_RETURN_IF_ERROR(Apply(pod, plan, around, stop));
+  SNUG_RETURN_IF_ERROR(Apply(pod, decision, inputs, stop));
   return again;
 }
 
-sizing::Plan Scaler::PlanAndReserve(const v1::Pod& pod, const sizing::Surroundings& around) {
+planner::Decision PodReconciler::PlanAndReserve(const v1::Pod& pod,
+                                                const planner::PlanInputs& inputs) {
   const std::scoped_lock lock(planning_);
-  sizing::Plan plan = PlanPod(pod, around, absl::Now());
-  if (plan.pod && sizing::Grows(pod, *plan.pod) && !context_.controller.writer().dry_run())
-    context_.view.room().Reserve(*plan.pod);
-  return plan;
+  planner::Decision decision = PlanPod(pod, inputs, absl::Now());
+  if (decision.pod && planner::Grows(pod, *decision.pod) && !context_.controller.writer().dry_run())
+    context_.view.headroom().Reserve(*decision.pod);
+  return decision;
 }
 
 // Whatever must be remembered is written before the change. The write comes back as an event, and
 // the pass for that goes on, so stopping in between loses nothing.
-absl::Status Scaler::Apply(const v1::Pod& pod, const sizing::Plan& plan,
-                           const sizing::Surroundings& around, const std::stop_token& stop) {
+absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& decision,
+                                  const planner::PlanInputs& inputs, const std::stop_token& stop) {
   kube::Writer& writer = context_.controller.writer();
-  if (IsObstacle(plan.reason)) reporter_.Obstacle(pod, {plan.reason, "", plan.Explain()}, stop);
-  if (!plan.trial.empty() && !writer.dry_run()) {
-    context_.view.room().Release(KeyOf(pod.meta()));
-    v1::SizingRecord next = around.Record();
-    *next.mutable_trial() = StartTrial(pod, plan, absl::Now());
-    return records_.Store(around, std::move(next), "a trial on " + pod.meta().name(), stop);
+  if (IsObstacle(decision.reason))
+    reporter_.Obstacle(pod, {decision.reason, "", decision.Explain()}, stop);
+  if (!decision.canary.empty() && !writer.dry_run()) {
+    context_.view.headroom().Release(KeyOf(pod.meta()));
+    v1::SizingRecord next = inputs.Record();
+    *next.mutable_canary() = StartCanary(pod, decision, absl::Now());
+    return records_.Store(inputs, std::move(next), "a trial on " + pod.meta().name(), stop);
   }
-  if (plan.Evicts()) return Evict(pod, plan, stop);
-  if (!plan.pod) return absl::OkStatus();
+  if (decision.Evicts()) return Evict(pod, decision, stop);
+  if (!decision.pod) return absl::OkStatus();
 
   absl::Status status;
-  const std::optional<std::string> notes = apis::NotesPatch(pod, *plan.pod);
-  if (notes)
-    status =
-        writer.Apply(apis::kPod, pod.meta(), {.body = *notes, .why = "sizes to remember"}, stop);
-  if (plan.resizes && (!notes || writer.dry_run())) status = Resize(pod, plan, stop);
+  const std::optional<std::string> annotations = apis::AnnotationsPatch(pod, *decision.pod);
+  if (annotations)
+    status = writer.Apply(apis::kPod, pod.meta(),
+                          {.body = *annotations, .why = "sizes to remember"}, stop);
+  if (decision.resizes && (!annotations || writer.dry_run())) status = Resize(pod, decision, stop);
   const bool unanswered =
-      !notes && (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status));
+      !annotations && (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status));
   if (unanswered) {
-    context_.view.room().ReleaseUnanswered(KeyOf(pod.meta()));
+    context_.view.headroom().ReleaseUnanswered(KeyOf(pod.meta()));
   } else if (!status.ok()) {
-    context_.view.room().Release(KeyOf(pod.meta()));
+    context_.view.headroom().Release(KeyOf(pod.meta()));
   }
   return status;
 }
 
-absl::Status Scaler::Resize(const v1::Pod& pod, const sizing::Plan& plan,
-                            const std::stop_token& stop) {
+absl::Status PodReconciler::Resize(const v1::Pod& pod, const planner::Decision& decision,
+                                   const std::stop_token& stop) {
   const absl::Status status =
       context_.controller.writer().Apply(apis::kPod, pod.meta(),
                                          {.subresource = "resize",
                                           .content_type = kube::kStrategicMergePatch,
-                                          .body = apis::ResizePatch(pod, plan.pod.value()),
-                                          .why = plan.Explain()},
+                                          .body = apis::ResizePatch(pod, decision.pod.value()),
+                                          .why = decision.Explain()},
                                          stop);
-  if (status.ok()) reporter_.Change(pod, plan, stop);
+  if (status.ok()) reporter_.Change(pod, decision, stop);
   if (absl::IsPermissionDenied(status) || absl::IsFailedPrecondition(status))
-    reporter_.Obstacle(
-        pod,
-        {Reason::kResizeRefused, "", absl::StrCat(status.message(), "; wanted: ", plan.Explain())},
-        stop);
+    reporter_.Obstacle(pod,
+                       {Reason::kResizeRefused, "",
+                        absl::StrCat(status.message(), "; wanted: ", decision.Explain())},
+                       stop);
   return status;
 }
 
-absl::Status Scaler::Evict(const v1::Pod& pod, const sizing::Plan& plan,
-                           const std::stop_token& stop) {
+absl::Status PodReconciler::Evict(const v1::Pod& pod, const planner::Decision& decision,
+                                  const std::stop_token& stop) {
   const absl::Status status =
       context_.controller.writer().Create(apis::kPod, KeyOf(pod.meta()),
                                           {.subresource = "eviction",
                                            .body = apis::EvictionOf(pod, /*only_ask=*/false),
-                                           .why = plan.Explain()},
+                                           .why = decision.Explain()},
                                           stop);
-  if (status.ok()) reporter_.Change(pod, plan, stop);
+  if (status.ok()) reporter_.Change(pod, decision, stop);
   if (absl::IsResourceExhausted(status))
     reporter_.Obstacle(pod, {Reason::kCannotEvict, "", std::string(status.message())}, stop);
   return status;

@@ -9,9 +9,9 @@
 namespace snug::scaler {
 
 // Applies the planner's decisions to running pods.
-class Scaler {
+class PodReconciler {
  public:
-  explicit Scaler(const Context& context);
+  explicit PodReconciler(const Context& context);
 
   absl::Status Serve();
 
@@ -19,22 +19,24 @@ class Scaler {
   void OnPod(const ObjectKey& key);
   void OnUsage(const v1::UsageBatch& batch);
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
-  sizing::Surroundings Around(const v1::Pod& pod, bool stale, absl::Time now,
-                              const std::stop_token& stop);
-  absl::StatusOr<runtime::Requeue> Act(const v1::Pod& pod, sizing::Surroundings around,
+  planner::PlanInputs InputsFor(const v1::Pod& pod, bool stale, absl::Time now,
+                                const std::stop_token& stop);
+  absl::StatusOr<runtime::Requeue> Act(const v1::Pod& pod, planner::PlanInputs inputs,
                                        const std::stop_token& stop);
-  sizing::Plan PlanAndReserve(const v1::Pod& pod, const sizing::Surroundings& around);
-  absl::Status Apply(const v1::Pod& pod, const sizing::Plan& plan,
-                     const sizing::Surroundings& around, const std::stop_token& stop);
-  absl::Status Resize(const v1::Pod& pod, const sizing::Plan& plan, const std::stop_token& stop);
-  absl::Status Evict(const v1::Pod& pod, const sizing::Plan& plan, const std::stop_token& stop);
+  planner::Decision PlanAndReserve(const v1::Pod& pod, const planner::PlanInputs& inputs);
+  absl::Status Apply(const v1::Pod& pod, const planner::Decision& decision,
+                     const planner::PlanInputs& inputs, const std::stop_token& stop);
+  absl::Status Resize(const v1::Pod& pod, const planner::Decision& decision,
+                      const std::stop_token& stop);
+  absl::Status Evict(const v1::Pod& pod, const planner::Decision& decision,
+                     const std::stop_token& stop);
 
   const Context& context_;
   PodQueue queue_;
   const bus::Mirror<v1::Pod> pods_;
   const Reporter reporter_;
-  RecordKeeper records_;
-  TurnKeeper turns_;
+  RecordReconciler records_;
+  RestartPermits permits_;
   SleepGauges gauges_;
   Counters& plans_;
 

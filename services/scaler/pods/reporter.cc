@@ -15,17 +15,17 @@ Reporter::Reporter(const Context& context)
       obstacles_(context.service.registry().Counter(
           "snug_obstacles_total", "Warnings of what keeps a pod from changing, by reason.")) {}
 
-void Reporter::Change(const v1::Pod& pod, const sizing::Plan& plan,
+void Reporter::Change(const v1::Pod& pod, const planner::Decision& decision,
                       const std::stop_token& stop) const {
-  const std::string reason(NameOf(plan.reason));
+  const std::string reason(NameOf(decision.reason));
   kube::Writer& writer = context_.controller.writer();
-  context_.decisions.Send(apis::kPod.name, pod.meta(), reason, plan.Explain());
+  context_.decisions.Send(apis::kPod.name, pod.meta(), reason, decision.Explain());
   if (writer.dry_run()) return;
   resizes_.Add({{"reason", reason}}).Increment();
-  writer.Record(apis::kPod, pod.meta(), {.reason = reason, .message = plan.Explain()}, stop);
+  writer.Record(apis::kPod, pod.meta(), {.reason = reason, .message = decision.Explain()}, stop);
 }
 
-void Reporter::Obstacle(const v1::Pod& pod, const sizing::Step& why,
+void Reporter::Obstacle(const v1::Pod& pod, const planner::Remark& why,
                         const std::stop_token& stop) const {
   const kube::Event event{.warning = true,
                           .reason = std::string(NameOf(why.reason)),
@@ -39,23 +39,24 @@ void Reporter::Obstacle(const v1::Pod& pod, const sizing::Step& why,
 void Reporter::Admission(const v1::Pod& pod, absl::Time now, const std::stop_token& stop) const {
   constexpr absl::Duration kNew = absl::Minutes(5);
   const absl::Time created = absl::FromUnixSeconds(pod.meta().created_unix_seconds());
-  if (pod.meta().generation() > 1 || pod.resized_in_place() || sizing::HasSleeper(pod) ||
+  if (pod.meta().generation() > 1 || pod.resized_in_place() || planner::HasSleeper(pod) ||
       created + absl::Seconds(1) < started_ || now - created > kNew)
     return;
-  sizing::Plan plan;
+  planner::Decision decision;
   for (const v1::Container& container : pod.containers()) {
     if (!container.has_original() || SameSizes(container.original(), container.resources()))
       continue;
 
-    plan.steps.push_back({sizing::Reason::kAdvised, container.name(),
-                          absl::StrCat("from ", Describe(container.original()), " to ",
-                                       Describe(container.resources()),
-                                       container.boosted() ? ", boosted for its start-up" : "")});
+    decision.remarks.push_back(
+        {planner::Reason::kAdvised, container.name(),
+         absl::StrCat("from ", Describe(container.original()), " to ",
+                      Describe(container.resources()),
+                      container.boosted() ? ", boosted for its start-up" : "")});
   }
-  if (plan.steps.empty()) return;
+  if (decision.remarks.empty()) return;
   context_.controller.writer().Record(
       apis::kPod, pod.meta(),
-      {.reason = "SizedAtCreation", .message = plan.Explain(), .quiet_for = kNew}, stop);
+      {.reason = "SizedAtCreation", .message = decision.Explain(), .quiet_for = kNew}, stop);
 }
 
 }  // namespace snug::scaler

@@ -9,9 +9,11 @@ namespace {
 
 constexpr absl::Duration kResync = absl::Minutes(1);
 
-class NextLookTest : public testing::Test {
+class RequeueTest : public testing::Test {
  protected:
-  runtime::Requeue Next() const { return scaler::NextLook(pod, plan, around, kResync, kNow); }
+  runtime::Requeue Next() const {
+    return scaler::NextRequeue(pod, decision, inputs, kResync, kNow);
+  }
 
   void Boost(absl::Duration left) {
     policy->mutable_boost()->set_seconds(100);
@@ -22,23 +24,23 @@ class NextLookTest : public testing::Test {
 
   const std::shared_ptr<v1::SizingPolicy> policy = std::make_shared<v1::SizingPolicy>();
   v1::Pod pod = RunningPod("1/1Gi");
-  sizing::Plan plan{.reason = sizing::Reason::kNearAdvice};
-  sizing::Surroundings around{.policy = policy};
+  planner::Decision decision{.reason = planner::Reason::kNearAdvice};
+  planner::PlanInputs inputs{.policy = policy};
 };
 
-TEST_F(NextLookTest, ASettledPodWaitsForAnEvent) { EXPECT_EQ(Next(), runtime::kNever); }
+TEST_F(RequeueTest, ASettledPodWaitsForAnEvent) { EXPECT_EQ(Next(), runtime::kNever); }
 
-TEST_F(NextLookTest, APodThatWasPlannedOnAStaleViewIsNotSettled) {
-  around.stale = true;
+TEST_F(RequeueTest, APodThatWasPlannedOnAStaleViewIsNotSettled) {
+  inputs.stale = true;
   EXPECT_EQ(Next(), kResync);
 }
 
-TEST_F(NextLookTest, APodWithAnObstacleIsNotSettled) {
-  plan.steps.push_back({sizing::Reason::kMemoryInUse, "app", ""});
+TEST_F(RequeueTest, APodWithAnObstacleIsNotSettled) {
+  decision.remarks.push_back({planner::Reason::kMemoryInUse, "app", ""});
   EXPECT_EQ(Next(), kResync);
 }
 
-TEST_F(NextLookTest, ABoostedPodIsLookedAtUntilItsBoostIsGone) {
+TEST_F(RequeueTest, ABoostedPodIsLookedAtUntilItsBoostIsGone) {
   Boost(absl::Seconds(20));
   EXPECT_EQ(Next(), absl::Seconds(20));
   Boost(absl::Seconds(-1));

@@ -21,31 +21,34 @@ runtime::Requeue RetryAmong(size_t waiting) {
 
 }  // namespace
 
-absl::StatusOr<TurnKeeper::Answer> TurnKeeper::Ask(const v1::Pod& pod, const sizing::Plan& plan,
-                                                   const sizing::Surroundings& around,
-                                                   const std::stop_token& stop) {
+absl::StatusOr<RestartPermits::Answer> RestartPermits::Ask(const v1::Pod& pod,
+                                                           const planner::Decision& decision,
+                                                           const planner::PlanInputs& inputs,
+                                                           const std::stop_token& stop) {
   if (context_.controller.writer().dry_run()) return Answer{.go = true};
-  if (around.stale || !records_.IsCurrent(around)) return Answer();
-  const sizing::Siblings siblings = context_.view.SiblingsUnder(around);
-  const sizing::TurnAnswer turn =
-      AskForTurn(pod, siblings, context_.settings.per_workload, around, absl::Now());
-  if (turn.wait && IsObstacle(turn.wait->reason)) return Refuse(pod, plan, turn.wait->detail, stop);
-  if (turn.wait) return Answer{.again = RetryAmong(siblings.pods.size())};
-  return turn.round ? Grant(pod, plan, around, *turn.round, stop) : Answer{.go = true};
+  if (inputs.stale || !records_.IsCurrent(inputs)) return Answer();
+  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs);
+  const rollout::PermitAnswer permit =
+      RequestRestartPermit(pod, siblings, context_.settings.per_workload, inputs, absl::Now());
+  if (permit.wait && IsObstacle(permit.wait->reason))
+    return Refuse(pod, decision, permit.wait->detail, stop);
+  if (permit.wait) return Answer{.again = RetryAmong(siblings.pods.size())};
+  return permit.round ? Grant(pod, decision, inputs, *permit.round, stop) : Answer{.go = true};
 }
 
-absl::StatusOr<TurnKeeper::Answer> TurnKeeper::Grant(const v1::Pod& pod, const sizing::Plan& plan,
-                                                     const sizing::Surroundings& around,
-                                                     const v1::RestartRound& round,
-                                                     const std::stop_token& stop) {
+absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
+                                                             const planner::Decision& decision,
+                                                             const planner::PlanInputs& inputs,
+                                                             const v1::RestartRound& round,
+                                                             const std::stop_token& stop) {
   constexpr size_t kCrowd = 100;
-  const sizing::ClusterBudget& budget = context_.settings.per_cluster;
-  const std::string workload = view::RecordKeyOf(*around.policy).ToString();
-  if (sizing::ClusterLedger seen = context_.controls.Ledger();
+  const rollout::ClusterBudget& budget = context_.settings.per_cluster;
+  const std::string workload = cluster_state::RecordKeyOf(*inputs.policy).ToString();
+  if (rollout::ClusterBudgetState seen = context_.controls.BudgetState();
       !budget.Spend(seen, workload, absl::Now()))
     return Answer{.again = RetryAmong(kCrowd)};
   const std::unique_lock lock(granting_, std::try_to_lock);
-  if (!lock.owns_lock() || !records_.IsCurrent(around)) return Answer();
+  if (!lock.owns_lock() || !records_.IsCurrent(inputs)) return Answer();
 
   // Kubernetes would not ask the disruption budget before a resize, even one that restarts.
   const absl::Status allowed =
@@ -56,27 +59,30 @@ absl::StatusOr<TurnKeeper::Answer> TurnKeeper::Grant(const v1::Pod& pod, const s
                                           stop);
   if (absl::IsResourceExhausted(allowed) ||
       absl::StrContains(allowed.message(), "more than one PodDisruptionBudget"))
-    return Refuse(pod, plan, std::string(allowed.message()), stop);
+    return Refuse(pod, decision, std::string(allowed.message()), stop);
   SNUG_RETURN_IF_ERROR(allowed);
   bool spent = false;
   SNUG_RETURN_IF_ERROR(context_.controls.Update(
-      [&](sizing::ClusterLedger& ledger) { spent = budget.Spend(ledger, workload, absl::Now()); },
+      [&](rollout::ClusterBudgetState& budget_state) {
+        spent = budget.Spend(budget_state, workload, absl::Now());
+      },
       stop));
   if (!spent) return Answer{.again = RetryAmong(kCrowd)};
 
-  v1::SizingRecord next = around.Record();
+  v1::SizingRecord next = inputs.Record();
   *next.mutable_round() = round;
-  if (!plan.trial.empty()) *next.mutable_trial() = StartTrial(pod, plan, absl::Now());
+  if (!decision.canary.empty()) *next.mutable_canary() = StartCanary(pod, decision, absl::Now());
   SNUG_RETURN_IF_ERROR(
-      records_.Store(around, std::move(next), "a turn for " + pod.meta().name(), stop));
+      records_.Store(inputs, std::move(next), "a turn for " + pod.meta().name(), stop));
   return Answer{.granted = true};
 }
 
-TurnKeeper::Answer TurnKeeper::Refuse(const v1::Pod& pod, const sizing::Plan& plan,
-                                      const std::string& why, const std::stop_token& stop) const {
-  const sizing::Reason reason =
-      plan.Evicts() ? sizing::Reason::kCannotEvict : sizing::Reason::kWouldRestart;
-  reporter_.Obstacle(pod, {reason, "", absl::StrCat(why, "; wanted: ", plan.Explain())}, stop);
+RestartPermits::Answer RestartPermits::Refuse(const v1::Pod& pod, const planner::Decision& decision,
+                                              const std::string& why,
+                                              const std::stop_token& stop) const {
+  const planner::Reason reason =
+      decision.Evicts() ? planner::Reason::kCannotEvict : planner::Reason::kWouldRestart;
+  reporter_.Obstacle(pod, {reason, "", absl::StrCat(why, "; wanted: ", decision.Explain())}, stop);
   return {.again = context_.service.options().Scaled(absl::Seconds(10))};
 }
 

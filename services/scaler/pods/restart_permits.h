@@ -10,9 +10,9 @@ namespace snug::scaler {
 
 // Passes evictions and restarts through the workload's budget, its PodDisruptionBudget and the
 // cluster's budget, in that order. Thread-safe.
-class TurnKeeper {
+class RestartPermits {
  public:
-  TurnKeeper(const Context& context, RecordKeeper& records, const Reporter& reporter)
+  RestartPermits(const Context& context, RecordReconciler& records, const Reporter& reporter)
       : context_(context), records_(records), reporter_(reporter) {}
 
   struct Answer {
@@ -22,18 +22,18 @@ class TurnKeeper {
     runtime::Requeue again = runtime::kSoon;
   };
 
-  absl::StatusOr<Answer> Ask(const v1::Pod& pod, const sizing::Plan& plan,
-                             const sizing::Surroundings& around, const std::stop_token& stop);
+  absl::StatusOr<Answer> Ask(const v1::Pod& pod, const planner::Decision& decision,
+                             const planner::PlanInputs& inputs, const std::stop_token& stop);
 
  private:
-  absl::StatusOr<Answer> Grant(const v1::Pod& pod, const sizing::Plan& plan,
-                               const sizing::Surroundings& around, const v1::RestartRound& round,
+  absl::StatusOr<Answer> Grant(const v1::Pod& pod, const planner::Decision& decision,
+                               const planner::PlanInputs& inputs, const v1::RestartRound& round,
                                const std::stop_token& stop);
-  Answer Refuse(const v1::Pod& pod, const sizing::Plan& plan, const std::string& why,
+  Answer Refuse(const v1::Pod& pod, const planner::Decision& decision, const std::string& why,
                 const std::stop_token& stop) const;
 
   const Context& context_;
-  RecordKeeper& records_;
+  RecordReconciler& records_;
   const Reporter& reporter_;
   // Two grants for one workload would both spend the cluster's budget, and only one could be
   // stored.

@@ -15,27 +15,28 @@ namespace {
 // A write that got no answer may never come back as an event.
 constexpr absl::Duration kLongestEcho = absl::Seconds(5);
 // Pods that go leave no event behind, and times pass without one.
-constexpr absl::Duration kBusyReview = absl::Seconds(2);
-constexpr absl::Duration kIdleReview = absl::Minutes(1);
+constexpr absl::Duration kBusyResync = absl::Seconds(2);
+constexpr absl::Duration kIdleResync = absl::Minutes(1);
 
-runtime::Requeue NextReview(const v1::SizingRecord& record, const Context& context,
+runtime::Requeue NextUpdate(const v1::SizingRecord& record, const Context& context,
                             absl::Time now) {
-  const v1::Trial& trial = record.trial();
+  const v1::Canary& canary = record.canary();
   runtime::Requeue next =
-      record.has_round() ? kBusyReview : context.service.options().Scaled(kIdleReview);
-  if (trial.watched_unix_seconds() != 0 && trial.passed_unix_seconds() == 0)
-    next = std::min(next,
-                    context.settings.pace.watch - sizing::Since(trial.watched_unix_seconds(), now));
-  return sizing::IsEmpty(record) ? runtime::kNever : std::max(next, absl::Milliseconds(100));
+      record.has_round() ? kBusyResync : context.service.options().Scaled(kIdleResync);
+  if (canary.watched_unix_seconds() != 0 && canary.passed_unix_seconds() == 0)
+    next = std::min(next, context.settings.thresholds.watch -
+                              planner::Since(canary.watched_unix_seconds(), now));
+  return rollout::IsEmpty(record) ? runtime::kNever : std::max(next, absl::Milliseconds(100));
 }
 
 }  // namespace
 
-std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const view::PlanningView& view,
+std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const cluster_state::ClusterView& view,
                                                        const ObjectKey& record) {
   const auto keeping_it = [&](PolicyList policies) {
-    std::erase_if(policies,
-                  [&](const auto& policy) { return view::RecordKeyOf(*policy) != record; });
+    std::erase_if(policies, [&](const auto& policy) {
+      return cluster_state::RecordKeyOf(*policy) != record;
+    });
     return policies;
   };
   // A record is named KIND-WORKLOAD, unless that is no valid name.
@@ -44,9 +45,9 @@ std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const view::PlanningView&
   if (policies.empty()) policies = keeping_it(view.policies().PoliciesIn(record.ns));
   if (policies.empty()) return nullptr;
   if (policies.size() > 1) {
-    for (const auto& pod : view.room().PodsOf(record.ns, policies.front()->target())) {
-      if (auto governing = sizing::GoverningPolicy(pod->meta(), policies,
-                                                   view.policies().WorkloadsIn(record.ns)))
+    for (const auto& pod : view.headroom().PodsOf(record.ns, policies.front()->target())) {
+      if (auto governing = workloads::GoverningPolicy(pod->meta(), policies,
+                                                      view.policies().WorkloadsIn(record.ns)))
         return governing;
     }
   }
@@ -54,62 +55,63 @@ std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const view::PlanningView&
                               [](const auto& a, const auto& b) { return IsOn(*a) < IsOn(*b); });
 }
 
-RecordKeeper::RecordKeeper(const Context& context)
+RecordReconciler::RecordReconciler(const Context& context)
     : context_(context),
-      queue_(
-          context.controller.AddQueue("records", std::bind_front(&RecordKeeper::Reconcile, this))),
-      undos_(context.service.registry()
-                 .Counter("snug_undos_total", "Shrinks that were found to do harm.")
-                 .Add({})) {
+      queue_(context.controller.AddQueue("records",
+                                         std::bind_front(&RecordReconciler::Reconcile, this))),
+      rollbacks_(context.service.registry()
+                     .Counter("snug_undos_total", "Shrinks that were found to do harm.")
+                     .Add({})) {
   context.controller.mirrors().Add<v1::SizingRecord>(
-      apis::kSizingRecord.Id(), std::bind_front(&RecordKeeper::OnRecord, this));
+      apis::kSizingRecord.Id(), std::bind_front(&RecordReconciler::OnRecord, this));
   context.controller.AddTask([this](const std::stop_token& stop) {
     // A replica that takes namespaces over reads the kills again.
     const auto generation = [this] { return context_.controller.HeldPartitions().to_ullong(); };
     bus::OomLog(context_.service.bus(), context_.service.options().instance)
         .Follow(context_.service.registry(), generation,
-                std::bind_front(&RecordKeeper::OnKill, this), stop);
+                std::bind_front(&RecordReconciler::OnKill, this), stop);
   });
 }
 
-void RecordKeeper::Notice(const v1::Pod& pod, const sizing::Surroundings& around, absl::Time now) {
-  if (!around.policy) return;
-  const bool urgent = sizing::NeedsReview(pod, around.pace, now);
-  if (urgent || around.record)
-    queue_.Add(view::RecordKeyOf(*around.policy),
+void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inputs,
+                              absl::Time now) {
+  if (!inputs.policy) return;
+  const bool urgent = rollout::NeedsRecord(pod, inputs.thresholds, now);
+  if (urgent || inputs.record)
+    queue_.Add(cluster_state::RecordKeyOf(*inputs.policy),
                urgent ? -absl::InfiniteDuration() : absl::Milliseconds(50));
 }
 
-bool RecordKeeper::IsCurrent(const sizing::Surroundings& around) const {
+bool RecordReconciler::IsCurrent(const planner::PlanInputs& inputs) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = overwritten_.find(view::RecordKeyOf(*around.policy));
+  const auto found = overwritten_.find(cluster_state::RecordKeyOf(*inputs.policy));
   return found == overwritten_.end() ||
-         found->second.version != around.Record().meta().resource_version() ||
+         found->second.version != inputs.Record().meta().resource_version() ||
          Instant::Now() >= found->second.until;
 }
 
-absl::Status RecordKeeper::Store(const sizing::Surroundings& around, v1::SizingRecord next,
-                                 const std::string& why, const std::stop_token& stop) {
-  const ObjectKey key = view::RecordKeyOf(*around.policy);
-  const Overwritten mine{around.Record().meta().resource_version(), Instant::Now() + kLongestEcho};
-  if (!IsCurrent(around)) return absl::AbortedError("the record has just changed");
+absl::Status RecordReconciler::Store(const planner::PlanInputs& inputs, v1::SizingRecord next,
+                                     const std::string& why, const std::stop_token& stop) {
+  const ObjectKey key = cluster_state::RecordKeyOf(*inputs.policy);
+  const Overwritten mine{inputs.Record().meta().resource_version(), Instant::Now() + kLongestEcho};
+  if (!IsCurrent(inputs)) return absl::AbortedError("the record has just changed");
   std::unique_lock lock(mutex_);
   overwritten_[key] = mine;
   lock.unlock();
 
   kube::Writer& writer = context_.controller.writer();
   next.mutable_meta()->set_name(key.name);
-  *next.mutable_target() = around.policy->target();
-  if (!around.record)
+  *next.mutable_target() = inputs.policy->target();
+  if (!inputs.record)
     return writer.Create(apis::kSizingRecord, {.ns = key.ns},
-                         {.body = apis::NewRecord(next, *around.policy), .why = why}, stop);
-  if (sizing::IsEmpty(next))
+                         {.body = apis::NewRecord(next, *inputs.policy), .why = why}, stop);
+  if (rollout::IsEmpty(next))
     return writer.Delete(apis::kSizingRecord, next.meta(), "nothing to remember", stop);
   return writer.Apply(apis::kSizingRecord, next.meta(),
                       {.body = apis::RecordPatch(next), .why = why}, stop);
 }
 
-void RecordKeeper::OnRecord(const ObjectKey& key) {
+void RecordReconciler::OnRecord(const ObjectKey& key) {
   queue_.Add(key);
   const std::scoped_lock lock(mutex_);
   std::erase_if(overwritten_,
@@ -120,9 +122,9 @@ void RecordKeeper::OnRecord(const ObjectKey& key) {
     overwritten_.erase(found);
 }
 
-void RecordKeeper::OnKill(const v1::OomKill& kill) {
+void RecordReconciler::OnKill(const v1::OomKill& kill) {
   const v1::ObjectMeta& meta = kill.pod().meta();
-  if (!sizing::NeedsReview(kill.pod(), context_.settings.pace, absl::Now()) ||
+  if (!rollout::NeedsRecord(kill.pod(), context_.settings.thresholds, absl::Now()) ||
       !context_.controller.Holds(meta.namespace_()))
     return;
   const std::scoped_lock lock(mutex_);
@@ -130,45 +132,45 @@ void RecordKeeper::OnKill(const v1::OomKill& kill) {
   queue_.Add({.ns = meta.namespace_()}, -absl::InfiniteDuration());
 }
 
-absl::StatusOr<runtime::Requeue> RecordKeeper::Reconcile(const ObjectKey& key,
-                                                         const std::stop_token& stop) {
+absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& key,
+                                                             const std::stop_token& stop) {
   if (!context_.controller.mirrors().InSync().ok()) return runtime::kSoon;
   const absl::Time now = absl::Now();
   PodList killed = KilledIn(key.ns, now);
   if (key.name.empty()) {
     for (const auto& pod : killed)
-      Notice(*pod, context_.view.Around(*pod, sizing::Stage::kRunning), now);
-    return killed.empty() ? runtime::kNever : sizing::kFreshKill;
+      Notice(*pod, context_.view.InputsFor(*pod, planner::Trigger::kRunning), now);
+    return killed.empty() ? runtime::kNever : planner::kFreshKill;
   }
   // A record without a policy goes by its owner reference.
-  sizing::Surroundings around = context_.view.Under(PolicyOfRecord(context_.view, key));
-  if (!around.policy || !context_.controller.Holds(key.ns)) return runtime::kNever;
+  planner::PlanInputs inputs = context_.view.InputsUnder(PolicyOfRecord(context_.view, key));
+  if (!inputs.policy || !context_.controller.Holds(key.ns)) return runtime::kNever;
   // The next write replaces what cannot be read.
-  context_.controller.writer().RecordIfMalformed(apis::kSizingRecord, around.Record().meta(), stop);
-  if (!IsCurrent(around)) return runtime::kSoon;
-  around.pace = context_.settings.pace;
+  context_.controller.writer().RecordIfMalformed(apis::kSizingRecord, inputs.Record().meta(), stop);
+  if (!IsCurrent(inputs)) return runtime::kSoon;
+  inputs.thresholds = context_.settings.thresholds;
   std::erase_if(killed, [&](const auto& pod) {
-    return !sizing::BelongsTo(pod->meta(), around.policy->target(),
-                              context_.view.policies().WorkloadsIn(key.ns));
+    return !workloads::BelongsTo(pod->meta(), inputs.policy->target(),
+                                 context_.view.policies().WorkloadsIn(key.ns));
   });
 
-  const sizing::Siblings siblings = context_.view.SiblingsUnder(around);
-  const sizing::Review review = ReviewRecord(siblings, killed, around, now);
-  const bool changed = apis::RecordPatch(review.record) != apis::RecordPatch(around.Record());
-  if (changed || (around.record && around.record->meta().problem().empty() &&
-                  sizing::IsEmpty(review.record))) {
-    SNUG_RETURN_IF_ERROR(Store(around, review.record, "a review", stop));
-    if (review.undid) undos_.Increment();
+  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs);
+  const rollout::RecordUpdate update = UpdateRecord(siblings, killed, inputs, now);
+  const bool changed = apis::RecordPatch(update.record) != apis::RecordPatch(inputs.Record());
+  if (changed || (inputs.record && inputs.record->meta().problem().empty() &&
+                  rollout::IsEmpty(update.record))) {
+    SNUG_RETURN_IF_ERROR(Store(inputs, update.record, "a review", stop));
+    if (update.rolled_back) rollbacks_.Increment();
   }
-  SNUG_RETURN_IF_ERROR(TellCluster(key, review, siblings.pods, stop));
-  return NextReview(review.record, context_, now);
+  SNUG_RETURN_IF_ERROR(TellCluster(key, update, siblings.pods, stop));
+  return NextUpdate(update.record, context_, now);
 }
 
-PodList RecordKeeper::KilledIn(const std::string& ns, absl::Time now) {
+PodList RecordReconciler::KilledIn(const std::string& ns, absl::Time now) {
   const std::scoped_lock lock(mutex_);
   PodList pods;
   for (auto at = killed_.lower_bound({.ns = ns}); at != killed_.end() && at->first.ns == ns;) {
-    if (sizing::WasJustKilled(*at->second, now)) {
+    if (planner::WasJustKilled(*at->second, now)) {
       pods.push_back((at++)->second);
     } else {
       at = killed_.erase(at);
@@ -177,24 +179,26 @@ PodList RecordKeeper::KilledIn(const std::string& ns, absl::Time now) {
   return pods;
 }
 
-absl::Status RecordKeeper::TellCluster(const ObjectKey& key, const sizing::Review& review,
-                                       const PodList& pods, const std::stop_token& stop) {
+absl::Status RecordReconciler::TellCluster(const ObjectKey& key,
+                                           const rollout::RecordUpdate& update, const PodList& pods,
+                                           const std::stop_token& stop) {
   const std::string name = key.ToString();
   const absl::Time now = absl::Now();
-  const sizing::ClusterLedger seen = context_.controls.Ledger();
+  const rollout::ClusterBudgetState seen = context_.controls.BudgetState();
   // The ledger is written just before the record, so a moment must pass before the two are
   // compared.
   const auto entry = seen.recovering.find(name);
-  const bool recovered = entry != seen.recovering.end() && now - entry->second > kBusyReview &&
-                         !sizing::IsRecovering(review.record.round(), pods);
-  if (context_.controller.writer().dry_run() || (!recovered && !review.undid))
+  const bool recovered = entry != seen.recovering.end() && now - entry->second > kBusyResync &&
+                         !rollout::IsRecovering(update.record.round(), pods);
+  if (context_.controller.writer().dry_run() || (!recovered && !update.rolled_back))
     return absl::OkStatus();
   return context_.controls.Update(
-      [&](sizing::ClusterLedger& ledger) {
-        if (const auto stored = ledger.recovering.find(name);
-            recovered && stored != ledger.recovering.end() && stored->second == entry->second)
-          ledger.recovering.erase(stored);
-        if (review.undid) context_.settings.per_cluster.CountUndo(ledger, name, now);
+      [&](rollout::ClusterBudgetState& budget_state) {
+        if (const auto stored = budget_state.recovering.find(name);
+            recovered && stored != budget_state.recovering.end() && stored->second == entry->second)
+          budget_state.recovering.erase(stored);
+        if (update.rolled_back)
+          context_.settings.per_cluster.CountRollback(budget_state, name, now);
       },
       stop);
 }

@@ -10,22 +10,22 @@
 namespace snug::scaler {
 
 // Null if no policy targets the workload whose record has that key.
-std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const view::PlanningView& view,
+std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const cluster_state::ClusterView& view,
                                                        const ObjectKey& record);
 
 // Keeps each workload's SizingRecord. Like a pod's notes, a record is written before it is acted
 // on: the write comes back as an event, and the plans after that see it. Thread-safe.
-class RecordKeeper {
+class RecordReconciler {
  public:
-  explicit RecordKeeper(const Context& context);
+  explicit RecordReconciler(const Context& context);
 
   // Has the record reviewed if there is one, or if the pod calls for one.
-  void Notice(const v1::Pod& pod, const sizing::Surroundings& around, absl::Time now);
+  void Notice(const v1::Pod& pod, const planner::PlanInputs& inputs, absl::Time now);
 
-  // False while a write over the record in `around` has yet to come back.
-  bool IsCurrent(const sizing::Surroundings& around) const;
-  // Replaces the record in `around`, and fails with a conflict if that is no longer the stored one.
-  absl::Status Store(const sizing::Surroundings& around, v1::SizingRecord next,
+  // False while a write over the record in `inputs` has yet to come back.
+  bool IsCurrent(const planner::PlanInputs& inputs) const;
+  // Replaces the record in `inputs`, and fails with a conflict if that is no longer the stored one.
+  absl::Status Store(const planner::PlanInputs& inputs, v1::SizingRecord next,
                      const std::string& why, const std::stop_token& stop);
 
  private:
@@ -39,12 +39,12 @@ class RecordKeeper {
   // A key without a name stands for the kills in its namespace.
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   PodList KilledIn(const std::string& ns, absl::Time now);
-  absl::Status TellCluster(const ObjectKey& key, const sizing::Review& review, const PodList& pods,
-                           const std::stop_token& stop);
+  absl::Status TellCluster(const ObjectKey& key, const rollout::RecordUpdate& update,
+                           const PodList& pods, const std::stop_token& stop);
 
   const Context& context_;
   runtime::WorkQueue& queue_;
-  prometheus::Counter& undos_;
+  prometheus::Counter& rollbacks_;
 
   mutable std::mutex mutex_;
   std::map<ObjectKey, Overwritten> overwritten_;

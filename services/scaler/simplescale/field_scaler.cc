@@ -133,7 +133,7 @@ absl::Status FieldScaler::Write(const v1::FieldScaler& scaler, const factors::Ta
       kind.Get(), edits.target,
       {.content_type = kube::kJsonPatch, .body = PatchOf(edits.edits, &edits.target), .why = why},
       stop));
-  const std::string reason(NameOf(sizing::Reason::kScaled));
+  const std::string reason(NameOf(planner::Reason::kScaled));
   decisions_.Send(kind.name, edits.target, reason, why);
   writer.Record(kind.Get(), edits.target, {.reason = reason, .message = why}, stop);
   return absl::OkStatus();
