@@ -11,6 +11,7 @@ enable_testing()
 
 # Pure: no network and no threads.
 add_subdirectory(proto)
+include(cmake/precompiled_headers.cmake)
 add_subdirectory(libs/base)
 add_subdirectory(libs/resources)
 add_subdirectory(libs/testing)

@@ -11,13 +11,17 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 find_program(CCACHE ccache)
 if(CCACHE)
   # Relative paths let every checkout share one cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  # The sloppiness is what ccache asks for before it caches the use of a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 find_program(MOLD mold)
 if(MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 add_link_options(LINKER:--as-needed)
+# Some libraries bring this option, and a precompiled header must agree with all that use it.
+add_compile_options(-pthread)
 
 if(SNUG_SANITIZE)
   add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -42,13 +46,29 @@ function(snug_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(snug_${name} STATIC ${ARG_SOURCES})
   add_library(snug::${name} ALIAS snug_${name})
-  target_link_libraries(snug_${name} PUBLIC ${ARG_PUBLIC} PRIVATE snug_conventions ${ARG_PRIVATE})
+  target_link_libraries(snug_${name} PUBLIC ${ARG_PUBLIC} PRIVATE snug_conventions snug::proto ${ARG_PRIVATE})
+  target_precompile_headers(snug_${name} REUSE_FROM snug_headers)
+endfunction()
+
+# Optimising a test takes longer than running it.
+function(snug_compile_as_test target)
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE snug::proto)
+  set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON PRECOMPILE_HEADERS_REUSE_FROM snug_test_headers)
+  add_dependencies(${target} snug_test_headers)
+endfunction()
+
+# The same as snug_library, for code that only tests link.
+function(snug_test_library name)
+  snug_library(${name} ${ARGN})
+  snug_compile_as_test(snug_${name})
 endfunction()
 
 # snug_program(NAME LIBRARY...) builds main.cc into bin/snug-NAME.
 function(snug_program name)
   add_executable(snug-${name} main.cc)
   target_link_libraries(snug-${name} PRIVATE snug_conventions ${ARGN})
+  target_precompile_headers(snug-${name} REUSE_FROM snug_headers)
   set_target_properties(snug-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endfunction()
 
@@ -62,8 +82,7 @@ function(snug_test name)
   endif()
   add_executable(${name}_test EXCLUDE_FROM_ALL ${ARG_SOURCES})
   target_link_libraries(${name}_test PRIVATE snug_conventions ${ARG_LINK} GTest::gmock_main)
-  # Optimising a test takes longer than running it.
-  target_compile_options(${name}_test PRIVATE -O0)
+  snug_compile_as_test(${name}_test)
   add_dependencies(tests ${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES LABELS ${ARG_LABEL} TIMEOUT 900)

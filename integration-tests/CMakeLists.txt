@@ -1,6 +1,4 @@
-snug_library(test_cluster SOURCES manifests.cc test_cluster.cc PUBLIC snug::sandbox snug::testing)
-set_target_properties(snug_test_cluster PROPERTIES EXCLUDE_FROM_ALL ON)
-target_compile_options(snug_test_cluster PRIVATE -O0)
+snug_test_library(test_cluster SOURCES manifests.cc test_cluster.cc PUBLIC snug::sandbox snug::testing)
 # Tests sit one folder below the build's root, as the programs do.
 add_dependencies(snug_test_cluster snug-sandbox)
 

@@ -18,7 +18,7 @@ set(schemas
 
 add_library(snug_proto STATIC ${schemas})
 add_library(snug::proto ALIAS snug_proto)
-protobuf_generate(TARGET snug_proto IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
+protobuf_generate(TARGET snug_proto OUT_VAR generated IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(snug_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(snug_proto PUBLIC protobuf::libprotobuf)
 
@@ -32,3 +32,6 @@ add_custom_command(
 add_library(snug_grpc STATIC ${stubs}.cc)
 add_library(snug::grpc ALIAS snug_grpc)
 target_link_libraries(snug_grpc PUBLIC snug::proto gRPC::grpc++)
+
+# All that the linter needs of a build.
+add_custom_target(snug_generated DEPENDS ${generated} ${stubs}.h)

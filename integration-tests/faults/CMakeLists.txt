@@ -1,12 +1,10 @@
-snug_library(fault_stage
+snug_test_library(fault_harness
   SOURCES api.cc api_server_faults.cc bus_faults.cc checker.cc churn.cc object_faults.cc scene.cc
           service_faults.cc source_faults.cc fault_harness.cc
   PUBLIC snug::test_cluster)
-set_target_properties(snug_fault_stage PROPERTIES EXCLUDE_FROM_ALL ON)
-target_compile_options(snug_fault_stage PRIVATE -O0)
 
 foreach(suite bus fault scale_out)
-  snug_test(${suite}_integration LABEL integration SOURCES ${suite}_test.cc LINK snug::fault_stage)
+  snug_test(${suite}_integration LABEL integration SOURCES ${suite}_test.cc LINK snug::fault_harness)
   set_target_properties(${suite}_integration_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/integration-tests)
 endforeach()
 

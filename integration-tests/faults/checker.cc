@@ -103,7 +103,7 @@ Checker::Findings Checker::AllDue() {
 }
 
 Checker::Findings Checker::Harm() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return harm_;
 }
 
@@ -176,7 +176,7 @@ void Checker::Observe(const ObjectKey& key, const std::optional<std::string>& po
 }
 
 void Checker::Report(std::string harm) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!absl::c_linear_search(harm_, harm)) harm_.push_back(std::move(harm));
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "integration-tests/faults/api.h"
+#include "libs/base/mutex.h"
 
 namespace snug::test {
 
@@ -38,8 +38,8 @@ class Checker {
   std::map<std::string, int64_t> hours_sampled_;
   std::map<std::string, Quantity> cpu_in_tight_;
 
-  mutable std::mutex mutex_;
-  Findings harm_;
+  mutable Mutex mutex_;
+  Findings harm_ ABSL_GUARDED_BY(mutex_);
   std::jthread watching_;
 };
 

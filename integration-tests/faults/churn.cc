@@ -26,7 +26,7 @@ void Churn::AwaitMoreSteps(int steps) const {
 }
 
 std::vector<std::string> Churn::TakeRefusals() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return std::exchange(refusals_, {});
 }
 
@@ -61,7 +61,7 @@ void Churn::Visit() {
     api_.Create(apis::kPod, Scene::kVisitors, VisitorPod(name));
     api_.Delete(apis::kPod, {Scene::kVisitors, name});
   } catch (const std::runtime_error& error) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     refusals_.emplace_back(error.what());
   }
 }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <random>
 #include <thread>
 #include <vector>
 
 #include "integration-tests/faults/scene.h"
+#include "libs/base/mutex.h"
 
 namespace snug::test {
 
@@ -33,8 +33,8 @@ class Churn {
   std::mt19937 random_;
   std::atomic<int> steps_ = 0;
   int visitors_ = 0;
-  std::mutex mutex_;
-  std::vector<std::string> refusals_;
+  Mutex mutex_;
+  std::vector<std::string> refusals_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::jthread> threads_;
 };
 

@@ -1,7 +1,6 @@
 #include "libs/bus/connection.h"
 
 #include <deque>
-#include <mutex>
 #include <span>
 
 #include <absl/strings/match.h>
@@ -9,6 +8,7 @@
 
 #include "libs/base/status.h"
 #include "libs/bus/nats_options.h"
+#include "libs/base/mutex.h"
 
 namespace snug::bus {
 namespace {
@@ -53,7 +53,7 @@ class EndedSubscriptions {
  public:
   void End(natsConnection* connection, Owned<natsSubscription> handle) {
     natsSubscription_Unsubscribe(handle.get());
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const uint64_t begun = CountsOf(connection).messages_begun;
     while (!ended_.empty() && ended_.front().messages_begun < begun) ended_.pop_front();
     ended_.push_back({begun, std::move(handle)});
@@ -65,20 +65,20 @@ class EndedSubscriptions {
     Owned<natsSubscription> handle;
   };
 
-  std::mutex mutex_;
-  std::deque<Ended> ended_;
+  Mutex mutex_;
+  std::deque<Ended> ended_ ABSL_GUARDED_BY(mutex_);
 };
 
 // What the library calls into. It lives until the library reports that it is done with it.
 struct Receiver {
-  std::mutex mutex;
-  Connection::Handler handler;
+  Mutex mutex;
+  Connection::Handler handler ABSL_GUARDED_BY(mutex);
 
   static void OnMessage(natsConnection* /*connection*/, natsSubscription* /*subscription*/,
                         natsMsg* message, void* closure) {
     const Owned<natsMsg> owned(message, natsMsg_Destroy);
     Receiver& receiver = **static_cast<std::shared_ptr<Receiver>*>(closure);
-    const std::scoped_lock lock(receiver.mutex);
+    const MutexLock lock(receiver.mutex);
     if (!receiver.handler) return;
     receiver.handler(
         {natsMsg_GetData(message), static_cast<size_t>(natsMsg_GetDataLength(message))});
@@ -95,7 +95,7 @@ struct Subscription::State {
   State& operator=(const State&) = delete;
   ~State() {
     if (handle) ended->End(connection, std::move(handle));
-    const std::scoped_lock lock(receiver->mutex);
+    const MutexLock lock(receiver->mutex);
     receiver->handler = nullptr;
   }
 

@@ -19,7 +19,7 @@ void DecisionSender::Send(absl::string_view kind, const v1::ObjectMeta& object,
   decision.set_reason(std::string(reason));
   decision.set_message(std::move(message));
   decision.set_dry_run(dry_run_);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (unsent_.size() < kMostUnsent && !object.namespace_().empty())
     unsent_.push_back(std::move(decision));
   wakeup_.Notify();
@@ -29,9 +29,9 @@ void DecisionSender::Run(const std::stop_token& stop) {
   // In a burst, waking this thread and the server for each decision costs more than making it.
   constexpr absl::Duration kGathering = absl::Milliseconds(20);
   while (wakeup_.WaitUntil(Instant::Never(), stop)) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     const std::vector<v1::Decision> decisions = std::exchange(unsent_, {});
-    lock.unlock();
+    lock.Unlock();
     for (const v1::Decision& decision : decisions) {
       bus_.Publish(DecisionSubject(instance_, decision.namespace_()), decision.SerializeAsString())
           .IgnoreError();

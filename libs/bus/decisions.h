@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -8,6 +7,7 @@
 #include "libs/bus/connection.h"
 #include "libs/os/wakeup.h"
 #include "snug/v1/decision.pb.h"
+#include "libs/base/mutex.h"
 
 namespace snug::bus {
 
@@ -31,8 +31,8 @@ class DecisionSender {
   const std::string service_;
   const bool dry_run_;
   os::Wakeup wakeup_;
-  std::mutex mutex_;
-  std::vector<v1::Decision> unsent_;
+  Mutex mutex_;
+  std::vector<v1::Decision> unsent_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::bus

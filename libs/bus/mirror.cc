@@ -38,7 +38,7 @@ std::vector<UntypedMirror::Object> UntypedMirror::Read(Query query) const {
   };
   std::vector<Object> objects;
   std::vector<Pending> pending;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   query(store_.objects(), [&](const PackedMap::Entry& entry) {
     if (const Decoded& recent = SlotOf(entry.hash); recent.object && recent.hash == entry.hash)
       return objects.push_back(recent.object);
@@ -47,7 +47,7 @@ std::vector<UntypedMirror::Object> UntypedMirror::Read(Query query) const {
     pending.push_back({objects.size(), entry.hash, std::move(key), entry.Unpack()});
     objects.emplace_back();
   });
-  lock.unlock();
+  lock.Unlock();
 
   for (const Pending& each : pending) {
     Object object = DecodeInArena(*schema_.prototype, each.bytes);
@@ -58,7 +58,7 @@ std::vector<UntypedMirror::Object> UntypedMirror::Read(Query query) const {
     objects[each.index] = object;
     // Freed after the lock is released.
     Decoded replaced{.hash = each.hash, .object = std::move(object)};
-    const std::scoped_lock again(mutex_);
+    const MutexLock again(mutex_);
     std::swap(SlotOf(each.hash), replaced);
   }
   std::erase(objects, nullptr);
@@ -67,7 +67,7 @@ std::vector<UntypedMirror::Object> UntypedMirror::Read(Query query) const {
 
 std::vector<ObjectKey> UntypedMirror::Keys(Query query) const {
   std::vector<ObjectKey> keys;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   query(store_.objects(), [&](const PackedMap::Entry& entry) {
     if (ObjectKey key = entry.key(); is_visible_(kind(), key.ns)) keys.push_back(std::move(key));
   });
@@ -75,28 +75,28 @@ std::vector<ObjectKey> UntypedMirror::Keys(Query query) const {
 }
 
 bool UntypedMirror::InSync() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return !notifying_ && follower_.InSync(Instant::Now());
 }
 
 bool UntypedMirror::EverSynced() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return ever_synced_;
 }
 
 bool UntypedMirror::Covers(const std::string& ns) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return store_.Covers(ns);
 }
 
 void UntypedMirror::SetPartitions(Partitions partitions) {
   if (covers_cluster_) partitions.set();
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if ((partitions & ~partitions_).any()) follower_.Abandon();
   partitions_ = partitions;
   if (replaying_) replaying_->Narrow(partitions);
   const Changes gone = store_.Narrow(partitions);
-  lock.unlock();
+  lock.Unlock();
   Notify(gone);
 }
 
@@ -116,7 +116,7 @@ void UntypedMirror::Step() {
   const bool lost_bus = std::exchange(session_, session) != session || !bus_.Health().ok();
   const bool has_backlog = consumer_ && consumer_->HasBacklog();
 
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (lost_bus) follower_.Abandon();
   const Instant now = Instant::Now();
   if (has_backlog) follower_.NoteProgress(now);
@@ -129,7 +129,7 @@ void UntypedMirror::Step() {
     ++replay_number_;
   }
   const uint64_t replay_number = replay_number_;
-  lock.unlock();
+  lock.Unlock();
 
   if (action.replay_epoch != 0) Replay(action.replay_epoch, replay_number);
   if (action.request_tick) {
@@ -164,7 +164,7 @@ void UntypedMirror::OnAnnouncement(absl::string_view payload) {
     malformed_.Report("a tick of " + kind(), Invalid("not a Tick"));
     return;
   }
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (follower_.Hear(message.tick(), Instant::Now())) driver_.Notify();
 }
 
@@ -174,12 +174,12 @@ void UntypedMirror::OnMessage(uint64_t replay_number, absl::string_view payload)
     malformed_.Report("a message of " + kind(), Invalid("not a StateMessage"));
     return;
   }
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   // The last deliveries of a consumer that is being replaced.
   if (replay_number != replay_number_) return;
   const Changes changed = Apply(message);
   notifying_ = message.has_tick() && !changed.keys.empty();
-  lock.unlock();
+  lock.Unlock();
 
   Notify(changed);
   lock.lock();

@@ -3,7 +3,6 @@
 #include <array>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -13,6 +12,7 @@
 #include "libs/bus/subjects.h"
 #include "libs/os/wakeup.h"
 #include "libs/telemetry/metrics.h"
+#include "libs/base/mutex.h"
 
 namespace snug::bus {
 
@@ -88,19 +88,19 @@ class UntypedMirror {
   prometheus::Gauge& lag_;
   prometheus::Gauge& objects_;
 
-  mutable std::mutex mutex_;
-  Follower follower_;
-  Partitions partitions_;
-  Store store_;
+  mutable Mutex mutex_;
+  Follower follower_ ABSL_GUARDED_BY(mutex_);
+  Partitions partitions_ ABSL_GUARDED_BY(mutex_);
+  Store store_ ABSL_GUARDED_BY(mutex_);
   // One pass reads the same few objects many times. Found by content, they are never out of date.
-  mutable std::array<Decoded, 32> recent_;
-  std::optional<Store> replaying_;
-  uint64_t replay_number_ = 0;
-  bool ever_synced_ = false;
+  mutable std::array<Decoded, 32> recent_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Store> replaying_ ABSL_GUARDED_BY(mutex_);
+  uint64_t replay_number_ = 0 ABSL_GUARDED_BY(mutex_);
+  bool ever_synced_ = false ABSL_GUARDED_BY(mutex_);
   // The listener has yet to hear of all that a replay changed.
-  bool notifying_ = false;
+  bool notifying_ = false ABSL_GUARDED_BY(mutex_);
 
-  uint64_t session_ = 0;
+  uint64_t session_ = 0 ABSL_GUARDED_BY(mutex_);
   std::optional<Subscription> announcements_;
   std::optional<Subscription> consumer_;
 };

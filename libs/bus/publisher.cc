@@ -62,34 +62,34 @@ Publisher::Publisher(Connection& bus, Registry& registry, KindSubjects subjects,
                    .Add({{"kind", subjects_.kind}})) {}
 
 void Publisher::Replace(std::map<ObjectKey, std::string> objects) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   outbox_.Replace(std::move(objects));
   if (!std::exchange(listed_, true) || outbox_.HasUnsent()) wakeup_.Notify();
 }
 
 void Publisher::Update(const ObjectKey& key, const std::optional<std::string>& object) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   outbox_.Update(key, object);
   if (outbox_.HasUnsent()) wakeup_.Notify();
 }
 
 void Publisher::SetOutOfTouchSince(std::optional<Instant> since) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   out_of_touch_since_ = since;
 }
 
 bool Publisher::IsAnnounced() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return announced_;
 }
 
 void Publisher::Run(const std::stop_token& stop) {
   Backoff backoff(absl::Milliseconds(100), absl::Seconds(2));
   while (!stop.stop_requested()) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     announced_ = false;
     const bool listed = listed_;
-    lock.unlock();
+    lock.Unlock();
     if (!listed || !bus_.Health().ok()) {
       wakeup_.WaitFor(absl::Milliseconds(100), stop);
       continue;
@@ -127,7 +127,7 @@ absl::Status Publisher::RunEpoch(const std::stop_token& stop) {
     if (batch.tick) {
       SNUG_RETURN_IF_ERROR(
           Send(epoch, subjects_.Tick(epoch.number), *batch.tick, /*confirm=*/true));
-      const std::scoped_lock lock(mutex_);
+      const MutexLock lock(mutex_);
       announced_ = true;
     }
   } while (wakeup_.WaitUntil(epoch.next_tick, stop));
@@ -139,7 +139,7 @@ absl::Status Publisher::OpenStream(uint64_t epoch) {
                                           .subjects = subjects_.AllOf(epoch),
                                           .keep_only_last_per_subject = true,
                                           .beside = OomStream(subjects_.instance)}));
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   outbox_.Restart();
   return absl::OkStatus();
 }
@@ -158,7 +158,7 @@ void Publisher::DeleteStreamsBefore(uint64_t epoch, const std::stop_token& stop)
 
 // Changes and digests are taken under one lock, so a tick describes exactly what precedes it.
 absl::StatusOr<Publisher::Batch> Publisher::NextBatch(Epoch& epoch, Instant now) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (damaged_epoch_ == epoch.number)
     return absl::DataLossError("a reader cannot match the digests");
   if (outbox_.IsLittered()) return absl::ResourceExhaustedError("the stream is full of tombstones");
@@ -198,7 +198,7 @@ void Publisher::OnTickRequest(absl::string_view payload) {
     malformed_.Report("a request for " + subjects_.kind, Invalid("not a TickRequest"));
     return;
   }
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   tick_requested_ = true;
   if (request.damaged_epoch() != 0) damaged_epoch_ = request.damaged_epoch();
   wakeup_.Notify();

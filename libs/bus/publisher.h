@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <stop_token>
 
 #include "libs/bus/connection.h"
@@ -10,6 +9,7 @@
 #include "libs/os/wakeup.h"
 #include "libs/telemetry/metrics.h"
 #include "snug/v1/bus.pb.h"
+#include "libs/base/mutex.h"
 
 namespace snug::bus {
 
@@ -56,13 +56,13 @@ class Publisher {
   prometheus::Gauge& objects_;
   os::Wakeup wakeup_;
 
-  mutable std::mutex mutex_;
-  Outbox outbox_;
-  bool listed_ = false;
-  bool announced_ = false;
-  bool tick_requested_ = false;
-  uint64_t damaged_epoch_ = 0;
-  std::optional<Instant> out_of_touch_since_;
+  mutable Mutex mutex_;
+  Outbox outbox_ ABSL_GUARDED_BY(mutex_);
+  bool listed_ = false ABSL_GUARDED_BY(mutex_);
+  bool announced_ = false ABSL_GUARDED_BY(mutex_);
+  bool tick_requested_ = false ABSL_GUARDED_BY(mutex_);
+  uint64_t damaged_epoch_ = 0 ABSL_GUARDED_BY(mutex_);
+  std::optional<Instant> out_of_touch_since_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::bus

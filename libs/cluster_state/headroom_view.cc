@@ -49,7 +49,7 @@ bool HeadroomView::HasElasticQuota(const std::string& ns) const {
 // goes uncounted in between, the pod is counted afresh when its reservation begins and ends.
 void HeadroomView::Reserve(const v1::Pod& planned) {
   const ObjectKey key = KeyOf(planned.meta());
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Reservation& reservation = reservations_[key];
   reservation.may_have_happened = MayHaveHappened(reservation);
   if (!reservation.may_have_happened || planner::Grows(*reservation.planned, planned))
@@ -60,7 +60,7 @@ void HeadroomView::Reserve(const v1::Pod& planned) {
 }
 
 void HeadroomView::Release(const ObjectKey& pod) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = reservations_.find(pod);
   if (found == reservations_.end()) return;
   found->second.on_its_way = false;
@@ -69,7 +69,7 @@ void HeadroomView::Release(const ObjectKey& pod) {
 }
 
 void HeadroomView::ReleaseUnanswered(const ObjectKey& pod) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = reservations_.find(pod); found != reservations_.end()) {
     found->second.on_its_way = false;
     found->second.may_have_happened = true;
@@ -84,7 +84,7 @@ bool HeadroomView::MayHaveHappened(const Reservation& reservation) const {
 }
 
 bool HeadroomView::IsReserved(const v1::Pod& pod) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = reservations_.find(KeyOf(pod.meta()));
   return found != reservations_.end() && found->second.on_its_way &&
          Instant::Now() < found->second.until &&
@@ -100,14 +100,14 @@ planner::Neighbours HeadroomView::NeighboursOf(const v1::Pod& pod,
       .belongs = [&](const v1::ObjectMeta& meta) {
         return workloads::BelongsTo(meta, workload, lookup);
       }};
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto [charges, is_new] = charges_.try_emplace(ns);
   if (is_new) {
     for (const ObjectKey& key : pods_.Keys(ns))
       charges->second.Update(key.name, pods_.Find(key).get());
   }
   planner::Neighbours neighbours = charges->second.NeighboursOf(pod, siblings, ReservedIn(ns));
-  lock.unlock();
+  lock.Unlock();
 
   if (const auto known = lookup(workload); known && known->has_replicas())
     neighbours.replicas_with_surge = known->replicas() + known->surge();

@@ -2,11 +2,11 @@
 
 #include <list>
 #include <map>
-#include <mutex>
 
 #include "libs/base/time.h"
 #include "libs/cluster_state/charges.h"
 #include "libs/cluster_state/policy_view.h"
+#include "libs/base/mutex.h"
 
 namespace snug::cluster_state {
 
@@ -19,7 +19,7 @@ class HeadroomView {
         largest_node_(std::move(largest_node)),
         pods_(source.template Add<v1::Pod>(apis::kPod.Id(),
                                            [this](const ObjectKey& key) {
-                                             const std::scoped_lock lock(mutex_);
+                                             const MutexLock lock(mutex_);
                                              Recount(key);
                                            })),
         resource_quotas_(source.template Add<v1::ResourceQuota>(apis::kResourceQuota.Id())),
@@ -74,10 +74,10 @@ class HeadroomView {
   WholeKind<v1::Workload> daemon_sets_;
   std::list<WholeKind<v1::ElasticQuota>> elastic_quotas_;
 
-  mutable std::mutex mutex_;
-  std::map<ObjectKey, Reservation> reservations_;
+  mutable Mutex mutex_;
+  std::map<ObjectKey, Reservation> reservations_ ABSL_GUARDED_BY(mutex_);
   // Of the namespaces in which a pod has wanted to grow under a quota.
-  mutable std::map<std::string, Charges> charges_;
+  mutable std::map<std::string, Charges> charges_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::cluster_state

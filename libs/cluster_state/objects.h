@@ -3,12 +3,12 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "libs/base/links.h"
 #include "libs/base/object_key.h"
+#include "libs/base/mutex.h"
 
 // What the planner sees of a cluster. The services fill these views from the bus, and the CLI from
 // a listing, so all of them plan alike. Such a `Source` has the `Add` and `AddWhole` of
@@ -69,21 +69,21 @@ class WholeKind {
   template <typename Source>
   WholeKind(Source& source, const std::string& kind)
       : objects_(source.template AddWhole<T>(kind, [this](const ObjectKey&) {
-          const std::scoped_lock lock(mutex_);
+          const MutexLock lock(mutex_);
           all_.reset();
         })) {}
 
   const Objects<T>& objects() const { return objects_; }
   std::shared_ptr<const List> All() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!all_) all_ = std::make_shared<List>(objects_.ListAll());
     return all_;
   }
 
  private:
   const Objects<T> objects_;
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<const List> all_;
+  mutable Mutex mutex_;
+  mutable std::shared_ptr<const List> all_ ABSL_GUARDED_BY(mutex_);
 };
 
 // The same for a kind that is read a namespace at a time.
@@ -95,12 +95,12 @@ class KindByNamespace {
   template <typename Source>
   KindByNamespace(Source& source, const std::string& kind)
       : objects_(source.template Add<T>(kind, [this](const ObjectKey& key) {
-          const std::scoped_lock lock(mutex_);
+          const MutexLock lock(mutex_);
           lists_.erase(key.ns);
         })) {}
 
   List In(const std::string& ns) const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (const auto kept = lists_.find(ns); kept != lists_.end()) return kept->second;
     List list = objects_.List(ns);
     if (!list.empty()) lists_[ns] = list;
@@ -109,8 +109,8 @@ class KindByNamespace {
 
  private:
   const Objects<T> objects_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::string, List> lists_;
+  mutable Mutex mutex_;
+  mutable std::map<std::string, List> lists_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::cluster_state

@@ -89,7 +89,7 @@ void Controls::Run(const std::stop_token& stop) {
 }
 
 absl::Status Controls::Readiness() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!lease_exists_ || (keeps_lease_ && !*lease_exists_))
     return absl::UnavailableError("has yet to read the Lease " + key_.ToString());
   return knows_abilities_ ? absl::OkStatus()
@@ -97,12 +97,12 @@ absl::Status Controls::Readiness() const {
 }
 
 Controls::State Controls::Get() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return lease_exists_ && knows_abilities_ ? state_ : State{.paused = true};
 }
 
 rollout::ClusterBudgetState Controls::BudgetState() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return budget_state_;
 }
 
@@ -159,7 +159,7 @@ absl::Status Controls::ReadAbilities(const std::stop_token& stop) {
 }
 
 absl::Status Controls::CreateLease(const std::stop_token& stop) {
-  if (const std::scoped_lock lock(mutex_); !keeps_lease_ || lease_exists_.value_or(true))
+  if (const MutexLock lock(mutex_); !keeps_lease_ || lease_exists_.value_or(true))
     return absl::OkStatus();
   const absl::Status status =
       service_.client()
@@ -175,7 +175,7 @@ absl::Status Controls::CreateLease(const std::stop_token& stop) {
 void Controls::Change(const std::function<void()>& change) {
   const State before = Get();
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     change();
   }
   if (Get() != before) on_change_();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <optional>
 
 #include "libs/apis/installation.h"
@@ -9,6 +8,7 @@
 #include "libs/os/wakeup.h"
 #include "libs/rollout/cluster_budget.h"
 #include "libs/runtime/service.h"
+#include "libs/base/mutex.h"
 
 namespace snug::runtime {
 
@@ -48,11 +48,11 @@ class Controls {
   prometheus::Gauge& stopped_until_;
   os::Wakeup wakeup_;
 
-  mutable std::mutex mutex_;
-  State state_;
-  rollout::ClusterBudgetState budget_state_;
-  std::optional<bool> lease_exists_;
-  bool knows_abilities_ = false;
+  mutable Mutex mutex_;
+  State state_ ABSL_GUARDED_BY(mutex_);
+  rollout::ClusterBudgetState budget_state_ ABSL_GUARDED_BY(mutex_);
+  std::optional<bool> lease_exists_ ABSL_GUARDED_BY(mutex_);
+  bool knows_abilities_ = false ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::runtime

@@ -235,11 +235,11 @@ Client::Client() { curl_global_init(CURL_GLOBAL_DEFAULT); }
 Client::~Client() = default;
 
 absl::StatusOr<Response> Client::Send(const Request& request) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (idle_.empty()) idle_.push_back(std::make_unique<Connection>());
   std::unique_ptr<Connection> connection = std::move(idle_.back());
   idle_.pop_back();
-  lock.unlock();
+  lock.Unlock();
 
   absl::StatusOr<Response> response = connection->Send(request);
   lock.lock();

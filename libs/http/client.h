@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -12,6 +11,7 @@
 
 #include "libs/base/address.h"
 #include "libs/http/certificate.h"
+#include "libs/base/mutex.h"
 
 namespace snug::http {
 
@@ -60,8 +60,8 @@ class Client {
  private:
   class Connection;
 
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Connection>> idle_;
+  Mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
 // The host and port of an http or https URL.

@@ -1,7 +1,6 @@
 #include "libs/http/server.h"
 
 #include <chrono>
-#include <mutex>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -19,6 +18,7 @@
 
 #include "libs/base/status.h"
 #include "libs/telemetry/log.h"
+#include "libs/base/mutex.h"
 
 namespace snug::http {
 namespace {
@@ -185,15 +185,15 @@ struct Server::State {
         continue;
       }
       error = socket.set_option(tcp::no_delay(true), error);
-      const std::scoped_lock lock(mutex);
+      const MutexLock lock(mutex);
       asio::co_spawn(context, Serve(std::move(socket), tls, &shared), asio::detached);
     }
   }
 
   Shared shared;
   uint16_t port = 0;
-  std::mutex mutex;
-  std::shared_ptr<asio::ssl::context> tls;
+  Mutex mutex;
+  std::shared_ptr<asio::ssl::context> tls ABSL_GUARDED_BY(mutex);
   asio::io_context context{1};
   tcp::acceptor acceptor{context};
   std::jthread thread;
@@ -221,7 +221,7 @@ absl::Status Server::UseCertificate(const KeyPair& pair) {
     SSL_CTX_set_min_proto_version(tls->native_handle(), TLS1_2_VERSION);
     tls->use_certificate_chain(asio::buffer(pair.certificate));
     tls->use_private_key(asio::buffer(pair.key), asio::ssl::context::pem);
-    const std::scoped_lock lock(state_->mutex);
+    const MutexLock lock(state_->mutex);
     state_->tls = std::move(tls);
     if (!state_->thread.joinable()) state_->Listen();
   } catch (const boost::system::system_error& failure) {

@@ -121,7 +121,7 @@ absl::StatusOr<Grant> Acquire(const Config& config, bool first, const std::stop_
 
 absl::StatusOr<std::shared_ptr<const Identity>> Credentials::Get(Instant now,
                                                                  const std::stop_token& stop) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (now < good_until_) return identity_;
   absl::StatusOr<Grant> grant = Acquire(config_, /*first=*/identity_ == nullptr, stop);
   if (grant.ok()) {
@@ -137,7 +137,7 @@ absl::StatusOr<std::shared_ptr<const Identity>> Credentials::Get(Instant now,
 }
 
 void Credentials::Refused(const std::shared_ptr<const Identity>& identity) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (identity == identity_) good_until_ = Instant();
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <stop_token>
 #include <string>
 
 #include "libs/base/time.h"
 #include "libs/http/client.h"
 #include "libs/kube/config.h"
+#include "libs/base/mutex.h"
 
 namespace snug::kube {
 
@@ -32,9 +32,9 @@ class Credentials {
 
  private:
   const Config config_;
-  std::mutex mutex_;
-  std::shared_ptr<const Identity> identity_;
-  Instant good_until_;
+  Mutex mutex_;
+  std::shared_ptr<const Identity> identity_ ABSL_GUARDED_BY(mutex_);
+  Instant good_until_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::kube

@@ -40,7 +40,7 @@ absl::StatusOr<std::string> Discovery::PluralOf(const std::string& api_version,
 absl::StatusOr<JsonDocument> Discovery::Resources(const apis::Kind& kind,
                                                   const std::stop_token& stop) {
   constexpr absl::Duration kKeepFor = absl::Seconds(30);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Group& group = groups_[kind.GroupPath()];
   if (Instant::Now() >= group.good_until || !EntryOf(group.list, kind.name)) {
     SNUG_ASSIGN_OR_RETURN(

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 
 #include "libs/apis/kinds.h"
 #include "libs/kube/client.h"
+#include "libs/base/mutex.h"
 
 namespace snug::kube {
 
@@ -31,8 +31,8 @@ class Discovery {
   absl::StatusOr<JsonDocument> Resources(const apis::Kind& kind, const std::stop_token& stop);
 
   Client& client_;
-  std::mutex mutex_;
-  std::map<std::string, Group> groups_;
+  Mutex mutex_;
+  std::map<std::string, Group> groups_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::kube

@@ -138,7 +138,7 @@ absl::Status Writer::Send(const std::string& ns, Call call) {
 absl::Duration Writer::ReserveSlot() {
   const absl::Duration spacing = absl::Seconds(1) / options_.writes_per_second;
   const Instant now = Instant::Now();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   next_slot_ = std::max(next_slot_, now - spacing * options_.burst) + spacing;
   return next_slot_ - now;
 }
@@ -146,7 +146,7 @@ absl::Duration Writer::ReserveSlot() {
 bool Writer::IsRepeat(const v1::ObjectMeta& object, const Event& event) {
   if (event.quiet_for == absl::ZeroDuration()) return false;
   const Instant now = Instant::Now();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (now >= next_sweep_) {
     std::erase_if(quiet_until_, [&](const auto& entry) { return entry.second <= now; });
     next_sweep_ = now + absl::Minutes(1);

@@ -2,11 +2,11 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 
 #include "libs/kube/discovery.h"
 #include "snug/v1/meta.pb.h"
+#include "libs/base/mutex.h"
 
 namespace snug::kube {
 
@@ -80,10 +80,10 @@ class Writer {
   Discovery discovery_;
   Counters& writes_;
 
-  std::mutex mutex_;
-  Instant next_slot_;
-  std::map<uint64_t, Instant> quiet_until_;
-  Instant next_sweep_;
+  Mutex mutex_;
+  Instant next_slot_ ABSL_GUARDED_BY(mutex_);
+  std::map<uint64_t, Instant> quiet_until_ ABSL_GUARDED_BY(mutex_);
+  Instant next_sweep_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::kube

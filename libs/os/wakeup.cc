@@ -5,7 +5,7 @@
 namespace snug::os {
 
 void Wakeup::Notify() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   notified_ = true;
   changed_.notify_one();
 }
@@ -13,10 +13,10 @@ void Wakeup::Notify() {
 bool Wakeup::WaitFor(absl::Duration span, const std::stop_token& stop) {
   // std::chrono overflows on an infinite span.
   constexpr absl::Duration kCentury = absl::Hours(24 * 365 * 100);
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, stop,
+  const MutexLock lock(mutex_);
+  changed_.wait_for(mutex_, stop,
                     absl::ToChronoNanoseconds(std::clamp(span, absl::ZeroDuration(), kCentury)),
-                    [this] { return notified_; });
+                    [this] { mutex_.AssertHeld(); return notified_; });
   notified_ = false;
   return !stop.stop_requested();
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <stop_token>
 
 #include "libs/base/time.h"
+#include "libs/base/mutex.h"
 
 namespace snug::os {
 
@@ -20,9 +20,9 @@ class Wakeup {
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any changed_;
-  bool notified_ = false;
+  bool notified_ = false ABSL_GUARDED_BY(mutex_);
 };
 
 // Returns false once `stop` is requested.

@@ -6,8 +6,7 @@ snug_library(planner
           actions/evict.cc actions/resize.cc
   PUBLIC snug::workloads)
 
-snug_library(scenarios SOURCES testing/scenarios.cc PUBLIC snug::planner snug::testing)
-set_target_properties(snug_scenarios PROPERTIES EXCLUDE_FROM_ALL ON)
+snug_test_library(scenarios SOURCES testing/scenarios.cc PUBLIC snug::planner snug::testing)
 
 snug_test(planner
   SOURCES plan_pod_property_test.cc plan_pod_test.cc actions/evict_test.cc bounds/ceilings_test.cc

@@ -54,7 +54,7 @@ absl::Status Health::StartGrpc(const Address& address) {
 }
 
 void Health::SetReadiness(const absl::Status& readiness) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   // Details after the first colon, such as the time that an attempt took, are no news.
   const auto gist = [](const absl::Status& status) {
     return status.message().substr(0, status.message().find(": "));
@@ -78,7 +78,7 @@ http::Reply Health::Answer(const http::Incoming& request) {
   if (request.path == "/healthz") return {.body = "ok\n"};
   if (request.path != "/readyz")
     return {.status = 404, .body = "try /metrics, /healthz or /readyz\n"};
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (readiness_.ok()) return {.body = "ok\n"};
   return {.status = 503, .body = absl::StrCat(readiness_.message(), "\n")};
 }

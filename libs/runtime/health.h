@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "libs/http/server.h"
 #include "libs/telemetry/metrics.h"
+#include "libs/base/mutex.h"
 
 namespace grpc {
 class Server;
@@ -33,8 +33,8 @@ class Health {
 
   Registry& registry_;
   prometheus::Gauge& ready_;
-  std::mutex mutex_;
-  absl::Status readiness_ = absl::UnavailableError("starting");
+  Mutex mutex_;
+  absl::Status readiness_ ABSL_GUARDED_BY(mutex_) = absl::UnavailableError("starting");
   std::unique_ptr<grpc::Server> grpc_;
   std::unique_ptr<http::Server> http_;
 };

@@ -36,14 +36,14 @@ Membership::Membership(Service& service, Units units, std::function<void(const U
 
 void Membership::Run(const std::stop_token& stop) {
   const auto replace = [this](const kube::Reflector::Objects& objects) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     for (const auto& [name, seen] : std::map(seen_)) {
       if (!objects.contains({service_.options().ns, name})) Observe(name, std::nullopt);
     }
     for (const auto& [key, json] : objects) Observe(key.name, json);
   };
   const auto update = [this](const ObjectKey& key, const std::optional<std::string>& json) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     Observe(key.name, json);
   };
   kube::Reflector reflector(service_.client(), service_.registry(), leases_.Source(),
@@ -58,20 +58,19 @@ void Membership::Run(const std::stop_token& stop) {
         log::Warning("cannot write the claims", {status});
       next = std::min(next, Instant::Now() + kRetryAfter);
     }
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     next = std::min(next, renew_at_);
   }
 
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   valid_until_ = Instant();
   const Lease own{.name = leases_.own_name(), .uid = uid_};
-  lock.unlock();
+  lock.Unlock();
   if (const absl::Status status = leases_.Delete(own, {}); !status.ok()) {
     log::Warning("peers must wait for the Lease to expire", {status});
   }
 }
 
-// Requires `mutex_`.
 void Membership::Observe(const std::string& name, const std::optional<std::string>& json) {
   const absl::StatusOr<JsonDocument> object = JsonDocument::Parse(json.value_or(""));
   if (object.ok()) {
@@ -91,10 +90,10 @@ void Membership::Observe(const std::string& name, const std::optional<std::strin
 
 void Membership::Renew(const std::stop_token& stop) {
   const Instant started = Instant::Now();
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (started < renew_at_) return;
   std::string uid = uid_;
-  lock.unlock();
+  lock.Unlock();
 
   absl::Status status = uid.empty() ? absl::NotFoundError("") : leases_.RenewOwn(uid, stop);
   if (absl::IsNotFound(status) || absl::IsAborted(status) || absl::IsFailedPrecondition(status)) {
@@ -104,7 +103,7 @@ void Membership::Renew(const std::stop_token& stop) {
     uid = created.value_or("");
   }
 
-  lock.lock();
+  lock.Lock();
   if (std::exchange(uid_, uid) != uid) joined_at_ = started;
   overwritten_version_.reset();
   renewal_ = status;
@@ -121,7 +120,7 @@ Instant Membership::ExpirePeers(const std::stop_token& stop) {
   const Instant now = Instant::Now();
   Instant next = Instant::Never();
   std::vector<Lease> expired;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   for (const auto& [name, seen] : seen_) {
     if (now >= valid_until_ || name == leases_.own_name() || name == leases_.claims_name())
       continue;
@@ -129,7 +128,7 @@ Instant Membership::ExpirePeers(const std::stop_token& stop) {
     if (expiry <= now) expired.push_back(seen.lease);
     next = std::min(next, std::max(expiry, now + kRetryAfter));
   }
-  lock.unlock();
+  lock.Unlock();
 
   // The version makes this fail if the peer has renewed after all.
   for (const Lease& lease : expired) {
@@ -137,17 +136,17 @@ Instant Membership::ExpirePeers(const std::stop_token& stop) {
     log::Info("a peer's Lease expired", {{"lease", lease.name}});
     expired_.Increment();
     // Ahead of the watch, so that it is deleted and counted once.
-    lock.lock();
+    lock.Lock();
     if (const auto seen = seen_.find(lease.name);
         seen != seen_.end() && seen->second.lease.uid == lease.uid)
       seen_.erase(seen);
-    lock.unlock();
+    lock.Unlock();
   }
   return next;
 }
 
 absl::Status Membership::Rebalance(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   Members members;
   Lease record;
   for (const auto& [name, seen] : seen_) {
@@ -168,7 +167,7 @@ absl::Status Membership::Rebalance(const std::stop_token& stop) {
   const bool changed = std::exchange(held_, held) != held;
   const bool valid = Instant::Now() < valid_until_;
   held_as_ = self;
-  lock.unlock();
+  lock.Unlock();
 
   if (changed) {
     log::Info("holding",
@@ -176,38 +175,37 @@ absl::Status Membership::Rebalance(const std::stop_token& stop) {
     held_count_.Set(static_cast<double>(held.size()));
     on_change_(held);
   }
-  lock.lock();
+  lock.Lock();
   handing_over_.clear();
   holds_share_ = members.contains(self) && held == share;
-  lock.unlock();
+  lock.Unlock();
 
   const Claims settled = Settle(record.claims, self, share, members);
   if (outdated || !valid || !members.contains(self) || settled == record.claims)
     return absl::OkStatus();
-  const std::scoped_lock writing(writing_claims_);
+  const MutexLock writing(writing_claims_);
   SNUG_RETURN_IF_ERROR(leases_.WriteClaims(settled, record.resource_version, stop));
-  lock.lock();
+  lock.Lock();
   overwritten_version_ = record.resource_version;
   return absl::OkStatus();
 }
 
 bool Membership::MayWrite(const std::string& unit) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return HasValidClaims() && held_.contains(unit);
 }
 
 bool Membership::MayHandOver(const std::string& unit) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return HasValidClaims() && (held_.contains(unit) || handing_over_.contains(unit));
 }
 
-// Requires `mutex_`.
 bool Membership::HasValidClaims() const {
   return held_as_ == uid_ && Instant::Now() < valid_until_;
 }
 
 absl::Status Membership::Health() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (Instant::Now() >= valid_until_) {
     return absl::UnavailableError(absl::StrCat("no valid Lease in namespace ",
                                                service_.options().ns, ": ",
@@ -219,12 +217,12 @@ absl::Status Membership::Health() const {
 
 absl::StatusOr<uint64_t> Membership::NextEpoch(const std::string& unit,
                                                const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto asked = new_epochs_.insert_or_assign(unit, std::nullopt).first;
-  lock.unlock();
-  const std::scoped_lock writing(writing_claims_);
+  lock.Unlock();
+  const MutexLock writing(writing_claims_);
   const absl::Status status = asked->second ? absl::OkStatus() : RaiseEpochs(stop);
-  lock.lock();
+  lock.Lock();
   const std::optional<uint64_t> epoch = new_epochs_.extract(asked).mapped();
   if (epoch) return *epoch;
   return status.ok() ? absl::AbortedError("another replica has claimed " + unit) : status;
@@ -236,7 +234,7 @@ absl::Status Membership::RaiseEpochs(const std::stop_token& stop) {
   for (int attempt = 1;; ++attempt) {
     SNUG_ASSIGN_OR_RETURN(Lease record, leases_.ReadClaims(stop));
     std::map<std::string, uint64_t> raised;
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     for (auto& [unit, claim] : record.claims) {
       const auto asked = new_epochs_.find(unit);
       if (asked == new_epochs_.end() || asked->second || claim.holder != uid_) continue;
@@ -244,12 +242,12 @@ absl::Status Membership::RaiseEpochs(const std::stop_token& stop) {
       raised[unit] = claim.epoch =
           std::max(claim.epoch + 1, static_cast<uint64_t>(absl::ToUnixSeconds(absl::Now())));
     }
-    lock.unlock();
+    lock.Unlock();
     if (raised.empty()) return absl::OkStatus();
     const absl::Status status = leases_.WriteClaims(record.claims, record.resource_version, stop);
     if (absl::IsAborted(status) && attempt < kMostAttempts) continue;
     SNUG_RETURN_IF_ERROR(status);
-    lock.lock();
+    lock.Lock();
     for (const auto& [unit, epoch] : raised) new_epochs_.at(unit) = epoch;
     return absl::OkStatus();
   }

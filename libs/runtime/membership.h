@@ -2,11 +2,11 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 
 #include "libs/os/wakeup.h"
 #include "libs/runtime/leases.h"
+#include "libs/base/mutex.h"
 
 namespace snug::runtime {
 
@@ -54,25 +54,25 @@ class Membership {
   prometheus::Counter& failed_renewals_;
   os::Wakeup wakeup_;
   // Keeps this replica's own writes of the claims from conflicting with each other.
-  std::mutex writing_claims_;
+  Mutex writing_claims_;
 
-  mutable std::mutex mutex_;
-  std::map<std::string, Seen> seen_;
-  std::string uid_;
-  Instant joined_at_;
-  Instant renew_at_;
-  Instant valid_until_;
-  absl::Status renewal_;
-  Units held_;
-  Units handing_over_;
+  mutable Mutex mutex_;
+  std::map<std::string, Seen> seen_ ABSL_GUARDED_BY(mutex_);
+  std::string uid_ ABSL_GUARDED_BY(mutex_);
+  Instant joined_at_ ABSL_GUARDED_BY(mutex_);
+  Instant renew_at_ ABSL_GUARDED_BY(mutex_);
+  Instant valid_until_ ABSL_GUARDED_BY(mutex_);
+  absl::Status renewal_ ABSL_GUARDED_BY(mutex_);
+  Units held_ ABSL_GUARDED_BY(mutex_);
+  Units handing_over_ ABSL_GUARDED_BY(mutex_);
   // The UID under which both were claimed.
-  std::string held_as_;
-  bool holds_share_ = false;
+  std::string held_as_ ABSL_GUARDED_BY(mutex_);
+  bool holds_share_ = false ABSL_GUARDED_BY(mutex_);
   // The version of the claims that this replica last wrote over. The watch may still show it, and
   // gets until the next renewal to catch up.
-  std::optional<std::string> overwritten_version_;
+  std::optional<std::string> overwritten_version_ ABSL_GUARDED_BY(mutex_);
   // By the units that wait for one. An epoch is set and taken only under `writing_claims_` too.
-  std::map<std::string, std::optional<uint64_t>> new_epochs_;
+  std::map<std::string, std::optional<uint64_t>> new_epochs_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::runtime

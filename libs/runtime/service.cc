@@ -149,12 +149,12 @@ absl::Status Service::Serve(const std::vector<Task>& tasks,
 }
 
 void Service::SetAnnotation(const std::string& key, absl::string_view value) {
-  const std::scoped_lock lock(annotations_mutex_);
+  const MutexLock lock(annotations_mutex_);
   annotations_[key] = std::string(value);
 }
 
 std::map<std::string, std::string> Service::Annotations() const {
-  const std::scoped_lock lock(annotations_mutex_);
+  const MutexLock lock(annotations_mutex_);
   return annotations_;
 }
 

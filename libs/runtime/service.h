@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -11,6 +10,7 @@
 #include "libs/bus/connection.h"
 #include "libs/kube/client.h"
 #include "libs/runtime/options.h"
+#include "libs/base/mutex.h"
 
 namespace snug::runtime {
 
@@ -67,8 +67,8 @@ class Service {
   std::unique_ptr<kube::Client> client_;
   std::unique_ptr<Health> health_;
   std::unique_ptr<bus::Connection> bus_;
-  mutable std::mutex annotations_mutex_;
-  std::map<std::string, std::string> annotations_;
+  mutable Mutex annotations_mutex_;
+  std::map<std::string, std::string> annotations_ ABSL_GUARDED_BY(annotations_mutex_);
 };
 
 }  // namespace snug::runtime

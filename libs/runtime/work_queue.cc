@@ -15,7 +15,7 @@ WorkQueue::WorkQueue(Registry& registry, std::string name)
                  .Add({{"queue", name_}})) {}
 
 void WorkQueue::Add(const ObjectKey& key, absl::Duration delay) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const Instant now = Instant::Now();
   // Here too, as every worker may be stuck.
   ShowDepth(now);
@@ -33,7 +33,7 @@ void WorkQueue::Work(const Reconcile& reconcile, const std::stop_token& stop) {
 }
 
 std::optional<ObjectKey> WorkQueue::Take(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   while (!stop.stop_requested()) {
     const Instant now = Instant::Now();
     std::optional<ObjectKey> key = schedule_.Take(now);
@@ -44,8 +44,8 @@ std::optional<ObjectKey> WorkQueue::Take(const std::stop_token& stop) {
       return key;
     }
     const Instant due = schedule_.NextDue();
-    changed_.wait_for(lock, stop, absl::ToChronoNanoseconds(std::min(due - now, absl::Hours(1))),
-                      [&] { return schedule_.NextDue() < due; });
+    changed_.wait_for(mutex_, stop, absl::ToChronoNanoseconds(std::min(due - now, absl::Hours(1))),
+                      [&] { mutex_.AssertHeld(); return schedule_.NextDue() < due; });
   }
   return std::nullopt;
 }
@@ -62,7 +62,7 @@ void WorkQueue::Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& resu
   }
   reconciles_.Add({{"queue", name_}, {"result", outcome}}).Increment();
 
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (result.ok()) {
     schedule_.Finish(key, Instant::Now() + *result);
   } else {
@@ -70,7 +70,7 @@ void WorkQueue::Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& resu
   }
 }
 
-// Requires `mutex_`. A backlog is counted only once a second, as that takes a pass over it.
+// A backlog is counted only once a second, as that takes a pass over it.
 void WorkQueue::ShowDepth(Instant now) {
   if (schedule_.NextDue() <= now && now < count_again_at_) return;
   depth_.Set(static_cast<double>(schedule_.CountDue(now)));

@@ -2,13 +2,13 @@
 
 #include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <stop_token>
 
 #include <absl/status/statusor.h>
 
 #include "libs/runtime/schedule.h"
 #include "libs/telemetry/metrics.h"
+#include "libs/base/mutex.h"
 
 namespace snug::runtime {
 
@@ -34,16 +34,16 @@ class WorkQueue {
  private:
   std::optional<ObjectKey> Take(const std::stop_token& stop);
   void Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& result);
-  void ShowDepth(Instant now);
+  void ShowDepth(Instant now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::string name_;
   Counters& reconciles_;
   prometheus::Histogram& duration_;
   prometheus::Gauge& depth_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any changed_;
-  Schedule schedule_;
-  Instant count_again_at_;
+  Schedule schedule_ ABSL_GUARDED_BY(mutex_);
+  Instant count_again_at_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::runtime

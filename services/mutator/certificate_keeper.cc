@@ -55,13 +55,13 @@ void CertificateKeeper::Run(const std::stop_token& stop) {
     if (!again.ok() && !absl::IsAborted(again.status()) && !stop.stop_requested()) {
       log::Warning("cannot keep the certificate", {again.status()});
     }
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!readiness_.ok()) readiness_ = Annotate(again.status(), "no certificate yet");
   }
 }
 
 absl::Status CertificateKeeper::Readiness() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return readiness_;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -8,6 +7,7 @@
 #include "libs/http/server.h"
 #include "libs/os/wakeup.h"
 #include "libs/runtime/service.h"
+#include "libs/base/mutex.h"
 
 namespace snug::mutator {
 
@@ -36,8 +36,8 @@ class CertificateKeeper {
   std::string trusted_;
   Instant trusted_since_;
 
-  mutable std::mutex mutex_;
-  absl::Status readiness_ = absl::UnavailableError("no certificate yet");
+  mutable Mutex mutex_;
+  absl::Status readiness_ ABSL_GUARDED_BY(mutex_) = absl::UnavailableError("no certificate yet");
 };
 
 }  // namespace snug::mutator

@@ -28,14 +28,14 @@ QuotaReconciler::QuotaReconciler(runtime::Service& service)
 absl::Status QuotaReconciler::Serve() { return controller_.Serve(); }
 
 void QuotaReconciler::OnPod(const ObjectKey& key) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (counted_.contains(key.ns) && usage_.Update(key, pods_.Find(key).get()))
     queue_.Add({.ns = key.ns}, kGatherTime);
 }
 
 ResourceList QuotaReconciler::UsedFor(const v1::ElasticQuota& quota) {
   const std::string& ns = quota.meta().namespace_();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (counted_.insert(ns).second) {
     for (const ObjectKey& key : pods_.Keys(ns)) usage_.Update(key, pods_.Find(key).get());
   }
@@ -59,7 +59,7 @@ absl::StatusOr<runtime::Requeue> QuotaReconciler::Reconcile(const ObjectKey& key
       Warn(kind, *quota, quotas.size(), stop);
     }
   }
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!has_quota && counted_.erase(key.ns) > 0) usage_.Forget(key.ns);
   gauges_.Show(key.ns, std::move(values));
   SNUG_RETURN_IF_ERROR(status);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <set>
 #include <utility>
 #include <vector>
@@ -8,6 +7,7 @@
 #include "libs/runtime/controller.h"
 #include "services/quota/gauges.h"
 #include "services/quota/namespace_usage.h"
+#include "libs/base/mutex.h"
 
 namespace snug::quota {
 
@@ -32,11 +32,11 @@ class QuotaReconciler {
   const bus::Mirror<v1::Pod> pods_;
   std::vector<std::pair<apis::Kind, bus::Mirror<v1::ElasticQuota>>> quotas_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   // The namespaces that have a quota. Only their pods are in the ledger.
-  std::set<std::string> counted_;
-  NamespaceUsage usage_;
-  QuotaGauges gauges_;
+  std::set<std::string> counted_ ABSL_GUARDED_BY(mutex_);
+  NamespaceUsage usage_ ABSL_GUARDED_BY(mutex_);
+  QuotaGauges gauges_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::quota

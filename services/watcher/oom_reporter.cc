@@ -23,7 +23,7 @@ void OomReporter::Observe(const v1::Pod& pod) {
                                : container.oom_kill().killed_unix_seconds();
     if (IsTooOld(absl::FromUnixSeconds(killed))) continue;
     const std::string id = absl::StrCat(pod.meta().uid(), "/", container.name(), "/", killed);
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto [entry, is_new] = seen_.try_emplace(id, Kill{.at = absl::FromUnixSeconds(killed)});
     if (!is_new) continue;
     v1::OomKill& kill = entry->second.message;
@@ -55,7 +55,7 @@ void OomReporter::Run(const std::stop_token& stop) {
 }
 
 void OomReporter::PublishKills(bool send_all) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(seen_, [](const auto& seen) { return IsTooOld(seen.second.at); });
   std::erase_if(unsent_, [this](const std::string& id) { return !seen_.contains(id); });
   if (!send_all) return;
@@ -63,11 +63,11 @@ void OomReporter::PublishKills(bool send_all) {
 }
 
 absl::Status OomReporter::SendUnsent(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   while (!unsent_.empty() && !stop.stop_requested()) {
     const std::string id = *unsent_.begin();
     const v1::OomKill kill = seen_.at(id).message;
-    lock.unlock();
+    lock.Unlock();
     SNUG_RETURN_IF_ERROR(log_.Append(id, kill));
     lock.lock();
     unsent_.erase(id);

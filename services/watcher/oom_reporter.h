@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <set>
 #include <stop_token>
 #include <string>
@@ -9,6 +8,7 @@
 #include "libs/bus/oom_log.h"
 #include "libs/os/wakeup.h"
 #include "libs/runtime/service.h"
+#include "libs/base/mutex.h"
 
 namespace snug::watcher {
 
@@ -37,10 +37,10 @@ class OomReporter {
   prometheus::Counter& kills_;
   os::Wakeup wakeup_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   // Both by the kill's id.
-  std::map<std::string, Kill> seen_;
-  std::set<std::string> unsent_;
+  std::map<std::string, Kill> seen_ ABSL_GUARDED_BY(mutex_);
+  std::set<std::string> unsent_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::watcher

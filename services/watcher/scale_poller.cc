@@ -64,12 +64,12 @@ ScalePoller::ScalePoller(runtime::Service& service, bus::Publisher& publisher)
 void ScalePoller::Run(const std::stop_token& stop) {
   const auto replace = [this](kube::Reflector::Objects vpas) {
     std::erase_if(vpas, [](const auto& entry) { return entry.second.empty(); });
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     vpas_ = std::move(vpas);
     wakeup_.Notify();
   };
   const auto update = [this](const ObjectKey& key, const std::optional<std::string>& target) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     vpas_.value().erase(key);
     if (target.value_or("").empty()) return;
     vpas_.value()[key] = target.value();
@@ -83,9 +83,9 @@ void ScalePoller::Run(const std::stop_token& stop) {
 }
 
 void ScalePoller::Poll(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::optional<std::map<ObjectKey, std::string>> vpas = vpas_;
-  lock.unlock();
+  lock.Unlock();
   if (!vpas) return;
 
   std::map<ObjectKey, std::string> workloads;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "libs/bus/publisher.h"
 #include "libs/kube/discovery.h"
 #include "libs/runtime/service.h"
+#include "libs/base/mutex.h"
 
 namespace snug::watcher {
 
@@ -31,9 +31,9 @@ class ScalePoller {
   os::Wakeup wakeup_;
   std::map<ObjectKey, Read> reads_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   // The encoded policies with a custom target; nothing before the first list.
-  std::optional<std::map<ObjectKey, std::string>> vpas_;
+  std::optional<std::map<ObjectKey, std::string>> vpas_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::watcher

@@ -97,7 +97,7 @@ void Watcher::Hold(const runtime::Units& units) {
   }
   // Joined together, once the lock is released.
   std::vector<std::unique_ptr<Feed>> stopping;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const Projection& projection : projections_) {
     const std::string kind = projection.source.kind.Id();
     if (units.contains(kind) == feeds_.contains(kind)) continue;
@@ -114,7 +114,7 @@ void Watcher::Hold(const runtime::Units& units) {
 absl::Status Watcher::Readiness() const {
   SNUG_RETURN_IF_ERROR(service_.bus().Health());
   SNUG_RETURN_IF_ERROR(membership_.Health());
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [kind, feed] : feeds_) {
     if (!feed->IsAnnounced()) return absl::UnavailableError("has yet to publish " + kind);
   }

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -10,6 +9,7 @@
 #include "services/watcher/oom_reporter.h"
 #include "services/watcher/projections.h"
 #include "services/watcher/usage_poller.h"
+#include "libs/base/mutex.h"
 
 namespace snug::watcher {
 
@@ -37,8 +37,8 @@ class Watcher {
   runtime::Membership membership_;
 
   std::jthread polling_;
-  mutable std::mutex mutex_;
-  std::map<std::string, std::unique_ptr<Feed>> feeds_;
+  mutable Mutex mutex_;
+  std::map<std::string, std::unique_ptr<Feed>> feeds_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::watcher

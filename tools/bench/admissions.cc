@@ -6,6 +6,7 @@
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
 #include "tools/bench/meters.h"
+#include "libs/base/mutex.h"
 
 namespace snug::bench {
 namespace {
@@ -78,7 +79,7 @@ absl::Status MeasureAdmissions(const Testbed& testbed, const SystemUnderTest& sy
                                const std::vector<std::string>& reviews, Figures& figures) {
   SNUG_ASSIGN_OR_RETURN(const absl::Duration cpu_before, CpuForAdmitting(system));
   const Instant end = Instant::Now() + testbed.plan().interval / 4;
-  std::mutex mutex;
+  Mutex mutex;
   std::vector<absl::Duration> spans;
   const auto send_reviews = [&](int64_t connection) -> absl::Status {
     http::Client client;
@@ -93,7 +94,7 @@ absl::Status MeasureAdmissions(const Testbed& testbed, const SystemUnderTest& sy
                             Annotate(client.Send(request), "the webhook"));
       const absl::Duration took = Instant::Now() - sent;
       SNUG_RETURN_IF_ERROR(CheckResizes(response));
-      const std::scoped_lock lock(mutex);
+      const MutexLock lock(mutex);
       spans.push_back(took);
     }
     return absl::OkStatus();

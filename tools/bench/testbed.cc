@@ -70,7 +70,7 @@ absl::Status Testbed::ReplacePod(const Workload& workload, int64_t old_serial) {
       apis::kPod.Path(key, "binding"),
       {{"metadata", {{"name", key.name}}}, {"target", {{"name", plan_.fleet.NodeOf(key)}}}}));
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     running_.insert(key);
     running_.erase(workload.PodKey(old_serial));
   }
@@ -81,7 +81,7 @@ absl::Status Testbed::ReplacePod(const Workload& workload, int64_t old_serial) {
 }
 
 void Testbed::CountAsRunning(const ObjectKey& pod) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   running_.insert(pod);
 }
 
@@ -97,7 +97,7 @@ absl::Status Testbed::ServeUsage() {
 sandbox::Samples Testbed::Usage() {
   sandbox::Samples samples;
   const absl::Time now = absl::Now();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const ObjectKey& pod : running_)
     samples[pod] = {.at = now, .containers = UsageOf(pod, polls_)};
   ++polls_;

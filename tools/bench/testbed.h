@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <set>
 
 #include "libs/http/server.h"
@@ -10,6 +9,7 @@
 #include "tools/sandbox/metrics_api.h"
 #include "tools/sandbox/ports.h"
 #include "tools/sandbox/sandbox.h"
+#include "libs/base/mutex.h"
 
 namespace snug::bench {
 
@@ -54,9 +54,9 @@ class Testbed {
   Registry registry_;
   std::unique_ptr<kube::Client> client_;
 
-  std::mutex mutex_;
-  std::set<ObjectKey> running_;
-  int64_t polls_ = 0;
+  Mutex mutex_;
+  std::set<ObjectKey> running_ ABSL_GUARDED_BY(mutex_);
+  int64_t polls_ = 0 ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<http::Server> metrics_api_;
 };
 

@@ -53,10 +53,15 @@ install_for_lint() {
 
 run_lint() {
   install_for_lint
-  compile "$build" snug_proto snug_grpc
+  # Clang cannot read GCC's precompiled headers. Without them, it also finds a missing include.
+  local build=$build/lint
+  options=-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON compile "$build" snug_generated
   cd "$root" || exit
   say "clang-format"
   sources | xargs "$clang_format" --dry-run --Werror
+  if sources | grep -vx libs/base/mutex.h | xargs grep -nE 'std::\w*mutex|absl::Mutex'; then
+    die "use snug::Mutex, and mark what it guards with ABSL_GUARDED_BY"
+  fi
   say "shellcheck"
   scripts | xargs shellcheck --external-sources
   say "buf"

@@ -1,8 +1,6 @@
-snug_library(fuzz
+snug_test_library(fuzz
   SOURCES object_targets.cc targets.cc text_targets.cc wire_targets.cc
   PUBLIC snug::forecast snug::kube snug::planner)
-set_target_properties(snug_fuzz PROPERTIES EXCLUDE_FROM_ALL ON)
-target_compile_options(snug_fuzz PRIVATE -O0)
 snug_test(fuzz_targets SOURCES targets_test.cc LINK snug::fuzz)
 
 # It links only with SNUG_FUZZ, and is in every build for the linter's sake.

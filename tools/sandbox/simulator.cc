@@ -12,6 +12,7 @@
 #include "tools/sandbox/kubectl.h"
 #include "tools/sandbox/kubelet_model.h"
 #include "tools/sandbox/metrics_api.h"
+#include "libs/base/mutex.h"
 
 namespace snug::sandbox {
 namespace {
@@ -65,7 +66,7 @@ class Kubelets {
   Samples Usage() {
     Samples samples;
     const absl::Time now = absl::Now();
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     for (const auto& [key, pod] : running_) {
       if (!pod.usage.empty()) samples[key] = {.at = now, .containers = pod.usage};
     }
@@ -82,27 +83,27 @@ class Kubelets {
   };
 
   void Replace(kube::Reflector::Objects objects) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     objects_ = std::move(objects);
     for (const auto& [key, object] : objects_) queue_.Add(key);
     for (const auto& [key, pod] : running_) queue_.Add(key);
   }
 
   void Update(const ObjectKey& key, std::optional<std::string> object) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     objects_.erase(key);
     if (object) objects_[key] = *std::move(object);
     queue_.Add(key);
   }
 
   absl::StatusOr<runtime::Requeue> Sync(const ObjectKey& key, const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     if (!objects_.contains(key)) {
       Release(key);
       return runtime::kNever;
     }
     const std::string text = objects_.at(key);
-    lock.unlock();
+    lock.Unlock();
     SNUG_ASSIGN_OR_RETURN(const JsonDocument document, JsonDocument::Parse(text));
     SNUG_ASSIGN_OR_RETURN(const v1::Pod pod, apis::PodFromJson(document.root()));
     if (pod.meta().deleting() || pod.phase() == v1::POD_PHASE_FINISHED) return End(key, pod, stop);
@@ -125,7 +126,7 @@ class Kubelets {
 
   // Under one lock, so that two pods cannot both take the last of a node.
   KubeletStep Step(const ObjectKey& key, const json& object, const v1::Pod& pod, Json annotation) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     Running running = Release(key);
     if (running.uid != pod.meta().uid()) {
       running = {
@@ -149,9 +150,9 @@ class Kubelets {
 
   absl::StatusOr<runtime::Requeue> End(const ObjectKey& key, const v1::Pod& pod,
                                        const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     Release(key);
-    lock.unlock();
+    lock.Unlock();
     if (!pod.meta().deleting()) return runtime::kNever;
     const json options = {{"gracePeriodSeconds", 0},
                           {"preconditions", {{"uid", pod.meta().uid()}}}};
@@ -178,10 +179,10 @@ class Kubelets {
   Registry& registry_;
   runtime::WorkQueue queue_;
 
-  std::mutex mutex_;
-  kube::Reflector::Objects objects_;
-  std::map<ObjectKey, Running> running_;
-  std::map<std::string, ResourceList> used_by_node_;
+  Mutex mutex_;
+  kube::Reflector::Objects objects_ ABSL_GUARDED_BY(mutex_);
+  std::map<ObjectKey, Running> running_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, ResourceList> used_by_node_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -117,14 +117,14 @@ void Enroller::Report(const v1::Namespace& ns, const cluster_state::EnrolmentFau
 }
 
 bool Enroller::WasDone(const std::string& deed) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = done_until_.find(StableHash(deed));
   return found != done_until_.end() && Instant::Now() < found->second;
 }
 
 void Enroller::NoteDone(const std::string& deed, absl::Duration good_for) {
   const Instant now = Instant::Now();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (now >= next_sweep_) {
     std::erase_if(done_until_, [&](const auto& entry) { return entry.second <= now; });
     next_sweep_ = now + absl::Minutes(1);

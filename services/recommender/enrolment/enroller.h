@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "libs/cluster_state/enrolment.h"
 #include "libs/cluster_state/policy_view.h"
 #include "libs/controls/controls.h"
 #include "libs/runtime/controller.h"
+#include "libs/base/mutex.h"
 
 namespace snug::recommender {
 
@@ -33,9 +33,9 @@ class Enroller {
   const cluster_state::PolicyView view_;
   const bus::Mirror<v1::Namespace> namespaces_;
 
-  std::mutex mutex_;
-  std::map<uint64_t, Instant> done_until_;
-  Instant next_sweep_;
+  Mutex mutex_;
+  std::map<uint64_t, Instant> done_until_ ABSL_GUARDED_BY(mutex_);
+  Instant next_sweep_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::recommender

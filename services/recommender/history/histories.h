@@ -3,12 +3,12 @@
 #include <compare>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "libs/base/time.h"
 #include "services/recommender/history/learner.h"
+#include "libs/base/mutex.h"
 
 namespace snug::recommender {
 
@@ -34,13 +34,13 @@ class History {
 
   template <typename Function>
   auto With(const Function& function) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return function(learner_);
   }
 
   // The learner keeps a copy without the status, which is most of a policy.
   void Follow(const v1::SizingPolicy& policy) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (policy.meta().resource_version() == followed_version_) return;
     followed_version_ = policy.meta().resource_version();
     auto spec = std::make_shared<v1::SizingPolicy>(policy);
@@ -56,9 +56,9 @@ class History {
 
  private:
   const WorkloadKey key_;
-  std::mutex mutex_;
-  Learner learner_;
-  std::optional<std::string> followed_version_;
+  Mutex mutex_;
+  Learner learner_ ABSL_GUARDED_BY(mutex_);
+  std::optional<std::string> followed_version_ ABSL_GUARDED_BY(mutex_);
 };
 
 // The workloads that this replica learns about. Thread-safe; `flags` must outlive it.
@@ -70,13 +70,13 @@ class Histories {
 
   // Null if there is none.
   std::shared_ptr<History> Find(const WorkloadKey& key) const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = histories_.find(key);
     return found == histories_.end() ? nullptr : found->second;
   }
 
   std::shared_ptr<History> FindOrAdd(const WorkloadKey& key) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     std::shared_ptr<History>& history = histories_[key];
     if (!history) history = std::make_shared<History>(key, flags_);
     return history;
@@ -84,7 +84,7 @@ class Histories {
 
   // An empty namespace means all.
   List In(const std::string& ns) const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     List list;
     for (auto at = histories_.lower_bound({.ns = ns});
          at != histories_.end() && (ns.empty() || at->first.ns == ns); ++at)
@@ -93,19 +93,19 @@ class Histories {
   }
 
   void Remove(const WorkloadKey& key) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     histories_.erase(key);
   }
 
   size_t size() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return histories_.size();
   }
 
  private:
   const forecast::Settings& flags_;
-  mutable std::mutex mutex_;
-  std::map<WorkloadKey, std::shared_ptr<History>> histories_;
+  mutable Mutex mutex_;
+  std::map<WorkloadKey, std::shared_ptr<History>> histories_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::recommender

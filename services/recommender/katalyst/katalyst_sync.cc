@@ -216,7 +216,7 @@ PodList KatalystSync::PodsOf(const v1::SizingPolicy& vpa, const v1::Workload* wo
 }
 
 absl::StatusOr<bool> KatalystSync::CrdLosesFields(const std::stop_token& stop) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (Instant::Now() < crd_known_until_) return crd_loses_fields_;
   const absl::string_view group =
       apis::kKatalystVpa.api_version.substr(0, apis::kKatalystVpa.api_version.find('/'));

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 
 #include "libs/cluster_state/policy_view.h"
 #include "libs/runtime/controller.h"
 #include "services/recommender/katalyst/katalyst_status.h"
+#include "libs/base/mutex.h"
 
 namespace snug::recommender {
 
@@ -51,9 +51,9 @@ class KatalystSync {
   const bus::Mirror<v1::Recommendation> recommendations_;
   prometheus::Histogram& sync_time_;
 
-  std::mutex mutex_;
-  bool crd_loses_fields_ = false;
-  Instant crd_known_until_;
+  Mutex mutex_;
+  bool crd_loses_fields_ = false ABSL_GUARDED_BY(mutex_);
+  Instant crd_known_until_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::recommender

@@ -82,7 +82,7 @@ void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
 void VpaReconciler::OnKill(const v1::OomKill& kill) {
   for (const WorkloadKey& workload :
        Teach(kill.pod(), [&](Learner& learner) { learner.AddKill(kill); })) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     killed_.insert(workload);
     queue_.Add({.ns = workload.ns}, kAheadOfAll);
   }
@@ -202,7 +202,7 @@ void VpaReconciler::Retire(History& history, const std::stop_token& stop) {
 }
 
 std::optional<WorkloadKey> VpaReconciler::TakeKilled(const std::string& ns) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto first = killed_.lower_bound({.ns = ns});
   if (first == killed_.end() || first->ns != ns) return std::nullopt;
   return std::move(killed_.extract(first).value());

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -12,6 +11,7 @@
 #include "services/recommender/history/backfill.h"
 #include "services/recommender/history/history_store.h"
 #include "services/recommender/katalyst/katalyst_sync.h"
+#include "libs/base/mutex.h"
 
 namespace snug::recommender {
 
@@ -69,9 +69,9 @@ class VpaReconciler {
   HistoryStore store_;
   std::optional<Backfill> backfill_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   // Workloads with a kill that their advice and their saved history have yet to show.
-  std::set<WorkloadKey> killed_;
+  std::set<WorkloadKey> killed_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::recommender

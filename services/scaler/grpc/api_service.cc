@@ -11,6 +11,7 @@
 #include "libs/runtime/controller.h"
 #include "libs/telemetry/refusals.h"
 #include "services/scaler/grpc/status_report.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 namespace {
@@ -34,7 +35,7 @@ class Inbox {
   explicit Inbox(std::function<void()> cut_off) : cut_off_(std::move(cut_off)) {}
 
   void Put(absl::string_view payload) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (unread_bytes_ > kMostUnreadBytes) return;
     unread_bytes_ += unread_.emplace_back(payload).size();
     if (unread_bytes_ > kMostUnreadBytes) cut_off_();
@@ -44,7 +45,7 @@ class Inbox {
   absl::StatusOr<std::vector<std::string>> Take(const std::stop_token& stop) {
     if (!wakeup_.WaitFor(absl::Seconds(1), stop))
       return absl::UnavailableError("this replica is stopping");
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (unread_bytes_ > kMostUnreadBytes)
       return absl::ResourceExhaustedError("the caller reads too slowly");
     unread_bytes_ = 0;
@@ -54,9 +55,9 @@ class Inbox {
  private:
   const std::function<void()> cut_off_;
   os::Wakeup wakeup_;
-  std::mutex mutex_;
-  std::vector<std::string> unread_;
-  size_t unread_bytes_ = 0;
+  Mutex mutex_;
+  std::vector<std::string> unread_ ABSL_GUARDED_BY(mutex_);
+  size_t unread_bytes_ = 0 ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace
@@ -92,7 +93,7 @@ absl::Status ApiService::Report(const grpc::ServerContext& context,
   if (report.phase() == v1::CONTAINER_PHASE_STOPPING) return absl::OkStatus();
 
   // A report that its sender has given up on must not land after the one that followed it.
-  const std::scoped_lock permit(permits_.at(StableHash(report.pod_uid()) % permits_.size()));
+  const MutexLock permit(report_locks_.at(StableHash(report.pod_uid()) % report_locks_.size()));
   if (context.IsCancelled()) return absl::CancelledError("the caller has gone");
   // A fresh read: the mirror may lack this namespace, or the label that the last report set.
   SNUG_ASSIGN_OR_RETURN(const JsonDocument object,

@@ -2,12 +2,12 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
 
 #include "libs/kube/writer.h"
 #include "libs/runtime/service.h"
 #include "services/scaler/grpc/authorizer.h"
 #include "snug/v1/scaler.grpc.pb.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -36,8 +36,8 @@ class ApiService final : public v1::ScalerService::Service {
   kube::Writer writer_;
   Counters& calls_;
   std::atomic<int> watches_ = 0;
-  // Reports about one pod take turns.
-  std::array<std::mutex, 64> permits_;
+  // Reports about one pod are handled one at a time.
+  std::array<Mutex, 64> report_locks_;
 };
 
 }  // namespace snug::scaler

@@ -14,10 +14,10 @@ absl::Status Authorizer::MayActOnPods(const std::string& token, const std::strin
         "send a Kubernetes token as \"authorization: Bearer <token>\"");
   const std::string question = absl::StrCat(verb, " ", pods.ns, " ", pods.name, " ", token);
   const Instant now = Instant::Now();
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   std::erase_if(allowed_until_, [&](const auto& entry) { return entry.second <= now; });
   if (allowed_until_.contains(question)) return absl::OkStatus();
-  lock.unlock();
+  lock.Unlock();
 
   SNUG_RETURN_IF_ERROR(Ask(token, verb, pods, stop));
   lock.lock();

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 
 #include "libs/base/object_key.h"
 #include "libs/kube/client.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -26,8 +26,8 @@ class Authorizer {
                    const std::stop_token& stop);
 
   kube::Client& client_;
-  std::mutex mutex_;
-  std::map<std::string, Instant> allowed_until_;
+  Mutex mutex_;
+  std::map<std::string, Instant> allowed_until_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

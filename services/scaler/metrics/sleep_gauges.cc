@@ -14,7 +14,7 @@ SleepGauges::SleepGauges(Registry& registry)
                    .Add({})) {}
 
 void SleepGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto before = shares_.extract(key)) Count(before.mapped(), /*add=*/false);
   if (pod == nullptr || pod->phase() != v1::POD_PHASE_RUNNING || !planner::ReportsActivity(*pod))
     return;

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 
 #include "libs/base/object_key.h"
 #include "libs/resources/resource_list.h"
 #include "libs/telemetry/metrics.h"
 #include "snug/v1/pod.pb.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -36,9 +36,9 @@ class SleepGauges {
 
   Gauges& reclaimed_;
   prometheus::Gauge& starved_;
-  std::mutex mutex_;
-  std::map<ObjectKey, Share> shares_;
-  std::map<std::string, Node> nodes_;
+  Mutex mutex_;
+  std::map<ObjectKey, Share> shares_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, Node> nodes_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

@@ -72,7 +72,7 @@ void PodQueue::OnHeadroom(const std::string& ns) {
 }
 
 void PodQueue::WatchHeadroomFor(const ObjectKey& pod) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   watching_headroom_.insert(pod);
 }
 
@@ -92,9 +92,9 @@ absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,
   } else if (name.empty()) {
     for (const ObjectKey& pod : pods_.Keys(key.ns)) AddByKey(pod);
   } else {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     watching_headroom_.erase(key);
-    lock.unlock();
+    lock.Unlock();
     return plan_pod_(key, stop);
   }
   return runtime::kNever;
@@ -109,10 +109,10 @@ runtime::Requeue PodQueue::AddWorkload(const ObjectKey& workload) {
 }
 
 void PodQueue::AddWaiting(const std::string& ns) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::vector<ObjectKey> waiting(watching_headroom_.lower_bound({.ns = ns}),
                                        watching_headroom_.lower_bound({.ns = ns + '\0'}));
-  lock.unlock();
+  lock.Unlock();
   for (const ObjectKey& pod : waiting) AddByKey(pod);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <set>
 
 #include "services/scaler/context.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -31,8 +31,8 @@ class PodQueue {
   runtime::WorkQueue& queue_;
   const bus::Mirror<v1::Pod> pods_;
 
-  std::mutex mutex_;
-  std::set<ObjectKey> watching_headroom_;
+  Mutex mutex_;
+  std::set<ObjectKey> watching_headroom_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

@@ -137,7 +137,7 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
 
 planner::Decision PodReconciler::PlanAndReserve(const v1::Pod& pod,
                                                 const planner::PlanInputs& inputs) {
-  const std::scoped_lock lock(planning_);
+  const MutexLock lock(planning_);
   planner::Decision decision = PlanPod(pod, inputs, absl::Now());
   if (decision.pod && planner::Grows(pod, *decision.pod) && !context_.controller.writer().dry_run())
     context_.view.headroom().Reserve(*decision.pod);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <mutex>
 
 #include "services/scaler/metrics/sleep_gauges.h"
 #include "services/scaler/pods/pod_queue.h"
 #include "services/scaler/pods/restart_permits.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -41,7 +41,7 @@ class PodReconciler {
   Counters& plans_;
 
   // Two pods must not both be promised the last of a quota.
-  std::mutex planning_;
+  Mutex planning_;
 };
 
 }  // namespace snug::scaler

@@ -13,7 +13,7 @@ constexpr absl::Duration kFreshFor = absl::Minutes(3);
 void RecentUsage::Record(const v1::Pod& pod, v1::PodUsage usage) {
   usage.clear_name();
   const ObjectKey key = KeyOf(pod.meta());
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   samples_.Put(key, usage.SerializeAsString());
   were_asleep_.erase(key);
   for (const v1::Container& container : pod.containers()) {
@@ -22,13 +22,13 @@ void RecentUsage::Record(const v1::Pod& pod, v1::PodUsage usage) {
 }
 
 void RecentUsage::Forget(const ObjectKey& pod) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   samples_.Erase(pod);
   were_asleep_.erase(pod);
 }
 
 std::optional<v1::PodUsage> RecentUsage::Of(const v1::Pod& pod, absl::Time now) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return Fresh(pod, now);
 }
 
@@ -45,7 +45,7 @@ std::optional<v1::PodUsage> RecentUsage::Fresh(const v1::Pod& pod, absl::Time no
 
 std::map<std::string, int64_t> RecentUsage::MemoryOf(const v1::Pod& pod, absl::Time now) const {
   std::map<std::string, int64_t> bytes;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const v1::PodUsage usage = Fresh(pod, now).value_or(v1::PodUsage());
   for (const v1::ContainerUsage& used : usage.containers()) {
     if (used.has_memory_bytes()) bytes[used.name()] = used.memory_bytes();

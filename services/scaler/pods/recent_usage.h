@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,6 +9,7 @@
 
 #include "libs/bus/packed_map.h"
 #include "snug/v1/usage.pb.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -29,9 +29,9 @@ class RecentUsage {
   // Requires `mutex_`.
   std::optional<v1::PodUsage> Fresh(const v1::Pod& pod, absl::Time now) const;
 
-  mutable std::mutex mutex_;
-  bus::PackedMap samples_;
-  std::map<ObjectKey, std::set<std::string>> were_asleep_;
+  mutable Mutex mutex_;
+  bus::PackedMap samples_ ABSL_GUARDED_BY(mutex_);
+  std::map<ObjectKey, std::set<std::string>> were_asleep_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

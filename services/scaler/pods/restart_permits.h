@@ -1,10 +1,10 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 
 #include "services/scaler/pods/reporter.h"
 #include "services/scaler/records/record_reconciler.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -37,7 +37,7 @@ class RestartPermits {
   const Reporter& reporter_;
   // Two grants for one workload would both spend the cluster's budget, and only one could be
   // stored.
-  std::mutex granting_;
+  Mutex granting_;
 };
 
 }  // namespace snug::scaler

@@ -83,7 +83,7 @@ void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inp
 }
 
 bool RecordReconciler::IsCurrent(const planner::PlanInputs& inputs) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = overwritten_.find(cluster_state::RecordKeyOf(*inputs.policy));
   return found == overwritten_.end() ||
          found->second.version != inputs.Record().meta().resource_version() ||
@@ -95,9 +95,9 @@ absl::Status RecordReconciler::Store(const planner::PlanInputs& inputs, v1::Sizi
   const ObjectKey key = cluster_state::RecordKeyOf(*inputs.policy);
   const Overwritten mine{inputs.Record().meta().resource_version(), Instant::Now() + kLongestEcho};
   if (!IsCurrent(inputs)) return absl::AbortedError("the record has just changed");
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   overwritten_[key] = mine;
-  lock.unlock();
+  lock.Unlock();
 
   kube::Writer& writer = context_.controller.writer();
   next.mutable_meta()->set_name(key.name);
@@ -113,7 +113,7 @@ absl::Status RecordReconciler::Store(const planner::PlanInputs& inputs, v1::Sizi
 
 void RecordReconciler::OnRecord(const ObjectKey& key) {
   queue_.Add(key);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(overwritten_,
                 [now = Instant::Now()](const auto& entry) { return now >= entry.second.until; });
   // Its version is empty again once a record has come and gone.
@@ -127,7 +127,7 @@ void RecordReconciler::OnKill(const v1::OomKill& kill) {
   if (!rollout::NeedsRecord(kill.pod(), context_.settings.thresholds, absl::Now()) ||
       !context_.controller.Holds(meta.namespace_()))
     return;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   killed_[{.ns = meta.namespace_(), .name = meta.uid()}] = std::make_shared<v1::Pod>(kill.pod());
   queue_.Add({.ns = meta.namespace_()}, -absl::InfiniteDuration());
 }
@@ -167,7 +167,7 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
 }
 
 PodList RecordReconciler::KilledIn(const std::string& ns, absl::Time now) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   PodList pods;
   for (auto at = killed_.lower_bound({.ns = ns}); at != killed_.end() && at->first.ns == ns;) {
     if (planner::WasJustKilled(*at->second, now)) {

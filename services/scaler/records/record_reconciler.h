@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "libs/rollout/record_update.h"
 #include "services/scaler/context.h"
 #include "snug/v1/usage.pb.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -46,10 +46,10 @@ class RecordReconciler {
   runtime::WorkQueue& queue_;
   prometheus::Counter& rollbacks_;
 
-  mutable std::mutex mutex_;
-  std::map<ObjectKey, Overwritten> overwritten_;
+  mutable Mutex mutex_;
+  std::map<ObjectKey, Overwritten> overwritten_ ABSL_GUARDED_BY(mutex_);
   // Pods as they were at their latest kill, by namespace and UID.
-  std::map<ObjectKey, std::shared_ptr<const v1::Pod>> killed_;
+  std::map<ObjectKey, std::shared_ptr<const v1::Pod>> killed_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

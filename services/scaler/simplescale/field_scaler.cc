@@ -153,7 +153,7 @@ absl::Status FieldScaler::WriteWhatIsAccepted(const v1::FieldScaler& scaler,
 }
 
 std::string FieldScaler::SwapFailure(const ObjectKey& key, const std::string& failure) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::string earlier = std::exchange(write_failures_[key], failure);
   if (failure.empty()) write_failures_.erase(key);
   return earlier;

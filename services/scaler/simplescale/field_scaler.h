@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 
 #include "libs/factors/scaler_pass.h"
 #include "services/scaler/context.h"
+#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -49,9 +49,9 @@ class FieldScaler {
   runtime::WorkQueue& queue_;
   const bus::Mirror<v1::FieldScaler> scalers_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   // A target is written after the status, so its failure shows in the next pass's.
-  std::map<ObjectKey, std::string> write_failures_;
+  std::map<ObjectKey, std::string> write_failures_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler
