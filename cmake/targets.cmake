@@ -53,7 +53,7 @@ endfunction()
 # Optimising a test takes longer than running it.
 function(snug_compile_as_test target)
   target_compile_options(${target} PRIVATE -O0)
-  target_link_libraries(${target} PRIVATE snug::proto)
+  target_link_libraries(${target} PRIVATE snug::proto GTest::gmock)
   set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON PRECOMPILE_HEADERS_REUSE_FROM snug_test_headers)
   add_dependencies(${target} snug_test_headers)
 endfunction()

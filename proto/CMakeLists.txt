@@ -13,6 +13,7 @@ set(schemas
   snug/v1/resources.proto
   snug/v1/saved_history.proto
   snug/v1/scaler.proto
+  snug/v1/settings.proto
   snug/v1/usage.proto
   snug/v1/workload.proto)
 

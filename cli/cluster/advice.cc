@@ -114,8 +114,7 @@ NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& sn
     const QuantityMap& limits = container.resources().limits();
     container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
   }
-  planner::PlanInputs inputs =
-      snapshot.view().InputsFor(pod_template, planner::Trigger::kAdmission, std::move(policy));
+  planner::PlanInputs inputs = snapshot.view().InputsForNewPod(pod_template, std::move(policy));
   return {.pod = planner::WithDefaults(std::move(pod_template), inputs.limit_ranges),
           .inputs = std::move(inputs)};
 }

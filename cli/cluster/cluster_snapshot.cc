@@ -38,7 +38,8 @@ bool Counts(const v1::Pod& pod) {
 ClusterSnapshot::ClusterSnapshot(Installation installation)
     : installation_(std::move(installation)),
       view_(
-          listing_, [this] { return installation_.state; }, installation_.settings.planning),
+          listing_, kSystemClock, [this] { return installation_.state; },
+          std::make_shared<v1::Settings>(installation_.settings)),
       pods_(listing_.Add<v1::Pod>(apis::kPod.Id())),
       namespaces_(listing_.Add<v1::Namespace>(apis::kNamespace.Id())) {}
 
@@ -50,9 +51,8 @@ absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
     listing_.Put(kind.Id(), *std::move(message));
     return absl::OkStatus();
   };
-  const settings::ScalerSettings& settings = installation_.settings;
-  if (!settings.Serves(std::string(kind.api)) ||
-      (is(apis::kVerticalPodAutoscaler) && !settings.ServesVpasIn(ns)))
+  if (!settings::Serves(view_.settings(), kind.api) ||
+      (is(apis::kVerticalPodAutoscaler) && !settings::ServesVpasIn(view_.settings(), ns)))
     return absl::OkStatus();
   if (is(apis::kPodMetrics)) {
     SNUG_ASSIGN_OR_RETURN(const v1::PodUsage usage, apis::UsageFromPodMetrics(object, absl::Now()));
@@ -170,24 +170,16 @@ const v1::ContainerUsage* ClusterSnapshot::UsageOf(const v1::Pod& pod,
   return usage == usage_.end() ? nullptr : FindNamed(usage->second.containers(), container);
 }
 
-planner::PlanInputs ClusterSnapshot::InputsFor(const v1::Pod& pod) const {
-  return WithScalersPart(pod, view_.InputsFor(pod, planner::Trigger::kRunning));
-}
-
-planner::PlanInputs ClusterSnapshot::InputsFor(const v1::Pod& pod, Policy policy) const {
-  return WithScalersPart(pod, view_.InputsFor(pod, planner::Trigger::kRunning, std::move(policy)));
-}
-
-planner::PlanInputs ClusterSnapshot::WithScalersPart(const v1::Pod& pod,
-                                                     planner::PlanInputs inputs) const {
-  inputs.thresholds = installation_.settings.thresholds;
+planner::PlanInputs ClusterSnapshot::InputsFor(const v1::Pod& pod,
+                                               std::optional<Policy> policy) const {
+  cluster_state::Observations observed;
   for (const v1::Container& container : pod.containers()) {
     const v1::ContainerUsage* usage = UsageOf(pod, container.name());
     if (usage != nullptr && usage->has_memory_bytes() &&
         container.activity() != v1::ACTIVITY_ASLEEP)
-      inputs.memory_in_use_bytes[container.name()] = usage->memory_bytes();
+      observed.memory_in_use_bytes[container.name()] = usage->memory_bytes();
   }
-  return inputs;
+  return view_.InputsForRunningPod(pod, std::move(observed), std::move(policy));
 }
 
 planner::Decision ClusterSnapshot::Plan(const v1::Pod& pod, const planner::PlanInputs& inputs,
@@ -199,12 +191,12 @@ planner::Decision ClusterSnapshot::Plan(const v1::Pod& pod, const planner::PlanI
     decision.remarks.push_back(why);
     return decision;
   };
-  if (!installation_.settings.Serves("zeropod") && planner::ReportsActivity(pod))
+  if (!settings::Serves(view_.settings(), "zeropod") && planner::ReportsActivity(pod))
     return hold({Reason::kOwnedElsewhere, "", "the pod is left to zeropod's own manager"});
   planner::Decision decision = PlanPod(pod, inputs, now);
   if (!decision.Disrupts()) return decision;
-  const rollout::PermitAnswer permit = RequestRestartPermit(
-      pod, view_.SiblingsUnder(inputs), installation_.settings.restarts, inputs, now);
+  const rollout::PermitAnswer permit =
+      RequestRestartPermit(pod, view_.SiblingsUnder(inputs, now), inputs, now);
   if (!permit.wait) return decision;
   if (!IsObstacle(permit.wait->reason)) {
     decision.remarks.push_back(*permit.wait);

@@ -57,8 +57,7 @@ class ClusterSnapshot {
   const v1::ContainerUsage* UsageOf(const v1::Pod& pod, const std::string& container) const;
 
   // As the scaler sees a running pod, or would if that policy governed it.
-  planner::PlanInputs InputsFor(const v1::Pod& pod) const;
-  planner::PlanInputs InputsFor(const v1::Pod& pod, Policy policy) const;
+  planner::PlanInputs InputsFor(const v1::Pod& pod, std::optional<Policy> policy = {}) const;
   // The planner's, with what the workload's budget for restarts says to it.
   planner::Decision Plan(const v1::Pod& pod, const planner::PlanInputs& inputs,
                          absl::Time now) const;
@@ -76,7 +75,6 @@ class ClusterSnapshot {
 
   absl::Status AddWorkload(const apis::Kind& kind, Json object);
   void AddWorkloadsIn(const std::string& ns, std::vector<Workload>& workloads) const;
-  planner::PlanInputs WithScalersPart(const v1::Pod& pod, planner::PlanInputs inputs) const;
 
   const Installation installation_;
   cluster_state::Listing listing_;

@@ -51,12 +51,12 @@ void TakeSettings(Session& session, Installation& installation) {
     if (replica.annotations.contains(apis::kRecommenderNameAnnotation))
       installation.recommender_name = replica.Annotation(apis::kRecommenderNameAnnotation);
     if (!replica.annotations.contains(apis::kSettingsAnnotation)) continue;
-    const auto settings =
-        settings::ScalerSettings::FromJson(replica.Annotation(apis::kSettingsAnnotation));
-    installation.settings = settings.value_or(settings::ScalerSettings());
-    if (!settings.ok())
+    const absl::StatusOr<v1::Settings> published =
+        settings::FromJson(replica.Annotation(apis::kSettingsAnnotation));
+    installation.settings = published.value_or(*settings::Defaults());
+    if (!published.ok())
       session.Note(
-          absl::StrCat("cannot read the scaler's settings: ", settings.status().message()));
+          absl::StrCat("cannot read the scaler's settings: ", published.status().message()));
   }
 }
 

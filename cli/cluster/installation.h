@@ -33,7 +33,7 @@ struct Installation {
 
   apis::ClusterState state;
   std::string kubernetes_version;
-  settings::ScalerSettings settings;
+  v1::Settings settings = *settings::Defaults();
   bool dry_run = false;
   std::string recommender_name = "default";
 

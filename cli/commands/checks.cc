@@ -44,7 +44,8 @@ Check CheckService(const std::string& service, const Installation& installation,
                          ", and read ", SeeLogs(service, installation))};
   }
   if (live > 0) return {service, Verdict::kOk, Count(live, "replica") + " up and in sync"};
-  if (service == "quota" && (installation.dry_run || !installation.settings.Serves("elasticquota")))
+  if (service == "quota" &&
+      (installation.dry_run || !settings::Serves(installation.settings, "elasticquota")))
     return {service, Verdict::kOk, "not running, and not needed"};
   return {service, Verdict::kFailed, "no replica is up",
           absl::StrCat("See `kubectl -n ", installation.controls.ns, " get pods` and ",

@@ -15,8 +15,8 @@
 namespace snug::cli {
 namespace {
 
-bool IsTouched(const v1::Pod& pod, v1::Restore restore, const settings::ScalerSettings& settings) {
-  if (planner::ReportsActivity(pod)) return settings.Serves("zeropod");
+bool IsTouched(const v1::Pod& pod, v1::Restore restore, const v1::Settings& settings) {
+  if (planner::ReportsActivity(pod)) return settings::Serves(settings, "zeropod");
   return restore == v1::RESTORE_ORIGINAL &&
          (!pod.original_error().empty() ||
           absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::has_original)));

@@ -27,12 +27,13 @@ struct Outcome {
   std::vector<Shortfall> shortfalls;
 };
 
-absl::StatusOr<std::vector<v1::ObjectMeta>> ListSnugsVpas(
-    Session& session, const settings::ScalerSettings& settings) {
+absl::StatusOr<std::vector<v1::ObjectMeta>> ListSnugsVpas(Session& session,
+                                                          const v1::Settings& settings) {
   std::vector<v1::ObjectMeta> vpas;
   const auto add = [&](Json object) {
     const v1::SizingPolicy vpa = apis::PolicyFromVpa(object).value_or(v1::SizingPolicy());
-    if (vpa.enrolled() && !vpa.meta().deleting() && settings.ServesVpasIn(vpa.meta().namespace_()))
+    if (vpa.enrolled() && !vpa.meta().deleting() &&
+        settings::ServesVpasIn(settings, vpa.meta().namespace_()))
       vpas.push_back(vpa.meta());
   };
   SNUG_RETURN_IF_ERROR(session.List(kVpa, "", add, apis::kEnrolledLabel));
@@ -51,7 +52,7 @@ absl::Status Remove(Session& session, const v1::ObjectMeta& vpa, bool dry_run) {
 }
 
 // The recommender removes them too, but may be down. Until it has heard, it may also make one anew.
-absl::Status RemoveVpas(Session& session, const settings::ScalerSettings& settings, bool dry_run) {
+absl::Status RemoveVpas(Session& session, const v1::Settings& settings, bool dry_run) {
   constexpr int kMostRounds = 30;
   for (int round = 0; round < kMostRounds; ++round) {
     SNUG_ASSIGN_OR_RETURN(const auto vpas, ListSnugsVpas(session, settings));

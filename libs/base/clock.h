@@ -23,6 +23,8 @@ class SystemClock final : public Clock {
   Instant Monotonic() const override { return Instant::Now(); }
 };
 
+inline const SystemClock kSystemClock;
+
 // Stands still until it is advanced. Only one thread may use it.
 class FakeClock final : public Clock {
  public:

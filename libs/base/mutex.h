@@ -7,8 +7,8 @@
 namespace snug {
 
 // std::mutex, with the annotations that let the linter check ABSL_GUARDED_BY. absl::Mutex cannot
-// serve: it does not wait on a std::stop_token, and ThreadSanitizer does not see into Debian's build
-// of it.
+// serve: it does not wait on a std::stop_token, and ThreadSanitizer does not see into Debian's
+// build of it.
 class ABSL_LOCKABLE Mutex {
  public:
   void lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() { mutex_.lock(); }

@@ -6,9 +6,9 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
+#include "libs/base/mutex.h"
 #include "libs/base/status.h"
 #include "libs/bus/nats_options.h"
-#include "libs/base/mutex.h"
 
 namespace snug::bus {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "libs/base/mutex.h"
 #include "libs/bus/connection.h"
 #include "libs/os/wakeup.h"
 #include "snug/v1/decision.pb.h"
-#include "libs/base/mutex.h"
 
 namespace snug::bus {
 

@@ -182,7 +182,7 @@ void UntypedMirror::OnMessage(uint64_t replay_number, absl::string_view payload)
   lock.Unlock();
 
   Notify(changed);
-  lock.lock();
+  lock.Lock();
   notifying_ = false;
 }
 

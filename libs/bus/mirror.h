@@ -6,13 +6,13 @@
 #include <optional>
 #include <vector>
 
+#include "libs/base/mutex.h"
 #include "libs/bus/connection.h"
 #include "libs/bus/follower.h"
 #include "libs/bus/store.h"
 #include "libs/bus/subjects.h"
 #include "libs/os/wakeup.h"
 #include "libs/telemetry/metrics.h"
-#include "libs/base/mutex.h"
 
 namespace snug::bus {
 
@@ -95,12 +95,12 @@ class UntypedMirror {
   // One pass reads the same few objects many times. Found by content, they are never out of date.
   mutable std::array<Decoded, 32> recent_ ABSL_GUARDED_BY(mutex_);
   std::optional<Store> replaying_ ABSL_GUARDED_BY(mutex_);
-  uint64_t replay_number_ = 0 ABSL_GUARDED_BY(mutex_);
-  bool ever_synced_ = false ABSL_GUARDED_BY(mutex_);
+  uint64_t replay_number_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool ever_synced_ ABSL_GUARDED_BY(mutex_) = false;
   // The listener has yet to hear of all that a replay changed.
-  bool notifying_ = false ABSL_GUARDED_BY(mutex_);
+  bool notifying_ ABSL_GUARDED_BY(mutex_) = false;
 
-  uint64_t session_ = 0 ABSL_GUARDED_BY(mutex_);
+  uint64_t session_ ABSL_GUARDED_BY(mutex_) = 0;
   std::optional<Subscription> announcements_;
   std::optional<Subscription> consumer_;
 };

@@ -3,13 +3,13 @@
 #include <functional>
 #include <stop_token>
 
+#include "libs/base/mutex.h"
 #include "libs/bus/connection.h"
 #include "libs/bus/outbox.h"
 #include "libs/bus/subjects.h"
 #include "libs/os/wakeup.h"
 #include "libs/telemetry/metrics.h"
 #include "snug/v1/bus.pb.h"
-#include "libs/base/mutex.h"
 
 namespace snug::bus {
 
@@ -58,10 +58,10 @@ class Publisher {
 
   mutable Mutex mutex_;
   Outbox outbox_ ABSL_GUARDED_BY(mutex_);
-  bool listed_ = false ABSL_GUARDED_BY(mutex_);
-  bool announced_ = false ABSL_GUARDED_BY(mutex_);
-  bool tick_requested_ = false ABSL_GUARDED_BY(mutex_);
-  uint64_t damaged_epoch_ = 0 ABSL_GUARDED_BY(mutex_);
+  bool listed_ ABSL_GUARDED_BY(mutex_) = false;
+  bool announced_ ABSL_GUARDED_BY(mutex_) = false;
+  bool tick_requested_ ABSL_GUARDED_BY(mutex_) = false;
+  uint64_t damaged_epoch_ ABSL_GUARDED_BY(mutex_) = 0;
   std::optional<Instant> out_of_touch_since_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -2,7 +2,6 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
-#include <absl/time/clock.h>
 
 #include "libs/apis/sizing_record.h"
 #include "libs/apis/usage_history.h"
@@ -17,15 +16,36 @@ ObjectKey RecordKeyOf(const v1::SizingPolicy& policy) {
   return {.ns = policy.meta().namespace_(), .name = apis::RecordName(policy.target())};
 }
 
-planner::PlanInputs ClusterView::InputsFor(const v1::Pod& pod, planner::Trigger trigger) const {
-  return InputsFor(pod, trigger, policies_.GoverningPolicyOf(pod.meta()));
+planner::PlanInputs ClusterView::InputsForNewPod(const v1::Pod& pod,
+                                                 std::optional<Policy> policy) const {
+  planner::PlanInputs inputs = InputsForPod(pod, std::move(policy));
+  inputs.trigger = planner::Trigger::kAdmission;
+  return inputs;
 }
 
-planner::PlanInputs ClusterView::InputsFor(const v1::Pod& pod, planner::Trigger trigger,
-                                           Policy policy) const {
+planner::PlanInputs ClusterView::InputsForRunningPod(const v1::Pod& pod, Observations observed,
+                                                     std::optional<Policy> policy) const {
+  planner::PlanInputs inputs = InputsForPod(pod, std::move(policy));
+  inputs.stale = observed.stale;
+  inputs.memory_in_use_bytes = std::move(observed.memory_in_use_bytes);
+  if (observed.read_left_on_node && pod.resize_deferred_unix_seconds() != 0 &&
+      (planner::ReportsActivity(pod) || !inputs.Record().rescues().empty()))
+    inputs.left_on_node = observed.read_left_on_node();
+  if (observed.on_reading_headroom) {
+    inputs.headroom = [notify = std::move(observed.on_reading_headroom),
+                       read = std::move(inputs.headroom)](const planner::Growth& growth) {
+      notify();
+      return read(growth);
+    };
+  }
+  return inputs;
+}
+
+planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
+                                              std::optional<Policy> policy) const {
   const std::string& ns = pod.meta().namespace_();
-  planner::PlanInputs inputs = InputsUnder(std::move(policy));
-  inputs.trigger = trigger;
+  planner::PlanInputs inputs =
+      InputsForWorkload(policy ? *std::move(policy) : policies_.GoverningPolicyOf(pod.meta()));
   // A pod that has lost its policy can still be reverted.
   if (!inputs.policy && !planner::ReportsActivity(pod) &&
       planner::IsRestored(pod, v1::RESTORE_ORIGINAL))
@@ -38,8 +58,8 @@ planner::PlanInputs ClusterView::InputsFor(const v1::Pod& pod, planner::Trigger 
     return headroom_.CeilingsFor(growth, workload);
   };
   NotePauses(pod, inputs);
-  inputs.only_at_creation =
-      pod.own_scheduler() && !options_.resize_with_own_scheduler && headroom_.HasElasticQuota(ns);
+  inputs.only_at_creation = pod.own_scheduler() && !settings_->resize_with_own_scheduler() &&
+                            headroom_.HasElasticQuota(ns);
   if (!inputs.policy) return inputs;
 
   const auto known = policies_.WorkloadsIn(ns)(workload);
@@ -51,32 +71,32 @@ planner::PlanInputs ClusterView::InputsFor(const v1::Pod& pod, planner::Trigger 
   return inputs;
 }
 
-planner::PlanInputs ClusterView::InputsUnder(Policy policy) const {
+planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
   const apis::ClusterState state = state_();
-  planner::PlanInputs inputs{.policy = std::move(policy),
-                             .shrinking_stopped = absl::Now() < state.shrinking_stopped_until,
+  planner::PlanInputs inputs{.settings = settings_,
+                             .policy = std::move(policy),
+                             .shrinking_stopped_until = state.shrinking_stopped_until,
                              .cluster_resizes = state.resizes,
-                             .cluster_lowers_memory_limits = state.lowers_memory_limits,
-                             .most_boosted_cpu = options_.most_boosted_cpu};
+                             .cluster_lowers_memory_limits = state.lowers_memory_limits};
   if (!inputs.policy) return inputs;
   inputs.record = records_.Find(RecordKeyOf(*inputs.policy));
   inputs.history = HistoryOf(inputs.policy->meta().namespace_(), inputs.policy->target());
   return inputs;
 }
 
-rollout::Siblings ClusterView::SiblingsUnder(const planner::PlanInputs& inputs) const {
+rollout::Siblings ClusterView::SiblingsUnder(const planner::PlanInputs& inputs,
+                                             absl::Time now) const {
   const std::string& ns = inputs.policy->meta().namespace_();
   const auto workload = policies_.WorkloadsIn(ns)(inputs.policy->target());
   auto without_canary = std::make_shared<v1::SizingRecord>(inputs.Record());
   without_canary->clear_canary();
-  const auto is_due = [this, without_canary, thresholds = inputs.thresholds](v1::Pod pod) {
-    planner::PlanInputs theirs = InputsFor(pod, planner::Trigger::kRunning);
+  const auto is_due = [this, without_canary, now](v1::Pod pod) {
+    planner::PlanInputs theirs = InputsForRunningPod(pod);
     theirs.record = without_canary;
-    theirs.thresholds = thresholds;
     // It does not matter that a replacement is young, or has yet to be ready.
     pod.set_ready(true);
     pod.set_started_unix_seconds(1);
-    return PlanPod(pod, theirs, absl::Now()).Evicts();
+    return PlanPod(pod, theirs, now).Evicts();
   };
   return {.pods = headroom_.PodsOf(ns, inputs.policy->target()),
           .replicas = workload && workload->has_replicas() ? std::optional(workload->replicas())

@@ -2,6 +2,7 @@
 
 #include "libs/apis/installation.h"
 #include "libs/cluster_state/headroom_view.h"
+#include "libs/rollout/restart_permits.h"
 #include "libs/settings/settings.h"
 #include "snug/v1/factors.pb.h"
 
@@ -10,18 +11,31 @@ namespace snug::cluster_state {
 // Of the SizingRecord of the policy's workload.
 ObjectKey RecordKeyOf(const v1::SizingPolicy& policy);
 
-// Gathers what the planner needs.
+// What the caller knows of a running pod that no object says.
+struct Observations {
+  // Recent use by container name.
+  std::map<std::string, int64_t> memory_in_use_bytes;
+  // The objects may be out of date.
+  bool stale = false;
+  // What the other pods leave of the pod's node. It costs a list, so it is asked only if needed.
+  std::function<std::optional<ResourceList>()> read_left_on_node;
+  // Called before the headroom is read, so that the caller can watch for its next change.
+  std::function<void()> on_reading_headroom;
+};
+
+// Builds the planner's inputs, for the scaler, the mutator and the CLI. What it returns is valid
+// for as long as the view.
 class ClusterView {
  public:
   using Policy = std::shared_ptr<const v1::SizingPolicy>;
 
   template <typename Source>
-  ClusterView(Source& source, std::function<apis::ClusterState()> state,
-              settings::PlanningOptions options)
+  ClusterView(Source& source, const Clock& clock, std::function<apis::ClusterState()> state,
+              std::shared_ptr<const v1::Settings> settings)
       : state_(std::move(state)),
-        options_(std::move(options)),
+        settings_(std::move(settings)),
         policies_(source, notify_of_workload_),
-        headroom_(source, policies_, options_.largest_node),
+        headroom_(source, clock, policies_, FromProto(settings_->max_node_size())),
         limit_ranges_(source.template Add<v1::LimitRange>(
             apis::kLimitRange.Id(), [this](const ObjectKey& key) { listener_({.ns = key.ns}); })),
         hpas_(source.template Add<v1::HorizontalScaler>(apis::kHorizontalPodAutoscaler.Id(),
@@ -38,30 +52,32 @@ class ClusterView {
   // empty name stands for all in the namespace.
   void OnChange(cluster_state::OnChange listener) { listener_ = std::move(listener); }
 
-  // Valid for as long as this view.
-  planner::PlanInputs InputsFor(const v1::Pod& pod, planner::Trigger trigger) const;
-  // The same, if that policy governed the pod.
-  planner::PlanInputs InputsFor(const v1::Pod& pod, planner::Trigger trigger, Policy policy) const;
+  // With `policy`, as if that one governed the pod.
+  planner::PlanInputs InputsForNewPod(const v1::Pod& pod, std::optional<Policy> policy = {}) const;
+  planner::PlanInputs InputsForRunningPod(const v1::Pod& pod, Observations observed = {},
+                                          std::optional<Policy> policy = {}) const;
   // The part of that which depends only on the policy.
-  planner::PlanInputs InputsUnder(Policy policy) const;
+  planner::PlanInputs InputsForWorkload(Policy policy) const;
   // The pods of the policy's workload, as its budget for restarts sees them.
-  rollout::Siblings SiblingsUnder(const planner::PlanInputs& inputs) const;
+  rollout::Siblings SiblingsUnder(const planner::PlanInputs& inputs, absl::Time now) const;
   // "the cluster" or "namespace shop" if that is paused, and else empty.
   std::string WhatIsPaused(const std::string& ns) const;
   std::shared_ptr<const v1::UsageSummary> HistoryOf(const std::string& ns,
                                                     const v1::ObjectRef& workload) const;
 
+  const v1::Settings& settings() const { return *settings_; }
   const PolicyView& policies() const { return policies_; }
   const KindByNamespace<v1::FieldScaler>& field_scalers() const { return field_scalers_; }
   const HeadroomView& headroom() const { return headroom_; }
   HeadroomView& headroom() { return headroom_; }
 
  private:
+  planner::PlanInputs InputsForPod(const v1::Pod& pod, std::optional<Policy> policy) const;
   // Sets `paused` to the nearest object that is, and `restore` to the most that any asks for.
   void NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) const;
 
   const std::function<apis::ClusterState()> state_;
-  const settings::PlanningOptions options_;
+  const std::shared_ptr<const v1::Settings> settings_;
   cluster_state::OnChange listener_ = [](const ObjectKey&) {};
   const cluster_state::OnChange notify_of_workload_ = [this](const ObjectKey& key) {
     listener_(key);

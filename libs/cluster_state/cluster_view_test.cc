@@ -174,9 +174,10 @@ TEST_F(EnrolmentTest, UnderAnOlderCrdTheSpecSaysInitial) {
   EXPECT_EQ(Parsed(json)["spec"]["updatePolicy"].Dump(), R"({"updateMode":"Initial"})");
 }
 
-TEST(PlanningViewTest, ACopyOfAHistoryUnderAnotherNameDoesNotShadowIt) {
+TEST(ClusterViewTest, ACopyOfAHistoryUnderAnotherNameDoesNotShadowIt) {
   cluster_state::Listing listing;
-  const cluster_state::ClusterView planning(listing, [] { return apis::ClusterState(); }, {});
+  const cluster_state::ClusterView planning(
+      listing, kSystemClock, [] { return apis::ClusterState(); }, settings::Defaults());
   auto policy = std::make_shared<v1::SizingPolicy>();
   *policy->mutable_target() = workloads::Ref("Deployment", "web");
   for (const char* name : {"backup", "deployment-web", "deployment-web-copy"}) {
@@ -185,23 +186,7 @@ TEST(PlanningViewTest, ACopyOfAHistoryUnderAnotherNameDoesNotShadowIt) {
     *history.mutable_target() = policy->target();
     listing.Put(apis::kUsageHistory.Id(), history);
   }
-  EXPECT_EQ(planning.InputsUnder(policy).history->meta().name(), "deployment-web");
-}
-
-TEST(ScalerSettingsTest, ComeBackAsTheyWerePublished) {
-  settings::ScalerSettings settings;
-  settings.planning = {FromProto(Amounts("30/120Gi")), Q("2"), true};
-  settings.thresholds = planner::Thresholds{.difference = 0.25}.Faster(8);
-  settings.restarts = {.min_replicas = 3, .tolerance = 0.1};
-  settings.apis = {{"vpa"}};
-  settings.ignored_vpa_namespaces = {"a", "b"};
-  const settings::ScalerSettings read = Must(settings::ScalerSettings::FromJson(settings.ToJson()));
-  EXPECT_EQ(read.ToJson(), settings.ToJson());
-  EXPECT_EQ(read.thresholds.pod_age, absl::Minutes(90));
-  EXPECT_FALSE(read.Serves("zeropod"));
-  EXPECT_FALSE(read.ServesVpasIn("b"));
-  EXPECT_EQ(Must(settings::ScalerSettings::FromJson("{}")).ToJson(),
-            settings::ScalerSettings().ToJson());
+  EXPECT_EQ(planning.InputsForWorkload(policy).history->meta().name(), "deployment-web");
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ void HeadroomView::Reserve(const v1::Pod& planned) {
   reservation.may_have_happened = MayHaveHappened(reservation);
   if (!reservation.may_have_happened || planner::Grows(*reservation.planned, planned))
     reservation.planned = std::make_shared<v1::Pod>(planned);
-  reservation.until = Instant::Now() + kLongestReservation;
+  reservation.until = clock_.Monotonic() + kLongestReservation;
   reservation.on_its_way = true;
   Recount(key);
 }
@@ -77,7 +77,7 @@ void HeadroomView::ReleaseUnanswered(const ObjectKey& pod) {
 }
 
 bool HeadroomView::MayHaveHappened(const Reservation& reservation) const {
-  if (!reservation.may_have_happened || Instant::Now() >= reservation.until) return false;
+  if (!reservation.may_have_happened || clock_.Monotonic() >= reservation.until) return false;
   const v1::ObjectMeta& planned = reservation.planned->meta();
   const auto pod = pods_.Find(KeyOf(planned));
   return pod && pod->meta().resource_version() == planned.resource_version();
@@ -87,7 +87,7 @@ bool HeadroomView::IsReserved(const v1::Pod& pod) const {
   const MutexLock lock(mutex_);
   const auto found = reservations_.find(KeyOf(pod.meta()));
   return found != reservations_.end() && found->second.on_its_way &&
-         Instant::Now() < found->second.until &&
+         clock_.Monotonic() < found->second.until &&
          found->second.planned->meta().resource_version() == pod.meta().resource_version();
 }
 
@@ -130,7 +130,7 @@ void HeadroomView::Recount(const ObjectKey& pod) const {
 
 PodList HeadroomView::ReservedIn(const std::string& ns) const {
   PodList planned;
-  const Instant now = Instant::Now();
+  const Instant now = clock_.Monotonic();
   for (auto at = reservations_.lower_bound({.ns = ns});
        at != reservations_.end() && at->first.ns == ns; ++at) {
     if (now < at->second.until) planned.push_back(at->second.planned);

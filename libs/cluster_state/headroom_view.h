@@ -3,10 +3,10 @@
 #include <list>
 #include <map>
 
-#include "libs/base/time.h"
+#include "libs/base/clock.h"
+#include "libs/base/mutex.h"
 #include "libs/cluster_state/charges.h"
 #include "libs/cluster_state/policy_view.h"
-#include "libs/base/mutex.h"
 
 namespace snug::cluster_state {
 
@@ -14,8 +14,10 @@ namespace snug::cluster_state {
 class HeadroomView {
  public:
   template <typename Source>
-  HeadroomView(Source& source, const PolicyView& policies, ResourceList largest_node)
-      : policies_(policies),
+  HeadroomView(Source& source, const Clock& clock, const PolicyView& policies,
+               ResourceList largest_node)
+      : clock_(clock),
+        policies_(policies),
         largest_node_(std::move(largest_node)),
         pods_(source.template Add<v1::Pod>(apis::kPod.Id(),
                                            [this](const ObjectKey& key) {
@@ -61,11 +63,11 @@ class HeadroomView {
 
   planner::Neighbours NeighboursOf(const v1::Pod& pod, const v1::ObjectRef& workload) const;
   ObjectList<v1::ElasticQuota> AllElasticQuotas() const;
-  // These require `mutex_`.
   bool MayHaveHappened(const Reservation& reservation) const;
-  void Recount(const ObjectKey& pod) const;
-  PodList ReservedIn(const std::string& ns) const;
+  void Recount(const ObjectKey& pod) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  PodList ReservedIn(const std::string& ns) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
+  const Clock& clock_;
   const PolicyView& policies_;
   const ResourceList largest_node_;
   const Objects<v1::Pod> pods_;

@@ -61,7 +61,7 @@ class HeadroomViewTest : public testing::Test {
 
   cluster_state::Listing listing;
   const cluster_state::PolicyView policies{listing, [](const ObjectKey&) {}};
-  cluster_state::HeadroomView headroom{listing, policies, {}};
+  cluster_state::HeadroomView headroom{listing, kSystemClock, policies, {}};
   int version = 0;
 };
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "libs/base/links.h"
-#include "libs/base/object_key.h"
 #include "libs/base/mutex.h"
+#include "libs/base/object_key.h"
 
 // What the planner sees of a cluster. The services fill these views from the bus, and the CLI from
 // a listing, so all of them plan alike. Such a `Source` has the `Add` and `AddWhole` of

@@ -1,1 +1,1 @@
-snug_library(controls SOURCES controls.cc planning_flags.cc PUBLIC snug::cluster_state snug::runtime)
+snug_library(controls SOURCES controls.cc settings_flags.cc PUBLIC snug::cluster_state snug::runtime)

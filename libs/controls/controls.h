@@ -5,10 +5,10 @@
 
 #include "libs/apis/installation.h"
 #include "libs/apis/kinds.h"
+#include "libs/base/mutex.h"
 #include "libs/os/wakeup.h"
 #include "libs/rollout/cluster_budget.h"
 #include "libs/runtime/service.h"
-#include "libs/base/mutex.h"
 
 namespace snug::runtime {
 
@@ -52,7 +52,7 @@ class Controls {
   State state_ ABSL_GUARDED_BY(mutex_);
   rollout::ClusterBudgetState budget_state_ ABSL_GUARDED_BY(mutex_);
   std::optional<bool> lease_exists_ ABSL_GUARDED_BY(mutex_);
-  bool knows_abilities_ = false ABSL_GUARDED_BY(mutex_);
+  bool knows_abilities_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace snug::runtime

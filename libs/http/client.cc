@@ -242,7 +242,7 @@ absl::StatusOr<Response> Client::Send(const Request& request) {
   lock.Unlock();
 
   absl::StatusOr<Response> response = connection->Send(request);
-  lock.lock();
+  lock.Lock();
   idle_.push_back(std::move(connection));
   return response;
 }

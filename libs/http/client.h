@@ -10,8 +10,8 @@
 #include <absl/time/time.h>
 
 #include "libs/base/address.h"
-#include "libs/http/certificate.h"
 #include "libs/base/mutex.h"
+#include "libs/http/certificate.h"
 
 namespace snug::http {
 

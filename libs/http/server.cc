@@ -16,9 +16,9 @@
 #include <boost/beast/http.hpp>
 #include <boost/beast/ssl.hpp>
 
+#include "libs/base/mutex.h"
 #include "libs/base/status.h"
 #include "libs/telemetry/log.h"
-#include "libs/base/mutex.h"
 
 namespace snug::http {
 namespace {

@@ -4,10 +4,10 @@
 #include <stop_token>
 #include <string>
 
+#include "libs/base/mutex.h"
 #include "libs/base/time.h"
 #include "libs/http/client.h"
 #include "libs/kube/config.h"
-#include "libs/base/mutex.h"
 
 namespace snug::kube {
 

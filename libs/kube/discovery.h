@@ -4,8 +4,8 @@
 #include <string>
 
 #include "libs/apis/kinds.h"
-#include "libs/kube/client.h"
 #include "libs/base/mutex.h"
+#include "libs/kube/client.h"
 
 namespace snug::kube {
 

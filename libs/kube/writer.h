@@ -4,9 +4,9 @@
 #include <map>
 #include <string>
 
+#include "libs/base/mutex.h"
 #include "libs/kube/discovery.h"
 #include "snug/v1/meta.pb.h"
-#include "libs/base/mutex.h"
 
 namespace snug::kube {
 

@@ -16,7 +16,10 @@ bool Wakeup::WaitFor(absl::Duration span, const std::stop_token& stop) {
   const MutexLock lock(mutex_);
   changed_.wait_for(mutex_, stop,
                     absl::ToChronoNanoseconds(std::clamp(span, absl::ZeroDuration(), kCentury)),
-                    [this] { mutex_.AssertHeld(); return notified_; });
+                    [this] {
+                      mutex_.AssertHeld();
+                      return notified_;
+                    });
   notified_ = false;
   return !stop.stop_requested();
 }

@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <stop_token>
 
-#include "libs/base/time.h"
 #include "libs/base/mutex.h"
+#include "libs/base/time.h"
 
 namespace snug::os {
 
@@ -22,7 +22,7 @@ class Wakeup {
  private:
   Mutex mutex_;
   std::condition_variable_any changed_;
-  bool notified_ = false ABSL_GUARDED_BY(mutex_);
+  bool notified_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 // Returns false once `stop` is requested.

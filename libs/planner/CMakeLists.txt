@@ -4,7 +4,7 @@ snug_library(planner
           bounds/ceilings.cc bounds/headroom.cc bounds/limit_range.cc bounds/limits.cc
           gates/canary.cc gates/other_autoscaler.cc gates/thresholds.cc
           actions/evict.cc actions/resize.cc
-  PUBLIC snug::workloads)
+  PUBLIC snug::settings snug::workloads)
 
 snug_test_library(scenarios SOURCES testing/scenarios.cc PUBLIC snug::planner snug::testing)
 

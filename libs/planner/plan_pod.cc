@@ -281,7 +281,7 @@ Draft SettledDraft(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now,
 }
 
 bool NeedsTakingBack(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
-  return IsStuck(pod, inputs.thresholds, now) && ResizesInPlace(*inputs.policy) &&
+  return IsStuck(pod, *inputs.settings, now) && ResizesInPlace(*inputs.policy) &&
          !HasSleeper(pod) && !IsWaking(AsItRuns(pod));
 }
 
@@ -331,7 +331,7 @@ Decision PlanPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
   if (restores) KeepAsleep(pod, draft);
   if (vpa) NoteAsUpstream(pod, inputs, draft);
   if (running && !Resizes(pod, draft.pod)) {
-    if (std::optional<Remark> waiting = WaitsForHeadroom(pod, inputs.thresholds, now);
+    if (std::optional<Remark> waiting = WaitsForHeadroom(pod, *inputs.settings, now);
         waiting && !Took(draft.remarks, Reason::kNotRunning))
       draft.remarks.push_back(*std::move(waiting));
     if (vpa) ConsiderReplacing(pod, inputs, now, draft);

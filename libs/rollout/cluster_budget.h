@@ -1,10 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <string>
 
 #include <absl/time/time.h>
+
+#include "snug/v1/settings.pb.h"
 
 namespace snug::rollout {
 
@@ -21,21 +22,12 @@ struct ClusterBudgetState {
   friend bool operator==(const ClusterBudgetState&, const ClusterBudgetState&) = default;
 };
 
-struct ClusterBudget {
-  // Not positive: no limit.
-  double restarts_per_second = 0.2;
-  int64_t restart_burst = 10;
-  int64_t most_recovering = 10;
+// Returns false, and leaves the state alone, if the restart has to wait.
+bool SpendRestart(ClusterBudgetState& state, const v1::Settings& settings,
+                  const std::string& workload, absl::Time now);
 
-  // Undos in this many workloads within the window stop all shrinking for a while.
-  int64_t max_rollbacks = 5;
-  absl::Duration rollback_window = absl::Hours(1);
-  absl::Duration stop = absl::Hours(6);
-
-  // Returns false, and leaves the ledger alone, if the restart has to wait.
-  bool Spend(ClusterBudgetState& budget_state, const std::string& workload, absl::Time now) const;
-  void CountRollback(ClusterBudgetState& budget_state, const std::string& workload,
-                     absl::Time now) const;
-};
+// Rollbacks in too many workloads within an hour stop all shrinking for six.
+void CountRollback(ClusterBudgetState& state, const v1::Settings& settings,
+                   const std::string& workload, absl::Time now);
 
 }  // namespace snug::rollout

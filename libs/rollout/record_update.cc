@@ -89,8 +89,8 @@ void UpdateRescues(const PodList& pods, const planner::PlanInputs& inputs, absl:
   }
   for (v1::Rescue& rescue : *record.mutable_rescues()) {
     const absl::Duration age = planner::Since(rescue.killed_unix_seconds(), now);
-    if (age >= inputs.thresholds.longest_rescue ||
-        (age >= inputs.thresholds.shortest_rescue && AdviceTookIn(rescue, inputs)))
+    if (age >= FromProto(inputs.settings->longest_rescue()) ||
+        (age >= FromProto(inputs.settings->shortest_rescue()) && AdviceTookIn(rescue, inputs)))
       rescue.clear_least();
   }
   // The kill stays in the pod's status, and must not be answered twice.
@@ -145,7 +145,7 @@ bool RunsWell(const v1::Pod& pod) {
          absl::c_all_of(pod.containers(), allocated);
 }
 
-void JudgeCanary(const PodList& pods, const planner::Thresholds& thresholds, absl::Time now,
+void JudgeCanary(const PodList& pods, const v1::Settings& settings, absl::Time now,
                  RecordUpdate& update) {
   if (!update.record.has_canary()) return;
   v1::Canary& canary = *update.record.mutable_canary();
@@ -163,17 +163,18 @@ void JudgeCanary(const PodList& pods, const planner::Thresholds& thresholds, abs
       unready = pod->meta().name();
   }
   if (canary.passed_unix_seconds() != 0) {
-    if (planner::Since(canary.passed_unix_seconds(), now) >= thresholds.blame)
+    if (planner::Since(canary.passed_unix_seconds(), now) >= FromProto(settings.blame_window()))
       update.record.clear_canary();
   } else if (!holds) {
     canary.clear_watched_unix_seconds();
-    const bool timed_out =
-        planner::Since(canary.started_unix_seconds(), now) >= thresholds.watch + thresholds.blame;
+    const bool timed_out = planner::Since(canary.started_unix_seconds(), now) >=
+                           FromProto(settings.canary_window()) + FromProto(settings.blame_window());
     if (timed_out && unready) return Rollback(*unready + " never getting ready", now, update);
     if (timed_out || (canary.stays_ready() && !has_first_pod)) update.record.clear_canary();
   } else if (canary.watched_unix_seconds() == 0) {
     canary.set_watched_unix_seconds(absl::ToUnixSeconds(now));
-  } else if (planner::Since(canary.watched_unix_seconds(), now) >= thresholds.watch) {
+  } else if (planner::Since(canary.watched_unix_seconds(), now) >=
+             FromProto(settings.canary_window())) {
     canary.set_passed_unix_seconds(absl::ToUnixSeconds(now));
   }
 }
@@ -181,13 +182,13 @@ void JudgeCanary(const PodList& pods, const planner::Thresholds& thresholds, abs
 void UpdateRefusals(const PodList& pods, const planner::PlanInputs& inputs, absl::Time now,
                     v1::SizingRecord& record) {
   EraseIf(*record.mutable_refused(), [&](const v1::RefusedSize& refused) {
-    return planner::Since(refused.refused_unix_seconds(), now) >= inputs.thresholds.retry ||
+    return planner::Since(refused.refused_unix_seconds(), now) >=
+               FromProto(inputs.settings->retry_delay()) ||
            absl::c_none_of(pods,
                            [&](const auto& pod) { return pod->meta().uid() == refused.pod_uid(); });
   });
   for (const auto& pod : pods) {
-    if (!ResizesInPlace(*inputs.policy) || !planner::IsStuck(*pod, inputs.thresholds, now))
-      continue;
+    if (!ResizesInPlace(*inputs.policy) || !planner::IsStuck(*pod, *inputs.settings, now)) continue;
     const ResourceList requests = TotalRequests(*pod);
     const v1::RefusedSize* known = planner::RefusalOf(*pod, record);
     const v1::Pod actual = planner::AsItRuns(*pod);
@@ -220,14 +221,15 @@ RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
   RecordUpdate update{.record = inputs.Record()};
   if (IsOn(*inputs.policy) && !inputs.policy->has_katalyst()) {
     UpdateRescues(pods, inputs, now, update.record);
-    JudgeCanary(pods, inputs.thresholds, now, update);
+    JudgeCanary(pods, *inputs.settings, now, update);
   } else {
     update.record.clear_rescues();
     update.record.clear_canary();
   }
   if (!inputs.policy->has_katalyst()) UpdateRefusals(siblings.pods, inputs, now, update.record);
   EraseIf(*update.record.mutable_rollbacks(), [&](const v1::Rollback& rollback) {
-    return planner::Since(rollback.rolled_back_unix_seconds(), now) >= inputs.thresholds.retry;
+    return planner::Since(rollback.rolled_back_unix_seconds(), now) >=
+           FromProto(inputs.settings->retry_delay());
   });
   UpdateRound(*update.record.mutable_round(), siblings, inputs, now);
   // The pod that should have tried the size never got it.
@@ -237,8 +239,8 @@ RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
   return update;
 }
 
-bool NeedsRecord(const v1::Pod& pod, const planner::Thresholds& thresholds, absl::Time now) {
-  return planner::IsStuck(pod, thresholds, now) || planner::WasJustKilled(pod, now);
+bool NeedsRecord(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
+  return planner::IsStuck(pod, settings, now) || planner::WasJustKilled(pod, now);
 }
 
 bool IsEmpty(const v1::SizingRecord& record) {

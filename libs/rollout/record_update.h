@@ -17,7 +17,7 @@ struct RecordUpdate {
                                         const planner::PlanInputs& inputs, absl::Time now);
 
 // Whether the pod has something to tell a record that does not exist yet.
-bool NeedsRecord(const v1::Pod& pod, const planner::Thresholds& thresholds, absl::Time now);
+bool NeedsRecord(const v1::Pod& pod, const v1::Settings& settings, absl::Time now);
 
 bool IsEmpty(const v1::SizingRecord& record);
 

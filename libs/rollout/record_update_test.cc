@@ -225,7 +225,7 @@ TEST_F(RecordUpdateTest, NeitherAStartingPodNorALateFailureIsBlamedOnAShrink) {
 
 TEST_F(RecordUpdateTest, AStopOnShrinkingHoldsRunningAndNewPodsButNotGrowth) {
   Advise("500m/2Gi");
-  inputs.shrinking_stopped = true;
+  inputs.shrinking_stopped_until = absl::InfiniteFuture();
   EXPECT_EQ(Planned("1/1Gi"), "1/2Gi");
   EXPECT_EQ(Planned("1/2Gi"), "ShrinkingStopped");
   EXPECT_EQ(AdmittedSize("1/4Gi"), "1/4Gi");

@@ -13,6 +13,20 @@ namespace {
 
 constexpr absl::Duration kStopLifetime = absl::Hours(1);
 
+struct RestartBudget {
+  int64_t min_replicas;
+  double tolerance;
+};
+
+RestartBudget BudgetOf(const planner::PlanInputs& inputs) {
+  const v1::SizingPolicy& policy = *inputs.policy;
+  // Katalyst knows no minimum, and replaces one pod at a time.
+  if (policy.has_katalyst()) return {.min_replicas = 1, .tolerance = 0};
+  return {.min_replicas =
+              policy.has_min_replicas() ? policy.min_replicas() : inputs.settings->min_replicas(),
+          .tolerance = inputs.settings->eviction_tolerance()};
+}
+
 // Changes with the sizes that pods should get, and not with what the policy observes.
 uint64_t WantedSizes(const planner::PlanInputs& inputs) {
   std::string text;
@@ -146,19 +160,15 @@ void Grant(v1::RestartRound& round, const v1::Pod& pod, const PodList& pods, abs
 }  // namespace
 
 PermitAnswer RequestRestartPermit(const v1::Pod& pod, const Siblings& siblings,
-                                  RestartBudget budget, const planner::PlanInputs& inputs,
-                                  absl::Time now) {
+                                  const planner::PlanInputs& inputs, absl::Time now) {
   const planner::Remark stopped{
       planner::Reason::kCannotEvict, "",
       "an evicted pod's replacement did not get the wanted size; is the webhook reachable?"};
-  if (inputs.policy->has_min_replicas()) budget.min_replicas = inputs.policy->min_replicas();
-  // Katalyst knows no minimum, and replaces one pod at a time.
-  if (inputs.policy->has_katalyst()) budget = {.min_replicas = 1, .tolerance = 0};
 
   v1::RestartRound round = inputs.Record().round();
   UpdateRound(round, siblings, inputs, now);
   if (round.stopped_unix_seconds() != 0) return {.wait = stopped};
-  if (std::optional<planner::Remark> wait = WhyWait(pod, siblings, budget, round))
+  if (std::optional<planner::Remark> wait = WhyWait(pod, siblings, BudgetOf(inputs), round))
     return {.wait = std::move(wait)};
   if (HasOpenPermit(pod, round)) return {};
 

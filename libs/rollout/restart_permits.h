@@ -11,12 +11,6 @@ namespace snug::rollout {
 // A pod that has not come back in this time no longer holds up the others.
 inline constexpr absl::Duration kPermitLifetime = absl::Minutes(10);
 
-struct RestartBudget {
-  int64_t min_replicas = 2;
-  // The share of the replicas that may be unavailable, but always one.
-  double tolerance = 0.5;
-};
-
 struct Siblings {
   // All pods of the workload.
   PodList pods;
@@ -37,7 +31,7 @@ struct PermitAnswer {
 // size, as many at a time as the budget allows. If one comes back without it, no more go for an
 // hour.
 [[nodiscard]] PermitAnswer RequestRestartPermit(const v1::Pod& pod, const Siblings& siblings,
-                                                RestartBudget budget,
+
                                                 const planner::PlanInputs& inputs, absl::Time now);
 
 // Takes in what has become of the pods that have had a turn.

@@ -28,7 +28,7 @@ class RestartPermitsTest : public PlannerFixture {
     if (record.has_round()) UpdateRound(*record.mutable_round(), siblings, Inputs(), now);
     return static_cast<int>(std::erase_if(pods, [&](const v1::Pod& pod) {
       if (!siblings.is_due(pod)) return false;
-      const rollout::PermitAnswer answer = RequestRestartPermit(pod, siblings, {}, Inputs(), now);
+      const rollout::PermitAnswer answer = RequestRestartPermit(pod, siblings, Inputs(), now);
       if (answer.round) *record.mutable_round() = *answer.round;
       if (answer.wait) why = answer.wait->detail;
       return !answer.wait;
@@ -74,10 +74,9 @@ TEST_F(RestartPermitsTest, AWorkloadThatStatesNoReplicasStillHasABudget) {
   Start(4);
   rollout::Siblings siblings;
   for (const v1::Pod& pod : pods) siblings.pods.push_back(std::make_shared<v1::Pod>(pod));
-  *record.mutable_round() =
-      RequestRestartPermit(pods[0], siblings, {}, Inputs(), now).round.value();
-  EXPECT_FALSE(RequestRestartPermit(pods[0], siblings, {}, Inputs(), now).wait);
-  EXPECT_TRUE(RequestRestartPermit(pods[1], siblings, {}, Inputs(), now).wait);
+  *record.mutable_round() = RequestRestartPermit(pods[0], siblings, Inputs(), now).round.value();
+  EXPECT_FALSE(RequestRestartPermit(pods[0], siblings, Inputs(), now).wait);
+  EXPECT_TRUE(RequestRestartPermit(pods[1], siblings, Inputs(), now).wait);
 }
 
 TEST_F(RestartPermitsTest, AReplacementThatComesBackUnchangedStopsEvictionsForAnHour) {
@@ -102,12 +101,13 @@ TEST_F(RestartPermitsTest, KatalystReplacesOnePodAtATime) {
 }
 
 TEST(ClusterBudgetTest, FiveThousandDuePodsRestartAtTheBudgetsPace) {
-  const rollout::ClusterBudget budget;
+  const v1::Settings& defaults = *settings::Defaults();
   rollout::ClusterBudgetState budget_state;
   const auto granted = [&](absl::Time now) {
     int count = 0;
     for (int workload = 0; workload < 5000; ++workload)
-      count += budget.Spend(budget_state, std::to_string(workload + (now == kNow ? 0 : 5000)), now)
+      count += SpendRestart(budget_state, defaults,
+                            std::to_string(workload + (now == kNow ? 0 : 5000)), now)
                    ? 1
                    : 0;
     return count;
@@ -120,13 +120,13 @@ TEST(ClusterBudgetTest, FiveThousandDuePodsRestartAtTheBudgetsPace) {
 }
 
 TEST(ClusterBudgetTest, UndosInFiveWorkloadsWithinAnHourStopAllShrinking) {
-  const rollout::ClusterBudget budget;
+  const v1::Settings& defaults = *settings::Defaults();
   rollout::ClusterBudgetState budget_state;
-  budget.CountRollback(budget_state, "old", kNow - absl::Hours(1));
+  CountRollback(budget_state, defaults, "old", kNow - absl::Hours(1));
   for (const char* workload : {"a", "a", "b", "c", "d"})
-    budget.CountRollback(budget_state, workload, kNow);
+    CountRollback(budget_state, defaults, workload, kNow);
   EXPECT_LT(budget_state.shrinking_stopped_until, kNow);
-  budget.CountRollback(budget_state, "e", kNow);
+  CountRollback(budget_state, defaults, "e", kNow);
   EXPECT_EQ(budget_state.shrinking_stopped_until, kNow + absl::Hours(6));
 }
 

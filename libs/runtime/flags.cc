@@ -13,12 +13,20 @@ namespace snug::runtime {
 namespace {
 
 template <typename Number>
-Flags::Setter InRange(Number& value, Number min, Number max,
+Flags::Setter InRange(std::function<void(Number)> set, Number min, Number max,
                       bool (*parse)(absl::string_view, Number*), const char* what) {
-  return [=, &value](const std::string& text) {
-    if (parse(text, &value) && value >= min && value <= max) return absl::OkStatus();
-    return Invalid("\"", text, "\" is not ", what, " from ", min, " to ", max);
+  return [=](const std::string& text) {
+    Number value{};
+    const bool valid = parse(text, &value) && value >= min && value <= max;
+    if (!valid) return Invalid("\"", text, "\" is not ", what, " from ", min, " to ", max);
+    set(value);
+    return absl::OkStatus();
   };
+}
+
+template <typename Value>
+std::function<void(Value)> Assign(Value& variable) {
+  return [&variable](Value value) { variable = value; };
 }
 
 }  // namespace
@@ -72,25 +80,48 @@ void Flags::Add(const std::string& name, Address& value, const std::string& help
 }
 
 void Flags::Add(const std::string& name, absl::Duration& value, const std::string& help) {
-  Add(name, "DURATION", absl::FormatDuration(value), help, [&value](const std::string& text) {
-    if (absl::ParseDuration(text, &value) && value >= absl::Seconds(1) &&
-        value < absl::InfiniteDuration()) {
-      return absl::OkStatus();
-    }
-    return Invalid("\"", text, "\" is not a duration of 1s or more, such as 30s or 24h");
-  });
+  AddDuration(name, value, help, Assign(value));
 }
 
 void Flags::Add(const std::string& name, int64_t& value, int64_t min, int64_t max,
                 const std::string& help) {
-  Add(name, "N", absl::StrCat(value), help,
-      InRange(value, min, max, &absl::SimpleAtoi<int64_t>, "a whole number"));
+  AddInteger(name, value, min, max, help, Assign(value));
 }
 
 void Flags::Add(const std::string& name, double& value, double min, double max,
                 const std::string& help) {
-  Add(name, "NUMBER", absl::StrCat(value), help,
-      InRange(value, min, max, &absl::SimpleAtod, "a number"));
+  AddNumber(name, value, min, max, help, Assign(value));
+}
+
+void Flags::AddBool(const std::string& name, const std::string& help,
+                    std::function<void(bool)> set) {
+  parser_->app.add_flag_function(
+      name, [set = std::move(set)](int64_t count) { set(count > 0); }, help);
+}
+
+void Flags::AddDuration(const std::string& name, absl::Duration initial, const std::string& help,
+                        std::function<void(absl::Duration)> set) {
+  Add(name, "DURATION", absl::FormatDuration(initial), help,
+      [set = std::move(set)](const std::string& text) {
+        absl::Duration value;
+        if (!absl::ParseDuration(text, &value) || value < absl::Seconds(1) ||
+            value == absl::InfiniteDuration())
+          return Invalid("\"", text, "\" is not a duration of 1s or more, such as 30s or 24h");
+        set(value);
+        return absl::OkStatus();
+      });
+}
+
+void Flags::AddInteger(const std::string& name, int64_t initial, int64_t min, int64_t max,
+                       const std::string& help, std::function<void(int64_t)> set) {
+  Add(name, "N", absl::StrCat(initial), help,
+      InRange(std::move(set), min, max, &absl::SimpleAtoi<int64_t>, "a whole number"));
+}
+
+void Flags::AddNumber(const std::string& name, double initial, double min, double max,
+                      const std::string& help, std::function<void(double)> set) {
+  Add(name, "NUMBER", absl::StrCat(initial), help,
+      InRange(std::move(set), min, max, &absl::SimpleAtod, "a number"));
 }
 
 void Flags::AddRest(const std::string& name, std::vector<std::string>& values,

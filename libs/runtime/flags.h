@@ -34,6 +34,14 @@ class Flags {
   void Add(const std::string& name, int64_t& value, int64_t min, int64_t max,
            const std::string& help);
   void Add(const std::string& name, double& value, double min, double max, const std::string& help);
+  // The same, for what is not a plain variable, such as a field of a message.
+  void AddBool(const std::string& name, const std::string& help, std::function<void(bool)> set);
+  void AddDuration(const std::string& name, absl::Duration initial, const std::string& help,
+                   std::function<void(absl::Duration)> set);
+  void AddInteger(const std::string& name, int64_t initial, int64_t min, int64_t max,
+                  const std::string& help, std::function<void(int64_t)> set);
+  void AddNumber(const std::string& name, double initial, double min, double max,
+                 const std::string& help, std::function<void(double)> set);
   // `set` is called for each occurrence. A name without dashes is a positional argument.
   void Add(const std::string& name, const std::string& type, const std::string& shown_default,
            const std::string& help, Setter set);

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "libs/base/mutex.h"
 #include "libs/http/server.h"
 #include "libs/telemetry/metrics.h"
-#include "libs/base/mutex.h"
 
 namespace grpc {
 class Server;

@@ -4,9 +4,9 @@
 #include <map>
 #include <optional>
 
+#include "libs/base/mutex.h"
 #include "libs/os/wakeup.h"
 #include "libs/runtime/leases.h"
-#include "libs/base/mutex.h"
 
 namespace snug::runtime {
 
@@ -67,7 +67,7 @@ class Membership {
   Units handing_over_ ABSL_GUARDED_BY(mutex_);
   // The UID under which both were claimed.
   std::string held_as_ ABSL_GUARDED_BY(mutex_);
-  bool holds_share_ = false ABSL_GUARDED_BY(mutex_);
+  bool holds_share_ ABSL_GUARDED_BY(mutex_) = false;
   // The version of the claims that this replica last wrote over. The watch may still show it, and
   // gets until the next renewal to catch up.
   std::optional<std::string> overwritten_version_ ABSL_GUARDED_BY(mutex_);

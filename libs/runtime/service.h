@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "libs/base/mutex.h"
 #include "libs/bus/connection.h"
 #include "libs/kube/client.h"
 #include "libs/runtime/options.h"
-#include "libs/base/mutex.h"
 
 namespace snug::runtime {
 

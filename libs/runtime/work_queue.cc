@@ -45,7 +45,10 @@ std::optional<ObjectKey> WorkQueue::Take(const std::stop_token& stop) {
     }
     const Instant due = schedule_.NextDue();
     changed_.wait_for(mutex_, stop, absl::ToChronoNanoseconds(std::min(due - now, absl::Hours(1))),
-                      [&] { mutex_.AssertHeld(); return schedule_.NextDue() < due; });
+                      [&] {
+                        mutex_.AssertHeld();
+                        return schedule_.NextDue() < due;
+                      });
   }
   return std::nullopt;
 }

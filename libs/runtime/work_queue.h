@@ -6,9 +6,9 @@
 
 #include <absl/status/statusor.h>
 
+#include "libs/base/mutex.h"
 #include "libs/runtime/schedule.h"
 #include "libs/telemetry/metrics.h"
-#include "libs/base/mutex.h"
 
 namespace snug::runtime {
 

@@ -1,1 +1,3 @@
-snug_library(settings SOURCES settings.cc PUBLIC snug::apis)
+snug_library(settings SOURCES settings.cc PUBLIC snug::resources)
+
+snug_test(settings SOURCES settings_test.cc LINK snug::settings snug::testing)

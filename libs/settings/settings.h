@@ -1,39 +1,36 @@
 #pragma once
 
-#include <optional>
-#include <set>
+#include <memory>
 #include <string>
 
 #include <absl/status/statusor.h>
+#include <absl/time/time.h>
 
-#include "libs/rollout/restart_permits.h"
+#include "snug/v1/settings.pb.h"
+
+namespace snug {
+
+inline absl::Duration FromProto(const google::protobuf::Duration& span) {
+  return absl::Seconds(span.seconds()) + absl::Nanoseconds(span.nanos());
+}
+google::protobuf::Duration ToProto(absl::Duration span);
+
+}  // namespace snug
 
 namespace snug::settings {
 
-// What the scaler and the mutator are told alike.
-struct PlanningOptions {
-  ResourceList largest_node;
-  std::optional<Quantity> most_boosted_cpu;
-  bool resize_with_own_scheduler = false;
-};
+const std::shared_ptr<const v1::Settings>& Defaults();
 
-// The flags that bear on the scaler's plans. It publishes them, so that the CLI can plan with them.
-struct ScalerSettings {
-  PlanningOptions planning;
-  planner::Thresholds thresholds;
-  rollout::RestartBudget restarts;
-  // Nothing means all.
-  std::optional<std::set<std::string>> apis;
-  std::string vpa_namespace;
-  std::set<std::string> ignored_vpa_namespaces;
+// Under --time-scale. Pods start and crash no faster for it, so the windows that wait for them have
+// a minimum.
+v1::Settings Faster(v1::Settings settings, double factor);
 
-  bool Serves(const std::string& api) const { return api.empty() || !apis || apis->contains(api); }
-  bool ServesVpasIn(const std::string& ns) const {
-    return (vpa_namespace.empty() || vpa_namespace == ns) && !ignored_vpa_namespaces.contains(ns);
-  }
+// `api` is a name that --apis takes, or empty for Kubernetes' own.
+bool Serves(const v1::Settings& settings, absl::string_view api);
+bool ServesVpasIn(const v1::Settings& settings, const std::string& ns);
 
-  std::string ToJson() const;
-  static absl::StatusOr<ScalerSettings> FromJson(absl::string_view text);
-};
+std::string ToJson(const v1::Settings& settings);
+// What another release does not publish keeps its default, and what it adds is ignored.
+absl::StatusOr<v1::Settings> FromJson(const std::string& text);
 
 }  // namespace snug::settings

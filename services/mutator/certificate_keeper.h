@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "libs/base/mutex.h"
 #include "libs/http/server.h"
 #include "libs/os/wakeup.h"
 #include "libs/runtime/service.h"
-#include "libs/base/mutex.h"
 
 namespace snug::mutator {
 

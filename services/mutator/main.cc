@@ -1,6 +1,8 @@
 #include <atomic>
 
 #include "libs/base/status.h"
+#include "libs/controls/controls.h"
+#include "libs/controls/settings_flags.h"
 #include "libs/runtime/service.h"
 #include "libs/telemetry/refusals.h"
 #include "services/mutator/certificate_keeper.h"
@@ -10,7 +12,7 @@ namespace snug::mutator {
 namespace {
 
 absl::Status Serve(runtime::Service& service, http::Server::Options listen,
-                   absl::Duration shutdown_delay, const runtime::PlanningOptions& planning,
+                   absl::Duration shutdown_delay, const v1::Settings& settings,
                    const factors::Permissions& permissions) {
   bus::Mirrors mirrors(service.bus(), service.registry(), service.options().instance,
                        service.options().IgnoredKinds(),
@@ -18,7 +20,9 @@ absl::Status Serve(runtime::Service& service, http::Server::Options listen,
   bus::DecisionSender decisions(service.bus(), service.options().instance, service.name(),
                                 service.options().dry_run);
   runtime::Controls controls(service, /*keeps_lease=*/false);
-  const runtime::PlanningView view(mirrors, controls, planning);
+  const cluster_state::ClusterView view(
+      mirrors, kSystemClock, [&] { return controls.Get(); },
+      SettingsInForce(settings, service.options()));
   const Webhook webhook(service, mirrors, view, decisions, permissions);
   // Any replica answers for any namespace.
   mirrors.SetPartitions(bus::Partitions().set());
@@ -64,13 +68,13 @@ int main(int argc, char** argv) {
   absl::Duration shutdown_delay;
   service.flags().Add("--shutdown-delay", shutdown_delay,
                       "After SIGTERM, go on answering for this long, and close each connection");
-  snug::runtime::PlanningOptions planning;
-  planning.AddTo(service.flags());
+  snug::v1::Settings settings = *snug::settings::Defaults();
+  AddAdmissionFlags(service.flags(), settings);
   snug::factors::Permissions permissions;
   service.flags().Add("--allow-scaled-field", "APIVERSION/KIND:PATH", "",
                       "As for the scaler; repeatable",
                       std::bind_front(&snug::factors::Permissions::AllowField, &permissions));
   return service.Main(argc, argv, [&] {
-    return snug::mutator::Serve(service, listen, shutdown_delay, planning, permissions);
+    return snug::mutator::Serve(service, listen, shutdown_delay, settings, permissions);
   });
 }

@@ -24,7 +24,7 @@ bool ChangesSpec(const apis::AdmissionRequest& request) {
 }  // namespace
 
 Webhook::Webhook(runtime::Service& service, bus::Mirrors& mirrors,
-                 const runtime::PlanningView& view, bus::DecisionSender& decisions,
+                 const cluster_state::ClusterView& view, bus::DecisionSender& decisions,
                  factors::Permissions permissions)
     : options_(service.options()),
       mirrors_(mirrors),
@@ -83,10 +83,9 @@ apis::Verdict Webhook::SizePod(const apis::AdmissionRequest& request) const {
   }
   pod->mutable_meta()->set_namespace_(request.ns);
   // Before the first sync, a policy could be known and the LimitRange that bounds it not.
-  const planner::Decision decision =
-      mirrors_.EverSynced().ok()
-          ? PlanPod(*pod, view_.InputsFor(*pod, planner::Trigger::kAdmission), absl::Now())
-          : planner::Decision{.reason = planner::Reason::kStaleView};
+  const planner::Decision decision = mirrors_.EverSynced().ok()
+                                         ? PlanPod(*pod, view_.InputsForNewPod(*pod), absl::Now())
+                                         : planner::Decision{.reason = planner::Reason::kStaleView};
   admissions_.Add({{"reason", std::string(NameOf(decision.reason))}}).Increment();
   apis::Verdict verdict;
   if (decision.pod) verdict.patch = apis::AdmissionPatch(request.object, *pod, *decision.pod);

@@ -2,7 +2,8 @@
 
 #include "libs/apis/admission.h"
 #include "libs/bus/decisions.h"
-#include "libs/controls/planning_flags.h"
+#include "libs/bus/mirrors.h"
+#include "libs/cluster_state/cluster_view.h"
 #include "libs/factors/permissions.h"
 #include "libs/http/server.h"
 #include "libs/runtime/service.h"
@@ -13,7 +14,7 @@ namespace snug::mutator {
 // of either kind; whatever else goes wrong, the object is admitted as it is.
 class Webhook {
  public:
-  Webhook(runtime::Service& service, bus::Mirrors& mirrors, const runtime::PlanningView& view,
+  Webhook(runtime::Service& service, bus::Mirrors& mirrors, const cluster_state::ClusterView& view,
           bus::DecisionSender& decisions, factors::Permissions permissions);
 
   http::Reply Answer(const http::Incoming& incoming) const;
@@ -29,7 +30,7 @@ class Webhook {
   const bus::Mirrors& mirrors_;
   bus::DecisionSender& decisions_;
   const factors::Permissions permissions_;
-  const runtime::PlanningView& view_;
+  const cluster_state::ClusterView& view_;
   const MalformedInput malformed_;
   Counters& admissions_;
   prometheus::Histogram& duration_;

@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
+#include "libs/base/mutex.h"
 #include "libs/runtime/controller.h"
 #include "services/quota/gauges.h"
 #include "services/quota/namespace_usage.h"
-#include "libs/base/mutex.h"
 
 namespace snug::quota {
 

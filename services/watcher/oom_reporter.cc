@@ -69,7 +69,7 @@ absl::Status OomReporter::SendUnsent(const std::stop_token& stop) {
     const v1::OomKill kill = seen_.at(id).message;
     lock.Unlock();
     SNUG_RETURN_IF_ERROR(log_.Append(id, kill));
-    lock.lock();
+    lock.Lock();
     unsent_.erase(id);
   }
   return absl::OkStatus();

@@ -5,10 +5,10 @@
 #include <stop_token>
 #include <string>
 
+#include "libs/base/mutex.h"
 #include "libs/bus/oom_log.h"
 #include "libs/os/wakeup.h"
 #include "libs/runtime/service.h"
-#include "libs/base/mutex.h"
 
 namespace snug::watcher {
 

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "libs/base/mutex.h"
 #include "libs/bus/publisher.h"
 #include "libs/kube/discovery.h"
 #include "libs/runtime/service.h"
-#include "libs/base/mutex.h"
 
 namespace snug::watcher {
 

@@ -5,11 +5,11 @@
 #include <thread>
 #include <vector>
 
+#include "libs/base/mutex.h"
 #include "libs/runtime/membership.h"
 #include "services/watcher/oom_reporter.h"
 #include "services/watcher/projections.h"
 #include "services/watcher/usage_poller.h"
-#include "libs/base/mutex.h"
 
 namespace snug::watcher {
 

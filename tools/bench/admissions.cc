@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/fields.h"
+#include "libs/base/mutex.h"
 #include "libs/base/status.h"
 #include "tools/bench/meters.h"
-#include "libs/base/mutex.h"
 
 namespace snug::bench {
 namespace {

@@ -48,7 +48,8 @@ struct Scene {
   const Fleet fleet{.pods = kReplicas, .namespaces = 1};
   const absl::Time now = absl::Now();
   cluster_state::Listing listing;
-  const cluster_state::ClusterView view{listing, [] { return apis::ClusterState(); }, {}};
+  const cluster_state::ClusterView view{listing, kSystemClock, [] { return apis::ClusterState(); },
+                                        settings::Defaults()};
   std::string pod_json;
   v1::Pod pod;
 };
@@ -73,7 +74,7 @@ void PlanRunningPod(benchmark::State& state) {
   const Scene scene;
   while (state.KeepRunning()) {
     benchmark::DoNotOptimize(
-        PlanPod(scene.pod, scene.view.InputsFor(scene.pod, planner::Trigger::kRunning), scene.now));
+        PlanPod(scene.pod, scene.view.InputsForRunningPod(scene.pod), scene.now));
   }
 }
 
@@ -84,8 +85,7 @@ void AdmitPod(benchmark::State& state) {
   while (state.KeepRunning()) {
     const apis::AdmissionRequest request = apis::ReadAdmissionRequest(review).value();
     const v1::Pod pod = apis::PodFromJson(request.object).value();
-    const planner::Decision decision =
-        PlanPod(pod, scene.view.InputsFor(pod, planner::Trigger::kAdmission), scene.now);
+    const planner::Decision decision = PlanPod(pod, scene.view.InputsForNewPod(pod), scene.now);
     if (!decision.resizes) return state.SkipWithError("the pod was not sized");
     benchmark::DoNotOptimize(apis::AdmissionResponse(
         request.uid, {.patch = apis::AdmissionPatch(request.object, pod, decision.pod.value())}));

@@ -59,7 +59,7 @@ void AddAdvised(const Fleet& fleet, const Workload& workload, json vpa, absl::Ti
   recommender::Learner learner(settings);
   learner.Follow(policy);
   learner.Begin(/*fetch_past=*/false, now);
-  recommender::PodList pods;
+  PodList pods;
   for (int64_t serial = 0; serial < workload.replicas; ++serial) {
     const json pod = RunningPod(fleet, workload, serial, now);
     add(apis::kPod, pod);

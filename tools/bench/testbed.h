@@ -4,12 +4,12 @@
 #include <memory>
 #include <set>
 
+#include "libs/base/mutex.h"
 #include "libs/http/server.h"
 #include "tools/bench/plan.h"
 #include "tools/sandbox/metrics_api.h"
 #include "tools/sandbox/ports.h"
 #include "tools/sandbox/sandbox.h"
-#include "libs/base/mutex.h"
 
 namespace snug::bench {
 
@@ -56,7 +56,7 @@ class Testbed {
 
   Mutex mutex_;
   std::set<ObjectKey> running_ ABSL_GUARDED_BY(mutex_);
-  int64_t polls_ = 0 ABSL_GUARDED_BY(mutex_);
+  int64_t polls_ ABSL_GUARDED_BY(mutex_) = 0;
   std::unique_ptr<http::Server> metrics_api_;
 };
 

@@ -42,7 +42,9 @@ planner::Decision EventualPlan(const Snapshot& snapshot, const v1::Pod& pod,
                                planner::Trigger trigger) {
   planner::PlanInputs inputs = snapshot.InputsFor(pod);
   inputs.trigger = trigger;
-  inputs.thresholds.pod_age = absl::ZeroDuration();
+  v1::Settings settings = *inputs.settings;
+  settings.clear_pod_age();
+  inputs.settings = std::make_shared<v1::Settings>(settings);
   return PlanPod(pod, inputs, absl::Now());
 }
 

@@ -5,6 +5,7 @@
 #include <absl/time/clock.h>
 
 #include "libs/apis/pod.h"
+#include "libs/base/mutex.h"
 #include "libs/base/status.h"
 #include "libs/kube/reflector.h"
 #include "libs/runtime/work_queue.h"
@@ -12,7 +13,6 @@
 #include "tools/sandbox/kubectl.h"
 #include "tools/sandbox/kubelet_model.h"
 #include "tools/sandbox/metrics_api.h"
-#include "libs/base/mutex.h"
 
 namespace snug::sandbox {
 namespace {

@@ -23,8 +23,8 @@ namespace {
 
 bool WantsNewPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now,
                  const Remarks& remarks) {
-  if (IsResizing(pod) && !WaitedTooLong(pod, inputs.thresholds, now) &&
-      !IsStuck(pod, inputs.thresholds, now))
+  if (IsResizing(pod) && !WaitedTooLong(pod, *inputs.settings, now) &&
+      !IsStuck(pod, *inputs.settings, now))
     return false;
   if (inputs.policy->mode() == v1::UPDATE_MODE_RECREATE) return true;
   const std::array blocks{Reason::kCannotResize, Reason::kQosClass, Reason::kOwnScheduler,
@@ -111,11 +111,11 @@ bool GrowsBy(double fraction, const v1::Pod& from, const v1::Pod& to) {
 bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const PlanInputs& inputs,
                        absl::Time now) {
   const v1::Pod better = OnlyGains(pod, replacement, *inputs.policy);
-  const double least = inputs.thresholds.difference;
+  const double least = inputs.settings->pod_update_threshold();
   // Bounds that were drawn for resizing in place leave no slack.
   const bool far =
       !ResizesInPlace(*inputs.policy) || GrowsBy(least, pod, better) || GrowsBy(least, better, pod);
-  if (far && IsDue(pod, better, *inputs.policy, inputs.thresholds, least, now)) return true;
+  if (far && IsDue(pod, better, *inputs.policy, *inputs.settings, least, now)) return true;
   // Or it is below a floor that its replacement would not be below.
   const auto below_floor = [&](const v1::Pod& each) {
     return Grows(each, FitTargets(each, {.floors = true}, inputs, now).pod);
@@ -141,7 +141,7 @@ void ConsiderReplacing(const v1::Pod& pod, const PlanInputs& inputs, absl::Time 
   PlanInputs then = inputs;
   then.trigger = Trigger::kAdmission;
   then.stale = false;
-  const EnabledTargets enabled = TargetsAtCreation(requested, then);
+  const EnabledTargets enabled = TargetsAtCreation(requested, then, now);
   Draft next = FitTargets(requested, enabled, then, now);
   KeepUnobserved(actual, next.pod);
   if (!IsWorthAnEviction(actual, next.pod, then, now)) return;
@@ -164,7 +164,7 @@ void ConsiderReplacing(const v1::Pod& pod, const PlanInputs& inputs, absl::Time 
     const std::optional<Remark> no_shrink =
         enabled.no_shrink ? enabled.no_shrink : AwaitCanary(actual, inputs, now, next);
     // Real growth waits for nothing, even if something else shrinks with it.
-    if (!GrowsBy(inputs.thresholds.difference, actual, next.pod) &&
+    if (!GrowsBy(inputs.settings->pod_update_threshold(), actual, next.pod) &&
         !ShrinksOf(actual, next.pod).empty())
       wait = no_shrink;
   }

@@ -46,9 +46,9 @@ TEST_F(ReplaceTest, NeverEvictsIntoASizeThatNoNodeHas) {
 TEST_F(ReplaceTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
   const v1::Pod sized = Admitted(RunningPod("1/1Gi"));
   now += absl::Hours(24);
-  inputs.shrinking_stopped = true;
+  inputs.shrinking_stopped_until = absl::InfiniteFuture();
   EXPECT_FALSE(Plan(sized).Evicts());
-  inputs.shrinking_stopped = false;
+  inputs.shrinking_stopped_until = now;
   Advise("4/511772986");
   const v1::Pod large = Admitted(RunningPod("1/1Gi"));
   Advise("5/511772986");

@@ -61,26 +61,28 @@ bool IsResizing(const v1::Pod& pod) {
          pod.resizing_unix_seconds() != 0;
 }
 
-bool WaitedTooLong(const v1::Pod& pod, const Thresholds& thresholds, absl::Time now) {
+bool WaitedTooLong(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
   return pod.resize_deferred_unix_seconds() != 0 &&
-         Since(pod.resize_deferred_unix_seconds(), now) > thresholds.deferral;
+         Since(pod.resize_deferred_unix_seconds(), now) > FromProto(settings.deferral_timeout());
 }
 
-std::optional<Remark> WaitsForHeadroom(const v1::Pod& pod, const Thresholds& thresholds,
+std::optional<Remark> WaitsForHeadroom(const v1::Pod& pod, const v1::Settings& settings,
                                        absl::Time now) {
   const int64_t since = pod.resize_deferred_unix_seconds();
-  if (since == 0 || Since(since, now) <= std::min(thresholds.deferral, absl::Seconds(5)))
+  if (since == 0 ||
+      Since(since, now) <= std::min(FromProto(settings.deferral_timeout()), absl::Seconds(5)))
     return std::nullopt;
   return Remark{
       Reason::kNodeFull, "",
       absl::StrCat("node ", pod.node_name(), " has no room for ", Describe(TotalRequests(pod)))};
 }
 
-bool IsStuck(const v1::Pod& pod, const Thresholds& thresholds, absl::Time now) {
+bool IsStuck(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
   if (pod.resize_infeasible()) return true;
   return pod.resizing_unix_seconds() != 0 &&
-         Since(pod.resizing_unix_seconds(), now) >
-             (pod.resize_fails() ? thresholds.deferral : thresholds.stall);
+         Since(pod.resizing_unix_seconds(), now) > (pod.resize_fails()
+                                                        ? FromProto(settings.deferral_timeout())
+                                                        : FromProto(settings.resize_timeout()));
 }
 
 const v1::RefusedSize* RefusalOf(const v1::Pod& pod, const v1::SizingRecord& record) {

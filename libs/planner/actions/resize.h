@@ -16,12 +16,12 @@ v1::Pod AsItRuns(const v1::Pod& pod);
 
 bool IsResizing(const v1::Pod& pod);
 // Whether the resize has waited for room for longer than it may.
-bool WaitedTooLong(const v1::Pod& pod, const Thresholds& thresholds, absl::Time now);
+bool WaitedTooLong(const v1::Pod& pod, const v1::Settings& settings, absl::Time now);
 // Says so once that has lasted for more than a moment.
-std::optional<Remark> WaitsForHeadroom(const v1::Pod& pod, const Thresholds& thresholds,
+std::optional<Remark> WaitsForHeadroom(const v1::Pod& pod, const v1::Settings& settings,
                                        absl::Time now);
 // Whether the node will never apply the desired size, or has failed to for too long.
-bool IsStuck(const v1::Pod& pod, const Thresholds& thresholds, absl::Time now);
+bool IsStuck(const v1::Pod& pod, const v1::Settings& settings, absl::Time now);
 
 // Null unless the pod's node has lately refused it a size.
 const v1::RefusedSize* RefusalOf(const v1::Pod& pod, const v1::SizingRecord& record);

@@ -41,7 +41,7 @@ class Fitter {
       : container_(container),
         resource_(resource),
         enabled_(enabled),
-        around_(inputs),
+        inputs_(inputs),
         policy_(PolicyFor(*inputs.policy, container.name())),
         present_(SizeOf(container.resources(), resource)),
         range_(ContainerRange(inputs.limit_ranges, resource)),
@@ -65,7 +65,7 @@ class Fitter {
       size = {.request = std::max(size.request, present_.request),
               .limit = std::max(size.limit, present_.limit)};
     }
-    if (size != present_ && running_ && !around_.may_restart &&
+    if (size != present_ && running_ && !inputs_.may_restart &&
         RestartsFor(container_, resource_) && !WasJustKilled(container_, now)) {
       return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
     }
@@ -93,7 +93,7 @@ class Fitter {
   }
 
   bool KeepsLimit(const TargetSize& target_size) const {
-    return around_.policy->only_raises_limits() && target_size.reason != Reason::kBoostEnded;
+    return inputs_.policy->only_raises_limits() && target_size.reason != Reason::kBoostEnded;
   }
 
   Size WithLimit(const TargetSize& target_size, Quantity request, const Quantity& present_limit) {
@@ -138,11 +138,11 @@ class Fitter {
       limit = std::max(limit, AllowedFloor(target_size.least_limit.value(), present_limit));
     if (resource_ != Resource::kMemory || !running_ || limit >= present_limit) return limit;
 
-    if (!around_.cluster_lowers_memory_limits && !RestartsFor(container_, resource_)) {
+    if (!inputs_.cluster_lowers_memory_limits && !RestartsFor(container_, resource_)) {
       return Bound("limit", limit, present_limit, Reason::kCannotResize,
                    "this Kubernetes version, which lowers none in place");
     }
-    const Quantity safe = SafeMemoryLimit(container_.name(), around_).value_or(present_limit);
+    const Quantity safe = SafeMemoryLimit(container_.name(), inputs_).value_or(present_limit);
     if (safe <= limit) return limit;
     const bool worth_it = safe.ToDouble() <= present_limit.ToDouble() * (1 - kLeastLowering);
     return Bound("limit", limit, worth_it ? safe : present_limit, Reason::kMemoryInUse,
@@ -188,7 +188,7 @@ class Fitter {
   const v1::Container& container_;
   const Resource resource_;
   const EnabledTargets& enabled_;
-  const PlanInputs& around_;
+  const PlanInputs& inputs_;
   const v1::ContainerPolicy& policy_;
   const Size present_;
   const Range range_;

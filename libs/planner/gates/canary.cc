@@ -61,8 +61,8 @@ std::optional<Remark> AwaitCanary(const v1::Pod& pod, const PlanInputs& inputs, 
   }
   // Its next kill would be blamed on the shrink.
   const bool killed_lately = absl::c_any_of(pod.containers(), [&](const v1::Container& each) {
-    return each.has_oom_kill() &&
-           Since(each.oom_kill().killed_unix_seconds(), now) < inputs.thresholds.blame;
+    return each.has_oom_kill() && Since(each.oom_kill().killed_unix_seconds(), now) <
+                                      FromProto(inputs.settings->blame_window());
   });
   if (!pod.ready() || killed_lately)
     return Remark{Reason::kOnTrial, "", "a smaller size is tried on a pod that is running well"};

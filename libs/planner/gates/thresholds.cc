@@ -45,10 +45,10 @@ double Distance(double from, double to) {
 }
 
 bool HadQuickKill(const v1::Pod& pod, const v1::SizingPolicy& policy,
-                  const Thresholds& thresholds) {
+                  const v1::Settings& settings) {
   const absl::Duration quick = policy.has_quick_oom_seconds()
                                    ? absl::Seconds(policy.quick_oom_seconds())
-                                   : thresholds.quick_oom;
+                                   : FromProto(settings.quick_oom());
   return absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
     const v1::KilledRun& run = container.oom_kill();
     return container.has_oom_kill() && !PolicyFor(policy, container.name()).off() &&
@@ -77,7 +77,7 @@ bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy) {
 }
 
 bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& policy,
-           const Thresholds& thresholds, double least_move, absl::Time now) {
+           const v1::Settings& settings, double least_move, absl::Time now) {
   double difference = 0;
   for (const Resource resource : kResources) {
     for (int i = 0; i < pod.containers_size(); ++i) {
@@ -91,12 +91,12 @@ bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& p
         Distance(AdvisedTotal(pod, policy, resource), AdvisedTotal(advised, policy, resource));
   }
   const bool old = pod.started_unix_seconds() != 0 &&
-                   Since(pod.started_unix_seconds(), now) >= thresholds.pod_age;
-  return (old && difference >= thresholds.difference) ||
-         (HadQuickKill(pod, policy, thresholds) && difference > least_move);
+                   Since(pod.started_unix_seconds(), now) >= FromProto(settings.pod_age());
+  return (old && difference >= settings.pod_update_threshold()) ||
+         (HadQuickKill(pod, policy, settings) && difference > least_move);
 }
 
-bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Thresholds& thresholds) {
+bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const v1::Settings& settings) {
   for (int i = 0; i < pod.containers_size(); ++i) {
     const Size from = SizeOf(pod.containers(i).resources(), Resource::kMemory);
     const Size to = SizeOf(advised.containers(i).resources(), Resource::kMemory);
@@ -105,7 +105,7 @@ bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Thresholds& thr
       continue;
     const double with_request =
         from.limit->ToDouble() * std::min(1.0, to.request->ToDouble() / from.request->ToDouble());
-    if (to.limit->ToDouble() < with_request * (1 - thresholds.difference)) return true;
+    if (to.limit->ToDouble() < with_request * (1 - settings.pod_update_threshold())) return true;
   }
   return false;
 }

@@ -11,10 +11,10 @@ bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy);
 // at once if it gets inside them, or moves by more than the fraction `least_move`. Else
 // `thresholds` decides.
 bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& policy,
-           const Thresholds& thresholds, double least_move, absl::Time now);
+           const v1::Settings& settings, double least_move, absl::Time now);
 
 // Whether a memory limit was left behind by a request that shrank, and can follow it now.
-bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const Thresholds& thresholds);
+bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const v1::Settings& settings);
 
 // Why the policy's `evictionRequirements` keep the pod from becoming `advised`.
 std::optional<Remark> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,

@@ -17,9 +17,9 @@
 namespace snug::planner {
 namespace {
 
-std::optional<Remark> WhyNoShrink(const PlanInputs& inputs) {
+std::optional<Remark> WhyNoShrink(const PlanInputs& inputs, absl::Time now) {
   if (inputs.stale) return Remark{Reason::kStaleView, "", "Snug is out of sync"};
-  if (inputs.shrinking_stopped)
+  if (now < inputs.shrinking_stopped_until)
     return Remark{Reason::kShrinkingStopped, "", "too many shrinks in the cluster were undone"};
   const bool thin =
       absl::c_any_of(inputs.policy->status().conditions(), [](const v1::Condition& each) {
@@ -47,10 +47,10 @@ std::optional<Remark> WhyNoAdvice(const v1::Pod& pod, const PlanInputs& inputs, 
   return std::nullopt;
 }
 
-bool IsUnschedulable(const v1::Pod& pod, const Thresholds& thresholds, absl::Time now) {
+bool IsUnschedulable(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
   const int64_t created = pod.meta().created_unix_seconds();
   return pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty() && created != 0 &&
-         Since(created, now) > thresholds.deferral;
+         Since(created, now) > FromProto(settings.deferral_timeout());
 }
 
 // Nothing if the advice is not due. `held` then gets what keeps the pod off target.
@@ -64,9 +64,9 @@ std::optional<Draft> DueAdvice(const v1::Pod& pod, const v1::Pod& awake, Enabled
   const bool restarts = absl::c_any_of(pod.containers(), [](const v1::Container& each) {
     return !each.restarts_on_resize().empty();
   });
-  if (!IsDue(awake, draft.pod, policy, inputs.thresholds,
-             restarts ? inputs.thresholds.difference : 0, now) &&
-      !LimitLags(awake, draft.pod, inputs.thresholds)) {
+  if (!IsDue(awake, draft.pod, policy, *inputs.settings,
+             restarts ? inputs.settings->pod_update_threshold() : 0, now) &&
+      !LimitLags(awake, draft.pod, *inputs.settings)) {
     if (IsOffTarget(awake, policy))
       absl::c_copy_if(draft.remarks, std::back_inserter(held),
                       [](const Remark& remark) { return !IsChange(remark.reason); });
@@ -84,7 +84,7 @@ Draft ForRunningPod(const v1::Pod& pod, const v1::Pod& awake, PlanInputs inputs,
   const v1::SizingPolicy& policy = *inputs.policy;
   // A wake-up waits for no budget, and a restart would wake a sleeper.
   inputs.may_restart = inputs.may_restart && !IsWaking(pod) && !HasSleeper(pod);
-  if (IsUnschedulable(pod, inputs.thresholds, now)) {
+  if (IsUnschedulable(pod, *inputs.settings, now)) {
     for (const v1::Container& container : pod.containers())
       inputs.memory_in_use_bytes[container.name()] = 0;
   }
@@ -92,7 +92,7 @@ Draft ForRunningPod(const v1::Pod& pod, const v1::Pod& awake, PlanInputs inputs,
       policy.mode() == v1::UPDATE_MODE_RECREATE && WasJustKilled(pod, now);
   const EnabledTargets enabled{.floors = ResizesInPlace(policy) || rescued_in_place,
                                .keep_guaranteed = QosClassOf(pod) == QosClass::kGuaranteed,
-                               .no_shrink = WhyNoShrink(inputs)};
+                               .no_shrink = WhyNoShrink(inputs, now)};
   Remarks held;
   if (std::optional<Remark> why = WhyNoAdvice(pod, inputs, now)) {
     held.push_back(*std::move(why));
@@ -106,7 +106,7 @@ Draft ForRunningPod(const v1::Pod& pod, const v1::Pod& awake, PlanInputs inputs,
 }
 
 Draft ForNewPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
-  EnabledTargets enabled = TargetsAtCreation(pod, inputs);
+  EnabledTargets enabled = TargetsAtCreation(pod, inputs, now);
   enabled.boost = inputs.cluster_resizes && !inputs.only_at_creation && !pod.fixed_size();
   Draft draft = FitTargets(pod, enabled, inputs, now);
   if (std::optional<Remark> why = WhyNoAdvice(pod, inputs, now))
@@ -144,7 +144,7 @@ std::optional<Remark> AdviceWithheld(const v1::Pod& pod, const PlanInputs& input
   // A pod can be Pending for its size: a sidecar is killed as it starts, or no node has the room.
   const bool stuck_pending =
       pod.phase() == v1::POD_PHASE_PENDING &&
-      (WasJustKilled(pod, now) || IsUnschedulable(pod, inputs.thresholds, now));
+      (WasJustKilled(pod, now) || IsUnschedulable(pod, *inputs.settings, now));
   if (inputs.trigger == Trigger::kRunning && pod.phase() != v1::POD_PHASE_RUNNING && !stuck_pending)
     return Remark{Reason::kNotRunning, "", "the pod is not running"};
   return std::nullopt;
@@ -166,11 +166,11 @@ Draft FollowAdvice(const v1::Pod& pod, const v1::Pod& awake, const PlanInputs& i
   return {.pod = awake, .remarks = std::move(draft.remarks)};
 }
 
-EnabledTargets TargetsAtCreation(const v1::Pod& pod, const PlanInputs& inputs) {
+EnabledTargets TargetsAtCreation(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
   return {.advice = IsOn(*inputs.policy),
           .floors = IsOn(*inputs.policy),
           .keep_guaranteed = QosClassOf(pod) == QosClass::kGuaranteed,
-          .no_shrink = WhyNoShrink(inputs)};
+          .no_shrink = WhyNoShrink(inputs, now)};
 }
 
 void NoteAsUpstream(const v1::Pod& pod, const PlanInputs& inputs, Draft& draft) {

@@ -13,7 +13,7 @@ Draft FollowAdvice(const v1::Pod& pod, const v1::Pod& awake, const PlanInputs& i
                    absl::Time now);
 
 // Everything but a boost, as for a new pod.
-EnabledTargets TargetsAtCreation(const v1::Pod& pod, const PlanInputs& inputs);
+EnabledTargets TargetsAtCreation(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now);
 
 // Writes upstream's annotations into the draft.
 void NoteAsUpstream(const v1::Pod& pod, const PlanInputs& inputs, Draft& draft);

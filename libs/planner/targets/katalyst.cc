@@ -124,7 +124,7 @@ std::optional<Remark> WhyNoResize(const v1::Pod& pod, const v1::Pod& sized,
   if (std::optional<Remark> why = WhyNotInPlace(pod, inputs)) return why;
   if (WouldRestart(pod, sized, *inputs.policy, /*with_leave=*/false))
     return Remark{Reason::kWouldRestart, "", "a resizePolicy would restart a container"};
-  if (!Resizes(pod, sized) && WaitedTooLong(pod, inputs.thresholds, now))
+  if (!Resizes(pod, sized) && WaitedTooLong(pod, *inputs.settings, now))
     return Remark{Reason::kCannotResize, "", "the node has no room for the new size"};
   return std::nullopt;
 }

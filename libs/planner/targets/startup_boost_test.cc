@@ -31,7 +31,7 @@ TEST_F(BoostTest, MultipliesOrAddsToTheAdviceOnce) {
 }
 
 TEST_F(BoostTest, IsCappedByTheFlagALimitRangeAndALimitThatStays) {
-  inputs.most_boosted_cpu = Q("800m");
+  *Settings().mutable_max_cpu_boost() = ToProto(Q("800m"));
   EXPECT_EQ(AdmittedSize("200m/-"), "800m/511772986");
   inputs.limit_ranges = {MakeLimitRange({.max = "700m/-"})};
   EXPECT_EQ(AdmittedSize("200m/- 200m/-"), "700m/511772986 700m/-");

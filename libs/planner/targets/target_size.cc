@@ -27,7 +27,7 @@ class TargetFinder {
       : container_(container),
         resource_(resource),
         enabled_(enabled),
-        around_(inputs),
+        inputs_(inputs),
         rules_(PolicyFor(*inputs.policy, container.name())),
         owner_(OwnerOf(container, resource, inputs)),
         present_(SizeOf(container.resources(), resource)) {}
@@ -51,7 +51,7 @@ class TargetFinder {
   std::optional<TargetSize> AfterBoost() const {
     const Size before = SizeOf(container_.before_boost(), resource_);
     const std::optional<Quantity> target =
-        IsOn(*around_.policy) && owner_ == nullptr ? Target() : std::nullopt;
+        IsOn(*inputs_.policy) && owner_ == nullptr ? Target() : std::nullopt;
     std::optional<TargetSize> target_size;
     if (target && !(enabled_.no_shrink && target < before.request)) {
       target_size = TargetSize{.request = *target};
@@ -68,22 +68,22 @@ class TargetFinder {
 
  private:
   std::optional<Quantity> Target() const {
-    return TargetFor(*around_.policy, container_, resource_);
+    return TargetFor(*inputs_.policy, container_, resource_);
   }
 
   std::optional<Quantity> HistoryFloor() const {
-    if (resource_ != Resource::kMemory || !around_.history) return std::nullopt;
+    if (resource_ != Resource::kMemory || !inputs_.history) return std::nullopt;
     const v1::ContainerSummary* summary =
-        FindNamed(around_.history->containers(), container_.name());
+        FindNamed(inputs_.history->containers(), container_.name());
     if (summary == nullptr) return std::nullopt;
     return FromProto(summary->memory_limit_floor()).AsStored();
   }
 
   void RaiseToFloors(std::optional<TargetSize>& target_size) const {
     if (!Controls(rules_, resource_)) return;
-    if (const v1::Rollback* rollback = FindNamed(around_.Record().rollbacks(), container_.name()))
+    if (const v1::Rollback* rollback = FindNamed(inputs_.Record().rollbacks(), container_.name()))
       RaiseTo(SizeOf(rollback->least(), resource_), Reason::kUndone, target_size);
-    if (const v1::Rescue* rescue = FindNamed(around_.Record().rescues(), container_.name()))
+    if (const v1::Rescue* rescue = FindNamed(inputs_.Record().rescues(), container_.name()))
       RaiseTo(SizeOf(rescue->least(), resource_), Reason::kRescued, target_size);
   }
 
@@ -105,11 +105,11 @@ class TargetFinder {
 
   // A boost that could not be ended in place is not begun.
   void Boost(std::optional<TargetSize>& target_size) const {
-    if (rules_.off() || owner_ != nullptr || !(rules_.has_boost() || around_.policy->has_boost()) ||
+    if (rules_.off() || owner_ != nullptr || !(rules_.has_boost() || inputs_.policy->has_boost()) ||
         RestartsFor(container_, resource_))
       return;
 
-    const v1::Boost& boost = rules_.has_boost() ? rules_.boost() : around_.policy->boost();
+    const v1::Boost& boost = rules_.has_boost() ? rules_.boost() : inputs_.policy->boost();
     const Quantity present = present_.request.value_or(Quantity());
     Quantity base = target_size ? target_size->request : present;
     if (enabled_.no_shrink) base = std::max(base, present);
@@ -117,7 +117,8 @@ class TargetFinder {
     Quantity boosted = Quantity::FromMillis(
         Saturate((absl::int128(base.Millis()) * std::max<int64_t>(boost.factor(), 1)) +
                  FromProto(boost.extra()).Millis()));
-    boosted = std::min(boosted, around_.most_boosted_cpu.value_or(boosted));
+    if (inputs_.settings->has_max_cpu_boost())
+      boosted = std::min(boosted, FromProto(inputs_.settings->max_cpu_boost()));
     // At its limit, the request could make the pod Guaranteed for good.
     if (rules_.leaves_limits() && present_.limit)
       boosted = std::min(boosted, *present_.limit - Quantity::FromMillis(1));
@@ -127,7 +128,7 @@ class TargetFinder {
   const v1::Container& container_;
   const Resource resource_;
   const EnabledTargets& enabled_;
-  const PlanInputs& around_;
+  const PlanInputs& inputs_;
   const v1::ContainerPolicy& rules_;
   const OtherOwner* const owner_;
   const Size present_;

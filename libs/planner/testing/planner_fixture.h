@@ -49,6 +49,12 @@ class PlannerFixture : public testing::Test {
     *policy.mutable_status() = Advising(target, lower, upper).status();
   }
 
+  v1::Settings& Settings() {
+    const auto copy = std::make_shared<v1::Settings>(*inputs.settings);
+    inputs.settings = copy;
+    return *copy;
+  }
+
   int64_t Seconds() const { return absl::ToUnixSeconds(now); }
 
   v1::SizingPolicy policy = Advising("296m/511772986");

@@ -32,7 +32,7 @@ Scenario Scenarios::Next(const planner::LimitRanges& limit_ranges) {
   inputs.trigger = running ? planner::Trigger::kRunning : planner::Trigger::kAdmission;
   inputs.limit_ranges = limit_ranges;
   inputs.stale = running && OneIn(12);
-  inputs.shrinking_stopped = OneIn(12);
+  if (OneIn(12)) inputs.shrinking_stopped_until = absl::InfiniteFuture();
   inputs.cluster_lowers_memory_limits = !OneIn(8);
   inputs.may_restart = !OneIn(4);
   if (OneIn(10)) {

@@ -2,11 +2,11 @@
 
 #include <map>
 
+#include "libs/base/mutex.h"
 #include "libs/cluster_state/enrolment.h"
 #include "libs/cluster_state/policy_view.h"
 #include "libs/controls/controls.h"
 #include "libs/runtime/controller.h"
-#include "libs/base/mutex.h"
 
 namespace snug::recommender {
 

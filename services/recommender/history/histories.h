@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "libs/base/mutex.h"
 #include "libs/base/time.h"
 #include "services/recommender/history/learner.h"
-#include "libs/base/mutex.h"
 
 namespace snug::recommender {
 

@@ -46,7 +46,7 @@ class KatalystStatusTest : public testing::Test {
         "minAllowed": {"cpu": "200m", "memory": "128Mi"}, "maxAllowed": {"cpu": 2, "memory": "1Gi"}}]}}})");
   apis::SizingList proposed;
   v1::Workload workload;
-  recommender::PodList pods;
+  PodList pods;
 };
 
 TEST_F(KatalystStatusTest, ClampsAndEchoesTheTarget) {

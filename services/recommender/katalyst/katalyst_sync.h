@@ -2,10 +2,10 @@
 
 #include <functional>
 
+#include "libs/base/mutex.h"
 #include "libs/cluster_state/policy_view.h"
 #include "libs/runtime/controller.h"
 #include "services/recommender/katalyst/katalyst_status.h"
-#include "libs/base/mutex.h"
 
 namespace snug::recommender {
 
@@ -52,7 +52,7 @@ class KatalystSync {
   prometheus::Histogram& sync_time_;
 
   Mutex mutex_;
-  bool crd_loses_fields_ = false ABSL_GUARDED_BY(mutex_);
+  bool crd_loses_fields_ ABSL_GUARDED_BY(mutex_) = false;
   Instant crd_known_until_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "libs/base/mutex.h"
 #include "libs/cluster_state/policy_view.h"
 #include "libs/runtime/controller.h"
 #include "services/recommender/history/backfill.h"
 #include "services/recommender/history/history_store.h"
 #include "services/recommender/katalyst/katalyst_sync.h"
-#include "libs/base/mutex.h"
 
 namespace snug::recommender {
 

@@ -5,13 +5,13 @@
 
 #include "libs/apis/pod.h"
 #include "libs/base/hash.h"
+#include "libs/base/mutex.h"
 #include "libs/base/status.h"
 #include "libs/bus/messages.h"
 #include "libs/bus/subjects.h"
 #include "libs/runtime/controller.h"
 #include "libs/telemetry/refusals.h"
 #include "services/scaler/grpc/status_report.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 namespace {
@@ -57,7 +57,7 @@ class Inbox {
   os::Wakeup wakeup_;
   Mutex mutex_;
   std::vector<std::string> unread_ ABSL_GUARDED_BY(mutex_);
-  size_t unread_bytes_ = 0 ABSL_GUARDED_BY(mutex_);
+  size_t unread_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace

@@ -3,11 +3,11 @@
 #include <array>
 #include <atomic>
 
+#include "libs/base/mutex.h"
 #include "libs/kube/writer.h"
 #include "libs/runtime/service.h"
 #include "services/scaler/grpc/authorizer.h"
 #include "snug/v1/scaler.grpc.pb.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 

@@ -20,7 +20,7 @@ absl::Status Authorizer::MayActOnPods(const std::string& token, const std::strin
   lock.Unlock();
 
   SNUG_RETURN_IF_ERROR(Ask(token, verb, pods, stop));
-  lock.lock();
+  lock.Lock();
   allowed_until_[question] = now + kTrustFor;
   return absl::OkStatus();
 }

@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
+#include "libs/base/mutex.h"
 #include "libs/base/object_key.h"
 #include "libs/kube/client.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 

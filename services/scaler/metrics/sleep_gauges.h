@@ -3,11 +3,11 @@
 #include <map>
 #include <string>
 
+#include "libs/base/mutex.h"
 #include "libs/base/object_key.h"
 #include "libs/resources/resource_list.h"
 #include "libs/telemetry/metrics.h"
 #include "snug/v1/pod.pb.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 

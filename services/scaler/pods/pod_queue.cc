@@ -49,8 +49,8 @@ PodQueue::PodQueue(const Context& context, runtime::Reconcile plan_pod)
 // A container that runs at the floor, or was just killed, goes before every pod that is merely off
 // target.
 void PodQueue::Add(const v1::Pod& pod) {
-  const bool urgent = planner::IsWaking(pod) ||
-                      rollout::NeedsRecord(pod, context_.settings.thresholds, absl::Now());
+  const bool urgent =
+      planner::IsWaking(pod) || rollout::NeedsRecord(pod, context_.settings, absl::Now());
   queue_.Add(KeyOf(pod.meta()), urgent ? -absl::InfiniteDuration() : absl::ZeroDuration());
 }
 

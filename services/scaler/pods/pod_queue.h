@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "services/scaler/context.h"
 #include "libs/base/mutex.h"
+#include "services/scaler/context.h"
 
 namespace snug::scaler {
 

@@ -95,20 +95,12 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
 
 planner::PlanInputs PodReconciler::InputsFor(const v1::Pod& pod, bool stale, absl::Time now,
                                              const std::stop_token& stop) {
-  planner::PlanInputs inputs = context_.view.InputsFor(pod, planner::Trigger::kRunning);
-  inputs.thresholds = context_.settings.thresholds;
-  inputs.stale = stale;
-  if (pod.resize_deferred_unix_seconds() != 0 &&
-      (planner::ReportsActivity(pod) || !inputs.Record().rescues().empty()))
-    inputs.left_on_node = ReadLeftOnNode(context_, pod, stop);
-  inputs.memory_in_use_bytes = context_.usage.MemoryOf(pod, now);
-  // Before the room is read, so that no change after that is missed.
-  inputs.headroom = [this, key = KeyOf(pod.meta()),
-                     headroom = std::move(inputs.headroom)](const planner::Growth& growth) {
-    queue_.WatchHeadroomFor(key);
-    return headroom(growth);
-  };
-  return inputs;
+  return context_.view.InputsForRunningPod(
+      pod,
+      {.memory_in_use_bytes = context_.usage.MemoryOf(pod, now),
+       .stale = stale,
+       .read_left_on_node = [&] { return ReadLeftOnNode(context_, pod, stop); },
+       .on_reading_headroom = [this, key = KeyOf(pod.meta())] { queue_.WatchHeadroomFor(key); }});
 }
 
 absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner::PlanInputs inputs,

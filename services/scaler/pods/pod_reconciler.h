@@ -1,10 +1,9 @@
 #pragma once
 
-
+#include "libs/base/mutex.h"
 #include "services/scaler/metrics/sleep_gauges.h"
 #include "services/scaler/pods/pod_queue.h"
 #include "services/scaler/pods/restart_permits.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 

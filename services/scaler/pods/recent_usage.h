@@ -7,9 +7,9 @@
 
 #include <absl/time/time.h>
 
+#include "libs/base/mutex.h"
 #include "libs/bus/packed_map.h"
 #include "snug/v1/usage.pb.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 

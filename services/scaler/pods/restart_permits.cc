@@ -27,9 +27,8 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Ask(const v1::Pod& pod,
                                                            const std::stop_token& stop) {
   if (context_.controller.writer().dry_run()) return Answer{.go = true};
   if (inputs.stale || !records_.IsCurrent(inputs)) return Answer();
-  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs);
-  const rollout::PermitAnswer permit =
-      RequestRestartPermit(pod, siblings, context_.settings.per_workload, inputs, absl::Now());
+  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, absl::Now());
+  const rollout::PermitAnswer permit = RequestRestartPermit(pod, siblings, inputs, absl::Now());
   if (permit.wait && IsObstacle(permit.wait->reason))
     return Refuse(pod, decision, permit.wait->detail, stop);
   if (permit.wait) return Answer{.again = RetryAmong(siblings.pods.size())};
@@ -42,10 +41,9 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
                                                              const v1::RestartRound& round,
                                                              const std::stop_token& stop) {
   constexpr size_t kCrowd = 100;
-  const rollout::ClusterBudget& budget = context_.settings.per_cluster;
   const std::string workload = cluster_state::RecordKeyOf(*inputs.policy).ToString();
   if (rollout::ClusterBudgetState seen = context_.controls.BudgetState();
-      !budget.Spend(seen, workload, absl::Now()))
+      !SpendRestart(seen, context_.settings, workload, absl::Now()))
     return Answer{.again = RetryAmong(kCrowd)};
   const std::unique_lock lock(granting_, std::try_to_lock);
   if (!lock.owns_lock() || !records_.IsCurrent(inputs)) return Answer();
@@ -64,7 +62,7 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
   bool spent = false;
   SNUG_RETURN_IF_ERROR(context_.controls.Update(
       [&](rollout::ClusterBudgetState& budget_state) {
-        spent = budget.Spend(budget_state, workload, absl::Now());
+        spent = SpendRestart(budget_state, context_.settings, workload, absl::Now());
       },
       stop));
   if (!spent) return Answer{.again = RetryAmong(kCrowd)};

@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "libs/base/mutex.h"
 #include "services/scaler/pods/reporter.h"
 #include "services/scaler/records/record_reconciler.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 

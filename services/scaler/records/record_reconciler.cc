@@ -24,7 +24,7 @@ runtime::Requeue NextUpdate(const v1::SizingRecord& record, const Context& conte
   runtime::Requeue next =
       record.has_round() ? kBusyResync : context.service.options().Scaled(kIdleResync);
   if (canary.watched_unix_seconds() != 0 && canary.passed_unix_seconds() == 0)
-    next = std::min(next, context.settings.thresholds.watch -
+    next = std::min(next, FromProto(context.settings.canary_window()) -
                               planner::Since(canary.watched_unix_seconds(), now));
   return rollout::IsEmpty(record) ? runtime::kNever : std::max(next, absl::Milliseconds(100));
 }
@@ -76,7 +76,7 @@ RecordReconciler::RecordReconciler(const Context& context)
 void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inputs,
                               absl::Time now) {
   if (!inputs.policy) return;
-  const bool urgent = rollout::NeedsRecord(pod, inputs.thresholds, now);
+  const bool urgent = rollout::NeedsRecord(pod, *inputs.settings, now);
   if (urgent || inputs.record)
     queue_.Add(cluster_state::RecordKeyOf(*inputs.policy),
                urgent ? -absl::InfiniteDuration() : absl::Milliseconds(50));
@@ -124,7 +124,7 @@ void RecordReconciler::OnRecord(const ObjectKey& key) {
 
 void RecordReconciler::OnKill(const v1::OomKill& kill) {
   const v1::ObjectMeta& meta = kill.pod().meta();
-  if (!rollout::NeedsRecord(kill.pod(), context_.settings.thresholds, absl::Now()) ||
+  if (!rollout::NeedsRecord(kill.pod(), context_.settings, absl::Now()) ||
       !context_.controller.Holds(meta.namespace_()))
     return;
   const MutexLock lock(mutex_);
@@ -138,23 +138,21 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
   const absl::Time now = absl::Now();
   PodList killed = KilledIn(key.ns, now);
   if (key.name.empty()) {
-    for (const auto& pod : killed)
-      Notice(*pod, context_.view.InputsFor(*pod, planner::Trigger::kRunning), now);
+    for (const auto& pod : killed) Notice(*pod, context_.view.InputsForRunningPod(*pod), now);
     return killed.empty() ? runtime::kNever : planner::kFreshKill;
   }
   // A record without a policy goes by its owner reference.
-  planner::PlanInputs inputs = context_.view.InputsUnder(PolicyOfRecord(context_.view, key));
+  planner::PlanInputs inputs = context_.view.InputsForWorkload(PolicyOfRecord(context_.view, key));
   if (!inputs.policy || !context_.controller.Holds(key.ns)) return runtime::kNever;
   // The next write replaces what cannot be read.
   context_.controller.writer().RecordIfMalformed(apis::kSizingRecord, inputs.Record().meta(), stop);
   if (!IsCurrent(inputs)) return runtime::kSoon;
-  inputs.thresholds = context_.settings.thresholds;
   std::erase_if(killed, [&](const auto& pod) {
     return !workloads::BelongsTo(pod->meta(), inputs.policy->target(),
                                  context_.view.policies().WorkloadsIn(key.ns));
   });
 
-  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs);
+  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, now);
   const rollout::RecordUpdate update = UpdateRecord(siblings, killed, inputs, now);
   const bool changed = apis::RecordPatch(update.record) != apis::RecordPatch(inputs.Record());
   if (changed || (inputs.record && inputs.record->meta().problem().empty() &&
@@ -197,8 +195,7 @@ absl::Status RecordReconciler::TellCluster(const ObjectKey& key,
         if (const auto stored = budget_state.recovering.find(name);
             recovered && stored != budget_state.recovering.end() && stored->second == entry->second)
           budget_state.recovering.erase(stored);
-        if (update.rolled_back)
-          context_.settings.per_cluster.CountRollback(budget_state, name, now);
+        if (update.rolled_back) CountRollback(budget_state, context_.settings, name, now);
       },
       stop);
 }

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "libs/base/mutex.h"
 #include "libs/rollout/record_update.h"
 #include "services/scaler/context.h"
 #include "snug/v1/usage.pb.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 

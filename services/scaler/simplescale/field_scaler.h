@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
+#include "libs/base/mutex.h"
 #include "libs/factors/scaler_pass.h"
 #include "services/scaler/context.h"
-#include "libs/base/mutex.h"
 
 namespace snug::scaler {
 
@@ -43,7 +43,7 @@ class FieldScaler {
   runtime::Service& service_;
   runtime::Controller& controller_;
   bus::DecisionSender& decisions_;
-  const runtime::PlanningView& view_;
+  const cluster_state::ClusterView& view_;
   const factors::Permissions permissions_;
   const absl::Duration interval_;
   runtime::WorkQueue& queue_;
