@@ -31,8 +31,8 @@ struct Workload {
   Name name() const { return {ref.kind(), ref.name()}; }
 };
 
-// A namespace or the cluster at one moment, and the plans that the scaler would make for it. No
-// I/O: see ReadSurvey.
+// A namespace or the cluster at one moment, and the decisions that the scaler would make for it.
+// No I/O: see ReadSnapshot.
 class ClusterSnapshot {
  public:
   explicit ClusterSnapshot(Installation installation);

@@ -26,7 +26,7 @@ class Reader {
           apis::kHorizontalPodAutoscaler, apis::kLimitRange, apis::kResourceQuota}) {
       SNUG_RETURN_IF_ERROR(IfAllowed(kind, Read(kind, ns_)));
     }
-    // The room of one namespace depends on these of all.
+    // The headroom of one namespace depends on these of all.
     SNUG_RETURN_IF_ERROR(IfAllowed(apis::kNode, Read(apis::kNode, "")));
     for (const apis::Kind& kind : apis::kElasticQuotas) SNUG_RETURN_IF_ERROR(ReadWhole(kind));
     if (!ns_.empty()) SNUG_RETURN_IF_ERROR(ReadWhole(*apis::FindWorkloadKind("DaemonSet")));

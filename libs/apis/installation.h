@@ -10,8 +10,8 @@
 // What an installation of Snug keeps in its Leases, for itself and for `kubectl snug`.
 namespace snug::apis {
 
-// On the Lease "<instance>-controls". The stop is apart from the ledger, so that an operator can
-// remove it.
+// On the Lease "<instance>-controls". The stop is apart from the budget state, so that an operator
+// can remove it.
 inline constexpr const char* kStopAnnotation = "snug.dev/shrinking-stopped-until";
 inline constexpr const char* kUninstallingAnnotation = "snug.dev/uninstalling";
 

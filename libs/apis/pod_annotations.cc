@@ -20,7 +20,8 @@ absl::string_view RequestsAnnotation(Resource resource) {
   return resource == Resource::kCpu ? kCpuRequestsAnnotation : kMemoryRequestsAnnotation;
 }
 
-// Every note is a JSON object by container name. Names that the pod lacks are ignored.
+// Each of these annotations is a JSON object by container name. Names that the pod lacks are
+// ignored.
 absl::Status ReadEntries(absl::string_view text, v1::Pod& pod, EntryReader read) {
   SNUG_ASSIGN_OR_RETURN(const JsonDocument note, JsonDocument::Parse(text));
   if (!note.root().IsObject()) return Invalid("not a JSON object");
@@ -32,8 +33,8 @@ absl::Status ReadEntries(absl::string_view text, v1::Pod& pod, EntryReader read)
   return absl::OkStatus();
 }
 
-void ReadNote(AnnotationLookup annotation, absl::string_view key, v1::Pod& pod, std::string& error,
-              EntryReader read) {
+void ReadAnnotation(AnnotationLookup annotation, absl::string_view key, v1::Pod& pod,
+                    std::string& error, EntryReader read) {
   const std::optional<absl::string_view> text = annotation(key);
   if (!text) return;
   if (const absl::Status status = ReadEntries(*text, pod, read); !status.ok()) {
@@ -78,8 +79,8 @@ nlohmann::json RestartEntry(const v1::Container& container) {
   return container.wants_restart() ? nlohmann::json("Restart") : nlohmann::json();
 }
 
-std::optional<std::string> WriteNote(const v1::Pod& pod,
-                                     nlohmann::json (*entry_of)(const v1::Container&)) {
+std::optional<std::string> WriteAnnotation(const v1::Pod& pod,
+                                           nlohmann::json (*entry_of)(const v1::Container&)) {
   nlohmann::json note;
   for (const v1::Container& container : pod.containers()) {
     if (nlohmann::json entry = entry_of(container); !entry.is_null())
@@ -134,32 +135,32 @@ void ReadAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
   for (v1::Container& container : *pod.mutable_containers()) {
     container.set_activity(ReadActivity(pod.meta(), container));
   }
-  ReadNote(annotation, kOriginalAnnotation, pod, *pod.mutable_original_error(),
-           [](Json entry, v1::Container& container) {
-             return ReadRequirements(entry, *container.mutable_original());
-           });
-  ReadNote(annotation, kWantedAnnotation, pod, *pod.mutable_wanted_error(),
-           [](Json entry, v1::Container& container) {
-             return ReadRequirements(entry, *container.mutable_wanted());
-           });
-  ReadNote(annotation, kRestartAnnotation, pod, *pod.mutable_wanted_error(),
-           [](Json entry, v1::Container& container) {
-             container.set_wants_restart(entry.Text() == "Restart");
-             return absl::OkStatus();
-           });
-  ReadNote(annotation, kRaisedFloorAnnotation, pod, *pod.mutable_sleep_error(),
-           [](Json entry, v1::Container& container) {
-             return ReadQuantities(entry, "requests", *container.mutable_raised_floor());
-           });
+  ReadAnnotation(annotation, kOriginalAnnotation, pod, *pod.mutable_original_error(),
+                 [](Json entry, v1::Container& container) {
+                   return ReadRequirements(entry, *container.mutable_original());
+                 });
+  ReadAnnotation(annotation, kWantedAnnotation, pod, *pod.mutable_wanted_error(),
+                 [](Json entry, v1::Container& container) {
+                   return ReadRequirements(entry, *container.mutable_wanted());
+                 });
+  ReadAnnotation(annotation, kRestartAnnotation, pod, *pod.mutable_wanted_error(),
+                 [](Json entry, v1::Container& container) {
+                   container.set_wants_restart(entry.Text() == "Restart");
+                   return absl::OkStatus();
+                 });
+  ReadAnnotation(annotation, kRaisedFloorAnnotation, pod, *pod.mutable_sleep_error(),
+                 [](Json entry, v1::Container& container) {
+                   return ReadQuantities(entry, "requests", *container.mutable_raised_floor());
+                 });
   for (const Resource resource : kResources) {
-    ReadNote(annotation, RequestsAnnotation(resource), pod, *pod.mutable_sleep_error(),
-             [&](Json entry, v1::Container& container) -> absl::Status {
-               SNUG_ASSIGN_OR_RETURN(const Quantity request, ReadQuantity(entry));
-               if (request.IsPositive()) {
-                 Set(*container.mutable_awake_requests(), NameOf(resource), request);
-               }
-               return absl::OkStatus();
-             });
+    ReadAnnotation(annotation, RequestsAnnotation(resource), pod, *pod.mutable_sleep_error(),
+                   [&](Json entry, v1::Container& container) -> absl::Status {
+                     SNUG_ASSIGN_OR_RETURN(const Quantity request, ReadQuantity(entry));
+                     if (request.IsPositive()) {
+                       Set(*container.mutable_awake_requests(), NameOf(resource), request);
+                     }
+                     return absl::OkStatus();
+                   });
   }
 }
 
@@ -170,7 +171,7 @@ AnnotationChanges NoteChanges(const v1::Pod& pod, const v1::Pod& planned) {
        {std::pair(kOriginalAnnotation, &OriginalEntry),
         std::pair(kRaisedFloorAnnotation, &RaisedFloorEntry),
         std::pair(kWantedAnnotation, &WantedEntry), std::pair(kRestartAnnotation, &RestartEntry)}) {
-    if (auto note = WriteNote(planned, entry_of); note != WriteNote(pod, entry_of))
+    if (auto note = WriteAnnotation(planned, entry_of); note != WriteAnnotation(pod, entry_of))
       changes[std::string(key)] = std::move(note);
   }
   const bool requests_changed = std::ranges::any_of(kResources, [&](Resource resource) {

@@ -9,8 +9,8 @@
 
 #include "snug/v1/pod.pb.h"
 
-// What a pod's labels and annotations say about its size: the notes of VPA, zeropod, Katalyst and
-// Snug.
+// What a pod's labels and annotations say about its size, as VPA, zeropod, Katalyst and Snug write
+// them.
 namespace snug::apis {
 
 inline constexpr absl::string_view kStatusLabelPrefix = "status.zeropod.ctrox.dev/";

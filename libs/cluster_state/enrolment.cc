@@ -17,7 +17,7 @@
 namespace snug::cluster_state {
 namespace {
 
-// What the notes of a namespace, and then those of a workload, add up to.
+// What the annotations of a namespace, and then those of a workload, add up to.
 struct Wishes {
   // Nothing means no VPA.
   std::optional<v1::UpdateMode> mode;
@@ -25,7 +25,7 @@ struct Wishes {
   bool only_raises_limits = true;
   v1::ContainerPolicy for_all;
   std::set<std::string> skipped;
-  // By key, the notes in force that cannot be read.
+  // By key, the annotations in force that cannot be read.
   std::map<std::string, absl::Status> unreadable;
 };
 
@@ -92,12 +92,12 @@ Wishes Overridden(Wishes wishes, const apis::EnrolmentAnnotations& annotations) 
   return wishes;
 }
 
-// Only of the object's own notes, so that a namespace's fault is told once.
+// Only of the object's own annotations, so that a namespace's fault is told once.
 void AddFaults(const Wishes& wishes, const apis::EnrolmentAnnotations& own,
-               const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& decision) {
+               const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
   for (const auto& [key, status] : wishes.unreadable) {
     if (!own.contains(key)) continue;
-    decision.faults.push_back(
+    plan.faults.push_back(
         {workload, key == apis::kModeLabel ? "UnknownMode" : "BadAnnotation",
          absl::StrCat(key, ": ", status.message(), "; no pod is changed until that is mended")});
   }
@@ -145,10 +145,10 @@ bool CanBeEnrolled(const v1::Workload& workload) {
 
 // `stored` is null if there is no VPA of the wanted name.
 void BringInStep(v1::SizingPolicy wanted, const v1::SizingPolicy* stored,
-                 const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& decision) {
+                 const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
   if (stored != nullptr) {
     if (!stored->enrolled()) {
-      return decision.faults.push_back(
+      return plan.faults.push_back(
           {workload, "NameTaken",
            absl::StrCat("not enrolled: VerticalPodAutoscaler ", stored->meta().name(),
                         " exists, and is not Snug's")});
@@ -156,7 +156,7 @@ void BringInStep(v1::SizingPolicy wanted, const v1::SizingPolicy* stored,
     if (IsInStep(*stored, wanted)) return;
     *wanted.mutable_meta() = stored->meta();
   }
-  decision.write.push_back({std::move(wanted), workload->meta().uid()});
+  plan.write.push_back({std::move(wanted), workload->meta().uid()});
 }
 
 }  // namespace
@@ -171,13 +171,13 @@ EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Worklo
       governed_by_others.emplace(policy->target().kind(), policy->target().name());
   }
 
-  EnrolmentPlan decision;
+  EnrolmentPlan plan;
   const Wishes of_namespace = Overridden({}, ns.enrolment());
-  AddFaults(of_namespace, ns.enrolment(), nullptr, decision);
+  AddFaults(of_namespace, ns.enrolment(), nullptr, plan);
   for (const auto& workload : workloads) {
     if (!CanBeEnrolled(*workload)) continue;
     const Wishes wishes = Overridden(of_namespace, workload->enrolment());
-    AddFaults(wishes, workload->enrolment(), workload, decision);
+    AddFaults(wishes, workload->enrolment(), workload, plan);
     const v1::ObjectRef& owner = workload->meta().controller();
     if ((!wishes.mode && !wishes.unreadable.contains(apis::kModeLabel)) ||
         governed_by_others.contains({workload->kind(), workload->meta().name()}) ||
@@ -188,12 +188,12 @@ EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Worklo
     const auto stored = unclaimed.extract(wanted.meta().name());
     // A mistyped mode keeps what is there learning, and enrols nothing new.
     if (!stored && !wishes.mode) continue;
-    BringInStep(std::move(wanted), stored ? stored.mapped().get() : nullptr, workload, decision);
+    BringInStep(std::move(wanted), stored ? stored.mapped().get() : nullptr, workload, plan);
   }
   for (const auto& [name, policy] : unclaimed) {
-    if (policy->enrolled() && !policy->meta().deleting()) decision.remove.push_back(policy);
+    if (policy->enrolled() && !policy->meta().deleting()) plan.remove.push_back(policy);
   }
-  return decision;
+  return plan;
 }
 
 v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& workload) {

@@ -48,8 +48,8 @@ class HeadroomView {
   // replaces.
   void Reserve(const v1::Pod& planned);
   void Release(const ObjectKey& pod);
-  // The resize got no answer, so it may have happened. The pod is free for another try, but its
-  // room counts whatever becomes of that.
+  // The resize got no answer, so it may have happened. The pod is free for another try, but the
+  // headroom that it took counts whatever becomes of that.
   void ReleaseUnanswered(const ObjectKey& pod);
   bool IsReserved(const v1::Pod& pod) const;
 
