@@ -40,7 +40,7 @@ class ClusterView {
             apis::kLimitRange.Id(), [this](const ObjectKey& key) { listener_({.ns = key.ns}); })),
         hpas_(source.template Add<v1::HorizontalScaler>(apis::kHorizontalPodAutoscaler.Id(),
                                                         nullptr, notify_of_workload_)),
-        field_scalers_(source, apis::kSimpleAutoScaler.Id()),
+        field_scalers_(source, apis::kSimpleAutoScaler.Id(), Coverage::kServedNamespaces),
         records_(source.template Add<v1::SizingRecord>(apis::kSizingRecord.Id())),
         histories_(source.template Add<v1::UsageSummary>(apis::kUsageHistory.Id(), nullptr,
                                                          notify_of_workload_)),
@@ -67,7 +67,7 @@ class ClusterView {
 
   const v1::Settings& settings() const { return *settings_; }
   const PolicyView& policies() const { return policies_; }
-  const KindByNamespace<v1::FieldScaler>& field_scalers() const { return field_scalers_; }
+  const CachedKind<v1::FieldScaler>& field_scalers() const { return field_scalers_; }
   const HeadroomView& headroom() const { return headroom_; }
   HeadroomView& headroom() { return headroom_; }
 
@@ -86,7 +86,7 @@ class ClusterView {
   HeadroomView headroom_;
   const Objects<v1::LimitRange> limit_ranges_;
   const Objects<v1::HorizontalScaler> hpas_;
-  KindByNamespace<v1::FieldScaler> field_scalers_;
+  CachedKind<v1::FieldScaler> field_scalers_;
   const Objects<v1::SizingRecord> records_;
   const Objects<v1::UsageSummary> histories_;
   const Objects<v1::Namespace> namespaces_;

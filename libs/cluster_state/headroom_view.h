@@ -25,10 +25,10 @@ class HeadroomView {
                                              Recount(key);
                                            })),
         resource_quotas_(source.template Add<v1::ResourceQuota>(apis::kResourceQuota.Id())),
-        nodes_(source, apis::kNode.Id()),
-        daemon_sets_(source, apis::FindWorkloadKind("DaemonSet")->Id()) {
+        nodes_(source, apis::kNode.Id(), Coverage::kCluster),
+        daemon_sets_(source, apis::FindWorkloadKind("DaemonSet")->Id(), Coverage::kCluster) {
     for (const apis::Kind& kind : apis::kElasticQuotas)
-      elastic_quotas_.emplace_back(source, kind.Id());
+      elastic_quotas_.emplace_back(source, kind.Id(), Coverage::kCluster);
   }
 
   planner::Ceilings CeilingsFor(const planner::Growth& growth, const v1::ObjectRef& workload) const;
@@ -72,9 +72,9 @@ class HeadroomView {
   const ResourceList largest_node_;
   const Objects<v1::Pod> pods_;
   const Objects<v1::ResourceQuota> resource_quotas_;
-  WholeKind<v1::Node> nodes_;
-  WholeKind<v1::Workload> daemon_sets_;
-  std::list<WholeKind<v1::ElasticQuota>> elastic_quotas_;
+  CachedKind<v1::Node> nodes_;
+  CachedKind<v1::Workload> daemon_sets_;
+  std::list<CachedKind<v1::ElasticQuota>> elastic_quotas_;
 
   mutable Mutex mutex_;
   std::map<ObjectKey, Reservation> reservations_ ABSL_GUARDED_BY(mutex_);

@@ -120,7 +120,8 @@ TEST_F(HeadroomViewTest, AWorkloadsShareCountsThePodsOfEachOfItsControllers) {
 }
 
 TEST_F(HeadroomViewTest, AKeptListFollowsItsNamespace) {
-  const cluster_state::KindByNamespace<v1::Pod> pods(listing, apis::kPod.Id());
+  const cluster_state::CachedKind<v1::Pod> pods(listing, apis::kPod.Id(),
+                                                cluster_state::Coverage::kServedNamespaces);
   EXPECT_THAT(pods.In("shop"), IsEmpty());
   for (const size_t count : {1U, 2U}) {
     PutPod(absl::StrCat(count), {});

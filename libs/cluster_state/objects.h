@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -60,57 +61,48 @@ class Objects {
   std::function<std::vector<ObjectKey>(const std::string&, const Links&)> linked_;
 };
 
-// A kind that plans read whole, and that changes less often than that. Thread-safe.
+// Which objects of a kind a replica needs: all, or those in the namespaces that it serves.
+enum class Coverage : uint8_t { kCluster, kServedNamespaces };
+
+// Keeps the lists of a kind that is listed more often than it changes. Thread-safe.
 template <typename T>
-class WholeKind {
+class CachedKind {
  public:
   using List = std::vector<std::shared_ptr<const T>>;
 
   template <typename Source>
-  WholeKind(Source& source, const std::string& kind)
-      : objects_(source.template AddWhole<T>(kind, [this](const ObjectKey&) {
-          const MutexLock lock(mutex_);
-          all_.reset();
-        })) {}
+  CachedKind(Source& source, const std::string& kind, Coverage coverage)
+      : objects_(coverage == Coverage::kCluster
+                     ? source.template AddWhole<T>(kind, std::bind_front(&CachedKind::Forget, this))
+                     : source.template Add<T>(kind, std::bind_front(&CachedKind::Forget, this))) {}
 
   const Objects<T>& objects() const { return objects_; }
+
   std::shared_ptr<const List> All() const {
     const MutexLock lock(mutex_);
     if (!all_) all_ = std::make_shared<List>(objects_.ListAll());
     return all_;
   }
 
- private:
-  const Objects<T> objects_;
-  mutable Mutex mutex_;
-  mutable std::shared_ptr<const List> all_ ABSL_GUARDED_BY(mutex_);
-};
-
-// The same for a kind that is read a namespace at a time.
-template <typename T>
-class KindByNamespace {
- public:
-  using List = std::vector<std::shared_ptr<const T>>;
-
-  template <typename Source>
-  KindByNamespace(Source& source, const std::string& kind)
-      : objects_(source.template Add<T>(kind, [this](const ObjectKey& key) {
-          const MutexLock lock(mutex_);
-          lists_.erase(key.ns);
-        })) {}
-
   List In(const std::string& ns) const {
     const MutexLock lock(mutex_);
-    if (const auto kept = lists_.find(ns); kept != lists_.end()) return kept->second;
+    if (const auto kept = by_namespace_.find(ns); kept != by_namespace_.end()) return kept->second;
     List list = objects_.List(ns);
-    if (!list.empty()) lists_[ns] = list;
+    if (!list.empty()) by_namespace_[ns] = list;
     return list;
   }
 
  private:
+  void Forget(const ObjectKey& changed) {
+    const MutexLock lock(mutex_);
+    all_.reset();
+    by_namespace_.erase(changed.ns);
+  }
+
   const Objects<T> objects_;
   mutable Mutex mutex_;
-  mutable std::map<std::string, List> lists_ ABSL_GUARDED_BY(mutex_);
+  mutable std::shared_ptr<const List> all_ ABSL_GUARDED_BY(mutex_);
+  mutable std::map<std::string, List> by_namespace_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::cluster_state
