@@ -143,6 +143,44 @@ TEST_F(EvictionTest, ACustomKindIsReadThroughItsScaleSubresource) {
   EXPECT_THAT(Sizes(), SizeIs(3));
 }
 
+TEST_F(EvictionTest, ACustomKindIsNotTakenForTheBuiltInOneOfItsName) {
+  cluster.Kubectl({"apply", "-f", "-"},
+                  R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+      "metadata": {"name": "statefulsets.example.com"}, "spec": {"group": "example.com", "scope": "Namespaced",
+      "names": {"kind": "StatefulSet", "plural": "statefulsets"}, "versions": [{"name": "v1", "served": true, "storage": true,
+        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+        "subresources": {"scale": {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas", "labelSelectorPath": ".spec.selector"}}}]}})");
+  cluster.Kubectl({"wait", "--for=condition=Established", "crd/statefulsets.example.com"});
+  Apply(
+      R"({"apiVersion": "example.com/v1", "kind": "StatefulSet", "metadata": {"name": "web"}, "spec": {"replicas": 1, "selector": "role=custom"}})");
+  const auto pod_spec = [](const char* used_cpu) {
+    return absl::Substitute(
+        R"("annotations": {"sandbox.snug.dev/usage": "{\"app\": {\"cpu\": \"$0\", \"memory\": \"400Mi\"}}"}},
+        "spec": {"containers": [{"name": "app", "image": "none", "resources": {"requests": {"cpu": "1", "memory": "1Gi"}}}]})",
+        used_cpu);
+  };
+  Apply(absl::Substitute(
+      R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "custom", "labels": {"role": "custom"},
+      "ownerReferences": [{"apiVersion": "example.com/v1", "kind": "StatefulSet", "name": "web", "uid": "$0", "controller": true}], $1})",
+      Get("/apis/example.com/v1", "statefulsets/web")["metadata"]["uid"].String(),
+      pod_spec("237m")));
+  Apply(absl::Substitute(
+      R"({"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "web", "labels": {"snug.dev/mode": "recommend"}},
+      "spec": {"selector": {"matchLabels": {"role": "built-in"}}, "template": {"metadata": {"labels": {"role": "built-in"}, $0}}})",
+      pod_spec("900m")));
+  Apply(Vpa{.target = R"("apiVersion": "example.com/v1", "kind": "StatefulSet")"}.Manifest());
+
+  // The built-in one is enrolled all the same, in a mode that leaves its pod alone.
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("296m/511772986", "1/1Gi"));
+  ASSERT_EVENTUALLY(Target("snug-statefulset-web"), testing::MatchesRegex("1[0-9]{3}m/511772986"));
+  ASSERT_EVENTUALLY(
+      Kubectl({"get", "usagehistories", "-o=name"}),
+      AllOf(HasSubstr("/statefulset-web\n"), HasSubstr("/statefulset.example.com-web\n")));
+  EXPECT_THAT(ConditionOf(Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/web"),
+                          "ConfigUnsupported"),
+              testing::Not(HasSubstr("True")));
+}
+
 TEST_F(EvictionTest, TheWebhookDeniesAnInvalidVpaAndFillsInTheMode) {
   const auto create = [&](const std::string& where, const std::string& more) {
     return cluster.client().Fetch(

@@ -39,6 +39,7 @@ v1::PolicyStatus StatusFrom(const v1::UsageSummary& history) {
 v1::SizingPolicy RulesFor(const Workload& workload, const ClusterSnapshot& snapshot) {
   if (workload.policy) return *workload.policy;
   v1::Workload object = workload.object ? *workload.object : v1::Workload();
+  object.set_group(workload.ref.group());
   object.set_kind(workload.ref.kind());
   object.mutable_meta()->set_namespace_(workload.ns);
   object.mutable_meta()->set_name(workload.ref.name());

@@ -19,18 +19,20 @@
 #include "libs/base/status.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/workloads/stored_names.h"
 
 namespace snug::cli {
 namespace {
 
 using KindAndName = std::pair<std::string, std::string>;
 
-KindAndName PairOf(const v1::ObjectRef& ref) { return {ref.kind(), ref.name()}; }
+KindAndName PairOf(const v1::ObjectRef& ref) { return {workloads::QualifiedKind(ref), ref.name()}; }
 
 // A static pod's mirror belongs to its node.
 bool Counts(const v1::Pod& pod) {
-  return pod.meta().controller().kind() != "Node" && !pod.meta().deleting() &&
-         pod.phase() != v1::POD_PHASE_FINISHED;
+  const v1::ObjectRef& owner = pod.meta().controller();
+  const bool is_mirror = owner.group().empty() && owner.kind() == apis::kNode.name;
+  return !is_mirror && !pod.meta().deleting() && pod.phase() != v1::POD_PHASE_FINISHED;
 }
 
 }  // namespace
@@ -72,17 +74,17 @@ absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
   if (is(apis::kElasticQuotas[0])) return put(apis::ElasticQuotaFromJson(object));
   if (is(apis::kNode)) return put(apis::NodeFromJson(object));
   if (is(apis::kNamespace)) return put(apis::NamespaceFromJson(object));
-  return AddWorkload(kind, object);
+  const workloads::WorkloadKind* workload_kind = workloads::FindKind(kind.Group(), kind.name);
+  if (workload_kind == nullptr) return Invalid("a snapshot holds no ", kind.plural);
+  return AddWorkload(*workload_kind, object);
 }
 
-absl::Status ClusterSnapshot::AddWorkload(const apis::Kind& kind, Json object) {
-  SNUG_ASSIGN_OR_RETURN(v1::Workload workload, apis::WorkloadFromJson(kind.name, object));
-  const Json spec = kind.name == "CronJob" ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
-  if (!workloads::IsBuiltInKind(workload.meta().controller().kind())) {
-    SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(spec["template"]));
+absl::Status ClusterSnapshot::AddWorkload(const workloads::WorkloadKind& kind, Json object) {
+  SNUG_ASSIGN_OR_RETURN(v1::Workload workload, workloads::FromJson(kind, object));
+  if (!workloads::IsBuiltIn(workload.meta().controller())) {
+    SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(PodTemplateOf(kind, object)));
     pod.mutable_meta()->set_namespace_(workload.meta().namespace_());
-    *pod.mutable_meta()->mutable_controller() =
-        workloads::Ref(workload.kind(), workload.meta().name());
+    *pod.mutable_meta()->mutable_controller() = workloads::RefOf(workload);
     Manifest& manifest = manifests_[workload.meta().uid()];
     manifest.pod_template = std::make_shared<v1::Pod>(std::move(pod));
     apis::ReadLabels(object, manifest.labels);
@@ -99,7 +101,7 @@ void ClusterSnapshot::ForgetPods() {
 void ClusterSnapshot::ReplaceHistories(std::vector<v1::UsageSummary> histories) {
   listing_.Clear(apis::kUsageHistory.Id());
   for (v1::UsageSummary& history : histories) {
-    history.mutable_meta()->set_name(apis::UsageHistoryName(history.target()));
+    history.mutable_meta()->set_name(workloads::StoredName(apis::kUsageHistory, history.target()));
     listing_.Put(apis::kUsageHistory.Id(), std::move(history));
   }
   histories_replaced_ = true;
@@ -119,32 +121,38 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
   std::map<KindAndName, PolicyList> by_target;
   for (const Policy& policy : policies) by_target[PairOf(policy->target())].push_back(policy);
   // An operator's StatefulSet is a workload in its own right, unless a policy says otherwise.
-  const auto yields_to = [&](const std::string& kind, const v1::ObjectRef& custom_owner) {
+  const auto yields_to = [&](const v1::ObjectRef& owned, const v1::ObjectRef& custom_owner) {
     return !custom_owner.kind().empty() &&
-           (kind == "ReplicaSet" || by_target.contains(PairOf(custom_owner)));
+           (Is(owned, workloads::kReplicaSet) || by_target.contains(PairOf(custom_owner)));
   };
 
   std::map<KindAndName, Workload> found;
   for (const auto& object : view_.policies().AllWorkloadsIn(ns)) {
+    const v1::ObjectRef ref = workloads::RefOf(*object);
     const auto manifest = manifests_.find(object->meta().uid());
-    if (manifest == manifests_.end() || yields_to(object->kind(), object->meta().controller()))
-      continue;
-    Workload& workload = found[{object->kind(), object->meta().name()}];
+    if (manifest == manifests_.end() || yields_to(ref, object->meta().controller())) continue;
+    Workload& workload = found[PairOf(ref)];
+    workload.ref = ref;
     workload.object = object;
     workload.pod_template = manifest->second.pod_template;
   }
   for (const auto& pod : pods_.List(ns)) {
     const std::vector<v1::ObjectRef> targets = workloads::TargetsOf(pod->meta(), lookup);
     if (targets.empty() || !Counts(*pod)) continue;
-    const bool to_owner = yields_to(targets.front().kind(), targets.back());
-    found[PairOf(to_owner ? targets.back() : targets.front())].pods.push_back(pod);
+    const v1::ObjectRef& ref =
+        yields_to(targets.front(), targets.back()) ? targets.back() : targets.front();
+    Workload& workload = found[PairOf(ref)];
+    workload.ref = ref;
+    workload.pods.push_back(pod);
   }
 
   for (auto& [key, workload] : found) {
-    if (key.first == "Job" && workload.pods.empty()) continue;
+    if (Is(workload.ref, workloads::kJob) && workload.pods.empty()) continue;
     workload.ns = ns;
-    workload.ref = workloads::Ref(key.first, key.second);
     workload.policies = by_target[key];
+    std::erase_if(workload.policies, [&ref = workload.ref](const Policy& policy) {
+      return !workloads::Targets(*policy, ref);
+    });
     if (!workload.pods.empty()) {
       workload.policy = workloads::GoverningPolicy(workload.pods.front()->meta(), policies, lookup);
     } else if (!workload.policies.empty()) {

@@ -28,7 +28,7 @@ struct Workload {
   Policy policy;
   PolicyList policies;
 
-  Name name() const { return {ref.kind(), ref.name()}; }
+  Name name() const { return Name::Of(ref); }
 };
 
 // A namespace or the cluster at one moment, and the decisions that the scaler would make for it.
@@ -73,7 +73,7 @@ class ClusterSnapshot {
     std::shared_ptr<const v1::Pod> pod_template;
   };
 
-  absl::Status AddWorkload(const apis::Kind& kind, Json object);
+  absl::Status AddWorkload(const workloads::WorkloadKind& kind, Json object);
   void AddWorkloadsIn(const std::string& ns, std::vector<Workload>& workloads) const;
 
   const Installation installation_;

@@ -36,7 +36,7 @@ class ClusterSnapshotTest : public testing::Test {
                                      ns, ++pods_, kind, nlohmann::json(name).dump(), kOneCore));
   }
   void AddCronJob(const std::string& resources) {
-    Add(*apis::FindWorkloadKind("CronJob"),
+    Add(workloads::kCronJob,
         absl::Substitute(
             R"({"metadata": {"namespace": "shop", "name": "web"}, "spec": {"jobTemplate": {"spec": {
             "template": {"spec": {"containers": [{"name": "app", "resources": $0}]}}}}}})",
@@ -87,6 +87,31 @@ TEST_F(ClusterSnapshotTest, BesideAnotherAutoscalerBothSetsOfAdviceAreShown) {
   EXPECT_THAT(
       Text(),
       ContainsRegex("rollout/web +2 +1/1Gi +- +250m/2Gi +3/3Gi +1500m/0 +0/2Gi +4d +DryRun\n"));
+}
+
+TEST_F(ClusterSnapshotTest, ANamesakeIsAWorkloadOfItsOwn) {
+  AddCronJob(kOneCore);
+  AddHistory("cronjob");
+  Add(apis::kPod, R"({"metadata": {"namespace": "shop", "name": "theirs", "ownerReferences": [
+      {"apiVersion": "example.com/v1", "kind": "CronJob", "name": "web", "controller": true}]},
+      "spec": {"containers": [{"name": "app"}]}})");
+  const std::vector<cli::Workload> found = ClusterSnapshot().Workloads();
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_EQ(found[0].name().ToString(), "cronjob/web");
+  EXPECT_THAT(found[0].pods, testing::IsEmpty());
+  EXPECT_EQ(found[1].name().ToString(), "cronjob.example.com/web");
+  EXPECT_EQ(ClusterSnapshot().view().HistoryOf("shop", found[1].ref), nullptr);
+
+  for (const auto& [typed, built_in] : {std::pair("cj/web", true),
+                                        {"cronjobs.batch/web", true},
+                                        {"cronjobs.v1.batch/web", true},
+                                        {"cronjob.example.com/web", false},
+                                        {"cronjobs.v1beta1.example.com/web", false}}) {
+    const cli::Name name = Must(cli::ParseName(typed));
+    EXPECT_EQ(name.Is(found[0].ref), built_in) << typed;
+    EXPECT_EQ(name.Is(found[1].ref), !built_in) << typed;
+  }
+  EXPECT_EQ(cli::FindKind("cronjobs.example.com"), nullptr);
 }
 
 TEST_F(ClusterSnapshotTest, NamesStayTextInEveryFormat) {

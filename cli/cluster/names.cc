@@ -2,37 +2,61 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include "cli/commands/commands.h"
 #include "libs/base/status.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::cli {
+namespace {
 
-bool Name::Is(const std::string& other_kind, const std::string& other_name) const {
-  return name == other_name && (absl::EqualsIgnoreCase(kind, other_kind) ||
-                                absl::EqualsIgnoreCase(kind, other_kind + "s"));
+struct TypedKind {
+  std::string kind;
+  std::string group;
+};
+
+// kubectl takes KIND, KIND.GROUP and KIND.VERSION.GROUP.
+TypedKind Split(absl::string_view typed) {
+  std::vector<std::string> parts = absl::StrSplit(typed, '.');
+  const bool has_version = parts.size() > 1 && parts[1].size() > 1 && parts[1][0] == 'v' &&
+                           absl::ascii_isdigit(static_cast<unsigned char>(parts[1][1]));
+  return {parts[0], absl::AsciiStrToLower(
+                        absl::StrJoin(parts.begin() + (has_version ? 2 : 1), parts.end(), "."))};
 }
 
-std::string Name::ToString() const { return absl::StrCat(absl::AsciiStrToLower(kind), "/", name); }
+bool Spells(absl::string_view typed, const apis::Kind& kind, absl::string_view short_name) {
+  return absl::EqualsIgnoreCase(typed, short_name) || absl::EqualsIgnoreCase(typed, kind.name) ||
+         absl::EqualsIgnoreCase(typed, kind.plural);
+}
+
+std::string KindForKubectl(const Name& name) {
+  return absl::AsciiStrToLower(workloads::QualifiedKind(name.ToRef()));
+}
+
+}  // namespace
+
+v1::ObjectRef Name::ToRef() const { return workloads::Ref(kind, name, group); }
+
+bool Name::Is(const v1::ObjectRef& other) const {
+  return (absl::EqualsIgnoreCase(kind, other.kind()) ||
+          absl::EqualsIgnoreCase(kind, other.kind() + "s")) &&
+         workloads::IsSame(workloads::Ref(other.kind(), name, group), other);
+}
+
+std::string Name::ToString() const { return absl::StrCat(KindForKubectl(*this), "/", name); }
 
 const apis::Kind* FindKind(absl::string_view typed) {
-  const std::pair<absl::string_view, const apis::Kind*> kinds[] = {
-      {"deploy", apis::FindWorkloadKind("Deployment")},
-      {"rs", apis::FindWorkloadKind("ReplicaSet")},
-      {"sts", apis::FindWorkloadKind("StatefulSet")},
-      {"ds", apis::FindWorkloadKind("DaemonSet")},
-      {"job", apis::FindWorkloadKind("Job")},
-      {"cj", apis::FindWorkloadKind("CronJob")},
-      {"rc", apis::FindWorkloadKind("ReplicationController")},
-      {"po", &apis::kPod},
-      {"ns", &apis::kNamespace},
-      {"vpa", &apis::kVerticalPodAutoscaler}};
-  typed = typed.substr(0, typed.find('.'));
-  for (const auto& [short_name, kind] : kinds) {
-    for (const absl::string_view spelling : {short_name, kind->name, kind->plural}) {
-      if (absl::EqualsIgnoreCase(typed, spelling)) return kind;
-    }
+  const TypedKind parts = Split(typed);
+  for (const workloads::WorkloadKind& kind : workloads::kKinds) {
+    if (Spells(parts.kind, kind, kind.short_name))
+      return workloads::FindKind(parts.group, kind.name);
+  }
+  for (const auto& [short_name, kind] : {std::pair("po", &apis::kPod),
+                                         {"ns", &apis::kNamespace},
+                                         {"vpa", &apis::kVerticalPodAutoscaler}}) {
+    if (Spells(parts.kind, *kind, short_name)) return kind;
   }
   return nullptr;
 }
@@ -41,10 +65,12 @@ absl::StatusOr<Name> ParseName(const std::string& text) {
   const std::vector<std::string> parts = absl::StrSplit(text, '/');
   if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
     return Misuse(absl::StrCat("\"", text, "\" is not KIND/NAME, such as deployment/web"));
-  const apis::Kind* known = FindKind(parts[0]);
-  return Name{
-      .kind = known == nullptr ? parts[0].substr(0, parts[0].find('.')) : std::string(known->name),
-      .name = parts[1]};
+  const TypedKind typed = Split(parts[0]);
+  // A namesake is spelt as the built-in kind is.
+  const apis::Kind* known = FindKind(typed.kind);
+  return Name{.kind = known == nullptr ? typed.kind : std::string(known->name),
+              .name = parts[1],
+              .group = typed.group};
 }
 
 absl::StatusOr<std::vector<Name>> ParseNames(const std::vector<std::string>& words) {
@@ -62,9 +88,9 @@ absl::StatusOr<std::vector<Name>> ParseNames(const std::vector<std::string>& wor
 }
 
 absl::Status NoSuch(const Name& name, const std::string& ns) {
-  return absl::NotFoundError(absl::StrCat(
-      "there is no ", name.ToString(), ns.empty() ? "" : " in namespace ", ns,
-      "; see `kubectl get ", absl::AsciiStrToLower(name.kind), ns.empty() ? "" : " -n ", ns, "`"));
+  return absl::NotFoundError(
+      absl::StrCat("there is no ", name.ToString(), ns.empty() ? "" : " in namespace ", ns,
+                   "; see `kubectl get ", KindForKubectl(name), ns.empty() ? "" : " -n ", ns, "`"));
 }
 
 absl::Status NoneLabelled(const std::string& selector) {

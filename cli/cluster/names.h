@@ -6,6 +6,7 @@
 #include <absl/status/statusor.h>
 
 #include "libs/apis/kinds.h"
+#include "snug/v1/meta.pb.h"
 
 // Objects as kubectl's users name them.
 namespace snug::cli {
@@ -14,10 +15,15 @@ struct Name {
   // As Kubernetes spells it, or as it was typed if it is a custom kind.
   std::string kind;
   std::string name;
+  // Empty if none was typed.
+  std::string group;
+
+  static Name Of(const v1::ObjectRef& ref) { return {ref.kind(), ref.name(), ref.group()}; }
+  v1::ObjectRef ToRef() const;
 
   // Also if the kind was typed in the plural, or in another case.
-  bool Is(const std::string& other_kind, const std::string& other_name) const;
-  // "deployment/web".
+  bool Is(const v1::ObjectRef& other) const;
+  // "deployment/web", or "statefulset.apps.kruise.io/db" for a namesake of a built-in kind.
   std::string ToString() const;
 };
 

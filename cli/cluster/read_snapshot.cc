@@ -19,7 +19,7 @@ class Reader {
     shows_progress_ = true;
     SNUG_RETURN_IF_ERROR(ReadNamespaces());
     SNUG_RETURN_IF_ERROR(ReadPods());
-    for (const apis::Kind& kind : apis::kWorkloads) SNUG_RETURN_IF_ERROR(Read(kind, ns_));
+    for (const apis::Kind& kind : workloads::kKinds) SNUG_RETURN_IF_ERROR(Read(kind, ns_));
     SNUG_RETURN_IF_ERROR(ReadVpas());
     for (const apis::Kind& kind :
          {apis::kUsageHistory, apis::kKatalystVpa, apis::kSizingRecord, apis::kSimpleAutoScaler,
@@ -29,7 +29,7 @@ class Reader {
     // The headroom of one namespace depends on these of all.
     SNUG_RETURN_IF_ERROR(IfAllowed(apis::kNode, Read(apis::kNode, "")));
     for (const apis::Kind& kind : apis::kElasticQuotas) SNUG_RETURN_IF_ERROR(ReadWhole(kind));
-    if (!ns_.empty()) SNUG_RETURN_IF_ERROR(ReadWhole(*apis::FindWorkloadKind("DaemonSet")));
+    if (!ns_.empty()) SNUG_RETURN_IF_ERROR(ReadWhole(workloads::kDaemonSet));
     if (!forbidden_.empty()) {
       session_.Note(absl::StrCat("you may not list all ", absl::StrJoin(forbidden_, ", "),
                                  ", so what they would change is left out"));
@@ -102,11 +102,23 @@ absl::Status WhyNoWorkload(const Name& name, const std::string& ns,
   if ((name.kind == apis::kPod.name && snapshot.FindPod({ns, name.name})) ||
       (name.kind == apis::kVerticalPodAutoscaler.name && policies.vpas().Find({ns, name.name})))
     return Invalid(name.ToString(), " belongs to no workload that runs; see `kubectl snug report`");
-  const auto object = policies.WorkloadsIn(ns)(workloads::Ref(name.kind, name.name));
+  const auto object = policies.WorkloadsIn(ns)(name.ToRef());
   if (!object) return NoSuch(name, ns);
   if (!object->meta().has_controller())
     return Invalid(name.ToString(), " has no pod that runs; see `kubectl snug report`");
-  return NotTopMost(name, {object->meta().controller().kind(), object->meta().controller().name()});
+  return NotTopMost(name, Name::Of(object->meta().controller()));
+}
+
+// Without a group, "sts/db" means the built-in workload, and a namesake only if there is none.
+void ResolveGroup(Name& name, const std::string& ns, const std::vector<Workload>& all) {
+  if (!name.group.empty()) return;
+  std::set<std::string> groups;
+  for (const Workload& each : all) {
+    if ((ns.empty() || each.ns == ns) && each.ref.kind() == name.kind &&
+        each.ref.name() == name.name)
+      groups.insert(workloads::NamesakeGroup(each.ref));
+  }
+  if (!groups.empty()) name.group = *groups.begin();
 }
 
 }  // namespace
@@ -133,7 +145,7 @@ bool IsNamed(const Workload& workload, const Name& name) {
   if (name.kind == apis::kPod.name) return absl::c_any_of(workload.pods, has_name);
   if (name.kind == apis::kVerticalPodAutoscaler.name)
     return absl::c_any_of(workload.policies, has_name);
-  return name.Is(workload.ref.kind(), workload.ref.name());
+  return name.Is(workload.ref);
 }
 
 absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods) {
@@ -144,7 +156,9 @@ absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods) {
   SNUG_ASSIGN_OR_RETURN(choice.snapshot, ReadSnapshot(session, ns));
   // The flag has been checked, and only an empty one is no selector.
   const Selector selector = ParseSelector(session.options().selector).value_or(Selector());
-  for (Workload& workload : choice.snapshot->Workloads()) {
+  std::vector<Workload> all = choice.snapshot->Workloads();
+  for (Name& name : choice.names) ResolveGroup(name, ns, all);
+  for (Workload& workload : all) {
     const bool named = absl::c_any_of(choice.names, std::bind_front(IsNamed, std::cref(workload)));
     if ((ns.empty() || workload.ns == ns) && (choice.names.empty() || named) &&
         MeetsAll(choice.snapshot->LabelsOf(workload), selector))

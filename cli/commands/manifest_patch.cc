@@ -1,5 +1,6 @@
 #include "cli/commands/manifest_patch.h"
 
+#include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/cluster/advice.h"
@@ -62,19 +63,19 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
 }
 
 Document ToDocument(const ManifestPatch& patch) {
-  Document document = {
-      {"apiVersion", std::string(apis::FindWorkloadKind(patch.workload.kind)->api_version)},
-      {"kind", patch.workload.kind},
-      {"metadata", {{"name", patch.workload.name}, {"namespace", patch.ns}}}};
-  Document& spec =
-      patch.workload.kind == "CronJob" ? document["spec"]["jobTemplate"]["spec"] : document["spec"];
+  const workloads::WorkloadKind& kind = *workloads::FindKind(patch.workload.ToRef());
+  Document document = {{"apiVersion", std::string(kind.api_version)},
+                       {"kind", patch.workload.kind},
+                       {"metadata", {{"name", patch.workload.name}, {"namespace", patch.ns}}}};
+  Document& spec = document[Document::json_pointer(
+      absl::StrCat("/", absl::StrReplaceAll(kind.template_path, {{".", "/"}}), "/spec"))];
   for (const ManifestPatch::Container& container : patch.containers) {
     Document entry = {{"name", container.name}};
     for (const auto& [name, quantity] : FromProto(container.resources.requests()))
       entry["resources"]["requests"][name] = quantity.ToString();
     for (const auto& [name, quantity] : FromProto(container.resources.limits()))
       entry["resources"]["limits"][name] = quantity.ToString();
-    spec["template"]["spec"][container.is_init ? "initContainers" : "containers"].push_back(entry);
+    spec[container.is_init ? "initContainers" : "containers"].push_back(entry);
   }
   return document;
 }

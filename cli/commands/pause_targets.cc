@@ -12,33 +12,31 @@ namespace {
 
 constexpr const apis::Kind& kVpa = apis::kVerticalPodAutoscaler;
 
-Name TargetOf(Json vpa) {
-  return {vpa["spec"]["targetRef"]["kind"].String(), vpa["spec"]["targetRef"]["name"].String()};
-}
+v1::ObjectRef TargetOf(Json vpa) { return apis::ReadRef(vpa["spec"]["targetRef"]); }
 
 PauseTarget PauseTargetOf(const apis::Kind& kind, Json object) {
   const v1::ObjectMeta meta = apis::ReadMeta(object);
-  const Name name{std::string(kind.name), meta.name()};
+  const Name name = Name::Of(workloads::Ref(kind, meta.name()));
   const bool is_namespace = kind.name == apis::kNamespace.name;
   PauseTarget found{name.ToString(), kind.Path(KeyOf(meta)),
                     is_namespace ? meta.name() : meta.namespace_()};
-  if (!is_namespace) found.below = kind.name == kVpa.name ? TargetOf(object) : name;
+  if (!is_namespace) found.below = kind.name == kVpa.name ? Name::Of(TargetOf(object)) : name;
   return found;
 }
 
 // The scaler looks only at the top of a chain of built-in controllers.
 bool IsTopMost(const apis::Kind& kind, const v1::ObjectMeta& meta) {
   if (kind.name == apis::kPod.name || kind.name == kVpa.name) return true;
-  return kind.name == "ReplicaSet" ? !meta.has_controller()
-                                   : !workloads::IsBuiltInKind(meta.controller().kind());
+  return Is(workloads::Ref(kind, meta.name()), workloads::kReplicaSet)
+             ? !meta.has_controller()
+             : !workloads::IsBuiltIn(meta.controller());
 }
 
 // Snug may be unable to read a custom workload, but always reads its VPAs.
 absl::Status AddCustom(Session& session, const Name& name, PauseTargets& targets) {
   const size_t before = targets.size();
   SNUG_RETURN_IF_ERROR(session.List(kVpa, session.ns(), [&](Json vpa) {
-    const Name target = TargetOf(vpa);
-    if (name.Is(target.kind, target.name)) targets.push_back(PauseTargetOf(kVpa, vpa));
+    if (name.Is(TargetOf(vpa))) targets.push_back(PauseTargetOf(kVpa, vpa));
   }));
   if (targets.size() > before) return absl::OkStatus();
   return absl::NotFoundError(absl::StrCat("no VerticalPodAutoscaler targets ", name.ToString(),
@@ -46,15 +44,14 @@ absl::Status AddCustom(Session& session, const Name& name, PauseTargets& targets
 }
 
 absl::Status AddNamed(Session& session, const Name& name, PauseTargets& targets) {
-  const apis::Kind* kind = FindKind(name.kind);
+  const apis::Kind* kind = FindKind(name.kind + "." + name.group);
   if (kind == nullptr) return AddCustom(session, name, targets);
   const std::string ns = kind->name == apis::kNamespace.name ? "" : session.ns();
   SNUG_ASSIGN_OR_RETURN(const JsonDocument object,
                         session.GetIfExists(kind->Path({ns, name.name})));
   if (!object.root()) return NoSuch(name, ns);
   const v1::ObjectMeta meta = apis::ReadMeta(object.root());
-  if (!IsTopMost(*kind, meta))
-    return NotTopMost(name, {meta.controller().kind(), meta.controller().name()});
+  if (!IsTopMost(*kind, meta)) return NotTopMost(name, Name::Of(meta.controller()));
   targets.push_back(PauseTargetOf(*kind, object.root()));
   return absl::OkStatus();
 }
@@ -62,7 +59,7 @@ absl::Status AddNamed(Session& session, const Name& name, PauseTargets& targets)
 absl::StatusOr<PauseTargets> Selected(Session& session) {
   const std::string& selector = session.options().selector;
   PauseTargets targets;
-  for (const apis::Kind& kind : apis::kWorkloads) {
+  for (const apis::Kind& kind : workloads::kKinds) {
     const auto add = [&](Json object) {
       if (!IsTopMost(kind, apis::ReadMeta(object))) return;
       PauseTarget& added = targets.emplace_back(PauseTargetOf(kind, object));
@@ -78,7 +75,7 @@ bool Reaches(const PauseTarget& each, const v1::ObjectMeta& pod, const ClusterSn
   if (!each.ns.empty() && pod.namespace_() != each.ns) return false;
   if (each.below.kind == apis::kPod.name) return each.below.name == pod.name();
   return each.below.kind.empty() ||
-         workloads::BelongsTo(pod, workloads::Ref(each.below.kind, each.below.name),
+         workloads::BelongsTo(pod, each.below.ToRef(),
                               snapshot.view().policies().WorkloadsIn(each.ns));
 }
 

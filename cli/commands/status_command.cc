@@ -7,6 +7,7 @@
 #include "cli/commands/commands.h"
 #include "libs/apis/admission.h"
 #include "libs/base/status.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::cli {
 namespace {
@@ -52,8 +53,8 @@ Check FindRivals(Session& session, const Installation& installation) {
   std::vector<Rival> rivals;
   absl::Status search;
   session.terminal().Progress("Looking for other autoscalers");
-  for (const apis::Kind& kind : {*apis::FindWorkloadKind("Deployment"),
-                                 *apis::FindWorkloadKind("DaemonSet"), apis::kMutatingWebhook}) {
+  for (const apis::Kind& kind : std::initializer_list<apis::Kind>{
+           workloads::kDeployment, workloads::kDaemonSet, apis::kMutatingWebhook}) {
     search.Update(session.List(kind, "", [&](Json object) {
       if (std::optional<Rival> rival = RivalIn(kind.name, object))
         rivals.push_back(*std::move(rival));

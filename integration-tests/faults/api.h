@@ -7,10 +7,11 @@
 #include "libs/apis/kinds.h"
 #include "libs/base/object_key.h"
 #include "libs/resources/quantity.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::test {
 
-inline constexpr apis::Kind kDeployment = apis::kWorkloads[0];
+using workloads::kDeployment;
 
 // The administrator's calls, without the cost of starting kubectl. They throw on failure.
 // Thread-safe.

@@ -62,13 +62,11 @@ TEST(VpaAdmissionTest, NamesEveryBadField) {
 }
 
 TEST(ReplicasTest, ASurgeRoundsUp) {
-  const v1::Workload workload = Must(apis::WorkloadFromJson(
-      "Deployment",
+  const v1::Workload workload = Must(apis::ReplicatedFromJson(
       Parsed(R"({"spec":{"replicas":5,"strategy":{"rollingUpdate":{"maxSurge":"25%"}}}})").root()));
   EXPECT_EQ(workload.replicas(), 5);
   EXPECT_EQ(workload.surge(), 2);
-  EXPECT_THAT(ErrorOf(apis::WorkloadFromScale("Flock", Parsed("{}").root())),
-              HasSubstr("no selector"));
+  EXPECT_THAT(ErrorOf(apis::WorkloadFromScale({}, Parsed("{}").root())), HasSubstr("no selector"));
 }
 
 TEST(HpaTest, OnlyUtilisationDependsOnRequests) {
@@ -133,10 +131,6 @@ TEST(SizingRecordTest, ReadsBackWhatItWrites) {
   const v1::SizingRecord record =
       Must(apis::RecordFromJson(Parsed(R"({"spec":)" + spec + "}").root()));
   EXPECT_EQ(Parsed(apis::NewRecord(record, {}))["spec"].Dump(), spec);
-  EXPECT_EQ(apis::RecordName(record.target()), "deployment-web");
-  v1::ObjectRef longest = record.target();
-  longest.set_name(std::string(253, 'a'));
-  EXPECT_LT(apis::RecordName(longest).size(), 64);
 }
 
 }  // namespace

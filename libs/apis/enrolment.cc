@@ -4,7 +4,7 @@
 
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
-#include "libs/apis/usage_history.h"
+#include "libs/apis/stored_name.h"
 #include "libs/apis/vpa.h"
 #include "libs/base/hash.h"
 
@@ -39,7 +39,7 @@ void ReadEnrolment(Json object, EnrolmentAnnotations& annotations) {
 }
 
 std::string EnrolledVpaName(const v1::ObjectRef& target) {
-  const std::string name = "snug-" + UsageHistoryName(target);
+  const std::string name = "snug-" + StoredName(kUsageHistory, target.kind(), target.name());
   return IsObjectName(name) ? name
                             : absl::StrCat("snug-", absl::Hex(StableHash(name), absl::kZeroPad16));
 }

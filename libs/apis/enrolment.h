@@ -26,7 +26,8 @@ using EnrolmentAnnotations = google::protobuf::Map<std::string, std::string>;
 // Of a namespace or a workload.
 void ReadEnrolment(Json object, EnrolmentAnnotations& annotations);
 
-// Such as "snug-deployment-web". A copy under another name is not Snug's.
+// Such as "snug-deployment-web". A copy under another name is not Snug's. Only built-in kinds are
+// enrolled, so the name needs no group.
 std::string EnrolledVpaName(const v1::ObjectRef& target);
 
 // A new object if `policy.meta` has no UID, and else a merge patch of that version of it. With

@@ -4,6 +4,7 @@
 #include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>
 
+#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 #include "libs/base/time.h"
 
@@ -80,6 +81,7 @@ v1::ObjectMeta ReadUnversionedMeta(Json object) {
 
 v1::ObjectRef ReadRef(Json ref) {
   v1::ObjectRef read;
+  read.set_group(std::string(GroupOf(ref["apiVersion"].Text())));
   read.set_kind(ref["kind"].String());
   read.set_name(ref["name"].String());
   return read;

@@ -175,8 +175,7 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromKatalystVpa(Json object) {
   v1::SizingPolicy policy;
   *policy.mutable_meta() = ReadMeta(object);
   ReadLabels(object, *policy.mutable_meta());
-  policy.mutable_target()->set_kind(spec["targetRef"]["kind"].String());
-  policy.mutable_target()->set_name(spec["targetRef"]["name"].String());
+  *policy.mutable_target() = ReadRef(spec["targetRef"]);
   policy.set_recommender(spec["resourcePolicy"]["algorithmPolicy"]["recommender"].String());
   *policy.mutable_status()->mutable_conditions() = ReadConditions(object["status"]);
 
@@ -254,13 +253,13 @@ std::optional<std::string> KatalystStatusPatch(const v1::SizingPolicy& vpa, cons
 
 std::optional<std::string> KatalystLinksPatch(const v1::SizingPolicy& vpa,
                                               const std::string& recommendation,
-                                              const v1::Workload* target) {
+                                              const v1::Workload* target, const Kind* kind) {
   const json unchanged = GuardedPatch(vpa.meta());
   json patch = unchanged;
   if (recommendation != vpa.katalyst().recommendation_name()) {
     patch["metadata"]["annotations"][kRecommendationAnnotation] = OrNull(recommendation);
   }
-  if (const Kind* kind = target == nullptr ? nullptr : FindWorkloadKind(target->kind())) {
+  if (target != nullptr && kind != nullptr) {
     json owners = json::parse(vpa.katalyst().owners_json(), nullptr, /*allow_exceptions=*/false);
     if (!owners.is_array()) owners = json::array();
     const auto owner = absl::c_find_if(owners, [&](const json& each) {

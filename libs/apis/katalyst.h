@@ -5,6 +5,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "libs/apis/kinds.h"
 #include "libs/base/json.h"
 #include "libs/resources/conditions.h"
 #include "snug/v1/policy.pb.h"
@@ -28,10 +29,11 @@ bool LosesFields(Json crd);
 
 std::optional<std::string> KatalystStatusPatch(const v1::SizingPolicy& vpa, const SizingList& sizes,
                                                const ConditionList& conditions);
-// An empty name removes the annotation. `target` may be null.
+// An empty name removes the annotation. `target` is null if it is not known, and its `kind` if that
+// is custom.
 std::optional<std::string> KatalystLinksPatch(const v1::SizingPolicy& vpa,
                                               const std::string& recommendation,
-                                              const v1::Workload* target);
+                                              const v1::Workload* target, const Kind* kind);
 std::optional<std::string> WorkloadLinkPatch(const v1::Workload& workload, const std::string& vpa);
 
 // These write only the targets of `sizes`.

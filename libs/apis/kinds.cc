@@ -31,9 +31,4 @@ bool IsObjectName(absl::string_view name) {
          });
 }
 
-const Kind* FindWorkloadKind(absl::string_view name) {
-  const auto* found = std::ranges::find(kWorkloads, name, &Kind::name);
-  return found == kWorkloads.end() ? nullptr : found;
-}
-
 }  // namespace snug::apis

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <string_view>
 
 #include <absl/strings/string_view.h>
 
@@ -9,7 +10,14 @@
 
 namespace snug::apis {
 
-// A kind of Kubernetes object, and where the API server keeps it.
+// "apps" of "apps/v1". It is empty for the core group.
+constexpr absl::string_view GroupOf(absl::string_view api_version) {
+  const size_t slash = std::string_view(api_version.data(), api_version.size()).find('/');
+  return {api_version.data(), slash == std::string_view::npos ? 0 : slash};
+}
+
+// A kind of Kubernetes object, and where the API server keeps it. The kinds of workload are in
+// libs/workloads/kinds.h.
 struct Kind {
   absl::string_view api_version;
   absl::string_view name;
@@ -19,6 +27,7 @@ struct Kind {
   // Tells apart, on the bus, a kind that two API groups define.
   absl::string_view qualifier = "";
 
+  constexpr absl::string_view Group() const { return GroupOf(api_version); }
   // The kind's name on the bus, in claims and in metrics.
   std::string Id() const;
   // Where discovery lists the kind's group and version.
@@ -58,21 +67,10 @@ inline constexpr std::array kElasticQuotas{
 inline constexpr std::array kOptionalKinds{
     kVerticalPodAutoscaler, kKatalystVpa,      kKatalystRecommendation, kSimpleAutoScaler,
     kScaleFactor,           kElasticQuotas[0], kElasticQuotas[1]};
-inline constexpr std::array kWorkloads{
-    Kind{"apps/v1", "Deployment", "deployments"},
-    Kind{"apps/v1", "ReplicaSet", "replicasets"},
-    Kind{"apps/v1", "StatefulSet", "statefulsets"},
-    Kind{"apps/v1", "DaemonSet", "daemonsets"},
-    Kind{"batch/v1", "Job", "jobs"},
-    Kind{"batch/v1", "CronJob", "cronjobs"},
-    Kind{"v1", "ReplicationController", "replicationcontrollers"}};
 
 // Check a name from outside with this before it goes into a path, where "../secrets/x" would reach
 // something else.
 bool IsObjectName(absl::string_view name);
-
-// Null if Snug does not watch workloads of that kind.
-const Kind* FindWorkloadKind(absl::string_view name);
 
 // Not mirrored on the bus.
 inline constexpr Kind kCrd{"apiextensions.k8s.io/v1", "CustomResourceDefinition",

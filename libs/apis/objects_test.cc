@@ -51,13 +51,12 @@ TEST(VpaTest, ReadsBackTheStatusThatItWrites) {
 }
 
 TEST(WorkloadTest, ReadsBothFormsOfSelector) {
-  const auto selector = [](const char* kind, const std::string& text) {
-    return Must(
-               apis::WorkloadFromJson(kind, Parsed(R"({"spec":{"selector":)" + text + "}}").root()))
-        .selector();
+  const auto selector = [](auto adapter, const std::string& text) {
+    return Must(adapter(Parsed(R"({"spec":{"selector":)" + text + "}}").root())).selector();
   };
-  EXPECT_EQ(selector("ReplicationController", R"({"app":"web"})").at(0).values(0), "web");
-  const auto both = selector("Deployment", R"({"matchLabels":{"app":"web"},
+  EXPECT_EQ(selector(apis::ReplicationControllerFromJson, R"({"app":"web"})").at(0).values(0),
+            "web");
+  const auto both = selector(apis::ReplicatedFromJson, R"({"matchLabels":{"app":"web"},
       "matchExpressions":[{"key":"tier","operator":"Exists"}]})");
   ASSERT_EQ(both.size(), 2);
   EXPECT_EQ(both[1].operator_(), v1::LABEL_OPERATOR_EXISTS);

@@ -1,4 +1,5 @@
 #include "libs/apis/fields.h"
+#include "libs/apis/kinds.h"
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_annotations.h"
@@ -48,6 +49,7 @@ void Read(const wire::ObjectMeta& metadata, v1::ObjectMeta& meta) {
   }
   for (const wire::OwnerReference& owner : metadata.owner_references()) {
     if (!owner.controller()) continue;
+    meta.mutable_controller()->set_group(std::string(GroupOf(owner.api_version())));
     meta.mutable_controller()->set_kind(owner.kind());
     meta.mutable_controller()->set_name(owner.name());
   }

@@ -129,8 +129,7 @@ void ReadScaledFields(Json resource, v1::FieldScalerStatus& status) {
   for (const Json entry : resource["resourceFields"].Items()) {
     v1::ScaledField& field = *status.add_fields();
     field.set_target_api_version(resource["target"]["apiVersion"].String());
-    field.mutable_target()->set_kind(resource["target"]["kind"].String());
-    field.mutable_target()->set_name(resource["target"]["name"].String());
+    *field.mutable_target() = ReadRef(resource["target"]);
     field.set_policy(entry["name"].String());
     field.set_path(entry["path"].String());
     field.set_factor(entry["scaleFactor"].String());
@@ -195,8 +194,7 @@ absl::StatusOr<v1::FieldScaler> FieldScalerFromJson(Json object) {
   v1::FieldScaler scaler;
   *scaler.mutable_meta() = ReadMeta(object);
   scaler.set_target_api_version(target["apiVersion"].String());
-  scaler.mutable_target()->set_kind(target["kind"].String());
-  scaler.mutable_target()->set_name(target["name"].String());
+  *scaler.mutable_target() = ReadRef(target);
   for (const auto& [key, value] : target["selector"].Members())
     (*scaler.mutable_selector())[std::string(key)] = value.String();
 

@@ -1,12 +1,10 @@
 #include "libs/apis/sizing_record.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
-#include "libs/base/hash.h"
 #include "libs/base/status.h"
 
 namespace snug::apis {
@@ -156,13 +154,6 @@ json SpecOf(const v1::SizingRecord& record) {
 }
 
 }  // namespace
-
-std::string RecordName(const v1::ObjectRef& workload) {
-  const std::string kind = absl::AsciiStrToLower(workload.kind());
-  std::string name = absl::StrCat(kind, "-", workload.name());
-  if (IsObjectName(name)) return name;
-  return absl::StrCat(kind, "-", absl::Hex(StableHash(workload.name())));
-}
 
 absl::StatusOr<v1::SizingRecord> RecordFromJson(Json object) {
   const Json spec = object["spec"];

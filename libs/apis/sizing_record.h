@@ -11,9 +11,6 @@
 // `snug.dev/v1alpha1` SizingRecord.
 namespace snug::apis {
 
-// "deployment-web".
-std::string RecordName(const v1::ObjectRef& workload);
-
 absl::StatusOr<v1::SizingRecord> RecordFromJson(Json object);
 
 // The object to create. It is deleted with `owner`.

@@ -1,6 +1,5 @@
 #include "libs/apis/usage_history.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>
 
@@ -42,19 +41,6 @@ nlohmann::json WriteContainer(const v1::ContainerSummary& container) {
 }
 
 }  // namespace
-
-std::string UsageHistoryName(const v1::ObjectRef& target) {
-  constexpr size_t kLongestName = 253;
-  const std::string kind = absl::AsciiStrToLower(target.kind());
-  const std::string name = kind + "-" + target.name();
-  // A VPA's target is free text.
-  const bool valid =
-      name.size() <= kLongestName &&
-      absl::ascii_isalnum(static_cast<unsigned char>(name.front())) &&
-      absl::ascii_isalnum(static_cast<unsigned char>(name.back())) &&
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string::npos;
-  return valid ? name : HashOf(name);
-}
 
 absl::StatusOr<v1::UsageSummary> UsageSummaryFromJson(Json object) {
   const Json spec = object["spec"];

@@ -14,9 +14,6 @@ namespace snug::apis {
 // Of `spec.state`.
 inline constexpr int64_t kHistoryFormat = 1;
 
-// Such as "deployment-web".
-std::string UsageHistoryName(const v1::ObjectRef& target);
-
 absl::StatusOr<v1::UsageSummary> UsageSummaryFromJson(Json object);
 // Fails for another format, and for state that is damaged.
 absl::StatusOr<v1::SavedHistory> SavedHistoryFromJson(Json object);

@@ -47,17 +47,6 @@ TEST(UsageHistoryTest, RefusesANewerFormatAndDamagedState) {
   EXPECT_EQ(error("CgUKA2FwcA==", ""), "spec.state is damaged");
 }
 
-TEST(UsageHistoryTest, HasAValidNameForAnyTarget) {
-  v1::ObjectRef target;
-  target.set_kind("CronJob");
-  target.set_name("report");
-  EXPECT_EQ(apis::UsageHistoryName(target), "cronjob-report");
-  for (const std::string& name : {std::string("../secrets/x"), std::string(253, 'a')}) {
-    target.set_name(name);
-    EXPECT_THAT(apis::UsageHistoryName(target), testing::MatchesRegex("[0-9a-f]{16}"));
-  }
-}
-
 absl::StatusOr<v1::Checkpoint> Checkpoint(absl::string_view from = "v3",
                                           absl::string_view to = "v3") {
   return apis::CheckpointFromJson(Parsed(absl::StrReplaceAll(R"({

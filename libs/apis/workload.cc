@@ -22,12 +22,43 @@ int64_t ReadSurge(Json surge, int64_t replicas) {
   return ((replicas * percent) + 99) / 100;
 }
 
-absl::Status ReadDaemonSet(Json object, v1::Workload& workload) {
-  const Json pod_template = object["spec"]["template"];
+// What every kind has. `replicas` is null if the kind does not say.
+absl::StatusOr<v1::Workload> ReadWorkload(Json object, Json replicas) {
+  const Json selector = object["spec"]["selector"];
+  v1::Workload workload;
+  *workload.mutable_meta() = ReadUnversionedMeta(object);
+  // A SimpleAutoScaler may select it by these.
+  if (!workload.meta().has_controller()) ReadLabels(object, *workload.mutable_meta());
+
+  RequireLabels(selector["matchLabels"], *workload.mutable_selector());
+  RequireExpressions(selector["matchExpressions"], *workload.mutable_selector());
+  for (const v1::LabelRequirement& requirement : workload.selector()) {
+    if (requirement.operator_() == v1::LABEL_OPERATOR_UNSPECIFIED)
+      return Invalid("spec.selector.matchExpressions: unknown operator for ", requirement.key());
+  }
+
+  if (replicas) workload.set_replicas(replicas.Int());
+  ReadEnrolment(object, *workload.mutable_enrolment());
+  ReadKatalystAnnotations(object["metadata"]["annotations"], workload);
+  return workload;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Workload> ReplicatedFromJson(Json object) {
+  const Json spec = object["spec"];
+  SNUG_ASSIGN_OR_RETURN(v1::Workload workload, ReadWorkload(object, spec["replicas"]));
+  workload.set_surge(ReadSurge(spec["strategy"]["rollingUpdate"]["maxSurge"], workload.replicas()));
+  return workload;
+}
+
+absl::StatusOr<v1::Workload> DaemonSetFromJson(Json object) {
+  const Json spec = object["spec"];
+  SNUG_ASSIGN_OR_RETURN(v1::Workload workload, ReadWorkload(object, Json()));
   workload.set_replicas(object["status"]["desiredNumberScheduled"].Int());
-  workload.set_surge(ReadSurge(object["spec"]["updateStrategy"]["rollingUpdate"]["maxSurge"],
-                               workload.replicas()));
-  SNUG_ASSIGN_OR_RETURN(v1::Pod pod, Annotate(PodFromJson(pod_template), "spec.template"));
+  workload.set_surge(
+      ReadSurge(spec["updateStrategy"]["rollingUpdate"]["maxSurge"], workload.replicas()));
+  SNUG_ASSIGN_OR_RETURN(v1::Pod pod, Annotate(PodFromJson(spec["template"]), "spec.template"));
   *workload.mutable_placement() = pod.placement();
   // A pod's missing request becomes its limit; a template's does not.
   for (v1::Container& container : *pod.mutable_containers()) {
@@ -35,42 +66,29 @@ absl::Status ReadDaemonSet(Json object, v1::Workload& workload) {
     container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
   }
   *workload.mutable_pod_requests() = ToProto(TotalRequests(pod));
-  return absl::OkStatus();
-}
-
-}  // namespace
-
-absl::StatusOr<v1::Workload> WorkloadFromJson(absl::string_view kind, Json object) {
-  const Json spec = object["spec"];
-  v1::Workload workload;
-  workload.set_kind(std::string(kind));
-  *workload.mutable_meta() = ReadUnversionedMeta(object);
-  // A SimpleAutoScaler may select it by these.
-  if (!workload.meta().has_controller()) ReadLabels(object, *workload.mutable_meta());
-
-  // A CronJob has no selector: its pods are known by their owners alone.
-  RequireLabels(
-      kind == "ReplicationController" ? spec["selector"] : spec["selector"]["matchLabels"],
-      *workload.mutable_selector());
-  RequireExpressions(spec["selector"]["matchExpressions"], *workload.mutable_selector());
-  for (const v1::LabelRequirement& requirement : workload.selector()) {
-    if (requirement.operator_() == v1::LABEL_OPERATOR_UNSPECIFIED)
-      return Invalid("spec.selector.matchExpressions: unknown operator for ", requirement.key());
-  }
-
-  const Json job = kind == "CronJob" ? spec["jobTemplate"]["spec"] : spec;
-  if (const Json count = spec["replicas"] ? spec["replicas"] : job["parallelism"])
-    workload.set_replicas(count.Int());
-  workload.set_surge(ReadSurge(spec["strategy"]["rollingUpdate"]["maxSurge"], workload.replicas()));
-  if (kind == "DaemonSet") SNUG_RETURN_IF_ERROR(ReadDaemonSet(object, workload));
-  ReadEnrolment(object, *workload.mutable_enrolment());
-  ReadKatalystAnnotations(object["metadata"]["annotations"], workload);
   return workload;
 }
 
-absl::StatusOr<v1::Workload> WorkloadFromScale(const std::string& kind, Json scale) {
+absl::StatusOr<v1::Workload> JobFromJson(Json object) {
+  return ReadWorkload(object, object["spec"]["parallelism"]);
+}
+
+// A CronJob has no selector: its pods are known by their owners alone.
+absl::StatusOr<v1::Workload> CronJobFromJson(Json object) {
+  return ReadWorkload(object, object["spec"]["jobTemplate"]["spec"]["parallelism"]);
+}
+
+// Its selector is a plain map of labels.
+absl::StatusOr<v1::Workload> ReplicationControllerFromJson(Json object) {
+  SNUG_ASSIGN_OR_RETURN(v1::Workload workload, ReplicatedFromJson(object));
+  RequireLabels(object["spec"]["selector"], *workload.mutable_selector());
+  return workload;
+}
+
+absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json scale) {
   v1::Workload workload;
-  workload.set_kind(kind);
+  workload.set_group(ref.group());
+  workload.set_kind(ref.kind());
   *workload.mutable_meta() = ReadUnversionedMeta(scale);
   workload.set_replicas(scale["spec"]["replicas"].Int());
   const absl::string_view selector = scale["status"]["selector"].Text();
@@ -81,7 +99,7 @@ absl::StatusOr<v1::Workload> WorkloadFromScale(const std::string& kind, Json sca
 }
 
 std::string ScaleName(const v1::ObjectRef& workload) {
-  return absl::StrCat(workload.kind(), "/", workload.name());
+  return absl::StrCat(workload.kind(), ".", workload.group(), "/", workload.name());
 }
 
 absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object) {

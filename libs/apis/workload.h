@@ -7,10 +7,16 @@
 
 namespace snug::apis {
 
-// `kind` is passed because the items of a list do not carry theirs.
-absl::StatusOr<v1::Workload> WorkloadFromJson(absl::string_view kind, Json object);
-// From the scale subresource of a custom kind.
-absl::StatusOr<v1::Workload> WorkloadFromScale(const std::string& kind, Json scale);
+// The adapters that the table in libs/workloads/kinds.h names. The first reads any kind that is
+// laid out like a Deployment.
+absl::StatusOr<v1::Workload> ReplicatedFromJson(Json object);
+absl::StatusOr<v1::Workload> DaemonSetFromJson(Json object);
+absl::StatusOr<v1::Workload> JobFromJson(Json object);
+absl::StatusOr<v1::Workload> CronJobFromJson(Json object);
+absl::StatusOr<v1::Workload> ReplicationControllerFromJson(Json object);
+
+// From the scale subresource of a custom workload.
+absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json scale);
 // Its name among the scales on the bus.
 std::string ScaleName(const v1::ObjectRef& workload);
 

@@ -1,5 +1,7 @@
 #include "libs/cluster_state/charges.h"
 
+#include <absl/strings/str_cat.h>
+
 #include "libs/base/hash.h"
 
 namespace snug::cluster_state {
@@ -29,7 +31,11 @@ void Charges::Update(const std::string& name, const v1::Pod* pod) {
       .uid = StableHash(meta.uid()),
       .version = StableHash(meta.resource_version()),
       .charge = Charge::Of(*pod),
-      .group = groups_.try_emplace({meta.controller().name(), meta.controller().kind()}).first};
+      .group =
+          groups_
+              .try_emplace({meta.controller().name(),
+                            absl::StrCat(meta.controller().kind(), ".", meta.controller().group())})
+              .first};
   Group& group = entry.group->second;
   group.newest = meta;
   ++group.pods;

@@ -41,7 +41,7 @@ class Charges {
     int64_t pods = 0;
     Sums sums;
   };
-  // By the controller's name and kind.
+  // By the controller's name, and its kind with the API group.
   using Groups = std::map<std::pair<std::string, std::string>, Group>;
 
   struct Entry {

@@ -3,12 +3,11 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
-#include "libs/apis/sizing_record.h"
-#include "libs/apis/usage_history.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/workloads/stored_names.h"
 
 namespace snug::cluster_state {
 namespace {
@@ -21,11 +20,18 @@ v1::Restore WiderOf(v1::Restore a, v1::Restore b) {
   return v1::RESTORE_UNSPECIFIED;
 }
 
-}  // namespace
-
-ObjectKey RecordKeyOf(const v1::SizingPolicy& policy) {
-  return {.ns = policy.meta().namespace_(), .name = apis::RecordName(policy.target())};
+// The workload's own key, unless it has no object there and inherits one.
+template <typename Message>
+ObjectKey StoredKey(const apis::Kind& kind, const Objects<Message>& stored,
+                    const PolicyView& policies, const std::string& ns,
+                    const v1::ObjectRef& workload) {
+  const ObjectKey own{.ns = ns, .name = workloads::StoredName(kind, workload)};
+  const std::optional<std::string> inherited = policies.InheritedName(kind, ns, workload);
+  if (!inherited || stored.Find(own) || !stored.Find({.ns = ns, .name = *inherited})) return own;
+  return {.ns = ns, .name = *inherited};
 }
+
+}  // namespace
 
 planner::PlanInputs ClusterView::InputsForNewPod(const v1::Pod& pod,
                                                  std::optional<Policy> policy) const {
@@ -121,9 +127,14 @@ std::string ClusterView::WhatIsPaused(const std::string& ns) const {
   return object && object->meta().paused() ? "namespace " + ns : "";
 }
 
+ObjectKey ClusterView::RecordKeyOf(const v1::SizingPolicy& policy) const {
+  return StoredKey(apis::kSizingRecord, records_, policies_, policy.meta().namespace_(),
+                   policy.target());
+}
+
 std::shared_ptr<const v1::UsageSummary> ClusterView::HistoryOf(
     const std::string& ns, const v1::ObjectRef& workload) const {
-  return histories_.Find({.ns = ns, .name = apis::UsageHistoryName(workload)});
+  return histories_.Find(StoredKey(apis::kUsageHistory, histories_, policies_, ns, workload));
 }
 
 void ClusterView::NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) const {
@@ -138,7 +149,8 @@ void ClusterView::NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) co
   const workloads::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
   for (const v1::ObjectRef& target : workloads::TargetsOf(pod.meta(), lookup)) {
     const auto workload = lookup(target);
-    if (!workload || (target.kind() == "ReplicaSet" && workload->meta().has_controller())) continue;
+    if (!workload || (Is(target, workloads::kReplicaSet) && workload->meta().has_controller()))
+      continue;
     note(workload->meta(), target.kind(), " ", target.name());
   }
   if (inputs.paused.empty()) inputs.paused = WhatIsPaused(ns);

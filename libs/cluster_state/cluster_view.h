@@ -8,9 +8,6 @@
 
 namespace snug::cluster_state {
 
-// Of the SizingRecord of the policy's workload.
-ObjectKey RecordKeyOf(const v1::SizingPolicy& policy);
-
 // What the caller knows of a running pod that no object says.
 struct Observations {
   // Recent use by container name.
@@ -62,6 +59,8 @@ class ClusterView {
   rollout::Siblings SiblingsUnder(const planner::PlanInputs& inputs, absl::Time now) const;
   // "the cluster" or "namespace shop" if that is paused, and else empty.
   std::string WhatIsPaused(const std::string& ns) const;
+  // Where the SizingRecord of the policy's workload is, or is to be created.
+  ObjectKey RecordKeyOf(const v1::SizingPolicy& policy) const;
   std::shared_ptr<const v1::UsageSummary> HistoryOf(const std::string& ns,
                                                     const v1::ObjectRef& workload) const;
 

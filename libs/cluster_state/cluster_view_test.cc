@@ -19,6 +19,7 @@ using testing::IsEmpty;
 class EnrolmentTest : public testing::Test {
  protected:
   EnrolmentTest() {
+    web->set_group("apps");
     web->set_kind("Deployment");
     web->mutable_meta()->set_name("web");
   }
@@ -145,6 +146,14 @@ TEST_F(EnrolmentTest, SomebodyElsesVpaWinsUnlessItIsOff) {
   EXPECT_EQ(Mode(), "none");
 }
 
+TEST_F(EnrolmentTest, ANamesakeIsNeitherTheWorkloadNorABuiltInOwner) {
+  OnNamespace("mode", "auto");
+  AddOthers(v1::UPDATE_MODE_IN_PLACE).mutable_target()->set_group("example.com");
+  EXPECT_EQ(Mode(), "InPlaceOrRecreate");
+  *web->mutable_meta()->mutable_controller() = workloads::Ref("Job", "train", "batch.volcano.sh");
+  EXPECT_EQ(Mode(), "InPlaceOrRecreate");
+}
+
 TEST_F(EnrolmentTest, AVpaIsSnugsOnlyByBothItsLabelAndItsName) {
   OnNamespace("mode", "recommend");
   Mode();
@@ -172,6 +181,45 @@ TEST_F(EnrolmentTest, UnderAnOlderCrdTheSpecSaysInitial) {
   OnNamespace("mode", "in-place");
   EXPECT_EQ(Mode(/*old_crd=*/true), "InPlace");
   EXPECT_EQ(Parsed(json)["spec"]["updatePolicy"].Dump(), R"({"updateMode":"Initial"})");
+}
+
+TEST(ClusterViewTest, OtherAutoscalersOfANamesakeOwnNothing) {
+  cluster_state::Listing listing;
+  const cluster_state::ClusterView view(
+      listing, kSystemClock, [] { return apis::ClusterState(); }, settings::Defaults());
+  const auto policy = std::make_shared<v1::SizingPolicy>();
+  *policy->mutable_target() = workloads::Ref(workloads::kStatefulSet, "db");
+  const auto owners_under = [&](const std::string& group) {
+    v1::HorizontalScaler hpa;
+    hpa.mutable_meta()->set_namespace_("shop");
+    *hpa.mutable_target() = workloads::Ref("StatefulSet", "db", group);
+    hpa.add_utilizations()->set_resource("cpu");
+    listing.Put(apis::kHorizontalPodAutoscaler.Id(), hpa);
+    v1::FieldScaler scaler;
+    *scaler.mutable_meta() = hpa.meta();
+    *scaler.mutable_target() = hpa.target();
+    scaler.add_policies()->set_path("spec.template.spec.containers.0.resources.requests.memory");
+    listing.Put(apis::kSimpleAutoScaler.Id(), scaler);
+    return view.InputsForRunningPod(RunningPod("1/1Gi"), {}, policy).other_owners.size();
+  };
+  EXPECT_EQ(owners_under("apps"), 2);
+  EXPECT_EQ(owners_under("apps.kruise.io"), 0);
+}
+
+TEST(ClusterViewTest, TheWidestRestoreCountsWhereverItIsAskedFor) {
+  cluster_state::Listing listing;
+  apis::ClusterState state;
+  const cluster_state::ClusterView view(
+      listing, kSystemClock, [&] { return state; }, settings::Defaults());
+  const auto restore = [&](v1::Restore of_pod, v1::Restore of_cluster) {
+    v1::Pod pod = RunningPod("1/1Gi");
+    pod.mutable_meta()->set_restore(of_pod);
+    state.restore = of_cluster;
+    return view.InputsForRunningPod(pod, {}, std::make_shared<v1::SizingPolicy>()).restore;
+  };
+  EXPECT_EQ(restore(v1::RESTORE_ORIGINAL, v1::RESTORE_SLEEPERS), v1::RESTORE_ORIGINAL);
+  EXPECT_EQ(restore(v1::RESTORE_SLEEPERS, v1::RESTORE_ORIGINAL), v1::RESTORE_ORIGINAL);
+  EXPECT_EQ(restore(v1::RESTORE_SLEEPERS, v1::RESTORE_UNSPECIFIED), v1::RESTORE_SLEEPERS);
 }
 
 TEST(ClusterViewTest, ACopyOfAHistoryUnderAnotherNameDoesNotShadowIt) {

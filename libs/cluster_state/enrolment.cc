@@ -8,11 +8,11 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include "libs/apis/enrolment.h"
-#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 #include "libs/forecast/settings.h"
 #include "libs/planner/targets/target_size.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::cluster_state {
 namespace {
@@ -105,10 +105,10 @@ void AddFaults(const Wishes& wishes, const apis::EnrolmentAnnotations& own,
 
 v1::SizingPolicy WantedPolicy(const v1::Workload& workload, const Wishes& wishes) {
   v1::SizingPolicy policy;
-  *policy.mutable_target() = workloads::Ref(workload.kind(), workload.meta().name());
+  *policy.mutable_target() = workloads::RefOf(workload);
   policy.mutable_meta()->set_namespace_(workload.meta().namespace_());
   policy.mutable_meta()->set_name(apis::EnrolledVpaName(policy.target()));
-  if (const apis::Kind* kind = apis::FindWorkloadKind(workload.kind()))
+  if (const apis::Kind* kind = workloads::FindKind(policy.target()))
     policy.set_target_api_version(std::string(kind->api_version));
   policy.set_enrolled(true);
   policy.set_recommender("snug");
@@ -138,9 +138,8 @@ bool IsInStep(v1::SizingPolicy stored, const v1::SizingPolicy& wanted) {
 // is on an object that Snug does not watch.
 bool CanBeEnrolled(const v1::Workload& workload) {
   const v1::ObjectMeta& meta = workload.meta();
-  return !meta.deleting() && meta.problem().empty() &&
-         !workloads::IsBuiltInKind(meta.controller().kind()) &&
-         !(workload.kind() == "ReplicaSet" && meta.has_controller());
+  return !meta.deleting() && meta.problem().empty() && !workloads::IsBuiltIn(meta.controller()) &&
+         !(Is(workloads::RefOf(workload), workloads::kReplicaSet) && meta.has_controller());
 }
 
 // `stored` is null if there is no VPA of the wanted name.
@@ -164,12 +163,16 @@ void BringInStep(v1::SizingPolicy wanted, const v1::SizingPolicy* stored,
 EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Workload>& workloads,
                             const PolicyList& policies) {
   std::map<std::string, std::shared_ptr<const v1::SizingPolicy>> unclaimed;
-  std::set<std::pair<std::string, std::string>> governed_by_others;
+  // By the name of their target.
+  std::map<std::string, PolicyList> others;
   for (const auto& policy : policies) {
     if (!policy->has_katalyst()) unclaimed[policy->meta().name()] = policy;
-    if (!policy->enrolled() && IsOn(*policy))
-      governed_by_others.emplace(policy->target().kind(), policy->target().name());
+    if (!policy->enrolled() && IsOn(*policy)) others[policy->target().name()].push_back(policy);
   }
+  const auto governed_by_others = [&](const v1::ObjectRef& ref) {
+    return absl::c_any_of(others[ref.name()],
+                          [&](const auto& policy) { return workloads::Targets(*policy, ref); });
+  };
 
   EnrolmentPlan plan;
   const Wishes of_namespace = Overridden({}, ns.enrolment());
@@ -180,8 +183,7 @@ EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Worklo
     AddFaults(wishes, workload->enrolment(), workload, plan);
     const v1::ObjectRef& owner = workload->meta().controller();
     if ((!wishes.mode && !wishes.unreadable.contains(apis::kModeLabel)) ||
-        governed_by_others.contains({workload->kind(), workload->meta().name()}) ||
-        governed_by_others.contains({owner.kind(), owner.name()}))
+        governed_by_others(workloads::RefOf(*workload)) || governed_by_others(owner))
       continue;
 
     v1::SizingPolicy wanted = WantedPolicy(*workload, wishes);

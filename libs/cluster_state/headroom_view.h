@@ -26,7 +26,7 @@ class HeadroomView {
                                            })),
         resource_quotas_(source.template Add<v1::ResourceQuota>(apis::kResourceQuota.Id())),
         nodes_(source, apis::kNode.Id(), Coverage::kCluster),
-        daemon_sets_(source, apis::FindWorkloadKind("DaemonSet")->Id(), Coverage::kCluster) {
+        daemon_sets_(source, workloads::kDaemonSet.Id(), Coverage::kCluster) {
     for (const apis::Kind& kind : apis::kElasticQuotas)
       elastic_quotas_.emplace_back(source, kind.Id(), Coverage::kCluster);
   }

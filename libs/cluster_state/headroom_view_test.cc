@@ -26,7 +26,7 @@ class HeadroomViewTest : public testing::Test {
     v1::Workload workload;
     workload.set_kind(kind);
     Name(*workload.mutable_meta(), name, owner);
-    listing.Put(apis::FindWorkloadKind(kind)->Id(), workload);
+    listing.Put(workloads::FindKind("", kind)->Id(), workload);
   }
 
   v1::Pod PutPod(const std::string& name, const v1::ObjectRef& owner,
@@ -81,7 +81,20 @@ TEST_F(HeadroomViewTest, FindsAWorkloadsPodsByEveryWayOfOwningThem) {
   EXPECT_THAT(PodsOf("Deployment", "we"), IsEmpty());
 }
 
-TEST_F(HeadroomViewTest, TheRoomUnderAQuotaFollowsTheOtherPods) {
+TEST_F(HeadroomViewTest, ANamesakesPodsAreNotTheBuiltInWorkloads) {
+  PutQuota("10/-");
+  PutWorkload("StatefulSet", "db");
+  const v1::ObjectRef kruise = Ref("StatefulSet", "db", "apps.kruise.io");
+  const v1::Pod pod = PutPod("ours", Ref(workloads::kStatefulSet, "db"));
+  PutPod("theirs", kruise, "3/-");
+  EXPECT_THAT(PodsOf("StatefulSet", "db"), ElementsAre("ours"));
+  ASSERT_EQ(headroom.PodsOf("shop", kruise).size(), 1);
+  EXPECT_EQ(headroom.PodsOf("shop", kruise).front()->meta().name(), "theirs");
+  // As a sibling, the other pod would get half of the quota.
+  EXPECT_EQ(HeadroomFor(pod, /*urgent=*/false), "7");
+}
+
+TEST_F(HeadroomViewTest, TheHeadroomUnderAQuotaFollowsTheOtherPods) {
   PutQuota("12/-");
   const v1::Pod pod = PutPod("web-0", Ref("StatefulSet", "web"));
   PutPod("db-0", Ref("StatefulSet", "db"), "2/-");

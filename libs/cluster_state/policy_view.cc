@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "libs/apis/workload.h"
+#include "libs/workloads/stored_names.h"
 
 namespace snug::cluster_state {
 
@@ -40,11 +41,20 @@ std::vector<std::shared_ptr<const v1::Workload>> PolicyView::AllWorkloadsIn(
 
 workloads::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
   return [this, ns](const v1::ObjectRef& ref) {
-    const auto objects = workloads_by_kind_.find(ref.kind());
+    const auto objects = workloads_by_kind_.find(workloads::FindKind(ref));
     return objects == workloads_by_kind_.end()
                ? scales_.Find({.ns = ns, .name = apis::ScaleName(ref)})
                : objects->second.Find({.ns = ns, .name = ref.name()});
   };
+}
+
+std::optional<std::string> PolicyView::InheritedName(const apis::Kind& stored,
+                                                     const std::string& ns,
+                                                     const v1::ObjectRef& workload) const {
+  // Every plan asks, so the usual answer must cost no lookup.
+  if (workloads::NamesakeGroup(workload).empty()) return std::nullopt;
+  return workloads::InheritedName(
+      stored, workload, PoliciesFor({.ns = ns, .name = workload.name()}), WorkloadsIn(ns));
 }
 
 // Goes down the ways that workloads::TargetsOf goes up: by controller, and by the name of one that

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -24,9 +25,8 @@ class PolicyView {
             source.template Add<v1::SizingPolicy>(apis::kKatalystVpa.Id(), nullptr, on_change)),
         scales_(source.template Add<v1::Workload>(
             apis::kScale.Id(), [on_change](const ObjectKey& key) { on_change({.ns = key.ns}); })) {
-    for (const apis::Kind& kind : apis::kWorkloads)
-      workloads_by_kind_.emplace(kind.name,
-                                 source.template Add<v1::Workload>(kind.Id(), on_change));
+    for (const workloads::WorkloadKind& kind : workloads::kKinds)
+      workloads_by_kind_.emplace(&kind, source.template Add<v1::Workload>(kind.Id(), on_change));
   }
 
   PolicyList PoliciesIn(const std::string& ns) const;
@@ -39,6 +39,9 @@ class PolicyView {
   std::vector<std::shared_ptr<const v1::Workload>> AllWorkloadsIn(const std::string& ns) const;
   // Valid for as long as this view.
   workloads::WorkloadLookup WorkloadsIn(const std::string& ns) const;
+  // See workloads::InheritedName.
+  std::optional<std::string> InheritedName(const apis::Kind& stored, const std::string& ns,
+                                           const v1::ObjectRef& workload) const;
 
   // The controllers of every pod that belongs to a workload of that name, and perhaps some of one
   // named after it.
@@ -53,7 +56,7 @@ class PolicyView {
   Objects<v1::SizingPolicy> vpas_;
   Objects<v1::SizingPolicy> katalyst_vpas_;
   Objects<v1::Workload> scales_;
-  std::map<std::string, Objects<v1::Workload>> workloads_by_kind_;
+  std::map<const workloads::WorkloadKind*, Objects<v1::Workload>> workloads_by_kind_;
 };
 
 }  // namespace snug::cluster_state

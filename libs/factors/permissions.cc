@@ -3,10 +3,12 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 
 #include "libs/apis/kinds.h"
 #include "libs/base/field_path.h"
 #include "libs/base/status.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::factors {
 namespace {
@@ -33,14 +35,14 @@ absl::Status CheckName(const std::string& name, const char* field) {
 Permissions::Permissions()
     : source_kinds_{"v1/ConfigMap",
                     absl::StrCat(apis::kScaleFactor.api_version, "/", apis::kScaleFactor.name)} {
-  for (const apis::Kind& kind : apis::kWorkloads) {
+  for (const workloads::WorkloadKind& kind : workloads::kKinds) {
     auto& patterns = patterns_[absl::StrCat(kind.api_version, "/", kind.name)];
     patterns.push_back({"spec", "replicas"});
     for (const char* list : {"containers", "initContainers"}) {
       for (const char* side : {"requests", "limits"}) {
-        auto& pattern = patterns.emplace_back(std::vector<std::string>{
-            "spec", "template", "spec", list, "*", "resources", side, "*"});
-        if (kind.name == "CronJob") pattern.insert(pattern.begin(), {"spec", "jobTemplate"});
+        std::vector<std::string> pattern = absl::StrSplit(kind.template_path, '.');
+        pattern.insert(pattern.end(), {"spec", list, "*", "resources", side, "*"});
+        patterns.push_back(std::move(pattern));
       }
     }
   }

@@ -7,9 +7,9 @@
 #include <absl/strings/str_join.h>
 
 #include "libs/apis/fields.h"
-#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 #include "libs/factors/factor.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::factors {
 namespace {
@@ -112,10 +112,9 @@ class Planner {
   void PlanTarget(Json target) {
     TargetEdits planned{.target = apis::ReadMeta(target)};
     const std::string& name = planned.target.name();
-    if (const std::string& owner = planned.target.controller().kind();
-        apis::FindWorkloadKind(owner) != nullptr) {
+    if (const v1::ObjectRef& owner = planned.target.controller(); workloads::IsBuiltIn(owner)) {
       return field_problems_.Add(
-          absl::StrCat(name, " belongs to a ", owner, ", which would undo the change"));
+          absl::StrCat(name, " belongs to a ", owner.kind(), ", which would undo the change"));
     }
     std::set<std::string> taken = PointersOfOlderScalers(target);
     std::set<std::string> policies;
@@ -145,7 +144,8 @@ class Planner {
   }
 
   bool IsOf(const v1::ScaledField& entry, const std::string& target) const {
-    return entry.target().name() == target && entry.target().kind() == scaler_.target().kind();
+    return entry.target().name() == target &&
+           workloads::IsSameKind(entry.target(), scaler_.target());
   }
 
   // A new one if there is none, or if the policy's path has changed.
@@ -156,7 +156,7 @@ class Planner {
     }
     v1::ScaledField entry;
     entry.set_target_api_version(scaler_.target_api_version());
-    entry.mutable_target()->set_kind(scaler_.target().kind());
+    *entry.mutable_target() = scaler_.target();
     entry.mutable_target()->set_name(target);
     entry.set_policy(policy.name());
     entry.set_path(policy.path());
@@ -170,8 +170,8 @@ class Planner {
     };
     std::set<std::string> pointers;
     for (const auto& other : readings_.others) {
-      if (age(*other) >= age(scaler_) || other->target().kind() != scaler_.target().kind() ||
-          !Selects(*other, target))
+      if (age(*other) >= age(scaler_) ||
+          !workloads::IsSameKind(other->target(), scaler_.target()) || !Selects(*other, target))
         continue;
       for (const v1::FieldPolicy& policy : other->policies()) {
         if (policy.problem().empty())

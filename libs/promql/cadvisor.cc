@@ -6,9 +6,9 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/substitute.h>
 
-#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 #include "libs/os/wakeup.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::promql {
 namespace {
@@ -37,7 +37,8 @@ std::string SelectorOf(const Workload& workload) {
 std::string PastCpu(const Workload& workload) {
   const std::string counter = "container_cpu_usage_seconds_total" + SelectorOf(workload);
   // A container's first minutes are start-up, except in a job, where they may be all its work.
-  const bool job = workload.kind == "Job" || workload.kind == "CronJob";
+  const bool job =
+      workload.kind == workloads::kJob.name || workload.kind == workloads::kCronJob.name;
   return absl::Substitute("max by (container) (rate($0[5m])$1)", counter,
                           job ? "" : " and " + counter + " offset 5m");
 }
@@ -52,21 +53,21 @@ std::string PastMemory(const Workload& workload) {
 
 std::string PodNamePattern(const Workload& workload) {
   const std::string name = Literal(workload.name);
-  if (workload.kind == "StatefulSet") return name + "-[0-9]+";
+  if (workload.kind == workloads::kStatefulSet.name) return name + "-[0-9]+";
 
   // What stands between the name and the random end: a template's hash, a run's minute, an index.
   const std::string hash = absl::StrCat(kRandom, "{6,10}-");
   std::string middle;
   size_t longest_middle = 0;
-  if (workload.kind == "Deployment") {
+  if (workload.kind == workloads::kDeployment.name) {
     middle = hash;
     longest_middle = 11;
-  } else if (workload.kind == "CronJob") {
+  } else if (workload.kind == workloads::kCronJob.name) {
     middle = "[0-9]{8,}-([0-9]+-)?";
     longest_middle = 9;
-  } else if (workload.kind == "Job") {
+  } else if (workload.kind == workloads::kJob.name) {
     middle = "([0-9]{1,5}-)?";
-  } else if (apis::FindWorkloadKind(workload.kind) == nullptr) {
+  } else if (workloads::FindKind("", workload.kind) == nullptr) {
     // A custom controller may have pods of its own, or ReplicaSets.
     middle = absl::StrCat("(", hash, ")?");
     longest_middle = 11;

@@ -14,6 +14,8 @@ namespace snug::promql {
 
 struct Workload {
   std::string ns;
+  // The group plays no part here. A namesake, such as OpenKruise's StatefulSet, names its pods as
+  // the built-in kind does.
   std::string kind;
   std::string name;
 

@@ -1,6 +1,5 @@
 #include "libs/workloads/owner_chain.h"
 
-#include <array>
 #include <optional>
 #include <tuple>
 
@@ -23,13 +22,13 @@ std::optional<v1::ObjectRef> OwnerByName(const v1::ObjectRef& child, const v1::O
   if (dash == std::string::npos) return std::nullopt;
   const std::string stem = child.name().substr(0, dash);
   const std::string suffix = child.name().substr(dash + 1);
-  if (child.kind() == "ReplicaSet") {
+  if (Is(child, kReplicaSet)) {
     const auto hash = pod.labels().find("pod-template-hash");
-    if (hash != pod.labels().end() && hash->second == suffix) return Ref("Deployment", stem);
+    if (hash != pod.labels().end() && hash->second == suffix) return Ref(kDeployment, stem);
   }
-  if (child.kind() == "Job" && suffix.find_first_not_of("0123456789") == std::string::npos) {
+  if (Is(child, kJob) && suffix.find_first_not_of("0123456789") == std::string::npos) {
     // People also number their Jobs, so the CronJob has to exist.
-    if (v1::ObjectRef cron_job = Ref("CronJob", stem); lookup(cron_job)) return cron_job;
+    if (v1::ObjectRef cron_job = Ref(kCronJob, stem); lookup(cron_job)) return cron_job;
   }
   return std::nullopt;
 }
@@ -40,26 +39,13 @@ bool HasOptedIn(const v1::Workload* workload, const v1::ObjectMeta& pod) {
 
 }  // namespace
 
-v1::ObjectRef Ref(const std::string& kind, const std::string& name) {
-  v1::ObjectRef ref;
-  ref.set_kind(kind);
-  ref.set_name(name);
-  return ref;
-}
-
-bool IsBuiltInKind(const std::string& kind) {
-  constexpr std::array kKinds{"CronJob",     "DaemonSet",  "Deployment",           "Job",
-                              "StatefulSet", "ReplicaSet", "ReplicationController"};
-  return absl::c_linear_search(kKinds, kind);
-}
-
 std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
   if (!pod.has_controller()) return {};
   const auto selects = [&](const v1::ObjectRef& custom) {
     const std::shared_ptr<const v1::Workload> scale = lookup(custom);
     return !scale || scale->selector().empty() || Selects(*scale, pod);
   };
-  if (!IsBuiltInKind(pod.controller().kind()))
+  if (!IsBuiltIn(pod.controller()))
     return selects(pod.controller()) ? std::vector{pod.controller()} : std::vector<v1::ObjectRef>();
 
   v1::ObjectRef top = pod.controller();
@@ -69,7 +55,7 @@ std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLo
       std::optional<v1::ObjectRef> owner = OwnerByName(top, pod, lookup);
       if (!owner) return {top};
       top = *std::move(owner);
-    } else if (IsBuiltInKind(workload->meta().controller().kind())) {
+    } else if (IsBuiltIn(workload->meta().controller())) {
       top = workload->meta().controller();
     } else if (!workload->selector().empty() && !Selects(*workload, pod)) {
       return {};

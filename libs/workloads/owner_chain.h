@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "libs/resources/object_list.h"
+#include "libs/workloads/kinds.h"
 #include "snug/v1/meta.pb.h"
 #include "snug/v1/policy.pb.h"
 #include "snug/v1/workload.pb.h"
@@ -13,15 +14,6 @@ namespace snug::workloads {
 
 // Finds a workload in the namespace at hand; null if it is not known.
 using WorkloadLookup = std::function<std::shared_ptr<const v1::Workload>(const v1::ObjectRef&)>;
-
-v1::ObjectRef Ref(const std::string& kind, const std::string& name);
-
-inline bool IsSame(const v1::ObjectRef& a, const v1::ObjectRef& b) {
-  return a.name() == b.name() && a.kind() == b.kind();
-}
-
-// Whether Snug watches workloads of this kind.
-bool IsBuiltInKind(const std::string& kind);
 
 // What a policy may target to govern the pod: its top-most built-in controller, and a custom
 // controller above that. A ReplicaSet or Job that is too new to be known is traced by its name.

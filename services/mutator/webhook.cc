@@ -108,13 +108,12 @@ apis::Verdict Webhook::ValidateVpa(const apis::AdmissionRequest& request) const 
 }
 
 apis::Verdict Webhook::ValidateKatalystVpa(const apis::AdmissionRequest& request) const {
-  const Json spec = request.object["spec"];
   if (!options_.apis.contains("katalyst") || !ChangesSpec(request)) return {};
+  const v1::ObjectRef target = apis::ReadRef(request.object["spec"]["targetRef"]);
   const bool taken =
       absl::c_any_of(view_.policies().katalyst_vpas().List(request.ns), [&](const auto& other) {
         return other->meta().name() != request.object["metadata"]["name"].Text() &&
-               other->target().kind() == spec["targetRef"]["kind"].Text() &&
-               other->target().name() == spec["targetRef"]["name"].Text();
+               workloads::Targets(*other, target);
       });
   return {.denial = std::string(apis::ValidateKatalystVpa(request.object, taken).message())};
 }

@@ -1,4 +1,4 @@
 snug_library(watcher
   SOURCES oom_reporter.cc projections.cc scale_poller.cc usage_poller.cc watcher.cc
-  PUBLIC snug::promql snug::runtime)
+  PUBLIC snug::promql snug::runtime snug::workloads)
 snug_program(watcher snug::watcher)

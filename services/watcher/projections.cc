@@ -15,6 +15,7 @@
 #include "libs/base/status.h"
 #include "libs/bus/messages.h"
 #include "libs/bus/publisher.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::watcher {
 namespace {
@@ -75,10 +76,8 @@ std::vector<Projection> Projections(Registry& registry,
   for (const apis::Kind& kind : apis::kElasticQuotas) {
     projections.push_back(FromJson(kind, apis::ElasticQuotaFromJson, malformed));
   }
-  for (const apis::Kind& kind : apis::kWorkloads) {
-    projections.push_back(FromJson(
-        kind, [kind](Json object) { return apis::WorkloadFromJson(kind.name, object); },
-        malformed));
+  for (const workloads::WorkloadKind& kind : workloads::kKinds) {
+    projections.push_back(FromJson(kind, std::bind_front(workloads::FromJson, kind), malformed));
   }
   projections.push_back({.source = {.kind = apis::kScale}});
   return projections;

@@ -8,6 +8,7 @@
 #include "libs/base/status.h"
 #include "libs/bus/messages.h"
 #include "libs/kube/reflector.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::watcher {
 namespace {
@@ -19,7 +20,7 @@ constexpr absl::Duration kRetry = absl::Seconds(5);
 // Empty unless the target is of a custom kind.
 absl::StatusOr<std::string> CustomTargetOf(const kube::Object& object) {
   const absl::StatusOr<v1::SizingPolicy> vpa = apis::PolicyFromVpa(object.json);
-  if (!vpa.ok() || apis::FindWorkloadKind(vpa->target().kind()) != nullptr) return "";
+  if (!vpa.ok() || workloads::IsBuiltIn(vpa->target())) return "";
   v1::SizingPolicy slim;
   *slim.mutable_target() = vpa->target();
   slim.set_target_api_version(vpa->target_api_version());
@@ -44,8 +45,7 @@ absl::StatusOr<v1::Workload> ReadScale(kube::Client& client, kube::Discovery& di
                                                .timeout = absl::Seconds(5),
                                                .stop = stop}),
                                  "its scale subresource"));
-  SNUG_ASSIGN_OR_RETURN(v1::Workload workload,
-                        apis::WorkloadFromScale(target.kind(), scale.root()));
+  SNUG_ASSIGN_OR_RETURN(v1::Workload workload, apis::WorkloadFromScale(target, scale.root()));
   // A scale has no annotations. The object itself can be read only if an administrator allows it.
   const absl::StatusOr<JsonDocument> object = client.Fetch(
       {.path = kind.Path({ns, target.name()}), .timeout = absl::Seconds(5), .stop = stop});

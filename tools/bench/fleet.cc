@@ -6,14 +6,14 @@
 
 #include "libs/base/hash.h"
 #include "libs/resources/size.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::bench {
 namespace {
 
 using nlohmann::json;
-
-constexpr const apis::Kind& kDeployment = apis::kWorkloads[0];
-constexpr const apis::Kind& kReplicaSet = apis::kWorkloads[1];
+using workloads::kDeployment;
+using workloads::kReplicaSet;
 
 constexpr const char* kPodSpec = R"({
   "containers": [{

@@ -41,8 +41,8 @@ struct Scene {
     if (kind.name == apis::kNode.name) put(apis::NodeFromJson(object));
     if (kind.name == apis::kVerticalPodAutoscaler.name) put(apis::PolicyFromVpa(object));
     if (kind.name == apis::kUsageHistory.name) put(apis::UsageSummaryFromJson(object));
-    if (apis::FindWorkloadKind(kind.name) != nullptr)
-      put(apis::WorkloadFromJson(kind.name, object));
+    if (const workloads::WorkloadKind* row = workloads::FindKind(kind.Group(), kind.name))
+      put(workloads::FromJson(*row, object));
   }
 
   const Fleet fleet{.pods = kReplicas, .namespaces = 1};

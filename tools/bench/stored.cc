@@ -8,6 +8,7 @@
 #include "libs/apis/vpa.h"
 #include "libs/base/hash.h"
 #include "libs/base/time.h"
+#include "libs/workloads/stored_names.h"
 #include "services/recommender/history/learner.h"
 #include "tools/sandbox/kubelet_model.h"
 
@@ -76,7 +77,8 @@ void AddAdvised(const Fleet& fleet, const Workload& workload, json vpa, absl::Ti
 
   recommender::Learner::Snapshot snapshot = learner.TakeSnapshot(now);
   *snapshot.summary.mutable_target() = policy->target();
-  snapshot.summary.mutable_meta()->set_name(apis::UsageHistoryName(policy->target()));
+  snapshot.summary.mutable_meta()->set_name(
+      workloads::StoredName(apis::kUsageHistory, policy->target()));
   json history = json::parse(apis::UsageHistoryToJson(snapshot.summary, snapshot.state));
   history["metadata"]["namespace"] = workload.key.ns;
   add(apis::kUsageHistory, Stamped(history, now));

@@ -17,6 +17,7 @@
 #include "libs/apis/vpa_admission.h"
 #include "libs/apis/workload.h"
 #include "libs/planner/plan_pod.h"
+#include "libs/workloads/kinds.h"
 #include "tools/fuzz/targets.h"
 
 namespace snug::fuzz {
@@ -83,10 +84,9 @@ bool FuzzObject(absl::string_view input) {
             apis::NodeFromJson, apis::PodFromJson, apis::PolicyFromKatalystVpa, apis::PolicyFromVpa,
             apis::RecommendationFromJson, apis::RecordFromJson, apis::ResourceQuotaFromJson,
             apis::ScaleFactorFromJson, apis::UsageSummaryFromJson);
-  for (const char* kind :
-       {"Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicationController"})
-    apis::WorkloadFromJson(kind, object).IgnoreError();
-  apis::WorkloadFromScale("Widget", object).IgnoreError();
+  for (const workloads::WorkloadKind& kind : workloads::kKinds)
+    workloads::FromJson(kind, object).IgnoreError();
+  apis::WorkloadFromScale(workloads::Ref("Widget", "web", "example.com"), object).IgnoreError();
   apis::UsageFromPodMetrics(object, kNow).IgnoreError();
   apis::ValidateKatalystVpa(object, /*target_is_taken=*/false).IgnoreError();
   apis::ValidateVpaObject(object);

@@ -202,9 +202,8 @@ class Demo {
 
   // Enrolment then decides, though it may not have yet.
   absl::StatusOr<bool> HasModeLabel(const std::string& ns, const v1::ObjectRef& workload) {
-    for (const std::string& path :
-         {apis::kNamespace.Path({.name = ns}),
-          apis::FindWorkloadKind(workload.kind())->Path({ns, workload.name()})}) {
+    for (const std::string& path : {apis::kNamespace.Path({.name = ns}),
+                                    workloads::FindKind(workload)->Path({ns, workload.name()})}) {
       SNUG_ASSIGN_OR_RETURN(const JsonDocument object, client_->FetchIfExists(path, stop_));
       if (object["metadata"]["labels"][apis::kModeLabel]) return true;
     }
@@ -230,8 +229,7 @@ class Demo {
     std::set<std::string> added;
     for (const v1::Pod& pod : latest_.pods) {
       const v1::ObjectRef workload = latest_.WorkloadOf(pod);
-      if (latest_.InputsFor(pod).policy || !workloads::IsBuiltInKind(workload.kind()) ||
-          !IsAwake(pod))
+      if (latest_.InputsFor(pod).policy || !workloads::IsBuiltIn(workload) || !IsAwake(pod))
         continue;
       SNUG_ASSIGN_OR_RETURN(const bool labelled, HasModeLabel(pod.meta().namespace_(), workload));
       if (labelled) continue;

@@ -48,10 +48,11 @@ std::string Show(const QuantityMap& amounts) {
 
 std::string NameOf(const Snapshot& snapshot, const v1::Pod& pod) {
   const v1::ObjectRef workload = snapshot.WorkloadOf(pod);
-  return absl::StrCat(
-      pod.meta().namespace_(), "/",
-      workload.kind() == "Deployment" ? "" : absl::AsciiStrToLower(workload.kind()) + "/",
-      workload.name());
+  return absl::StrCat(pod.meta().namespace_(), "/",
+                      Is(workload, workloads::kDeployment)
+                          ? ""
+                          : absl::AsciiStrToLower(workloads::QualifiedKind(workload)) + "/",
+                      workload.name());
 }
 
 std::string Used(const Snapshot& snapshot, const v1::Pod& pod, const std::string& container) {

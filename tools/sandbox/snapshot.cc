@@ -11,7 +11,6 @@
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_metrics.h"
 #include "libs/apis/vpa.h"
-#include "libs/apis/workload.h"
 #include "libs/base/status.h"
 
 namespace snug::sandbox {
@@ -48,11 +47,11 @@ std::vector<std::shared_ptr<const Message>> In(const std::string& ns,
 absl::StatusOr<Snapshot> Snapshot::Read(kube::Client& client, const std::stop_token& stop) {
   Snapshot snapshot;
   absl::Status status;
-  for (const apis::Kind& kind : apis::kWorkloads) {
+  for (const workloads::WorkloadKind& kind : workloads::kKinds) {
     status.Update(ForEach(
-        client, kind, stop, [&](Json item) { return apis::WorkloadFromJson(kind.name, item); },
+        client, kind, stop, [&](Json item) { return workloads::FromJson(kind, item); },
         [&](v1::Workload workload, Json item) {
-          const bool daemons = kind.name == "DaemonSet";
+          const bool daemons = Is(workloads::RefOf(workload), workloads::kDaemonSet);
           const bool unseen = daemons && !item["status"]["observedGeneration"];
           const int64_t wanted = daemons ? item["status"]["desiredNumberScheduled"].Int()
                                          : item["spec"]["replicas"].Int();
@@ -101,17 +100,13 @@ planner::PlanInputs Snapshot::InputsFor(const v1::Pod& pod) const {
 v1::ObjectRef Snapshot::WorkloadOf(const v1::Pod& pod) const {
   const std::vector<v1::ObjectRef> targets =
       workloads::TargetsOf(pod.meta(), WorkloadsIn(pod.meta().namespace_()));
-  if (!targets.empty()) return targets.front();
-  v1::ObjectRef itself;
-  itself.set_kind("Pod");
-  itself.set_name(pod.meta().name());
-  return itself;
+  return targets.empty() ? workloads::Ref(apis::kPod, pod.meta().name()) : targets.front();
 }
 
 workloads::WorkloadLookup Snapshot::WorkloadsIn(const std::string& ns) const {
   return [local = In(ns, workloads)](const v1::ObjectRef& ref) {
     const auto found = std::ranges::find_if(local, [&](const auto& workload) {
-      return workload->kind() == ref.kind() && workload->meta().name() == ref.name();
+      return workloads::IsSame(workloads::RefOf(*workload), ref);
     });
     return found == local.end() ? nullptr : *found;
   };

@@ -5,7 +5,7 @@
 
 #include "libs/base/field_path.h"
 #include "libs/resources/containers.h"
-#include "libs/workloads/owner_chain.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::planner {
 namespace {
@@ -19,7 +19,7 @@ std::optional<Resource> ResourceNamed(const std::string& name) {
 
 bool Reaches(const v1::FieldScaler& scaler, const v1::ObjectRef& workload,
              const v1::ObjectMeta& meta) {
-  if (scaler.target().kind() != workload.kind()) return false;
+  if (!workloads::IsSameKind(scaler.target(), workload)) return false;
   if (!scaler.target().name().empty()) return scaler.target().name() == workload.name();
   return absl::c_all_of(scaler.selector(), [&](const auto& wanted) {
     const auto label = meta.labels().find(wanted.first);

@@ -111,9 +111,11 @@ void Enroller::Report(const v1::Namespace& ns, const cluster_state::EnrolmentFau
   NoteDone(deed, kube::kEventLifetime);
   // A namespace's Event goes into that namespace, where its users look.
   object.set_namespace_(ns.meta().name());
-  controller_.writer().Record(
-      fault.workload ? *apis::FindWorkloadKind(fault.workload->kind()) : apis::kNamespace, object,
-      {.warning = true, .reason = fault.reason, .message = fault.message}, stop);
+  const apis::Kind* kind =
+      fault.workload ? workloads::FindKind(workloads::RefOf(*fault.workload)) : nullptr;
+  controller_.writer().Record(kind == nullptr ? apis::kNamespace : *kind, object,
+                              {.warning = true, .reason = fault.reason, .message = fault.message},
+                              stop);
 }
 
 bool Enroller::WasDone(const std::string& deed) {

@@ -8,6 +8,7 @@
 
 #include "libs/base/mutex.h"
 #include "libs/base/time.h"
+#include "libs/workloads/kinds.h"
 #include "services/recommender/history/learner.h"
 
 namespace snug::recommender {
@@ -16,11 +17,16 @@ struct WorkloadKey {
   std::string ns;
   std::string kind;
   std::string name;
+  // Only of a namesake of a built-in kind, so that a workload has one key however it is referred
+  // to.
+  std::string group;
 
   static WorkloadKey Of(const std::string& ns, const v1::ObjectRef& ref) {
-    return {.ns = ns, .kind = ref.kind(), .name = ref.name()};
+    return {
+        .ns = ns, .kind = ref.kind(), .name = ref.name(), .group = workloads::NamesakeGroup(ref)};
   }
-  std::string ToString() const { return ns + "/" + kind + "/" + name; }
+  v1::ObjectRef ToRef() const { return workloads::Ref(kind, name, group); }
+  std::string ToString() const { return ns + "/" + workloads::QualifiedKind(ToRef()) + "/" + name; }
   friend auto operator<=>(const WorkloadKey&, const WorkloadKey&) = default;
 };
 

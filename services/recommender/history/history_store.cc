@@ -10,6 +10,7 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/usage_history.h"
 #include "libs/base/status.h"
+#include "libs/workloads/stored_names.h"
 
 namespace snug::recommender {
 namespace {
@@ -18,12 +19,8 @@ constexpr absl::Duration kRetrySaveAfter = absl::Seconds(10);
 constexpr absl::Duration kRetryUnreadableAfter = absl::Minutes(5);
 constexpr size_t kHandOverThreads = 16;
 
-v1::ObjectRef RefOf(const WorkloadKey& workload) {
-  return workloads::Ref(workload.kind, workload.name);
-}
-
 ObjectKey ObjectOf(const WorkloadKey& workload) {
-  return {.ns = workload.ns, .name = apis::UsageHistoryName(RefOf(workload))};
+  return {.ns = workload.ns, .name = workloads::StoredName(apis::kUsageHistory, workload.ToRef())};
 }
 
 }  // namespace
@@ -38,9 +35,8 @@ HistoryStore::HistoryStore(runtime::Service& service, runtime::Controller& contr
       loads_(service.registry().Counter("snug_history_loads_total",
                                         "Histories taken up, by what they started from.")) {}
 
-absl::StatusOr<HistoryStore::Stored> HistoryStore::Read(const WorkloadKey& workload,
+absl::StatusOr<HistoryStore::Stored> HistoryStore::Read(const ObjectKey& key,
                                                         const std::stop_token& stop) {
-  const ObjectKey key = ObjectOf(workload);
   Stored stored;
   stored.summary.mutable_meta()->set_namespace_(key.ns);
   stored.summary.mutable_meta()->set_name(key.name);
@@ -63,12 +59,17 @@ absl::StatusOr<HistoryStore::Stored> HistoryStore::Read(const WorkloadKey& workl
 }
 
 absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
+                                const std::optional<std::string>& inherited,
                                 Checkpoints& checkpoints, const std::stop_token& stop) {
   if (history.With(std::mem_fn(&Learner::IsLoaded))) return absl::OkStatus();
   if (Instant::Now() < history.retry_at && history.tried_version == VersionOf(history.key()))
     return absl::OkStatus();
 
-  SNUG_ASSIGN_OR_RETURN(Stored stored, Read(history.key(), stop));
+  SNUG_ASSIGN_OR_RETURN(Stored stored, Read(ObjectOf(history.key()), stop));
+  if (inherited && stored.summary.meta().uid().empty() && stored.problem.ok()) {
+    SNUG_ASSIGN_OR_RETURN(Stored earlier, Read({.ns = history.key().ns, .name = *inherited}, stop));
+    if (earlier.problem.ok()) stored = std::move(earlier);
+  }
   const bool exists = !stored.summary.meta().uid().empty();
   const char* source = "saved";
   if (exists && stored.problem.ok()) {
@@ -150,7 +151,7 @@ void HistoryStore::Save(History& history, const std::stop_token& stop) {
 
 // Reads first, so as never to overwrite what this release does not understand.
 absl::Status HistoryStore::Write(History& history, bool handing_over, const std::stop_token& stop) {
-  SNUG_ASSIGN_OR_RETURN(const Stored stored, Read(history.key(), stop));
+  SNUG_ASSIGN_OR_RETURN(const Stored stored, Read(ObjectOf(history.key()), stop));
   if (!stored.problem.ok()) {
     if (!handing_over) Suspend(history, stored, stop);
     return absl::OkStatus();
@@ -159,7 +160,7 @@ absl::Status HistoryStore::Write(History& history, bool handing_over, const std:
       history.With([](const Learner& learner) { return learner.TakeSnapshot(absl::Now()); });
 
   const v1::ObjectMeta& meta = *snapshot.summary.mutable_meta() = stored.summary.meta();
-  *snapshot.summary.mutable_target() = RefOf(history.key());
+  *snapshot.summary.mutable_target() = history.key().ToRef();
   const kube::Patch patch{.body = apis::UsageHistoryToJson(snapshot.summary, snapshot.state),
                           .why = handing_over ? "hand-over" : "new history"};
   kube::Writer& writer = handing_over ? hand_over_writer_ : writer_;

@@ -18,9 +18,11 @@ class HistoryStore {
   HistoryStore(runtime::Service& service, runtime::Controller& controller, bool fetch_past,
                const bus::OnChange& on_change);
 
-  // Does nothing once the history is loaded. One that was never saved starts from the checkpoints
-  // of `policies`. An object that cannot be read is no error here: the learner reports it.
-  absl::Status Load(History& history, const PolicyList& policies, Checkpoints& checkpoints,
+  // Does nothing once the history is loaded. One that was never saved starts from the object
+  // named `inherited`, or else from the checkpoints of `policies`. An object that cannot be read is
+  // no error here: the learner reports it.
+  absl::Status Load(History& history, const PolicyList& policies,
+                    const std::optional<std::string>& inherited, Checkpoints& checkpoints,
                     const std::stop_token& stop);
   // A failure is logged and tried again later, as it must not hold up the advice.
   void Save(History& history, const std::stop_token& stop);
@@ -39,7 +41,7 @@ class HistoryStore {
     absl::Status problem;
   };
 
-  absl::StatusOr<Stored> Read(const WorkloadKey& workload, const std::stop_token& stop);
+  absl::StatusOr<Stored> Read(const ObjectKey& key, const std::stop_token& stop);
   absl::Status Write(History& history, bool handing_over, const std::stop_token& stop);
   // Returns whether there was any.
   absl::StatusOr<bool> Import(History& history, const PolicyList& policies,

@@ -11,6 +11,7 @@
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::recommender {
 namespace {
@@ -26,7 +27,9 @@ constexpr int kLevelsPerEarlySave = 5;
 // Keeps a large --time-scale from flooding the API server.
 constexpr absl::Duration kLeastSavePeriod = absl::Seconds(10);
 
-bool IsJob(const std::string& kind) { return kind == "Job" || kind == "CronJob"; }
+bool IsJob(const v1::ObjectRef& ref) {
+  return Is(ref, workloads::kJob) || Is(ref, workloads::kCronJob);
+}
 
 bool IsStartingUp(const v1::Pod& pod, const v1::Container& container, absl::Time at,
                   absl::Duration hour) {
@@ -36,7 +39,7 @@ bool IsStartingUp(const v1::Pod& pod, const v1::Container& container, absl::Time
   const absl::Duration sample_window = hour / 240;
   if (container.boosted()) return true;
   // For a short job, starting is most of the work.
-  if (IsJob(pod.meta().controller().kind())) return false;
+  if (IsJob(pod.meta().controller())) return false;
   const absl::Time started =
       absl::FromUnixSeconds(std::max(container.running_unix_seconds(), pod.started_unix_seconds()));
   if (at >= started + kLongestStartUp) return false;
@@ -251,7 +254,7 @@ forecast::Settings Learner::SettingsOf(const std::string& container) const {
   });
   forecast::Settings settings = forecast::SettingsFor(flags_, *policy_, container, sharing);
   const auto present = present_.find(container);
-  settings.steady = !ResizesInPlace(*policy_) || IsJob(policy_->target().kind()) ||
+  settings.steady = !ResizesInPlace(*policy_) || IsJob(policy_->target()) ||
                     (present != present_.end() && present->second.restarts_on_resize);
   return settings;
 }

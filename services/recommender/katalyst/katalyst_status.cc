@@ -14,6 +14,7 @@
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/selector.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::recommender {
 namespace {
@@ -79,7 +80,7 @@ bool AgreesWithItsNote(const v1::Pod& pod) {
 std::string WhyNoPods(const v1::SizingPolicy& vpa, const v1::Workload* workload,
                       const PodList& pods) {
   const v1::ObjectRef& target = vpa.target();
-  if (apis::FindWorkloadKind(target.kind()) == nullptr) {
+  if (!workloads::IsBuiltIn(target)) {
     return absl::StrCat("Unsupported targetRef kind: ", vpa.katalyst().target_api_version(),
                         ", Kind=", target.kind());
   }

@@ -94,8 +94,9 @@ absl::Status KatalystSync::SyncVpa(const v1::SizingPolicy& vpa,
   FillCurrent(vpa, pods, sizes);
   const auto status =
       apis::KatalystStatusPatch(vpa, sizes, VpaConditions(vpa, workload.get(), pods, now));
-  const auto links = apis::KatalystLinksPatch(
-      vpa, recommendation == nullptr ? "" : recommendation->meta().name(), workload.get());
+  const auto links =
+      apis::KatalystLinksPatch(vpa, recommendation == nullptr ? "" : recommendation->meta().name(),
+                               workload.get(), workloads::FindKind(vpa.target()));
   // The name comes before the sizes and goes after them, so sizes never outlive their
   // recommendation.
   if (links && !(deleted && status))
@@ -179,16 +180,18 @@ absl::Status KatalystSync::LinkWorkloads(const std::string& ns, const PolicyList
                                          const std::stop_token& stop) {
   std::map<std::pair<std::string, std::string>, const v1::SizingPolicy*> oldest;
   for (const auto& vpa : vpas) {
-    const v1::SizingPolicy*& best = oldest[{vpa->target().kind(), vpa->target().name()}];
+    const v1::SizingPolicy*& best =
+        oldest[{workloads::QualifiedKind(vpa->target()), vpa->target().name()}];
     if (best == nullptr || vpa->meta().created_unix_seconds() < best->meta().created_unix_seconds())
       best = vpa.get();
   }
   absl::Status status;
   for (const auto& workload : view_.AllWorkloadsIn(ns)) {
-    const apis::Kind* kind = apis::FindWorkloadKind(workload->kind());
+    const v1::ObjectRef ref = workloads::RefOf(*workload);
+    const apis::Kind* kind = workloads::FindKind(ref);
     // A Deployment copies its annotations to its ReplicaSet, and would put this one back.
-    if (kind == nullptr || workloads::IsBuiltInKind(workload->meta().controller().kind())) continue;
-    const v1::SizingPolicy* vpa = oldest[{workload->kind(), workload->meta().name()}];
+    if (kind == nullptr || workloads::IsBuiltIn(workload->meta().controller())) continue;
+    const v1::SizingPolicy* vpa = oldest[{workloads::QualifiedKind(ref), ref.name()}];
     if (const auto patch =
             apis::WorkloadLinkPatch(*workload, vpa == nullptr ? "" : vpa->meta().name())) {
       status.Update(controller_.writer().Apply(

@@ -96,13 +96,13 @@ bool WillDo(const v1::PolicyStatus& stored, const v1::PolicyStatus& next) {
 std::string WhyUnsupported(const v1::ObjectRef& target, const workloads::WorkloadLookup& lookup) {
   const std::shared_ptr<const v1::Workload> workload = lookup(target);
   // A custom target is unknown only until the watcher has asked for it.
-  if (!workload && !workloads::IsBuiltInKind(target.kind())) return "";
+  if (!workload && !workloads::IsBuiltIn(target)) return "";
   if (!workload)
     return absl::StrCat("Cannot read targetRef: there is no ", target.kind(), " ", target.name());
   if (!workload->meta().problem().empty())
     return "Cannot read targetRef: " + workload->meta().problem();
   const v1::ObjectRef& owner = workload->meta().controller();
-  if (!workloads::IsBuiltInKind(owner.kind())) return "";
+  if (!workloads::IsBuiltIn(owner)) return "";
   return absl::StrCat("The target is not the top-most controller: it belongs to ", owner.kind(),
                       " ", owner.name());
 }

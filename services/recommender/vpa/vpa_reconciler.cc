@@ -153,7 +153,9 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
   const PodList pods = view_.PodsOf(workload.ns, policies.front()->target(), pods_);
   const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
   history->Follow(*policies.front());
-  SNUG_RETURN_IF_ERROR(store_.Load(*history, policies, checkpoints, stop));
+  SNUG_RETURN_IF_ERROR(store_.Load(
+      *history, policies, view_.InheritedName(apis::kUsageHistory, workload.ns, workload.ToRef()),
+      checkpoints, stop));
 
   // Taken with the review, so that no advice rests on more than what is saved below.
   std::map<std::string, Findings> findings;
@@ -217,7 +219,7 @@ bool VpaReconciler::Serves(const v1::SizingPolicy& policy) const {
 PolicyList VpaReconciler::ServedFor(const WorkloadKey& workload) const {
   PolicyList policies = view_.PoliciesFor({.ns = workload.ns, .name = workload.name});
   std::erase_if(policies, [&](const auto& policy) {
-    return policy->target().kind() != workload.kind || !Serves(*policy);
+    return WorkloadKey::Of(workload.ns, policy->target()) != workload || !Serves(*policy);
   });
   std::ranges::sort(policies,
                     [](const auto& a, const auto& b) { return workloads::Outranks(*a, *b); });
@@ -246,7 +248,9 @@ std::vector<WorkloadKey> VpaReconciler::Teach(const v1::Pod& pod,
   for (const v1::ObjectRef& target : workloads::TargetsOf(pod.meta(), view_.WorkloadsIn(ns))) {
     const WorkloadKey workload = WorkloadKey::Of(ns, target);
     const PolicyList policies = ServedFor(workload);
-    if (policies.empty()) continue;
+    if (std::ranges::none_of(
+            policies, [&](const auto& policy) { return workloads::Targets(*policy, target); }))
+      continue;
     const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
     history->Follow(*policies.front());
     history->With(learn);

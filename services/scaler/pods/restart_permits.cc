@@ -41,7 +41,7 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
                                                              const v1::RestartRound& round,
                                                              const std::stop_token& stop) {
   constexpr size_t kCrowd = 100;
-  const std::string workload = cluster_state::RecordKeyOf(*inputs.policy).ToString();
+  const std::string workload = context_.view.RecordKeyOf(*inputs.policy).ToString();
   if (rollout::ClusterBudgetState seen = context_.controls.BudgetState();
       !SpendRestart(seen, context_.settings, workload, absl::Now()))
     return Answer{.again = RetryAmong(kCrowd)};

@@ -34,9 +34,8 @@ runtime::Requeue NextUpdate(const v1::SizingRecord& record, const Context& conte
 std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const cluster_state::ClusterView& view,
                                                        const ObjectKey& record) {
   const auto keeping_it = [&](PolicyList policies) {
-    std::erase_if(policies, [&](const auto& policy) {
-      return cluster_state::RecordKeyOf(*policy) != record;
-    });
+    std::erase_if(policies,
+                  [&](const auto& policy) { return view.RecordKeyOf(*policy) != record; });
     return policies;
   };
   // A record is named KIND-WORKLOAD, unless that is no valid name.
@@ -78,13 +77,13 @@ void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inp
   if (!inputs.policy) return;
   const bool urgent = rollout::NeedsRecord(pod, *inputs.settings, now);
   if (urgent || inputs.record)
-    queue_.Add(cluster_state::RecordKeyOf(*inputs.policy),
+    queue_.Add(context_.view.RecordKeyOf(*inputs.policy),
                urgent ? -absl::InfiniteDuration() : absl::Milliseconds(50));
 }
 
 bool RecordReconciler::IsCurrent(const planner::PlanInputs& inputs) const {
   const MutexLock lock(mutex_);
-  const auto found = overwritten_.find(cluster_state::RecordKeyOf(*inputs.policy));
+  const auto found = overwritten_.find(context_.view.RecordKeyOf(*inputs.policy));
   return found == overwritten_.end() ||
          found->second.version != inputs.Record().meta().resource_version() ||
          Instant::Now() >= found->second.until;
@@ -92,7 +91,7 @@ bool RecordReconciler::IsCurrent(const planner::PlanInputs& inputs) const {
 
 absl::Status RecordReconciler::Store(const planner::PlanInputs& inputs, v1::SizingRecord next,
                                      const std::string& why, const std::stop_token& stop) {
-  const ObjectKey key = cluster_state::RecordKeyOf(*inputs.policy);
+  const ObjectKey key = context_.view.RecordKeyOf(*inputs.policy);
   const Overwritten mine{inputs.Record().meta().resource_version(), Instant::Now() + kLongestEcho};
   if (!IsCurrent(inputs)) return absl::AbortedError("the record has just changed");
   MutexLock lock(mutex_);
