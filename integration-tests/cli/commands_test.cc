@@ -192,6 +192,15 @@ TEST_F(CommandsTest, RevertPutsPodsBackInPlaceUntilResumed) {
   EXPECT_THAT(EventReasons(), testing::Contains("Reverted"));
 }
 
+TEST_F(CommandsTest, RevertOfOnePodLeavesItsSiblingAsItIs) {
+  DeployAndGrow(2);
+  const std::string pod = "pod/" + FirstPod();
+  EXPECT_THAT(Snug({"revert", pod}), HasSubstr("1 of 1 pod"));
+  EXPECT_THAT(SizesInForce(), ElementsAre("1/1Gi", "2/2Gi"));
+  Snug({"resume", pod});
+  ASSERT_EVENTUALLY(SizesInForce(), Each("2/2Gi"));
+}
+
 TEST_F(CommandsTest, RevertListsThePodsThatDidNotGetThere) {
   Deploy({.sizes = "1/256Mi -/512Mi"});
   Advise("2/1Gi");

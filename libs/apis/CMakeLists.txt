@@ -7,5 +7,17 @@ snug_library(apis
   PRIVATE OpenSSL::Crypto)
 
 snug_test(apis
-  SOURCES admission_test.cc constraints_test.cc objects_test.cc pod_test.cc usage_history_test.cc
+  SOURCES admission_test.cc constraints_test.cc objects_test.cc pod_decoders_test.cc pod_test.cc
+          usage_history_test.cc
   LINK snug::apis snug::testing)
+
+# The test of the pod's decoders encodes its samples by this description of wire.proto.
+set(wire_schema ${CMAKE_CURRENT_BINARY_DIR}/wire.descriptors)
+add_custom_command(
+  OUTPUT ${wire_schema}
+  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR}/proto --descriptor_set_out=${wire_schema}
+          snug/kubernetes/v1/wire.proto
+  DEPENDS ${PROJECT_SOURCE_DIR}/proto/snug/kubernetes/v1/wire.proto)
+target_sources(apis_test PRIVATE ${wire_schema})
+set_source_files_properties(pod_decoders_test.cc
+  PROPERTIES COMPILE_DEFINITIONS SNUG_WIRE_SCHEMA="${wire_schema}")

@@ -15,6 +15,14 @@ absl::string_view RestoreValue(v1::Restore restore) {
   return restore == v1::RESTORE_SLEEPERS ? "sleepers" : "";
 }
 
+void ReadPause(const PauseMarks& marks, v1::ObjectMeta& meta) {
+  for (const v1::Restore restore : {v1::RESTORE_SLEEPERS, v1::RESTORE_ORIGINAL}) {
+    if (marks.restore_annotation == RestoreValue(restore)) meta.set_restore(restore);
+  }
+  meta.set_paused(meta.restore() != v1::RESTORE_UNSPECIFIED || marks.paused_annotation == "true" ||
+                  marks.paused_label == "true");
+}
+
 absl::StatusOr<Quantity> ReadQuantity(Json value) {
   if (!value) return Quantity();
   if (value.IsString()) return Quantity::Parse(absl::StripAsciiWhitespace(value.Text()));
@@ -62,13 +70,10 @@ v1::ObjectMeta ReadMeta(Json object) {
   for (const Json owner : metadata["ownerReferences"].Items()) {
     if (owner["controller"].Bool()) *meta.mutable_controller() = ReadRef(owner);
   }
-  for (const v1::Restore restore : {v1::RESTORE_SLEEPERS, v1::RESTORE_ORIGINAL}) {
-    if (metadata["annotations"][kRestore].Text() == RestoreValue(restore))
-      meta.set_restore(restore);
-  }
-  meta.set_paused(meta.restore() != v1::RESTORE_UNSPECIFIED ||
-                  metadata["annotations"][kPaused].Text() == "true" ||
-                  metadata["labels"][kPaused].Text() == "true");
+  ReadPause({.paused_label = metadata["labels"][kPaused].Text(),
+             .paused_annotation = metadata["annotations"][kPaused].Text(),
+             .restore_annotation = metadata["annotations"][kRestore].Text()},
+            meta);
   return meta;
 }
 

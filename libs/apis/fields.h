@@ -17,6 +17,14 @@ inline constexpr absl::string_view kRestore = "snug.dev/restore";
 // The value of that annotation.
 absl::string_view RestoreValue(v1::Restore restore);
 
+// Their values on an object, in either encoding. Each is empty if it is absent.
+struct PauseMarks {
+  absl::string_view paused_label;
+  absl::string_view paused_annotation;
+  absl::string_view restore_annotation;
+};
+void ReadPause(const PauseMarks& marks, v1::ObjectMeta& meta);
+
 // A string, a bare number, or null for zero.
 absl::StatusOr<Quantity> ReadQuantity(Json value);
 // Reads the resource list `parent[field]`, if there is one.

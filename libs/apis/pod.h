@@ -7,8 +7,9 @@
 
 namespace snug::apis {
 
-// Both give the same message for the same pod. An annotation that cannot be read is no error: the
-// message says so, and the planner holds back only what depends on it.
+// Both give the same message for the same pod, which pod_decoders_test.cc holds them to. An
+// annotation that cannot be read is no error: the message says so, and the planner holds back only
+// what depends on it.
 absl::StatusOr<v1::Pod> PodFromJson(Json object);
 // Takes the bare message, without Kubernetes' envelope.
 absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes);

@@ -67,7 +67,8 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   SNUG_RETURN_IF_ERROR(
       ReadContainers(spec["containers"], status["containerStatuses"], /*init=*/false, pod));
   SNUG_RETURN_IF_ERROR(ReadQuantities(spec, "overhead", *pod.mutable_overhead()));
-  if (spec["resources"]["requests"] || spec["resources"]["limits"]) {
+  if (!spec["resources"]["requests"].Members().empty() ||
+      !spec["resources"]["limits"].Members().empty()) {
     SNUG_RETURN_IF_ERROR(ReadRequirements(spec["resources"], *pod.mutable_pod_resources()));
   }
   pod.set_node_name(spec["nodeName"].String());

@@ -17,6 +17,13 @@ namespace wire = kubernetes::v1;
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
 
+std::optional<absl::string_view> ValueOf(const Repeated<wire::Pair>& pairs, absl::string_view key) {
+  for (const wire::Pair& pair : pairs) {
+    if (pair.key() == key) return pair.value();
+  }
+  return std::nullopt;
+}
+
 absl::Status Read(const Repeated<wire::NamedQuantity>& list, QuantityMap& quantities) {
   for (const wire::NamedQuantity& entry : list) {
     const absl::StatusOr<Quantity> quantity = Quantity::Parse(entry.quantity().text());
@@ -42,11 +49,10 @@ void Read(const wire::ObjectMeta& metadata, v1::ObjectMeta& meta) {
   for (const wire::Pair& label : metadata.labels()) {
     (*meta.mutable_labels())[label.key()] = label.value();
   }
-  for (const Repeated<wire::Pair>* pairs : {&metadata.labels(), &metadata.annotations()}) {
-    for (const wire::Pair& pair : *pairs) {
-      if (pair.key() == kPaused && pair.value() == "true") meta.set_paused(true);
-    }
-  }
+  ReadPause({.paused_label = ValueOf(metadata.labels(), kPaused).value_or(""),
+             .paused_annotation = ValueOf(metadata.annotations(), kPaused).value_or(""),
+             .restore_annotation = ValueOf(metadata.annotations(), kRestore).value_or("")},
+            meta);
   for (const wire::OwnerReference& owner : metadata.owner_references()) {
     if (!owner.controller()) continue;
     meta.mutable_controller()->set_group(std::string(GroupOf(owner.api_version())));
@@ -95,6 +101,7 @@ absl::Status ReadContainers(const Repeated<wire::Container>& specs,
                             const Repeated<wire::ContainerStatus>& statuses, bool init,
                             v1::Pod& pod) {
   for (const wire::Container& spec : specs) {
+    if (spec.name().empty()) return Invalid("container \"\": it has no name");
     v1::Container& container = *pod.add_containers();
     container.set_name(spec.name());
     if (init) {
@@ -154,13 +161,7 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
   ReadEviction(status.reason(), status.message(), pod);
 
   ReadAnnotations(
-      [&](absl::string_view key) -> std::optional<absl::string_view> {
-        for (const wire::Pair& annotation : object.metadata().annotations()) {
-          if (annotation.key() == key) return annotation.value();
-        }
-        return std::nullopt;
-      },
-      pod);
+      [&](absl::string_view key) { return ValueOf(object.metadata().annotations(), key); }, pod);
   return pod;
 }
 
