@@ -81,7 +81,7 @@ TEST_F(ApiClientTest, ListsInPagesAndReadsProtobufAsItReadsJson) {
               HasSubstr(R"(snug_api_requests_total{code="200",method="GET"} 3)"));
   EXPECT_THAT(pods.begin()->second,
               testing::AllOf(HasSubstr("awake_requests"), HasSubstr("restarts_on_resize"),
-                             HasSubstr("spot"), HasSubstr("gpu")));
+                             HasSubstr("spot"), HasSubstr("gpu"), HasSubstr(R"(group: "apps")")));
   EXPECT_EQ(pods, ListPods(/*protobuf=*/false));
 }
 
