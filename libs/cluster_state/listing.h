@@ -2,7 +2,9 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -11,52 +13,77 @@
 
 namespace snug::cluster_state {
 
-// Objects that were listed once, as a source for the views. Each kind has one type of message.
+// Objects in memory, as a source for views and reconcilers. The CLI fills it from lists, and a test
+// or a simulation changes it as time passes. Each kind has one type of message. Not thread-safe.
 class Listing {
  public:
-  using OfKind = std::map<ObjectKey, std::shared_ptr<const google::protobuf::MessageLite>>;
+  struct Entry {
+    std::shared_ptr<const google::protobuf::MessageLite> object;
+    std::string link;
+  };
+  using Entries = std::map<ObjectKey, Entry>;
+
+  struct OfKind {
+    Entries entries;
+    // The namespace, link and name of each object that has a link.
+    std::set<std::tuple<std::string, std::string, std::string>> by_link;
+    std::vector<OnChange> listeners;
+    std::vector<OnChange> link_listeners;
+  };
 
   template <typename T>
   struct Handle {
     using Pointer = std::shared_ptr<const T>;
 
     Pointer Find(const ObjectKey& key) const {
-      const auto found = objects->find(key);
-      return found == objects->end() ? nullptr : std::static_pointer_cast<const T>(found->second);
+      const auto found = kind->entries.find(key);
+      return found == kind->entries.end() ? nullptr
+                                          : std::static_pointer_cast<const T>(found->second.object);
     }
     std::vector<Pointer> List(const std::string& ns) const {
-      return Between(objects->lower_bound({.ns = ns}), objects->lower_bound({.ns = ns + '\0'}));
+      return Between(kind->entries.lower_bound({.ns = ns}),
+                     kind->entries.lower_bound({.ns = ns + '\0'}));
     }
-    std::vector<Pointer> ListAll() const { return Between(objects->begin(), objects->end()); }
+    std::vector<Pointer> ListAll() const {
+      return Between(kind->entries.begin(), kind->entries.end());
+    }
 
     std::vector<ObjectKey> Keys(const std::string& ns) const {
       std::vector<ObjectKey> keys;
       for (const Pointer& object : List(ns)) keys.push_back(KeyOf(object->meta()));
       return keys;
     }
+    std::vector<ObjectKey> AllKeys() const {
+      std::vector<ObjectKey> keys;
+      keys.reserve(kind->entries.size());
+      for (const auto& [key, entry] : kind->entries) keys.push_back(key);
+      return keys;
+    }
     std::vector<ObjectKey> KeysLinkedTo(const std::string& ns, const Links& links) const {
       std::vector<ObjectKey> keys;
-      for (const Pointer& object : List(ns)) {
-        if (links.Contain(LinkOf(*object))) keys.push_back(KeyOf(object->meta()));
-      }
+      const auto end = kind->by_link.lower_bound({ns, links.end, ""});
+      for (auto at = kind->by_link.lower_bound({ns, links.first, ""}); at != end; ++at)
+        keys.push_back({.ns = ns, .name = std::get<2>(*at)});
       return keys;
     }
 
-    static std::vector<Pointer> Between(OfKind::const_iterator at, OfKind::const_iterator end) {
+    static std::vector<Pointer> Between(Entries::const_iterator at, Entries::const_iterator end) {
       std::vector<Pointer> list;
-      for (; at != end; ++at) list.push_back(std::static_pointer_cast<const T>(at->second));
+      for (; at != end; ++at) list.push_back(std::static_pointer_cast<const T>(at->second.object));
       return list;
     }
 
-    const OfKind* objects;
+    const OfKind* kind;
   };
 
-  // Only the views' own caches listen, and by name.
+  // Both are as in bus::Mirrors. A listener is called from within the change.
   template <typename T>
   Handle<T> Add(const std::string& kind, const OnChange& on_change = nullptr,
-                const OnChange& /*on_link_change*/ = nullptr) {
-    if (on_change) listeners_[kind].push_back(on_change);
-    return {&kinds_[kind]};
+                const OnChange& on_link_change = nullptr) {
+    OfKind& of_kind = kinds_[kind];
+    if (on_change) of_kind.listeners.push_back(on_change);
+    if (on_link_change) of_kind.link_listeners.push_back(on_link_change);
+    return {&of_kind};
   }
   template <typename T>
   Handle<T> AddWhole(const std::string& kind, const OnChange& on_change = nullptr) {
@@ -65,21 +92,43 @@ class Listing {
 
   template <typename T>
   void Put(const std::string& kind, T object) {
-    const ObjectKey key = KeyOf(object.meta());
-    kinds_[kind][key] = std::make_shared<T>(std::move(object));
-    Notify(kind, key);
+    const auto shared = std::make_shared<const T>(std::move(object));
+    Replace(kinds_[kind], KeyOf(shared->meta()), {.object = shared, .link = LinkOf(*shared)});
   }
+  void Erase(const std::string& kind, const ObjectKey& key) { Replace(kinds_[kind], key, {}); }
   void Clear(const std::string& kind) {
-    for (const auto& [key, object] : std::exchange(kinds_[kind], {})) Notify(kind, key);
+    OfKind& of_kind = kinds_[kind];
+    while (!of_kind.entries.empty())
+      Replace(of_kind, ObjectKey(of_kind.entries.begin()->first), {});
   }
 
+  // A stale listing is like mirrors that have lost touch with the watcher.
+  void set_stale(bool stale) { stale_ = stale; }
+  bool stale() const { return stale_; }
+
  private:
-  void Notify(const std::string& kind, const ObjectKey& key) {
-    for (const OnChange& listener : listeners_[kind]) listener(key);
+  // An entry without an object erases.
+  static void Replace(OfKind& kind, const ObjectKey& key, const Entry& next) {
+    const auto before = kind.entries.extract(key);
+    std::set<std::string> links;
+    if (before) {
+      links.insert(before.mapped().link);
+      kind.by_link.erase({key.ns, before.mapped().link, key.name});
+    }
+    if (next.object) {
+      links.insert(next.link);
+      kind.entries.emplace(key, next);
+      if (!next.link.empty()) kind.by_link.emplace(key.ns, next.link, key.name);
+    }
+    if (!before && !next.object) return;
+    for (const OnChange& listener : kind.listeners) listener(key);
+    for (const OnChange& listener : kind.link_listeners) {
+      for (const std::string& link : links) listener({.ns = key.ns, .name = link});
+    }
   }
 
   std::map<std::string, OfKind> kinds_;
-  std::map<std::string, std::vector<OnChange>> listeners_;
+  bool stale_ = false;
 };
 
 }  // namespace snug::cluster_state

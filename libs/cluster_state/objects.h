@@ -30,6 +30,7 @@ class Objects {
         list_([handle](const std::string& ns) { return handle.List(ns); }),
         list_all_([handle] { return handle.ListAll(); }),
         keys_([handle](const std::string& ns) { return handle.Keys(ns); }),
+        all_keys_([handle] { return handle.AllKeys(); }),
         linked_([handle](const std::string& ns, const Links& links) {
           return handle.KeysLinkedTo(ns, links);
         }) {}
@@ -41,6 +42,7 @@ class Objects {
   std::vector<Pointer> ListAll() const { return list_all_(); }
   // A source may have to decode each object that it gives, and needs none of that for keys.
   std::vector<ObjectKey> Keys(const std::string& ns) const { return keys_(ns); }
+  std::vector<ObjectKey> AllKeys() const { return all_keys_(); }
   std::vector<ObjectKey> KeysLinkedTo(const std::string& ns, const Links& links) const {
     return linked_(ns, links);
   }
@@ -58,6 +60,7 @@ class Objects {
   std::function<std::vector<Pointer>(const std::string&)> list_;
   std::function<std::vector<Pointer>()> list_all_;
   std::function<std::vector<ObjectKey>(const std::string&)> keys_;
+  std::function<std::vector<ObjectKey>()> all_keys_;
   std::function<std::vector<ObjectKey>(const std::string&, const Links&)> linked_;
 };
 
