@@ -42,6 +42,9 @@ add_subdirectory(services/scaler)
 add_subdirectory(services/mutator)
 add_subdirectory(services/quota)
 add_subdirectory(cli)
+# These two size no pod, so a change to a sizing rule must not reach them.
+snug_forbid_linking(snug-watcher snug_planner)
+snug_forbid_linking(snug-quota snug_planner)
 
 add_subdirectory(tools/bench)
 add_subdirectory(tools/fuzz)

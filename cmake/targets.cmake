@@ -72,6 +72,26 @@ function(snug_program name)
   set_target_properties(snug-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endfunction()
 
+# Stops the build if TARGET links FORBIDDEN, directly or through other libraries.
+function(snug_forbid_linking target forbidden)
+  if(NOT TARGET ${forbidden})
+    message(FATAL_ERROR "${forbidden} is not a target")
+  endif()
+  set(waiting ${target})
+  while(waiting)
+    list(POP_FRONT waiting each)
+    get_target_property(libraries ${each} LINK_LIBRARIES)
+    # Only our own libraries can lead to another of ours.
+    list(FILTER libraries INCLUDE REGEX "^snug(::|_)")
+    list(TRANSFORM libraries REPLACE "^snug::" "snug_")
+    if(forbidden IN_LIST libraries)
+      message(FATAL_ERROR "${target} must not link ${forbidden}, but ${each} does")
+    endif()
+    list(APPEND waiting ${libraries})
+    list(REMOVE_DUPLICATES waiting)
+  endwhile()
+endfunction()
+
 add_custom_target(tests)
 
 # snug_test(NAME [LABEL label] SOURCES ... LINK ...) adds one test program to the target `tests`.
