@@ -19,6 +19,7 @@ UntypedMirror& Mirrors::Open(const std::string& kind, Schema schema, OnChange on
 
 void Mirrors::SetPartitions(Partitions partitions) {
   for (UntypedMirror& mirror : mirrors_) mirror.SetPartitions(partitions);
+  partitions_ = partitions.to_ullong();
   wakeup_.Notify();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <set>
 #include <stop_token>
@@ -40,6 +41,8 @@ class Mirrors {
   }
 
   void SetPartitions(Partitions partitions);
+  Partitions partitions() const { return partitions_.load(); }
+  bool Hold(const std::string& ns) const { return partitions().test(PartitionOf(ns)); }
   void Run(const std::stop_token& stop);
 
   // OK if every kind matches a fresh view of the watcher's; otherwise names one that does not.
@@ -67,6 +70,7 @@ class Mirrors {
   os::Wakeup wakeup_;
   std::list<UntypedMirror> ignored_;
   std::list<UntypedMirror> mirrors_;
+  std::atomic<uint64_t> partitions_ = 0;
 };
 
 }  // namespace snug::bus

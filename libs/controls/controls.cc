@@ -16,7 +16,7 @@ namespace {
 using apis::kStopAnnotation;
 using nlohmann::json;
 
-constexpr const char* kLedgerAnnotation = "snug.dev/ledger";
+constexpr const char* kBudgetStateAnnotation = "snug.dev/ledger";
 
 absl::Time ReadTime(Json text) { return ParseTimestamp(text.Text()).value_or(absl::UnixEpoch()); }
 
@@ -32,21 +32,21 @@ json WriteTimes(const std::map<std::string, absl::Time>& times) {
   return object;
 }
 
-// A ledger that cannot be read counts as empty, and the next write mends it.
+// A budget state that cannot be read counts as empty, and the next write mends it.
 rollout::ClusterBudgetState BudgetStateOf(Json lease) {
   const Json annotations = lease["metadata"]["annotations"];
-  const JsonDocument note =
-      JsonDocument::Parse(annotations[kLedgerAnnotation].Text()).value_or(JsonDocument());
-  return {.paid_until = ReadTime(note["paidUntil"]),
-          .recovering = ReadTimes(note["recovering"]),
-          .undone = ReadTimes(note["undone"]),
+  const JsonDocument stored =
+      JsonDocument::Parse(annotations[kBudgetStateAnnotation].Text()).value_or(JsonDocument());
+  return {.paid_until = ReadTime(stored["paidUntil"]),
+          .recovering = ReadTimes(stored["recovering"]),
+          .undone = ReadTimes(stored["undone"]),
           .shrinking_stopped_until = ReadTime(annotations[kStopAnnotation])};
 }
 
 std::string BudgetStatePatch(Json lease, const rollout::ClusterBudgetState& budget_state) {
   json patch = apis::GuardedPatch(apis::ReadMeta(lease));
   json& annotations = patch["metadata"]["annotations"];
-  annotations[kLedgerAnnotation] =
+  annotations[kBudgetStateAnnotation] =
       apis::Serialize({{"paidUntil", FormatMicros(budget_state.paid_until)},
                        {"recovering", WriteTimes(budget_state.recovering)},
                        {"undone", WriteTimes(budget_state.undone)}});
@@ -132,6 +132,7 @@ absl::Status Controls::Update(const std::function<void(rollout::ClusterBudgetSta
 void Controls::Observe(const std::optional<std::string>& lease) {
   const JsonDocument object = JsonDocument::Parse(lease.value_or("{}")).value_or(JsonDocument());
   Change([&] {
+    mutex_.AssertHeld();
     lease_exists_ = lease.has_value();
     budget_state_ = BudgetStateOf(object.root());
     // The Lease goes with the namespace, and sleepers must not shrink again in the last moments.
@@ -149,6 +150,7 @@ absl::Status Controls::ReadAbilities(const std::stop_token& stop) {
       const bool resizes,
       kube::Discovery(service_.client()).HasSubresource(apis::kPod, "resize", stop));
   Change([&] {
+    mutex_.AssertHeld();
     if (!resizes && state_.resizes)
       log::Warning("this cluster does not resize pods in place, so they are sized at creation", {});
     knows_abilities_ = true;

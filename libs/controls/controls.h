@@ -6,8 +6,8 @@
 #include "libs/apis/installation.h"
 #include "libs/apis/kinds.h"
 #include "libs/base/mutex.h"
+#include "libs/controls/budget_store.h"
 #include "libs/os/wakeup.h"
-#include "libs/rollout/cluster_budget.h"
 #include "libs/runtime/service.h"
 
 namespace snug::runtime {
@@ -15,7 +15,7 @@ namespace snug::runtime {
 // What holds for the whole cluster: the pause switch and the budgets, which live in the Lease
 // "<instance>-controls", and what the API server can resize. None of it crosses the bus.
 // Thread-safe.
-class Controls {
+class Controls final : public BudgetStore {
  public:
   using State = apis::ClusterState;
 
@@ -29,16 +29,16 @@ class Controls {
 
   // Paused until it is ready.
   State Get() const;
-  rollout::ClusterBudgetState BudgetState() const;
-  // Edits the stored ledger by compare-and-swap; `edit` may be called more than once.
+  rollout::ClusterBudgetState BudgetState() const override;
   absl::Status Update(const std::function<void(rollout::ClusterBudgetState&)>& edit,
-                      const std::stop_token& stop);
+                      const std::stop_token& stop) override;
 
  private:
   void Observe(const std::optional<std::string>& lease);
   absl::Status ReadAbilities(const std::stop_token& stop);
   absl::Status CreateLease(const std::stop_token& stop);
-  void Change(const std::function<void()>& change);
+  // Runs `change` under the lock, and then tells the listener if the state differs.
+  void Change(const std::function<void()>& change) ABSL_LOCKS_EXCLUDED(mutex_);
 
   Service& service_;
   const ObjectKey key_;

@@ -1,5 +1,5 @@
 snug_library(kube
-  SOURCES client.cc config.cc credentials.cc discovery.cc reflector.cc wire.cc writer.cc
+  SOURCES api_writer.cc client.cc config.cc credentials.cc discovery.cc reflector.cc wire.cc writer.cc
   PUBLIC snug::apis snug::http snug::telemetry
   PRIVATE yaml-cpp)
 

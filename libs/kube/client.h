@@ -8,13 +8,11 @@
 #include "libs/base/json.h"
 #include "libs/http/client.h"
 #include "libs/kube/credentials.h"
+#include "libs/kube/patch.h"
+#include "libs/kube/reader.h"
 #include "libs/telemetry/metrics.h"
 
 namespace snug::kube {
-
-inline constexpr const char* kJsonPatch = "application/json-patch+json";
-inline constexpr const char* kMergePatch = "application/merge-patch+json";
-inline constexpr const char* kStrategicMergePatch = "application/strategic-merge-patch+json";
 
 struct Call {
   std::string method = "GET";
@@ -33,7 +31,7 @@ struct Call {
 };
 
 // Talks to one API server. Thread-safe.
-class Client {
+class Client final : public Reader {
  public:
   // Fails if the credentials cannot be read. Does not contact the server.
   static absl::StatusOr<std::unique_ptr<Client>> Create(const Config& config,
@@ -44,8 +42,8 @@ class Client {
   // becomes an error, with the codes of ErrorOf.
   absl::StatusOr<http::Response> Send(const Call& call);
   absl::StatusOr<JsonDocument> Fetch(const Call& call);
-  // An object that does not exist reads as an absent value.
-  absl::StatusOr<JsonDocument> FetchIfExists(const std::string& path, const std::stop_token& stop);
+  absl::StatusOr<JsonDocument> FetchIfExists(const std::string& path,
+                                             const std::stop_token& stop) override;
 
   const std::string& server() const { return server_; }
 

@@ -1,22 +1,18 @@
 #pragma once
 
-#include <functional>
 #include <map>
+#include <stop_token>
 #include <string>
 
+#include <absl/status/status.h>
+
+#include "libs/apis/kinds.h"
+#include "libs/base/clock.h"
 #include "libs/base/mutex.h"
-#include "libs/kube/discovery.h"
+#include "libs/kube/patch.h"
 #include "snug/v1/meta.pb.h"
 
 namespace snug::kube {
-
-struct Patch {
-  std::string subresource;
-  std::string content_type = kMergePatch;
-  std::string body;
-  // For the log.
-  std::string why;
-};
 
 // As long as the API server keeps an Event by default.
 inline constexpr absl::Duration kEventLifetime = absl::Hours(1);
@@ -30,35 +26,30 @@ struct Event {
   absl::Duration quiet_for;
 };
 
-// Every write to a user's object goes through here, so that pacing, ownership and --dry-run hold
-// for all of them. Thread-safe.
+// Takes a reconciler's writes and Events. ApiWriter sends them to the API server, and a test or a
+// simulation has a writer of its own. The codes of errors are those of ErrorOf.
 class Writer {
  public:
-  struct Options {
-    std::string component;
-    bool dry_run = false;
-    // A dry run writes UsageHistories all the same.
-    bool keep_history = false;
-    double writes_per_second = 50;
-    int64_t burst = 100;
-    // Asked at the last moment before each write.
-    std::function<bool(const std::string& ns)> owns;
-  };
+  explicit Writer(const Clock& clock) : clock_(clock) {}
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  virtual ~Writer() = default;
 
-  Writer(Client& client, Registry& registry, Options options);
-
-  absl::Status Apply(const apis::Kind& kind, const v1::ObjectMeta& object, const Patch& patch,
-                     const std::stop_token& stop);
+  virtual absl::Status Apply(const apis::Kind& kind, const v1::ObjectMeta& object,
+                             const Patch& patch, const std::stop_token& stop) = 0;
   // To `/status` if the kind has it, as otherwise the server would drop or refuse the patch.
-  absl::Status ApplyToStatus(const apis::Kind& kind, const v1::ObjectMeta& object, Patch patch,
-                             const std::stop_token& stop);
+  virtual absl::Status ApplyToStatus(const apis::Kind& kind, const v1::ObjectMeta& object,
+                                     Patch patch, const std::stop_token& stop) = 0;
   // Posts `patch.body` to the collection if `key` has no name, and else to the subresource. It does
   // not wait out a 429, which from an eviction is a budget's refusal.
-  absl::Status Create(const apis::Kind& kind, const ObjectKey& key, const Patch& patch,
-                      const std::stop_token& stop);
+  virtual absl::Status Create(const apis::Kind& kind, const ObjectKey& key, const Patch& patch,
+                              const std::stop_token& stop) = 0;
   // Only if it still has the UID and version in `object`.
-  absl::Status Delete(const apis::Kind& kind, const v1::ObjectMeta& object, const std::string& why,
-                      const std::stop_token& stop);
+  virtual absl::Status Delete(const apis::Kind& kind, const v1::ObjectMeta& object,
+                              const std::string& why, const std::stop_token& stop) = 0;
+  // In a dry run, writes succeed but never come back as changes.
+  virtual bool dry_run() const = 0;
+
   // Best effort: a failure is logged. Returns false if the Event was a repeat.
   bool Record(const apis::Kind& kind, const v1::ObjectMeta& object, const Event& event,
               const std::stop_token& stop);
@@ -66,22 +57,15 @@ class Writer {
   bool RecordIfMalformed(const apis::Kind& kind, const v1::ObjectMeta& object,
                          const std::stop_token& stop);
 
-  bool dry_run() const { return options_.dry_run; }
-  Discovery& discovery() { return discovery_; }
+ protected:
+  virtual absl::Status CreateEvent(const apis::Kind& kind, const v1::ObjectMeta& object,
+                                   const Event& event, const std::stop_token& stop) = 0;
 
  private:
-  absl::Status Write(const apis::Kind& kind, const ObjectKey& key, const Patch& patch, Call call);
-  absl::Status Send(const std::string& ns, Call call);
-  absl::Duration ReserveSlot();
   bool IsRepeat(const v1::ObjectMeta& object, const Event& event);
 
-  Client& client_;
-  const Options options_;
-  Discovery discovery_;
-  Counters& writes_;
-
+  const Clock& clock_;
   Mutex mutex_;
-  Instant next_slot_ ABSL_GUARDED_BY(mutex_);
   std::map<uint64_t, Instant> quiet_until_ ABSL_GUARDED_BY(mutex_);
   Instant next_sweep_ ABSL_GUARDED_BY(mutex_);
 };

@@ -3,7 +3,7 @@ target_compile_definitions(snug_flags PRIVATE SNUG_VERSION="${PROJECT_VERSION}")
 
 snug_library(runtime
   SOURCES certificate_secret.cc claims.cc controller.cc health.cc leases.cc
-          membership.cc options.cc schedule.cc service.cc work_queue.cc
+          membership.cc options.cc queues.cc schedule.cc service.cc work_queue.cc
   PUBLIC snug::bus snug::flags snug::kube
   PRIVATE gRPC::grpc++)
 

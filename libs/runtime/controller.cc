@@ -17,22 +17,22 @@ Units AllPartitions() {
   return units;
 }
 
-kube::Writer::Options FencedBy(std::function<bool(const std::string& unit)> holds,
-                               kube::Writer::Options options) {
+kube::ApiWriter::Options FencedBy(std::function<bool(const std::string& unit)> holds,
+                                  kube::ApiWriter::Options options) {
   options.owns = [holds = std::move(holds)](const std::string& ns) {
     return holds(std::to_string(bus::PartitionOf(ns)));
   };
   return options;
 }
 
-kube::Writer::Options Unpaced(kube::Writer::Options options) {
+kube::ApiWriter::Options Unpaced(kube::ApiWriter::Options options) {
   options.burst = 100'000;
   return options;
 }
 
 }  // namespace
 
-kube::Writer::Options WriterOptionsOf(const Service& service) {
+kube::ApiWriter::Options WriterOptionsOf(const Service& service) {
   return {.component = service.program(),
           .dry_run = service.options().dry_run,
           .keep_history = service.options().keep_history,
@@ -46,32 +46,31 @@ Controller::Controller(Service& service)
       mirrors_(service.bus(), service.registry(), service.options().instance,
                service.options().IgnoredKinds(),
                std::bind_front(&Options::IsVisible, &service.options())),
+      source_(mirrors_),
+      queues_(service.registry(), kSystemClock),
       membership_(service, AllPartitions(), [this](const Units& units) { Hold(units); }),
       writer_(
           service.client(), service.registry(),
           FencedBy(std::bind_front(&Membership::MayWrite, &membership_), WriterOptionsOf(service))),
       hand_over_writer_(service.client(), service.registry(),
                         FencedBy(std::bind_front(&Membership::MayHandOver, &membership_),
-                                 Unpaced(WriterOptionsOf(service)))) {}
-
-WorkQueue& Controller::AddQueue(const std::string& name, const Reconcile& reconcile) {
-  WorkQueue& queue = queues_.emplace_back(service_.registry(), name);
-  tasks_.insert(tasks_.end(), kWorkers,
-                [&queue, reconcile](const std::stop_token& stop) { queue.Work(reconcile, stop); });
-  return queue;
-}
+                                 Unpaced(WriterOptionsOf(service)))),
+      environment_{kSystemClock, service.options(), service.registry(),
+                   source_,      queues_,           service.client(),
+                   writer_} {}
 
 void Controller::Hold(const Units& units) {
   bus::Partitions partitions;
   for (size_t partition = 0; partition < bus::kPartitionCount; ++partition) {
     partitions[partition] = units.contains(std::to_string(partition));
   }
+  const bus::Partitions before = HeldPartitions();
   mirrors_.SetPartitions(partitions);
-  const bus::Partitions before = held_.exchange(partitions.to_ullong());
   hand_over_(before & ~partitions);
 }
 
 absl::Status Controller::Serve() {
+  for (const Task& loop : queues_.WorkerLoops()) tasks_.insert(tasks_.end(), kWorkers, loop);
   AddTask([this](const std::stop_token& stop) {
     // The Lease outlasts the hand-over.
     const std::jthread membership(std::bind_front(&Membership::Run, &membership_));

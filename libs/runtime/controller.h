@@ -1,13 +1,11 @@
 #pragma once
 
-#include <atomic>
-#include <list>
 #include <vector>
 
 #include "libs/bus/mirrors.h"
-#include "libs/kube/writer.h"
+#include "libs/kube/api_writer.h"
+#include "libs/runtime/environment.h"
 #include "libs/runtime/membership.h"
-#include "libs/runtime/work_queue.h"
 
 namespace snug::runtime {
 
@@ -20,17 +18,13 @@ class Controller {
 
   explicit Controller(Service& service);
 
-  bus::Mirrors& mirrors() { return mirrors_; }
-
-  kube::Writer& writer() { return writer_; }
+  const Environment& environment() const { return environment_; }
+  kube::Discovery& discovery() { return writer_.discovery(); }
   // Unpaced, and also for the namespaces that are being handed over.
   kube::Writer& hand_over_writer() { return hand_over_writer_; }
+  bus::Partitions HeldPartitions() const { return mirrors_.partitions(); }
 
-  bus::Partitions HeldPartitions() const { return held_.load(); }
-  bool Holds(const std::string& ns) const { return HeldPartitions().test(bus::PartitionOf(ns)); }
-
-  // Only before Serve. Each queue has workers of its own, so a slow API holds up no other.
-  WorkQueue& AddQueue(const std::string& name, const Reconcile& reconcile);
+  // Only before Serve.
   void AddTask(Task task) { tasks_.push_back(std::move(task)); }
   void AddReadiness(std::function<absl::Status()> check) { checks_.push_back(std::move(check)); }
   // `hand_over` gets the partitions that this replica gives up or has lost, at shutdown too. Peers
@@ -38,7 +32,7 @@ class Controller {
   void OnHandOver(std::function<void(bus::Partitions)> hand_over) {
     hand_over_ = std::move(hand_over);
   }
-  // Returns at shutdown.
+  // Returns at shutdown. Each queue has workers of its own, so a slow API holds up no other.
   absl::Status Serve();
 
  private:
@@ -46,17 +40,18 @@ class Controller {
 
   Service& service_;
   bus::Mirrors mirrors_;
-  std::list<WorkQueue> queues_;
+  Source source_;
+  Queues queues_;
   std::vector<Task> tasks_;
   std::vector<std::function<absl::Status()>> checks_;
   std::function<void(bus::Partitions)> hand_over_ = [](bus::Partitions) {};
   Membership membership_;
-  kube::Writer writer_;
-  kube::Writer hand_over_writer_;
-  std::atomic<uint64_t> held_ = 0;
+  kube::ApiWriter writer_;
+  kube::ApiWriter hand_over_writer_;
+  const Environment environment_;
 };
 
 // As the service's flags say, and for any namespace.
-kube::Writer::Options WriterOptionsOf(const Service& service);
+kube::ApiWriter::Options WriterOptionsOf(const Service& service);
 
 }  // namespace snug::runtime

@@ -161,8 +161,12 @@ absl::Status Membership::Rebalance(const std::stop_token& stop) {
   Units held = HeldOf(record.claims, self, share);
   // An outdated record may still show units that were let go of since.
   const bool outdated = overwritten_version_ == record.resource_version;
-  if (outdated)
-    std::erase_if(held, [this](const std::string& unit) { return !held_.contains(unit); });
+  if (outdated) {
+    std::erase_if(held, [this](const std::string& unit) {
+      mutex_.AssertHeld();
+      return !held_.contains(unit);
+    });
+  }
   handing_over_ = HeldOf(record.claims, self, held_);
   const bool changed = std::exchange(held_, held) != held;
   const bool valid = Instant::Now() < valid_until_;
@@ -228,7 +232,7 @@ absl::StatusOr<uint64_t> Membership::NextEpoch(const std::string& unit,
   return status.ok() ? absl::AbortedError("another replica has claimed " + unit) : status;
 }
 
-// Requires `writing_claims_`. One write serves all who wait, as every kind does at the start.
+// One write serves all who wait, as every kind does at the start.
 absl::Status Membership::RaiseEpochs(const std::stop_token& stop) {
   constexpr int kMostAttempts = 10;
   for (int attempt = 1;; ++attempt) {

@@ -37,13 +37,15 @@ class Membership {
     Instant changed_at;
   };
 
-  void Observe(const std::string& name, const std::optional<std::string>& json);
+  void Observe(const std::string& name, const std::optional<std::string>& json)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Renew(const std::stop_token& stop);
   // Returns when the next peer's Lease could expire.
   Instant ExpirePeers(const std::stop_token& stop);
   absl::Status Rebalance(const std::stop_token& stop);
-  absl::Status RaiseEpochs(const std::stop_token& stop);
-  bool HasValidClaims() const;
+  absl::Status RaiseEpochs(const std::stop_token& stop)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(writing_claims_);
+  bool HasValidClaims() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Service& service_;
   Leases leases_;

@@ -4,19 +4,19 @@
 
 namespace snug::runtime {
 
-void Schedule::Add(const ObjectKey& key, Instant due) {
+void Schedule::MoveUp(const ObjectKey& key, Place place) {
   Entry& entry = entries_[key];
-  if (due >= entry.due) return;
-  waiting_.erase({entry.due, key});
-  entry.due = due;
-  if (!entry.active) waiting_.emplace(due, key);
+  if (place >= entry.place) return;
+  waiting_.erase({entry.place, key});
+  entry.place = place;
+  if (!entry.active) waiting_.emplace(place, key);
 }
 
 std::optional<ObjectKey> Schedule::Take(Instant now) {
   if (NextDue() > now) return std::nullopt;
   ObjectKey key = std::move(waiting_.extract(waiting_.begin()).value().second);
   Entry& entry = entries_.at(key);
-  entry.due = Instant::Never();
+  entry.place = Place();
   entry.active = true;
   return key;
 }
@@ -32,18 +32,18 @@ void Schedule::Fail(const ObjectKey& key, Instant now) {
 
 size_t Schedule::CountDue(Instant now) const {
   const auto later =
-      std::ranges::find_if(waiting_, [&](const auto& entry) { return entry.first > now; });
+      std::ranges::find_if(waiting_, [&](const auto& entry) { return entry.first.due > now; });
   return static_cast<size_t>(std::distance(waiting_.begin(), later));
 }
 
 void Schedule::Release(const ObjectKey& key, Instant again) {
   Entry& entry = entries_.at(key);
   entry.active = false;
-  entry.due = std::min(entry.due, again);
-  if (entry.due == Instant::Never()) {
+  entry.place = std::min(entry.place, Place{.due = again});
+  if (entry.place.due == Instant::Never()) {
     entries_.erase(key);
   } else {
-    waiting_.emplace(entry.due, key);
+    waiting_.emplace(entry.place, key);
   }
 }
 

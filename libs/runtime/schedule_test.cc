@@ -39,6 +39,24 @@ TEST_F(ScheduleTest, CountsOnlyTheKeysThatAreDueAndNotActive) {
   EXPECT_EQ(schedule.CountDue(At(5)), 1);
 }
 
+TEST_F(ScheduleTest, ABetterPriorityGoesFirstHoweverLongTheOthersHaveWaited) {
+  const ObjectKey c{"shop", "c"};
+  schedule.Add(a, At(0));
+  schedule.AddNow(b, Priority::kHigh, At(100'000));
+  schedule.AddNow(c, Priority::kUrgent, At(200'000));
+  schedule.Add(c, At(0));
+  EXPECT_EQ(schedule.CountDue(At(200'000)), 3);
+  for (const ObjectKey& key : {c, b, a}) EXPECT_EQ(schedule.Take(At(200'000)), key);
+}
+
+TEST_F(ScheduleTest, APriorityLastsForOnePass) {
+  schedule.AddNow(b, Priority::kUrgent, At(0));
+  EXPECT_EQ(schedule.Take(At(0)), b);
+  schedule.Finish(b, At(2));
+  schedule.Add(a, At(1));
+  EXPECT_EQ(schedule.Take(At(2)), a);
+}
+
 TEST_F(ScheduleTest, AFailingKeyBacksOffAlone) {
   schedule.Add(a, At(0));
   for (int failure = 0; failure < 10; ++failure) {

@@ -6,8 +6,9 @@
 
 namespace snug::runtime {
 
-WorkQueue::WorkQueue(Registry& registry, std::string name)
+WorkQueue::WorkQueue(Registry& registry, std::string name, const Clock& clock)
     : name_(std::move(name)),
+      clock_(clock),
       reconciles_(registry.Counter("snug_reconciles_total",
                                    "Passes over one object or namespace, by result.")),
       duration_(registry.Timer("snug_reconcile_seconds", "Time of one pass, API calls included.")),
@@ -16,29 +17,43 @@ WorkQueue::WorkQueue(Registry& registry, std::string name)
 
 void WorkQueue::Add(const ObjectKey& key, absl::Duration delay) {
   const MutexLock lock(mutex_);
-  const Instant now = Instant::Now();
+  const Instant now = clock_.Monotonic();
   // Here too, as every worker may be stuck.
   ShowDepth(now);
   schedule_.Add(key, now + delay);
   changed_.notify_one();
 }
 
-void WorkQueue::Work(const Reconcile& reconcile, const std::stop_token& stop) {
-  while (const std::optional<ObjectKey> key = Take(stop)) {
-    const Instant started = Instant::Now();
-    const absl::StatusOr<Requeue> result = reconcile(*key, stop);
-    duration_.Observe(absl::ToDoubleSeconds(Instant::Now() - started));
-    if (!stop.stop_requested()) Finish(*key, result);
-  }
+void WorkQueue::Add(const ObjectKey& key, Priority priority) {
+  const MutexLock lock(mutex_);
+  const Instant now = clock_.Monotonic();
+  ShowDepth(now);
+  schedule_.AddNow(key, priority, now);
+  changed_.notify_one();
 }
 
-std::optional<ObjectKey> WorkQueue::Take(const std::stop_token& stop) {
+void WorkQueue::Work(const Reconcile& reconcile, const std::stop_token& stop) {
+  while (const std::optional<ObjectKey> key = Await(stop)) Run(reconcile, *key, stop);
+}
+
+bool WorkQueue::RunNext(const Reconcile& reconcile) {
+  MutexLock lock(mutex_);
+  const std::optional<ObjectKey> key = Take(clock_.Monotonic());
+  lock.Unlock();
+  if (key) Run(reconcile, *key, {});
+  return key.has_value();
+}
+
+Instant WorkQueue::NextDue() const {
+  const MutexLock lock(mutex_);
+  return schedule_.NextDue();
+}
+
+std::optional<ObjectKey> WorkQueue::Await(const std::stop_token& stop) {
   const MutexLock lock(mutex_);
   while (!stop.stop_requested()) {
-    const Instant now = Instant::Now();
-    std::optional<ObjectKey> key = schedule_.Take(now);
-    ShowDepth(now);
-    if (key) {
+    const Instant now = clock_.Monotonic();
+    if (std::optional<ObjectKey> key = Take(now)) {
       // Another worker takes over waiting for the next key.
       if (schedule_.NextDue() != Instant::Never()) changed_.notify_one();
       return key;
@@ -51,6 +66,19 @@ std::optional<ObjectKey> WorkQueue::Take(const std::stop_token& stop) {
                       });
   }
   return std::nullopt;
+}
+
+std::optional<ObjectKey> WorkQueue::Take(Instant now) {
+  std::optional<ObjectKey> key = schedule_.Take(now);
+  ShowDepth(now);
+  return key;
+}
+
+void WorkQueue::Run(const Reconcile& reconcile, const ObjectKey& key, const std::stop_token& stop) {
+  const Instant started = clock_.Monotonic();
+  const absl::StatusOr<Requeue> result = reconcile(key, stop);
+  duration_.Observe(absl::ToDoubleSeconds(clock_.Monotonic() - started));
+  if (!stop.stop_requested()) Finish(key, result);
 }
 
 void WorkQueue::Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& result) {
@@ -67,9 +95,9 @@ void WorkQueue::Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& resu
 
   const MutexLock lock(mutex_);
   if (result.ok()) {
-    schedule_.Finish(key, Instant::Now() + *result);
+    schedule_.Finish(key, clock_.Monotonic() + *result);
   } else {
-    schedule_.Fail(key, Instant::Now());
+    schedule_.Fail(key, clock_.Monotonic());
   }
 }
 

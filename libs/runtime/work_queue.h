@@ -6,6 +6,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "libs/base/clock.h"
 #include "libs/base/mutex.h"
 #include "libs/runtime/schedule.h"
 #include "libs/telemetry/metrics.h"
@@ -25,22 +26,30 @@ using Reconcile = std::function<absl::StatusOr<Requeue>(const ObjectKey&, const 
 // never holds up another. Thread-safe.
 class WorkQueue {
  public:
-  WorkQueue(Registry& registry, std::string name);
+  WorkQueue(Registry& registry, std::string name, const Clock& clock = kSystemClock);
 
   void Add(const ObjectKey& key, absl::Duration delay = absl::ZeroDuration());
-  // One worker's loop.
+  void Add(const ObjectKey& key, Priority priority);
+
+  // One worker's loop. It sleeps in real time.
   void Work(const Reconcile& reconcile, const std::stop_token& stop);
+  // Reconciles one key on this thread. Returns false if none is due.
+  bool RunNext(const Reconcile& reconcile);
+  Instant NextDue() const;
 
  private:
-  std::optional<ObjectKey> Take(const std::stop_token& stop);
+  std::optional<ObjectKey> Await(const std::stop_token& stop);
+  std::optional<ObjectKey> Take(Instant now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Run(const Reconcile& reconcile, const ObjectKey& key, const std::stop_token& stop);
   void Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& result);
   void ShowDepth(Instant now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::string name_;
+  const Clock& clock_;
   Counters& reconciles_;
   prometheus::Histogram& duration_;
   prometheus::Gauge& depth_;
-  Mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable_any changed_;
   Schedule schedule_ ABSL_GUARDED_BY(mutex_);
   Instant count_again_at_ ABSL_GUARDED_BY(mutex_);

@@ -1,4 +1,6 @@
 snug_library(quota SOURCES quota_reconciler.cc gauges.cc namespace_usage.cc PUBLIC snug::runtime)
 snug_program(quota snug::quota)
 
-snug_test(quota SOURCES namespace_usage_test.cc LINK snug::quota snug::testing)
+snug_test(quota
+  SOURCES namespace_usage_test.cc
+  LINK snug::quota snug::testing)

@@ -11,21 +11,19 @@ constexpr absl::Duration kGatherTime = absl::Milliseconds(100);
 
 }  // namespace
 
-QuotaReconciler::QuotaReconciler(runtime::Service& service)
-    : controller_(service),
-      queue_(controller_.AddQueue("quotas", std::bind_front(&QuotaReconciler::Reconcile, this))),
-      pods_(controller_.mirrors().Add<v1::Pod>(apis::kPod.Id(),
-                                               std::bind_front(&QuotaReconciler::OnPod, this))),
-      gauges_(service.registry()) {
+QuotaReconciler::QuotaReconciler(const runtime::Environment& environment)
+    : environment_(environment),
+      queue_(environment_.queues.Add("quotas", std::bind_front(&QuotaReconciler::Reconcile, this))),
+      pods_(environment_.source.Add<v1::Pod>(apis::kPod.Id(),
+                                             std::bind_front(&QuotaReconciler::OnPod, this))),
+      gauges_(environment.registry) {
   for (const apis::Kind& kind : apis::kElasticQuotas) {
     quotas_.emplace_back(
-        kind, controller_.mirrors().Add<v1::ElasticQuota>(kind.Id(), [this](const ObjectKey& key) {
+        kind, environment_.source.Add<v1::ElasticQuota>(kind.Id(), [this](const ObjectKey& key) {
           queue_.Add({.ns = key.ns}, kGatherTime);
         }));
   }
 }
-
-absl::Status QuotaReconciler::Serve() { return controller_.Serve(); }
 
 void QuotaReconciler::OnPod(const ObjectKey& key) {
   const MutexLock lock(mutex_);
@@ -44,7 +42,7 @@ ResourceList QuotaReconciler::UsedFor(const v1::ElasticQuota& quota) {
 
 absl::StatusOr<runtime::Requeue> QuotaReconciler::Reconcile(const ObjectKey& key,
                                                             const std::stop_token& stop) {
-  if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
+  if (!environment_.source.InSync()) return runtime::kSoon;
   absl::Status status;
   QuotaGauges::Values values;
   bool has_quota = false;
@@ -52,7 +50,7 @@ absl::StatusOr<runtime::Requeue> QuotaReconciler::Reconcile(const ObjectKey& key
     const auto quotas = mirror.List(key.ns);
     has_quota = has_quota || !quotas.empty();
     for (const auto& quota : quotas) {
-      if (controller_.writer().RecordIfMalformed(kind, quota->meta(), stop)) continue;
+      if (environment_.writer.RecordIfMalformed(kind, quota->meta(), stop)) continue;
       const ResourceList used = UsedFor(*quota);
       QuotaGauges::Measure(*quota, used, values);
       status.Update(Sync(kind, *quota, used, stop));
@@ -69,7 +67,7 @@ absl::StatusOr<runtime::Requeue> QuotaReconciler::Reconcile(const ObjectKey& key
 void QuotaReconciler::Warn(const apis::Kind& kind, const v1::ElasticQuota& quota,
                            size_t quotas_in_namespace, const std::stop_token& stop) {
   const auto warn = [&](const char* reason, const char* message) {
-    controller_.writer().Record(
+    environment_.writer.Record(
         kind, quota.meta(),
         {.warning = true, .reason = reason, .message = message, .quiet_for = kube::kEventLifetime},
         stop);
@@ -88,7 +86,7 @@ absl::Status QuotaReconciler::Sync(const apis::Kind& kind, const v1::ElasticQuot
   if (used == FromProto(quota.used())) return absl::OkStatus();
 
   const v1::ObjectMeta& meta = quota.meta();
-  kube::Writer& writer = controller_.writer();
+  kube::Writer& writer = environment_.writer;
   SNUG_RETURN_IF_ERROR(writer.ApplyToStatus(
       kind, meta, {.body = apis::UsedPatch(quota, used), .why = "usage changed"}, stop));
   writer.Record(kind, meta,

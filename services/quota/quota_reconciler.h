@@ -5,18 +5,17 @@
 #include <vector>
 
 #include "libs/base/mutex.h"
-#include "libs/runtime/controller.h"
+#include "libs/runtime/environment.h"
 #include "services/quota/gauges.h"
 #include "services/quota/namespace_usage.h"
 
 namespace snug::quota {
 
-// Keeps `status.used` of every ElasticQuota equal to the ledger. Its unit of work is a namespace.
+// Keeps `status.used` of every ElasticQuota equal to its namespace's usage. Its unit of work is a
+// namespace.
 class QuotaReconciler {
  public:
-  explicit QuotaReconciler(runtime::Service& service);
-
-  absl::Status Serve();
+  explicit QuotaReconciler(const runtime::Environment& environment);
 
  private:
   void OnPod(const ObjectKey& key);
@@ -27,13 +26,13 @@ class QuotaReconciler {
   absl::Status Sync(const apis::Kind& kind, const v1::ElasticQuota& quota, const ResourceList& used,
                     const std::stop_token& stop);
 
-  runtime::Controller controller_;
+  const runtime::Environment& environment_;
   runtime::WorkQueue& queue_;
-  const bus::Mirror<v1::Pod> pods_;
-  std::vector<std::pair<apis::Kind, bus::Mirror<v1::ElasticQuota>>> quotas_;
+  const cluster_state::Objects<v1::Pod> pods_;
+  std::vector<std::pair<apis::Kind, cluster_state::Objects<v1::ElasticQuota>>> quotas_;
 
   Mutex mutex_;
-  // The namespaces that have a quota. Only their pods are in the ledger.
+  // The namespaces that have a quota. Only their pods are counted.
   std::set<std::string> counted_ ABSL_GUARDED_BY(mutex_);
   NamespaceUsage usage_ ABSL_GUARDED_BY(mutex_);
   QuotaGauges gauges_ ABSL_GUARDED_BY(mutex_);

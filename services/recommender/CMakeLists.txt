@@ -1,9 +1,11 @@
 snug_library(recommender
-  SOURCES history/backfill.cc enrolment/enroller.cc simplescale/factor_evaluator.cc history/history_store.cc katalyst/katalyst_status.cc
-          katalyst/katalyst_sync.cc history/learner.cc model_flags.cc vpa/vpa_reconciler.cc vpa/status.cc
+  SOURCES model_flags.cc enrolment/enroller.cc
+          history/backfill.cc history/history_store.cc history/learner.cc
+          katalyst/katalyst_status.cc katalyst/katalyst_sync.cc simplescale/factor_evaluator.cc
+          vpa/status.cc vpa/vpa_reconciler.cc
   PUBLIC snug::controls snug::factors snug::forecast snug::promql snug::runtime)
 snug_program(recommender snug::recommender)
 
 snug_test(recommender
-  SOURCES katalyst/katalyst_status_test.cc history/learner_test.cc vpa/status_test.cc
+  SOURCES history/learner_test.cc katalyst/katalyst_status_test.cc vpa/status_test.cc
   LINK snug::recommender snug::testing)

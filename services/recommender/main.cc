@@ -1,9 +1,61 @@
 #include "libs/base/status.h"
-#include "libs/runtime/service.h"
+#include "libs/bus/oom_log.h"
+#include "libs/bus/usage.h"
+#include "libs/runtime/controller.h"
 #include "services/recommender/enrolment/enroller.h"
 #include "services/recommender/model_flags.h"
 #include "services/recommender/simplescale/factor_evaluator.h"
 #include "services/recommender/vpa/vpa_reconciler.h"
+
+namespace snug::recommender {
+namespace {
+
+void FollowKills(runtime::Service& service, const runtime::Controller& controller,
+                 VpaReconciler& vpas, const std::stop_token& stop) {
+  // A kill can be placed only once its namespace's policies are here, so each change of partitions
+  // reads the log again.
+  uint64_t synced_partitions = 0;
+  const auto generation = [&] {
+    const uint64_t held = controller.HeldPartitions().to_ullong();
+    if (controller.environment().source.InSync()) synced_partitions = held;
+    return synced_partitions;
+  };
+  bus::OomLog(service.bus(), service.options().instance)
+      .Follow(service.registry(), generation, std::bind_front(&VpaReconciler::OnKill, &vpas), stop);
+}
+
+absl::Status Serve(runtime::Service& service, VpaReconciler::Options options,
+                   promql::Client::Options prometheus_options) {
+  const bool fetch_past = !prometheus_options.url.empty();
+  if (!fetch_past) prometheus_options.url = "http://127.0.0.1:9090";
+  SNUG_ASSIGN_OR_RETURN(const auto prometheus, promql::Client::Create(prometheus_options));
+  if (fetch_past) options.prometheus = prometheus.get();
+  options.settings = options.settings.Faster(service.options().time_scale);
+  service.SetAnnotation(apis::kRecommenderNameAnnotation, options.name);
+
+  runtime::Controller controller(service);
+  const runtime::Environment& environment = controller.environment();
+  const auto factors = std::make_unique<FactorEvaluator>(environment, *prometheus);
+  runtime::Controls controls(service, /*keeps_lease=*/false);
+  controller.AddTask(std::bind_front(&runtime::Controls::Run, &controls));
+  const auto enroller = std::make_unique<Enroller>(environment, controls);
+
+  VpaReconciler vpas(environment, options);
+  controller.AddTask(std::bind_front(&VpaReconciler::FetchPastUsage, &vpas));
+  controller.AddTask(
+      [&](const std::stop_token& stop) { FollowKills(service, controller, vpas, stop); });
+  controller.OnHandOver([&](bus::Partitions partitions) {
+    vpas.HandOver(partitions, controller.hand_over_writer(), runtime::Controller::kHandOverTime);
+  });
+  SNUG_ASSIGN_OR_RETURN(
+      const bus::Subscription subscription,
+      bus::SubscribeToUsage(service.bus(), service.registry(), service.options().instance,
+                            std::bind_front(&VpaReconciler::OnUsage, &vpas)));
+  return controller.Serve();
+}
+
+}  // namespace
+}  // namespace snug::recommender
 
 int main(int argc, char** argv) {
   namespace recommender = snug::recommender;
@@ -22,17 +74,6 @@ int main(int argc, char** argv) {
   service.flags().Add("--recommender-name", options.name,
                       "Advise the VPAs that name this recommender, and those that name snug");
 
-  return service.Main(argc, argv, [&]() -> absl::Status {
-    const bool fetch_past = !prometheus_options.url.empty();
-    if (!fetch_past) prometheus_options.url = "http://127.0.0.1:9090";
-    SNUG_ASSIGN_OR_RETURN(const auto prometheus, snug::promql::Client::Create(prometheus_options));
-    if (fetch_past) options.prometheus = prometheus.get();
-    options.settings = options.settings.Faster(service.options().time_scale);
-    snug::runtime::Controller controller(service);
-    const auto factors =
-        std::make_unique<recommender::FactorEvaluator>(service, controller, *prometheus);
-    const auto enroller = std::make_unique<recommender::Enroller>(service, controller);
-    service.SetAnnotation(snug::apis::kRecommenderNameAnnotation, options.name);
-    return recommender::VpaReconciler(service, controller, options).Serve();
-  });
+  return service.Main(argc, argv,
+                      [&] { return recommender::Serve(service, options, prometheus_options); });
 }

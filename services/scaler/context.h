@@ -1,24 +1,30 @@
 #pragma once
 
-#include "libs/bus/decisions.h"
+#include <functional>
+#include <string>
+
 #include "libs/cluster_state/cluster_view.h"
-#include "libs/controls/controls.h"
+#include "libs/controls/budget_store.h"
 #include "libs/rollout/restart_permits.h"
-#include "libs/runtime/controller.h"
+#include "libs/runtime/environment.h"
 #include "services/scaler/pods/recent_usage.h"
 
 namespace snug::scaler {
 
 // What the parts of the scaler share.
-struct Context {
-  runtime::Service& service;
-  runtime::Controller& controller;
-  runtime::Controls& controls;
+struct Context : runtime::Environment {
+  runtime::BudgetStore& budget;
   cluster_state::ClusterView& view;
-  bus::DecisionSender& decisions;
   RecentUsage& usage;
   // With --time-scale applied.
   const v1::Settings& settings;
+  // Tells whoever watches the decisions. It must not block.
+  std::function<void(absl::string_view kind, const v1::ObjectMeta& object, absl::string_view reason,
+                     std::string message)>
+      send_decision;
+  // A node's pods may be in any namespace, so the source may lack some of them.
+  std::function<absl::StatusOr<PodList>(const std::string& node, const std::stop_token&)>
+      list_pods_on_node;
 };
 
 }  // namespace snug::scaler

@@ -1,8 +1,13 @@
 #include "libs/base/status.h"
+#include "libs/bus/decisions.h"
+#include "libs/bus/oom_log.h"
+#include "libs/bus/usage.h"
+#include "libs/controls/controls.h"
 #include "libs/controls/settings_flags.h"
 #include "libs/runtime/service.h"
 #include "services/scaler/grpc/api_server.h"
 #include "services/scaler/metrics/capacity_gauges.h"
+#include "services/scaler/pods/node_headroom.h"
 #include "services/scaler/pods/pod_reconciler.h"
 #include "services/scaler/simplescale/field_scaler.h"
 
@@ -38,27 +43,51 @@ struct Options {
   }
 };
 
+void FollowKills(runtime::Service& service, const runtime::Controller& controller,
+                 PodReconciler& pods, const std::stop_token& stop) {
+  // A replica that takes namespaces over reads the kills again.
+  const auto generation = [&] { return controller.HeldPartitions().to_ullong(); };
+  bus::OomLog(service.bus(), service.options().instance)
+      .Follow(service.registry(), generation, std::bind_front(&PodReconciler::OnKill, &pods), stop);
+}
+
 absl::Status Serve(runtime::Service& service, const Options& options) {
   const runtime::Options& common = service.options();
   runtime::Controller controller(service);
+  const runtime::Environment& environment = controller.environment();
   bus::DecisionSender decisions(service.bus(), common.instance, service.name(), common.dry_run);
   SNUG_ASSIGN_OR_RETURN(const auto api, ApiServer::Create(service, options.api));
   runtime::Controls controls(service, /*keeps_lease=*/true);
   cluster_state::ClusterView view(
-      controller.mirrors(), kSystemClock, [&] { return controls.Get(); },
+      environment.source, environment.clock, [&] { return controls.Get(); },
       SettingsInForce(options.settings, common));
   RecentUsage usage;
-  const Context context{service, controller, controls, view, decisions, usage, view.settings()};
+  const Context context{environment,
+                        controls,
+                        view,
+                        usage,
+                        view.settings(),
+                        std::bind_front(&bus::DecisionSender::Send, &decisions),
+                        std::bind_front(ListPodsOnNode, std::ref(service.client()))};
   service.SetAnnotation(apis::kSettingsAnnotation, settings::ToJson(view.settings()));
-  const auto fields = std::make_unique<FieldScaler>(context, options.permissions,
-                                                    common.Scaled(options.factor_interval));
+  const auto fields =
+      std::make_unique<FieldScaler>(context, service.client(), controller.discovery(),
+                                    options.permissions, common.Scaled(options.factor_interval));
   controller.AddTask(std::bind_front(&bus::DecisionSender::Run, &decisions));
   controller.AddTask(std::bind_front(&ApiServer::Run, api.get()));
   controller.AddReadiness(std::bind_front(&ApiServer::Readiness, api.get()));
   controller.AddTask(std::bind_front(&runtime::Controls::Run, &controls));
   controller.AddReadiness(std::bind_front(&runtime::Controls::Readiness, &controls));
-  const auto capacity = std::make_unique<CapacityGauges>(context);
-  return PodReconciler(context).Serve();
+  const auto capacity = std::make_unique<CapacityGauges>(context, controller);
+
+  PodReconciler pods(context);
+  controls.OnChange([&] { pods.OnClusterChange(); });
+  controller.AddTask(
+      [&](const std::stop_token& stop) { FollowKills(service, controller, pods, stop); });
+  SNUG_ASSIGN_OR_RETURN(const bus::Subscription subscription,
+                        bus::SubscribeToUsage(service.bus(), service.registry(), common.instance,
+                                              std::bind_front(&PodReconciler::OnUsage, &pods)));
+  return controller.Serve();
 }
 
 }  // namespace

@@ -28,31 +28,29 @@ bool RefusesMode(const absl::Status& status) {
 
 }  // namespace
 
-Enroller::Enroller(runtime::Service& service, runtime::Controller& controller)
-    : service_(service),
-      controller_(controller),
-      controls_(service, /*keeps_lease=*/false),
-      queue_(controller.AddQueue("enrolment", std::bind_front(&Enroller::Reconcile, this))),
-      view_(controller.mirrors(), [this](const ObjectKey& key) { Queue(key.ns); }),
-      namespaces_(controller.mirrors().AddWhole<v1::Namespace>(
+Enroller::Enroller(const runtime::Environment& environment, runtime::Controls& controls)
+    : environment_(environment),
+      controls_(controls),
+      queue_(environment.queues.Add("enrolment", std::bind_front(&Enroller::Reconcile, this))),
+      view_(environment.source, [this](const ObjectKey& key) { Queue(key.ns); }),
+      namespaces_(environment.source.AddWhole<v1::Namespace>(
           apis::kNamespace.Id(), [this](const ObjectKey& key) { Queue(key.name); })) {
   controls_.OnChange([this] {
     for (const auto& ns : namespaces_.ListAll()) Queue(ns->meta().name());
   });
-  controller.AddTask(std::bind_front(&runtime::Controls::Run, &controls_));
 }
 
 void Enroller::Queue(const std::string& ns) {
-  const runtime::Options& options = service_.options();
+  const runtime::Options& options = environment_.options;
   if (options.apis.contains("vpa") && options.IsVisible(kVpa.Id(), ns))
     queue_.Add({.ns = ns}, kSettleTime);
 }
 
 absl::StatusOr<runtime::Requeue> Enroller::Reconcile(const ObjectKey& key,
                                                      const std::stop_token& stop) {
-  if (!controller_.mirrors().InSync().ok() || !controls_.Readiness().ok()) return runtime::kSoon;
+  if (!environment_.source.InSync() || !controls_.Readiness().ok()) return runtime::kSoon;
   const auto ns = namespaces_.Find({.name = key.ns});
-  if (!ns || ns->meta().deleting() || !controller_.Holds(key.ns)) return runtime::kNever;
+  if (!ns || ns->meta().deleting() || !environment_.source.Holds(key.ns)) return runtime::kNever;
   const cluster_state::EnrolmentPlan plan = cluster_state::PlanEnrolment(
       *ns, controls_.Get().uninstalling ? ObjectList<v1::Workload>() : view_.AllWorkloadsIn(key.ns),
       view_.PoliciesIn(key.ns));
@@ -61,7 +59,7 @@ absl::StatusOr<runtime::Requeue> Enroller::Reconcile(const ObjectKey& key,
   for (const cluster_state::EnrolmentFault& fault : plan.faults) Report(*ns, fault, stop);
   for (const auto& policy : plan.remove) {
     const absl::Status removed =
-        controller_.writer().Delete(kVpa, policy->meta(), "it is enrolled no more", stop);
+        environment_.writer.Delete(kVpa, policy->meta(), "it is enrolled no more", stop);
     if (!absl::IsNotFound(removed)) status.Update(removed);
   }
   for (const cluster_state::EnrolledVpa& vpa : plan.write) {
@@ -76,12 +74,12 @@ absl::StatusOr<runtime::Requeue> Enroller::Reconcile(const ObjectKey& key,
              stop);
   }
   SNUG_RETURN_IF_ERROR(status);
-  if (!plan.write.empty() && !controller_.writer().dry_run()) return kEcho;
+  if (!plan.write.empty() && !environment_.writer.dry_run()) return kEcho;
   return plan.faults.empty() ? runtime::kNever : kube::kEventLifetime;
 }
 
 absl::Status Enroller::Write(const cluster_state::EnrolledVpa& vpa, const std::stop_token& stop) {
-  kube::Writer& writer = controller_.writer();
+  kube::Writer& writer = environment_.writer;
   const v1::ObjectMeta& meta = vpa.policy.meta();
   const bool is_new = meta.uid().empty();
   const auto body = std::bind_front(apis::EnrolledVpaToJson, vpa.policy, vpa.target_uid);
@@ -113,19 +111,19 @@ void Enroller::Report(const v1::Namespace& ns, const cluster_state::EnrolmentFau
   object.set_namespace_(ns.meta().name());
   const apis::Kind* kind =
       fault.workload ? workloads::FindKind(workloads::RefOf(*fault.workload)) : nullptr;
-  controller_.writer().Record(kind == nullptr ? apis::kNamespace : *kind, object,
-                              {.warning = true, .reason = fault.reason, .message = fault.message},
-                              stop);
+  environment_.writer.Record(kind == nullptr ? apis::kNamespace : *kind, object,
+                             {.warning = true, .reason = fault.reason, .message = fault.message},
+                             stop);
 }
 
 bool Enroller::WasDone(const std::string& deed) {
   const MutexLock lock(mutex_);
   const auto found = done_until_.find(StableHash(deed));
-  return found != done_until_.end() && Instant::Now() < found->second;
+  return found != done_until_.end() && environment_.clock.Monotonic() < found->second;
 }
 
 void Enroller::NoteDone(const std::string& deed, absl::Duration good_for) {
-  const Instant now = Instant::Now();
+  const Instant now = environment_.clock.Monotonic();
   const MutexLock lock(mutex_);
   if (now >= next_sweep_) {
     std::erase_if(done_until_, [&](const auto& entry) { return entry.second <= now; });

@@ -6,14 +6,14 @@
 #include "libs/cluster_state/enrolment.h"
 #include "libs/cluster_state/policy_view.h"
 #include "libs/controls/controls.h"
-#include "libs/runtime/controller.h"
+#include "libs/runtime/environment.h"
 
 namespace snug::recommender {
 
 // Keeps the VPAs that the label `snug.dev/mode` asks for. Its unit of work is a namespace.
 class Enroller {
  public:
-  Enroller(runtime::Service& service, runtime::Controller& controller);
+  Enroller(const runtime::Environment& environment, runtime::Controls& controls);
 
  private:
   void Queue(const std::string& ns);
@@ -26,12 +26,11 @@ class Enroller {
   bool WasDone(const std::string& deed);
   void NoteDone(const std::string& deed, absl::Duration good_for);
 
-  runtime::Service& service_;
-  runtime::Controller& controller_;
-  runtime::Controls controls_;
+  const runtime::Environment& environment_;
+  runtime::Controls& controls_;
   runtime::WorkQueue& queue_;
   const cluster_state::PolicyView view_;
-  const bus::Mirror<v1::Namespace> namespaces_;
+  const cluster_state::Objects<v1::Namespace> namespaces_;
 
   Mutex mutex_;
   std::map<uint64_t, Instant> done_until_ ABSL_GUARDED_BY(mutex_);

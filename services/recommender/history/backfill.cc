@@ -1,7 +1,5 @@
 #include "services/recommender/history/backfill.h"
 
-#include <absl/time/clock.h>
-
 #include "libs/base/backoff.h"
 #include "libs/base/status.h"
 #include "libs/telemetry/log.h"
@@ -17,10 +15,11 @@ absl::Duration StepFor(absl::Duration hour) {
 
 }  // namespace
 
-Backfill::Backfill(Registry& registry, promql::Client& prometheus, double queries_per_second,
-                   absl::Duration hour, Histories& histories,
+Backfill::Backfill(const Clock& clock, Registry& registry, promql::Client& prometheus,
+                   double queries_per_second, absl::Duration hour, Histories& histories,
                    std::function<void(const std::string&)> on_progress)
-    : hour_(hour),
+    : clock_(clock),
+      hour_(hour),
       step_(StepFor(hour)),
       past_(prometheus, step_, absl::Seconds(1) / queries_per_second),
       histories_(histories),
@@ -59,7 +58,7 @@ absl::Status Backfill::Fill(History& history, const std::stop_token& stop) {
         past_.Read({.ns = key.ns, .kind = key.kind, .name = key.name}, start, *end, day, stop);
     days_.Add({{"result", status.ok() ? "ok" : "error"}}).Increment();
     SNUG_RETURN_IF_ERROR(status);
-    history.With([&](Learner& learner) { learner.AddPast(day, step_, start, absl::Now()); });
+    history.With([&](Learner& learner) { learner.AddPast(day, step_, start, clock_.Now()); });
     on_progress_(key.ns);
   }
   return absl::OkStatus();

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "libs/base/clock.h"
 #include "libs/os/wakeup.h"
 #include "libs/promql/cadvisor.h"
 #include "libs/telemetry/metrics.h"
@@ -14,8 +15,8 @@ namespace snug::recommender {
 class Backfill {
  public:
   // `on_progress` gets the namespace of a history that has gained a day.
-  Backfill(Registry& registry, promql::Client& prometheus, double queries_per_second,
-           absl::Duration hour, Histories& histories,
+  Backfill(const Clock& clock, Registry& registry, promql::Client& prometheus,
+           double queries_per_second, absl::Duration hour, Histories& histories,
            std::function<void(const std::string& ns)> on_progress);
 
   // Some history may have days to fetch.
@@ -25,6 +26,7 @@ class Backfill {
  private:
   absl::Status Fill(History& history, const std::stop_token& stop);
 
+  const Clock& clock_;
   const absl::Duration hour_;
   const absl::Duration step_;
   promql::PastUsage past_;

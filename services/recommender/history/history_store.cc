@@ -4,12 +4,12 @@
 #include <future>
 
 #include <absl/algorithm/container.h>
-#include <absl/time/clock.h>
 
 #include "libs/apis/checkpoint.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/usage_history.h"
 #include "libs/base/status.h"
+#include "libs/telemetry/log.h"
 #include "libs/workloads/stored_names.h"
 
 namespace snug::recommender {
@@ -25,15 +25,13 @@ ObjectKey ObjectOf(const WorkloadKey& workload) {
 
 }  // namespace
 
-HistoryStore::HistoryStore(runtime::Service& service, runtime::Controller& controller,
-                           bool fetch_past, const bus::OnChange& on_change)
-    : client_(service.client()),
-      writer_(controller.writer()),
-      hand_over_writer_(controller.hand_over_writer()),
+HistoryStore::HistoryStore(const runtime::Environment& environment, bool fetch_past,
+                           const cluster_state::OnChange& on_change)
+    : environment_(environment),
       fetch_past_(fetch_past),
-      summaries_(controller.mirrors().Add<v1::UsageSummary>(apis::kUsageHistory.Id(), on_change)),
-      loads_(service.registry().Counter("snug_history_loads_total",
-                                        "Histories taken up, by what they started from.")) {}
+      summaries_(environment.source.Add<v1::UsageSummary>(apis::kUsageHistory.Id(), on_change)),
+      loads_(environment.registry.Counter("snug_history_loads_total",
+                                          "Histories taken up, by what they started from.")) {}
 
 absl::StatusOr<HistoryStore::Stored> HistoryStore::Read(const ObjectKey& key,
                                                         const std::stop_token& stop) {
@@ -41,7 +39,7 @@ absl::StatusOr<HistoryStore::Stored> HistoryStore::Read(const ObjectKey& key,
   stored.summary.mutable_meta()->set_namespace_(key.ns);
   stored.summary.mutable_meta()->set_name(key.name);
   const absl::StatusOr<JsonDocument> object =
-      client_.FetchIfExists(apis::kUsageHistory.Path(key), stop);
+      environment_.reader.FetchIfExists(apis::kUsageHistory.Path(key), stop);
   if (absl::IsPermissionDenied(object.status())) {
     stored.problem = object.status();
     return stored;
@@ -62,7 +60,8 @@ absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
                                 const std::optional<std::string>& inherited,
                                 Checkpoints& checkpoints, const std::stop_token& stop) {
   if (history.With(std::mem_fn(&Learner::IsLoaded))) return absl::OkStatus();
-  if (Instant::Now() < history.retry_at && history.tried_version == VersionOf(history.key()))
+  if (environment_.clock.Monotonic() < history.retry_at &&
+      history.tried_version == VersionOf(history.key()))
     return absl::OkStatus();
 
   SNUG_ASSIGN_OR_RETURN(Stored stored, Read(ObjectOf(history.key()), stop));
@@ -74,7 +73,8 @@ absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
   const char* source = "saved";
   if (exists && stored.problem.ok()) {
     stored.problem = history.With([&](Learner& learner) {
-      const absl::Status status = learner.Restore(stored.summary, stored.state, absl::Now());
+      const absl::Status status =
+          learner.Restore(stored.summary, stored.state, environment_.clock.Now());
       if (!fetch_past_) learner.StopFetching();
       return status;
     });
@@ -87,8 +87,9 @@ absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
     SNUG_ASSIGN_OR_RETURN(const bool imported,
                           is_new ? Import(history, policies, checkpoints, stop) : false);
     source = imported ? "checkpoint" : "nothing";
-    history.With(
-        [&](Learner& learner) { learner.Begin(fetch_past_ && is_new && !imported, absl::Now()); });
+    history.With([&](Learner& learner) {
+      learner.Begin(fetch_past_ && is_new && !imported, environment_.clock.Now());
+    });
   }
   if (stored.problem.ok()) history.retry_at = Instant();
   loads_.Add({{"source", source}}).Increment();
@@ -98,10 +99,10 @@ absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
 absl::StatusOr<bool> HistoryStore::Import(History& history, const PolicyList& policies,
                                           Checkpoints& checkpoints, const std::stop_token& stop) {
   if (!checkpoints) {
-    SNUG_ASSIGN_OR_RETURN(
-        checkpoints,
-        Annotate(client_.FetchIfExists(apis::kCheckpoint.Path({.ns = history.key().ns}), stop),
-                 "listing checkpoints"));
+    SNUG_ASSIGN_OR_RETURN(checkpoints,
+                          Annotate(environment_.reader.FetchIfExists(
+                                       apis::kCheckpoint.Path({.ns = history.key().ns}), stop),
+                                   "listing checkpoints"));
   }
   bool imported = false;
   for (const Json object : (*checkpoints)["items"].Items()) {
@@ -112,16 +113,16 @@ absl::StatusOr<bool> HistoryStore::Import(History& history, const PolicyList& po
       continue;
     const absl::Status status = history.With([&](Learner& learner) -> absl::Status {
       SNUG_ASSIGN_OR_RETURN(const v1::Checkpoint checkpoint, apis::CheckpointFromJson(object));
-      return learner.Import(checkpoint, absl::Now());
+      return learner.Import(checkpoint, environment_.clock.Now());
     });
     imported = imported || status.ok();
     if (status.ok()) continue;
-    writer_.Record(apis::kCheckpoint, apis::ReadMeta(object),
-                   {.warning = true,
-                    .reason = "NotImported",
-                    .message = std::string(status.message()),
-                    .quiet_for = kube::kEventLifetime},
-                   stop);
+    environment_.writer.Record(apis::kCheckpoint, apis::ReadMeta(object),
+                               {.warning = true,
+                                .reason = "NotImported",
+                                .message = std::string(status.message()),
+                                .quiet_for = kube::kEventLifetime},
+                               stop);
   }
   return imported;
 }
@@ -131,47 +132,48 @@ void HistoryStore::Suspend(History& history, const Stored& stored, const std::st
       absl::StrCat("UsageHistory ", stored.summary.meta().name(),
                    " is left alone, and the advice holds: ", stored.problem.message());
   history.With([&](Learner& learner) { learner.Suspend(why); });
-  history.retry_at = Instant::Now() + kRetryUnreadableAfter;
+  history.retry_at = environment_.clock.Monotonic() + kRetryUnreadableAfter;
   history.tried_version = stored.summary.meta().resource_version();
-  writer_.Record(apis::kUsageHistory, stored.summary.meta(),
-                 {.warning = true,
-                  .reason = "HistoryUnreadable",
-                  .message = why,
-                  .quiet_for = kube::kEventLifetime},
-                 stop);
+  environment_.writer.Record(apis::kUsageHistory, stored.summary.meta(),
+                             {.warning = true,
+                              .reason = "HistoryUnreadable",
+                              .message = why,
+                              .quiet_for = kube::kEventLifetime},
+                             stop);
 }
 
 void HistoryStore::Save(History& history, const std::stop_token& stop) {
-  if (Instant::Now() < history.retry_at) return;
-  const absl::Status status = Write(history, /*handing_over=*/false, stop);
+  if (environment_.clock.Monotonic() < history.retry_at) return;
+  const absl::Status status = Write(history, environment_.writer, /*handing_over=*/false, stop);
   if (status.ok() || stop.stop_requested()) return;
-  history.retry_at = Instant::Now() + kRetrySaveAfter;
+  history.retry_at = environment_.clock.Monotonic() + kRetrySaveAfter;
   log::Warning("cannot save a history", {{"workload", history.key().ToString()}, status});
 }
 
 // Reads first, so as never to overwrite what this release does not understand.
-absl::Status HistoryStore::Write(History& history, bool handing_over, const std::stop_token& stop) {
+absl::Status HistoryStore::Write(History& history, kube::Writer& writer, bool handing_over,
+                                 const std::stop_token& stop) {
   SNUG_ASSIGN_OR_RETURN(const Stored stored, Read(ObjectOf(history.key()), stop));
   if (!stored.problem.ok()) {
     if (!handing_over) Suspend(history, stored, stop);
     return absl::OkStatus();
   }
-  Learner::Snapshot snapshot =
-      history.With([](const Learner& learner) { return learner.TakeSnapshot(absl::Now()); });
+  Learner::Snapshot snapshot = history.With(
+      [&](const Learner& learner) { return learner.TakeSnapshot(environment_.clock.Now()); });
 
   const v1::ObjectMeta& meta = *snapshot.summary.mutable_meta() = stored.summary.meta();
   *snapshot.summary.mutable_target() = history.key().ToRef();
   const kube::Patch patch{.body = apis::UsageHistoryToJson(snapshot.summary, snapshot.state),
                           .why = handing_over ? "hand-over" : "new history"};
-  kube::Writer& writer = handing_over ? hand_over_writer_ : writer_;
   SNUG_RETURN_IF_ERROR(meta.uid().empty() ? writer.Create(apis::kUsageHistory,
                                                           {.ns = meta.namespace_()}, patch, stop)
                                           : writer.Apply(apis::kUsageHistory, meta, patch, stop));
-  history.With([&](Learner& learner) { learner.Saved(snapshot, absl::Now()); });
+  history.With([&](Learner& learner) { learner.Saved(snapshot, environment_.clock.Now()); });
   return absl::OkStatus();
 }
 
-void HistoryStore::HandOver(const Histories::List& histories) {
+void HistoryStore::HandOver(const Histories::List& histories, kube::Writer& writer,
+                            absl::Duration time_allowed) {
   if (histories.empty()) return;
   const std::stop_source deadline;
   std::atomic<size_t> next = 0;
@@ -183,14 +185,13 @@ void HistoryStore::HandOver(const Histories::List& histories) {
       absl::Status status = absl::AbortedError("not tried");
       // A worker's last save may get in between.
       for (int attempt = 0; attempt < 2 && !status.ok() && !deadline.stop_requested(); ++attempt)
-        status = Write(history, /*handing_over=*/true, deadline.get_token());
+        status = Write(history, writer, /*handing_over=*/true, deadline.get_token());
       if (!status.ok()) ++unsaved;
     }
   };
   std::array<std::future<void>, kHandOverThreads> savers;
   for (auto& saver : savers) saver = std::async(std::launch::async, save_some);
-  const auto end = std::chrono::steady_clock::now() +
-                   absl::ToChronoMilliseconds(runtime::Controller::kHandOverTime);
+  const auto end = std::chrono::steady_clock::now() + absl::ToChronoMilliseconds(time_allowed);
   for (const auto& saver : savers) saver.wait_until(end);
   deadline.request_stop();
   for (const auto& saver : savers) saver.wait();
@@ -203,10 +204,11 @@ absl::StatusOr<bool> HistoryStore::DeleteExpired(const std::string& ns,
   const auto summaries = summaries_.List(ns);
   for (const auto& summary : summaries) {
     const int64_t expires = summary->expires_unix_seconds();
-    if (expires == 0 || summary->meta().deleting() || absl::Now() < absl::FromUnixSeconds(expires))
+    if (expires == 0 || summary->meta().deleting() ||
+        environment_.clock.Now() < absl::FromUnixSeconds(expires))
       continue;
     const absl::Status status =
-        writer_.Delete(apis::kUsageHistory, summary->meta(), "it has expired", stop);
+        environment_.writer.Delete(apis::kUsageHistory, summary->meta(), "it has expired", stop);
     if (!absl::IsNotFound(status)) SNUG_RETURN_IF_ERROR(status);
   }
   return !summaries.empty();

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "libs/runtime/controller.h"
+#include "libs/runtime/environment.h"
 #include "libs/workloads/owner_chain.h"
 #include "services/recommender/history/histories.h"
 
@@ -15,8 +15,8 @@ class HistoryStore {
   using Checkpoints = std::optional<JsonDocument>;
 
   // `fetch_past`: a new history is to be filled from Prometheus.
-  HistoryStore(runtime::Service& service, runtime::Controller& controller, bool fetch_past,
-               const bus::OnChange& on_change);
+  HistoryStore(const runtime::Environment& environment, bool fetch_past,
+               const cluster_state::OnChange& on_change);
 
   // Does nothing once the history is loaded. One that was never saved starts from the object
   // named `inherited`, or else from the checkpoints of `policies`. An object that cannot be read is
@@ -26,8 +26,9 @@ class HistoryStore {
                     const std::stop_token& stop);
   // A failure is logged and tried again later, as it must not hold up the advice.
   void Save(History& history, const std::stop_token& stop);
-  // Saves as much as the time for a hand-over allows, unless the Lease was lost.
-  void HandOver(const Histories::List& histories);
+  // Saves as much as the time allows, on threads of its own, unless the Lease was lost.
+  void HandOver(const Histories::List& histories, kube::Writer& writer,
+                absl::Duration time_allowed);
 
   // Returns whether the namespace has any object left.
   absl::StatusOr<bool> DeleteExpired(const std::string& ns, const std::stop_token& stop);
@@ -42,7 +43,8 @@ class HistoryStore {
   };
 
   absl::StatusOr<Stored> Read(const ObjectKey& key, const std::stop_token& stop);
-  absl::Status Write(History& history, bool handing_over, const std::stop_token& stop);
+  absl::Status Write(History& history, kube::Writer& writer, bool handing_over,
+                     const std::stop_token& stop);
   // Returns whether there was any.
   absl::StatusOr<bool> Import(History& history, const PolicyList& policies,
                               Checkpoints& checkpoints, const std::stop_token& stop);
@@ -50,11 +52,9 @@ class HistoryStore {
   // Of the mirrored object; empty if there is none.
   std::string VersionOf(const WorkloadKey& workload) const;
 
-  kube::Client& client_;
-  kube::Writer& writer_;
-  kube::Writer& hand_over_writer_;
+  const runtime::Environment& environment_;
   const bool fetch_past_;
-  const bus::Mirror<v1::UsageSummary> summaries_;
+  const cluster_state::Objects<v1::UsageSummary> summaries_;
   Counters& loads_;
 };
 

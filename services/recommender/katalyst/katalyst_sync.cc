@@ -4,7 +4,6 @@
 #include <set>
 
 #include <absl/algorithm/container.h>
-#include <absl/time/clock.h>
 
 #include "libs/base/status.h"
 #include "libs/resources/selector.h"
@@ -24,23 +23,22 @@ constexpr const char* kLossyCrd =
 
 }  // namespace
 
-KatalystSync::KatalystSync(runtime::Service& service, runtime::Controller& controller,
+KatalystSync::KatalystSync(const runtime::Environment& environment,
                            const cluster_state::PolicyView& view,
                            cluster_state::Objects<v1::Pod> pods, Advise advise)
-    : service_(service),
-      controller_(controller),
+    : environment_(environment),
       view_(view),
       pods_(std::move(pods)),
       advise_(std::move(advise)),
-      queue_(controller.AddQueue("katalyst", std::bind_front(&KatalystSync::Reconcile, this))),
-      recommendations_(controller.mirrors().Add<v1::Recommendation>(
+      queue_(environment.queues.Add("katalyst", std::bind_front(&KatalystSync::Reconcile, this))),
+      recommendations_(environment.source.Add<v1::Recommendation>(
           apis::kKatalystRecommendation.Id(), [this](const ObjectKey& key) { OnChange(key.ns); })),
-      sync_time_(service.registry().Timer(
+      sync_time_(environment.registry.Timer(
           "snug_katalyst_sync_seconds", "Time to sync one Katalyst VPA with its recommendation.")) {
 }
 
 void KatalystSync::OnChange(const std::string& ns) {
-  if (service_.options().apis.contains("katalyst")) queue_.Add({.ns = ns}, kGatherChanges);
+  if (environment_.options.apis.contains("katalyst")) queue_.Add({.ns = ns}, kGatherChanges);
 }
 
 void KatalystSync::OnPodChange(const std::string& ns) {
@@ -49,8 +47,8 @@ void KatalystSync::OnPodChange(const std::string& ns) {
 
 absl::StatusOr<runtime::Requeue> KatalystSync::Reconcile(const ObjectKey& key,
                                                          const std::stop_token& stop) {
-  if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
-  kube::Writer& writer = controller_.writer();
+  if (!environment_.source.InSync()) return runtime::kSoon;
+  kube::Writer& writer = environment_.writer;
   const PolicyList vpas = view_.katalyst_vpas().List(key.ns);
   const Recommendations recommendations = recommendations_.List(key.ns);
   SNUG_ASSIGN_OR_RETURN(const bool lossy, vpas.empty() ? false : CrdLosesFields(stop));
@@ -62,11 +60,11 @@ absl::StatusOr<runtime::Requeue> KatalystSync::Reconcile(const ObjectKey& key,
     in_use.insert(recommendation);
     if (writer.RecordIfMalformed(apis::kKatalystVpa, vpa->meta(), stop) || vpa->meta().deleting())
       continue;
-    const Instant started = Instant::Now();
+    const Instant started = environment_.clock.Monotonic();
     const std::string refusal = lossy ? kLossyCrd : vpa->katalyst().problem();
     status.Update(refusal.empty() ? SyncVpa(*vpa, recommendation, stop)
                                   : Refuse(*vpa, refusal, stop));
-    sync_time_.Observe(absl::ToDoubleSeconds(Instant::Now() - started));
+    sync_time_.Observe(absl::ToDoubleSeconds(environment_.clock.Monotonic() - started));
   }
   for (const auto& recommendation : recommendations) {
     if (writer.RecordIfMalformed(apis::kKatalystRecommendation, recommendation->meta(), stop))
@@ -81,8 +79,8 @@ absl::StatusOr<runtime::Requeue> KatalystSync::Reconcile(const ObjectKey& key,
 absl::Status KatalystSync::SyncVpa(const v1::SizingPolicy& vpa,
                                    const v1::Recommendation* recommendation,
                                    const std::stop_token& stop) {
-  kube::Writer& writer = controller_.writer();
-  const absl::Time now = absl::Now();
+  kube::Writer& writer = environment_.writer;
+  const absl::Time now = environment_.clock.Now();
   const auto workload = view_.WorkloadsIn(vpa.meta().namespace_())(vpa.target());
   const PodList pods = PodsOf(vpa, workload.get());
   const bool readable = recommendation != nullptr && recommendation->meta().problem().empty();
@@ -119,7 +117,7 @@ absl::Status KatalystSync::SyncVpa(const v1::SizingPolicy& vpa,
 
 absl::Status KatalystSync::Refuse(const v1::SizingPolicy& vpa, const std::string& why,
                                   const std::stop_token& stop) {
-  Conditions conditions(vpa.status().conditions(), absl::Now(), kAnyChange);
+  Conditions conditions(vpa.status().conditions(), environment_.clock.Now(), kAnyChange);
   conditions.RaiseOrRemove("ConfigUnsupported", "Illegal", why);
   return WriteStatus(apis::kKatalystVpa, vpa.meta(),
                      apis::KatalystStatusPatch(vpa, vpa.katalyst().sizes(), conditions.List()),
@@ -138,7 +136,7 @@ absl::StatusOr<bool> KatalystSync::Recommend(const v1::SizingPolicy& vpa,
               recommendation == nullptr ? apis::SizingList() : recommendation->proposed());
   if (!sizes) return false;
 
-  kube::Writer& writer = controller_.writer();
+  kube::Writer& writer = environment_.writer;
   const apis::Kind& kind = apis::kKatalystRecommendation;
   const std::string& ns = vpa.meta().namespace_();
   if (recommendation != nullptr) {
@@ -169,7 +167,7 @@ absl::Status KatalystSync::MarkUnused(const v1::Recommendation& recommendation,
       has_owner
           ? "Its VPA uses another recommendation"
           : "metadata.ownerReferences must be exactly one VPA of this namespace, with its uid";
-  Conditions conditions(recommendation.conditions(), absl::Now(), kAnyChange);
+  Conditions conditions(recommendation.conditions(), environment_.clock.Now(), kAnyChange);
   conditions.RaiseOrRemove("NoVPAMatched", "Illegal", has_owner ? "" : why);
   conditions.Set("RecommendationUpdatedToVPA", "False", "Illegal", why);
   return WriteStatus(apis::kKatalystRecommendation, recommendation.meta(),
@@ -194,7 +192,7 @@ absl::Status KatalystSync::LinkWorkloads(const std::string& ns, const PolicyList
     const v1::SizingPolicy* vpa = oldest[{workloads::QualifiedKind(ref), ref.name()}];
     if (const auto patch =
             apis::WorkloadLinkPatch(*workload, vpa == nullptr ? "" : vpa->meta().name())) {
-      status.Update(controller_.writer().Apply(
+      status.Update(environment_.writer.Apply(
           *kind, workload->meta(), {.body = *patch, .why = "the name of its VPA"}, stop));
     }
   }
@@ -205,7 +203,7 @@ absl::Status KatalystSync::WriteStatus(const apis::Kind& kind, const v1::ObjectM
                                        const std::optional<std::string>& patch,
                                        const std::stop_token& stop) {
   if (!patch) return absl::OkStatus();
-  return controller_.writer().ApplyToStatus(
+  return environment_.writer.ApplyToStatus(
       kind, object, {.body = *patch, .why = "sizes or conditions changed"}, stop);
 }
 
@@ -220,15 +218,14 @@ PodList KatalystSync::PodsOf(const v1::SizingPolicy& vpa, const v1::Workload* wo
 
 absl::StatusOr<bool> KatalystSync::CrdLosesFields(const std::stop_token& stop) {
   const MutexLock lock(mutex_);
-  if (Instant::Now() < crd_known_until_) return crd_loses_fields_;
+  if (environment_.clock.Monotonic() < crd_known_until_) return crd_loses_fields_;
   const absl::string_view group =
       apis::kKatalystVpa.api_version.substr(0, apis::kKatalystVpa.api_version.find('/'));
-  SNUG_ASSIGN_OR_RETURN(
-      const JsonDocument crd,
-      service_.client().Fetch(
-          {.path = apis::kCrd.Path({.name = absl::StrCat(apis::kKatalystVpa.plural, ".", group)}),
-           .stop = stop}));
-  crd_known_until_ = Instant::Now() + kCrdRecheck;
+  const std::string name = absl::StrCat(apis::kKatalystVpa.plural, ".", group);
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument crd,
+                        environment_.reader.FetchIfExists(apis::kCrd.Path({.name = name}), stop));
+  if (!crd.root()) return absl::NotFoundError("the cluster has no CRD " + name);
+  crd_known_until_ = environment_.clock.Monotonic() + kCrdRecheck;
   return crd_loses_fields_ = apis::LosesFields(crd.root());
 }
 

@@ -4,7 +4,7 @@
 
 #include "libs/base/mutex.h"
 #include "libs/cluster_state/policy_view.h"
-#include "libs/runtime/controller.h"
+#include "libs/runtime/environment.h"
 #include "services/recommender/katalyst/katalyst_status.h"
 
 namespace snug::recommender {
@@ -15,9 +15,8 @@ class KatalystSync {
  public:
   using Advise = std::function<forecast::AdviceList(const v1::SizingPolicy&)>;
 
-  KatalystSync(runtime::Service& service, runtime::Controller& controller,
-               const cluster_state::PolicyView& view, cluster_state::Objects<v1::Pod> pods,
-               Advise advise);
+  KatalystSync(const runtime::Environment& environment, const cluster_state::PolicyView& view,
+               cluster_state::Objects<v1::Pod> pods, Advise advise);
 
   void OnChange(const std::string& ns);
   void OnPodChange(const std::string& ns);
@@ -42,13 +41,12 @@ class KatalystSync {
   PodList PodsOf(const v1::SizingPolicy& vpa, const v1::Workload* workload) const;
   absl::StatusOr<bool> CrdLosesFields(const std::stop_token& stop);
 
-  runtime::Service& service_;
-  runtime::Controller& controller_;
+  const runtime::Environment& environment_;
   const cluster_state::PolicyView& view_;
   const cluster_state::Objects<v1::Pod> pods_;
   const Advise advise_;
   runtime::WorkQueue& queue_;
-  const bus::Mirror<v1::Recommendation> recommendations_;
+  const cluster_state::Objects<v1::Recommendation> recommendations_;
   prometheus::Histogram& sync_time_;
 
   Mutex mutex_;

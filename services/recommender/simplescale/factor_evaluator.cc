@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <absl/time/clock.h>
-
 #include "libs/apis/simplescale.h"
 #include "libs/base/status.h"
 #include "libs/factors/factor.h"
@@ -26,27 +24,27 @@ absl::StatusOr<std::optional<double>> PeakOfLastHour(promql::Client& prometheus,
 
 }  // namespace
 
-FactorEvaluator::FactorEvaluator(runtime::Service& service, runtime::Controller& controller,
+FactorEvaluator::FactorEvaluator(const runtime::Environment& environment,
                                  promql::Client& prometheus)
-    : options_(service.options()),
-      controller_(controller),
+    : environment_(environment),
       prometheus_(prometheus),
-      queue_(controller.AddQueue("factors", std::bind_front(&FactorEvaluator::Reconcile, this))),
-      factors_(controller.mirrors().Add<v1::ScaleFactor>(
+      queue_(environment.queues.Add("factors", std::bind_front(&FactorEvaluator::Reconcile, this))),
+      factors_(environment.source.Add<v1::ScaleFactor>(
           apis::kScaleFactor.Id(), [this](const ObjectKey& key) { queue_.Add(key); })),
-      queries_(service.registry().Counter("snug_prometheus_queries_total",
-                                          "Queries for scale factors, by result.")) {}
+      queries_(environment.registry.Counter("snug_prometheus_queries_total",
+                                            "Queries for scale factors, by result.")) {}
 
 absl::StatusOr<runtime::Requeue> FactorEvaluator::Reconcile(const ObjectKey& key,
                                                             const std::stop_token& stop) {
-  if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
-  kube::Writer& writer = controller_.writer();
+  if (!environment_.source.InSync()) return runtime::kSoon;
+  kube::Writer& writer = environment_.writer;
   const auto factor = factors_.Find(key);
   if (!factor || writer.RecordIfMalformed(apis::kScaleFactor, factor->meta(), stop))
     return runtime::kNever;
 
-  const absl::Time now = absl::Now();
-  const absl::Duration cooldown = options_.Scaled(absl::Milliseconds(factor->cooldown_millis()));
+  const absl::Time now = environment_.clock.Now();
+  const absl::Duration cooldown =
+      environment_.options.Scaled(absl::Milliseconds(factor->cooldown_millis()));
   const absl::Duration wait =
       absl::FromUnixSeconds(factor->status().updated_unix_seconds()) + cooldown - now;
   const bool can_query = factor->problem().empty() && !factor->query().empty();
@@ -70,7 +68,7 @@ absl::StatusOr<runtime::Requeue> FactorEvaluator::Reconcile(const ObjectKey& key
     SNUG_RETURN_IF_ERROR(writer.ApplyToStatus(apis::kScaleFactor, factor->meta(),
                                               {.body = *patch, .why = "a query's result"}, stop));
   }
-  return can_query ? options_.Scaled(kRetryAfter) : runtime::kNever;
+  return can_query ? environment_.options.Scaled(kRetryAfter) : runtime::kNever;
 }
 
 }  // namespace snug::recommender

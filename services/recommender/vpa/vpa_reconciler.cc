@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include <absl/time/clock.h>
-
 #include "libs/apis/vpa.h"
-#include "libs/bus/oom_log.h"
-#include "libs/bus/usage.h"
+#include "libs/base/status.h"
 #include "services/recommender/katalyst/katalyst_status.h"
 #include "services/recommender/vpa/status.h"
 
@@ -16,46 +13,30 @@ namespace {
 // A manifest's objects arrive one by one; this lets them be seen together.
 constexpr absl::Duration kSettleTime = absl::Milliseconds(500);
 constexpr absl::Duration kResync = absl::Minutes(1);
-// The queue takes the key that has been due longest.
-constexpr absl::Duration kAheadOfAll = absl::Hours(-24);
 
 }  // namespace
 
-VpaReconciler::VpaReconciler(runtime::Service& service, runtime::Controller& controller,
-                             Options options)
-    : service_(service),
+VpaReconciler::VpaReconciler(const runtime::Environment& environment, Options options)
+    : environment_(environment),
       options_(std::move(options)),
-      controller_(controller),
-      queue_(controller.AddQueue("vpas", std::bind_front(&VpaReconciler::Reconcile, this))),
-      view_(controller.mirrors(), [this](const ObjectKey& key) { OnChange(key.ns, kSettleTime); }),
-      pods_(controller.mirrors().Add<v1::Pod>(
+      queue_(environment.queues.Add("vpas", std::bind_front(&VpaReconciler::Reconcile, this))),
+      view_(environment.source, [this](const ObjectKey& key) { OnChange(key.ns, kSettleTime); }),
+      pods_(environment.source.Add<v1::Pod>(
           apis::kPod.Id(), [this](const ObjectKey& key) { katalyst_.OnPodChange(key.ns); })),
-      katalyst_(service, controller, view_, pods_,
-                std::bind_front(&VpaReconciler::AdviseKatalyst, this)),
-      samples_(service.registry()
+      katalyst_(environment, view_, pods_, std::bind_front(&VpaReconciler::AdviseKatalyst, this)),
+      samples_(environment.registry
                    .Counter("snug_usage_samples_total", "Pods' samples taken into a history.")
                    .Add({})),
-      workloads_(service.registry()
-                     .Gauge("snug_histories", "Workloads with a history in this replica.")
-                     .Add({})),
+      workloads_(
+          environment.registry.Gauge("snug_histories", "Workloads with a history in this replica.")
+              .Add({})),
       histories_(options_.settings),
-      store_(service, controller, options_.prometheus != nullptr,
+      store_(environment, options_.prometheus != nullptr,
              [this](const ObjectKey& key) { queue_.Add({.ns = key.ns}, kSettleTime); }) {
   if (options_.prometheus == nullptr) return;
-  backfill_.emplace(service.registry(), *options_.prometheus, options_.queries_per_second,
-                    options_.settings.hour, histories_,
+  backfill_.emplace(environment.clock, environment.registry, *options_.prometheus,
+                    options_.queries_per_second, options_.settings.hour, histories_,
                     [this](const std::string& ns) { queue_.Add({.ns = ns}, kSettleTime); });
-}
-
-absl::Status VpaReconciler::Serve() {
-  SNUG_ASSIGN_OR_RETURN(
-      const bus::Subscription usage,
-      bus::SubscribeToUsage(service_.bus(), service_.registry(), service_.options().instance,
-                            std::bind_front(&VpaReconciler::OnUsage, this)));
-  controller_.AddTask(std::bind_front(&VpaReconciler::FollowKills, this));
-  if (backfill_) controller_.AddTask(std::bind_front(&Backfill::Run, &*backfill_));
-  controller_.OnHandOver(std::bind_front(&VpaReconciler::HandOver, this));
-  return controller_.Serve();
 }
 
 void VpaReconciler::OnChange(const std::string& ns, absl::Duration delay) {
@@ -64,8 +45,8 @@ void VpaReconciler::OnChange(const std::string& ns, absl::Duration delay) {
 }
 
 void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
-  if (!controller_.Holds(batch.namespace_())) return;
-  const absl::Time now = absl::Now();
+  if (!environment_.source.Holds(batch.namespace_())) return;
+  const absl::Time now = environment_.clock.Now();
   bool learned = false;
   for (const v1::PodUsage& usage : batch.pods()) {
     const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
@@ -84,31 +65,23 @@ void VpaReconciler::OnKill(const v1::OomKill& kill) {
        Teach(kill.pod(), [&](Learner& learner) { learner.AddKill(kill); })) {
     const MutexLock lock(mutex_);
     killed_.insert(workload);
-    queue_.Add({.ns = workload.ns}, kAheadOfAll);
+    queue_.Add({.ns = workload.ns}, runtime::Priority::kUrgent);
   }
 }
 
-void VpaReconciler::FollowKills(const std::stop_token& stop) {
-  // A kill can be placed only once its namespace's policies are here, so each change of partitions
-  // reads the log again.
-  uint64_t synced_partitions = 0;
-  const auto generation = [&] {
-    const uint64_t held = controller_.HeldPartitions().to_ullong();
-    if (controller_.mirrors().InSync().ok()) synced_partitions = held;
-    return synced_partitions;
-  };
-  bus::OomLog(service_.bus(), service_.options().instance)
-      .Follow(service_.registry(), generation, std::bind_front(&VpaReconciler::OnKill, this), stop);
+void VpaReconciler::FetchPastUsage(const std::stop_token& stop) {
+  if (backfill_) backfill_->Run(stop);
 }
 
-void VpaReconciler::HandOver(bus::Partitions partitions) {
+void VpaReconciler::HandOver(bus::Partitions partitions, kube::Writer& writer,
+                             absl::Duration time_allowed) {
   Histories::List leaving = histories_.In("");
   std::erase_if(leaving, [&](const std::shared_ptr<History>& history) {
     return !partitions.test(bus::PartitionOf(history->key().ns));
   });
   for (const std::shared_ptr<History>& history : leaving) histories_.Remove(history->key());
   workloads_.Set(static_cast<double>(histories_.size()));
-  store_.HandOver(leaving);
+  store_.HandOver(leaving, writer, time_allowed);
 }
 
 forecast::AdviceList VpaReconciler::AdviseKatalyst(const v1::SizingPolicy& policy) {
@@ -116,20 +89,20 @@ forecast::AdviceList VpaReconciler::AdviseKatalyst(const v1::SizingPolicy& polic
       histories_.Find(WorkloadKey::Of(policy.meta().namespace_(), policy.target()));
   if (!history) return {};
   return history->With([&](const Learner& learner) {
-    return learner.AdviceThatOnlyGrowsWhileThin(policy, absl::Now());
+    return learner.AdviceThatOnlyGrowsWhileThin(policy, environment_.clock.Now());
   });
 }
 
 absl::StatusOr<runtime::Requeue> VpaReconciler::Reconcile(const ObjectKey& key,
                                                           const std::stop_token& stop) {
-  if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
+  if (!environment_.source.InSync()) return runtime::kSoon;
   const std::set<WorkloadKey> served = ServedWorkloadsIn(key.ns, stop);
   HistoryStore::Checkpoints checkpoints;
   absl::Status status;
   std::set<WorkloadKey> waiting = served;
   while (!waiting.empty() && !stop.stop_requested()) {
-    // A kill does not wait for the rest of a large namespace. One of a workload that has had its
-    // turn is left to the next pass, which it has queued.
+    // A kill does not wait for the rest of a large namespace. One in a workload that this pass has
+    // synced is left to the next pass, which it has queued.
     const WorkloadKey workload = TakeKilled(key.ns).value_or(*waiting.begin());
     if (waiting.erase(workload) > 0) status.Update(Sync(workload, checkpoints, stop));
   }
@@ -141,7 +114,7 @@ absl::StatusOr<runtime::Requeue> VpaReconciler::Reconcile(const ObjectKey& key,
 
   SNUG_ASSIGN_OR_RETURN(const bool has_saved, store_.DeleteExpired(key.ns, stop));
   SNUG_RETURN_IF_ERROR(status);
-  return has_saved || !histories_.In(key.ns).empty() ? service_.options().Scaled(kResync)
+  return has_saved || !histories_.In(key.ns).empty() ? environment_.options.Scaled(kResync)
                                                      : runtime::kNever;
 }
 
@@ -149,7 +122,7 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
                                  HistoryStore::Checkpoints& checkpoints,
                                  const std::stop_token& stop) {
   const PolicyList policies = ServedFor(workload);
-  if (policies.empty() || !controller_.Holds(workload.ns)) return absl::OkStatus();
+  if (policies.empty() || !environment_.source.Holds(workload.ns)) return absl::OkStatus();
   const PodList pods = view_.PodsOf(workload.ns, policies.front()->target(), pods_);
   const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
   history->Follow(*policies.front());
@@ -157,10 +130,10 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
       *history, policies, view_.InheritedName(apis::kUsageHistory, workload.ns, workload.ToRef()),
       checkpoints, stop));
 
-  // Taken with the review, so that no advice rests on more than what is saved below.
+  // Taken with the refresh, so that no advice rests on more than what is saved below.
   std::map<std::string, Findings> findings;
   const bool save = history->With([&](Learner& learner) {
-    const absl::Time now = absl::Now();
+    const absl::Time now = environment_.clock.Now();
     learner.Refresh(pods, now);
     if (backfill_ && learner.FetchedSince()) backfill_->Notify();
     for (const auto& policy : policies)
@@ -179,7 +152,7 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
 
 absl::Status VpaReconciler::WriteStatus(const v1::SizingPolicy& policy, Findings findings,
                                         const PodList& pods, const std::stop_token& stop) {
-  const absl::Time now = absl::Now();
+  const absl::Time now = environment_.clock.Now();
 
   for (const auto& pod : pods) {
     for (const v1::Container& container : pod->containers())
@@ -189,7 +162,7 @@ absl::Status VpaReconciler::WriteStatus(const v1::SizingPolicy& policy, Findings
       WhyUnsupported(policy.target(), view_.WorkloadsIn(policy.meta().namespace_()));
   const std::optional<v1::PolicyStatus> next = NextStatus(policy, findings, now);
   if (!next) return absl::OkStatus();
-  return controller_.writer().ApplyToStatus(
+  return environment_.writer.ApplyToStatus(
       apis::kVerticalPodAutoscaler, policy.meta(),
       {.body = apis::VpaStatusPatch(policy.meta(), *next), .why = "advice or conditions changed"},
       stop);
@@ -232,7 +205,7 @@ std::set<WorkloadKey> VpaReconciler::ServedWorkloadsIn(const std::string& ns,
   for (const ObjectKey& key : view_.vpas().Keys(ns)) {
     const auto policy = view_.vpas().Find(key);
     if (!policy) continue;
-    controller_.writer().RecordIfMalformed(apis::kVerticalPodAutoscaler, policy->meta(), stop);
+    environment_.writer.RecordIfMalformed(apis::kVerticalPodAutoscaler, policy->meta(), stop);
     if (Serves(*policy)) served.insert(WorkloadKey::Of(ns, policy->target()));
   }
   for (const auto& policy : view_.katalyst_vpas().List(ns)) {

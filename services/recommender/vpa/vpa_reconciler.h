@@ -8,15 +8,15 @@
 
 #include "libs/base/mutex.h"
 #include "libs/cluster_state/policy_view.h"
-#include "libs/runtime/controller.h"
+#include "libs/runtime/environment.h"
 #include "services/recommender/history/backfill.h"
 #include "services/recommender/history/history_store.h"
 #include "services/recommender/katalyst/katalyst_sync.h"
 
 namespace snug::recommender {
 
-// Feeds the histories from the bus, and keeps the status of the policies that it serves. Its unit
-// of work is a namespace, as that is how usage arrives.
+// Feeds the histories with usage and kills, and keeps the status of the policies that it serves.
+// Its unit of work is a namespace, as that is how usage arrives.
 class VpaReconciler {
  public:
   struct Options {
@@ -27,16 +27,20 @@ class VpaReconciler {
     double queries_per_second = 20;
   };
 
-  VpaReconciler(runtime::Service& service, runtime::Controller& controller, Options options);
+  VpaReconciler(const runtime::Environment& environment, Options options);
 
-  absl::Status Serve();
+  // The driver delivers these, as they do not come from the source.
+  void OnUsage(const v1::UsageBatch& batch);
+  // Tolerates repeats.
+  void OnKill(const v1::OomKill& kill);
+
+  // Fills new histories from Prometheus until `stop`. It returns at once if there is none.
+  void FetchPastUsage(const std::stop_token& stop);
+  // Frees the histories of the partitions, and saves as many as it can in the time allowed.
+  void HandOver(bus::Partitions partitions, kube::Writer& writer, absl::Duration time_allowed);
 
  private:
-  void OnUsage(const v1::UsageBatch& batch);
   void OnChange(const std::string& ns, absl::Duration delay);
-  void OnKill(const v1::OomKill& kill);
-  void FollowKills(const std::stop_token& stop);
-  void HandOver(bus::Partitions partitions);
   forecast::AdviceList AdviseKatalyst(const v1::SizingPolicy& policy);
 
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
@@ -56,9 +60,8 @@ class VpaReconciler {
   // Calls `learn` for each workload of the pod that has a served policy, and returns those.
   std::vector<WorkloadKey> Teach(const v1::Pod& pod, const std::function<void(Learner&)>& learn);
 
-  runtime::Service& service_;
+  const runtime::Environment& environment_;
   const Options options_;
-  runtime::Controller& controller_;
   runtime::WorkQueue& queue_;
   const cluster_state::PolicyView view_;
   const cluster_state::Objects<v1::Pod> pods_;

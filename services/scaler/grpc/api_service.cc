@@ -93,7 +93,7 @@ absl::Status ApiService::Report(const grpc::ServerContext& context,
   if (report.phase() == v1::CONTAINER_PHASE_STOPPING) return absl::OkStatus();
 
   // A report that its sender has given up on must not land after the one that followed it.
-  const MutexLock permit(report_locks_.at(StableHash(report.pod_uid()) % report_locks_.size()));
+  const MutexLock lock(report_locks_.at(StableHash(report.pod_uid()) % report_locks_.size()));
   if (context.IsCancelled()) return absl::CancelledError("the caller has gone");
   // A fresh read: the mirror may lack this namespace, or the label that the last report set.
   SNUG_ASSIGN_OR_RETURN(const JsonDocument object,

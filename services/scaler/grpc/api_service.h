@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "libs/base/mutex.h"
-#include "libs/kube/writer.h"
+#include "libs/kube/api_writer.h"
 #include "libs/runtime/service.h"
 #include "services/scaler/grpc/authorizer.h"
 #include "snug/v1/scaler.grpc.pb.h"
@@ -33,7 +33,7 @@ class ApiService final : public v1::ScalerService::Service {
   const std::stop_token stop_;
   Authorizer authorizer_;
   // Not tied to this replica's namespaces: a label is the caller's word, and no decision of Snug's.
-  kube::Writer writer_;
+  kube::ApiWriter writer_;
   Counters& calls_;
   std::atomic<int> watches_ = 0;
   // Reports about one pod are handled one at a time.

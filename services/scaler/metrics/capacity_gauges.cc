@@ -1,7 +1,5 @@
 #include "services/scaler/metrics/capacity_gauges.h"
 
-#include <absl/time/clock.h>
-
 namespace snug::scaler {
 namespace {
 
@@ -9,9 +7,11 @@ constexpr absl::Duration kPeriod = absl::Minutes(1);
 
 }  // namespace
 
-CapacityGauges::CapacityGauges(const Context& context)
-    : context_(context), pods_(context.controller.mirrors().Add<v1::Pod>(apis::kPod.Id())) {
-  Registry& registry = context.service.registry();
+CapacityGauges::CapacityGauges(const Context& context, runtime::Controller& controller)
+    : context_(context),
+      controller_(controller),
+      pods_(context.source.Add<v1::Pod>(apis::kPod.Id())) {
+  Registry& registry = context.registry;
   figures_ = {
       {&Capacity::requested,
        &registry.Gauge("snug_capacity_requested", "Cores and bytes that running pods request.")},
@@ -20,7 +20,7 @@ CapacityGauges::CapacityGauges(const Context& context)
                                            "Their advice, or their request if there is none.")},
       {&Capacity::freed,
        &registry.Gauge("snug_capacity_freed", "What sizing has taken off their first requests.")}};
-  context.controller.AddTask(std::bind_front(&CapacityGauges::Run, this));
+  controller.AddTask(std::bind_front(&CapacityGauges::Run, this));
 }
 
 void CapacityGauges::Run(const std::stop_token& stop) {
@@ -28,17 +28,17 @@ void CapacityGauges::Run(const std::stop_token& stop) {
   bus::Partitions measured;
   while (os::Sleep(runtime::kSoon, stop)) {
     // At once after a hand-over, or two replicas would count one namespace.
-    const bus::Partitions held = context_.controller.HeldPartitions();
-    if (Instant::Now() < due && held == measured) continue;
-    if (!context_.controller.mirrors().InSync().ok()) continue;
+    const bus::Partitions held = controller_.HeldPartitions();
+    if (context_.clock.Monotonic() < due && held == measured) continue;
+    if (!context_.source.InSync()) continue;
     Show(Measure());
     measured = held;
-    due = Instant::Now() + context_.service.options().Scaled(kPeriod);
+    due = context_.clock.Monotonic() + context_.options.Scaled(kPeriod);
   }
 }
 
 std::map<std::string, Capacity> CapacityGauges::Measure() const {
-  const absl::Time now = absl::Now();
+  const absl::Time now = context_.clock.Now();
   std::map<std::string, Capacity> by_namespace;
   for (const ObjectKey& key : pods_.AllKeys()) {
     const auto pod = pods_.Find(key);

@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "libs/runtime/controller.h"
 #include "services/scaler/context.h"
 #include "services/scaler/metrics/capacity.h"
 
@@ -13,7 +14,7 @@ namespace snug::scaler {
 class CapacityGauges {
  public:
   // Adds its task to the controller, which it must outlast.
-  explicit CapacityGauges(const Context& context);
+  CapacityGauges(const Context& context, runtime::Controller& controller);
 
  private:
   using Series = std::pair<Gauges*, prometheus::Gauge*>;
@@ -23,7 +24,8 @@ class CapacityGauges {
   void Show(const std::map<std::string, Capacity>& by_namespace);
 
   const Context& context_;
-  const bus::Mirror<v1::Pod> pods_;
+  const runtime::Controller& controller_;
+  const cluster_state::Objects<v1::Pod> pods_;
   std::vector<std::pair<ResourceList Capacity::*, Gauges*>> figures_;
   std::set<Series> shown_;
 };

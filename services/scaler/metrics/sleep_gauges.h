@@ -32,7 +32,7 @@ class SleepGauges {
     int64_t pods = 0;
   };
 
-  void Count(const Share& share, bool add);
+  void Count(const Share& share, bool add) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Gauges& reclaimed_;
   prometheus::Gauge& starved_;

@@ -1,7 +1,6 @@
 #include "services/scaler/pods/pod_queue.h"
 
 #include <absl/strings/strip.h>
-#include <absl/time/clock.h>
 
 #include "libs/base/spread.h"
 #include "libs/planner/targets/zeropod.h"
@@ -12,13 +11,15 @@
 namespace snug::scaler {
 namespace {
 
+using runtime::Priority;
+
 // A settled pod can become due by getting older or using less, which no event announces.
 constexpr absl::Duration kSweep = absl::Minutes(10);
 // A rollout's many changes become one look.
 constexpr absl::Duration kHeadroomDelay = absl::Seconds(1);
 
 // No pod has such names. They stand for the pods of a workload, those of a record, and those that
-// watch for room. The empty name stands for all.
+// watch for headroom. The empty name stands for all.
 constexpr absl::string_view kWorkload = "workload:";
 constexpr absl::string_view kRecord = "record:";
 constexpr absl::string_view kWaiting = "waiting:";
@@ -28,30 +29,30 @@ constexpr absl::string_view kWaiting = "waiting:";
 PodQueue::PodQueue(const Context& context, runtime::Reconcile plan_pod)
     : context_(context),
       plan_pod_(std::move(plan_pod)),
-      queue_(context.controller.AddQueue("pods", std::bind_front(&PodQueue::Reconcile, this))),
-      pods_(context.controller.mirrors().Add<v1::Pod>(apis::kPod.Id())) {
-  bus::Mirrors& mirrors = context.controller.mirrors();
-  mirrors.Add<v1::SizingRecord>(apis::kSizingRecord.Id(), [this](const ObjectKey& key) {
-    queue_.Add({.ns = key.ns, .name = absl::StrCat(kRecord, key.name)}, -absl::InfiniteDuration());
+      queue_(context.queues.Add("pods", std::bind_front(&PodQueue::Reconcile, this))),
+      pods_(context.source.Add<v1::Pod>(apis::kPod.Id())) {
+  context.source.Add<v1::SizingRecord>(apis::kSizingRecord.Id(), [this](const ObjectKey& key) {
+    queue_.Add({.ns = key.ns, .name = absl::StrCat(kRecord, key.name)}, Priority::kUrgent);
   });
   context.view.OnChange([this](const ObjectKey& key) {
     queue_.Add({.ns = key.ns, .name = key.name.empty() ? "" : absl::StrCat(kWorkload, key.name)});
   });
   const auto on_quota = [this](const ObjectKey& key) { OnHeadroom(key.ns); };
-  mirrors.Add<v1::ResourceQuota>(apis::kResourceQuota.Id(), on_quota);
+  context.source.Add<v1::ResourceQuota>(apis::kResourceQuota.Id(), on_quota);
   for (const apis::Kind& kind : apis::kElasticQuotas)
-    mirrors.Add<v1::ElasticQuota>(kind.Id(), on_quota);
-  context.controls.OnChange([this] {
-    for (const ObjectKey& key : pods_.AllKeys()) AddByKey(key);
-  });
+    context.source.Add<v1::ElasticQuota>(kind.Id(), on_quota);
+}
+
+void PodQueue::AddAll() {
+  for (const ObjectKey& key : pods_.AllKeys()) AddByKey(key);
 }
 
 // A container that runs at the floor, or was just killed, goes before every pod that is merely off
 // target.
 void PodQueue::Add(const v1::Pod& pod) {
   const bool urgent =
-      planner::IsWaking(pod) || rollout::NeedsRecord(pod, context_.settings, absl::Now());
-  queue_.Add(KeyOf(pod.meta()), urgent ? -absl::InfiniteDuration() : absl::ZeroDuration());
+      planner::IsWaking(pod) || rollout::NeedsRecord(pod, context_.settings, context_.clock.Now());
+  queue_.Add(KeyOf(pod.meta()), urgent ? Priority::kUrgent : Priority::kNormal);
 }
 
 void PodQueue::AddByKey(const ObjectKey& pod) {
@@ -60,8 +61,8 @@ void PodQueue::AddByKey(const ObjectKey& pod) {
 
 void PodQueue::OnPod(const ObjectKey& key, const v1::Pod* pod) {
   pod == nullptr ? queue_.Add(key) : Add(*pod);
-  // It may have left room for others. A quota's status need not show that: a growth and a shrink
-  // can cancel out before it is written, and its controller can be down.
+  // It may have left headroom for others. A quota's status need not show that: a growth and a
+  // shrink can cancel out before it is written, and its controller can be down.
   const auto& headroom = context_.view.headroom();
   if (headroom.HasElasticQuota(key.ns) || !headroom.ResourceQuotasIn(key.ns).empty())
     OnHeadroom(key.ns);
@@ -86,7 +87,7 @@ absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,
     if (!policy) return runtime::kNever;
     // Whatever the record now says, acting on it should not wait for other workloads' shrinks.
     for (const auto& pod : context_.view.headroom().PodsOf(key.ns, policy->target()))
-      queue_.Add(KeyOf(pod->meta()), -absl::Hours(1));
+      queue_.Add(KeyOf(pod->meta()), Priority::kHigh);
   } else if (name == kWaiting) {
     AddWaiting(key.ns);
   } else if (name.empty()) {
@@ -105,7 +106,7 @@ runtime::Requeue PodQueue::AddWorkload(const ObjectKey& workload) {
   for (const ObjectKey& pod : policies.PodsNear(workload, context_.view.headroom().pods()))
     AddByKey(pod);
   if (policies.PoliciesFor(workload).empty()) return runtime::kNever;
-  return UntilSlotOf(workload.ToString(), context_.service.options().Scaled(kSweep), absl::Now());
+  return UntilSlotOf(workload.ToString(), context_.options.Scaled(kSweep), context_.clock.Now());
 }
 
 void PodQueue::AddWaiting(const std::string& ns) {

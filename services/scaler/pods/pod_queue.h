@@ -10,13 +10,13 @@ namespace snug::scaler {
 // Turns each change in the cluster into the pods that it concerns, and has those planned.
 class PodQueue {
  public:
-  // Adds its workers to the controller, which it must outlast.
   PodQueue(const Context& context, runtime::Reconcile plan_pod);
 
   void Add(const v1::Pod& pod);
+  void AddAll();
   // A null pod is gone.
   void OnPod(const ObjectKey& key, const v1::Pod* pod);
-  // From now until its next plan, the pod is queued when room under its quotas may have changed.
+  // Until it is next planned, the pod is queued when the headroom of its quotas may have changed.
   void WatchHeadroomFor(const ObjectKey& pod);
 
  private:
@@ -29,7 +29,7 @@ class PodQueue {
   const Context& context_;
   const runtime::Reconcile plan_pod_;
   runtime::WorkQueue& queue_;
-  const bus::Mirror<v1::Pod> pods_;
+  const cluster_state::Objects<v1::Pod> pods_;
 
   Mutex mutex_;
   std::set<ObjectKey> watching_headroom_ ABSL_GUARDED_BY(mutex_);

@@ -1,10 +1,7 @@
 #include "services/scaler/pods/pod_reconciler.h"
 
-#include <absl/time/clock.h>
-
 #include "libs/apis/pod_patch.h"
-#include "libs/bus/messages.h"
-#include "libs/bus/usage.h"
+#include "libs/base/status.h"
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/plan_pod.h"
@@ -25,23 +22,14 @@ constexpr absl::Duration kResync = absl::Minutes(1);
 PodReconciler::PodReconciler(const Context& context)
     : context_(context),
       queue_(context, std::bind_front(&PodReconciler::Reconcile, this)),
-      pods_(context.controller.mirrors().Add<v1::Pod>(
-          apis::kPod.Id(), std::bind_front(&PodReconciler::OnPod, this))),
+      pods_(context.source.Add<v1::Pod>(apis::kPod.Id(),
+                                        std::bind_front(&PodReconciler::OnPod, this))),
       reporter_(context),
       records_(context),
       permits_(context, records_, reporter_),
-      gauges_(context.service.registry()),
-      plans_(context.service.registry().Counter("snug_plans_total",
-                                                "Plans made for running pods, by reason.")) {}
-
-absl::Status PodReconciler::Serve() {
-  runtime::Service& service = context_.service;
-  SNUG_ASSIGN_OR_RETURN(
-      const bus::Subscription usage,
-      bus::SubscribeToUsage(service.bus(), service.registry(), service.options().instance,
-                            std::bind_front(&PodReconciler::OnUsage, this)));
-  return context_.controller.Serve();
-}
+      gauges_(context.registry),
+      plans_(context.registry.Counter("snug_plans_total",
+                                      "Plans made for running pods, by reason.")) {}
 
 void PodReconciler::OnPod(const ObjectKey& key) {
   const auto pod = pods_.Find(key);
@@ -50,7 +38,7 @@ void PodReconciler::OnPod(const ObjectKey& key) {
 }
 
 void PodReconciler::OnUsage(const v1::UsageBatch& batch) {
-  const absl::Time now = absl::Now();
+  const absl::Time now = context_.clock.Now();
   for (const v1::PodUsage& usage : batch.pods()) {
     const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
     if (!pod) continue;
@@ -66,10 +54,10 @@ void PodReconciler::OnUsage(const v1::UsageBatch& batch) {
 absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
                                                           const std::stop_token& stop) {
   // Asked first: what is read after a "yes" is at least as new.
-  const bool stale = !context_.controller.mirrors().InSync().ok();
+  const bool stale = !context_.source.InSync();
   const std::shared_ptr<const v1::Pod> pod = pods_.Find(key);
   // After a take-over the kinds arrive one by one, and advice could be known and its quota not.
-  if (pod && !context_.controller.mirrors().Cover(key.ns)) return runtime::kSoon;
+  if (pod && !context_.source.Covers(key.ns)) return runtime::kSoon;
   if (pod && context_.view.headroom().IsReserved(*pod)) return runtime::kSoon;
   context_.view.headroom().Release(key);
   if (!pod) {
@@ -77,10 +65,10 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
     return runtime::kNever;
   }
   // Such a pod is left to zeropod's own manager, which would undo a resize.
-  if (!context_.service.options().apis.contains("zeropod") && planner::ReportsActivity(*pod))
+  if (!context_.options.apis.contains("zeropod") && planner::ReportsActivity(*pod))
     return runtime::kNever;
 
-  const absl::Time now = absl::Now();
+  const absl::Time now = context_.clock.Now();
   planner::PlanInputs inputs = InputsFor(*pod, stale, now, stop);
   records_.Notice(*pod, inputs, now);
   if (inputs.policy) reporter_.Admission(*pod, now, stop);
@@ -109,7 +97,7 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
   plans_.Add({{"reason", std::string(NameOf(decision.reason))}}).Increment();
   if (decision.Took(Reason::kResourceQuota)) queue_.WatchHeadroomFor(KeyOf(pod.meta()));
   runtime::Requeue again =
-      NextRequeue(pod, decision, inputs, context_.service.options().Scaled(kResync), absl::Now());
+      NextRequeue(pod, decision, inputs, context_.options.Scaled(kResync), context_.clock.Now());
   if (decision.Disrupts()) {
     const absl::StatusOr<RestartPermits::Answer> permit = permits_.Ask(pod, decision, inputs, stop);
     if (!permit.ok() || !permit->go) {
@@ -130,8 +118,8 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
 planner::Decision PodReconciler::PlanAndReserve(const v1::Pod& pod,
                                                 const planner::PlanInputs& inputs) {
   const MutexLock lock(planning_);
-  planner::Decision decision = PlanPod(pod, inputs, absl::Now());
-  if (decision.pod && planner::Grows(pod, *decision.pod) && !context_.controller.writer().dry_run())
+  planner::Decision decision = PlanPod(pod, inputs, context_.clock.Now());
+  if (decision.pod && planner::Grows(pod, *decision.pod) && !context_.writer.dry_run())
     context_.view.headroom().Reserve(*decision.pod);
   return decision;
 }
@@ -140,13 +128,13 @@ planner::Decision PodReconciler::PlanAndReserve(const v1::Pod& pod,
 // the pass for that goes on, so stopping in between loses nothing.
 absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& decision,
                                   const planner::PlanInputs& inputs, const std::stop_token& stop) {
-  kube::Writer& writer = context_.controller.writer();
+  kube::Writer& writer = context_.writer;
   if (IsObstacle(decision.reason))
     reporter_.Obstacle(pod, {decision.reason, "", decision.Explain()}, stop);
   if (!decision.canary.empty() && !writer.dry_run()) {
     context_.view.headroom().Release(KeyOf(pod.meta()));
     v1::SizingRecord next = inputs.Record();
-    *next.mutable_canary() = StartCanary(pod, decision, absl::Now());
+    *next.mutable_canary() = StartCanary(pod, decision, context_.clock.Now());
     return records_.Store(inputs, std::move(next), "a trial on " + pod.meta().name(), stop);
   }
   if (decision.Evicts()) return Evict(pod, decision, stop);
@@ -171,12 +159,12 @@ absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& d
 absl::Status PodReconciler::Resize(const v1::Pod& pod, const planner::Decision& decision,
                                    const std::stop_token& stop) {
   const absl::Status status =
-      context_.controller.writer().Apply(apis::kPod, pod.meta(),
-                                         {.subresource = "resize",
-                                          .content_type = kube::kStrategicMergePatch,
-                                          .body = apis::ResizePatch(pod, decision.pod.value()),
-                                          .why = decision.Explain()},
-                                         stop);
+      context_.writer.Apply(apis::kPod, pod.meta(),
+                            {.subresource = "resize",
+                             .content_type = kube::kStrategicMergePatch,
+                             .body = apis::ResizePatch(pod, decision.pod.value()),
+                             .why = decision.Explain()},
+                            stop);
   if (status.ok()) reporter_.Change(pod, decision, stop);
   if (absl::IsPermissionDenied(status) || absl::IsFailedPrecondition(status))
     reporter_.Obstacle(pod,
@@ -189,11 +177,11 @@ absl::Status PodReconciler::Resize(const v1::Pod& pod, const planner::Decision& 
 absl::Status PodReconciler::Evict(const v1::Pod& pod, const planner::Decision& decision,
                                   const std::stop_token& stop) {
   const absl::Status status =
-      context_.controller.writer().Create(apis::kPod, KeyOf(pod.meta()),
-                                          {.subresource = "eviction",
-                                           .body = apis::EvictionOf(pod, /*only_ask=*/false),
-                                           .why = decision.Explain()},
-                                          stop);
+      context_.writer.Create(apis::kPod, KeyOf(pod.meta()),
+                             {.subresource = "eviction",
+                              .body = apis::EvictionOf(pod, /*only_ask=*/false),
+                              .why = decision.Explain()},
+                             stop);
   if (status.ok()) reporter_.Change(pod, decision, stop);
   if (absl::IsResourceExhausted(status))
     reporter_.Obstacle(pod, {Reason::kCannotEvict, "", std::string(status.message())}, stop);

@@ -7,16 +7,20 @@
 
 namespace snug::scaler {
 
-// Applies the planner's decisions to running pods.
+// Applies the planner's decisions to running pods, and keeps their workloads' records.
 class PodReconciler {
  public:
   explicit PodReconciler(const Context& context);
 
-  absl::Status Serve();
+  // The driver delivers these, as they do not come from the source.
+  void OnUsage(const v1::UsageBatch& batch);
+  // Tolerates repeats.
+  void OnKill(const v1::OomKill& kill) { records_.OnKill(kill); }
+  // The cluster's state has changed, as it does with a pause.
+  void OnClusterChange() { queue_.AddAll(); }
 
  private:
   void OnPod(const ObjectKey& key);
-  void OnUsage(const v1::UsageBatch& batch);
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   planner::PlanInputs InputsFor(const v1::Pod& pod, bool stale, absl::Time now,
                                 const std::stop_token& stop);
@@ -32,7 +36,7 @@ class PodReconciler {
 
   const Context& context_;
   PodQueue queue_;
-  const bus::Mirror<v1::Pod> pods_;
+  const cluster_state::Objects<v1::Pod> pods_;
   const Reporter reporter_;
   RecordReconciler records_;
   RestartPermits permits_;

@@ -26,8 +26,8 @@ class RecentUsage {
   std::map<std::string, int64_t> MemoryOf(const v1::Pod& pod, absl::Time now) const;
 
  private:
-  // Requires `mutex_`.
-  std::optional<v1::PodUsage> Fresh(const v1::Pod& pod, absl::Time now) const;
+  std::optional<v1::PodUsage> Fresh(const v1::Pod& pod, absl::Time now) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   mutable Mutex mutex_;
   bus::PackedMap samples_ ABSL_GUARDED_BY(mutex_);

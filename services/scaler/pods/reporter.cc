@@ -1,7 +1,6 @@
 #include "services/scaler/pods/reporter.h"
 
 #include <absl/strings/str_cat.h>
-#include <absl/time/clock.h>
 
 #include "libs/planner/targets/zeropod.h"
 
@@ -9,17 +8,17 @@ namespace snug::scaler {
 
 Reporter::Reporter(const Context& context)
     : context_(context),
-      started_(absl::Now()),
-      resizes_(context.service.registry().Counter(
+      started_(context.clock.Now()),
+      resizes_(context.registry.Counter(
           "snug_resizes_total", "Resizes and evictions that the API server accepted, by reason.")),
-      obstacles_(context.service.registry().Counter(
+      obstacles_(context.registry.Counter(
           "snug_obstacles_total", "Warnings of what keeps a pod from changing, by reason.")) {}
 
 void Reporter::Change(const v1::Pod& pod, const planner::Decision& decision,
                       const std::stop_token& stop) const {
   const std::string reason(NameOf(decision.reason));
-  kube::Writer& writer = context_.controller.writer();
-  context_.decisions.Send(apis::kPod.name, pod.meta(), reason, decision.Explain());
+  kube::Writer& writer = context_.writer;
+  context_.send_decision(apis::kPod.name, pod.meta(), reason, decision.Explain());
   if (writer.dry_run()) return;
   resizes_.Add({{"reason", reason}}).Increment();
   writer.Record(apis::kPod, pod.meta(), {.reason = reason, .message = decision.Explain()}, stop);
@@ -31,9 +30,9 @@ void Reporter::Obstacle(const v1::Pod& pod, const planner::Remark& why,
                           .reason = std::string(NameOf(why.reason)),
                           .message = why.ToString(),
                           .quiet_for = kube::kEventLifetime};
-  if (!context_.controller.writer().Record(apis::kPod, pod.meta(), event, stop)) return;
+  if (!context_.writer.Record(apis::kPod, pod.meta(), event, stop)) return;
   obstacles_.Add({{"reason", event.reason}}).Increment();
-  context_.decisions.Send(apis::kPod.name, pod.meta(), event.reason, event.message);
+  context_.send_decision(apis::kPod.name, pod.meta(), event.reason, event.message);
 }
 
 void Reporter::Admission(const v1::Pod& pod, absl::Time now, const std::stop_token& stop) const {
@@ -54,7 +53,7 @@ void Reporter::Admission(const v1::Pod& pod, absl::Time now, const std::stop_tok
                       container.boosted() ? ", boosted for its start-up" : "")});
   }
   if (decision.remarks.empty()) return;
-  context_.controller.writer().Record(
+  context_.writer.Record(
       apis::kPod, pod.meta(),
       {.reason = "SizedAtCreation", .message = decision.Explain(), .quiet_for = kNew}, stop);
 }

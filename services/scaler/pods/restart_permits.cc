@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include <absl/strings/match.h>
-#include <absl/time/clock.h>
 
 #include "libs/apis/pod_patch.h"
 #include "libs/base/status.h"
@@ -12,6 +11,9 @@
 
 namespace snug::scaler {
 namespace {
+
+// Stands for the pods that wait for the cluster's budget, which nobody counts.
+constexpr size_t kCrowd = 100;
 
 // The more pods wait, the less often each asks.
 runtime::Requeue RetryAmong(size_t waiting) {
@@ -25,14 +27,29 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Ask(const v1::Pod& pod,
                                                            const planner::Decision& decision,
                                                            const planner::PlanInputs& inputs,
                                                            const std::stop_token& stop) {
-  if (context_.controller.writer().dry_run()) return Answer{.go = true};
+  if (context_.writer.dry_run()) return Answer{.go = true};
   if (inputs.stale || !records_.IsCurrent(inputs)) return Answer();
-  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, absl::Now());
-  const rollout::PermitAnswer permit = RequestRestartPermit(pod, siblings, inputs, absl::Now());
+  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, context_.clock.Now());
+  const rollout::PermitAnswer permit =
+      RequestRestartPermit(pod, siblings, inputs, context_.clock.Now());
   if (permit.wait && IsObstacle(permit.wait->reason))
     return Refuse(pod, decision, permit.wait->detail, stop);
   if (permit.wait) return Answer{.again = RetryAmong(siblings.pods.size())};
-  return permit.round ? Grant(pod, decision, inputs, *permit.round, stop) : Answer{.go = true};
+  if (!permit.round) return Answer{.go = true};
+
+  if (rollout::ClusterBudgetState seen = context_.budget.BudgetState(); !Spend(seen, inputs))
+    return Answer{.again = RetryAmong(kCrowd)};
+  // A worker does not wait for another's requests, as urgent pods may be queued behind it.
+  if (!granting_.try_lock()) return Answer();
+  absl::StatusOr<Answer> answer = Grant(pod, decision, inputs, *permit.round, stop);
+  granting_.unlock();
+  return answer;
+}
+
+bool RestartPermits::Spend(rollout::ClusterBudgetState& budget_state,
+                           const planner::PlanInputs& inputs) const {
+  return SpendRestart(budget_state, context_.settings,
+                      context_.view.RecordKeyOf(*inputs.policy).ToString(), context_.clock.Now());
 }
 
 absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
@@ -40,36 +57,29 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
                                                              const planner::PlanInputs& inputs,
                                                              const v1::RestartRound& round,
                                                              const std::stop_token& stop) {
-  constexpr size_t kCrowd = 100;
-  const std::string workload = context_.view.RecordKeyOf(*inputs.policy).ToString();
-  if (rollout::ClusterBudgetState seen = context_.controls.BudgetState();
-      !SpendRestart(seen, context_.settings, workload, absl::Now()))
-    return Answer{.again = RetryAmong(kCrowd)};
-  const std::unique_lock lock(granting_, std::try_to_lock);
-  if (!lock.owns_lock() || !records_.IsCurrent(inputs)) return Answer();
+  if (!records_.IsCurrent(inputs)) return Answer();
 
   // Kubernetes would not ask the disruption budget before a resize, even one that restarts.
   const absl::Status allowed =
-      context_.controller.writer().Create(apis::kPod, KeyOf(pod.meta()),
-                                          {.subresource = "eviction",
-                                           .body = apis::EvictionOf(pod, /*only_ask=*/true),
-                                           .why = "asking the disruption budget"},
-                                          stop);
+      context_.writer.Create(apis::kPod, KeyOf(pod.meta()),
+                             {.subresource = "eviction",
+                              .body = apis::EvictionOf(pod, /*only_ask=*/true),
+                              .why = "asking the disruption budget"},
+                             stop);
   if (absl::IsResourceExhausted(allowed) ||
       absl::StrContains(allowed.message(), "more than one PodDisruptionBudget"))
     return Refuse(pod, decision, std::string(allowed.message()), stop);
   SNUG_RETURN_IF_ERROR(allowed);
   bool spent = false;
-  SNUG_RETURN_IF_ERROR(context_.controls.Update(
-      [&](rollout::ClusterBudgetState& budget_state) {
-        spent = SpendRestart(budget_state, context_.settings, workload, absl::Now());
-      },
+  SNUG_RETURN_IF_ERROR(context_.budget.Update(
+      [&](rollout::ClusterBudgetState& budget_state) { spent = Spend(budget_state, inputs); },
       stop));
   if (!spent) return Answer{.again = RetryAmong(kCrowd)};
 
   v1::SizingRecord next = inputs.Record();
   *next.mutable_round() = round;
-  if (!decision.canary.empty()) *next.mutable_canary() = StartCanary(pod, decision, absl::Now());
+  if (!decision.canary.empty())
+    *next.mutable_canary() = StartCanary(pod, decision, context_.clock.Now());
   SNUG_RETURN_IF_ERROR(
       records_.Store(inputs, std::move(next), "a turn for " + pod.meta().name(), stop));
   return Answer{.granted = true};
@@ -81,7 +91,7 @@ RestartPermits::Answer RestartPermits::Refuse(const v1::Pod& pod, const planner:
   const planner::Reason reason =
       decision.Evicts() ? planner::Reason::kCannotEvict : planner::Reason::kWouldRestart;
   reporter_.Obstacle(pod, {reason, "", absl::StrCat(why, "; wanted: ", decision.Explain())}, stop);
-  return {.again = context_.service.options().Scaled(absl::Seconds(10))};
+  return {.again = context_.options.Scaled(absl::Seconds(10))};
 }
 
 }  // namespace snug::scaler

@@ -17,7 +17,7 @@ class RestartPermits {
 
   struct Answer {
     bool go = false;
-    // A turn is being recorded, and the pod is planned again when it is.
+    // A restart permit is being recorded, and the pod is planned again when it is.
     bool granted = false;
     runtime::Requeue again = runtime::kSoon;
   };
@@ -28,7 +28,9 @@ class RestartPermits {
  private:
   absl::StatusOr<Answer> Grant(const v1::Pod& pod, const planner::Decision& decision,
                                const planner::PlanInputs& inputs, const v1::RestartRound& round,
-                               const std::stop_token& stop);
+                               const std::stop_token& stop)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(granting_);
+  bool Spend(rollout::ClusterBudgetState& budget_state, const planner::PlanInputs& inputs) const;
   Answer Refuse(const v1::Pod& pod, const planner::Decision& decision, const std::string& why,
                 const std::stop_token& stop) const;
 

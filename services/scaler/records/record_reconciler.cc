@@ -1,11 +1,9 @@
 #include "services/scaler/records/record_reconciler.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/time/clock.h>
 
 #include "libs/apis/sizing_record.h"
 #include "libs/base/status.h"
-#include "libs/bus/oom_log.h"
 #include "libs/planner/bounds/limits.h"
 #include "libs/resources/update_mode.h"
 
@@ -21,8 +19,7 @@ constexpr absl::Duration kIdleResync = absl::Minutes(1);
 runtime::Requeue NextUpdate(const v1::SizingRecord& record, const Context& context,
                             absl::Time now) {
   const v1::Canary& canary = record.canary();
-  runtime::Requeue next =
-      record.has_round() ? kBusyResync : context.service.options().Scaled(kIdleResync);
+  runtime::Requeue next = record.has_round() ? kBusyResync : context.options.Scaled(kIdleResync);
   if (canary.watched_unix_seconds() != 0 && canary.passed_unix_seconds() == 0)
     next = std::min(next, FromProto(context.settings.canary_window()) -
                               planner::Since(canary.watched_unix_seconds(), now));
@@ -56,29 +53,21 @@ std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const cluster_state::Clus
 
 RecordReconciler::RecordReconciler(const Context& context)
     : context_(context),
-      queue_(context.controller.AddQueue("records",
-                                         std::bind_front(&RecordReconciler::Reconcile, this))),
-      rollbacks_(context.service.registry()
-                     .Counter("snug_undos_total", "Shrinks that were found to do harm.")
+      queue_(context.queues.Add("records", std::bind_front(&RecordReconciler::Reconcile, this))),
+      rollbacks_(context.registry.Counter("snug_undos_total", "Shrinks that were found to do harm.")
                      .Add({})) {
-  context.controller.mirrors().Add<v1::SizingRecord>(
-      apis::kSizingRecord.Id(), std::bind_front(&RecordReconciler::OnRecord, this));
-  context.controller.AddTask([this](const std::stop_token& stop) {
-    // A replica that takes namespaces over reads the kills again.
-    const auto generation = [this] { return context_.controller.HeldPartitions().to_ullong(); };
-    bus::OomLog(context_.service.bus(), context_.service.options().instance)
-        .Follow(context_.service.registry(), generation,
-                std::bind_front(&RecordReconciler::OnKill, this), stop);
-  });
+  context.source.Add<v1::SizingRecord>(apis::kSizingRecord.Id(),
+                                       std::bind_front(&RecordReconciler::OnRecord, this));
 }
 
 void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inputs,
                               absl::Time now) {
   if (!inputs.policy) return;
-  const bool urgent = rollout::NeedsRecord(pod, *inputs.settings, now);
-  if (urgent || inputs.record)
-    queue_.Add(context_.view.RecordKeyOf(*inputs.policy),
-               urgent ? -absl::InfiniteDuration() : absl::Milliseconds(50));
+  if (rollout::NeedsRecord(pod, *inputs.settings, now)) {
+    queue_.Add(context_.view.RecordKeyOf(*inputs.policy), runtime::Priority::kUrgent);
+  } else if (inputs.record) {
+    queue_.Add(context_.view.RecordKeyOf(*inputs.policy), absl::Milliseconds(50));
+  }
 }
 
 bool RecordReconciler::IsCurrent(const planner::PlanInputs& inputs) const {
@@ -86,19 +75,20 @@ bool RecordReconciler::IsCurrent(const planner::PlanInputs& inputs) const {
   const auto found = overwritten_.find(context_.view.RecordKeyOf(*inputs.policy));
   return found == overwritten_.end() ||
          found->second.version != inputs.Record().meta().resource_version() ||
-         Instant::Now() >= found->second.until;
+         context_.clock.Monotonic() >= found->second.until;
 }
 
 absl::Status RecordReconciler::Store(const planner::PlanInputs& inputs, v1::SizingRecord next,
                                      const std::string& why, const std::stop_token& stop) {
   const ObjectKey key = context_.view.RecordKeyOf(*inputs.policy);
-  const Overwritten mine{inputs.Record().meta().resource_version(), Instant::Now() + kLongestEcho};
+  const Overwritten mine{inputs.Record().meta().resource_version(),
+                         context_.clock.Monotonic() + kLongestEcho};
   if (!IsCurrent(inputs)) return absl::AbortedError("the record has just changed");
   MutexLock lock(mutex_);
   overwritten_[key] = mine;
   lock.Unlock();
 
-  kube::Writer& writer = context_.controller.writer();
+  kube::Writer& writer = context_.writer;
   next.mutable_meta()->set_name(key.name);
   *next.mutable_target() = inputs.policy->target();
   if (!inputs.record)
@@ -113,8 +103,9 @@ absl::Status RecordReconciler::Store(const planner::PlanInputs& inputs, v1::Sizi
 void RecordReconciler::OnRecord(const ObjectKey& key) {
   queue_.Add(key);
   const MutexLock lock(mutex_);
-  std::erase_if(overwritten_,
-                [now = Instant::Now()](const auto& entry) { return now >= entry.second.until; });
+  std::erase_if(overwritten_, [now = context_.clock.Monotonic()](const auto& entry) {
+    return now >= entry.second.until;
+  });
   // Its version is empty again once a record has come and gone.
   if (const auto found = overwritten_.find(key);
       found != overwritten_.end() && found->second.version.empty())
@@ -123,18 +114,18 @@ void RecordReconciler::OnRecord(const ObjectKey& key) {
 
 void RecordReconciler::OnKill(const v1::OomKill& kill) {
   const v1::ObjectMeta& meta = kill.pod().meta();
-  if (!rollout::NeedsRecord(kill.pod(), context_.settings, absl::Now()) ||
-      !context_.controller.Holds(meta.namespace_()))
+  if (!rollout::NeedsRecord(kill.pod(), context_.settings, context_.clock.Now()) ||
+      !context_.source.Holds(meta.namespace_()))
     return;
   const MutexLock lock(mutex_);
   killed_[{.ns = meta.namespace_(), .name = meta.uid()}] = std::make_shared<v1::Pod>(kill.pod());
-  queue_.Add({.ns = meta.namespace_()}, -absl::InfiniteDuration());
+  queue_.Add({.ns = meta.namespace_()}, runtime::Priority::kUrgent);
 }
 
 absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& key,
                                                              const std::stop_token& stop) {
-  if (!context_.controller.mirrors().InSync().ok()) return runtime::kSoon;
-  const absl::Time now = absl::Now();
+  if (!context_.source.InSync()) return runtime::kSoon;
+  const absl::Time now = context_.clock.Now();
   PodList killed = KilledIn(key.ns, now);
   if (key.name.empty()) {
     for (const auto& pod : killed) Notice(*pod, context_.view.InputsForRunningPod(*pod), now);
@@ -142,9 +133,9 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
   }
   // A record without a policy goes by its owner reference.
   planner::PlanInputs inputs = context_.view.InputsForWorkload(PolicyOfRecord(context_.view, key));
-  if (!inputs.policy || !context_.controller.Holds(key.ns)) return runtime::kNever;
+  if (!inputs.policy || !context_.source.Holds(key.ns)) return runtime::kNever;
   // The next write replaces what cannot be read.
-  context_.controller.writer().RecordIfMalformed(apis::kSizingRecord, inputs.Record().meta(), stop);
+  context_.writer.RecordIfMalformed(apis::kSizingRecord, inputs.Record().meta(), stop);
   if (!IsCurrent(inputs)) return runtime::kSoon;
   std::erase_if(killed, [&](const auto& pod) {
     return !workloads::BelongsTo(pod->meta(), inputs.policy->target(),
@@ -180,16 +171,15 @@ absl::Status RecordReconciler::TellCluster(const ObjectKey& key,
                                            const rollout::RecordUpdate& update, const PodList& pods,
                                            const std::stop_token& stop) {
   const std::string name = key.ToString();
-  const absl::Time now = absl::Now();
-  const rollout::ClusterBudgetState seen = context_.controls.BudgetState();
-  // The ledger is written just before the record, so a moment must pass before the two are
+  const absl::Time now = context_.clock.Now();
+  const rollout::ClusterBudgetState seen = context_.budget.BudgetState();
+  // The budget state is written just before the record, so a moment must pass before the two are
   // compared.
   const auto entry = seen.recovering.find(name);
   const bool recovered = entry != seen.recovering.end() && now - entry->second > kBusyResync &&
                          !rollout::IsRecovering(update.record.round(), pods);
-  if (context_.controller.writer().dry_run() || (!recovered && !update.rolled_back))
-    return absl::OkStatus();
-  return context_.controls.Update(
+  if (context_.writer.dry_run() || (!recovered && !update.rolled_back)) return absl::OkStatus();
+  return context_.budget.Update(
       [&](rollout::ClusterBudgetState& budget_state) {
         if (const auto stored = budget_state.recovering.find(name);
             recovered && stored != budget_state.recovering.end() && stored->second == entry->second)

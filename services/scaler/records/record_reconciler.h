@@ -13,13 +13,14 @@ namespace snug::scaler {
 std::shared_ptr<const v1::SizingPolicy> PolicyOfRecord(const cluster_state::ClusterView& view,
                                                        const ObjectKey& record);
 
-// Keeps each workload's SizingRecord. Like a pod's notes, a record is written before it is acted
-// on: the write comes back as an event, and the plans after that see it. Thread-safe.
+// Keeps each workload's SizingRecord. Like a pod's annotations, a record is written before it is
+// acted on: the write comes back as an event, and the decisions after that see it. Thread-safe.
 class RecordReconciler {
  public:
   explicit RecordReconciler(const Context& context);
 
-  // Has the record reviewed if there is one, or if the pod calls for one.
+  void OnKill(const v1::OomKill& kill);
+  // Has the record updated if there is one, or if the pod calls for one.
   void Notice(const v1::Pod& pod, const planner::PlanInputs& inputs, absl::Time now);
 
   // False while a write over the record in `inputs` has yet to come back.
@@ -35,7 +36,6 @@ class RecordReconciler {
   };
 
   void OnRecord(const ObjectKey& key);
-  void OnKill(const v1::OomKill& kill);
   // A key without a name stands for the kills in its namespace.
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   PodList KilledIn(const std::string& ns, absl::Time now);

@@ -3,12 +3,12 @@
 #include <list>
 
 #include <absl/strings/str_join.h>
-#include <absl/time/clock.h>
 
 #include "libs/apis/simplescale.h"
 #include "libs/base/status.h"
 #include "libs/planner/reason.h"
 #include "libs/resources/containers.h"
+#include "libs/telemetry/log.h"
 
 namespace snug::scaler {
 namespace {
@@ -23,43 +23,40 @@ absl::StatusOr<std::vector<Json>> TargetsIn(const absl::StatusOr<JsonDocument>& 
 
 }  // namespace
 
-FieldScaler::FieldScaler(const Context& context, factors::Permissions permissions,
-                         absl::Duration interval)
-    : service_(context.service),
-      controller_(context.controller),
-      decisions_(context.decisions),
-      view_(context.view),
+FieldScaler::FieldScaler(const Context& context, kube::Client& client, kube::Discovery& discovery,
+                         factors::Permissions permissions, absl::Duration interval)
+    : context_(context),
+      client_(client),
+      discovery_(discovery),
       permissions_(std::move(permissions)),
       interval_(interval),
-      queue_(controller_.AddQueue("fields", std::bind_front(&FieldScaler::Reconcile, this))),
-      scalers_(controller_.mirrors().Add<v1::FieldScaler>(
+      queue_(context_.queues.Add("fields", std::bind_front(&FieldScaler::Reconcile, this))),
+      scalers_(context_.source.Add<v1::FieldScaler>(
           apis::kSimpleAutoScaler.Id(),
           [this](const ObjectKey& key) { queue_.Add(key, kGatherTime); })) {
-  controller_.mirrors().Add<v1::ScaleFactor>(
-      apis::kScaleFactor.Id(), [this](const ObjectKey& factor) {
-        for (const auto& scaler : view_.field_scalers().In(factor.ns)) {
-          for (const v1::FieldPolicy& policy : scaler->policies()) {
-            if (policy.source().name() == factor.name)
-              queue_.Add(KeyOf(scaler->meta()), kGatherTime);
-          }
-        }
-      });
+  context_.source.Add<v1::ScaleFactor>(apis::kScaleFactor.Id(), [this](const ObjectKey& factor) {
+    for (const auto& scaler : context_.view.field_scalers().In(factor.ns)) {
+      for (const v1::FieldPolicy& policy : scaler->policies()) {
+        if (policy.source().name() == factor.name) queue_.Add(KeyOf(scaler->meta()), kGatherTime);
+      }
+    }
+  });
 }
 
 absl::StatusOr<runtime::Requeue> FieldScaler::Reconcile(const ObjectKey& key,
                                                         const std::stop_token& stop) {
-  if (!controller_.mirrors().InSync().ok()) return runtime::kSoon;
-  kube::Writer& writer = controller_.writer();
+  if (!context_.source.InSync()) return runtime::kSoon;
+  kube::Writer& writer = context_.writer;
   const auto scaler = scalers_.Find(key);
   const std::string earlier_failure = SwapFailure(key, "");
   if (!scaler || writer.RecordIfMalformed(apis::kSimpleAutoScaler, scaler->meta(), stop))
     return runtime::kNever;
 
-  if (scaler->meta().paused() || !view_.WhatIsPaused(key.ns).empty()) return interval_;
+  if (scaler->meta().paused() || !context_.view.WhatIsPaused(key.ns).empty()) return interval_;
 
   const absl::StatusOr<JsonDocument> targets = ReadTargets(*scaler, stop);
   factors::Readings readings{.targets = TargetsIn(targets, *scaler),
-                             .others = view_.field_scalers().In(key.ns),
+                             .others = context_.view.field_scalers().In(key.ns),
                              .write_failure = earlier_failure};
   std::list<absl::StatusOr<JsonDocument>> sources;
   for (const v1::FieldPolicy& policy : scaler->policies()) {
@@ -70,7 +67,7 @@ absl::StatusOr<runtime::Requeue> FieldScaler::Reconcile(const ObjectKey& key,
   }
 
   const factors::Pass pass =
-      PlanPass(*scaler, readings, permissions_, service_.options().time_scale, absl::Now());
+      PlanPass(*scaler, readings, permissions_, context_.options.time_scale, context_.clock.Now());
   if (const std::optional<std::string> patch = apis::StatusPatch(*scaler, pass.status)) {
     SNUG_RETURN_IF_ERROR(writer.ApplyToStatus(apis::kSimpleAutoScaler, scaler->meta(),
                                               {.body = *patch, .why = "a pass"}, stop));
@@ -90,8 +87,7 @@ absl::StatusOr<runtime::Requeue> FieldScaler::Reconcile(const ObjectKey& key,
 absl::StatusOr<FieldScaler::FoundKind> FieldScaler::Resolve(const std::string& api_version,
                                                             const std::string& kind,
                                                             const std::stop_token& stop) {
-  SNUG_ASSIGN_OR_RETURN(std::string plural,
-                        controller_.writer().discovery().PluralOf(api_version, kind, stop));
+  SNUG_ASSIGN_OR_RETURN(std::string plural, discovery_.PluralOf(api_version, kind, stop));
   return FoundKind{.api_version = api_version, .name = kind, .plural = std::move(plural)};
 }
 
@@ -108,7 +104,7 @@ absl::StatusOr<JsonDocument> FieldScaler::ReadTargets(const v1::FieldScaler& sca
     absl::StrAppend(&path, "?limit=", factors::kMostFields + 1, "&labelSelector=",
                     http::Escape(absl::StrJoin(labels, ",", absl::PairFormatter("="))));
   }
-  return service_.client().Fetch({.path = path, .stop = stop});
+  return client_.Fetch({.path = path, .stop = stop});
 }
 
 absl::StatusOr<JsonDocument> FieldScaler::ReadSource(const v1::FieldScaler& scaler,
@@ -118,8 +114,7 @@ absl::StatusOr<JsonDocument> FieldScaler::ReadSource(const v1::FieldScaler& scal
   SNUG_ASSIGN_OR_RETURN(const FoundKind kind, Resolve(source.api_version(), source.kind(), stop));
   const std::string& ns =
       source.namespace_().empty() ? scaler.meta().namespace_() : source.namespace_();
-  return service_.client().Fetch(
-      {.path = kind.Get().Path({.ns = ns, .name = source.name()}), .stop = stop});
+  return client_.Fetch({.path = kind.Get().Path({.ns = ns, .name = source.name()}), .stop = stop});
 }
 
 absl::Status FieldScaler::Write(const v1::FieldScaler& scaler, const factors::TargetEdits& edits,
@@ -128,13 +123,13 @@ absl::Status FieldScaler::Write(const v1::FieldScaler& scaler, const factors::Ta
                         Resolve(scaler.target_api_version(), scaler.target().kind(), stop));
   const std::string why =
       absl::StrCat(Describe(edits.edits), " as ", scaler.meta().name(), " desires");
-  kube::Writer& writer = controller_.writer();
+  kube::Writer& writer = context_.writer;
   SNUG_RETURN_IF_ERROR(writer.Apply(
       kind.Get(), edits.target,
       {.content_type = kube::kJsonPatch, .body = PatchOf(edits.edits, &edits.target), .why = why},
       stop));
   const std::string reason(NameOf(planner::Reason::kScaled));
-  decisions_.Send(kind.name, edits.target, reason, why);
+  context_.send_decision(kind.name, edits.target, reason, why);
   writer.Record(kind.Get(), edits.target, {.reason = reason, .message = why}, stop);
   return absl::OkStatus();
 }

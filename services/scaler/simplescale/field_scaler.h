@@ -5,6 +5,7 @@
 
 #include "libs/base/mutex.h"
 #include "libs/factors/scaler_pass.h"
+#include "libs/kube/discovery.h"
 #include "services/scaler/context.h"
 
 namespace snug::scaler {
@@ -13,7 +14,8 @@ namespace snug::scaler {
 // them from the API server.
 class FieldScaler {
  public:
-  FieldScaler(const Context& context, factors::Permissions permissions, absl::Duration interval);
+  FieldScaler(const Context& context, kube::Client& client, kube::Discovery& discovery,
+              factors::Permissions permissions, absl::Duration interval);
 
  private:
   // Owns the plural that discovery gave.
@@ -40,14 +42,13 @@ class FieldScaler {
   // Returns the one that was kept before.
   std::string SwapFailure(const ObjectKey& key, const std::string& failure);
 
-  runtime::Service& service_;
-  runtime::Controller& controller_;
-  bus::DecisionSender& decisions_;
-  const cluster_state::ClusterView& view_;
+  const Context& context_;
+  kube::Client& client_;
+  kube::Discovery& discovery_;
   const factors::Permissions permissions_;
   const absl::Duration interval_;
   runtime::WorkQueue& queue_;
-  const bus::Mirror<v1::FieldScaler> scalers_;
+  const cluster_state::Objects<v1::FieldScaler> scalers_;
 
   Mutex mutex_;
   // A target is written after the status, so its failure shows in the next pass's.
