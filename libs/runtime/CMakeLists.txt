@@ -7,6 +7,10 @@ snug_library(runtime
   PUBLIC snug::bus snug::flags snug::kube
   PRIVATE gRPC::grpc++)
 
+snug_test_library(reconciler_testing
+  SOURCES testing/fake_api_server.cc testing/reconciler_fixture.cc
+  PUBLIC snug::runtime snug::testing)
+
 snug_test(runtime
   SOURCES certificate_secret_test.cc claims_test.cc schedule_test.cc
   LINK snug::runtime snug::testing)

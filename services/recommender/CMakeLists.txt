@@ -8,4 +8,5 @@ snug_program(recommender snug::recommender)
 
 snug_test(recommender
   SOURCES history/learner_test.cc katalyst/katalyst_status_test.cc vpa/status_test.cc
-  LINK snug::recommender snug::testing)
+          vpa/vpa_reconciler_test.cc
+  LINK snug::recommender snug::reconciler_testing)

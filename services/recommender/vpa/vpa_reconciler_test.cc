@@ -1,0 +1,160 @@
+#include "services/recommender/vpa/vpa_reconciler.h"
+
+#include <absl/algorithm/container.h>
+
+#include "libs/apis/pod.h"
+#include "libs/apis/usage_history.h"
+#include "libs/apis/vpa.h"
+#include "libs/runtime/testing/reconciler_fixture.h"
+
+namespace snug::test {
+namespace {
+
+using recommender::VpaReconciler;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+constexpr const char* kHistory = "statefulset-web";
+constexpr const char* kCreateHistory = "create usagehistories/statefulset-web";
+constexpr const char* kSaveHistory = "patch usagehistories/statefulset-web";
+constexpr const char* kWriteAdvice = "patch verticalpodautoscalers/web/status";
+
+class VpaReconcilerTest : public ReconcilerFixture {
+ protected:
+  VpaReconcilerTest() {
+    api.Watch(apis::kUsageHistory, apis::UsageSummaryFromJson);
+    AddVpa("InPlace");
+    AddPod("web-0", "2/1Gi 2/1Gi");
+    RunFor(absl::Seconds(1));
+    api.TakeWrites();
+  }
+
+  void Sample(absl::string_view amounts) {
+    v1::UsageBatch batch;
+    batch.set_namespace_(FakeApiServer::kNamespace);
+    v1::PodUsage& usage = *batch.add_pods();
+    usage.set_name("web-0");
+    usage.set_sampled_unix_millis(absl::ToUnixMillis(clock.Now()));
+    v1::ContainerUsage& container = *usage.add_containers();
+    container.set_name("app");
+    container.set_cpu_millicores(Find(Amounts(amounts), "cpu").value().Millis());
+    container.set_memory_bytes(Find(Amounts(amounts), "memory").value().Units());
+    reconciler.OnUsage(batch);
+    Settle();
+  }
+
+  // Takes a sample at the end of each step.
+  void Use(absl::string_view amounts, absl::Duration span,
+           absl::Duration step = absl::Minutes(10)) {
+    for (const absl::Time end = clock.Now() + span; clock.Now() < end;) {
+      RunFor(step);
+      Sample(amounts);
+    }
+  }
+
+  v1::PolicyStatus Status() const {
+    return Must(apis::PolicyFromVpa(api.Get(apis::kVerticalPodAutoscaler, "web").root())).status();
+  }
+  Quantity Target(const std::string& resource) const {
+    return Find(Status().advice().at(0).target(), resource).value();
+  }
+  bool IsLowInConfidence() const {
+    return absl::c_any_of(Status().conditions(), [](const v1::Condition& condition) {
+      return condition.type() == "LowConfidence" && condition.status() == "True";
+    });
+  }
+
+  VpaReconciler reconciler{environment, {}};
+};
+
+TEST_F(VpaReconcilerTest, AdviceAppearsFromSamplesAfterTheirHistoryIsSaved) {
+  EXPECT_THAT(Status().advice(), IsEmpty());
+  Sample("400m/400Mi");
+  EXPECT_THAT(api.TakeWrites(), ElementsAre(kCreateHistory, kWriteAdvice));
+  EXPECT_GE(Target("cpu"), Q("400m"));
+  EXPECT_LT(Target("cpu"), Q("2"));
+  EXPECT_GE(Target("memory"), Q("400Mi"));
+}
+
+TEST_F(VpaReconcilerTest, ConfidenceComesWithADayOfHistory) {
+  Use("400m/400Mi", absl::Hours(23));
+  EXPECT_TRUE(IsLowInConfidence());
+  Use("400m/400Mi", absl::Hours(2));
+  EXPECT_FALSE(IsLowInConfidence());
+}
+
+TEST_F(VpaReconcilerTest, SteadyUsageIsSavedOnceAnHour) {
+  Sample("400m/400Mi");
+  api.TakeWrites();
+  for (int hour = 0; hour < 3; ++hour) {
+    Use("400m/400Mi", absl::Minutes(59), absl::Minutes(1));
+    EXPECT_THAT(api.TakeWrites(), IsEmpty());
+    Use("400m/400Mi", absl::Minutes(1), absl::Minutes(1));
+    EXPECT_THAT(api.TakeWrites(), Contains(kSaveHistory).Times(1));
+  }
+}
+
+TEST_F(VpaReconcilerTest, AKillIsSavedAndRaisesTheAdviceAtOnce) {
+  Sample("400m/400Mi");
+  RunFor(absl::Minutes(1));
+  api.TakeWrites();
+  v1::OomKill kill;
+  kill.set_container("app");
+  *kill.mutable_pod() = Must(apis::PodFromJson(api.Get(apis::kPod, "web-0").root()));
+  kill.mutable_pod()->mutable_containers(0)->mutable_oom_kill()->set_killed_unix_seconds(
+      absl::ToUnixSeconds(clock.Now()));
+  reconciler.OnKill(kill);
+  Settle();
+  EXPECT_THAT(api.TakeWrites(), ElementsAre(kSaveHistory, kWriteAdvice));
+  EXPECT_GT(Target("memory"), Q("1Gi"));
+}
+
+TEST_F(VpaReconcilerTest, AFailedSaveHoldsUpNoAdviceAndIsTriedAgainAfterTenSeconds) {
+  api.Answer(kCreateHistory, absl::UnavailableError("the server is busy"));
+  Sample("400m/400Mi");
+  EXPECT_THAT(api.TakeWrites(), ElementsAre(kWriteAdvice));
+  api.Answer(kCreateHistory, absl::OkStatus());
+  Use("400m/400Mi", absl::Seconds(9), absl::Seconds(1));
+  EXPECT_THAT(api.TakeWrites(), IsEmpty());
+  Use("400m/400Mi", absl::Seconds(1), absl::Seconds(1));
+  EXPECT_THAT(api.TakeWrites(), ElementsAre(kCreateHistory));
+}
+
+TEST_F(VpaReconcilerTest, AVpaThatComesBackStartsFromTheSavedHistory) {
+  Use("400m/400Mi", absl::Minutes(30));
+  const Quantity advised = Target("memory");
+  api.TakeWrites();
+  api.Remove(apis::kVerticalPodAutoscaler, "web");
+  RunFor(absl::Minutes(1));
+  EXPECT_THAT(api.TakeWrites(), ElementsAre(kSaveHistory));
+  AddVpa("InPlace");
+  RunFor(absl::Seconds(1));
+  EXPECT_EQ(Target("memory"), advised);
+}
+
+TEST_F(VpaReconcilerTest, AHistoryThatNobodyUsesIsDeletedWhenItExpires) {
+  Sample("400m/400Mi");
+  api.Remove(apis::kVerticalPodAutoscaler, "web");
+  RunFor(absl::Minutes(1));
+  const v1::UsageSummary saved =
+      Must(apis::UsageSummaryFromJson(api.Get(apis::kUsageHistory, kHistory).root()));
+  clock.Advance(absl::FromUnixSeconds(saved.expires_unix_seconds() - 1) - clock.Now());
+  api.TakeWrites();
+  Settle();
+  EXPECT_THAT(api.TakeWrites(), IsEmpty());
+  RunFor(absl::Minutes(2));
+  EXPECT_THAT(api.TakeWrites(), ElementsAre("delete usagehistories/statefulset-web"));
+}
+
+TEST_F(VpaReconcilerTest, AHistoryInALaterFormatIsLeftAlone) {
+  Sample("400m/400Mi");
+  api.Edit(apis::kUsageHistory, kHistory, R"({"spec": {"format": 99}})");
+  api.TakeWrites();
+  Use("400m/400Mi", absl::Hours(2));
+  EXPECT_THAT(api.TakeWrites(), testing::Each(kWriteAdvice));
+  EXPECT_THAT(api.TakeEvents(), Contains("statefulset-web: HistoryUnreadable"));
+}
+
+}  // namespace
+}  // namespace snug::test
