@@ -7,7 +7,7 @@
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_patch.h"
 #include "libs/apis/resource_quota.h"
-#include "libs/planner/bounds/ceilings.h"
+#include "libs/planner/bounds/quota.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/testing/scenarios.h"
 #include "libs/resources/containers.h"

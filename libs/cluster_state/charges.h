@@ -6,7 +6,7 @@
 #include <string>
 
 #include "libs/base/links.h"
-#include "libs/planner/bounds/ceilings.h"
+#include "libs/planner/bounds/quota.h"
 
 namespace snug::cluster_state {
 

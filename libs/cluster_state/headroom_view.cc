@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "libs/planner/bounds/headroom.h"
+#include "libs/planner/bounds/node.h"
 #include "libs/resources/containers.h"
 
 namespace snug::cluster_state {

@@ -1,7 +1,7 @@
 snug_library(planner
   SOURCES decision.cc plan_pod.cc reason.cc
           targets/advice.cc targets/katalyst.cc targets/revert.cc targets/target_size.cc targets/zeropod.cc
-          bounds/ceilings.cc bounds/headroom.cc bounds/limit_range.cc bounds/limits.cc
+          original_size.cc targets/oom_rescue.cc bounds/memory_in_use.cc bounds/node.cc bounds/quota.cc bounds/headroom.cc bounds/limit_range.cc bounds/limits.cc
           gates/canary.cc gates/other_autoscaler.cc gates/thresholds.cc
           actions/evict.cc actions/resize.cc
   PUBLIC snug::settings snug::workloads)

@@ -13,9 +13,9 @@ namespace snug::rollout {
 struct ClusterBudgetState {
   // When the restarts so far will have been paid for.
   absl::Time paid_until = absl::UnixEpoch();
-  // Workloads with a pod that has yet to be back, and when each had its latest turn.
+  // Workloads with a pod that has yet to be back, and when each had its latest permit.
   std::map<std::string, absl::Time> recovering;
-  // Workloads with a shrink that was undone, and when.
+  // Workloads with a shrink that was rolled back, and when.
   std::map<std::string, absl::Time> undone;
   absl::Time shrinking_stopped_until = absl::UnixEpoch();
 

@@ -11,7 +11,7 @@ struct RecordUpdate {
 };
 
 // What the workload's record should be, given what has become of its pods: it answers OOM kills,
-// judges the shrink on trial, notes sizes that nodes refuse, and forgets what has had its time.
+// judges the canary, records sizes that nodes refuse, and forgets what has had its time.
 // `killed` are pods as they were at a kill, which may be gone by now. Requires a policy.
 [[nodiscard]] RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
                                         const planner::PlanInputs& inputs, absl::Time now);

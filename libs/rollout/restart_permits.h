@@ -16,14 +16,14 @@ struct Siblings {
   PodList pods;
   // How many it wants, if it says.
   std::optional<int64_t> replicas;
-  // Whether a pod's plan would be an eviction, trials aside.
+  // Whether a pod's plan would be an eviction, once it has waited.
   std::function<bool(const v1::Pod&)> is_due;
 };
 
 struct PermitAnswer {
   // If set, the pod does not go now. An obstacle is one that will last.
   std::optional<planner::Remark> wait;
-  // If set, the pod has a turn once this is recorded.
+  // If set, the pod has a permit once this is recorded.
   std::optional<v1::RestartRound> round;
 };
 
@@ -34,11 +34,11 @@ struct PermitAnswer {
 
                                                 const planner::PlanInputs& inputs, absl::Time now);
 
-// Takes in what has become of the pods that have had a turn.
+// Takes in what has become of the pods that have had a permit.
 void UpdateRound(v1::RestartRound& round, const Siblings& siblings,
                  const planner::PlanInputs& inputs, absl::Time now);
 
-// Whether a pod that had a turn has yet to be back.
+// Whether a pod that had a permit has yet to be back.
 bool IsRecovering(const v1::RestartRound& round, const PodList& pods);
 
 }  // namespace snug::rollout

@@ -6,13 +6,14 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/actions/resize.h"
-#include "libs/planner/bounds/ceilings.h"
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/bounds/limits.h"
+#include "libs/planner/bounds/quota.h"
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/gates/thresholds.h"
 #include "libs/planner/targets/advice.h"
+#include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"

@@ -1,5 +1,5 @@
-#include "libs/planner/bounds/ceilings.h"
-
+#include "libs/planner/bounds/node.h"
+#include "libs/planner/bounds/quota.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/testing/planner_fixture.h"
 #include "libs/resources/selector.h"

@@ -6,6 +6,9 @@
 
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/bounds/memory_in_use.h"
+#include "libs/planner/original_size.h"
+#include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
@@ -13,7 +16,6 @@
 namespace snug::planner {
 namespace {
 
-constexpr int64_t kMemoryHeadroomPercent = 15;
 // A limit that follows use would otherwise creep down with every sample.
 constexpr double kLeastLowering = 0.05;
 
@@ -22,15 +24,6 @@ Quantity ProportionalLimit(Resource resource, const Quantity& base_limit,
                            const std::optional<Quantity>& base_request, const Quantity& request) {
   if (!base_request || !base_request->IsPositive() || *base_request >= base_limit) return request;
   return std::max(request, Proportion(resource, base_limit, request, *base_request));
-}
-
-Size FirstSize(const v1::Container& container, Resource resource) {
-  if (container.has_original()) return SizeOf(container.original(), resource);
-  if (IsLeftBySleep(container, resource)) return {};
-  // Upstream VPA may have boosted it.
-  return SizeOf(container.boosted() && resource == Resource::kCpu ? container.before_boost()
-                                                                  : container.resources(),
-                resource);
 }
 
 // Fits one resource of one container.
@@ -257,37 +250,6 @@ Remark ChangeRemark(Reason reason, const v1::Container& container, const v1::Req
   return {reason, container.name(),
           absl::StrCat("from ", Describe(container.resources()), " to ", Describe(after), " ",
                        CauseOf(reason, container, inputs))};
-}
-
-void RememberOriginal(v1::Container& container) {
-  v1::Requirements original;
-  for (const Resource resource : kResources)
-    SetSize(original, resource, FirstSize(container, resource));
-  *container.mutable_original() = std::move(original);
-}
-
-std::optional<Quantity> SafeMemoryLimit(const std::string& container, const PlanInputs& inputs) {
-  const auto use = inputs.memory_in_use_bytes.find(container);
-  if (use == inputs.memory_in_use_bytes.end()) return std::nullopt;
-  return FromAmount(Resource::kMemory,
-                    Saturate(absl::int128(use->second) * (100 + kMemoryHeadroomPercent) / 100));
-}
-
-std::optional<Quantity> MostForRescue(const v1::Container& container) {
-  constexpr int64_t kMostGrowth = 64;
-  const std::optional<Quantity> first = FirstSize(container, Resource::kMemory).limit;
-  if (!first) return std::nullopt;
-  return FromAmount(Resource::kMemory, Saturate(absl::int128(first->Units()) * kMostGrowth));
-}
-
-bool WasJustKilled(const v1::Container& container, absl::Time now) {
-  return container.has_oom_kill() &&
-         Since(container.oom_kill().killed_unix_seconds(), now) < kFreshKill;
-}
-
-bool WasJustKilled(const v1::Pod& pod, absl::Time now) {
-  return std::ranges::any_of(pod.containers(),
-                             [&](const v1::Container& each) { return WasJustKilled(each, now); });
 }
 
 }  // namespace snug::planner

@@ -9,6 +9,7 @@
 #include "libs/planner/bounds/limits.h"
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/gates/thresholds.h"
+#include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/qos.h"

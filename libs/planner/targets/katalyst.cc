@@ -10,6 +10,8 @@
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/bounds/limits.h"
+#include "libs/planner/bounds/memory_in_use.h"
+#include "libs/planner/original_size.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/qos.h"

@@ -4,6 +4,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limits.h"
+#include "libs/planner/bounds/memory_in_use.h"
 #include "libs/planner/targets/zeropod.h"
 
 namespace snug::planner {

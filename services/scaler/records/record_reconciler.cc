@@ -4,7 +4,7 @@
 
 #include "libs/apis/sizing_record.h"
 #include "libs/base/status.h"
-#include "libs/planner/bounds/limits.h"
+#include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/update_mode.h"
 
 namespace snug::scaler {

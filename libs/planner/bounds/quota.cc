@@ -1,4 +1,4 @@
-#include "libs/planner/bounds/ceilings.h"
+#include "libs/planner/bounds/quota.h"
 
 #include <algorithm>
 
@@ -60,42 +60,6 @@ std::optional<Quantity> Entitlement(const v1::ElasticQuota& quota,
   if (!listed) return std::nullopt;
   return Find(quota.min(), name).value_or(Quantity()) +
          Share(resource, unused, std::ssize(all_quotas));
-}
-
-ResourceList LeftByDaemons(const v1::Node& node, const Nodes& nodes, const v1::Pod& pod) {
-  ResourceList left = FromProto(node.allocatable());
-  for (const auto& daemon : nodes.daemon_sets) {
-    const bool own = pod.meta().controller().kind() == daemon->kind() &&
-                     pod.meta().controller().name() == daemon->meta().name() &&
-                     pod.meta().namespace_() == daemon->meta().namespace_();
-    if (own || !Allows(daemon->placement(), node)) continue;
-    for (const auto& [name, request] : daemon->pod_requests())
-      left[name] = left[name] - FromProto(request);
-  }
-  return left;
-}
-
-// The share of the wanted size that fits, in the resource that is shortest.
-double Fit(const ResourceList& wanted, const ResourceList& left) {
-  double fit = 1;
-  for (const Resource resource : kResources) {
-    const double need = FindOrZero(wanted, NameOf(resource)).ToDouble();
-    if (need > 0 && left.contains(NameOf(resource)))
-      fit = std::min(fit, left.at(NameOf(resource)).ToDouble() / need);
-  }
-  return fit;
-}
-
-Ceilings NodeCeilings(const ResourceList& left, const std::string& source) {
-  Ceilings ceilings;
-  for (const Resource resource : kResources) {
-    if (left.contains(NameOf(resource)))
-      ceilings.push_back({.resource = resource,
-                          .most = left.at(NameOf(resource)),
-                          .reason = Reason::kNodeSize,
-                          .source = source});
-  }
-  return ceilings;
 }
 
 }  // namespace
@@ -173,27 +137,6 @@ Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQ
     add(Find(quota.max(), NameOf(resource)), "the max of ElasticQuota ");
   }
   return ceilings;
-}
-
-Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
-  const v1::Pod& pod = *growth.wanted;
-  const bool placed = !pod.node_name().empty();
-  // A DaemonSet makes each pod for one node that exists.
-  if (!placed && pod.meta().controller().kind() != "DaemonSet" && !nodes.largest_to_come.empty())
-    return NodeCeilings(nodes.largest_to_come, "--max-node-size");
-  const ResourceList wanted = ChargedRequests(pod);
-  Ceilings best;
-  std::optional<double> best_fit;
-  for (const auto& node : nodes.nodes) {
-    if (placed ? node->meta().name() != pod.node_name() : !Allows(pod.placement(), *node)) continue;
-    const ResourceList left = LeftByDaemons(*node, nodes, pod);
-    const double fit = Fit(wanted, left);
-    if (node->allocatable().empty() || fit <= best_fit) continue;
-    best = NodeCeilings(left, "node " + node->meta().name());
-    best_fit = fit;
-    if (fit >= 1) break;
-  }
-  return best;
 }
 
 }  // namespace snug::planner

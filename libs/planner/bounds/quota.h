@@ -2,12 +2,10 @@
 
 #include <array>
 #include <optional>
-#include <span>
 
 #include "libs/planner/decision.h"
-#include "snug/v1/workload.pb.h"
 
-// How much room quotas and nodes leave a pod.
+// How much headroom quotas leave a pod.
 namespace snug::planner {
 
 // What quotas count of a pod, or of several that the same scopes select.
@@ -50,16 +48,5 @@ std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas, 
 // lists.
 Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQuota>& all_quotas,
                     const Growth& growth, const Neighbours& neighbours);
-
-struct Nodes {
-  std::span<const std::shared_ptr<const v1::Node>> nodes;
-  std::span<const std::shared_ptr<const v1::Workload>> daemon_sets;
-  // Where nodes come on demand, what the largest of them leaves for a pod.
-  ResourceList largest_to_come;
-};
-
-// What DaemonSets leave of a running pod's own node, or of the node that suits a new pod best. With
-// no node that the pod may use, there is no ceiling.
-Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth);
 
 }  // namespace snug::planner

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "libs/resources/size.h"
+
+namespace snug::planner {
+
+// What the container had before anything resized it. It is empty if sleep has hidden that.
+Size FirstSize(const v1::Container& container, Resource resource);
+
+// Unless the container already has an original size, its present one becomes that.
+void RememberOriginal(v1::Container& container);
+
+}  // namespace snug::planner

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "libs/planner/inputs.h"
+
+namespace snug::rollout {
+
+// Records the sizes that nodes could not give, so that they are not asked for again too soon.
+void UpdateRefusals(const PodList& pods, const planner::PlanInputs& inputs, absl::Time now,
+                    v1::SizingRecord& record);
+
+}  // namespace snug::rollout
