@@ -5,7 +5,7 @@
 
 #include "libs/cluster_state/enrolment.h"
 #include "libs/planner/bounds/limit_range.h"
-#include "libs/planner/targets/target_size.h"
+#include "libs/planner/targets/advice.h"
 #include "libs/resources/update_mode.h"
 
 namespace snug::cli {

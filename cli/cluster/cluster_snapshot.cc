@@ -211,9 +211,9 @@ planner::Decision ClusterSnapshot::Plan(const v1::Pod& pod, const planner::PlanI
     return decision;
   }
   const planner::Remark refusal{
-      decision.Evicts() ? Reason::kCannotEvict : Reason::kWouldRestart, "",
+      decision.evicts ? Reason::kCannotEvict : Reason::kWouldRestart, "",
       absl::StrCat(permit.wait->detail, "; wanted: ", decision.Explain())};
-  if (decision.Evicts()) return hold(refusal);
+  if (decision.evicts) return hold(refusal);
   // What needs no restart goes ahead.
   planner::PlanInputs refused = inputs;
   refused.may_restart = false;

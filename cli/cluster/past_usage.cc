@@ -6,7 +6,7 @@
 #include "cli/cluster/advice.h"
 #include "libs/base/status.h"
 #include "libs/forecast/summary.h"
-#include "libs/planner/targets/target_size.h"
+#include "libs/planner/targets/advice.h"
 #include "libs/promql/cadvisor.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/update_mode.h"

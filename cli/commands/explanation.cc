@@ -9,7 +9,7 @@
 #include "cli/report/amounts.h"
 #include "libs/apis/vpa.h"
 #include "libs/planner/plan_pod.h"
-#include "libs/planner/targets/target_size.h"
+#include "libs/planner/targets/advice.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/update_mode.h"
 
@@ -95,7 +95,7 @@ Lines SizeLines(const v1::Pod& pod) {
 std::string ResultOf(const planner::Decision& decision, planner::Trigger trigger) {
   if (trigger == planner::Trigger::kAdmission)
     return decision.resizes ? "It is sized as it is created" : "It gets its template's size";
-  if (decision.Evicts()) return "It is evicted, when its turn comes";
+  if (decision.evicts) return "It is evicted, when its turn comes";
   if (!decision.resizes) {
     return decision.reason == Reason::kNearAdvice
                ? "It stays as it is, which is near enough to the advice"

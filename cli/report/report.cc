@@ -10,7 +10,8 @@
 #include "cli/cluster/advice.h"
 #include "libs/apis/vpa.h"
 #include "libs/planner/actions/resize.h"
-#include "libs/planner/targets/target_size.h"
+#include "libs/planner/gates/other_autoscaler.h"
+#include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/zeropod.h"
 
 namespace snug::cli {
@@ -142,7 +143,7 @@ void AddHolds(const Workload& workload, const Advice& advice, const ClusterSnaps
     const planner::Decision decision =
         snapshot.Plan(*pod, snapshot.InputsFor(*pod, workload.policy), now);
     AddHolds(decision, row);
-    if (snapshot.installation().dry_run && (decision.resizes || decision.Evicts()))
+    if (snapshot.installation().dry_run && (decision.resizes || decision.evicts))
       AddHold(row, "DryRun", "Snug runs with --dry-run");
     planner::PlanInputs if_on = snapshot.InputsFor(*pod, advice.if_on);
     if_on.paused.clear();

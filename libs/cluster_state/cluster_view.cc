@@ -105,15 +105,11 @@ rollout::Siblings ClusterView::SiblingsUnder(const planner::PlanInputs& inputs,
                                              absl::Time now) const {
   const std::string& ns = inputs.policy->meta().namespace_();
   const auto workload = policies_.WorkloadsIn(ns)(inputs.policy->target());
-  auto without_canary = std::make_shared<v1::SizingRecord>(inputs.Record());
-  without_canary->clear_canary();
-  const auto is_due = [this, without_canary, now](v1::Pod pod) {
+  const auto is_due = [this, record = inputs.record, now](const v1::Pod& pod) {
     planner::PlanInputs theirs = InputsForRunningPod(pod);
-    theirs.record = without_canary;
-    // It does not matter that a replacement is young, or has yet to be ready.
-    pod.set_ready(true);
-    pod.set_started_unix_seconds(1);
-    return PlanPod(pod, theirs, now).Evicts();
+    theirs.record = record;
+    theirs.ignore_waits = true;
+    return PlanPod(pod, theirs, now).evicts;
   };
   return {.pods = headroom_.PodsOf(ns, inputs.policy->target()),
           .replicas = workload && workload->has_replicas() ? std::optional(workload->replicas())

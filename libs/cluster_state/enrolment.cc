@@ -10,7 +10,7 @@
 #include "libs/apis/enrolment.h"
 #include "libs/base/status.h"
 #include "libs/forecast/settings.h"
-#include "libs/planner/targets/target_size.h"
+#include "libs/planner/targets/advice.h"
 #include "libs/resources/update_mode.h"
 #include "libs/workloads/kinds.h"
 

@@ -1,16 +1,8 @@
 #include "libs/planner/decision.h"
 
-#include <algorithm>
-
 #include <absl/strings/str_join.h>
 
 namespace snug::planner {
-
-bool Took(const Remarks& remarks, Reason reason) {
-  return std::ranges::find(remarks, reason, &Remark::reason) != remarks.end();
-}
-
-bool Decision::Took(Reason remark) const { return planner::Took(remarks, remark); }
 
 std::string Decision::Explain() const {
   return absl::StrJoin(remarks, "; ", [](std::string* out, const Remark& remark) {

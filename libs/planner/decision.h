@@ -8,9 +8,10 @@
 
 namespace snug::planner {
 
+// One sentence of an explanation. It is for people: code asks the facts of a decision instead.
 struct Remark {
   Reason reason;
-  std::string container;  // Empty if the step concerns the whole pod.
+  std::string container;  // Empty if it concerns the whole pod.
   std::string detail;
 
   std::string ToString() const { return container.empty() ? detail : container + ": " + detail; }
@@ -18,36 +19,48 @@ struct Remark {
 using Remarks = std::vector<Remark>;
 using Shrinks = google::protobuf::RepeatedPtrField<v1::Shrink>;
 
+class AwaitedSet {
+ public:
+  void Add(Awaited awaited) { bits_ |= BitOf(awaited); }
+  void Add(AwaitedSet others) { bits_ |= others.bits_; }
+  bool Has(Awaited awaited) const { return (bits_ & BitOf(awaited)) != 0; }
+  bool HasNothingBut(Awaited awaited) const { return (bits_ & ~BitOf(awaited)) == 0; }
+  bool empty() const { return bits_ == 0; }
+
+ private:
+  static unsigned BitOf(Awaited awaited) { return 1U << static_cast<unsigned>(awaited); }
+
+  unsigned bits_ = 0;
+};
+
 struct Decision {
-  // The change if there is one, else the first obstacle, else why there is nothing to do.
-  Reason reason = Reason::kNoPolicy;
   // The pod as it should be, with what its annotations must remember. Unset: leave it alone.
   std::optional<v1::Pod> pod;
   // Whether any request or limit differs. If not, only annotations do.
   bool resizes = false;
   // Whether the resize restarts a container that is serving.
   bool restarts = false;
+  // Whether the pod should make way for a new one.
+  bool evicts = false;
+  // Whether the resize is a wake-up, a rescue, a rollback or a revert.
+  bool urgent = false;
   // If there are any, the pod is the first to try them, and that must be recorded beforehand.
   Shrinks canary;
+  // What the rest of the change waits for, and when the first of its holds ends by itself.
+  AwaitedSet awaits;
+  absl::Time held_until = absl::InfiniteFuture();
+  // The first annotation or recommendation that is invalid.
+  std::optional<Remark> invalid;
+
+  // The change if there is one, else the first obstacle, else why there is nothing to do.
+  Reason reason = Reason::kNoPolicy;
   Remarks remarks;
 
-  // Whether the pod should make way for a new one.
-  bool Evicts() const { return reason == Reason::kEvicted; }
-  // Such a plan needs a turn.
-  bool Disrupts() const { return restarts || Evicts(); }
-  bool Took(Reason remark) const;
-  // The steps in one line.
+  // Such a decision needs a restart permit.
+  bool Disrupts() const { return restarts || evicts; }
+  // The remarks in one line.
   std::string Explain() const;
 };
-
-// A plan in the making.
-struct Draft {
-  v1::Pod pod;
-  Remarks remarks;
-  Shrinks canary;
-};
-
-bool Took(const Remarks& remarks, Reason reason);
 
 // The time since a stored moment.
 inline absl::Duration Since(int64_t unix_seconds, absl::Time now) {

@@ -32,10 +32,12 @@ struct Ceiling {
   Quantity most;
   Reason reason;
   std::string source;  // Such as "ResourceQuota team".
+  // Neither the API server nor a kubelet would stop a pod from passing it.
+  bool only_snug_enforces = false;
 };
 using Ceilings = std::vector<Ceiling>;
 
-// What a pod asks room for. A wake-up or a rescue is urgent, and may take more than its share.
+// What a pod asks headroom for. A wake-up or a rescue is urgent, and may take more than its share.
 struct Growth {
   const v1::Pod* wanted;
   Trigger trigger;
@@ -55,7 +57,7 @@ struct PlanInputs {
   std::shared_ptr<const v1::Settings> settings = settings::Defaults();
   std::shared_ptr<const v1::SizingPolicy> policy;
   LimitRanges limit_ranges;
-  // For what they require every container to state. Their room is in `headroom`.
+  // For what they require every container to state. What they leave is in `headroom`.
   ObjectList<v1::ResourceQuota> resource_quotas;
   // Either may be null.
   std::shared_ptr<const v1::SizingRecord> record;
@@ -71,19 +73,23 @@ struct PlanInputs {
   absl::Time shrinking_stopped_until = absl::UnixEpoch();
   bool cluster_resizes = true;
   bool cluster_lowers_memory_limits = true;
-  // The pod's scheduler keeps a ledger of its own, which a resize would corrupt.
+  // The pod's scheduler keeps its own count of usage, which a resize would corrupt.
   bool only_at_creation = false;
 
   // The rest concerns running pods only.
 
   // Recent use by container name. Without it a memory limit is not lowered.
   std::map<std::string, int64_t> memory_in_use_bytes;
-  // What the other pods leave of the node. Known only while a resize waits for room there.
+  // What the other pods leave of the node. Known only while a resize is deferred there.
   std::optional<ResourceList> left_on_node;
   // The caller's view of the cluster may be out of date, so nothing shrinks.
   bool stale = false;
   // False once a budget has refused the restart that an earlier plan needed.
   bool may_restart = true;
+  // The API server has just answered that this pod cannot be resized.
+  bool resize_rejected = false;
+  // Asks what will become of the pod once it is ready and old enough, and no other is a canary.
+  bool ignore_waits = false;
 
   const v1::SizingRecord& Record() const {
     return record ? *record : v1::SizingRecord::default_instance();

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <absl/strings/string_view.h>
 
 namespace snug::planner {
 
-// The one vocabulary of Events, logs and metrics. The names are part of Snug's interface.
+// The one vocabulary of Events, logs and metrics. The names are part of Snug's interface. Each
+// reason has a row in reason.cc.
 enum class Reason : uint8_t {
-  // Changes. Of several, the first in this order names the plan.
+  // Changes.
   kReverted,
   kWokeUp,
   kFellAsleep,
@@ -20,7 +22,7 @@ enum class Reason : uint8_t {
   kAdvised,
   kEvicted,
   kScaled,
-  // Nothing to do, in the same kind of order.
+  // Nothing to do.
   kStaleView,
   kPaused,
   kNoPolicy,
@@ -53,10 +55,31 @@ enum class Reason : uint8_t {
   kCannotEvict,
 };
 
+// What can give a pod another plan, once something has held all or part of a change.
+enum class Awaited : uint8_t {
+  // A change to the pod or its policy, which arrives as an event.
+  kEvent,
+  // A timeout, or something else that no event announces.
+  kTime,
+  kSync,
+  kKubelet,
+  kQuota,
+  // The pod cannot get its size in place, but a new one might.
+  kNewPod,
+  // An annotation or a recommendation is invalid.
+  kCorrection,
+};
+
 absl::string_view NameOf(Reason reason);
 
-inline bool IsChange(Reason reason) { return reason < Reason::kStaleView; }
+bool IsChange(Reason reason);
 // Whether a user should hear of it when it keeps a pod from changing.
-inline bool IsObstacle(Reason reason) { return reason > Reason::kNearAdvice; }
+bool IsObstacle(Reason reason);
+// Whether it is left out of an explanation that has a change or an obstacle to tell.
+bool GoesWithoutSaying(Reason reason);
+// Nothing for a change.
+std::optional<Awaited> AwaitedFor(Reason reason);
+// Of two reasons, the one that names a decision which has both. A tie goes to `b`.
+Reason Foremost(Reason a, Reason b);
 
 }  // namespace snug::planner

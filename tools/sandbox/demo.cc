@@ -115,7 +115,7 @@ bool AllResized(const Snapshot& snapshot) {
                });
            const planner::Decision decision =
                EventualPlan(snapshot, pod, planner::Trigger::kRunning);
-           return (applied || pod.resize_infeasible()) && !decision.resizes && !decision.Evicts();
+           return (applied || pod.resize_infeasible()) && !decision.resizes && !decision.evicts;
          });
 }
 

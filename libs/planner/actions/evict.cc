@@ -8,10 +8,11 @@
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limit_range.h"
-#include "libs/planner/bounds/limits.h"
 #include "libs/planner/bounds/quota.h"
 #include "libs/planner/gates/canary.h"
+#include "libs/planner/gates/eviction_requirements.h"
 #include "libs/planner/gates/thresholds.h"
+#include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/zeropod.h"
@@ -22,22 +23,24 @@
 namespace snug::planner {
 namespace {
 
-bool WantsNewPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now,
-                 const Remarks& remarks) {
-  if (IsResizing(pod) && !WaitedTooLong(pod, *inputs.settings, now) &&
-      !IsStuck(pod, *inputs.settings, now))
+bool WantsNewPod(const PlanContext& context, const Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  if (IsResizing(pod) && !WaitedTooLong(pod, context.settings(), now) &&
+      !IsStuck(pod, context.settings(), now))
     return false;
-  if (inputs.policy->mode() == v1::UPDATE_MODE_RECREATE) return true;
-  const std::array blocks{Reason::kCannotResize, Reason::kQosClass, Reason::kOwnScheduler,
-                          Reason::kNodeSize,     Reason::kNodeFull, Reason::kInfeasible};
-  return inputs.policy->mode() == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE &&
-         absl::c_any_of(blocks, [&](Reason block) { return Took(remarks, block); });
+  if (WhyNeverEvicted(pod) ||
+      absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::boosted)))
+    return false;
+  const v1::UpdateMode mode = context.policy().mode();
+  return mode == v1::UPDATE_MODE_RECREATE ||
+         (mode == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE && draft.facts.awaits.Has(Awaited::kNewPod));
 }
 
 // One that dies within a second of each start is never resized while it runs, so its pod's cgroup
-// may still have the old limit. Only a new pod mends that.
-std::optional<Remark> RescueFailed(const v1::Pod& pod, const v1::SizingPolicy& policy,
-                                   absl::Time now) {
+// may still have the old limit. Only a new pod mends that. Returns whether it found one.
+bool AnswerFailedRescue(const PlanContext& context, Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  const v1::SizingPolicy& policy = context.policy();
   for (const v1::Container& container : pod.containers()) {
     const std::optional<Quantity> limit = SizeOf(container.resources(), Resource::kMemory).limit;
     const std::optional<Quantity> most = MostForRescue(container);
@@ -48,11 +51,29 @@ std::optional<Remark> RescueFailed(const v1::Pod& pod, const v1::SizingPolicy& p
                         policy.mode() == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE;
     const std::string why =
         absl::StrCat("is still OOM-killed at ", limit.value().ToString(), ", where rescues end; ");
-    if (evicts && pod.meta().generation() > 1 && !WhyNeverEvicted(pod))
-      return Remark{Reason::kEvicted, container.name(), why + "a new pod gets that from its start"};
-    return Remark{Reason::kCannotResize, container.name(), why + "it leaks, or needs a new pod"};
+    draft.facts.evicts = evicts && pod.meta().generation() > 1 && !WhyNeverEvicted(pod);
+    draft.Note(draft.facts.evicts ? Remark{Reason::kEvicted, container.name(),
+                                           why + "a new pod gets that from its start"}
+                                  : Remark{Reason::kCannotResize, container.name(),
+                                           why + "it leaks, or needs a new pod"});
+    return true;
   }
-  return std::nullopt;
+  return false;
+}
+
+// What the mutator would know when the replacement is admitted.
+PlanInputs AtAdmission(PlanInputs inputs) {
+  inputs.trigger = Trigger::kAdmission;
+  inputs.stale = false;
+  return inputs;
+}
+
+// A boost passes, so it has no part in the size that a new pod settles at.
+Draft SizedAtAdmission(const v1::Pod& pod, const PlanContext& admission, bool with_advice) {
+  Holds holds;
+  holds.Add({.scope = Scope::kBoost});
+  if (!with_advice) holds.Add({.scope = Scope::kAdvice});
+  return WantedSizes(pod, admission.inputs, admission.now, std::move(holds));
 }
 
 // The pod as its controller would ask for it again.
@@ -109,19 +130,60 @@ bool GrowsBy(double fraction, const v1::Pod& from, const v1::Pod& to) {
   });
 }
 
-bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const PlanInputs& inputs,
-                       absl::Time now) {
-  const v1::Pod better = OnlyGains(pod, replacement, *inputs.policy);
-  const double least = inputs.settings->pod_update_threshold();
+bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement,
+                       const PlanContext& admission) {
+  const v1::Pod better = OnlyGains(pod, replacement, admission.policy());
+  const double least = admission.settings().pod_update_threshold();
   // Bounds that were drawn for resizing in place leave no slack.
-  const bool far =
-      !ResizesInPlace(*inputs.policy) || GrowsBy(least, pod, better) || GrowsBy(least, better, pod);
-  if (far && IsDue(pod, better, *inputs.policy, *inputs.settings, least, now)) return true;
-  // Or it is below a floor that its replacement would not be below.
-  const auto below_floor = [&](const v1::Pod& each) {
-    return Grows(each, FitTargets(each, {.floors = true}, inputs, now).pod);
+  const bool far = !ResizesInPlace(admission.policy()) || GrowsBy(least, pod, better) ||
+                   GrowsBy(least, better, pod);
+  if (far && IsDue(pod, better, admission, least)) return true;
+  // Or it is below the least size of a rescue or rollback, and its replacement would not be.
+  const auto below_least = [&](const v1::Pod& each) {
+    return Grows(each, SizedAtAdmission(each, admission, /*with_advice=*/false).pod);
   };
-  return below_floor(pod) && !below_floor(replacement);
+  return below_least(pod) && !below_least(replacement);
+}
+
+// Nothing unless the pod is worth evicting for it. `draft` hears of what stands in its way.
+std::optional<Draft> DraftReplacement(const v1::Pod& actual, const PlanContext& context,
+                                      Draft& draft) {
+  const PlanInputs inputs = AtAdmission(context.inputs);
+  const v1::Pod requested = AsRequested(actual, inputs.limit_ranges);
+  const PlanContext admission{requested, inputs, context.now};
+  Draft next = SizedAtAdmission(requested, admission, /*with_advice=*/true);
+  KeepUnobserved(actual, next.pod);
+  if (!IsWorthAnEviction(actual, next.pod, admission)) return std::nullopt;
+
+  if (Grows(requested, next.pod))
+    StayWithin(inputs.headroom({&next.pod, Trigger::kAdmission}), inputs.limit_ranges, requested,
+               next);
+  // The replacement must be possible to create.
+  std::optional<Remark> refusal = FindViolation(next.pod, inputs.limit_ranges);
+  if (!refusal) refusal = FindUnstated(inputs.resource_quotas, next.pod);
+  if (refusal) {
+    draft.Note(*std::move(refusal));
+    return std::nullopt;
+  }
+  for (const Remark& remark : next.remarks) {
+    if (IsObstacle(remark.reason)) draft.Note(remark);
+  }
+  if (!IsWorthAnEviction(actual, next.pod, admission)) return std::nullopt;
+  return next;
+}
+
+Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, const PlanContext& context) {
+  if (context.inputs.stale)
+    return HoldBack(Scope::kAdvice, Reason::kStaleView,
+                    "nothing is evicted while Snug is out of sync");
+  if (const std::optional<Remark> unmet = UnmetRequirement(actual, next.pod, context.policy()))
+    return Hold{.scope = Scope::kAdvice, .why = {*unmet}};
+  // Real growth waits for nothing, even if something else shrinks with it.
+  if (GrowsBy(context.settings().pod_update_threshold(), actual, next.pod) ||
+      ShrinksOf(actual, next.pod).empty())
+    return kGo;
+  if (const Hold* no_shrink = next.holds.On(Scope::kShrinks)) return *no_shrink;
+  return CanaryVerdict(actual, next.pod, context.inputs, context.now);
 }
 
 }  // namespace
@@ -132,54 +194,29 @@ std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod) {
   return std::nullopt;
 }
 
-void ConsiderReplacing(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, Draft& draft) {
-  if (std::optional<Remark> failed = RescueFailed(pod, *inputs.policy, now))
-    return draft.remarks.push_back(*std::move(failed));
-  const bool boosted = absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::boosted));
-  if (!WantsNewPod(pod, inputs, now, draft.remarks) || WhyNeverEvicted(pod) || boosted) return;
+void Evict(const PlanContext& context, Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  if (Resizes(pod, draft.pod) || AnswerFailedRescue(context, draft) || !WantsNewPod(context, draft))
+    return;
   const v1::Pod actual = IsResizing(pod) ? AsItRuns(pod) : pod;
-  const v1::Pod requested = AsRequested(actual, inputs.limit_ranges);
-  PlanInputs then = inputs;
-  then.trigger = Trigger::kAdmission;
-  then.stale = false;
-  const EnabledTargets enabled = TargetsAtCreation(requested, then, now);
-  Draft next = FitTargets(requested, enabled, then, now);
-  KeepUnobserved(actual, next.pod);
-  if (!IsWorthAnEviction(actual, next.pod, then, now)) return;
-
-  if (Grows(requested, next.pod))
-    StayWithin(inputs.headroom({&next.pod, Trigger::kAdmission}), inputs.limit_ranges, requested,
-               next);
-  std::erase_if(next.remarks, [](const Remark& remark) { return !IsObstacle(remark.reason); });
-  // The replacement must be possible to create.
-  std::optional<Remark> refusal = FindViolation(next.pod, inputs.limit_ranges);
-  if (!refusal) refusal = FindUnstated(inputs.resource_quotas, next.pod);
-  if (refusal) return draft.remarks.push_back(*std::move(refusal));
-  absl::c_move(next.remarks, std::back_inserter(draft.remarks));
-  if (!IsWorthAnEviction(actual, next.pod, then, now)) return;
-
-  std::optional<Remark> wait = UnmetRequirement(actual, next.pod, *inputs.policy);
-  if (inputs.stale)
-    wait = Remark{Reason::kStaleView, "", "nothing is evicted while Snug is out of sync"};
-  if (!wait) {
-    const std::optional<Remark> no_shrink =
-        enabled.no_shrink ? enabled.no_shrink : AwaitCanary(actual, inputs, now, next);
-    // Real growth waits for nothing, even if something else shrinks with it.
-    if (!GrowsBy(inputs.settings->pod_update_threshold(), actual, next.pod) &&
-        !ShrinksOf(actual, next.pod).empty())
-      wait = no_shrink;
+  const std::optional<Draft> next = DraftReplacement(actual, context, draft);
+  if (!next) return;
+  if (const Verdict hold = EvictionVerdict(actual, *next, context)) {
+    draft.facts.held_until = std::min(draft.facts.held_until, hold->until);
+    return draft.Note(hold->why);
   }
-  if (wait) return draft.remarks.push_back(*std::move(wait));
 
-  draft.canary = std::move(next.canary);
+  // The pod may be growing with a shrink that could not have gone alone, and is then no canary.
+  if (!next->holds.Has(Scope::kShrinks) && !CanaryVerdict(actual, next->pod, inputs, now))
+    draft.canary = UntriedShrinks(actual, next->pod, inputs);
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Requirements& from = actual.containers(i).resources();
-    const v1::Requirements& to = next.pod.containers(i).resources();
+    const v1::Requirements& to = next->pod.containers(i).resources();
     if (SameSizes(from, to)) continue;
-    draft.remarks.push_back(
-        {Reason::kEvicted, pod.containers(i).name(),
-         absl::StrCat("from ", Describe(from), " to ", Describe(to), " in a new pod, as ",
-                      inputs.policy->meta().name(), " advises")});
+    draft.facts.evicts = true;
+    draft.Note({Reason::kEvicted, pod.containers(i).name(),
+                absl::StrCat("from ", Describe(from), " to ", Describe(to), " in a new pod, as ",
+                             inputs.policy->meta().name(), " advises")});
   }
 }
 

@@ -2,15 +2,15 @@
 
 #include <optional>
 
-#include "libs/planner/decision.h"
+#include "libs/planner/step.h"
 
 namespace snug::planner {
 
 // Why the pod is never evicted, whatever its size.
 std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod);
 
-// For a draft that resizes nothing: adds the step kEvicted if the VPA's mode allows an eviction, a
-// resize will not do, and the pod's replacement would be better off by enough.
-void ConsiderReplacing(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, Draft& draft);
+// For a draft that resizes nothing: asks for an eviction if the VPA's mode allows one, a resize
+// will not do, and the pod's replacement would be better off by enough.
+void Evict(const PlanContext& context, Draft& draft);
 
 }  // namespace snug::planner

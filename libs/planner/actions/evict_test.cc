@@ -47,7 +47,7 @@ TEST_F(ReplaceTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
   const v1::Pod sized = Admitted(RunningPod("1/1Gi"));
   now += absl::Hours(24);
   inputs.shrinking_stopped_until = absl::InfiniteFuture();
-  EXPECT_FALSE(Plan(sized).Evicts());
+  EXPECT_FALSE(Plan(sized).evicts);
   inputs.shrinking_stopped_until = now;
   Advise("4/511772986");
   const v1::Pod large = Admitted(RunningPod("1/1Gi"));
@@ -92,7 +92,7 @@ TEST_F(ReplaceTest, AJobsRunIsSizedOnlyAtCreation) {
 TEST_F(ReplaceTest, SparesASleeperAStaleViewAndAContainerThatAdmissionDidNotSee) {
   v1::Pod pod = RunningPod("1/1Gi 1/1Gi");
   pod.mutable_containers(0)->set_activity(v1::ACTIVITY_ASLEEP);
-  EXPECT_FALSE(Plan(pod).Evicts());
+  EXPECT_FALSE(Plan(pod).evicts);
   pod = RunningPod("1/1Gi");
   pod.add_observed_containers("other");
   EXPECT_EQ(Planned(pod), "NearAdvice");

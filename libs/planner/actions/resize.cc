@@ -4,6 +4,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
@@ -26,7 +27,52 @@ Size SizeInForce(const v1::Container& container, Resource resource, bool old_all
 
 }  // namespace
 
+void DropImpossibleResize(const PlanContext& context, Draft& draft) {
+  if (!Resizes(*draft.awake, draft.pod)) return;
+  // Checked at waking sizes, so that no sleeper remembers a size that it could not wake to.
+  std::optional<Remark> obstacle =
+      context.running() ? WhyNotInPlace(context.pod, context.inputs) : std::nullopt;
+  if (!obstacle) obstacle = FindViolation(draft.pod, context.inputs.limit_ranges);
+  if (!obstacle) return;
+  const Remarks said = draft.remarks;
+  draft.StartOver(*draft.awake);
+  if (const Hold* refused = draft.holds.On(Scope::kAdvisedSizes)) draft.Note(refused->why);
+  draft.Note(*obstacle);
+  for (const Remark& remark : said) {
+    if (IsChange(remark.reason))
+      draft.Note({obstacle->reason, remark.container, "does not go " + remark.detail});
+  }
+}
+
+void AwaitDeferredResize(const PlanContext& context, Draft& draft) {
+  const v1::Pod& pod = context.pod;
+  const int64_t since = pod.resize_deferred_unix_seconds();
+  const absl::Duration moment =
+      std::min(FromProto(context.settings().deferral_timeout()), absl::Seconds(5));
+  if (since == 0 || Since(since, context.now) <= moment || Resizes(pod, draft.pod) ||
+      draft.facts.awaits.Has(Awaited::kKubelet))
+    return;
+  draft.Note(
+      {Reason::kNodeFull, "",
+       absl::StrCat("node ", pod.node_name(), " has no room for ", Describe(TotalRequests(pod)))});
+}
+
+bool Restarts(const v1::Pod& pod, const v1::Pod& planned, absl::Time now) {
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Container& container = pod.containers(i);
+    for (const Resource resource : kResources) {
+      if (RestartsFor(container, resource) && !WasJustKilled(container, now) &&
+          SizeOf(container.resources(), resource) !=
+              SizeOf(planned.containers(i).resources(), resource))
+        return true;
+    }
+  }
+  return false;
+}
+
 std::optional<Remark> WhyNotInPlace(const v1::Pod& pod, const PlanInputs& inputs) {
+  if (inputs.resize_rejected)
+    return Remark{Reason::kCannotResize, "", "the API server refuses to resize the pod"};
   if (!inputs.cluster_resizes)
     return Remark{Reason::kCannotResize, "", "this cluster does not resize pods in place"};
   if (pod.fixed_size())
@@ -64,17 +110,6 @@ bool IsResizing(const v1::Pod& pod) {
 bool WaitedTooLong(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
   return pod.resize_deferred_unix_seconds() != 0 &&
          Since(pod.resize_deferred_unix_seconds(), now) > FromProto(settings.deferral_timeout());
-}
-
-std::optional<Remark> WaitsForHeadroom(const v1::Pod& pod, const v1::Settings& settings,
-                                       absl::Time now) {
-  const int64_t since = pod.resize_deferred_unix_seconds();
-  if (since == 0 ||
-      Since(since, now) <= std::min(FromProto(settings.deferral_timeout()), absl::Seconds(5)))
-    return std::nullopt;
-  return Remark{
-      Reason::kNodeFull, "",
-      absl::StrCat("node ", pod.node_name(), " has no room for ", Describe(TotalRequests(pod)))};
 }
 
 bool IsStuck(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {

@@ -2,11 +2,19 @@
 
 #include <optional>
 
-#include "libs/planner/decision.h"
+#include "libs/planner/step.h"
 
 // What can be done to a running pod, and what has become of what was. A size is desired in the
-// spec, allocated once the node has room, and in force once the runtime has applied it.
+// spec, allocated once the node has headroom, and in force once the runtime has applied it.
 namespace snug::planner {
+
+// Puts the pod back to its waking sizes if it could not be given the drafted ones.
+void DropImpossibleResize(const PlanContext& context, Draft& draft);
+// Says that a resize is deferred, once that has lasted for more than a moment.
+void AwaitDeferredResize(const PlanContext& context, Draft& draft);
+
+// Whether becoming `planned` restarts a container that is serving.
+bool Restarts(const v1::Pod& pod, const v1::Pod& planned, absl::Time now);
 
 // Why the pod can get another size only when it is created.
 std::optional<Remark> WhyNotInPlace(const v1::Pod& pod, const PlanInputs& inputs);
@@ -15,11 +23,8 @@ std::optional<Remark> WhyNotInPlace(const v1::Pod& pod, const PlanInputs& inputs
 v1::Pod AsItRuns(const v1::Pod& pod);
 
 bool IsResizing(const v1::Pod& pod);
-// Whether the resize has waited for room for longer than it may.
+// Whether the resize has been deferred for longer than it may.
 bool WaitedTooLong(const v1::Pod& pod, const v1::Settings& settings, absl::Time now);
-// Says so once that has lasted for more than a moment.
-std::optional<Remark> WaitsForHeadroom(const v1::Pod& pod, const v1::Settings& settings,
-                                       absl::Time now);
 // Whether the node will never apply the desired size, or has failed to for too long.
 bool IsStuck(const v1::Pod& pod, const v1::Settings& settings, absl::Time now);
 

@@ -6,14 +6,16 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
+#include "libs/resources/qos.h"
 
 namespace snug::planner {
 namespace {
 
 // Shares of the way from one size to another are counted in these steps.
 constexpr int64_t kWholeWay = int64_t{1} << 44;
-// A part of a change that is smaller than this is not worth a resize, and room comes and goes.
+// A part of a change that is smaller than this is not worth a resize, and headroom comes and goes.
 constexpr double kLeastMove = 0.02;
 
 Quantity ChargeUnder(const Ceiling& ceiling, const v1::Pod& pod) {
@@ -62,11 +64,11 @@ Size MoveRequest(Resource resource, const Size& from, const Size& to, int64_t sh
 // Then the limit goes where that request would have it.
 Size MoveLimit(Resource resource, const Size& from, const Size& to, int64_t share) {
   if (!from.request || !from.limit || !to.limit) return from;
-  const Quantity target_size =
+  const Quantity aim =
       from.request == to.request
           ? *to.limit
           : std::max(*from.limit, std::min(*to.limit, LimitFor(resource, *from.request, to)));
-  return {.request = from.request, .limit = Between(resource, from.limit, target_size, share)};
+  return {.request = from.request, .limit = Between(resource, from.limit, aim, share)};
 }
 
 // Looks for the valid size that is nearest to the wanted one, in one resource.
@@ -80,11 +82,16 @@ class Approach {
         from_(from),
         wanted_(wanted) {}
 
-  std::optional<Remark> Fault(const v1::Pod& pod) const {
+  std::optional<Remark> FirstExcess(const v1::Pod& pod) const {
     for (const Ceiling& ceiling : ceilings_) {
       if (ceiling.resource != resource_) continue;
       if (std::optional<Remark> excess = Excess(ceiling, from_, pod)) return excess;
     }
+    return std::nullopt;
+  }
+
+  std::optional<Remark> Fault(const v1::Pod& pod) const {
+    if (std::optional<Remark> excess = FirstExcess(pod)) return excess;
     return FindPodViolation(pod, resource_, limit_ranges_);
   }
 
@@ -171,7 +178,47 @@ class Approach {
   const v1::Pod& wanted_;
 };
 
+// Where requests have no headroom, a higher limit alone can still end the kills.
+void RaiseMemoryLimitsAlone(const v1::Pod& wanted, const Ceilings& ceilings,
+                            const PlanInputs& inputs, Draft& draft) {
+  const v1::Pod reached = draft.pod;
+  const Range range = ContainerRange(inputs.limit_ranges, Resource::kMemory);
+  for (int i = 0; i < wanted.containers_size(); ++i) {
+    v1::Requirements& resources = *draft.pod.mutable_containers(i)->mutable_resources();
+    const auto [request, limit] = SizeOf(resources, Resource::kMemory);
+    const std::optional<Quantity> aim =
+        SizeOf(wanted.containers(i).resources(), Resource::kMemory).limit;
+    if (!request || !aim || aim <= limit) continue;
+    SetSize(
+        resources, Resource::kMemory,
+        {request,
+         std::max(limit, std::min(aim, std::optional(range.LargestLimit(Resource::kMemory, *request)
+                                                         .value_or(*aim))))});
+  }
+  StayWithin(ceilings, inputs.limit_ranges, reached, draft);
+}
+
 }  // namespace
+
+void FitPodLimitRange(const PlanContext& context, Draft& draft) {
+  StayWithin({}, context.inputs.limit_ranges, *draft.awake, draft);
+}
+
+void FitHeadroom(const PlanContext& context, Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  if (!Grows(pod, draft.pod)) return;
+  const v1::Pod wanted = draft.pod;
+  Ceilings ceilings = inputs.headroom({&wanted, inputs.trigger, draft.facts.urgent});
+  for (Ceiling& ceiling : ceilings) {
+    if (inputs.stale && !draft.facts.urgent && ceiling.only_snug_enforces)
+      ceiling = {
+          .resource = ceiling.resource, .reason = Reason::kStaleView, .source = "a stale view"};
+  }
+  StayWithin(ceilings, inputs.limit_ranges, pod, draft);
+  if (draft.facts.rescues && QosClassOf(pod) != QosClass::kGuaranteed)
+    RaiseMemoryLimitsAlone(wanted, ceilings, inputs, draft);
+  RememberShortfall(pod, wanted, draft.pod);
+}
 
 bool Grows(const v1::Pod& pod, const v1::Pod& planned) {
   for (int i = 0; i < pod.containers_size(); ++i) {
@@ -200,14 +247,14 @@ void StayWithin(const Ceilings& ceilings, const LimitRanges& limit_ranges, const
     std::optional<Remark> fault = approach.Fault(draft.pod);
     if (!fault) continue;
     const std::optional<v1::Pod> nearest = approach.Nearest();
-    if (!nearest && fault->reason == Reason::kLimitRange) continue;
+    if (!nearest && !approach.FirstExcess(draft.pod)) continue;
     for (int i = 0; i < pod.containers_size(); ++i) {
       SetSize(*draft.pod.mutable_containers(i)->mutable_resources(), resource,
               SizeOf((nearest ? *nearest : pod).containers(i).resources(), resource));
     }
     absl::StrAppend(&fault->detail, ", so it requests ",
                     FindOrZero(TotalRequests(draft.pod), NameOf(resource)).ToString());
-    draft.remarks.push_back(*std::move(fault));
+    draft.Note(*std::move(fault));
   }
 }
 

@@ -2,10 +2,14 @@
 
 #include <optional>
 
-#include "libs/planner/decision.h"
+#include "libs/planner/step.h"
 
 // The bounds on a pod as a whole.
 namespace snug::planner {
+
+void FitPodLimitRange(const PlanContext& context, Draft& draft);
+// Keeps growth within what quotas and nodes leave the pod.
+void FitHeadroom(const PlanContext& context, Draft& draft);
 
 // Whether any request or limit of `planned` is higher.
 bool Grows(const v1::Pod& pod, const v1::Pod& planned);

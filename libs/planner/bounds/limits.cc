@@ -4,14 +4,15 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/bounds/memory_in_use.h"
+#include "libs/planner/gates/pod_state.h"
 #include "libs/planner/original_size.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/qos.h"
 
 namespace snug::planner {
 namespace {
@@ -29,40 +30,44 @@ Quantity ProportionalLimit(Resource resource, const Quantity& base_limit,
 // Fits one resource of one container.
 class Fitter {
  public:
-  Fitter(const v1::Container& container, Resource resource, const EnabledTargets& enabled,
-         const PlanInputs& inputs, Remarks& remarks)
+  Fitter(const v1::Container& container, Resource resource, const PlanContext& context,
+         const Hold* no_shrink)
       : container_(container),
         resource_(resource),
-        enabled_(enabled),
-        inputs_(inputs),
-        policy_(PolicyFor(*inputs.policy, container.name())),
+        context_(context),
+        inputs_(context.inputs),
+        no_shrink_(no_shrink),
+        policy_(PolicyFor(context.policy(), container.name())),
         present_(SizeOf(container.resources(), resource)),
-        range_(ContainerRange(inputs.limit_ranges, resource)),
-        running_(inputs.trigger == Trigger::kRunning),
-        guaranteed_(enabled.keep_guaranteed && (running_ || !policy_.leaves_limits())),
-        remarks_(remarks) {}
+        range_(ContainerRange(inputs_.limit_ranges, resource)),
+        running_(context.running()),
+        guaranteed_((running_ || !policy_.leaves_limits()) &&
+                    QosClassOf(context.pod) == QosClass::kGuaranteed) {}
 
-  Size Fit(const TargetSize& target_size, absl::Time now) {
-    const Quantity request = WithinRange("request", target_size.request);
+  // What has kept the size from its target.
+  const Remarks& remarks() const { return remarks_; }
+
+  Size Fit(const TargetSize& target) {
+    const absl::Time now = context_.now;
+    const Quantity request = WithinRange("request", target.request);
     Size size = present_.limit && present_.limit->IsPositive()
-                    ? WithLimit(target_size, request, *present_.limit)
+                    ? WithLimit(target, request, *present_.limit)
                     : Size{.request = request, .limit = present_.limit};
-    if (MustNotShrink(target_size) && IsSmaller(size, present_)) {
+    if (MustNotShrink(target) && IsSmaller(size, present_)) {
       // Use is no obstacle to a shrink that is not going to happen.
-      std::erase_if(remarks_, [this](const Remark& remark) {
-        return remark.reason == Reason::kMemoryInUse && remark.container == container_.name();
-      });
-      Note(enabled_.no_shrink.value().reason,
-           absl::StrCat("does not shrink to ", request.ToString(), ", as ",
-                        enabled_.no_shrink.value().detail));
+      std::erase_if(remarks_,
+                    [](const Remark& each) { return each.reason == Reason::kMemoryInUse; });
+      for (const Remark& why : no_shrink_->why)
+        Note(why.reason,
+             absl::StrCat("does not shrink to ", request.ToString(), ", as ", why.detail));
       size = {.request = std::max(size.request, present_.request),
               .limit = std::max(size.limit, present_.limit)};
     }
-    if (size != present_ && running_ && !inputs_.may_restart &&
-        RestartsFor(container_, resource_) && !WasJustKilled(container_, now)) {
+    if (size != present_ && running_ && RestartsFor(container_, resource_) &&
+        !WasJustKilled(container_, now) && !MayRestart()) {
       return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
     }
-    return target_size.reason == Reason::kRescued && running_ && WasJustKilled(container_, now)
+    return target.cause == Reason::kRescued && running_ && WasJustKilled(container_, now)
                ? InTwoSteps(size)
                : size;
   }
@@ -78,20 +83,24 @@ class Fitter {
     return {.request = std::min(size.request.value_or(first), first), .limit = first};
   }
 
-  // What a sleeper remembers harms nobody, and the end of a boost is no shrink.
-  bool MustNotShrink(const TargetSize& target_size) const {
-    if (!enabled_.no_shrink || target_size.reason == Reason::kBoostEnded) return false;
-    return enabled_.no_shrink->reason != Reason::kOnTrial ||
-           container_.activity() != v1::ACTIVITY_ASLEEP;
+  // A wake-up waits for no budget, and a restart would wake a sleeper.
+  bool MayRestart() const {
+    return inputs_.may_restart && !IsWaking(context_.pod) && !HasSleeper(context_.pod);
   }
 
-  bool KeepsLimit(const TargetSize& target_size) const {
-    return inputs_.policy->only_raises_limits() && target_size.reason != Reason::kBoostEnded;
+  // The end of a boost is no shrink.
+  bool MustNotShrink(const TargetSize& target) const {
+    if (no_shrink_ == nullptr || target.cause == Reason::kBoostEnded) return false;
+    return !no_shrink_->spares_sleepers || container_.activity() != v1::ACTIVITY_ASLEEP;
   }
 
-  Size WithLimit(const TargetSize& target_size, Quantity request, const Quantity& present_limit) {
-    if (guaranteed_ && KeepsLimit(target_size) && request < present_limit &&
-        target_size.least_limit <= present_limit) {
+  bool KeepsLimit(const TargetSize& target) const {
+    return inputs_.policy->only_raises_limits() && target.cause != Reason::kBoostEnded;
+  }
+
+  Size WithLimit(const TargetSize& target, Quantity request, const Quantity& present_limit) {
+    if (guaranteed_ && KeepsLimit(target) && request < present_limit &&
+        target.least_limit <= present_limit) {
       return Keep(Reason::kOwnLimit,
                   "the pod is Guaranteed, and snug.dev/limits lets no limit be lowered");
     }
@@ -100,7 +109,7 @@ class Fitter {
       return Keep(Reason::kQosClass, "a Guaranteed pod's request moves only with its limit");
     }
     const Quantity limit =
-        policy_.leaves_limits() ? present_limit : NewLimit(target_size, request, present_limit);
+        policy_.leaves_limits() ? present_limit : NewLimit(target, request, present_limit);
     request = Bound("request", request, std::min(request, limit), Reason::kOwnLimit,
                     "the container's limit");
     request = Bound("request", request,
@@ -118,23 +127,25 @@ class Fitter {
     return ProportionalLimit(resource_, *first.limit, first.request, request);
   }
 
-  Quantity NewLimit(const TargetSize& target_size, const Quantity& request,
+  Quantity NewLimit(const TargetSize& target, const Quantity& request,
                     const Quantity& present_limit) {
-    const Quantity scaled = target_size.limit.value_or(ScaledLimit(request, present_limit));
+    const Quantity scaled = target.limit.value_or(ScaledLimit(request, present_limit));
     const Quantity largest = range_.LargestLimit(resource_, request).value_or(scaled);
     Quantity limit = largest < std::min(scaled, range_.Clamp(scaled))
                          ? Bound("limit", scaled, largest, Reason::kLimitRange,
                                  "the ratio in " + range_.ratio_source)
                          : std::min(largest, WithinRange("limit", scaled));
-    if (KeepsLimit(target_size)) limit = std::max(limit, present_limit);
-    if (target_size.least_limit > limit)
-      limit = std::max(limit, AllowedFloor(target_size.least_limit.value(), present_limit));
+    if (KeepsLimit(target)) limit = std::max(limit, present_limit);
+    if (target.least_limit > limit)
+      limit = std::max(limit, AllowedFloor(target.least_limit.value(), present_limit));
     if (resource_ != Resource::kMemory || !running_ || limit >= present_limit) return limit;
 
     if (!inputs_.cluster_lowers_memory_limits && !RestartsFor(container_, resource_)) {
       return Bound("limit", limit, present_limit, Reason::kCannotResize,
                    "this Kubernetes version, which lowers none in place");
     }
+    // A pod that has no node uses nothing.
+    if (IsUnschedulable(context_.pod, context_.settings(), context_.now)) return limit;
     const Quantity safe = SafeMemoryLimit(container_.name(), inputs_).value_or(present_limit);
     if (safe <= limit) return limit;
     const bool worth_it = safe.ToDouble() <= present_limit.ToDouble() * (1 - kLeastLowering);
@@ -180,14 +191,15 @@ class Fitter {
 
   const v1::Container& container_;
   const Resource resource_;
-  const EnabledTargets& enabled_;
+  const PlanContext& context_;
   const PlanInputs& inputs_;
+  const Hold* const no_shrink_;
   const v1::ContainerPolicy& policy_;
   const Size present_;
   const Range range_;
   const bool running_;
   const bool guaranteed_;
-  Remarks& remarks_;
+  Remarks remarks_;
 };
 
 v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
@@ -197,28 +209,34 @@ v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
   return sizes;
 }
 
-void FitContainer(const v1::Pod& pod, const EnabledTargets& enabled, const PlanInputs& inputs,
-                  absl::Time now, v1::Container& container, Remarks& remarks) {
+void FitContainer(int index, const PlanContext& context, Draft& draft) {
+  v1::Container& container = *draft.pod.mutable_containers(index);
   v1::Requirements after = container.resources();
-  Reason reason = Reason::kAdvised;
+  Reason cause = Reason::kAdvised;
   for (const Resource resource : kResources) {
-    const std::optional<TargetSize> target_size =
-        TargetSizeFor(pod, container, resource, enabled, inputs, now, remarks);
-    if (!target_size) continue;
-    const Size size = Fitter(container, resource, enabled, inputs, remarks).Fit(*target_size, now);
+    const auto& [target, why_not] = draft.TargetOf(index, resource);
+    if (why_not) draft.Note(*why_not);
+    if (!target) continue;
+    Fitter fitter(container, resource, context, draft.holds.On(Scope::kShrinks));
+    const Size size = fitter.Fit(*target);
+    draft.Note(fitter.remarks());
     const bool moves = size != SizeOf(after, resource);
     SetSize(after, resource, size);
-    if (moves) reason = std::min(reason, target_size->reason);
-    // Notes are written before a resize, so a boost is forgotten only once there is none left to
-    // end.
-    if (target_size->reason == Reason::kBoostEnded && !moves) container.set_boosted(false);
-    if (target_size->reason == Reason::kBoosted) {
+    if (moves) cause = Foremost(cause, target->cause);
+    // Annotations are written before a resize, so a boost is forgotten only once there is none left
+    // to end.
+    if (target->cause == Reason::kBoostEnded && !moves) container.set_boosted(false);
+    if (target->cause == Reason::kBoosted) {
       container.set_boosted(true);
       *container.mutable_before_boost() = CpuAndMemoryOf(container);
     }
   }
   if (SameSizes(container.resources(), after)) return;
-  remarks.push_back(ChangeRemark(reason, container, after, inputs));
+  draft.facts.follows_advice |= cause == Reason::kAdvised;
+  draft.facts.boosts |= cause == Reason::kBoosted;
+  draft.facts.rescues |= cause == Reason::kRescued;
+  draft.facts.urgent |= cause == Reason::kRescued || cause == Reason::kUndone;
+  draft.Note(ChangeRemark(cause, container, after, context.inputs));
   RememberOriginal(container);
   *container.mutable_resources() = std::move(after);
 }
@@ -235,14 +253,10 @@ std::string CauseOf(Reason reason, const v1::Container& container, const PlanInp
 
 }  // namespace
 
-Draft FitTargets(const v1::Pod& pod, const EnabledTargets& enabled, const PlanInputs& inputs,
-                 absl::Time now) {
-  Draft draft{.pod = pod};
-  for (v1::Container& container : *draft.pod.mutable_containers()) {
-    if (IsLongLived(container)) FitContainer(pod, enabled, inputs, now, container, draft.remarks);
+void FitContainers(const PlanContext& context, Draft& draft) {
+  for (int i = 0; i < draft.pod.containers_size(); ++i) {
+    if (IsLongLived(draft.pod.containers(i))) FitContainer(i, context, draft);
   }
-  StayWithin({}, inputs.limit_ranges, pod, draft);
-  return draft;
 }
 
 Remark ChangeRemark(Reason reason, const v1::Container& container, const v1::Requirements& after,

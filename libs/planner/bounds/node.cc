@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "libs/planner/actions/resize.h"
+#include "libs/planner/bounds/headroom.h"
+#include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/selector.h"
 
@@ -65,6 +68,33 @@ Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
     if (fit >= 1) break;
   }
   return best;
+}
+
+void TakeWhatIsLeftOnNode(const PlanContext& context, Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  if (pod.resize_deferred_unix_seconds() == 0 || !inputs.left_on_node) return;
+  Ceilings ceilings;
+  for (const Resource resource : kResources) {
+    ceilings.push_back({.resource = resource,
+                        .most = FindOrZero(*inputs.left_on_node, NameOf(resource)),
+                        .reason = Reason::kNodeFull,
+                        .source = "node " + pod.node_name()});
+  }
+  const v1::Pod actual = AsItRuns(pod);
+  Draft part = draft;
+  StayWithin(ceilings, inputs.limit_ranges, actual, part);
+  // With nothing to gain, the whole request stays with the kubelet, which keeps trying.
+  if (!Grows(actual, part.pod) || !Resizes(draft.pod, part.pod)) return;
+  RememberShortfall(actual, draft.pod, part.pod);
+  part.facts.urgent = true;
+  part.Note({ReportsActivity(pod) ? Reason::kWokeUp : Reason::kRescued, "",
+             "the pod takes as much as fits"});
+  // The kubelet has yet to look at the part that was asked for.
+  if (!Resizes(pod, part.pod)) {
+    part.StartOver(part.pod);
+    part.Note({Reason::kNotRunning, "", "a resize is under way"});
+  }
+  draft = std::move(part);
 }
 
 }  // namespace snug::planner

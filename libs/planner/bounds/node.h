@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "libs/planner/decision.h"
+#include "libs/planner/step.h"
 #include "snug/v1/workload.pb.h"
 
 // How much headroom nodes leave a pod.
@@ -18,5 +18,9 @@ struct Nodes {
 // What DaemonSets leave of a running pod's own node, or of the node that suits a new pod best. With
 // no node that the pod may use, there is no ceiling.
 Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth);
+
+// A kubelet grants a resize whole or not at all. A container that has woken or been killed is
+// better off with a part.
+void TakeWhatIsLeftOnNode(const PlanContext& context, Draft& draft);
 
 }  // namespace snug::planner

@@ -131,7 +131,8 @@ Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQ
         ceilings.push_back({.resource = resource,
                             .most = *total - used,
                             .reason = Reason::kElasticQuota,
-                            .source = what + quota.meta().name()});
+                            .source = what + quota.meta().name(),
+                            .only_snug_enforces = true});
     };
     if (!growth.urgent) add(Entitlement(quota, all_quotas, resource), "the share of ElasticQuota ");
     add(Find(quota.max(), NameOf(resource)), "the max of ElasticQuota ");

@@ -7,7 +7,7 @@
 namespace snug::planner {
 namespace {
 
-// Advice drifts while a trial runs, so a trial vouches for a little less than its own size.
+// Advice drifts while a canary runs, so it vouches for a little less than its own size.
 bool IsAtLeastNear(const Size& size, const Size& tried) {
   constexpr double kNear = 0.9;
   const auto near = [](const std::optional<Quantity>& value, const std::optional<Quantity>& least) {
@@ -22,6 +22,19 @@ bool Covers(const v1::Canary& canary, const v1::Shrink& shrink) {
            const Size to = SizeOf(shrink.to(), resource);
            return !to.request || IsAtLeastNear(to, SizeOf(tried->to(), resource));
          });
+}
+
+const v1::Canary* CanaryIn(const PlanInputs& inputs) {
+  return inputs.Record().has_canary() && !inputs.ignore_waits ? &inputs.Record().canary() : nullptr;
+}
+
+absl::Time LastKill(const v1::Pod& pod) {
+  absl::Time last = absl::InfinitePast();
+  for (const v1::Container& container : pod.containers()) {
+    if (container.has_oom_kill())
+      last = std::max(last, absl::FromUnixSeconds(container.oom_kill().killed_unix_seconds()));
+  }
+  return last;
 }
 
 }  // namespace
@@ -45,29 +58,50 @@ Shrinks ShrinksOf(const v1::Pod& pod, const v1::Pod& planned) {
   return shrinks;
 }
 
-std::optional<Remark> AwaitCanary(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now,
-                                  Draft& draft) {
-  Shrinks shrinks = ShrinksOf(pod, draft.pod);
+Shrinks UntriedShrinks(const v1::Pod& pod, const v1::Pod& planned, const PlanInputs& inputs) {
   // A pod that has no node has nothing to lose.
-  if (shrinks.empty() || (pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty()))
-    return std::nullopt;
-  if (inputs.Record().has_canary()) {
-    const v1::Canary& canary = inputs.Record().canary();
-    const bool passed = canary.passed_unix_seconds() != 0;
-    const bool covered =
-        absl::c_all_of(shrinks, [&](const v1::Shrink& each) { return Covers(canary, each); });
-    if (covered && (passed || canary.pod_uid() == pod.meta().uid())) return std::nullopt;
-    if (!passed) return Remark{Reason::kOnTrial, "", "one pod is trying a smaller size first"};
+  if (pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty()) return {};
+  Shrinks shrinks = ShrinksOf(pod, planned);
+  const v1::Canary* canary = CanaryIn(inputs);
+  const bool tried =
+      canary != nullptr &&
+      (canary->passed_unix_seconds() != 0 || canary->pod_uid() == pod.meta().uid()) &&
+      absl::c_all_of(shrinks, [&](const v1::Shrink& each) { return Covers(*canary, each); });
+  if (tried) shrinks.Clear();
+  return shrinks;
+}
+
+Verdict CanaryVerdict(const v1::Pod& pod, const v1::Pod& planned, const PlanInputs& inputs,
+                      absl::Time now) {
+  if (UntriedShrinks(pod, planned, inputs).empty()) return kGo;
+  const auto hold = [](const char* why, absl::Time until) {
+    return Hold{.scope = Scope::kShrinks,
+                .why = {{Reason::kOnTrial, "", why}},
+                .until = until,
+                .spares_sleepers = true};
+  };
+  if (const v1::Canary* canary = CanaryIn(inputs);
+      canary != nullptr && canary->passed_unix_seconds() == 0) {
+    const int64_t watched = canary->watched_unix_seconds();
+    return hold("one pod is trying a smaller size first",
+                watched == 0
+                    ? absl::InfiniteFuture()
+                    : absl::FromUnixSeconds(watched) + FromProto(inputs.settings->canary_window()));
   }
+  constexpr const char* kUnwell = "a smaller size is tried on a pod that is running well";
+  if (!pod.ready() && !inputs.ignore_waits) return hold(kUnwell, absl::InfiniteFuture());
   // Its next kill would be blamed on the shrink.
-  const bool killed_lately = absl::c_any_of(pod.containers(), [&](const v1::Container& each) {
-    return each.has_oom_kill() && Since(each.oom_kill().killed_unix_seconds(), now) <
-                                      FromProto(inputs.settings->blame_window());
-  });
-  if (!pod.ready() || killed_lately)
-    return Remark{Reason::kOnTrial, "", "a smaller size is tried on a pod that is running well"};
-  draft.canary = std::move(shrinks);
-  return std::nullopt;
+  const absl::Time blameless = LastKill(pod) + FromProto(inputs.settings->blame_window());
+  if (now < blameless) return hold(kUnwell, blameless);
+  return kGo;
+}
+
+Verdict AwaitCanary(const PlanContext& context, const Draft& draft) {
+  return CanaryVerdict(*draft.awake, draft.pod, context.inputs, context.now);
+}
+
+void BecomeCanary(const PlanContext& context, Draft& draft) {
+  draft.canary = UntriedShrinks(*draft.awake, draft.pod, context.inputs);
 }
 
 bool HasTriedSize(const v1::Pod& pod, const v1::Canary& canary) {

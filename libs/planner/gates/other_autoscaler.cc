@@ -83,4 +83,13 @@ std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& s
   return owners;
 }
 
+const OtherOwner* OwnerOf(const v1::Container& container, Resource resource,
+                          const PlanInputs& inputs) {
+  const auto found = absl::c_find_if(inputs.other_owners, [&](const OtherOwner& owner) {
+    return owner.resource == resource &&
+           (owner.container.empty() || owner.container == container.name());
+  });
+  return found == inputs.other_owners.end() ? nullptr : &*found;
+}
+
 }  // namespace snug::planner

@@ -18,4 +18,8 @@ std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& s
                                             const v1::ObjectRef& workload,
                                             const v1::ObjectMeta& labels, const v1::Pod& pod);
 
+// Null unless another controller has the resource.
+const OtherOwner* OwnerOf(const v1::Container& container, Resource resource,
+                          const PlanInputs& inputs);
+
 }  // namespace snug::planner

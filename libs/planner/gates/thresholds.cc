@@ -5,7 +5,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "libs/planner/targets/target_size.h"
+#include "libs/planner/targets/advice.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 
@@ -57,17 +57,12 @@ bool HadQuickKill(const v1::Pod& pod, const v1::SizingPolicy& policy,
   });
 }
 
-bool Meets(const v1::ChangeRequirement& requirement, const v1::Container& container,
-           const v1::Container& advised) {
-  return absl::c_any_of(kResources, [&](Resource resource) {
-    const double change = RequestOf(advised, resource) - RequestOf(container, resource);
-    return absl::c_linear_search(requirement.resources(), NameOf(resource)) &&
-           (requirement.higher() ? change > 0 : change < 0);
-  });
+absl::Time OldAt(const v1::Pod& pod, const v1::Settings& settings) {
+  if (pod.started_unix_seconds() == 0) return absl::InfiniteFuture();
+  return absl::FromUnixSeconds(pod.started_unix_seconds()) + FromProto(settings.pod_age());
 }
 
-}  // namespace
-
+// Whether any request that the policy controls is outside the advice's bounds.
 bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy) {
   return absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
     return absl::c_any_of(kResources, [&](Resource resource) {
@@ -76,26 +71,7 @@ bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy) {
   });
 }
 
-bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const v1::SizingPolicy& policy,
-           const v1::Settings& settings, double least_move, absl::Time now) {
-  double difference = 0;
-  for (const Resource resource : kResources) {
-    for (int i = 0; i < pod.containers_size(); ++i) {
-      if (!IsOutsideBounds(policy, pod.containers(i), resource)) continue;
-      const v1::Container& after = advised.containers(i);
-      if (!IsOutsideBounds(policy, after, resource) ||
-          Distance(RequestOf(pod.containers(i), resource), RequestOf(after, resource)) > least_move)
-        return true;
-    }
-    difference +=
-        Distance(AdvisedTotal(pod, policy, resource), AdvisedTotal(advised, policy, resource));
-  }
-  const bool old = pod.started_unix_seconds() != 0 &&
-                   Since(pod.started_unix_seconds(), now) >= FromProto(settings.pod_age());
-  return (old && difference >= settings.pod_update_threshold()) ||
-         (HadQuickKill(pod, policy, settings) && difference > least_move);
-}
-
+// Whether a memory limit was left behind by a request that shrank, and can follow it now.
 bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const v1::Settings& settings) {
   for (int i = 0; i < pod.containers_size(); ++i) {
     const Size from = SizeOf(pod.containers(i).resources(), Resource::kMemory);
@@ -110,22 +86,45 @@ bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const v1::Settings& s
   return false;
 }
 
-std::optional<Remark> UnmetRequirement(const v1::Pod& pod, const v1::Pod& advised,
-                                       const v1::SizingPolicy& policy) {
-  if (policy.change_requirements().empty()) return std::nullopt;
-  for (int i = 0; i < pod.containers_size(); ++i) {
-    const v1::Container& container = pod.containers(i);
-    if (FindNamed(policy.status().advice(), container.name()) == nullptr) continue;
-    const bool lacks_request = absl::c_any_of(kResources, [&](Resource resource) {
-      return !SizeOf(container.resources(), resource).request;
-    });
-    const auto met = [&](const v1::ChangeRequirement& each) {
-      return Meets(each, container, advised.containers(i));
-    };
-    if (lacks_request || absl::c_all_of(policy.change_requirements(), met)) return std::nullopt;
+}  // namespace
+
+bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const PlanContext& context,
+           double least_move) {
+  const v1::SizingPolicy& policy = context.policy();
+  const v1::Settings& settings = context.settings();
+  double difference = 0;
+  for (const Resource resource : kResources) {
+    for (int i = 0; i < pod.containers_size(); ++i) {
+      if (!IsOutsideBounds(policy, pod.containers(i), resource)) continue;
+      const v1::Container& after = advised.containers(i);
+      if (!IsOutsideBounds(policy, after, resource) ||
+          Distance(RequestOf(pod.containers(i), resource), RequestOf(after, resource)) > least_move)
+        return true;
+    }
+    difference +=
+        Distance(AdvisedTotal(pod, policy, resource), AdvisedTotal(advised, policy, resource));
   }
-  return Remark{Reason::kUpdateMode, "",
-                "the change does not meet the evictionRequirements of " + policy.meta().name()};
+  const bool old = context.inputs.ignore_waits || context.now >= OldAt(pod, settings);
+  return (old && difference >= settings.pod_update_threshold()) ||
+         (HadQuickKill(pod, policy, settings) && difference > least_move);
+}
+
+Verdict Thresholds(const PlanContext& context, const Draft& draft) {
+  const v1::Pod& awake = *draft.awake;
+  const bool restarts = absl::c_any_of(awake.containers(), [](const v1::Container& each) {
+    return !each.restarts_on_resize().empty();
+  });
+  if (IsDue(awake, draft.pod, context, restarts ? context.settings().pod_update_threshold() : 0) ||
+      LimitLags(awake, draft.pod, context.settings()))
+    return kGo;
+  Hold hold{.scope = Scope::kAdvice};
+  const absl::Time old_at = OldAt(awake, context.settings());
+  if (context.now < old_at) hold.until = old_at;
+  // What keeps a pod off target is still worth telling.
+  if (IsOffTarget(awake, context.policy()))
+    absl::c_copy_if(draft.remarks, std::back_inserter(hold.why),
+                    [](const Remark& remark) { return !IsChange(remark.reason); });
+  return hold;
 }
 
 }  // namespace snug::planner

@@ -1,21 +1,20 @@
 #pragma once
 
-#include "libs/planner/targets/target_size.h"
+#include "libs/planner/step.h"
 
-// The planner's advice step for Kubernetes VPAs. All of these require such a policy.
 namespace snug::planner {
 
-// Why the policy does not apply to the pod now.
-std::optional<Remark> AdviceWithheld(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now);
+// Aims each resource at what the VPA advises, unless another autoscaler has it.
+void FollowAdvice(const PlanContext& context, Draft& draft);
+// Says why the advice is held, unless something else resizes the pod.
+void ExplainHeldAdvice(const PlanContext& context, Draft& draft);
 
-// `pod` at its waking sizes, moved to what is due of its advice, floors and boost.
-Draft FollowAdvice(const v1::Pod& pod, const v1::Pod& awake, const PlanInputs& inputs,
-                   absl::Time now);
+// The container's advice, if that has a target for the resource and the policy controls it.
+const v1::ContainerAdvice* AdviceFor(const v1::SizingPolicy& policy, const v1::Container& container,
+                                     Resource resource);
 
-// Everything but a boost, as for a new pod.
-EnabledTargets TargetsAtCreation(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now);
-
-// Writes upstream's annotations into the draft.
-void NoteAsUpstream(const v1::Pod& pod, const PlanInputs& inputs, Draft& draft);
+// That target within `minAllowed` and `maxAllowed`, which another recommender may not have applied.
+std::optional<Quantity> TargetFor(const v1::SizingPolicy& policy, const v1::Container& container,
+                                  Resource resource);
 
 }  // namespace snug::planner

@@ -40,7 +40,7 @@ QuantityMap AsStored(QuantityMap quantities) {
   return quantities;
 }
 
-// The pod's own entry, else the workload's, else what the pod has noted. Layers are never merged.
+// The pod's own entry, else the workload's, else the pod's annotation. Layers are never merged.
 std::optional<v1::Requirements> Wanted(const v1::KatalystSizing& katalyst, const v1::Pod& pod,
                                        const v1::Container& container) {
   const v1::ContainerSizing* entry = OwnEntry(katalyst, pod, container);
@@ -60,7 +60,7 @@ bool MayRestart(const v1::SizingPolicy& policy, const v1::Container& container) 
   return entry != nullptr && entry->may_restart();
 }
 
-// The pod with its wanted sizes, and with notes of them.
+// The pod with its wanted sizes, and with annotations of them.
 v1::Pod Overlay(const v1::Pod& pod, const v1::SizingPolicy& policy) {
   v1::Pod sized = pod;
   for (v1::Container& container : *sized.mutable_containers()) {
@@ -144,9 +144,10 @@ std::optional<Remark> LacksHeadroom(const v1::Pod& pod, const v1::Pod& sized,
 }
 
 // Evicts only if the pod's replacement would get the wanted sizes, and nothing is lost on the way.
-Remark Replace(const v1::Pod& pod, const v1::SizingPolicy& policy, const std::string& why) {
+void Replace(const v1::Pod& pod, const v1::SizingPolicy& policy, const std::string& why,
+             Draft& draft) {
   const auto cannot = [&](const std::string& cause) {
-    return Remark{Reason::kCannotEvict, "", absl::StrCat(why, ", but ", cause)};
+    draft.Note({Reason::kCannotEvict, "", absl::StrCat(why, ", but ", cause)});
   };
   const std::string& owner = pod.meta().controller().kind();
   if (const std::optional<std::string> never = WhyNeverEvicted(pod)) return cannot(*never);
@@ -157,12 +158,13 @@ Remark Replace(const v1::Pod& pod, const v1::SizingPolicy& policy, const std::st
       return cannot("a new pod would have another name, and so not this pod's entry");
     }
   }
-  return {Reason::kEvicted, "",
-          absl::StrCat(why, ", so the pod makes way for one sized by ", policy.meta().name())};
+  draft.facts.evicts = true;
+  draft.Note({Reason::kEvicted, "",
+              absl::StrCat(why, ", so the pod makes way for one sized by ", policy.meta().name())});
 }
 
 void KeepClearOfMemoryInUse(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& sized,
-                            Remarks& remarks) {
+                            Draft& draft) {
   for (int i = 0; i < pod.containers_size(); ++i) {
     v1::Requirements& resources = *sized.mutable_containers(i)->mutable_resources();
     const std::optional<Quantity> present =
@@ -176,25 +178,24 @@ void KeepClearOfMemoryInUse(const v1::Pod& pod, const PlanInputs& inputs, v1::Po
       continue;
     size.limit = present;
     SetSize(resources, Resource::kMemory, size);
-    remarks.push_back({can_lower ? Reason::kMemoryInUse : Reason::kCannotResize,
-                       pod.containers(i).name(),
-                       can_lower ? "memory limit stays clear of what the container may be using"
-                                 : "this Kubernetes version lowers no memory limit in place"});
+    draft.Note({can_lower ? Reason::kMemoryInUse : Reason::kCannotResize, pod.containers(i).name(),
+                can_lower ? "memory limit stays clear of what the container may be using"
+                          : "this Kubernetes version lowers no memory limit in place"});
   }
 }
 
-void TakeSizes(const v1::Pod& sized, const PlanInputs& inputs, v1::Pod& awake, Remarks& remarks) {
+void TakeSizes(const v1::Pod& sized, const PlanInputs& inputs, Draft& draft) {
+  v1::Pod& awake = draft.pod;
   for (int i = 0; i < awake.containers_size(); ++i) {
     v1::Container& container = *awake.mutable_containers(i);
     if (SameSizes(container.resources(), sized.containers(i).resources())) continue;
-    remarks.push_back(
-        ChangeRemark(Reason::kAdvised, container, sized.containers(i).resources(), inputs));
+    draft.Note(ChangeRemark(Reason::kAdvised, container, sized.containers(i).resources(), inputs));
     if (inputs.trigger == Trigger::kRunning) RememberOriginal(container);
     *container.mutable_resources() = sized.containers(i).resources();
   }
 }
 
-// The notes are written once something differs, and are then kept up to date.
+// The annotations are written once something differs, and are then kept up to date.
 void TakeAnnotations(const v1::Pod& sized, v1::Pod& awake) {
   if (!Resizes(awake, sized) &&
       absl::c_none_of(awake.containers(), std::mem_fn(&v1::Container::has_wanted)))
@@ -208,61 +209,65 @@ void TakeAnnotations(const v1::Pod& sized, v1::Pod& awake) {
 
 }  // namespace
 
-std::optional<Remark> KatalystWithheld(const v1::Pod& pod, const PlanInputs& inputs) {
-  const v1::SizingPolicy& policy = *inputs.policy;
-  const bool created = inputs.trigger == Trigger::kRunning;
+Verdict KatalystWithheld(const PlanContext& context, const Draft& /*draft*/) {
+  const v1::Pod& pod = context.pod;
+  const v1::SizingPolicy& policy = context.policy();
+  const bool created = context.running();
   const auto order = pod.meta().created_unix_seconds() <=> policy.meta().created_unix_seconds();
   const v1::PodAge age = policy.katalyst().pod_age();
   const bool reached =
       age == v1::POD_AGE_UNSPECIFIED ||
       (age == v1::POD_AGE_NEWER ? !created || std::is_gt(order) : created && std::is_lt(order));
   if (!reached || !IsOn(policy)) {
-    return Remark{Reason::kUpdateMode, "",
-                  absl::StrCat("the strategies of ", policy.meta().name(), " leave it alone")};
+    return HoldBack(Scope::kPolicy, Reason::kUpdateMode,
+                    absl::StrCat("the strategies of ", policy.meta().name(), " leave it alone"));
   }
   for (const std::string* error : {&pod.wanted_error(), &pod.original_error()}) {
-    if (!error->empty()) return Remark{Reason::kBadAnnotation, "", *error};
+    if (!error->empty()) return HoldBack(Scope::kPolicy, Reason::kBadAnnotation, *error);
   }
   if (created && pod.phase() != v1::POD_PHASE_RUNNING)
-    return Remark{Reason::kNotRunning, "", "the pod is not running"};
-  // The note outlives a deleted recommendation, whose sizes must not.
+    return HoldBack(Scope::kPolicy, Reason::kNotRunning, "the pod is not running");
+  // The annotation outlives a deleted recommendation, whose sizes must not.
   if (created && policy.katalyst().sizes().empty())
-    return Remark{Reason::kNoAdvice, "", policy.meta().name() + " has no recommendation"};
-  return std::nullopt;
+    return HoldBack(Scope::kPolicy, Reason::kNoAdvice,
+                    policy.meta().name() + " has no recommendation");
+  return kGo;
 }
 
-void FollowKatalyst(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, v1::Pod& awake,
-                    Remarks& remarks) {
+void FollowKatalyst(const PlanContext& context, Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  v1::Pod& awake = draft.pod;
   v1::Pod sized = Overlay(awake, *inputs.policy);
   const bool differs = Resizes(awake, sized);
   std::optional<Remark> obstacle = differs ? Illegality(pod, sized) : std::nullopt;
+  draft.facts.invalid = obstacle;
   if (differs && !obstacle) obstacle = FindViolation(sized, inputs.limit_ranges);
   if (differs && !obstacle) obstacle = LacksHeadroom(awake, sized, inputs);
-  if (obstacle) return remarks.push_back(*std::move(obstacle));
-  if (inputs.trigger == Trigger::kAdmission) return TakeSizes(sized, inputs, awake, remarks);
+  if (obstacle) return draft.Note(*std::move(obstacle));
+  if (inputs.trigger == Trigger::kAdmission) return TakeSizes(sized, inputs, draft);
 
   if (inputs.stale && (differs || pod.resize_deferred_unix_seconds() != 0)) {
-    return remarks.push_back({Reason::kStaleView, "", "nothing changes while Snug is out of sync"});
+    return draft.Note({Reason::kStaleView, "", "nothing changes while Snug is out of sync"});
   }
   const v1::UpdateMode mode = inputs.policy->mode();
   if (mode == v1::UPDATE_MODE_RECREATE) {
-    if (differs) remarks.push_back(Replace(pod, *inputs.policy, "its size is not the wanted one"));
+    if (differs) Replace(pod, *inputs.policy, "its size is not the wanted one", draft);
     return;
   }
   TakeAnnotations(sized, awake);
   // A new pod of that size might fit no node, so this is no reason to evict.
   if (!differs && pod.resize_infeasible())
-    return remarks.push_back({Reason::kCannotResize, "", "the node can never give the new size"});
+    return draft.Note({Reason::kCannotResize, "", "the node can never give the new size"});
   if (!differs && pod.resize_deferred_unix_seconds() == 0) return;
   if (const std::optional<Remark> why = WhyNoResize(awake, sized, inputs, now)) {
-    return remarks.push_back(
-        mode == v1::UPDATE_MODE_IN_PLACE ? *why : Replace(pod, *inputs.policy, why->detail));
+    if (mode == v1::UPDATE_MODE_IN_PLACE) return draft.Note(*why);
+    return Replace(pod, *inputs.policy, why->detail, draft);
   }
   if ((!inputs.may_restart || IsWaking(pod)) &&
       WouldRestart(awake, sized, *inputs.policy, /*with_leave=*/true))
-    return remarks.push_back({Reason::kWouldRestart, "", "the restart waits for its turn"});
-  KeepClearOfMemoryInUse(awake, inputs, sized, remarks);
-  if (QosClassOf(sized) == QosClassOf(pod)) TakeSizes(sized, inputs, awake, remarks);
+    return draft.Note({Reason::kWouldRestart, "", "the restart waits for its turn"});
+  KeepClearOfMemoryInUse(awake, inputs, sized, draft);
+  if (QosClassOf(sized) == QosClassOf(pod)) TakeSizes(sized, inputs, draft);
 }
 
 }  // namespace snug::planner

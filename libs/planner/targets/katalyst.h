@@ -1,18 +1,15 @@
 #pragma once
 
-#include <optional>
+#include "libs/planner/step.h"
 
-#include "libs/planner/decision.h"
-
-// The planner's advice step for policies that size exactly. All of these require such a policy.
+// A Katalyst VPA states its sizes exactly.
 namespace snug::planner {
 
-// Why the policy does not apply to the pod now.
-std::optional<Remark> KatalystWithheld(const v1::Pod& pod, const PlanInputs& inputs);
+// Holds the policy if it does not apply to the pod now.
+Verdict KatalystWithheld(const PlanContext& context, const Draft& draft);
 
-// Gives `awake`, which is `pod` at its waking sizes, all the wanted sizes or none. Where the mode
-// calls for a new pod instead, it adds the step kEvicted.
-void FollowKatalyst(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, v1::Pod& awake,
-                    Remarks& remarks);
+// Gives the pod all the wanted sizes or none. Where the mode calls for a new pod instead, it asks
+// for an eviction.
+void FollowKatalyst(const PlanContext& context, Draft& draft);
 
 }  // namespace snug::planner

@@ -3,8 +3,14 @@
 #include <algorithm>
 
 #include "libs/planner/original_size.h"
+#include "libs/planner/targets/least_size.h"
 
 namespace snug::planner {
+
+void RescueFromOom(const PlanContext& context, Draft& draft) {
+  for (const v1::Rescue& rescue : context.inputs.Record().rescues())
+    RaiseToLeastSize(rescue.name(), rescue.least(), Reason::kRescued, context, draft);
+}
 
 std::optional<Quantity> MostForRescue(const v1::Container& container) {
   constexpr int64_t kMostGrowth = 64;

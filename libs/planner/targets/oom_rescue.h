@@ -1,8 +1,11 @@
 #pragma once
 
-#include "libs/planner/decision.h"
+#include "libs/planner/step.h"
 
 namespace snug::planner {
+
+// Gives containers the size with which their workload's record answers an OOM kill.
+void RescueFromOom(const PlanContext& context, Draft& draft);
 
 // The highest memory limit that kills alone lead to, or a leak would be given the whole node.
 std::optional<Quantity> MostForRescue(const v1::Container& container);

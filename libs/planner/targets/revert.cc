@@ -3,8 +3,9 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
-#include "libs/planner/bounds/limits.h"
+#include "libs/planner/actions/resize.h"
 #include "libs/planner/bounds/memory_in_use.h"
+#include "libs/planner/gates/api_server.h"
 #include "libs/planner/targets/zeropod.h"
 
 namespace snug::planner {
@@ -34,12 +35,12 @@ std::optional<Remark> WhyLimitStays(const v1::Container& container, const Quanti
 }
 
 Size RevertedSize(const v1::Container& container, Resource resource, const PlanInputs& inputs,
-                  Remarks& remarks) {
+                  Draft& draft) {
   const Size present = SizeOf(container.resources(), resource);
   Size size = OriginalSize(container, resource);
   if (size == present) return present;
   const auto keep = [&](Reason reason, absl::string_view why) {
-    remarks.push_back(
+    draft.Note(
         {reason, container.name(), absl::StrCat(NameOf(resource), " does not go back, as ", why)});
     return present;
   };
@@ -50,7 +51,7 @@ Size RevertedSize(const v1::Container& container, Resource resource, const PlanI
     return keep(Reason::kStaleView, "Snug is out of sync");
   if (resource != Resource::kMemory || !size.limit || size.limit >= present.limit) return size;
   if (std::optional<Remark> why = WhyLimitStays(container, *size.limit, inputs)) {
-    remarks.push_back(*std::move(why));
+    draft.Note(*std::move(why));
     // Apart, the two could change the pod's QoS class.
     if (size.request == size.limit) return present;
     size.limit = present.limit;
@@ -63,17 +64,16 @@ Remark RevertRemark(const v1::Container& container, const v1::Requirements& afte
           absl::StrCat("from ", Describe(container.resources()), " back to ", Describe(after))};
 }
 
-}  // namespace
-
 void RevertSizes(const PlanInputs& inputs, Draft& draft) {
   if (!draft.pod.original_error().empty())
-    return draft.remarks.push_back({Reason::kBadAnnotation, "", draft.pod.original_error()});
+    return draft.Note({Reason::kBadAnnotation, "", draft.pod.original_error()});
   for (v1::Container& container : *draft.pod.mutable_containers()) {
     v1::Requirements after = container.resources();
     for (const Resource resource : kResources)
-      SetSize(after, resource, RevertedSize(container, resource, inputs, draft.remarks));
+      SetSize(after, resource, RevertedSize(container, resource, inputs, draft));
     if (SameSizes(container.resources(), after)) continue;
-    draft.remarks.push_back(RevertRemark(container, after));
+    draft.Note(RevertRemark(container, after));
+    draft.facts.urgent = true;
     *container.mutable_resources() = std::move(after);
   }
 }
@@ -85,7 +85,27 @@ v1::Pod AsAwake(v1::Pod pod) {
   return pod;
 }
 
-void KeepAsleep(const v1::Pod& pod, Draft& draft) {
+}  // namespace
+
+void Revert(const PlanContext& context, Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  if (!draft.holds.Has(Scope::kPolicy) || inputs.restore != v1::RESTORE_ORIGINAL) return;
+  Draft reverted = draft;
+  RevertSizes(inputs, reverted);
+  std::optional<Remark> refusal = FindRefusal(draft.pod, reverted.pod, inputs);
+  if (!refusal && Resizes(draft.pod, reverted.pod)) refusal = WhyNotInPlace(pod, inputs);
+  // A revert that the API server would refuse must not keep a container at the floor.
+  if (refusal) return draft.Note(*std::move(refusal));
+  draft = std::move(reverted);
+}
+
+void WakeSleepersToRestore(const PlanContext& context, Draft& draft) {
+  if (IsBeingRestored(context, draft)) draft.pod = AsAwake(std::move(draft.pod));
+}
+
+void KeepAsleep(const PlanContext& context, Draft& draft) {
+  if (!IsBeingRestored(context, draft)) return;
+  const v1::Pod& pod = context.pod;
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& sleeper = pod.containers(i);
     if (sleeper.activity() != v1::ACTIVITY_ASLEEP) continue;
@@ -95,8 +115,13 @@ void KeepAsleep(const v1::Pod& pod, Draft& draft) {
       return remark.container == sleeper.name() && IsChange(remark.reason);
     });
     if (!SameSizes(sleeper.resources(), planned.resources()))
-      draft.remarks.push_back(RevertRemark(sleeper, planned.resources()));
+      draft.Note(RevertRemark(sleeper, planned.resources()));
   }
+}
+
+bool IsBeingRestored(const PlanContext& context, const Draft& draft) {
+  return context.running() && draft.holds.Has(Scope::kPolicy) &&
+         !IsRestored(context.pod, context.inputs.restore);
 }
 
 bool IsRestored(const v1::Pod& pod, v1::Restore restore) {

@@ -50,15 +50,15 @@ bool IsWaking(const v1::Container& container) {
 Quantity FloorFor(const v1::Container& container, Resource resource, const v1::Pod& pod,
                   const LimitRanges& limit_ranges) {
   Quantity floor = UsualFloor(resource);
-  const auto leave_room = [&](const Range& range, const std::optional<Quantity>& limit,
-                              const Quantity& others) {
+  const auto respect = [&](const Range& range, const std::optional<Quantity>& limit,
+                           const Quantity& others) {
     if (range.min) floor = std::max(floor, *range.min - others);
     if (const auto least = limit ? range.SmallestRequest(resource, *limit) : std::nullopt) {
       floor = std::max(floor, *least - others);
     }
   };
-  leave_room(ContainerRange(limit_ranges, resource), SizeOf(container.resources(), resource).limit,
-             Quantity());
+  respect(ContainerRange(limit_ranges, resource), SizeOf(container.resources(), resource).limit,
+          Quantity());
 
   Quantity other_requests;
   Quantity all_limits;
@@ -68,7 +68,7 @@ Quantity FloorFor(const v1::Container& container, Resource resource, const v1::P
     if (each.name() != container.name()) other_requests += size.request.value_or(Quantity());
     all_limits += size.limit.value_or(Quantity());
   }
-  leave_room(PodRange(limit_ranges, resource), all_limits, other_requests);
+  respect(PodRange(limit_ranges, resource), all_limits, other_requests);
   return floor;
 }
 
@@ -110,9 +110,9 @@ void RememberRequests(const v1::Container& before, v1::Container& planned) {
 // New advice has gone into a sleeper's annotations, and reaches its spec when it wakes. Returns
 // whether it may go down to the floor.
 bool SetAdviceAside(const v1::Pod& pod, const PlanInputs& inputs, const v1::Container& before,
-                    v1::Container& planned, Remarks& remarks) {
+                    v1::Container& planned, Draft& draft) {
   const std::optional<Remark> withheld = ShrinkWithheld(before, pod, inputs);
-  if (withheld) remarks.push_back(*withheld);
+  if (withheld) draft.Note(*withheld);
   // One that keeps its size while asleep follows advice as if it were awake.
   if (!withheld ||
       absl::c_any_of(kResources, [&](Resource each) { return IsAtFloor(before, each); })) {
@@ -121,8 +121,8 @@ bool SetAdviceAside(const v1::Pod& pod, const PlanInputs& inputs, const v1::Cont
   return !withheld;
 }
 
-void Shrink(const v1::Pod& pod, const PlanInputs& inputs, int index, v1::Pod& planned,
-            Remarks& remarks) {
+void Shrink(const v1::Pod& pod, const PlanInputs& inputs, int index, Draft& draft) {
+  v1::Pod& planned = draft.pod;
   const v1::Container& before = pod.containers(index);
   v1::Container& container = *planned.mutable_containers(index);
   for (const Resource resource : kResources) {
@@ -137,16 +137,17 @@ void Shrink(const v1::Pod& pod, const PlanInputs& inputs, int index, v1::Pod& pl
         floor > UsualFloor(resource) ? std::optional(floor) : std::nullopt);
   }
   if (!SameSizes(before.resources(), container.resources())) {
-    remarks.push_back({Reason::kFellAsleep, container.name(),
-                       absl::StrCat("asleep, from ", Describe(before.resources()), " to ",
-                                    Describe(container.resources()))});
+    draft.Note({Reason::kFellAsleep, container.name(),
+                absl::StrCat("asleep, from ", Describe(before.resources()), " to ",
+                             Describe(container.resources()))});
   }
 }
 
-void Restore(const v1::Container& before, v1::Container& planned, Remarks& remarks) {
+void Restore(const v1::Container& before, v1::Container& planned, Draft& draft) {
   if (IsWaking(before)) {
-    remarks.push_back({Reason::kWokeUp, planned.name(),
-                       absl::StrCat("awake, back to ", Describe(planned.resources()))});
+    draft.facts.urgent = true;
+    draft.Note({Reason::kWokeUp, planned.name(),
+                absl::StrCat("awake, back to ", Describe(planned.resources()))});
   } else {
     planned.clear_raised_floor();
   }
@@ -193,10 +194,20 @@ v1::Pod WithWakingSizes(const v1::Pod& pod, const LimitRanges& limit_ranges) {
   return awake;
 }
 
-void ApplySleep(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& planned, Remarks& remarks) {
+void StartFromWakingSizes(const PlanContext& context, Draft& draft) {
+  if (context.running() && ReportsActivity(context.pod))
+    draft.pod = WithWakingSizes(context.pod, context.inputs.limit_ranges);
+  // The kubelet judges a new size afresh, and quotas charge for it.
+  draft.pod.set_resize_infeasible(false);
+  draft.awake = std::make_shared<v1::Pod>(draft.pod);
+}
+
+void ApplySleep(const PlanContext& context, Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  v1::Pod& planned = draft.pod;
   if (!ReportsActivity(pod)) return;
   if (!pod.sleep_error().empty()) {
-    remarks.push_back({Reason::kBadAnnotation, "", pod.sleep_error()});
+    draft.Note({Reason::kBadAnnotation, "", pod.sleep_error()});
     for (int i = 0; i < pod.containers_size(); ++i) {
       if (IsAsleep(pod.containers(i))) *planned.mutable_containers(i) = pod.containers(i);
     }
@@ -212,22 +223,23 @@ void ApplySleep(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& planned, 
     if (!IsRegular(before)) continue;
     if (remembers) RememberRequests(before, *planned.mutable_containers(i));
     if (!IsAsleep(before)) {
-      Restore(before, *planned.mutable_containers(i), remarks);
+      Restore(before, *planned.mutable_containers(i), draft);
     } else if (paused) {
       *planned.mutable_containers(i) = before;
-    } else if (SetAdviceAside(pod, inputs, before, *planned.mutable_containers(i), remarks)) {
+    } else if (SetAdviceAside(pod, inputs, before, *planned.mutable_containers(i), draft)) {
       shrinking.push_back(i);
     }
   }
   // A floor can depend on the other containers, so sleepers come last.
-  for (const int index : shrinking) Shrink(pod, inputs, index, planned, remarks);
+  for (const int index : shrinking) Shrink(pod, inputs, index, draft);
 }
 
 void RememberShortfall(const v1::Pod& pod, const v1::Pod& wanted, v1::Pod& planned) {
   if (!pod.sleep_error().empty()) return;
   for (int i = 0; i < pod.containers_size(); ++i) {
     v1::Container& container = *planned.mutable_containers(i);
-    // One whose resize is deferred may have had a part before, which its notes no longer show.
+    // One whose resize is deferred may have had a part before, which its annotations no longer
+    // show.
     const bool waking = IsWaking(pod.containers(i)) || (pod.resize_deferred_unix_seconds() != 0 &&
                                                         !container.awake_requests().empty());
     if (container.activity() != v1::ACTIVITY_AWAKE || !waking) continue;

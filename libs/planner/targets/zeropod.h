@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libs/planner/decision.h"
+#include "libs/planner/step.h"
 #include "libs/resources/size.h"
 
 // Sleep brackets the rest of the planner: advice sees every container at the size that it has when
@@ -21,8 +21,10 @@ bool IsWaking(const v1::Pod& pod);
 // The pod with each request that is at the floor replaced by the remembered one.
 v1::Pod WithWakingSizes(const v1::Pod& pod, const LimitRanges& limit_ranges = {});
 
-// `planned` comes in at waking sizes. Its sleepers remember theirs and go down to the floor.
-void ApplySleep(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& planned, Remarks& remarks);
+// The first target, and the last. In the last, sleepers remember their sizes and go down to the
+// floor.
+void StartFromWakingSizes(const PlanContext& context, Draft& draft);
+void ApplySleep(const PlanContext& context, Draft& draft);
 
 // Where a container of `pod` is waking and `planned` gives it less than `wanted`, it counts as
 // still at the floor, and so goes on waking.

@@ -3,6 +3,8 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/resources/containers.h"
+#include "libs/resources/pod_totals.h"
+#include "libs/resources/qos.h"
 #include "libs/testing/builders.h"
 
 namespace snug::test {
@@ -15,6 +17,7 @@ std::string Scenario::ToString() const {
                     Show(each.awake_requests()), ", first ", Show(each.original()),
                     each.boosted() ? ", boosted\n" : "\n");
   }
+  if (!inputs.policy) return text;
   for (const v1::ContainerAdvice& advice : inputs.policy->status().advice())
     absl::StrAppend(&text, advice.name(), " is advised ", Show(advice.target()), "\n");
   for (const v1::ContainerPolicy& rules : inputs.policy->containers())
@@ -68,6 +71,100 @@ Scenario Scenarios::Next(const planner::LimitRanges& limit_ranges) {
   AddMemories(scenario);
   AddHeadroom(scenario);
   return scenario;
+}
+
+Scenario Scenarios::NextInTrouble() {
+  Scenario scenario = Next();
+  planner::PlanInputs& inputs = scenario.inputs;
+  inputs.cluster_resizes = !OneIn(12);
+  inputs.only_at_creation = OneIn(20);
+  auto policy = std::make_shared<v1::SizingPolicy>(*inputs.policy);
+  auto record = std::make_shared<v1::SizingRecord>(*inputs.record);
+  DisturbPolicy(scenario.pod, *policy);
+  if (inputs.trigger == planner::Trigger::kRunning) {
+    DisturbPod(scenario.pod);
+    if (OneIn(3)) DisturbResize(scenario, *record);
+  }
+  if (record->has_canary()) {
+    v1::Canary& canary = *record->mutable_canary();
+    if (OneIn(2)) canary.set_pod_uid(scenario.pod.meta().uid());
+    if (OneIn(2)) canary.set_passed_unix_seconds(absl::ToUnixSeconds(kNow));
+    canary.add_shrinks()->set_name("c0");
+    *canary.mutable_shrinks(0)->mutable_to() = Sizes(OneOf({"1m/1Mi", "250m/250Mi"}));
+  }
+  inputs.policy = OneIn(30) ? nullptr : policy;
+  inputs.record = record;
+  return scenario;
+}
+
+void Scenarios::DisturbPod(v1::Pod& pod) {
+  const int64_t now = absl::ToUnixSeconds(kNow);
+  pod.set_ready(!OneIn(6));
+  pod.set_ready_unix_seconds(now - OneOf({0, 600}));
+  pod.set_started_unix_seconds(now - OneOf({60, 100'000}));
+  pod.set_fixed_size(OneIn(30));
+  v1::ObjectMeta& meta = *pod.mutable_meta();
+  meta.set_deleting(OneIn(40));
+  meta.set_generation(OneOf({1, 2}));
+  meta.set_created_unix_seconds(now - OneOf({60, 100'000}));
+  if (OneIn(6)) meta.mutable_controller()->set_kind(OneOf({"Job", "StatefulSet"}));
+  if (OneIn(10)) pod.set_phase(v1::POD_PHASE_PENDING);
+  pod.set_node_name(pod.phase() == v1::POD_PHASE_PENDING && OneIn(2) ? "" : "node");
+  if (OneIn(40)) pod.set_original_error("the original is unreadable");
+  if (OneIn(40)) pod.set_sleep_error("the waking size is unreadable");
+  if (OneIn(10)) pod.add_observed_containers("c0");
+  const bool guaranteed = QosClassOf(pod) == QosClass::kGuaranteed;
+  for (v1::Container& container : *pod.mutable_containers()) {
+    if (IsLongLived(container) && OneIn(3)) AddOriginal(container, guaranteed);
+    if (container.has_oom_kill() && OneIn(2)) container.set_crashed_unix_seconds(now);
+  }
+}
+
+void Scenarios::DisturbResize(Scenario& scenario, v1::SizingRecord& record) {
+  v1::Pod& pod = scenario.pod;
+  const int64_t since = absl::ToUnixSeconds(kNow) - OneOf({1, 60, 10'000});
+  const bool guaranteed = QosClassOf(pod) == QosClass::kGuaranteed;
+  for (v1::Container& container : *pod.mutable_containers()) {
+    v1::Container earlier = container;
+    AddOriginal(earlier, guaranteed);
+    *container.mutable_in_force() = earlier.original();
+  }
+  if (OneIn(2)) {
+    pod.set_resize_deferred_unix_seconds(since);
+    if (OneIn(2)) scenario.inputs.left_on_node = FromProto(AnyAmounts(1));
+  } else if (OneIn(2)) {
+    pod.set_resize_infeasible(true);
+  } else {
+    pod.set_resizing_unix_seconds(since);
+  }
+  if (OneIn(2)) return;
+  record.add_refused()->set_pod_uid(pod.meta().uid());
+  *record.mutable_refused(0)->mutable_requests() =
+      OneIn(2) ? ToProto(TotalRequests(pod)) : AnyAmounts(1);
+}
+
+void Scenarios::DisturbPolicy(const v1::Pod& pod, v1::SizingPolicy& policy) {
+  if (OneIn(4)) policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  if (policy.has_boost()) policy.mutable_boost()->set_seconds(OneOf({0, 60}));
+  if (OneIn(12)) {
+    v1::Condition& thin = *policy.mutable_status()->add_conditions();
+    thin.set_type("LowConfidence");
+    thin.set_status("True");
+  }
+  if (OneIn(10)) {
+    policy.add_change_requirements()->add_resources(OneOf({"cpu", "memory"}));
+    policy.mutable_change_requirements(0)->set_higher(OneIn(2));
+  }
+  if (!OneIn(5)) return;
+  policy.mutable_katalyst()->set_pod_age(OneIn(8) ? v1::POD_AGE_OLDER : v1::POD_AGE_UNSPECIFIED);
+  for (v1::ContainerPolicy& rules : *policy.mutable_containers()) {
+    rules.set_may_restart(OneIn(2));
+    if (OneIn(5)) continue;
+    v1::ContainerSizing& sizing = *policy.mutable_katalyst()->add_sizes();
+    sizing.set_container(rules.name());
+    if (OneIn(8)) sizing.set_pod(pod.meta().name());
+    *sizing.mutable_requests()->mutable_target() = AnyAmounts(2);
+  }
 }
 
 planner::LimitRanges Scenarios::AnyLimitRanges() {

@@ -11,7 +11,7 @@ namespace snug::test {
 struct Scenario {
   v1::Pod pod;
   planner::PlanInputs inputs;
-  // What `inputs.room` gives.
+  // What `inputs.headroom` gives.
   planner::Ceilings ceilings;
 
   std::string ToString() const;
@@ -23,6 +23,8 @@ class Scenarios {
 
   Scenario Next() { return Next(AnyLimitRanges()); }
   Scenario Next(const planner::LimitRanges& limit_ranges);
+  // The same, but often in some trouble: pending, unready, in mid-resize, or under Katalyst.
+  Scenario NextInTrouble();
   // Valid ones, or none.
   planner::LimitRanges AnyLimitRanges();
 
@@ -41,6 +43,9 @@ class Scenarios {
   void AddRules(const std::string& container, v1::SizingPolicy& policy);
   void AddMemories(Scenario& scenario);
   void AddHeadroom(Scenario& scenario);
+  void DisturbPod(v1::Pod& pod);
+  void DisturbResize(Scenario& scenario, v1::SizingRecord& record);
+  void DisturbPolicy(const v1::Pod& pod, v1::SizingPolicy& policy);
 
   std::mt19937_64 random_;
 };

@@ -94,7 +94,6 @@ std::string WhyNoPods(const v1::SizingPolicy& vpa, const v1::Workload* workload,
 
 std::string WhyNotUpdated(const v1::SizingPolicy& vpa, const v1::Workload* workload,
                           const PodList& pods, absl::Time now) {
-  using planner::Reason;
   if (workload == nullptr) return "failed to find pods";
   if (!workload->policy_selector_error().empty())
     return "failed to find pods: " + workload->policy_selector_error();
@@ -103,14 +102,8 @@ std::string WhyNotUpdated(const v1::SizingPolicy& vpa, const v1::Workload* workl
            "vpa.katalyst.kubewharf.io/enable: \"true\"";
   const planner::PlanInputs inputs{.policy = std::make_shared<v1::SizingPolicy>(vpa)};
   for (const auto& pod : pods) {
-    for (const planner::Remark& remark : PlanPod(*pod, inputs, now).remarks) {
-      // Obstacles of a container as a whole are those of sleep.
-      const bool illegal = (remark.reason == Reason::kQosClass && remark.container.empty()) ||
-                           remark.reason == Reason::kOwnLimit ||
-                           remark.reason == Reason::kInvalidAdvice ||
-                           remark.reason == Reason::kBadAnnotation;
-      if (illegal) return "failed to update pod annotations: " + remark.ToString();
-    }
+    if (const std::optional<planner::Remark> invalid = PlanPod(*pod, inputs, now).invalid)
+      return "failed to update pod annotations: " + invalid->ToString();
   }
   return "";
 }

@@ -75,8 +75,8 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
   absl::StatusOr<runtime::Requeue> result = Act(*pod, inputs, stop);
   // The pod's node or runtime may be unable to resize it, and the mode may allow a new pod instead.
   if (absl::IsFailedPrecondition(result.status()) && inputs.policy) {
-    inputs.cluster_resizes = false;
-    if (PlanPod(*pod, inputs, now).Evicts()) result = Act(*pod, std::move(inputs), stop);
+    inputs.resize_rejected = true;
+    if (PlanPod(*pod, inputs, now).evicts) result = Act(*pod, std::move(inputs), stop);
   }
   return result;
 }
@@ -95,7 +95,7 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
                                                     const std::stop_token& stop) {
   planner::Decision decision = PlanAndReserve(pod, inputs);
   plans_.Add({{"reason", std::string(NameOf(decision.reason))}}).Increment();
-  if (decision.Took(Reason::kResourceQuota)) queue_.WatchHeadroomFor(KeyOf(pod.meta()));
+  if (decision.awaits.Has(planner::Awaited::kQuota)) queue_.WatchHeadroomFor(KeyOf(pod.meta()));
   runtime::Requeue again =
       NextRequeue(pod, decision, inputs, context_.options.Scaled(kResync), context_.clock.Now());
   if (decision.Disrupts()) {
@@ -104,7 +104,7 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
       context_.view.headroom().Release(KeyOf(pod.meta()));
       SNUG_RETURN_IF_ERROR(permit.status());
       again = std::min(again, permit->again);
-      if (permit->granted || decision.Evicts()) return again;
+      if (permit->granted || decision.evicts) return again;
       // What needs no restart goes ahead.
       inputs.may_restart = false;
       decision = PlanAndReserve(pod, inputs);
@@ -137,7 +137,7 @@ absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& d
     *next.mutable_canary() = StartCanary(pod, decision, context_.clock.Now());
     return records_.Store(inputs, std::move(next), "a trial on " + pod.meta().name(), stop);
   }
-  if (decision.Evicts()) return Evict(pod, decision, stop);
+  if (decision.evicts) return Evict(pod, decision, stop);
   if (!decision.pod) return absl::OkStatus();
 
   absl::Status status;

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "libs/planner/plan_pod.h"
 #include "libs/testing/builders.h"
 
 namespace snug::test {
@@ -12,7 +13,7 @@ constexpr absl::Duration kResync = absl::Minutes(1);
 class RequeueTest : public testing::Test {
  protected:
   runtime::Requeue Next() const {
-    return scaler::NextRequeue(pod, decision, inputs, kResync, kNow);
+    return scaler::NextRequeue(pod, PlanPod(pod, inputs, kNow), inputs, kResync, kNow);
   }
 
   void Boost(absl::Duration left) {
@@ -22,9 +23,9 @@ class RequeueTest : public testing::Test {
     pod.mutable_containers(0)->set_boosted(true);
   }
 
-  const std::shared_ptr<v1::SizingPolicy> policy = std::make_shared<v1::SizingPolicy>();
+  const std::shared_ptr<v1::SizingPolicy> policy =
+      std::make_shared<v1::SizingPolicy>(Advising("1/1Gi"));
   v1::Pod pod = RunningPod("1/1Gi");
-  planner::Decision decision{.reason = planner::Reason::kNearAdvice};
   planner::PlanInputs inputs{.policy = policy};
 };
 
@@ -36,7 +37,7 @@ TEST_F(RequeueTest, APodThatWasPlannedOnAStaleViewIsNotSettled) {
 }
 
 TEST_F(RequeueTest, APodWithAnObstacleIsNotSettled) {
-  decision.remarks.push_back({planner::Reason::kMemoryInUse, "app", ""});
+  pod = RunningPod("-/-");
   EXPECT_EQ(Next(), kResync);
 }
 

@@ -89,7 +89,7 @@ RestartPermits::Answer RestartPermits::Refuse(const v1::Pod& pod, const planner:
                                               const std::string& why,
                                               const std::stop_token& stop) const {
   const planner::Reason reason =
-      decision.Evicts() ? planner::Reason::kCannotEvict : planner::Reason::kWouldRestart;
+      decision.evicts ? planner::Reason::kCannotEvict : planner::Reason::kWouldRestart;
   reporter_.Obstacle(pod, {reason, "", absl::StrCat(why, "; wanted: ", decision.Explain())}, stop);
   return {.again = context_.options.Scaled(absl::Seconds(10))};
 }

@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "libs/planner/decision.h"
+#include "libs/planner/previous/decision.h"
 
 // What one resource of one container should become, before any bound. All of these need a policy.
-namespace snug::planner {
+namespace snug::previous {
 
 // What a pass over a pod acts on, besides the end of a boost.
 struct EnabledTargets {
@@ -49,4 +49,4 @@ bool IsStartingUp(const v1::Pod& pod, const v1::SizingPolicy& policy, absl::Time
 // When the next boost ends, for a pod that is ready.
 absl::Time EndOfBoost(const v1::Pod& pod, const v1::SizingPolicy& policy);
 
-}  // namespace snug::planner
+}  // namespace snug::previous

@@ -1,4 +1,4 @@
-#include "libs/planner/targets/target_size.h"
+#include "libs/planner/previous/targets/target_size.h"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@
 #include "libs/resources/containers.h"
 #include "libs/resources/update_mode.h"
 
-namespace snug::planner {
+namespace snug::previous {
 namespace {
 
 absl::Time EndOfBoost(const v1::Pod& pod, const v1::Container& container,
@@ -189,4 +189,4 @@ absl::Time EndOfBoost(const v1::Pod& pod, const v1::SizingPolicy& policy) {
   return end;
 }
 
-}  // namespace snug::planner
+}  // namespace snug::previous

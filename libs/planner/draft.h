@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "libs/planner/hold.h"
+#include "libs/resources/containers.h"
+
+namespace snug::planner {
+
+// What one resource of one container should become, before any bound.
+struct TargetSize {
+  Reason cause;
+  Quantity request;
+  // Above what the request's ratio gives.
+  std::optional<Quantity> least_limit;
+  // In place of what it gives.
+  std::optional<Quantity> limit;
+};
+
+struct ResourceTarget {
+  // Nothing means that the resource stays as it is.
+  std::optional<TargetSize> size;
+  // Why it has no size, if the user should know.
+  std::optional<Remark> why_not;
+};
+
+// What the steps have found so far. Later steps branch on these, and never on the remarks.
+struct Facts {
+  // A wake-up, a rescue, a rollback or a revert, which may take more than its share of a quota.
+  bool urgent = false;
+  bool rescues = false;
+  bool follows_advice = false;
+  bool boosts = false;
+  bool takes_back = false;
+  bool evicts = false;
+  AwaitedSet awaits;
+  absl::Time held_until = absl::InfiniteFuture();
+  std::optional<Remark> invalid;
+};
+
+// A decision in the making.
+struct Draft {
+  // Adds to the explanation. A remark that is no change also says what the pod waits for.
+  void Note(Remark remark);
+  void Note(const Remarks& several);
+  // Goes back to those sizes, and forgets the remarks and facts so far.
+  void StartOver(v1::Pod from);
+  // Takes on a draft that began where this one ends.
+  void Append(Draft next);
+
+  ResourceTarget& TargetOf(int container, Resource resource) {
+    return targets.at(static_cast<size_t>(container)).at(static_cast<size_t>(resource));
+  }
+
+  // Calls `visit(container, resource, target)` for each container that runs as long as its pod.
+  template <typename Visitor>
+  void ForEachTarget(const Visitor& visit) {
+    for (int i = 0; i < pod.containers_size(); ++i) {
+      if (!IsLongLived(pod.containers(i))) continue;
+      for (const Resource resource : kResources)
+        visit(pod.containers(i), resource, TargetOf(i, resource));
+    }
+  }
+
+  // The pod as it should be.
+  v1::Pod pod;
+  // The pod at its waking sizes, which is what targets and gates compare with.
+  std::shared_ptr<const v1::Pod> awake;
+  // By container and resource, until `FitContainers` turns them into sizes.
+  std::vector<std::array<ResourceTarget, kResources.size()>> targets;
+  Holds holds;
+  Shrinks canary;
+  Facts facts;
+  Remarks remarks;
+};
+
+}  // namespace snug::planner

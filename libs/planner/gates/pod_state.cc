@@ -1,0 +1,61 @@
+#include "libs/planner/gates/pod_state.h"
+
+#include "libs/planner/targets/oom_rescue.h"
+#include "libs/planner/targets/revert.h"
+#include "libs/planner/targets/zeropod.h"
+#include "libs/resources/update_mode.h"
+
+namespace snug::planner {
+namespace {
+
+// An autoscaler that is off has no obstacles.
+Hold UnlessOff(const PlanContext& context, const Draft& draft, Hold hold) {
+  if (draft.holds.Has(Scope::kPolicy) || IsOn(context.policy())) return hold;
+  return HoldBack(hold.scope, Reason::kUpdateMode, context.policy().meta().name() + " is off");
+}
+
+}  // namespace
+
+Verdict UnreadableOriginal(const PlanContext& context, const Draft& draft) {
+  if (context.pod.original_error().empty()) return kGo;
+  return UnlessOff(context, draft,
+                   HoldBack(Scope::kPolicy, Reason::kBadAnnotation, context.pod.original_error()));
+}
+
+Verdict NotRunning(const PlanContext& context, const Draft& /*draft*/) {
+  const auto& [pod, inputs, now] = context;
+  // A pod can be Pending for its size: a sidecar is killed as it starts, or it fits no node.
+  const bool stuck_pending =
+      pod.phase() == v1::POD_PHASE_PENDING &&
+      (WasJustKilled(pod, now) || IsUnschedulable(pod, context.settings(), now));
+  if (pod.phase() == v1::POD_PHASE_RUNNING || stuck_pending) return kGo;
+  return HoldBack(Scope::kPolicy, Reason::kNotRunning, "the pod is not running");
+}
+
+Verdict NothingLeftToDo(const PlanContext& context, const Draft& draft) {
+  const Hold* held = draft.holds.On(Scope::kPolicy);
+  if (held == nullptr || IsBeingRestored(context, draft) ||
+      (context.running() && ReportsActivity(context.pod)))
+    return kGo;
+  return Hold{.scope = Scope::kPod, .why = held->why};
+}
+
+Verdict Untouchable(const PlanContext& context, const Draft& draft) {
+  const v1::Pod& pod = context.pod;
+  if (pod.meta().deleting() || pod.phase() == v1::POD_PHASE_FINISHED)
+    return UnlessOff(context, draft,
+                     HoldBack(Scope::kPod, Reason::kNotRunning, "the pod is ending"));
+  if (pod.has_pod_resources())
+    return UnlessOff(
+        context, draft,
+        HoldBack(Scope::kPod, Reason::kCannotResize, "the pod sets pod-level resources"));
+  return kGo;
+}
+
+bool IsUnschedulable(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
+  const int64_t created = pod.meta().created_unix_seconds();
+  return pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty() && created != 0 &&
+         Since(created, now) > FromProto(settings.deferral_timeout());
+}
+
+}  // namespace snug::planner

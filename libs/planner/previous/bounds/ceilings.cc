@@ -1,0 +1,199 @@
+#include "libs/planner/previous/bounds/ceilings.h"
+
+#include <algorithm>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/resources/pod_totals.h"
+#include "libs/resources/selector.h"
+
+namespace snug::previous {
+namespace {
+
+Charge::Scope ScopeOf(const v1::Pod& pod) {
+  return {.has_deadline = pod.has_deadline(), .priority_class = pod.priority_class()};
+}
+
+// As a pod will be once it has requests, so never BestEffort.
+bool IsInScope(const Charge::Scope& scope, const v1::ResourceQuota& quota) {
+  if (quota.scopes().empty()) return true;
+  v1::ObjectMeta traits;
+  auto& scopes = *traits.mutable_labels();
+  scopes[scope.has_deadline ? "Terminating" : "NotTerminating"];
+  scopes["NotBestEffort"];
+  if (!scope.priority_class.empty()) scopes["PriorityClass"] = scope.priority_class;
+  return MeetsAll(traits, quota.scopes());
+}
+
+bool IsInScope(const v1::Pod& pod, const v1::ResourceQuota& quota) {
+  return pod.phase() != v1::POD_PHASE_FINISHED && IsInScope(ScopeOf(pod), quota);
+}
+
+// The default quota has no scopes, and so counts all.
+Quantity Sum(const std::vector<Charge>& charges, Resource resource, bool of_limits,
+             const v1::ResourceQuota& quota = v1::ResourceQuota::default_instance()) {
+  Quantity sum;
+  for (const Charge& charge : charges) {
+    if (IsInScope(charge.scope, quota)) sum += charge.Amount(resource, of_limits);
+  }
+  return sum;
+}
+
+Quantity Share(Resource resource, const Quantity& whole, int64_t parts) {
+  return FromAmount(resource, ToAmount(resource, whole) / std::max<int64_t>(parts, 1));
+}
+
+// Nothing if no quota lists a `min` for the resource.
+std::optional<Quantity> Entitlement(const v1::ElasticQuota& quota,
+                                    const ObjectList<v1::ElasticQuota>& all_quotas,
+                                    Resource resource) {
+  const std::string& name = NameOf(resource);
+  bool listed = false;
+  Quantity unused;
+  for (const auto& each : all_quotas) {
+    const std::optional<Quantity> min = Find(each->min(), name);
+    listed = listed || min;
+    if (min && each->meta().namespace_() != quota.meta().namespace_())
+      unused += std::max(Quantity(), *min - Find(each->used(), name).value_or(Quantity()));
+  }
+  if (!listed) return std::nullopt;
+  return Find(quota.min(), name).value_or(Quantity()) +
+         Share(resource, unused, std::ssize(all_quotas));
+}
+
+ResourceList LeftByDaemons(const v1::Node& node, const Nodes& nodes, const v1::Pod& pod) {
+  ResourceList left = FromProto(node.allocatable());
+  for (const auto& daemon : nodes.daemon_sets) {
+    const bool own = pod.meta().controller().kind() == daemon->kind() &&
+                     pod.meta().controller().name() == daemon->meta().name() &&
+                     pod.meta().namespace_() == daemon->meta().namespace_();
+    if (own || !Allows(daemon->placement(), node)) continue;
+    for (const auto& [name, request] : daemon->pod_requests())
+      left[name] = left[name] - FromProto(request);
+  }
+  return left;
+}
+
+// The share of the wanted size that fits, in the resource that is shortest.
+double Fit(const ResourceList& wanted, const ResourceList& left) {
+  double fit = 1;
+  for (const Resource resource : kResources) {
+    const double need = FindOrZero(wanted, NameOf(resource)).ToDouble();
+    if (need > 0 && left.contains(NameOf(resource)))
+      fit = std::min(fit, left.at(NameOf(resource)).ToDouble() / need);
+  }
+  return fit;
+}
+
+Ceilings NodeCeilings(const ResourceList& left, const std::string& source) {
+  Ceilings ceilings;
+  for (const Resource resource : kResources) {
+    if (left.contains(NameOf(resource)))
+      ceilings.push_back({.resource = resource,
+                          .most = left.at(NameOf(resource)),
+                          .reason = Reason::kNodeSize,
+                          .source = source});
+  }
+  return ceilings;
+}
+
+}  // namespace
+
+Charge Charge::Of(const v1::Pod& pod) {
+  Charge charge{.scope = ScopeOf(pod)};
+  if (pod.phase() == v1::POD_PHASE_FINISHED) return charge;
+  size_t next = 0;
+  for (const ResourceList& side : {ChargedRequests(pod), ChargedLimits(pod)}) {
+    for (const Resource resource : kResources)
+      charge.amounts.at(next++) = FindOrZero(side, NameOf(resource));
+  }
+  return charge;
+}
+
+Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
+                    const Neighbours& neighbours) {
+  Ceilings ceilings;
+  if (!IsInScope(*growth.wanted, quota)) return ceilings;
+  for (const bool of_limits : {false, true}) {
+    const QuantityMap& hard = of_limits ? quota.hard().limits() : quota.hard().requests();
+    for (const Resource resource : kResources) {
+      const std::string& name = NameOf(resource);
+      if (!hard.contains(name)) continue;
+      const Quantity for_workload =
+          FromProto(hard.at(name)) - Sum(neighbours.others, resource, of_limits, quota);
+      Quantity most = for_workload - Sum(neighbours.of_workload, resource, of_limits, quota);
+      // Pods that were admitted a moment ago show here first.
+      const std::optional<Quantity> used =
+          Find(of_limits ? quota.used().limits() : quota.used().requests(), name);
+      if (used && growth.wanted->meta().uid().empty())
+        most = std::min(most, FromProto(hard.at(name)) - *used);
+      if (!growth.urgent || growth.trigger == Trigger::kAdmission)
+        most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
+      ceilings.push_back({resource, of_limits, most, Reason::kResourceQuota,
+                          "ResourceQuota " + quota.meta().name()});
+    }
+  }
+  return ceilings;
+}
+
+std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas,
+                                   const v1::Pod& pod) {
+  for (const auto& quota : quotas) {
+    if (!IsInScope(pod, *quota)) continue;
+    for (const v1::Container& container : pod.containers()) {
+      for (const Resource resource : kResources) {
+        const Size hard = SizeOf(quota->hard(), resource);
+        const Size size = SizeOf(container.resources(), resource);
+        const bool lacks_limit = hard.limit && !size.limit;
+        if (!lacks_limit && (!hard.request || size.request)) continue;
+        return Remark{Reason::kResourceQuota, container.name(),
+                      absl::StrCat("has no ", NameOf(resource), lacks_limit ? " limit" : " request",
+                                   ", which ResourceQuota ", quota->meta().name(), " requires")};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQuota>& all_quotas,
+                    const Growth& growth, const Neighbours& neighbours) {
+  Ceilings ceilings;
+  for (const Resource resource : kResources) {
+    const Quantity used = Sum(neighbours.others, resource, /*of_limits=*/false) +
+                          Sum(neighbours.of_workload, resource, /*of_limits=*/false);
+    const auto add = [&](const std::optional<Quantity>& total, const char* what) {
+      if (total)
+        ceilings.push_back({.resource = resource,
+                            .most = *total - used,
+                            .reason = Reason::kElasticQuota,
+                            .source = what + quota.meta().name()});
+    };
+    if (!growth.urgent) add(Entitlement(quota, all_quotas, resource), "the share of ElasticQuota ");
+    add(Find(quota.max(), NameOf(resource)), "the max of ElasticQuota ");
+  }
+  return ceilings;
+}
+
+Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
+  const v1::Pod& pod = *growth.wanted;
+  const bool placed = !pod.node_name().empty();
+  // A DaemonSet makes each pod for one node that exists.
+  if (!placed && pod.meta().controller().kind() != "DaemonSet" && !nodes.largest_to_come.empty())
+    return NodeCeilings(nodes.largest_to_come, "--max-node-size");
+  const ResourceList wanted = ChargedRequests(pod);
+  Ceilings best;
+  std::optional<double> best_fit;
+  for (const auto& node : nodes.nodes) {
+    if (placed ? node->meta().name() != pod.node_name() : !Allows(pod.placement(), *node)) continue;
+    const ResourceList left = LeftByDaemons(*node, nodes, pod);
+    const double fit = Fit(wanted, left);
+    if (node->allocatable().empty() || fit <= best_fit) continue;
+    best = NodeCeilings(left, "node " + node->meta().name());
+    best_fit = fit;
+    if (fit >= 1) break;
+  }
+  return best;
+}
+
+}  // namespace snug::previous

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "libs/planner/previous/decision.h"
+#include "snug/v1/workload.pb.h"
+
+// How much room quotas and nodes leave a pod.
+namespace snug::previous {
+
+// What quotas count of a pod, or of several that the same scopes select.
+struct Charge {
+  struct Scope {
+    bool has_deadline = false;
+    std::string priority_class;
+
+    friend auto operator<=>(const Scope&, const Scope&) = default;
+  };
+
+  static Charge Of(const v1::Pod& pod);
+  const Quantity& Amount(Resource resource, bool of_limits) const {
+    return amounts.at((of_limits ? kResources.size() : 0) + static_cast<size_t>(resource));
+  }
+
+  Scope scope;
+  // Requests, then limits.
+  std::array<Quantity, 2 * kResources.size()> amounts;
+};
+
+// The other pods of its namespace.
+struct Neighbours {
+  std::vector<Charge> of_workload;
+  std::vector<Charge> others;
+  // How many pods the workload has in the midst of a rollout.
+  int64_t replicas_with_surge = 1;
+};
+
+// Unless it runs and is urgent, a pod takes no more than leaves the same for every replica and the
+// surge.
+Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
+                    const Neighbours& neighbours);
+
+// A quota on a request or limit refuses any resize of a pod in which a container lacks that.
+std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas, const v1::Pod& pod);
+
+// A namespace may grow to its `min`, and beyond that by an equal share of what the other quotas
+// leave unused, up to its `max`. Only `max` limits what is urgent, or a resource that no `min`
+// lists.
+Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQuota>& all_quotas,
+                    const Growth& growth, const Neighbours& neighbours);
+
+struct Nodes {
+  std::span<const std::shared_ptr<const v1::Node>> nodes;
+  std::span<const std::shared_ptr<const v1::Workload>> daemon_sets;
+  // Where nodes come on demand, what the largest of them leaves for a pod.
+  ResourceList largest_to_come;
+};
+
+// What DaemonSets leave of a running pod's own node, or of the node that suits a new pod best. With
+// no node that the pod may use, there is no ceiling.
+Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth);
+
+}  // namespace snug::previous

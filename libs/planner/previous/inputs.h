@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/time/time.h>
+
+#include "libs/planner/previous/reason.h"
+#include "libs/resources/object_list.h"
+#include "libs/resources/size.h"
+#include "libs/settings/settings.h"
+#include "snug/v1/history.pb.h"
+#include "snug/v1/limits.pb.h"
+#include "snug/v1/policy.pb.h"
+#include "snug/v1/record.pb.h"
+
+namespace snug::previous {
+
+using LimitRanges = ObjectList<v1::LimitRange>;
+
+enum class Trigger : uint8_t { kAdmission, kRunning };
+
+// The most that a pod may be charged for one resource. It stops growth, and never shrinks a pod.
+struct Ceiling {
+  Resource resource;
+  bool of_limits = false;
+  Quantity most;
+  Reason reason;
+  std::string source;  // Such as "ResourceQuota team".
+};
+using Ceilings = std::vector<Ceiling>;
+
+// What a pod asks room for. A wake-up or a rescue is urgent, and may take more than its share.
+struct Growth {
+  const v1::Pod* wanted;
+  Trigger trigger;
+  bool urgent = false;
+};
+
+// A resource that another controller scales, or scales on.
+struct OtherOwner {
+  std::string container;  // Empty for all.
+  Resource resource;
+  std::string name;  // Such as "HorizontalPodAutoscaler web".
+};
+
+// Everything but the pod itself that a plan depends on.
+struct PlanInputs {
+  Trigger trigger = Trigger::kRunning;
+  std::shared_ptr<const v1::Settings> settings = settings::Defaults();
+  std::shared_ptr<const v1::SizingPolicy> policy;
+  LimitRanges limit_ranges;
+  // For what they require every container to state. Their room is in `headroom`.
+  ObjectList<v1::ResourceQuota> resource_quotas;
+  // Either may be null.
+  std::shared_ptr<const v1::SizingRecord> record;
+  std::shared_ptr<const v1::UsageSummary> history;
+  std::vector<OtherOwner> other_owners;
+  // Asked only for a pod that grows, as the answer can take a pass over its namespace.
+  std::function<Ceilings(const Growth&)> headroom = [](const Growth&) { return Ceilings(); };
+
+  // What is paused, such as "namespace shop"; empty if nothing is.
+  std::string paused;
+  // What is put back meanwhile.
+  v1::Restore restore = v1::RESTORE_UNSPECIFIED;
+  absl::Time shrinking_stopped_until = absl::UnixEpoch();
+  bool cluster_resizes = true;
+  bool cluster_lowers_memory_limits = true;
+  // The pod's scheduler keeps a ledger of its own, which a resize would corrupt.
+  bool only_at_creation = false;
+
+  // The rest concerns running pods only.
+
+  // Recent use by container name. Without it a memory limit is not lowered.
+  std::map<std::string, int64_t> memory_in_use_bytes;
+  // What the other pods leave of the node. Known only while a resize waits for room there.
+  std::optional<ResourceList> left_on_node;
+  // The caller's view of the cluster may be out of date, so nothing shrinks.
+  bool stale = false;
+  // False once a budget has refused the restart that an earlier plan needed.
+  bool may_restart = true;
+
+  const v1::SizingRecord& Record() const {
+    return record ? *record : v1::SizingRecord::default_instance();
+  }
+};
+
+}  // namespace snug::previous

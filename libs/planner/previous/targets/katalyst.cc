@@ -1,0 +1,266 @@
+#include "libs/planner/previous/targets/katalyst.h"
+
+#include <algorithm>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/planner/previous/actions/evict.h"
+#include "libs/planner/previous/actions/resize.h"
+#include "libs/planner/previous/bounds/headroom.h"
+#include "libs/planner/previous/bounds/limit_range.h"
+#include "libs/planner/previous/bounds/limits.h"
+#include "libs/planner/previous/targets/zeropod.h"
+#include "libs/resources/containers.h"
+#include "libs/resources/qos.h"
+#include "libs/resources/size.h"
+#include "libs/resources/update_mode.h"
+
+namespace snug::previous {
+namespace {
+
+const v1::ContainerSizing* EntryFor(const v1::KatalystSizing& katalyst, const std::string& pod,
+                                    const std::string& container) {
+  const auto found = absl::c_find_if(katalyst.sizes(), [&](const v1::ContainerSizing& entry) {
+    return entry.pod() == pod && entry.container() == container;
+  });
+  return found == katalyst.sizes().end() ? nullptr : &*found;
+}
+
+const v1::ContainerSizing* OwnEntry(const v1::KatalystSizing& katalyst, const v1::Pod& pod,
+                                    const v1::Container& container) {
+  return pod.meta().name().empty() ? nullptr
+                                   : EntryFor(katalyst, pod.meta().name(), container.name());
+}
+
+QuantityMap AsStored(QuantityMap quantities) {
+  for (auto& [name, quantity] : quantities) quantity = ToProto(FromProto(quantity).AsStored());
+  return quantities;
+}
+
+// The pod's own entry, else the workload's, else what the pod has noted. Layers are never merged.
+std::optional<v1::Requirements> Wanted(const v1::KatalystSizing& katalyst, const v1::Pod& pod,
+                                       const v1::Container& container) {
+  const v1::ContainerSizing* entry = OwnEntry(katalyst, pod, container);
+  if (entry == nullptr && !katalyst.only_named_pods())
+    entry = EntryFor(katalyst, "", container.name());
+  if (entry == nullptr && !container.has_wanted()) return std::nullopt;
+  v1::Requirements wanted;
+  *wanted.mutable_requests() =
+      AsStored(entry == nullptr ? container.wanted().requests() : entry->requests().target());
+  *wanted.mutable_limits() =
+      AsStored(entry == nullptr ? container.wanted().limits() : entry->limits().target());
+  return wanted;
+}
+
+bool MayRestart(const v1::SizingPolicy& policy, const v1::Container& container) {
+  const v1::ContainerPolicy* entry = FindNamed(policy.containers(), container.name());
+  return entry != nullptr && entry->may_restart();
+}
+
+// The pod with its wanted sizes, and with notes of them.
+v1::Pod Overlay(const v1::Pod& pod, const v1::SizingPolicy& policy) {
+  v1::Pod sized = pod;
+  for (v1::Container& container : *sized.mutable_containers()) {
+    const std::optional<v1::Requirements> wanted = Wanted(policy.katalyst(), pod, container);
+    if (!wanted || !IsRegular(container)) continue;
+    for (const Resource resource : kResources) {
+      Size size = SizeOf(container.resources(), resource);
+      const auto [request, limit] = SizeOf(*wanted, resource);
+      if (limit && !limit->IsZero()) size.limit = limit;
+      // The API server would fill in a missing request in the same way.
+      if (request || !size.request) size.request = request ? request : size.limit;
+      SetSize(*container.mutable_resources(), resource, size);
+    }
+    *container.mutable_wanted() = *wanted;
+    container.set_wants_restart(MayRestart(policy, container));
+  }
+  return sized;
+}
+
+// In Katalyst's order and words.
+std::optional<Remark> Illegality(const v1::Pod& pod, const v1::Pod& sized) {
+  if (QosClassOf(sized) != QosClassOf(pod)) return Remark{Reason::kQosClass, "", "qos changed"};
+  for (const v1::Container& container : sized.containers()) {
+    for (const Resource resource : kResources) {
+      const auto fault = [&](Reason reason, const char* what) {
+        return Remark{reason, container.name(),
+                      absl::StrCat("resource ", NameOf(resource), " ", what)};
+      };
+      const auto [request, limit] = SizeOf(container.resources(), resource);
+      if (request && *request < Quantity())
+        return fault(Reason::kInvalidAdvice, "request value is negative");
+      if (limit && *limit < Quantity())
+        return fault(Reason::kInvalidAdvice, "limit value is negative");
+      if (limit && request > limit) return fault(Reason::kOwnLimit, "request greater than limit");
+    }
+  }
+  return std::nullopt;
+}
+
+// Whether `holds` is true of any container's sizes before and after, for either resource.
+template <typename Predicate>
+bool AnyChange(const v1::Pod& pod, const v1::Pod& sized, const Predicate& holds) {
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    for (const Resource resource : kResources) {
+      const Size before = SizeOf(pod.containers(i).resources(), resource);
+      const Size after = SizeOf(sized.containers(i).resources(), resource);
+      if (before != after && holds(pod.containers(i), resource, before, after)) return true;
+    }
+  }
+  return false;
+}
+
+bool WouldRestart(const v1::Pod& pod, const v1::Pod& sized, const v1::SizingPolicy& policy,
+                  bool with_leave) {
+  return AnyChange(
+      pod, sized, [&](const v1::Container& container, Resource resource, auto&, auto&) {
+        return RestartsFor(container, resource) && MayRestart(policy, container) == with_leave;
+      });
+}
+
+std::optional<Remark> WhyNoResize(const v1::Pod& pod, const v1::Pod& sized,
+                                  const PlanInputs& inputs, absl::Time now) {
+  if (std::optional<Remark> why = WhyNotInPlace(pod, inputs)) return why;
+  if (WouldRestart(pod, sized, *inputs.policy, /*with_leave=*/false))
+    return Remark{Reason::kWouldRestart, "", "a resizePolicy would restart a container"};
+  if (!Resizes(pod, sized) && WaitedTooLong(pod, *inputs.settings, now))
+    return Remark{Reason::kCannotResize, "", "the node has no room for the new size"};
+  return std::nullopt;
+}
+
+// The size is taken whole or not at all, so it must fit where it is to run.
+std::optional<Remark> LacksHeadroom(const v1::Pod& pod, const v1::Pod& sized,
+                                    const PlanInputs& inputs) {
+  if (!Grows(pod, sized)) return std::nullopt;
+  if (inputs.policy->mode() != v1::UPDATE_MODE_RECREATE)
+    return FindExcess(inputs.headroom({&sized, inputs.trigger}), pod, sized);
+  v1::Pod replacement = sized;
+  replacement.clear_node_name();
+  replacement.mutable_meta()->clear_uid();
+  return FindExcess(inputs.headroom({&replacement, Trigger::kAdmission}), pod, sized);
+}
+
+// Evicts only if the pod's replacement would get the wanted sizes, and nothing is lost on the way.
+Remark Replace(const v1::Pod& pod, const v1::SizingPolicy& policy, const std::string& why) {
+  const auto cannot = [&](const std::string& cause) {
+    return Remark{Reason::kCannotEvict, "", absl::StrCat(why, ", but ", cause)};
+  };
+  const std::string& owner = pod.meta().controller().kind();
+  if (const std::optional<std::string> never = WhyNeverEvicted(pod)) return cannot(*never);
+  if (policy.katalyst().pod_age() == v1::POD_AGE_OLDER)
+    return cannot("the policy would not size a new pod");
+  for (const v1::Container& container : pod.containers()) {
+    if (owner != "StatefulSet" && OwnEntry(policy.katalyst(), pod, container) != nullptr) {
+      return cannot("a new pod would have another name, and so not this pod's entry");
+    }
+  }
+  return {Reason::kEvicted, "",
+          absl::StrCat(why, ", so the pod makes way for one sized by ", policy.meta().name())};
+}
+
+void KeepClearOfMemoryInUse(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& sized,
+                            Remarks& remarks) {
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    v1::Requirements& resources = *sized.mutable_containers(i)->mutable_resources();
+    const std::optional<Quantity> present =
+        SizeOf(pod.containers(i).resources(), Resource::kMemory).limit;
+    Size size = SizeOf(resources, Resource::kMemory);
+    const std::optional<Quantity> safe = SafeMemoryLimit(pod.containers(i).name(), inputs);
+    const bool can_lower =
+        inputs.cluster_lowers_memory_limits || RestartsFor(pod.containers(i), Resource::kMemory);
+    if (!size.limit || (present && size.limit >= present) ||
+        (can_lower && safe && size.limit >= safe))
+      continue;
+    size.limit = present;
+    SetSize(resources, Resource::kMemory, size);
+    remarks.push_back({can_lower ? Reason::kMemoryInUse : Reason::kCannotResize,
+                       pod.containers(i).name(),
+                       can_lower ? "memory limit stays clear of what the container may be using"
+                                 : "this Kubernetes version lowers no memory limit in place"});
+  }
+}
+
+void TakeSizes(const v1::Pod& sized, const PlanInputs& inputs, v1::Pod& awake, Remarks& remarks) {
+  for (int i = 0; i < awake.containers_size(); ++i) {
+    v1::Container& container = *awake.mutable_containers(i);
+    if (SameSizes(container.resources(), sized.containers(i).resources())) continue;
+    remarks.push_back(
+        ChangeRemark(Reason::kAdvised, container, sized.containers(i).resources(), inputs));
+    if (inputs.trigger == Trigger::kRunning) RememberOriginal(container);
+    *container.mutable_resources() = sized.containers(i).resources();
+  }
+}
+
+// The notes are written once something differs, and are then kept up to date.
+void TakeAnnotations(const v1::Pod& sized, v1::Pod& awake) {
+  if (!Resizes(awake, sized) &&
+      absl::c_none_of(awake.containers(), std::mem_fn(&v1::Container::has_wanted)))
+    return;
+  for (int i = 0; i < awake.containers_size(); ++i) {
+    if (!sized.containers(i).has_wanted()) continue;
+    *awake.mutable_containers(i)->mutable_wanted() = sized.containers(i).wanted();
+    awake.mutable_containers(i)->set_wants_restart(sized.containers(i).wants_restart());
+  }
+}
+
+}  // namespace
+
+std::optional<Remark> KatalystWithheld(const v1::Pod& pod, const PlanInputs& inputs) {
+  const v1::SizingPolicy& policy = *inputs.policy;
+  const bool created = inputs.trigger == Trigger::kRunning;
+  const auto order = pod.meta().created_unix_seconds() <=> policy.meta().created_unix_seconds();
+  const v1::PodAge age = policy.katalyst().pod_age();
+  const bool reached =
+      age == v1::POD_AGE_UNSPECIFIED ||
+      (age == v1::POD_AGE_NEWER ? !created || std::is_gt(order) : created && std::is_lt(order));
+  if (!reached || !IsOn(policy)) {
+    return Remark{Reason::kUpdateMode, "",
+                  absl::StrCat("the strategies of ", policy.meta().name(), " leave it alone")};
+  }
+  for (const std::string* error : {&pod.wanted_error(), &pod.original_error()}) {
+    if (!error->empty()) return Remark{Reason::kBadAnnotation, "", *error};
+  }
+  if (created && pod.phase() != v1::POD_PHASE_RUNNING)
+    return Remark{Reason::kNotRunning, "", "the pod is not running"};
+  // The note outlives a deleted recommendation, whose sizes must not.
+  if (created && policy.katalyst().sizes().empty())
+    return Remark{Reason::kNoAdvice, "", policy.meta().name() + " has no recommendation"};
+  return std::nullopt;
+}
+
+void FollowKatalyst(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, v1::Pod& awake,
+                    Remarks& remarks) {
+  v1::Pod sized = Overlay(awake, *inputs.policy);
+  const bool differs = Resizes(awake, sized);
+  std::optional<Remark> obstacle = differs ? Illegality(pod, sized) : std::nullopt;
+  if (differs && !obstacle) obstacle = FindViolation(sized, inputs.limit_ranges);
+  if (differs && !obstacle) obstacle = LacksHeadroom(awake, sized, inputs);
+  if (obstacle) return remarks.push_back(*std::move(obstacle));
+  if (inputs.trigger == Trigger::kAdmission) return TakeSizes(sized, inputs, awake, remarks);
+
+  if (inputs.stale && (differs || pod.resize_deferred_unix_seconds() != 0)) {
+    return remarks.push_back({Reason::kStaleView, "", "nothing changes while Snug is out of sync"});
+  }
+  const v1::UpdateMode mode = inputs.policy->mode();
+  if (mode == v1::UPDATE_MODE_RECREATE) {
+    if (differs) remarks.push_back(Replace(pod, *inputs.policy, "its size is not the wanted one"));
+    return;
+  }
+  TakeAnnotations(sized, awake);
+  // A new pod of that size might fit no node, so this is no reason to evict.
+  if (!differs && pod.resize_infeasible())
+    return remarks.push_back({Reason::kCannotResize, "", "the node can never give the new size"});
+  if (!differs && pod.resize_deferred_unix_seconds() == 0) return;
+  if (const std::optional<Remark> why = WhyNoResize(awake, sized, inputs, now)) {
+    return remarks.push_back(
+        mode == v1::UPDATE_MODE_IN_PLACE ? *why : Replace(pod, *inputs.policy, why->detail));
+  }
+  if ((!inputs.may_restart || IsWaking(pod)) &&
+      WouldRestart(awake, sized, *inputs.policy, /*with_leave=*/true))
+    return remarks.push_back({Reason::kWouldRestart, "", "the restart waits for its turn"});
+  KeepClearOfMemoryInUse(awake, inputs, sized, remarks);
+  if (QosClassOf(sized) == QosClassOf(pod)) TakeSizes(sized, inputs, awake, remarks);
+}
+
+}  // namespace snug::previous

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "libs/planner/previous/decision.h"
+#include "libs/resources/size.h"
+
+// Sleep brackets the rest of the planner: advice sees every container at the size that it has when
+// awake, and sleepers go back to the floor afterwards. So the two never undo each other.
+namespace snug::previous {
+
+// Whether any container is reported asleep or awake.
+bool ReportsActivity(const v1::Pod& pod);
+
+bool HasSleeper(const v1::Pod& pod);
+
+// Whether the request is one that sleep has left, and so says nothing of the container's needs.
+bool IsLeftBySleep(const v1::Container& container, Resource resource);
+
+// Whether any container is awake and still at the floor.
+bool IsWaking(const v1::Pod& pod);
+
+// The pod with each request that is at the floor replaced by the remembered one.
+v1::Pod WithWakingSizes(const v1::Pod& pod, const LimitRanges& limit_ranges = {});
+
+// `planned` comes in at waking sizes. Its sleepers remember theirs and go down to the floor.
+void ApplySleep(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& planned, Remarks& remarks);
+
+// Where a container of `pod` is waking and `planned` gives it less than `wanted`, it counts as
+// still at the floor, and so goes on waking.
+void RememberShortfall(const v1::Pod& pod, const v1::Pod& wanted, v1::Pod& planned);
+
+}  // namespace snug::previous
