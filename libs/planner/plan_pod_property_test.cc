@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/zeropod.h"
@@ -67,9 +68,54 @@ std::string FaultIn(const planner::Decision& decision, const Scenario& scenario)
       return fault;
   }
   const planner::Decision again = PlanPod(planned, inputs, kNow);
-  // A wake-up goes ahead of what needs a turn or a trial.
+  // A wake-up goes ahead of what needs a restart permit or a canary.
   if (planner::IsWaking(pod) && (again.restarts || !again.canary.empty())) return "";
   return again.resizes ? "it needs another resize: " + again.Explain() : "";
+}
+
+// What the pod's controller would ask for next.
+v1::Pod FromTemplate(const v1::Pod& pod) {
+  v1::Pod fresh = RunningPod("-/-");
+  fresh.clear_containers();
+  for (const v1::Container& container : pod.containers()) {
+    v1::Container& copy = AddContainer(fresh, container.name(), "-/-", container.role());
+    *copy.mutable_resources() =
+        container.has_original() ? container.original() : container.resources();
+    *copy.mutable_restarts_on_resize() = container.restarts_on_resize();
+  }
+  return fresh;
+}
+
+std::string FaultInEviction(const planner::Decision& decision, const Scenario& scenario) {
+  const auto& [pod, inputs, ceilings] = scenario;
+  const v1::UpdateMode mode = inputs.policy->mode();
+  if (inputs.trigger != planner::Trigger::kRunning) return "a new pod is evicted";
+  if (decision.resizes) return "it is resized as well";
+  if (mode != v1::UPDATE_MODE_RECREATE && mode != v1::UPDATE_MODE_IN_PLACE_OR_RECREATE)
+    return "the mode allows no eviction";
+  if (!inputs.paused.empty()) return "a paused pod is evicted";
+  if (inputs.stale) return "it is evicted on a stale view";
+  if (planner::HasSleeper(pod)) return "a sleeper is evicted";
+
+  // The replacement goes through the whole planner, as it would in the mutator, but for its boost.
+  planner::PlanInputs later = inputs;
+  auto policy = std::make_shared<v1::SizingPolicy>(*inputs.policy);
+  policy->clear_boost();
+  later.policy = policy;
+  later.trigger = planner::Trigger::kAdmission;
+  const v1::Pod requested = FromTemplate(pod);
+  const v1::Pod replacement = PlanPod(requested, later, kNow).pod.value_or(requested);
+  if (const auto violation = planner::FindViolation(replacement, inputs.limit_ranges))
+    return "its replacement cannot be created: " + violation->ToString();
+  if (planner::FindExcess(ceilings, requested, replacement))
+    return "its replacement grows through a ceiling";
+  if (!Resizes(pod, replacement)) return "its replacement has the same size";
+  const bool may_shrink = kNow >= inputs.shrinking_stopped_until && !inputs.Record().has_canary();
+  if (!may_shrink && !planner::Grows(pod, replacement))
+    return "it is evicted only to shrink, while shrinks are held";
+  later.trigger = planner::Trigger::kRunning;
+  const planner::Decision again = PlanPod(replacement, later, kNow);
+  return again.evicts ? "its replacement is evicted too: " + again.Explain() : "";
 }
 
 TEST(PlannerPropertyTest, APlanIsValidKeepsTheQosClassAndIsAFixedPoint) {
@@ -81,14 +127,16 @@ TEST(PlannerPropertyTest, APlanIsValidKeepsTheQosClassAndIsAFixedPoint) {
     const Scenario scenario = scenarios.Next();
     const planner::Decision decision = PlanPod(scenario.pod, scenario.inputs, kNow);
     ++reasons[decision.reason];
-    if (!decision.resizes) continue;
-    ++resized;
-    const std::string fault = FaultIn(decision, scenario);
+    if (!decision.resizes && !decision.evicts) continue;
+    resized += decision.resizes ? 1 : 0;
+    const std::string fault =
+        decision.evicts ? FaultInEviction(decision, scenario) : FaultIn(decision, scenario);
     faults += fault.empty() ? 0 : 1;
     EXPECT_EQ(fault, "") << "scenario " << i << ", " << scenario.ToString()
                          << "plan: " << decision.Explain();
   }
   EXPECT_GT(resized, kScenarios / 3);
+  EXPECT_GT(reasons[planner::Reason::kEvicted], kScenarios / 200);
   using enum planner::Reason;
   for (const planner::Reason reason :
        {kAdvised, kReverted, kWokeUp, kFellAsleep, kRescued, kUndone, kBoosted, kBoostEnded,
