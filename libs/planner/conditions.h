@@ -2,6 +2,7 @@
 
 #include "libs/planner/step.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/update_mode.h"
 
 // When a step applies.
 namespace snug::planner {
@@ -33,9 +34,10 @@ inline bool RunningUnderVpa(const PlanContext& context, const Draft& draft) {
   return context.running() && UnderVpa(context, draft);
 }
 
+// Under Recreate, advice reaches a running pod through `Evict`.
 inline bool Advised(const PlanContext& context, const Draft& draft) {
-  return UnderVpa(context, draft) && !draft.holds.Has(Scope::kAdvice) &&
-         !draft.holds.Has(Scope::kAdvisedSizes);
+  return UnderVpa(context, draft) && (!context.running() || ResizesInPlace(context.policy())) &&
+         !draft.holds.Has(Scope::kAdvice) && !draft.holds.Has(Scope::kAdvisedSizes);
 }
 
 // A wake-up is a resize anyway, so it goes straight to the newest size.

@@ -55,7 +55,6 @@ constexpr std::array kSteps{
     Gate(UnderVpa, NoAdvice),
     Gate(RunningUnderVpa, JobUnderWay),
     Gate(RunningUnderVpa, StartingUp),
-    Gate(RunningUnderVpa, RecreateMode),
     Gate(NewUnderVpa, BoostCouldNotEnd),
 
     // What size should it have?

@@ -130,14 +130,14 @@ bool GrowsBy(double fraction, const v1::Pod& from, const v1::Pod& to) {
   });
 }
 
-bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement,
-                       const PlanContext& admission) {
+bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const PlanContext& admission,
+                       const Holds& holds) {
   const v1::Pod better = OnlyGains(pod, replacement, admission.policy());
   const double least = admission.settings().pod_update_threshold();
   // Bounds that were drawn for resizing in place leave no slack.
   const bool far = !ResizesInPlace(admission.policy()) || GrowsBy(least, pod, better) ||
                    GrowsBy(least, better, pod);
-  if (far && IsDue(pod, better, admission, least)) return true;
+  if (!holds.Has(Scope::kAdvice) && far && IsDue(pod, better, admission, least)) return true;
   // Or it is below the least size of a rescue or rollback, and its replacement would not be.
   const auto below_least = [&](const v1::Pod& each) {
     return Grows(each, SizedAtAdmission(each, admission, /*with_advice=*/false).pod);
@@ -153,7 +153,7 @@ std::optional<Draft> DraftReplacement(const v1::Pod& actual, const PlanContext& 
   const PlanContext admission{requested, inputs, context.now};
   Draft next = SizedAtAdmission(requested, admission, /*with_advice=*/true);
   KeepUnobserved(actual, next.pod);
-  if (!IsWorthAnEviction(actual, next.pod, admission)) return std::nullopt;
+  if (!IsWorthAnEviction(actual, next.pod, admission, draft.holds)) return std::nullopt;
 
   if (Grows(requested, next.pod))
     StayWithin(inputs.headroom({&next.pod, Trigger::kAdmission}), inputs.limit_ranges, requested,
@@ -168,11 +168,12 @@ std::optional<Draft> DraftReplacement(const v1::Pod& actual, const PlanContext& 
   for (const Remark& remark : next.remarks) {
     if (IsObstacle(remark.reason)) draft.Note(remark);
   }
-  if (!IsWorthAnEviction(actual, next.pod, admission)) return std::nullopt;
+  if (!IsWorthAnEviction(actual, next.pod, admission, draft.holds)) return std::nullopt;
   return next;
 }
 
-Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, const PlanContext& context) {
+Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, const PlanContext& context,
+                        const Holds& holds) {
   if (context.inputs.stale)
     return HoldBack(Scope::kAdvice, Reason::kStaleView,
                     "nothing is evicted while Snug is out of sync");
@@ -182,7 +183,7 @@ Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, const PlanCont
   if (GrowsBy(context.settings().pod_update_threshold(), actual, next.pod) ||
       ShrinksOf(actual, next.pod).empty())
     return kGo;
-  if (const Hold* no_shrink = next.holds.On(Scope::kShrinks)) return *no_shrink;
+  if (const Hold* no_shrink = holds.On(Scope::kShrinks)) return *no_shrink;
   return CanaryVerdict(actual, next.pod, context.inputs, context.now);
 }
 
@@ -201,13 +202,13 @@ void Evict(const PlanContext& context, Draft& draft) {
   const v1::Pod actual = IsResizing(pod) ? AsItRuns(pod) : pod;
   const std::optional<Draft> next = DraftReplacement(actual, context, draft);
   if (!next) return;
-  if (const Verdict hold = EvictionVerdict(actual, *next, context)) {
+  if (const Verdict hold = EvictionVerdict(actual, *next, context, draft.holds)) {
     draft.facts.held_until = std::min(draft.facts.held_until, hold->until);
     return draft.Note(hold->why);
   }
 
   // The pod may be growing with a shrink that could not have gone alone, and is then no canary.
-  if (!next->holds.Has(Scope::kShrinks) && !CanaryVerdict(actual, next->pod, inputs, now))
+  if (!draft.holds.Has(Scope::kShrinks) && !CanaryVerdict(actual, next->pod, inputs, now))
     draft.canary = UntriedShrinks(actual, next->pod, inputs);
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Requirements& from = actual.containers(i).resources();

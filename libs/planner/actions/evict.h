@@ -10,7 +10,8 @@ namespace snug::planner {
 std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod);
 
 // For a draft that resizes nothing: asks for an eviction if the VPA's mode allows one, a resize
-// will not do, and the pod's replacement would be better off by enough.
+// will not do, and the pod's replacement would be better off by enough. It obeys the holds of the
+// gates that come before the targets.
 void Evict(const PlanContext& context, Draft& draft);
 
 }  // namespace snug::planner

@@ -1,11 +1,13 @@
+#include "libs/planner/actions/evict.h"
+
 #include "libs/planner/testing/planner_fixture.h"
 
 namespace snug::test {
 namespace {
 
-class ReplaceTest : public PlannerFixture {
+class EvictTest : public PlannerFixture {
  protected:
-  ReplaceTest() { policy.set_mode(v1::UPDATE_MODE_RECREATE); }
+  EvictTest() { policy.set_mode(v1::UPDATE_MODE_RECREATE); }
 
   // It runs with 100m/1Gi, and its spec asks for the advice.
   static v1::Pod Resizing() {
@@ -16,14 +18,27 @@ class ReplaceTest : public PlannerFixture {
   }
 };
 
-TEST_F(ReplaceTest, SaysWhatTheNewPodWillGet) {
+TEST_F(EvictTest, SaysWhatTheNewPodWillGet) {
   EXPECT_EQ(
       Plan(RunningPod("1/1Gi")).Explain(),
       "app: from cpu 1, memory 1Gi to cpu 296m, memory 511772986 in a new pod, as web advises");
   EXPECT_EQ(Planned(Admitted(RunningPod("1/1Gi"))), "NearAdvice");
 }
 
-TEST_F(ReplaceTest, ABestEffortPodIsEvictedOnlyIfTheModeAllows) {
+TEST_F(EvictTest, ObeysAnyHoldOnAdviceOrOnShrinks) {
+  const auto evicts = [&](absl::string_view sizes, planner::Scope held) {
+    planner::Draft draft{.pod = RunningPod(sizes)};
+    draft.holds.Add({.scope = held});
+    planner::Evict({RunningPod(sizes), Inputs(), now}, draft);
+    return draft.facts.evicts;
+  };
+  EXPECT_TRUE(evicts("1/1Gi", planner::Scope::kBoost));
+  EXPECT_FALSE(evicts("1/1Gi", planner::Scope::kShrinks));
+  EXPECT_TRUE(evicts("100m/100Mi", planner::Scope::kShrinks));
+  EXPECT_FALSE(evicts("100m/100Mi", planner::Scope::kAdvice));
+}
+
+TEST_F(EvictTest, ABestEffortPodIsEvictedOnlyIfTheModeAllows) {
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
   EXPECT_EQ(Planned("-/-"), "QosClass");
   EXPECT_EQ(AdmittedSize("-/-"), "296m/511772986");
@@ -31,7 +46,7 @@ TEST_F(ReplaceTest, ABestEffortPodIsEvictedOnlyIfTheModeAllows) {
   EXPECT_EQ(Planned("-/-"), "Evicted");
 }
 
-TEST_F(ReplaceTest, NeverEvictsIntoASizeThatNoNodeHas) {
+TEST_F(EvictTest, NeverEvictsIntoASizeThatNoNodeHas) {
   Advise("-/10Gi");
   inputs.headroom = [](const planner::Growth&) {
     return planner::Ceilings{
@@ -43,7 +58,7 @@ TEST_F(ReplaceTest, NeverEvictsIntoASizeThatNoNodeHas) {
   EXPECT_EQ(Planned("-/6900Mi"), "NodeSize");
 }
 
-TEST_F(ReplaceTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
+TEST_F(EvictTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
   const v1::Pod sized = Admitted(RunningPod("1/1Gi"));
   now += absl::Hours(24);
   inputs.shrinking_stopped_until = absl::InfiniteFuture();
@@ -60,13 +75,13 @@ TEST_F(ReplaceTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
   EXPECT_EQ(Planned(large), "ResourceQuota");
 }
 
-TEST_F(ReplaceTest, ALittleGrowthDoesNotLetAShrinkSkipItsTrial) {
+TEST_F(EvictTest, ALittleGrowthDoesNotLetAShrinkSkipItsTrial) {
   record.mutable_canary()->set_pod_uid("another");
   EXPECT_EQ(Planned("295m/4Gi"), "OnTrial");
   EXPECT_EQ(Planned("100m/4Gi"), "Evicted");
 }
 
-TEST_F(ReplaceTest, APodThatNoNodeHasTakenForLongFollowsTheAdviceToo) {
+TEST_F(EvictTest, APodThatNoNodeHasTakenForLongFollowsTheAdviceToo) {
   v1::Pod pod = RunningPod("8/8Gi 8/8Gi");
   pod.set_phase(v1::POD_PHASE_PENDING);
   pod.set_ready(false);
@@ -78,7 +93,7 @@ TEST_F(ReplaceTest, APodThatNoNodeHasTakenForLongFollowsTheAdviceToo) {
   EXPECT_EQ(Planned(pod), "296m/511772986 296m/511772986");
 }
 
-TEST_F(ReplaceTest, AJobsRunIsSizedOnlyAtCreation) {
+TEST_F(EvictTest, AJobsRunIsSizedOnlyAtCreation) {
   v1::Pod pod = RunningPod("1/1Gi");
   pod.mutable_meta()->mutable_controller()->set_kind("Job");
   for (const v1::UpdateMode mode :
@@ -89,7 +104,7 @@ TEST_F(ReplaceTest, AJobsRunIsSizedOnlyAtCreation) {
   }
 }
 
-TEST_F(ReplaceTest, SparesASleeperAStaleViewAndAContainerThatAdmissionDidNotSee) {
+TEST_F(EvictTest, SparesASleeperAStaleViewAndAContainerThatAdmissionDidNotSee) {
   v1::Pod pod = RunningPod("1/1Gi 1/1Gi");
   pod.mutable_containers(0)->set_activity(v1::ACTIVITY_ASLEEP);
   EXPECT_FALSE(Plan(pod).evicts);
@@ -100,7 +115,7 @@ TEST_F(ReplaceTest, SparesASleeperAStaleViewAndAContainerThatAdmissionDidNotSee)
   EXPECT_EQ(Planned("100m/64Mi"), "StaleView");
 }
 
-TEST_F(ReplaceTest, EvictionRequirementsHoldBackEvictionsAndResizes) {
+TEST_F(EvictTest, EvictionRequirementsHoldBackEvictionsAndResizes) {
   policy.add_change_requirements()->add_resources("cpu");
   EXPECT_EQ(Planned("290m/490Mi"), "UpdateMode");
   EXPECT_EQ(Planned("400m/490Mi"), "Evicted");
@@ -108,7 +123,7 @@ TEST_F(ReplaceTest, EvictionRequirementsHoldBackEvictionsAndResizes) {
   EXPECT_EQ(Planned("290m/490Mi"), "UpdateMode");
 }
 
-TEST_F(ReplaceTest, ADeferredResizeLeadsToAnEvictionOnlyAfterItsTimeout) {
+TEST_F(EvictTest, ADeferredResizeLeadsToAnEvictionOnlyAfterItsTimeout) {
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
   v1::Pod pod = Resizing();
   pod.set_resize_deferred_unix_seconds(Seconds());
@@ -121,7 +136,7 @@ TEST_F(ReplaceTest, ADeferredResizeLeadsToAnEvictionOnlyAfterItsTimeout) {
   EXPECT_EQ(Planned(pod), "NodeFull");
 }
 
-TEST_F(ReplaceTest, FallsBackOnAnEvictionInAClusterThatCannotResize) {
+TEST_F(EvictTest, FallsBackOnAnEvictionInAClusterThatCannotResize) {
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
   inputs.cluster_resizes = false;
   EXPECT_EQ(Planned("1/1Gi"), "Evicted");

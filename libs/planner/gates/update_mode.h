@@ -30,10 +30,4 @@ inline Verdict JobUnderWay(const PlanContext& context, const Draft& /*draft*/) {
   return HoldBack(Scope::kAdvice, Reason::kUpdateMode, "a Job's pod is sized only at creation");
 }
 
-// It has nothing to say, as the advice reaches the pod through `Evict`.
-inline Verdict RecreateMode(const PlanContext& context, const Draft& /*draft*/) {
-  if (context.policy().mode() != v1::UPDATE_MODE_RECREATE) return kGo;
-  return Hold{.scope = Scope::kAdvice};
-}
-
 }  // namespace snug::planner
