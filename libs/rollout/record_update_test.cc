@@ -1,6 +1,7 @@
 #include "libs/rollout/record_update.h"
 
 #include "libs/planner/gates/canary.h"
+#include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/testing/planner_fixture.h"
 
 namespace snug::test {

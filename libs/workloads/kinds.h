@@ -76,6 +76,11 @@ v1::ObjectRef RefOf(const v1::Workload& workload);
 // Compare references with these, and never by `kind()` alone.
 bool Is(const v1::ObjectRef& ref, const WorkloadKind& kind);
 inline bool IsBuiltIn(const v1::ObjectRef& ref) { return FindKind(ref) != nullptr; }
+// Also true of a namesake. It is for rules that only protect a pod: a run of Volcano's Job must not
+// be interrupted either, and a pod of OpenKruise's DaemonSet is tied to its node too.
+inline bool IsOrIsNamedAfter(const v1::ObjectRef& ref, const WorkloadKind& kind) {
+  return ref.kind() == kind.name;
+}
 // A reference to a custom kind that leaves out the group matches that kind in any group.
 bool IsSameKind(const v1::ObjectRef& a, const v1::ObjectRef& b);
 inline bool IsSame(const v1::ObjectRef& a, const v1::ObjectRef& b) {

@@ -19,6 +19,7 @@
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::planner {
 namespace {
@@ -190,7 +191,8 @@ Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, const PlanCont
 }  // namespace
 
 std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod) {
-  if (pod.meta().controller().kind() == "Job") return "a Job's run is not interrupted";
+  if (IsOrIsNamedAfter(pod.meta().controller(), workloads::kJob))
+    return "a Job's run is not interrupted";
   if (HasSleeper(pod)) return "a sleeping container is not evicted";
   return std::nullopt;
 }

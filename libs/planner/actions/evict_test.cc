@@ -1,6 +1,7 @@
 #include "libs/planner/actions/evict.h"
 
 #include "libs/planner/testing/planner_fixture.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::test {
 namespace {
@@ -36,6 +37,14 @@ TEST_F(EvictTest, ObeysAnyHoldOnAdviceOrOnShrinks) {
   EXPECT_FALSE(evicts("1/1Gi", planner::Scope::kShrinks));
   EXPECT_TRUE(evicts("100m/100Mi", planner::Scope::kShrinks));
   EXPECT_FALSE(evicts("100m/100Mi", planner::Scope::kAdvice));
+}
+
+TEST_F(EvictTest, InterruptsNoRunOfAJobInAnyGroup) {
+  v1::Pod pod = RunningPod("1/1Gi");
+  for (const char* group : {"batch", "batch.volcano.sh"}) {
+    *pod.mutable_meta()->mutable_controller() = workloads::Ref("Job", "train", group);
+    EXPECT_EQ(Planned(pod), "UpdateMode") << group;
+  }
 }
 
 TEST_F(EvictTest, ABestEffortPodIsEvictedOnlyIfTheModeAllows) {

@@ -7,6 +7,7 @@
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/selector.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::planner {
 namespace {
@@ -14,9 +15,8 @@ namespace {
 ResourceList LeftByDaemons(const v1::Node& node, const Nodes& nodes, const v1::Pod& pod) {
   ResourceList left = FromProto(node.allocatable());
   for (const auto& daemon : nodes.daemon_sets) {
-    const bool own = pod.meta().controller().kind() == daemon->kind() &&
-                     pod.meta().controller().name() == daemon->meta().name() &&
-                     pod.meta().namespace_() == daemon->meta().namespace_();
+    const bool own = pod.meta().namespace_() == daemon->meta().namespace_() &&
+                     workloads::IsSame(pod.meta().controller(), workloads::RefOf(*daemon));
     if (own || !Allows(daemon->placement(), node)) continue;
     for (const auto& [name, request] : daemon->pod_requests())
       left[name] = left[name] - FromProto(request);
@@ -53,7 +53,8 @@ Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
   const v1::Pod& pod = *growth.wanted;
   const bool placed = !pod.node_name().empty();
   // A DaemonSet makes each pod for one node that exists.
-  if (!placed && pod.meta().controller().kind() != "DaemonSet" && !nodes.largest_to_come.empty())
+  if (!placed && !IsOrIsNamedAfter(pod.meta().controller(), workloads::kDaemonSet) &&
+      !nodes.largest_to_come.empty())
     return NodeCeilings(nodes.largest_to_come, "--max-node-size");
   const ResourceList wanted = ChargedRequests(pod);
   Ceilings best;

@@ -2,6 +2,7 @@
 
 #include "libs/planner/step.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/kinds.h"
 
 // The gates on whether the pod's autoscaler asks for anything.
 namespace snug::planner {
@@ -26,7 +27,7 @@ inline Verdict NoAdvice(const PlanContext& context, const Draft& /*draft*/) {
 }
 
 inline Verdict JobUnderWay(const PlanContext& context, const Draft& /*draft*/) {
-  if (context.pod.meta().controller().kind() != "Job") return kGo;
+  if (!IsOrIsNamedAfter(context.pod.meta().controller(), workloads::kJob)) return kGo;
   return HoldBack(Scope::kAdvice, Reason::kUpdateMode, "a Job's pod is sized only at creation");
 }
 

@@ -17,6 +17,7 @@
 #include "libs/resources/qos.h"
 #include "libs/resources/size.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::planner {
 namespace {
@@ -149,12 +150,12 @@ void Replace(const v1::Pod& pod, const v1::SizingPolicy& policy, const std::stri
   const auto cannot = [&](const std::string& cause) {
     draft.Note({Reason::kCannotEvict, "", absl::StrCat(why, ", but ", cause)});
   };
-  const std::string& owner = pod.meta().controller().kind();
+  const bool keeps_name = Is(pod.meta().controller(), workloads::kStatefulSet);
   if (const std::optional<std::string> never = WhyNeverEvicted(pod)) return cannot(*never);
   if (policy.katalyst().pod_age() == v1::POD_AGE_OLDER)
     return cannot("the policy would not size a new pod");
   for (const v1::Container& container : pod.containers()) {
-    if (owner != "StatefulSet" && OwnEntry(policy.katalyst(), pod, container) != nullptr) {
+    if (!keeps_name && OwnEntry(policy.katalyst(), pod, container) != nullptr) {
       return cannot("a new pod would have another name, and so not this pod's entry");
     }
   }

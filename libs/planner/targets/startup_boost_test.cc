@@ -51,7 +51,7 @@ TEST_F(BoostTest, HoldsUntilReadyAndItsDurationThenEndsInPlaceWithoutATrial) {
   EXPECT_EQ(decision.reason, Reason::kBoostEnded);
   EXPECT_TRUE(decision.canary.empty());
   EXPECT_EQ(Planned(pod), "296m/511772986 740m/682363981");
-  // The note goes only after the resize.
+  // The annotation goes only after the resize.
   EXPECT_TRUE(decision.pod.value().containers(0).boosted());
   EXPECT_FALSE(Plan(decision.pod.value()).pod.value().containers(0).boosted());
 }
