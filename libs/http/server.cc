@@ -18,6 +18,7 @@
 
 #include "libs/base/mutex.h"
 #include "libs/base/status.h"
+#include "libs/os/listener.h"
 #include "libs/telemetry/log.h"
 
 namespace snug::http {
@@ -150,21 +151,9 @@ asio::awaitable<void> Serve(tcp::socket socket, std::shared_ptr<asio::ssl::conte
 }  // namespace
 
 struct Server::State {
-  void Bind(const Options& options) {
-    ErrorCode no_ipv6;
-    tcp::endpoint endpoint(tcp::v6(), options.address.port);
-    if (options.address.host.empty()) no_ipv6 = acceptor.open(tcp::v6(), no_ipv6);
-    if (!acceptor.is_open()) {
-      endpoint = *tcp::resolver(context)
-                      .resolve(options.address.host.empty() ? "0.0.0.0" : options.address.host,
-                               std::to_string(options.address.port))
-                      .begin();
-      acceptor.open(endpoint.protocol());
-    }
-    acceptor.set_option(tcp::acceptor::reuse_address(true));
-    const int share = options.share_port ? 1 : 0;
-    setsockopt(acceptor.native_handle(), SOL_SOCKET, SO_REUSEPORT, &share, sizeof(share));
-    acceptor.bind(endpoint);
+  void Adopt(os::BoundSocket bound) {
+    acceptor.assign(bound.is_ipv6 ? tcp::v6() : tcp::v4(), bound.descriptor.get());
+    bound.descriptor.Release();
     port = acceptor.local_endpoint().port();
   }
 
@@ -204,10 +193,13 @@ Server::Server(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Server::~Server() { state_->context.stop(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Options& options, Handler handler) {
+  SNUG_ASSIGN_OR_RETURN(
+      os::BoundSocket bound,
+      os::Bind(options.address, options.share_port ? os::PortUse::kShare : os::PortUse::kServe));
   auto state = std::make_unique<State>();
   state->shared = {.options = options, .handler = std::move(handler)};
   try {
-    state->Bind(options);
+    state->Adopt(std::move(bound));
     if (!options.tls) state->Listen();
   } catch (const boost::system::system_error& failure) {
     return Invalid("cannot listen on ", options.address.ToString(), ": ", failure.code().message());

@@ -1,4 +1,6 @@
 snug_library(os
   SOURCES files.cc listener.cc stop_signal.cc subprocess.cc wakeup.cc
   PUBLIC snug::base Threads::Threads
-  PRIVATE absl::cleanup)
+  PRIVATE absl::cleanup Boost::headers)
+
+snug_test(os SOURCES listener_test.cc subprocess_test.cc LINK snug::os snug::testing)

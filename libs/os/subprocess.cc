@@ -35,6 +35,8 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
   return pointers;
 }
 
+// Boost.Process 1.81 cannot start a session or reset signals. Nor does it close descriptors safely:
+// version 1 then reports a missing program as started, and version 2 leaves some of them open.
 absl::StatusOr<pid_t> Start(const Command& command, const Descriptor& in, const Descriptor& out,
                             const Descriptor& err) {
   posix_spawn_file_actions_t actions;

@@ -1,9 +1,8 @@
 #include "tools/sandbox/ports.h"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <random>
+
+#include "libs/os/listener.h"
 
 namespace snug::sandbox {
 
@@ -16,15 +15,10 @@ uint16_t Ports::Reserve() {
   uint16_t port = 0;
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     port = candidates(random);
-    os::Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    const sockaddr_in address{
-        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    if (bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0)
-      continue;
-    // Set only now: a server, which sets it too, can then bind, while another probe still cannot.
-    const int on = 1;
-    setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-    held_.push_back(std::move(probe));
+    absl::StatusOr<os::BoundSocket> probe =
+        os::Bind({.host = "127.0.0.1", .port = port}, os::PortUse::kReserve);
+    if (!probe.ok()) continue;
+    held_.push_back(std::move(probe->descriptor));
     break;
   }
   // If none was free, the server that gets this one says so.

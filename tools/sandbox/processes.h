@@ -26,6 +26,7 @@ struct Process {
 };
 
 // The processes of one sandbox, kept in its folder so that any later command can act on them.
+// Boost.Process cannot: it learns a process's state from waitpid, which only tells the parent.
 class ProcessTable {
  public:
   explicit ProcessTable(os::Path dir) : dir_(std::move(dir)) {}
