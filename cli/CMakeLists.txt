@@ -2,7 +2,7 @@ find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 snug_library(cli
-  SOURCES cluster/advice.cc report/amounts.cc commands/checks.cc commands/commands.cc commands/completion.cc replay/csv.cc commands/diff_command.cc
+  SOURCES cluster/advice.cc report/amounts.cc commands/checks.cc commands/command_line.cc commands/commands.cc commands/completion.cc replay/csv.cc commands/diff_command.cc
           output/document.cc commands/explain_command.cc commands/explanation.cc replay/gzip_file.cc cluster/installation.cc
           commands/manifest_patch.cc cluster/names.cc cluster/past_usage.cc commands/pause_commands.cc commands/quota_command.cc cluster/read_snapshot.cc
           replay/replay.cc commands/replay_command.cc replay/replay_report.cc report/report.cc commands/report_command.cc report/report_data.cc

@@ -1,6 +1,5 @@
 #include "cli/commands/commands.h"
 
-#include <algorithm>
 #include <array>
 
 #include <absl/strings/cord.h>
@@ -69,22 +68,5 @@ absl::Status Misuse(absl::string_view message) {
 bool IsMisuse(const absl::Status& status) { return status.GetPayload(kMisuse).has_value(); }
 
 std::span<const Command> Commands() { return kCommands; }
-
-const Command* TakeCommand(std::vector<std::string>& arguments) {
-  constexpr std::array<absl::string_view, 10> kTakeValues{
-      "-n",       "--namespace", "-l",           "--selector", "-o",
-      "--output", "--context",   "--kubeconfig", "--instance", "--snug-namespace"};
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const absl::string_view word = arguments[i];
-    if (word.empty() || word.front() != '-') {
-      const auto* found = std::ranges::find(kCommands, word, &Command::name);
-      if (found == kCommands.end()) return nullptr;
-      arguments.erase(arguments.begin() + static_cast<ptrdiff_t>(i));
-      return found;
-    }
-    if (std::ranges::find(kTakeValues, word) != kTakeValues.end()) ++i;
-  }
-  return nullptr;
-}
 
 }  // namespace snug::cli

@@ -48,7 +48,5 @@ struct Command {
 };
 
 std::span<const Command> Commands();
-// Removes the command from the arguments, where flags may come before it. Null if there is none.
-const Command* TakeCommand(std::vector<std::string>& arguments);
 
 }  // namespace snug::cli

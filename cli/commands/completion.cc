@@ -4,8 +4,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "cli/cluster/names.h"
-#include "cli/cluster/session.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/command_line.h"
 
 namespace snug::cli {
 namespace {
@@ -98,24 +97,24 @@ std::string OfferObject(const Command& command, const std::string& typed, Sessio
 std::string Complete(Words words) {
   const std::string typed = words.empty() ? "" : words.back();
   if (!words.empty()) words.pop_back();
-  const Command* command = TakeCommand(words);
+  CommandLine line;
+  CommandLine::Entry* entry = line.Find(words);
   Words candidates;
-  if (command == nullptr) {
+  if (entry == nullptr) {
     for (const Command& each : Commands())
       candidates.push_back(absl::StrCat(each.name, "\t", each.summary));
     return Offer(candidates, typed);
   }
-  runtime::Flags flags(kProgram, "");
-  Session session;
-  const Action keeps_the_flags_variables = command->define(flags, session);
+  const Command& command = entry->command;
+  Session& session = entry->session;
   NoteFlags(words, session.options());
-  std::map<std::string, bool> takes_value = flags.Names();
+  std::map<std::string, bool> takes_value = entry->flags.Names();
   if (const size_t equals = typed.find('='); typed.starts_with("--") && equals != std::string::npos)
     return OfferValue(typed.substr(0, equals), typed.substr(equals + 1), session);
   for (const auto& [name, ignored] : takes_value) candidates.push_back(name);
   if (!words.empty() && takes_value[words.back()]) return OfferValue(words.back(), typed, session);
-  const bool takes_names = takes_value.contains("--selector") || command->name == "completion";
-  return takes_names && !typed.starts_with('-') ? OfferObject(*command, typed, session)
+  const bool takes_names = takes_value.contains("--selector") || command.name == "completion";
+  return takes_names && !typed.starts_with('-') ? OfferObject(command, typed, session)
                                                 : Offer(candidates, typed);
 }
 

@@ -1,5 +1,6 @@
 snug_library(flags SOURCES flags.cc PUBLIC snug::base PRIVATE CLI11::CLI11)
 target_compile_definitions(snug_flags PRIVATE SNUG_VERSION="${PROJECT_VERSION}")
+snug_test(flags SOURCES flags_test.cc LINK snug::flags)
 
 snug_library(runtime
   SOURCES certificate_secret.cc claims.cc controller.cc health.cc leases.cc

@@ -1,5 +1,6 @@
 #include "libs/runtime/flags.h"
 
+#include <algorithm>
 #include <iostream>
 
 #include <CLI/CLI.hpp>
@@ -32,14 +33,28 @@ std::function<void(Value)> Assign(Value& variable) {
 }  // namespace
 
 struct Flags::Parser {
-  CLI::App app;
+  explicit Parser(const std::string& name)
+      : program(name), root(std::make_unique<CLI::App>("", name)), app(*root) {}
+  Parser(Parser& parent, const std::string& name)
+      : program(absl::StrCat(parent.program, " ", name)), app(*parent.app.add_subcommand(name)) {}
+
+  // Such as "snug-sandbox up".
+  const std::string program;
+  // Null for a command, whose App belongs to the program's.
+  const std::unique_ptr<CLI::App> root;
+  CLI::App& app;
+  std::map<std::string, std::unique_ptr<Flags>> commands;
 };
 
-Flags::Flags(const std::string& program, const std::string& summary) : parser_(new Parser) {
-  parser_->app.name(program);
+Flags::Flags(const std::string& program, const std::string& summary)
+    : Flags(std::make_unique<Parser>(program), summary) {}
+
+Flags::Flags(std::unique_ptr<Parser> parser, const std::string& summary)
+    : parser_(std::move(parser)) {
   parser_->app.description(summary);
-  parser_->app.set_version_flag("--version", absl::StrCat(program, " ", Version()),
+  parser_->app.set_version_flag("--version", absl::StrCat(parser_->program, " ", Version()),
                                 "Print the version and exit");
+  parser_->app.formatter(std::make_shared<CLI::Formatter>());
   parser_->app.get_formatter()->column_width(36);
 }
 
@@ -131,6 +146,33 @@ void Flags::AddRest(const std::string& name, std::vector<std::string>& values,
 
 void Flags::SetFooter(const std::string& text) { parser_->app.footer(text); }
 
+Flags& Flags::AddCommand(const std::string& name, const std::string& summary) {
+  parser_->app.require_subcommand(1);
+  parser_->app.get_formatter()->column_width(21);
+  std::unique_ptr<Flags>& command = parser_->commands[name];
+  command.reset(new Flags(std::make_unique<Parser>(*parser_, name), summary));
+  // CLI11 copies the program's footer.
+  command->SetFooter("");
+  return *command;
+}
+
+void Flags::Hide() { parser_->app.group(""); }
+
+const Flags* Flags::CommandIn(const std::vector<std::string>& words) const {
+  const size_t at = FindOperand(words);
+  if (at == words.size()) return nullptr;
+  const auto found = parser_->commands.find(words[at]);
+  return found == parser_->commands.end() ? nullptr : found->second.get();
+}
+
+size_t Flags::FindOperand(const std::vector<std::string>& words) const {
+  std::map<std::string, bool> takes_value;
+  for (const auto& [name, command] : parser_->commands) takes_value.merge(command->Names());
+  size_t at = 0;
+  while (at < words.size() && words[at].starts_with('-')) at += takes_value[words[at]] ? 2U : 1U;
+  return std::min(at, words.size());
+}
+
 std::map<std::string, bool> Flags::Names() const {
   std::map<std::string, bool> names;
   for (const CLI::Option* option : parser_->app.get_options()) {
@@ -142,14 +184,31 @@ std::map<std::string, bool> Flags::Names() const {
 }
 
 std::optional<int> Flags::Parse(int argc, const char* const* argv) {
+  return Parse(std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
+}
+
+std::optional<int> Flags::Parse(std::vector<std::string> words) {
+  const Flags* command = CommandIn(words);
+  const auto refuse = [&](const std::string& why) {
+    Fail((command == nullptr ? this : command)->parser_->program, Invalid(why, " (see --help)"));
+    return 2;
+  };
+  const auto operand = words.begin() + static_cast<ptrdiff_t>(FindOperand(words));
+  if (command != nullptr) {
+    // CLI11 passes flags up from a command to its program but never down, so the command goes
+    // first.
+    std::rotate(words.begin(), operand, operand + 1);
+  } else if (!parser_->commands.empty() && operand != words.end()) {
+    return refuse(absl::StrCat("\"", *operand, "\" is not a command"));
+  }
   try {
-    parser_->app.parse(argc, argv);
+    // CLI11 takes words from the back.
+    parser_->app.parse(std::vector(words.rbegin(), words.rend()));
     return std::nullopt;
   } catch (const CLI::Success& request) {
     return parser_->app.exit(request);
   } catch (const CLI::ParseError& error) {
-    Fail(parser_->app.get_name(), Invalid(error.what(), " (see --help)"));
-    return 2;
+    return refuse(error.what());
   }
 }
 

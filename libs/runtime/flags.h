@@ -50,15 +50,29 @@ class Flags {
   // Ends the help.
   void SetFooter(const std::string& text);
 
+  // Adds a subcommand, and returns its flags, which live as long as these. Parse then requires one
+  // command, whose flags may stand before it as well as after it.
+  Flags& AddCommand(const std::string& name, const std::string& summary);
+  // Leaves this command out of the program's help.
+  void Hide();
+  // The command that `words` name, or null. They need not be a finished line.
+  const Flags* CommandIn(const std::vector<std::string>& words) const;
+
   // Each spelling of each flag, such as "-n" and "--namespace", and whether a value follows it.
   std::map<std::string, bool> Names() const;
 
   // Returns the exit code if the program should stop here: 0 after --help or --version, and 2 after
   // one line on standard error.
   std::optional<int> Parse(int argc, const char* const* argv);
+  // The same, for the words after the program's name.
+  std::optional<int> Parse(std::vector<std::string> words);
 
  private:
   struct Parser;
+  Flags(std::unique_ptr<Parser> parser, const std::string& summary);
+  // The index of the first word that is neither a flag nor a flag's value, or else their number.
+  size_t FindOperand(const std::vector<std::string>& words) const;
+
   std::unique_ptr<Parser> parser_;
 };
 

@@ -16,51 +16,21 @@ namespace snug::sandbox {
 namespace {
 
 constexpr const char* kProgram = "snug-sandbox";
-constexpr const char* kUsage =
-    R"(A real Kubernetes control plane, NATS and Snug, on loopback and in one folder.
 
-Usage:
-  snug-sandbox up --dir DIR            Start a sandbox; returns when Snug is ready
-  snug-sandbox start --dir DIR NAME    Start one of its processes again
-  snug-sandbox down --dir DIR          Stop it
-  snug-sandbox demo [-f FILE]          Right-size some workloads in a sandbox, and show the result
+// What a command does once its flags are parsed.
+using Action = std::function<absl::Status(const std::stop_token&)>;
 
-Each command takes --help.
-)";
-
-// One command's flags, and the running of it.
-class Invocation {
- public:
-  Invocation(int argc, const char* const* argv, const std::string& summary)
-      : argc_(argc), argv_(argv), flags_(absl::StrCat(kProgram, " ", argv[0]), summary) {}
-
-  runtime::Flags& flags() { return flags_; }
-  std::stop_token stop() const { return signal_.token(); }
-
-  int Run(const std::function<absl::Status()>& body) {
-    if (const std::optional<int> exit_code = flags_.Parse(argc_, argv_)) return *exit_code;
-    const absl::Status status = body();
-    if (status.ok()) return 0;
-    return runtime::Fail(kProgram,
-                         stop().stop_requested() ? absl::CancelledError("interrupted") : status);
-  }
-
-  int RunOnSandbox(const std::function<absl::Status(Sandbox&)>& body) {
-    std::string dir;
-    flags_.Add("--dir", dir, "The sandbox's folder");
-    return Run([&] {
-      if (dir.empty()) return Invalid("--dir is required");
-      Sandbox sandbox(dir, Installation::OfThisProgram(), stop());
-      return body(sandbox);
-    });
-  }
-
- private:
-  os::StopSignal signal_;
-  int argc_;
-  const char* const* argv_;
-  runtime::Flags flags_;
-};
+// Adds --dir, and runs `body` on the sandbox in that folder.
+Action OnSandbox(runtime::Flags& flags,
+                 std::function<absl::Status(Sandbox&, const std::stop_token&)> body) {
+  const auto dir = std::make_shared<std::string>();
+  flags.Add("--dir", *dir, "The sandbox's folder");
+  return [dir, body = std::move(body)](const std::stop_token& stop) {
+    if (dir->empty()) return Invalid("--dir is required");
+    Sandbox sandbox(*dir, Installation::OfThisProgram(), stop);
+    return body(sandbox, stop);
+  };
+}
 
 absl::Status AddServiceFlag(const std::string& text, Options& options) {
   const size_t colon = text.find(":--");
@@ -73,23 +43,20 @@ absl::Status AddServiceFlag(const std::string& text, Options& options) {
   return absl::OkStatus();
 }
 
-int Up(int argc, const char* const* argv) {
-  Invocation command(argc, argv,
-                     "Starts a sandbox in the background, and returns when Snug is ready.");
-  Options options;
-  runtime::Flags& flags = command.flags();
-  flags.Add("--replicas", options.replicas, 1, 16, "Replicas of every service");
-  flags.Add("--nodes", options.nodes, 1, 5000, "Simulated nodes, with 16 CPUs and 64Gi each");
-  flags.Add("--real-node", options.real_node, "Run one real kubelet instead; needs root");
-  flags.Add("--nats-nodes", options.nats_nodes, 1, 5, "Servers in the NATS cluster");
-  flags.Add("--secure-nats", options.secure_nats, "Give NATS TLS, passwords and permissions");
-  flags.Add("--without-snug", options.without_snug, "Install no CRD, and start no service");
-  flags.Add("--time-scale", options.time_scale, 1, 86'400, "Passed to every service");
-  flags.Add("--crds", options.crds, "A folder of CRDs to install in place of Snug's own");
+Action DefineUp(runtime::Flags& flags) {
+  const auto options = std::make_shared<Options>();
+  flags.Add("--replicas", options->replicas, 1, 16, "Replicas of every service");
+  flags.Add("--nodes", options->nodes, 1, 5000, "Simulated nodes, with 16 CPUs and 64Gi each");
+  flags.Add("--real-node", options->real_node, "Run one real kubelet instead; needs root");
+  flags.Add("--nats-nodes", options->nats_nodes, 1, 5, "Servers in the NATS cluster");
+  flags.Add("--secure-nats", options->secure_nats, "Give NATS TLS, passwords and permissions");
+  flags.Add("--without-snug", options->without_snug, "Install no CRD, and start no service");
+  flags.Add("--time-scale", options->time_scale, 1, 86'400, "Passed to every service");
+  flags.Add("--crds", options->crds, "A folder of CRDs to install in place of Snug's own");
   flags.Add("--set", "SERVICE:--flag=value", "", "A flag for one service; repeatable",
-            [&](const std::string& text) { return AddServiceFlag(text, options); });
-  return command.RunOnSandbox([&](Sandbox& sandbox) {
-    SNUG_RETURN_IF_ERROR(sandbox.Up(options, [](const std::string& text) {
+            [options](const std::string& text) { return AddServiceFlag(text, *options); });
+  return OnSandbox(flags, [options](Sandbox& sandbox, const std::stop_token&) {
+    SNUG_RETURN_IF_ERROR(sandbox.Up(*options, [](const std::string& text) {
       std::cout << text << '\n' << std::flush;
     }));
     std::cout << "Ready: export KUBECONFIG=" << (sandbox.dir() / "kubeconfig").string() << '\n';
@@ -97,71 +64,97 @@ int Up(int argc, const char* const* argv) {
   });
 }
 
-int Start(int argc, const char* const* argv) {
-  Invocation command(argc, argv, "Starts a dead process again, and returns when it is ready.");
-  std::string name;
-  command.flags().Add("NAME", name, "As in processes.json, such as scaler-0 or nats");
-  return command.RunOnSandbox([&](Sandbox& sandbox) {
-    return name.empty() ? Invalid("NAME is required") : sandbox.Start(name);
+Action DefineStart(runtime::Flags& flags) {
+  const auto name = std::make_shared<std::string>();
+  flags.Add("NAME", *name, "As in processes.json, such as scaler-0 or nats");
+  return OnSandbox(flags, [name](Sandbox& sandbox, const std::stop_token&) {
+    return name->empty() ? Invalid("NAME is required") : sandbox.Start(*name);
   });
 }
 
-int Demo(int argc, const char* const* argv) {
-  Invocation command(
-      argc, argv, "Right-sizes workloads in a sandbox, and prints their sizes before and after.");
-  DemoOptions options;
-  command.flags().Add("-f,--filename", "FILE", "",
-                      "Your own manifests in place of the samples; repeatable",
-                      [&](const std::string& file) {
-                        options.manifests.push_back(file);
-                        return absl::OkStatus();
-                      });
-  command.flags().Add("--keep", options.keep, "Leave the sandbox up");
-  command.flags().Add("--real-node", options.real_node, "Run real containers; needs root");
-  return command.Run(
-      [&] { return RunDemo(options, Installation::OfThisProgram(), command.stop()); });
+Action DefineDown(runtime::Flags& flags) {
+  return OnSandbox(flags, [](Sandbox& sandbox, const std::stop_token&) { return sandbox.Down(); });
 }
 
-// The processes that `up` starts from this same binary.
-int Helper(int argc, const char* const* argv) {
-  const std::string name = argv[0];
-  Invocation command(argc, argv, "A part of the sandbox, started by up.");
-  Address address;
-  int64_t nodes = 0;
-  std::string kubelet_url;
-  command.flags().Add("--address", address, "Where to serve metrics.k8s.io");
-  command.flags().Add("--nodes", nodes, 1, 5000, "Nodes to simulate");
-  command.flags().Add("--kubelet-url", kubelet_url, "The kubelet to read usage from");
-  log::Configure(name, log::Level::kInfo, log::Format::kText);
-  return command.RunOnSandbox([&](Sandbox& sandbox) {
-    if (name == "guard") return Guard(sandbox);
-    if (name == "simulate-nodes")
-      return SimulateNodes(sandbox.dir(), address, nodes, command.stop());
-    return ServeKubeletUsage(sandbox.dir(), address, kubelet_url, command.stop());
+Action DefineDemo(runtime::Flags& flags) {
+  const auto options = std::make_shared<DemoOptions>();
+  flags.Add("-f,--filename", "FILE", "", "Your own manifests in place of the samples; repeatable",
+            [options](const std::string& file) {
+              options->manifests.push_back(file);
+              return absl::OkStatus();
+            });
+  flags.Add("--keep", options->keep, "Leave the sandbox up");
+  flags.Add("--real-node", options->real_node, "Run real containers; needs root");
+  return [options](const std::stop_token& stop) {
+    return RunDemo(*options, Installation::OfThisProgram(), stop);
+  };
+}
+
+Action DefineGuard(runtime::Flags& flags) {
+  return OnSandbox(flags, [](Sandbox& sandbox, const std::stop_token&) { return Guard(sandbox); });
+}
+
+Action DefineSimulateNodes(runtime::Flags& flags) {
+  const auto address = std::make_shared<Address>();
+  const auto nodes = std::make_shared<int64_t>();
+  flags.Add("--address", *address, "Where to serve metrics.k8s.io");
+  flags.Add("--nodes", *nodes, 1, 5000, "Nodes to simulate");
+  return OnSandbox(flags, [address, nodes](Sandbox& sandbox, const std::stop_token& stop) {
+    return SimulateNodes(sandbox.dir(), *address, *nodes, stop);
   });
 }
 
-int Main(int argc, const char* const* argv) {
-  const std::string name = argc > 0 ? argv[0] : "";
-  if (name == "up") return Up(argc, argv);
-  if (name == "start") return Start(argc, argv);
-  if (name == "down")
-    return Invocation(argc, argv, "Stops all that up and start began.")
-        .RunOnSandbox(&Sandbox::Down);
-  if (name == "demo") return Demo(argc, argv);
-  if (name == "guard" || name == "simulate-nodes" || name == "serve-kubelet-usage")
-    return Helper(argc, argv);
-  if (name == "--help" || name == "-h" || name == "--version") {
-    std::cout << (name == "--version" ? absl::StrCat(kProgram, " ", runtime::Version(), "\n")
-                                      : kUsage);
-    return 0;
+Action DefineServeKubeletUsage(runtime::Flags& flags) {
+  const auto address = std::make_shared<Address>();
+  const auto url = std::make_shared<std::string>();
+  flags.Add("--address", *address, "Where to serve metrics.k8s.io");
+  flags.Add("--kubelet-url", *url, "The kubelet to read usage from");
+  return OnSandbox(flags, [address, url](Sandbox& sandbox, const std::stop_token& stop) {
+    return ServeKubeletUsage(sandbox.dir(), *address, *url, stop);
+  });
+}
+
+struct Command {
+  const char* name;
+  const char* summary;
+  Action (*define)(runtime::Flags& flags);
+  // `up` starts it from this same binary, and its output goes to a log.
+  bool internal = false;
+};
+
+constexpr const char* kPart = "A part of the sandbox, started by up.";
+constexpr Command kCommands[] = {
+    {"up", "Starts a sandbox in the background, and returns when Snug is ready.", DefineUp},
+    {"start", "Starts a dead process again, and returns when it is ready.", DefineStart},
+    {"down", "Stops all that up and start began.", DefineDown},
+    {"demo", "Right-sizes workloads in a sandbox, and prints their sizes before and after.",
+     DefineDemo},
+    {"guard", kPart, DefineGuard, /*internal=*/true},
+    {"simulate-nodes", kPart, DefineSimulateNodes, /*internal=*/true},
+    {"serve-kubelet-usage", kPart, DefineServeKubeletUsage, /*internal=*/true}};
+
+int Main(const std::vector<std::string>& words) {
+  const os::StopSignal signal;
+  runtime::Flags program(
+      kProgram, "A real Kubernetes control plane, NATS and Snug, on loopback and in one folder.");
+  program.SetFooter("Each command takes --help.");
+  std::map<const runtime::Flags*, std::pair<Command, Action>> defined;
+  for (const Command& command : kCommands) {
+    runtime::Flags& flags = program.AddCommand(command.name, command.summary);
+    if (command.internal) flags.Hide();
+    defined.try_emplace(&flags, command, command.define(flags));
   }
-  runtime::Fail(kProgram,
-                Invalid("expected up, start, down or demo, not \"", name, "\" (see --help)"));
-  return 2;
+  if (const std::optional<int> exit_code = program.Parse(words)) return *exit_code;
+
+  const auto& [command, action] = defined.at(program.CommandIn(words));
+  if (command.internal) log::Configure(command.name, log::Level::kInfo, log::Format::kText);
+  const absl::Status status = action(signal.token());
+  if (status.ok()) return 0;
+  return runtime::Fail(
+      kProgram, signal.token().stop_requested() ? absl::CancelledError("interrupted") : status);
 }
 
 }  // namespace
 }  // namespace snug::sandbox
 
-int main(int argc, char** argv) { return snug::sandbox::Main(argc - 1, argv + 1); }
+int main(int argc, char** argv) { return snug::sandbox::Main({argv + 1, argv + argc}); }
