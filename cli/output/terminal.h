@@ -27,7 +27,7 @@ std::string Printable(absl::string_view text);
 // "1 pod", "2 pods".
 std::string Count(size_t count, absl::string_view noun);
 
-// What differs between a person's screen and a pipe.
+// What differs between a person's screen and a pipe. By default it writes as for a pipe.
 class Terminal {
  public:
   // Looks at standard output and error, NO_COLOR and TERM.

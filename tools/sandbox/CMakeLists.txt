@@ -2,7 +2,8 @@ snug_library(sandbox
   SOURCES cluster.cc demo.cc demo_manifests.cc demo_report.cc installation.cc kubectl.cc kubelet_model.cc
           kubelet_usage.cc metrics_api.cc nats.cc ports.cc processes.cc sandbox.cc scrape.cc simulator.cc
           snapshot.cc
-  PUBLIC snug::cluster_state snug::runtime)
+  PUBLIC snug::cluster_state snug::runtime
+  PRIVATE snug::terminal)
 snug_program(sandbox snug::sandbox)
 add_dependencies(snug-sandbox snug-watcher snug-recommender snug-scaler snug-mutator snug-quota)
 

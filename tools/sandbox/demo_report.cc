@@ -4,9 +4,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_format.h>
 #include <absl/time/clock.h>
 
+#include "cli/output/terminal.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
@@ -14,25 +14,6 @@
 
 namespace snug::sandbox {
 namespace {
-
-using Row = std::vector<std::string>;
-
-std::string Table(const std::vector<Row>& rows) {
-  std::vector<int> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], static_cast<int>(row[column].size()));
-    }
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (size_t column = 0; column < row.size(); ++column)
-      absl::StrAppendFormat(&text, "%-*s  ", widths[column], row[column]);
-    absl::StripTrailingAsciiWhitespace(&text);
-    text += '\n';
-  }
-  return text;
-}
 
 // "250m/192Mi". Memory is rounded up to a whole Mi from 1Mi on.
 std::string Show(const QuantityMap& amounts) {
@@ -67,8 +48,8 @@ std::string Used(const Snapshot& snapshot, const v1::Pod& pod, const std::string
 }
 
 // `earlier` is a pod of the same workload from before, and the same pod if that still exists.
-Row ContainerRow(const Snapshot& after, const v1::Pod& earlier, const v1::Pod& pod,
-                 const v1::Container& container) {
+std::vector<cli::Cell> ContainerRow(const Snapshot& after, const v1::Pod& earlier,
+                                    const v1::Pod& pod, const v1::Container& container) {
   const v1::Pod awake = planner::WithWakingSizes(earlier);
   const v1::Container* was = FindNamed(awake.containers(), container.name());
   const planner::PlanInputs inputs = after.InputsFor(pod);
@@ -94,7 +75,7 @@ Row ContainerRow(const Snapshot& after, const v1::Pod& earlier, const v1::Pod& p
 }
 
 std::string PodTable(const Snapshot& before, const Snapshot& after) {
-  std::vector<Row> rows = {
+  cli::Table rows = {
       {"WORKLOAD", "CONTAINER", "USES", "BEFORE", "ADVICE", "AFTER", "RESTARTS", "HOW"}};
   for (const v1::Pod& pod : after.pods) {
     const v1::Pod* earlier = &pod;
@@ -107,11 +88,11 @@ std::string PodTable(const Snapshot& before, const Snapshot& after) {
       if (IsLongLived(container)) rows.push_back(ContainerRow(after, *earlier, pod, container));
     }
   }
-  return rows.size() == 1 ? "No pod is running.\n" : Table(rows);
+  return rows.size() == 1 ? "No pod is running.\n" : cli::Terminal().Format(rows);
 }
 
 std::string QuotaTable(const Snapshot& before, const Snapshot& after) {
-  std::vector<Row> rows = {{"ELASTICQUOTA", "MIN", "MAX", "USED BEFORE", "USED AFTER"}};
+  cli::Table rows = {{"ELASTICQUOTA", "MIN", "MAX", "USED BEFORE", "USED AFTER"}};
   for (const v1::ElasticQuota& quota : after.quotas) {
     const auto earlier = std::ranges::find(before.quotas, quota.meta().uid(),
                                            [](const auto& each) { return each.meta().uid(); });
@@ -120,7 +101,7 @@ std::string QuotaTable(const Snapshot& before, const Snapshot& after) {
                     earlier == before.quotas.end() ? "-" : Show(earlier->used()),
                     Show(quota.used())});
   }
-  return rows.size() == 1 ? "" : "\n" + Table(rows);
+  return rows.size() == 1 ? "" : "\n" + cli::Terminal().Format(rows);
 }
 
 }  // namespace
