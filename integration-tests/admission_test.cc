@@ -48,8 +48,7 @@ class AdmissionTest : public ClusterTest {
 
 TEST_F(AdmissionTest, SizesEveryPodOfARollout) {
   constexpr int kReplicas = 40;
-  const double sized_before =
-      cluster.Metric("mutator-0", R"(snug_admissions_total{reason="Advised"})");
+  const auto sized = cluster.RiseOf("mutator-0", R"(snug_admissions_total{reason="Advised"})");
   const auto all_sized = testing::AllOf(testing::SizeIs(kReplicas), Each("250m/300Mi 500m/-"));
   Apply(Deployment{.replicas = kReplicas, .sizes = "1/1Gi 2/-"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), all_sized);
@@ -57,9 +56,7 @@ TEST_F(AdmissionTest, SizesEveryPodOfARollout) {
   Kubectl({"rollout", "restart", "deployment/web"});
   Kubectl({"rollout", "status", "deployment/web"});
   ASSERT_EVENTUALLY(SizesInForce(), all_sized);
-  EXPECT_GE(
-      cluster.Metric("mutator-0", R"(snug_admissions_total{reason="Advised"})") - sized_before,
-      2 * kReplicas);
+  EXPECT_GE(sized(), 2 * kReplicas);
   EXPECT_EQ(cluster.Metric("scaler-0", "snug_writes_total"), 0);
   Kubectl({"delete", "deployment/web"});
 }
@@ -84,7 +81,7 @@ TEST_F(AdmissionTest, StaysWithinALimitRange) {
 }
 
 TEST_F(AdmissionTest, CountsAMalformedReviewAndNeverDenies) {
-  const double before = cluster.Metric("mutator-0", R"(snug_malformed_total{source="admission"})");
+  const auto malformed = cluster.RiseOf("mutator-0", R"(snug_malformed_total{source="admission"})");
   EXPECT_EQ(Post("<html>").status, 400);
   EXPECT_EQ(Post("{}").status, 400);
   for (const char* pod :
@@ -92,7 +89,7 @@ TEST_F(AdmissionTest, CountsAMalformedReviewAndNeverDenies) {
         R"({"spec":{"containers":[{"name":"app","resources":{"requests":{"cpu":"lots"}}}]}})"}) {
     EXPECT_THAT(Review(pod).body, HasSubstr(R"("response":{"allowed":true,"uid":"1"})"));
   }
-  EXPECT_EQ(cluster.Metric("mutator-0", R"(snug_malformed_total{source="admission"})") - before, 4);
+  EXPECT_EQ(malformed(), 4);
   EXPECT_EQ(AdmittedSize(), "250m/300Mi");
 }
 
@@ -110,7 +107,7 @@ TEST_F(AdmissionTest, TakesAllThatKubernetesCanSendAndRefusesMore) {
              .body = std::string(9 << 20, 'x'),
              .tls = {.insecure = true}})
       .IgnoreError();
-  EXPECT_EQ(cluster.Metric("mutator-0", R"(snug_refusals_total{limit="body")"), 1);
+  EXPECT_EQ(cluster.Metric("mutator-0", R"(snug_refusals_total{limit="body"})"), 1);
   EXPECT_EQ(AdmittedSize(), "250m/300Mi");
 }
 

@@ -15,7 +15,7 @@ TEST_F(DefaultsTest, TheFirstSampleGivesAdviceAndRestTakesNoWrites) {
   ASSERT_EVENTUALLY(cluster.Metric("scaler-0", R"(snug_plans_total{reason="NearAdvice"})"),
                     testing::Ge(1));
   EXPECT_EQ(cluster.Metric("scaler-0", "snug_writes_total"), 0);
-  EXPECT_LE(cluster.Metric("quota-0", R"(snug_writes_total{kind="elasticquotas",result="ok")"), 2);
+  EXPECT_LE(cluster.Metric("quota-0", R"(snug_writes_total{kind="elasticquotas",result="ok"})"), 2);
   EXPECT_EQ(cluster.Metric("watcher-0", R"(snug_bus_epochs_total{kind="pods"})"), 1);
   EXPECT_EQ(cluster.Metric("mutator-0", R"(snug_bus_replays_total{kind="deployments"})"), 1);
 }

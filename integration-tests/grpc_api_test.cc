@@ -146,7 +146,7 @@ TEST_F(GrpcApiTest, ClosesAConnectionTooManyAndOneThatNeverShakesHands) {
   std::vector<RawSocket> silent;
   silent.reserve(21);
   for (int client = 0; client < 21; ++client) silent.emplace_back(port);
-  ASSERT_EVENTUALLY(cluster.Metric("scaler-1", R"(snug_refusals_total{limit="connections")"),
+  ASSERT_EVENTUALLY(cluster.Metric("scaler-1", R"(snug_refusals_total{limit="connections"})"),
                     testing::Gt(0));
   for (const RawSocket& socket : silent) EXPECT_EQ(socket.Receive(), "");
   ASSERT_EVENTUALLY(Send("scaler-1", v1::CONTAINER_PHASE_STOPPING, agent), grpc::OK);
@@ -167,10 +167,10 @@ TEST_F(GrpcApiTest, CutsOffAWatcherThatDoesNotRead) {
   const auto ended_after_another = [&] {
     Must(bus->Publish(bus::DecisionSubject("snug", ns), decision.SerializeAsString()));
     return cluster.Metric(
-        "scaler-0", R"(snug_grpc_calls_total{code="RESOURCE_EXHAUSTED",method="WatchDecisions")");
+        "scaler-0", R"(snug_grpc_calls_total{code="RESOURCE_EXHAUSTED",method="WatchDecisions"})");
   };
   ASSERT_EVENTUALLY(ended_after_another(), 1);
-  EXPECT_EQ(cluster.Metric("scaler-0", R"(snug_refusals_total{limit="slow")"), 1);
+  EXPECT_EQ(cluster.Metric("scaler-0", R"(snug_refusals_total{limit="slow"})"), 1);
 }
 
 TEST_F(GrpcApiTest, DescribesItselfByReflection) {

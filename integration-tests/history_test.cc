@@ -70,7 +70,9 @@ class HistoryTest : public ClusterTest {
         {"patch", "usagehistory/deployment-web", "--type=merge", "-p", R"({"spec":)" + spec + "}"});
   }
 
-  double Metric(const std::string& prefix) const { return cluster.Metric("recommender-0", prefix); }
+  double Metric(const std::string& selector) const {
+    return cluster.Metric("recommender-0", selector);
+  }
   void AwaitSamples(int count) const {
     const double before = Metric("snug_usage_samples_total");
     ASSERT_EVENTUALLY(Metric("snug_usage_samples_total"), Ge(before + count));

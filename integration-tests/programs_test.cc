@@ -128,6 +128,8 @@ TEST_P(ProgramsTest, ReportsHealthAndLogsJsonAndItsMetricsArePrefixed) {
   const std::string process = Name() + "-0";
   EXPECT_TRUE(IsServing(cluster.Flag(process, "--grpc-address")));
   EXPECT_EQ(cluster.Metric(process, "snug_ready"), 1);
+  EXPECT_THAT([&] { cluster.Metric(process, "snug_raedy"); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("no metric snug_raedy")));
   const std::string metrics =
       Must(http::Client().Send({.url = cluster.Process(process).metrics_url})).body;
   for (const absl::string_view line : absl::StrSplit(metrics, '\n', absl::SkipEmpty())) {

@@ -124,7 +124,7 @@ TEST_F(RecoveryTest, ANewScalerPlansNoPodUntilItHasEveryKind) {
   for (const char* name : {"watcher-0", "scaler-0"})
     Must(cluster.sandbox().processes().Start(cluster.Process(name)));
   ASSERT_EVENTUALLY(cluster.Metric("scaler-0", R"(snug_bus_objects{kind="pods"})"), Gt(0));
-  ASSERT_EVENTUALLY(cluster.Metric("scaler-0", R"(snug_reconciles_total{queue="pods")"), Gt(50));
+  ASSERT_EVENTUALLY(cluster.Metric("scaler-0", R"(snug_reconciles_total{queue="pods"})"), Gt(50));
   EXPECT_EQ(cluster.Metric("scaler-0", "snug_plans_total"), 0);
 
   rename_in_role("withheld", "limitranges");

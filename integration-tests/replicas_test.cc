@@ -14,13 +14,13 @@ class ReplicasTest : public ClusterTest {
  protected:
   ReplicasTest() : ClusterTest({.replicas = 2}) {}
 
-  double Held(const std::string& process) const {
-    return cluster.Metric(process, "snug_claims_held");
+  double Held(const std::string& source) const {
+    return cluster.Metric(source, "snug_claims_held");
   }
 
   void ExpectSharing(const std::string& service, double units) const {
     ASSERT_EVENTUALLY(Held(service + "-0"), AllOf(Gt(0), Lt(units)));
-    ASSERT_EVENTUALLY(Held(service + "-0") + Held(service + "-1"), units);
+    ASSERT_EVENTUALLY(Held(service), units);
   }
 };
 

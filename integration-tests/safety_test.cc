@@ -115,9 +115,9 @@ TEST_F(SafetyTest, APauseOnANamespaceAWorkloadOrAPodHoldsIt) {
   std::string size = "1/1Gi";
   int cpu = 1;
   for (const std::string& object : {"namespace/" + ns, std::string("deployment/web"), pod}) {
-    const double before = Plans("Paused");
+    const auto held = NewPlans("Paused");
     Kubectl({"annotate", object, "snug.dev/paused=true"});
-    ASSERT_EVENTUALLY(Plans("Paused"), testing::Gt(before));
+    ASSERT_EVENTUALLY(held(), testing::Gt(0));
     const double paused = Plans("Paused");
     const std::string next = std::to_string(++cpu) + "/1Gi";
     Advise(next);

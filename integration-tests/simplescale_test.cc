@@ -34,11 +34,9 @@ class SimplescaleTest : public ClusterTest {
   }
 
   void AwaitPasses() const {
-    const auto passes = [&] {
-      return cluster.Metric("scaler-0", R"(snug_api_requests_total{code="200",method="GET"})");
-    };
-    const double before = passes();
-    ASSERT_EVENTUALLY(passes(), testing::Gt(before + 20));
+    const auto passes =
+        cluster.RiseOf("scaler-0", R"(snug_api_requests_total{code="200",method="GET"})");
+    ASSERT_EVENTUALLY(passes(), testing::Gt(20));
   }
 };
 
@@ -76,12 +74,9 @@ TEST_F(SimplescaleTest, ALostStatusWriteAppliesNothing) {
                          "--dry-run=server", "--type=merge", "-p", "{}"})),
                     HasSubstr("denied"));
   Apply(Deployment{.sizes = "400m/1Gi"}.Manifest());
-  const auto refused = [&] {
-    return cluster.Metric("scaler-0",
-                          R"(snug_writes_total{kind="simpleautoscalers",result="error")");
-  };
-  const double before = refused();
-  ASSERT_EVENTUALLY(refused(), testing::Ge(before + 3));
+  const auto refused =
+      cluster.RiseOf("scaler-0", R"(snug_writes_total{kind="simpleautoscalers",result="error"})");
+  ASSERT_EVENTUALLY(refused(), testing::Ge(3));
   EXPECT_EQ(Template(), "400m/1Gi");
   Kubectl({"delete", "-f", "-"}, policy);
   ASSERT_EVENTUALLY(Template(), "800m/1Gi");

@@ -102,13 +102,15 @@ TEST_F(SleepAndQuotaTest, AQuotaMadeAfterItsPodsCountsThemAndShowsWhatIsBorrowed
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi", "1/1Gi"));
   Apply(Quota());
   const auto gauge = [&](const std::string& figure) {
-    return cluster.Metric("quota-0", "snug_quota_" + figure + "{namespace=\"" + ns +
+    return cluster.Series("quota-0", "snug_quota_" + figure + "{namespace=\"" + ns +
                                          R"(",quota="team",resource="cpu"})");
   };
-  ASSERT_EVENTUALLY(gauge("borrowed"), 1);
-  EXPECT_THAT((std::vector{gauge("min"), gauge("max"), gauge("used")}), ElementsAre(2, 64, 3));
+  ASSERT_EVENTUALLY(gauge("borrowed"), ElementsAre(1));
+  EXPECT_THAT(gauge("min"), ElementsAre(2));
+  EXPECT_THAT(gauge("max"), ElementsAre(64));
+  EXPECT_THAT(gauge("used"), ElementsAre(3));
   Kubectl({"delete", "-f", "-"}, Quota());
-  ASSERT_EVENTUALLY(gauge("max"), 0);
+  ASSERT_EVENTUALLY(gauge("max"), testing::IsEmpty());
 }
 
 TEST_F(SleepAndQuotaTest, UpdatesEveryQuotaOfANamespaceAndWarnsOfWhatIsOdd) {

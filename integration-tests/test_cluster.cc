@@ -9,6 +9,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "libs/base/status.h"
 #include "tools/sandbox/scrape.h"
 
 namespace snug::test {
@@ -24,6 +25,10 @@ std::unique_ptr<TestCluster> shared_cluster;
 TestCluster& SharedCluster(const sandbox::Options& options) {
   if (!shared_cluster) shared_cluster = std::make_unique<TestCluster>(options);
   return *shared_cluster;
+}
+
+std::string PlansWith(const std::string& reason) {
+  return R"(snug_plans_total{reason=")" + reason + "\"}";
 }
 
 std::string NextNamespace() {
@@ -102,8 +107,25 @@ bool TestCluster::IsReady(const std::string& process) const {
   return Must(http::Client().Send({.url = Process(process).ready_url})).status == 200;
 }
 
-double TestCluster::Metric(const std::string& process, const std::string& prefix) const {
-  return Must(sandbox::SumOfMetric(Process(process), prefix));
+double TestCluster::Metric(const std::string& source, const std::string& selector) const {
+  return Must(Annotate(sandbox::SumOf(Scrape(source), selector), source));
+}
+
+std::function<double()> TestCluster::RiseOf(const std::string& source,
+                                            const std::string& selector) const {
+  const double before = absl::c_accumulate(Series(source, selector), 0.0);
+  return [=, this] { return Metric(source, selector) - before; };
+}
+
+std::vector<double> TestCluster::Series(const std::string& source,
+                                        const std::string& selector) const {
+  return Must(Annotate(sandbox::SeriesOf(Scrape(source), selector), source));
+}
+
+std::string TestCluster::Scrape(const std::string& source) const {
+  return Must(sandbox::Scrape(absl::c_linear_search(sandbox::kServices, source)
+                                  ? Must(sandbox_.processes().ReplicasOf(source))
+                                  : std::vector{Process(source)}));
 }
 
 std::string TestCluster::Log(const std::string& name) const {
@@ -210,7 +232,11 @@ std::string ClusterTest::FirstPod() const {
 }
 
 double ClusterTest::Plans(const std::string& reason) const {
-  return cluster.Metric("scaler-0", R"(snug_plans_total{reason=")" + reason + "\"}");
+  return cluster.Metric("scaler-0", PlansWith(reason));
+}
+
+std::function<double()> ClusterTest::NewPlans(const std::string& reason) const {
+  return cluster.RiseOf("scaler-0", PlansWith(reason));
 }
 
 void ClusterTest::Deploy(const Deployment& deployment, const std::string& mode) const {

@@ -56,14 +56,21 @@ class TestCluster {
   void Signal(const std::string& process, int signal) const;
   void Start(const std::string& process);
   bool IsReady(const std::string& process) const;
-  // The sum of the series that begin with `prefix`.
-  double Metric(const std::string& process, const std::string& prefix) const;
+  // `source` is a process, or a service for all its replicas together. See sandbox::SumOf for
+  // `selector`: a misspelt one throws, and so does one whose labels match nothing yet.
+  double Metric(const std::string& source, const std::string& selector) const;
+  // Returns a function that gives the rise since now. Only by then must the series exist.
+  std::function<double()> RiseOf(const std::string& source, const std::string& selector) const;
+  // The value of each series. None proves something only if the selector has matched before.
+  std::vector<double> Series(const std::string& source, const std::string& selector) const;
   std::string Log(const std::string& name) const;
 
   sandbox::Sandbox& sandbox() { return sandbox_; }
   const os::Path& dir() const { return sandbox_.dir(); }
 
  private:
+  std::string Scrape(const std::string& source) const;
+
   os::TemporaryFolder folder_;
   sandbox::Sandbox sandbox_;
   Registry registry_;
@@ -95,6 +102,8 @@ class ClusterTest : public testing::Test {
   std::string FirstPod() const;
   // How many plans the first scaler has made with that reason.
   double Plans(const std::string& reason) const;
+  // The same, counted from now.
+  std::function<double()> NewPlans(const std::string& reason) const;
   std::string Target(const std::string& vpa = "web") const;
   std::string QuotaUsed() const;
 

@@ -19,9 +19,8 @@ TEST_F(VersionsTest, ResizesAsFarAsTheClusterCanAndIsNeverRefused) {
         Vpa{.recommender = "other"}.Manifest());
   ASSERT_EVENTUALLY(Get("/apis/metrics.k8s.io/v1beta1", "pods")["items"].Dump(),
                     HasSubstr("100Mi"));
-  const std::string polls = R"(snug_usage_polls_total{result="ok"})";
-  const double before = cluster.Metric("watcher-0", polls);
-  ASSERT_EVENTUALLY(cluster.Metric("watcher-0", polls), testing::Gt(before + 1));
+  const auto polls = cluster.RiseOf("watcher-0", R"(snug_usage_polls_total{result="ok"})");
+  ASSERT_EVENTUALLY(polls(), testing::Gt(1));
   Advise("500m/256Mi");
   ASSERT_EVENTUALLY(AdmittedSize(), "500m/256Mi");
   if (minor < 33) {

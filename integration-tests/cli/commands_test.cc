@@ -155,10 +155,10 @@ TEST_F(CommandsTest, PauseHoldsPodsUntilEveryPauseAboveThemIsLifted) {
   DeployAndGrow();
   EXPECT_EQ(Snug({"pause", "deploy/web", "--dry-run"}), "deployment/web paused (dry run)\n");
   EXPECT_THAT(Snug({"explain", "deploy/web"}), Not(HasSubstr("paused")));
-  const double before = Plans("Paused");
+  const auto held = NewPlans("Paused");
   EXPECT_EQ(Snug({"pause", "deploy/web"}), "deployment/web paused\n");
   EXPECT_EQ(Snug({"pause"}), "namespace/" + ns + " paused\n");
-  ASSERT_EVENTUALLY(Plans("Paused"), testing::Gt(before));
+  ASSERT_EVENTUALLY(held(), testing::Gt(0));
   Advise("3/3Gi");
   Snug({"resume", "--dry-run"});
   EXPECT_EQ(TrySnug({"resume", "deploy/web"}).err, "Note: still paused: namespace " + ns + "\n");

@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <map>
 #include <regex>
@@ -170,8 +171,11 @@ TEST_F(MonitoringTest, EveryDashboardQueryReturnsDataAndTheSeriesAreThoseOfTheRe
   for (const char* service : sandbox::kServices) ExpectSeriesAsInTheReference(service);
 
   // Series of a namespace go with its pods.
+  const std::array passing{"snug_capacity_requested", "snug_reclaimed"};
+  for (const char* metric : passing)
+    ASSERT_EVENTUALLY(Values(metric), testing::Not(IsEmpty())) << ": " << metric;
   Kubectl({"delete", "deployments", "--all"});
-  ASSERT_EVENTUALLY(Values("snug_capacity_requested or snug_reclaimed"), IsEmpty());
+  for (const char* metric : passing) ASSERT_EVENTUALLY(Values(metric), IsEmpty()) << ": " << metric;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "integration-tests/faults/api.h"
 
+#include "libs/runtime/claims.h"
+
 namespace snug::test {
 
 JsonDocument Api::Get(const apis::Kind& kind, const ObjectKey& key) const {
@@ -34,6 +36,20 @@ ObjectKey KeyOfObject(Json object) {
 Quantity AmountOf(Json quantity) {
   return quantity ? Must(Quantity::Parse(quantity.IsString() ? quantity.String() : quantity.Dump()))
                   : Quantity();
+}
+
+std::map<std::string, std::string> HoldersOf(const Api& api, const std::string& service) {
+  const JsonDocument leases = api.Get(apis::kLease, {.ns = "snug-system"});
+  std::map<std::string, std::string> identities;
+  runtime::Claims claims;
+  for (const Json lease : leases["items"].Items()) {
+    identities[lease["metadata"]["uid"].String()] = lease["spec"]["holderIdentity"].String();
+    if (KeyOfObject(lease).name == "snug-" + service + "-claims")
+      claims = runtime::ParseClaims(lease["metadata"]["annotations"]["snug.dev/claims"].String());
+  }
+  std::map<std::string, std::string> holders;
+  for (const auto& [unit, claim] : claims) holders[unit] = identities[claim.holder];
+  return holders;
 }
 
 void Await(const std::string& what, const std::function<bool()>& holds) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 
 #include "integration-tests/test_cluster.h"
@@ -35,6 +36,9 @@ class Api {
 ObjectKey KeyOfObject(Json object);
 // Zero if it is absent.
 Quantity AmountOf(Json quantity);
+
+// The replica that holds each of the service's partitions or kinds; empty for one without a holder.
+std::map<std::string, std::string> HoldersOf(const Api& api, const std::string& service);
 
 // Throws if `holds` stays false, or keeps throwing.
 void Await(const std::string& what, const std::function<bool()>& holds);

@@ -14,7 +14,7 @@ namespace snug::test {
 namespace {
 
 Instant Restart(FaultHarness& harness, const std::function<void()>& meanwhile) {
-  const auto await_failure = harness.RiseOf("scaler", R"(snug_api_requests_total{code="0")");
+  const auto await_failure = harness.RiseOf("scaler", R"(snug_api_requests_total{code="0"})");
   harness.cluster.Signal("kube-apiserver", SIGKILL);
   await_failure();
   meanwhile();
@@ -94,13 +94,13 @@ void HoldTheLastSeat(const TestCluster& cluster, const std::stop_token& stop) {
 
 // For so long that no replica can renew its Lease.
 Instant AnswerTooManyRequests(FaultHarness& harness) {
-  const auto await_429 = harness.RiseOf("scaler", R"(snug_api_requests_total{code="429")");
+  const auto await_429 = harness.RiseOf("scaler", R"(snug_api_requests_total{code="429"})");
   harness.cluster.Kubectl({"create", "-f", "-"}, kJail);
   {
     const std::jthread holding(std::bind_front(HoldTheLastSeat, std::cref(harness.cluster)));
     await_429();
     Await("the scalers' Leases have lapsed",
-          [&] { return harness.Metric("scaler", "snug_ready") == 0; });
+          [&] { return harness.cluster.Metric("scaler", "snug_ready") == 0; });
   }
   const Instant released = Instant::Now();
   harness.cluster.Kubectl({"delete", "-f", "-"}, kJail);

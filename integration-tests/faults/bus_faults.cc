@@ -16,7 +16,7 @@ Instant RestartNats(FaultHarness& harness, bool wipe) {
   const auto await_epoch = harness.RiseOf("watcher", kEpochsOfPods);
   for (const std::string& node : harness.NatsNodes()) harness.cluster.Signal(node, SIGKILL);
   Await("the scalers miss the bus",
-        [&] { return harness.Metric("scaler", "snug_bus_in_sync") == 0; });
+        [&] { return harness.cluster.Metric("scaler", "snug_bus_in_sync") == 0; });
   harness.churn.AwaitMoreSteps(10);
   if (wipe) std::filesystem::remove_all(harness.cluster.dir() / "nats");
   const Instant started = Instant::Now();
@@ -117,10 +117,10 @@ Instant SendOversized(FaultHarness& harness) {
 
 // Field 127 is unknown to every message, and is an unknown type of body to a StateMessage.
 Instant PublishFromNewerRelease(FaultHarness& harness) {
-  const double before =
-      harness.Metric("watcher", kMalformed) + harness.Metric("scaler", kMalformed);
+  const auto in_watchers = harness.cluster.RiseOf("watcher", kMalformed);
+  const auto in_scalers = harness.cluster.RiseOf("scaler", kMalformed);
   const Instant sent = PublishEverywhere(harness, "\xfa\x07\x03new");
-  if (harness.Metric("watcher", kMalformed) + harness.Metric("scaler", kMalformed) != before)
+  if (in_watchers() != 0 || in_scalers() != 0)
     throw std::runtime_error("an unknown field was counted as malformed");
   return sent;
 }

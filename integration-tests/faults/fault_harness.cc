@@ -17,9 +17,13 @@ namespace fs = std::filesystem;
 constexpr absl::Duration kLongestRecovery = absl::Seconds(30);
 constexpr absl::Duration kNotableRecovery = absl::Seconds(10);
 
-std::string WatcherOfPods(const TestCluster& cluster) {
-  return cluster.Metric("watcher-0", R"(snug_bus_objects{kind="pods"})") > 0 ? "watcher-0"
-                                                                             : "watcher-1";
+std::string WatcherOfPods(const Api& api) {
+  std::string holder;
+  Await("a watcher has the pods", [&] {
+    holder = HoldersOf(api, "watcher")[apis::kPod.Id()];
+    return !holder.empty();
+  });
+  return holder;
 }
 
 std::vector<std::string> CredentialsOf(const TestCluster& cluster) {
@@ -54,7 +58,7 @@ FaultHarness::FaultHarness(TestCluster& running, int nats_nodes, uint32_t seed)
       churn(cluster, scene, seed),
       random_(seed),
       nats_nodes_(nats_nodes),
-      watcher_of_pods_(WatcherOfPods(cluster)) {
+      watcher_of_pods_(WatcherOfPods(api)) {
   AwaitContent([this] { return checker_.AllDue(); }, Instant::Now());
 }
 
@@ -148,15 +152,10 @@ void FaultHarness::ExpectCleanLogsAndBus() {
   if (!has_pods) throw std::runtime_error("the bus's files show no pod, so they prove nothing");
 }
 
-double FaultHarness::Metric(const std::string& service, const std::string& prefix) const {
-  return cluster.Metric(service + "-0", prefix) + cluster.Metric(service + "-1", prefix);
-}
-
 std::function<void()> FaultHarness::RiseOf(const std::string& service,
-                                           const std::string& prefix) const {
-  return [=, this, before = Metric(service, prefix)] {
-    Await(absl::StrCat(service, "'s ", prefix, " rises"),
-          [&] { return Metric(service, prefix) > before; });
+                                           const std::string& selector) const {
+  return [=, rise = cluster.RiseOf(service, selector)] {
+    Await(absl::StrCat(service, "'s ", selector, " rises"), [&] { return rise() > 0; });
   };
 }
 

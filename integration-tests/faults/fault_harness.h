@@ -48,10 +48,8 @@ class FaultHarness {
   // Throws if a log holds a credential or a sanitizer's report, or the bus a pod's environment.
   void ExpectCleanLogsAndBus();
 
-  // Summed over both replicas.
-  double Metric(const std::string& service, const std::string& prefix) const;
-  // Returns a function that waits until that metric is above its present value.
-  std::function<void()> RiseOf(const std::string& service, const std::string& prefix) const;
+  // Returns a function that waits until the sum over both replicas is above its present value.
+  std::function<void()> RiseOf(const std::string& service, const std::string& selector) const;
   // The replica that faults strike. The other one lives through them all.
   std::string VictimOf(const std::string& service) const;
   std::string SurvivorOf(const std::string& service) const;

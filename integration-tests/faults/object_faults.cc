@@ -14,8 +14,8 @@ Instant ReinstallCrds(FaultHarness& harness, const std::vector<apis::Kind>& kind
     files.push_back(Build().Share("kustomize/crds/" + name + ".yaml"));
     harness.cluster.Kubectl({"delete", "crd", name});
     Await("the watchers have dropped " + name, [&] {
-      return harness.Metric("watcher",
-                            absl::StrCat(R"(snug_bus_objects{kind=")", kind.Id(), "\"}")) == 0;
+      return harness.cluster.Metric(
+                 "watcher", absl::StrCat(R"(snug_bus_objects{kind=")", kind.Id(), "\"}")) == 0;
     });
   }
   harness.churn.AwaitMoreSteps(20);

@@ -7,7 +7,6 @@
 
 #include "integration-tests/faults/api.h"
 #include "libs/bus/partitions.h"
-#include "libs/runtime/claims.h"
 
 namespace snug::test {
 namespace {
@@ -40,13 +39,8 @@ class ScaleOutTest : public ClusterTest {
             cluster.Metric(service + "-2", metric)};
   }
 
-  double Total(const std::string& service, const std::string& metric) const {
-    const std::vector<double> values = OfEach(service, metric);
-    return values[0] + values[1] + values[2];
-  }
-
   void ExpectThirds(const std::string& service, const std::string& metric) const {
-    const double total = Total(service, metric);
+    const double total = cluster.Metric(service, metric);
     std::cout << service << ' ' << metric << ' ' << testing::PrintToString(OfEach(service, metric))
               << '\n';
     EXPECT_GT(total, 0) << service << ' ' << metric;
@@ -54,25 +48,10 @@ class ScaleOutTest : public ClusterTest {
         << service << ' ' << metric;
   }
 
-  // The identity of each unit's holder; empty for a unit without one.
-  std::map<std::string, std::string> Holders(const std::string& service) const {
-    const JsonDocument leases = api.Get(apis::kLease, {.ns = "snug-system"});
-    std::map<std::string, std::string> identities;
-    runtime::Claims claims;
-    for (const Json lease : leases["items"].Items()) {
-      identities[lease["metadata"]["uid"].String()] = lease["spec"]["holderIdentity"].String();
-      if (KeyOfObject(lease).name == "snug-" + service + "-claims")
-        claims = runtime::ParseClaims(lease["metadata"]["annotations"]["snug.dev/claims"].String());
-    }
-    std::map<std::string, std::string> holders;
-    for (const auto& [unit, claim] : claims) holders[unit] = identities[claim.holder];
-    return holders;
-  }
-
   void AwaitSettled(const std::string& service) const {
     Await(service + "s have settled", [&] {
       std::map<std::string, double> held;
-      for (const auto& [unit, holder] : Holders(service)) ++held[holder];
+      for (const auto& [unit, holder] : HoldersOf(api, service)) ++held[holder];
       return held.size() == 3 && !held.contains("") &&
              std::ranges::all_of(held, [&](const auto& each) {
                return cluster.IsReady(each.first) &&
@@ -83,7 +62,7 @@ class ScaleOutTest : public ClusterTest {
 
   void ExpectOnlyTheThirdsShareMoved(const std::string& service,
                                      const std::map<std::string, std::string>& before) const {
-    for (const auto& [unit, holder] : Holders(service)) {
+    for (const auto& [unit, holder] : HoldersOf(api, service)) {
       if (holder == service + "-2" || before.at(unit) == service + "-2") continue;
       EXPECT_EQ(holder, before.at(unit)) << service << ' ' << unit;
     }
@@ -113,17 +92,17 @@ TEST_F(ScaleOutTest, EachOfThreeReplicasHoldsAndWritesAboutAThird) {
                Deployment{.sizes = "10m/32Mi", .usage = "100m/300Mi"}.Manifest());
     api.Create(apis::kVerticalPodAutoscaler, team, Vpa().Manifest());
   }
-  ASSERT_EVENTUALLY(Total("scaler", R"(snug_bus_objects{kind="pods"})"), kNamespaces);
-  ASSERT_EVENTUALLY(Total("recommender", "snug_histories"), kNamespaces);
+  ASSERT_EVENTUALLY(cluster.Metric("scaler", R"(snug_bus_objects{kind="pods"})"), kNamespaces);
+  ASSERT_EVENTUALLY(cluster.Metric("recommender", "snug_histories"), kNamespaces);
   // Advice that was there first reaches a pod at admission, so a sleep makes sure of a resize.
   cluster.Kubectl(
       {"label", "pods", "--all", "--all-namespaces", "status.zeropod.ctrox.dev/app=SCALED_DOWN"});
-  ASSERT_EVENTUALLY(Total("quota", "snug_quota_used"),
+  ASSERT_EVENTUALLY(cluster.Metric("quota", "snug_quota_used"),
                     testing::DoubleNear(kNamespaces * 1024.001, 0.01));
 
   ExpectThirds("watcher", "snug_claims_held");
   for (const char* service : {"recommender", "scaler", "quota"}) {
-    ASSERT_EVENTUALLY(Total(service, R"(snug_bus_objects{kind="pods"})"), kNamespaces);
+    ASSERT_EVENTUALLY(cluster.Metric(service, R"(snug_bus_objects{kind="pods"})"), kNamespaces);
     ExpectThirds(service, R"(snug_bus_objects{kind="pods"})");
     ExpectThirds(service, "snug_writes_total");
   }
@@ -145,7 +124,7 @@ TEST_F(ScaleOutTest, AReplicaThatLeavesOrJoinsMovesOnlyItsShareAndAddsNoWatch) {
   std::map<std::string, std::map<std::string, std::string>> holders;
   for (const char* service : {"watcher", "recommender", "scaler", "quota"}) {
     AwaitSettled(service);
-    holders[service] = Holders(service);
+    holders[service] = HoldersOf(api, service);
   }
   const std::multiset<std::string> watches = OpenWatches();
   ASSERT_THAT(watches, testing::Contains(testing::HasSubstr(R"(resource="pods")")));
@@ -154,10 +133,10 @@ TEST_F(ScaleOutTest, AReplicaThatLeavesOrJoinsMovesOnlyItsShareAndAddsNoWatch) {
   for (auto& [name, before] : holders) {
     const std::string service = name;
     ASSERT_EVENTUALLY(
-        Holders(service),
+        HoldersOf(api, service),
         Each(testing::Pair(testing::_, testing::AnyOf(service + "-0", service + "-1"))));
     ExpectOnlyTheThirdsShareMoved(service, before);
-    before = Holders(service);
+    before = HoldersOf(api, service);
   }
   ASSERT_EVENTUALLY(OpenWatches(), watches);
 
@@ -185,16 +164,16 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: no-renewals}
 spec: {policyName: no-renewals, validationActions: [Deny]}
 )";
-  constexpr const char* kWithheld = R"(snug_writes_total{kind="pods",result="conflict")";
+  constexpr const char* kWithheld = R"(snug_writes_total{kind="pods",result="conflict"})";
   Apply(Deployment().Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
   cluster.Kubectl({"create", "-f", "-"}, kNoRenewals);
   ASSERT_EVENTUALLY(OfEach("scaler", "snug_lease_renewal_failures_total"), Each(Gt(0)));
-  ASSERT_EVENTUALLY(Total("scaler", "snug_ready"), 0);
+  ASSERT_EVENTUALLY(cluster.Metric("scaler", "snug_ready"), 0);
 
-  const double withheld = Total("scaler", kWithheld);
+  const auto withheld = cluster.RiseOf("scaler", kWithheld);
   Report("SCALED_DOWN");
-  ASSERT_EVENTUALLY(Total("scaler", kWithheld), Gt(withheld + 2));
+  ASSERT_EVENTUALLY(withheld(), Gt(2));
   EXPECT_THAT(Sizes(), ElementsAre("1/1Gi"));
   EXPECT_THAT(cluster.Log("audit"), testing::Not(testing::HasSubstr("/namespaces/" + ns + "/")));
 

@@ -1,8 +1,6 @@
 #include <csignal>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
 
 #include "integration-tests/faults/fault_harness.h"
 
@@ -11,38 +9,34 @@ namespace {
 
 // Sooner than /readyz, which is brought up to date only twice a second.
 bool IsInSync(const TestCluster& cluster, const std::string& process) {
-  const std::string metrics =
-      Must(http::Client().Send({.url = cluster.Process(process).metrics_url})).body;
-  const std::vector<absl::string_view> lines = absl::StrSplit(metrics, '\n');
-  return absl::c_none_of(lines, [](absl::string_view line) {
-    return absl::StartsWith(line, "snug_bus_in_sync") && absl::EndsWith(line, " 0");
-  });
+  const std::vector<double> kinds = cluster.Series(process, "snug_bus_in_sync");
+  return !kinds.empty() && !absl::c_linear_search(kinds, 0);
 }
 
 // Returns when it was sent. Unless the service is the mutator, which divides no work, it first
 // waits until the survivor holds all the work and is in sync with it.
 Instant SignalVictim(FaultHarness& harness, const std::string& service, int signal) {
-  const std::string survivor = harness.SurvivorOf(service);
-  const double units = harness.Metric(service, "snug_claims_held");
-  const double expired = harness.cluster.Metric(survivor, "snug_peers_expired_total");
-  // A watcher has taken over once its readers have.
-  const std::string reader = service == "watcher" ? "scaler-0" : survivor;
-  constexpr const char* kReplays = R"(snug_bus_replays_total{kind="pods"})";
-  const double replays = harness.cluster.Metric(reader, kReplays);
-  const Instant sent = Instant::Now();
-  harness.cluster.Signal(harness.VictimOf(service), signal);
   if (service == "mutator") {
+    const Instant sent = Instant::Now();
+    harness.cluster.Signal(harness.VictimOf(service), signal);
     harness.ExpectPodsAndQuotasServed();
     return sent;
   }
+  const std::string survivor = harness.SurvivorOf(service);
+  const double units = harness.cluster.Metric(service, "snug_claims_held");
+  const auto expired = harness.cluster.RiseOf(survivor, "snug_peers_expired_total");
+  // A watcher has taken over once its readers have.
+  const std::string reader = service == "watcher" ? "scaler-0" : survivor;
+  const auto replays = harness.cluster.RiseOf(reader, R"(snug_bus_replays_total{kind="pods"})");
+  const Instant sent = Instant::Now();
+  harness.cluster.Signal(harness.VictimOf(service), signal);
   Await(survivor + " has taken over", [&] {
-    return harness.cluster.Metric(survivor, "snug_claims_held") == units &&
-           harness.cluster.Metric(reader, kReplays) > replays && IsInSync(harness.cluster, reader);
+    return harness.cluster.Metric(survivor, "snug_claims_held") == units && replays() > 0 &&
+           IsInSync(harness.cluster, reader);
   });
   harness.hand_over = Instant::Now() - sent;
   // Nobody has to wait for the Lease of a replica that was asked to stop.
-  if (harness.cluster.Metric(survivor, "snug_peers_expired_total") !=
-      expired + (signal == SIGTERM ? 0 : 1))
+  if (expired() != (signal == SIGTERM ? 0 : 1))
     throw std::runtime_error(survivor + " has counted a wrong number of expired Leases");
   return sent;
 }
@@ -65,7 +59,7 @@ Fault Frozen(const std::string& service) {
           }};
 }
 
-// The scaler counts for itself, and passes the room that one pod frees on to another.
+// The scaler counts for itself, and passes the headroom that one pod frees on to another.
 Instant StopTheAccounting(FaultHarness& harness) {
   harness.churn.Stop();
   for (const char* replica : {"quota-0", "quota-1"}) harness.cluster.Signal(replica, SIGSTOP);

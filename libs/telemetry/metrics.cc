@@ -1,5 +1,8 @@
 #include "libs/telemetry/metrics.h"
 
+#include <algorithm>
+#include <vector>
+
 #include <prometheus/text_serializer.h>
 
 #include "libs/telemetry/log.h"
@@ -7,10 +10,12 @@
 namespace snug {
 
 Counters& Registry::Counter(const std::string& name, const std::string& help) {
+  Declare(name, help, prometheus::MetricType::Counter);
   return prometheus::BuildCounter().Name(name).Help(help).Register(registry_);
 }
 
 Gauges& Registry::Gauge(const std::string& name, const std::string& help) {
+  Declare(name, help, prometheus::MetricType::Gauge);
   return prometheus::BuildGauge().Name(name).Help(help).Register(registry_);
 }
 
@@ -21,7 +26,19 @@ prometheus::Histogram& Registry::Timer(const std::string& name, const std::strin
 }
 
 std::string Registry::Render() const {
-  return prometheus::TextSerializer().Serialize(registry_.Collect());
+  std::vector<prometheus::MetricFamily> families = registry_.Collect();
+  const MutexLock lock(mutex_);
+  for (const auto& [name, empty] : declared_) {
+    if (std::ranges::find(families, name, &prometheus::MetricFamily::name) == families.end())
+      families.push_back(empty);
+  }
+  return prometheus::TextSerializer().Serialize(families);
+}
+
+void Registry::Declare(const std::string& name, const std::string& help,
+                       prometheus::MetricType type) {
+  const MutexLock lock(mutex_);
+  declared_[name] = {.name = name, .help = help, .type = type};
 }
 
 MalformedInput::MalformedInput(Registry& registry, std::string source)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include <absl/status/status.h>
@@ -7,7 +8,10 @@
 #include <prometheus/family.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
+#include <prometheus/metric_family.h>
 #include <prometheus/registry.h>
+
+#include "libs/base/mutex.h"
 
 namespace snug {
 
@@ -22,11 +26,17 @@ class Registry {
   // Buckets from 100 microseconds to 10 seconds.
   prometheus::Histogram& Timer(const std::string& name, const std::string& help);
 
-  // In Prometheus' text format.
+  // In Prometheus' text format. A metric that has no series yet still has its HELP and TYPE lines,
+  // which tell it from one that does not exist.
   std::string Render() const;
 
  private:
+  void Declare(const std::string& name, const std::string& help, prometheus::MetricType type);
+
   prometheus::Registry registry_;
+  mutable Mutex mutex_;
+  // prometheus-cpp collects only the families that have a series.
+  std::map<std::string, prometheus::MetricFamily> declared_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Counts and logs the bad input of one source, which the caller then skips.

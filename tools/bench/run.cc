@@ -117,9 +117,10 @@ absl::Status MeasureMemory(const SystemUnderTest& system, const std::string& pre
 absl::Status CountWork(const Testbed& testbed, Figures& figures) {
   SNUG_ASSIGN_OR_RETURN(const sandbox::Process recommender,
                         testbed.sandbox().processes().Find("recommender-0"));
-  SNUG_ASSIGN_OR_RETURN(figures["histories"], SumOfMetric(recommender, "snug_histories"));
+  SNUG_ASSIGN_OR_RETURN(const std::string metrics, sandbox::Scrape({recommender}));
+  SNUG_ASSIGN_OR_RETURN(figures["histories"], sandbox::SumOf(metrics, "snug_histories"));
   SNUG_ASSIGN_OR_RETURN(figures["usage_samples"],
-                        SumOfMetric(recommender, "snug_usage_samples_total"));
+                        sandbox::SumOf(metrics, "snug_usage_samples_total"));
   return absl::OkStatus();
 }
 

@@ -106,6 +106,14 @@ absl::StatusOr<Process> ProcessTable::Find(const std::string& name) const {
       absl::StrCat((dir_ / "processes.json").string(), " lists no process named ", name));
 }
 
+absl::StatusOr<std::vector<Process>> ProcessTable::ReplicasOf(const std::string& service) const {
+  SNUG_ASSIGN_OR_RETURN(std::vector<Process> processes, List());
+  std::erase_if(processes,
+                [&](const Process& process) { return !process.name.starts_with(service + "-"); });
+  if (processes.empty()) return absl::NotFoundError("the sandbox has no " + service);
+  return processes;
+}
+
 absl::StatusOr<Process> ProcessTable::Start(Process process) const {
   const os::Descriptor lock(open(dir_.c_str(), O_RDONLY | O_CLOEXEC));
   if (flock(lock.get(), LOCK_EX) != 0) return os::ErrnoStatus(dir_.string());

@@ -36,6 +36,8 @@ class ProcessTable {
   absl::Status Reset() const { return Save({}); }
   absl::StatusOr<std::vector<Process>> List() const;
   absl::StatusOr<Process> Find(const std::string& name) const;
+  // Those named SERVICE-0, SERVICE-1 and so on. It is an error if there is none.
+  absl::StatusOr<std::vector<Process>> ReplicasOf(const std::string& service) const;
 
   // Takes the place of an earlier process of that name.
   absl::StatusOr<Process> Start(Process process) const;

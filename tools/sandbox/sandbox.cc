@@ -14,6 +14,7 @@
 #include "libs/base/status.h"
 #include "libs/os/wakeup.h"
 #include "tools/sandbox/cluster.h"
+#include "tools/sandbox/scrape.h"
 
 namespace snug::sandbox {
 namespace {
@@ -211,18 +212,13 @@ absl::Status Sandbox::AwaitCluster() const {
 
 // The webhook fails open, so only its own count shows that the API server reaches it.
 absl::Status Sandbox::AwaitWebhook() const {
-  SNUG_ASSIGN_OR_RETURN(const std::vector<Process> processes, processes_.List());
-  http::Client client;
+  SNUG_ASSIGN_OR_RETURN(const std::vector<Process> mutators, processes_.ReplicasOf("mutator"));
   return Await("the API server to call the webhook", [&]() -> absl::Status {
     SNUG_RETURN_IF_ERROR(
         kubectl_.Run({"run", "probe", "--image=none", "--dry-run=server"}).status());
-    for (const Process& process : processes) {
-      if (!absl::StartsWith(process.name, "mutator-")) continue;
-      SNUG_ASSIGN_OR_RETURN(const http::Response metrics,
-                            client.Send({.url = process.metrics_url}));
-      if (absl::StrContains(metrics.body, "snug_admissions_total{")) return absl::OkStatus();
-    }
-    return absl::UnavailableError("no review has arrived");
+    SNUG_ASSIGN_OR_RETURN(const std::string metrics, Scrape(mutators));
+    SNUG_ASSIGN_OR_RETURN(const double reviews, SumOf(metrics, "snug_admissions_total"));
+    return reviews > 0 ? absl::OkStatus() : absl::UnavailableError("no review has arrived");
   });
 }
 
