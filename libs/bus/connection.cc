@@ -183,7 +183,11 @@ absl::Status Connection::Publish(const std::string& subject, absl::string_view p
 absl::StatusOr<Subscription> Connection::Subscribe(const std::string& subject, Handler handler) {
   Subscription subscription;
   subscription.state_ = std::make_shared<Subscription::State>();
-  subscription.state_->receiver->handler = std::move(handler);
+  {
+    Receiver& receiver = *subscription.state_->receiver;
+    const MutexLock lock(receiver.mutex);
+    receiver.handler = std::move(handler);
+  }
   subscription.state_->connection = handles_->connection.get();
   subscription.state_->ended = handles_->ended;
   auto closure = std::make_unique<std::shared_ptr<Receiver>>(subscription.state_->receiver);

@@ -40,6 +40,7 @@ std::vector<UntypedMirror::Object> UntypedMirror::Read(Query query) const {
   std::vector<Pending> pending;
   MutexLock lock(mutex_);
   query(store_.objects(), [&](const PackedMap::Entry& entry) {
+    mutex_.AssertHeld();
     if (const Decoded& recent = SlotOf(entry.hash); recent.object && recent.hash == entry.hash)
       return objects.push_back(recent.object);
     ObjectKey key = entry.key();

@@ -70,9 +70,11 @@ class UntypedMirror {
   void Notify(const Changes& changes) const;
   void OnAnnouncement(absl::string_view payload);
   void OnMessage(uint64_t replay_number, absl::string_view payload);
-  Changes Apply(const v1::StateMessage& message);
+  Changes Apply(const v1::StateMessage& message) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void ReportUndecodable(const ObjectKey& key) const;
-  Decoded& SlotOf(uint64_t hash) const { return recent_.at(hash % recent_.size()); }
+  Decoded& SlotOf(uint64_t hash) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return recent_.at(hash % recent_.size());
+  }
 
   Connection& bus_;
   const KindSubjects subjects_;
@@ -100,7 +102,8 @@ class UntypedMirror {
   // The listener has yet to hear of all that a replay changed.
   bool notifying_ ABSL_GUARDED_BY(mutex_) = false;
 
-  uint64_t session_ ABSL_GUARDED_BY(mutex_) = 0;
+  // Only the driver's thread uses these.
+  uint64_t session_ = 0;
   std::optional<Subscription> announcements_;
   std::optional<Subscription> consumer_;
 };

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/fields.h"
-#include "libs/base/mutex.h"
 #include "libs/base/status.h"
 #include "tools/bench/meters.h"
 
@@ -79,8 +78,7 @@ absl::Status MeasureAdmissions(const Testbed& testbed, const SystemUnderTest& sy
                                const std::vector<std::string>& reviews, Figures& figures) {
   SNUG_ASSIGN_OR_RETURN(const absl::Duration cpu_before, CpuForAdmitting(system));
   const Instant end = Instant::Now() + testbed.plan().interval / 4;
-  Mutex mutex;
-  std::vector<absl::Duration> spans;
+  std::vector<std::vector<absl::Duration>> by_connection(kConnections);
   const auto send_reviews = [&](int64_t connection) -> absl::Status {
     http::Client client;
     http::Request request{.method = "POST",
@@ -94,13 +92,14 @@ absl::Status MeasureAdmissions(const Testbed& testbed, const SystemUnderTest& sy
                             Annotate(client.Send(request), "the webhook"));
       const absl::Duration took = Instant::Now() - sent;
       SNUG_RETURN_IF_ERROR(CheckResizes(response));
-      const MutexLock lock(mutex);
-      spans.push_back(took);
+      by_connection.at(static_cast<size_t>(connection)).push_back(took);
     }
     return absl::OkStatus();
   };
   SNUG_RETURN_IF_ERROR(testbed.InParallel(kConnections, send_reviews));
   SNUG_ASSIGN_OR_RETURN(const absl::Duration cpu_after, CpuForAdmitting(system));
+  std::vector<absl::Duration> spans;
+  for (const auto& each : by_connection) spans.insert(spans.end(), each.begin(), each.end());
   if (spans.empty()) return absl::InternalError("no review was sent in time");
   figures["admissions_per_cpu_second"] =
       static_cast<double>(spans.size()) / absl::ToDoubleSeconds(cpu_after - cpu_before);

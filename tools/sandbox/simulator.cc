@@ -165,8 +165,8 @@ class Kubelets {
     return runtime::kNever;
   }
 
-  // Gives a pod's share back to its node. Requires `mutex_`.
-  Running Release(const ObjectKey& key) {
+  // Gives a pod's share back to its node.
+  Running Release(const ObjectKey& key) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     auto entry = running_.extract(key);
     if (!entry) return {};
     ResourceList& used = used_by_node_[entry.mapped().node];
