@@ -47,7 +47,7 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
   }
   auto [pod, inputs] = NewPodFrom(*workload.pod_template, WithoutBoost(*advice.if_on), snapshot);
   inputs.paused.clear();
-  // A rollout replaces pods, so no quota needs room for one more.
+  // A rollout replaces pods, so no quota needs headroom for one more.
   if (!workload.pods.empty()) pod.mutable_meta()->set_uid(workload.pods.front()->meta().uid());
   const planner::Decision decision = PlanPod(pod, inputs, now);
   for (const planner::Remark& remark : decision.remarks) patch.remarks.push_back(remark.ToString());

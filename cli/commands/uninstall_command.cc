@@ -64,7 +64,7 @@ absl::Status RemoveVpas(Session& session, const v1::Settings& settings, bool dry
       "Snug's VerticalPodAutoscalers keep coming back; stop the recommender, and run this again");
 }
 
-// The survey was read while the VPAs and their advice were still there.
+// The snapshot was read while the VPAs and their advice were still there.
 absl::StatusOr<Outcome> Prepare(Session& session, ClusterSnapshot& snapshot,
                                 const Options& options) {
   const Installation& installation = snapshot.installation();

@@ -47,7 +47,7 @@ void ForEachObjectOf(const Workload& workload, const AddObject& add);
 
 // As its ReplicaSet would create it: on no node, and smaller than its use.
 nlohmann::json NewPod(const Workload& workload, int64_t serial);
-// On a node, and with room to spare, so that neither contender has a reason to resize it.
+// On a node, and with room to spare, so that neither system under test has a reason to resize it.
 nlohmann::json SettledPod(const Fleet& fleet, const Workload& workload, int64_t serial);
 // A VPA's status that asks for more than a settled pod has.
 nlohmann::json LargerAdvice();

@@ -49,7 +49,7 @@ class Benchmark {
   }
 
  private:
-  // Each contender gets a new sandbox, so that neither sees what the other wrote.
+  // Each system under test gets a new sandbox, so that neither sees what the other wrote.
   absl::Status Measure(const std::string& name, absl::StatusOr<SystemUnderTest> (*make)(Testbed&),
                        Figures& figures) {
     SNUG_ASSIGN_OR_RETURN(os::TemporaryFolder folder, os::TemporaryFolder::Create(kProgram));

@@ -6,7 +6,7 @@
 #include "libs/base/object_key.h"
 #include "tools/sandbox/processes.h"
 
-// What the kernel and the API server say of a contender.
+// What the kernel and the API server say of a system under test.
 namespace snug::bench {
 
 // Of all threads, in user and kernel mode, since the start.

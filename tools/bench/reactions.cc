@@ -78,7 +78,7 @@ absl::Status SendCause(const Testbed& testbed, const Probe& probe) {
       .status();
 }
 
-// Spread over an interval, so that they meet all that the contender does in one.
+// Spread over an interval, so that they meet all that the system under test does in one.
 absl::Status SendCauses(const Testbed& testbed, std::vector<Probe>& probes, bool under_churn) {
   const absl::Duration spacing = 2 * testbed.plan().interval / std::ssize(probes);
   Instant due = Instant::Now();

@@ -21,7 +21,7 @@ constexpr int kWindow = 2;
 
 constexpr int kColdStarts = 5;
 
-// In pages of 500, as both contenders list.
+// In pages of 500, as both system under tests list.
 absl::Status List(const Testbed& testbed, const kube::Reflector::Source& source,
                   absl::FunctionRef<void(const kube::Object&)> on_item) {
   kube::ListPage page;

@@ -76,7 +76,7 @@ absl::Status Testbed::ReplacePod(const Workload& workload, int64_t old_serial) {
   }
   const absl::Status deleted =
       Send({.method = "DELETE", .path = apis::kPod.Path(workload.PodKey(old_serial))}).status();
-  // A contender may have evicted it.
+  // A system under test may have evicted it.
   return absl::IsNotFound(deleted) ? absl::OkStatus() : deleted;
 }
 

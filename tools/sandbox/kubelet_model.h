@@ -33,7 +33,7 @@ struct KubeletStep {
   nlohmann::json status;
   // What the node has set aside for the pod after this step.
   ResourceList allocated;
-  // Something is waiting for time or for room.
+  // Something is waiting for time or for headroom.
   bool pending = false;
 };
 
