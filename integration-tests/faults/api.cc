@@ -8,6 +8,16 @@ JsonDocument Api::Get(const apis::Kind& kind, const ObjectKey& key) const {
   return Must(client_->Fetch({.path = kind.Path(key)}));
 }
 
+JsonDocument Api::GetIfExists(const apis::Kind& kind, const ObjectKey& key) const {
+  absl::StatusOr<JsonDocument> object = client_->Fetch({.path = kind.Path(key)});
+  return absl::IsNotFound(object.status()) ? Parsed("{}") : Must(std::move(object));
+}
+
+void Api::CreateNamespace(const std::string& ns) const {
+  Create(apis::kNamespace, "", R"({"metadata": {"name": ")" + ns + "\"}}");
+  Create({"v1", "ServiceAccount", "serviceaccounts"}, ns, R"({"metadata": {"name": "default"}})");
+}
+
 bool Api::Create(const apis::Kind& kind, const std::string& ns, const std::string& manifest) const {
   const absl::Status status =
       client_->Send({.method = "POST", .path = kind.Path({.ns = ns}), .body = manifest}).status();

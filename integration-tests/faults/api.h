@@ -22,6 +22,10 @@ class Api {
 
   // A key without a name gives a list.
   JsonDocument Get(const apis::Kind& kind, const ObjectKey& key = {}) const;
+  // An object that does not exist has no members.
+  JsonDocument GetIfExists(const apis::Kind& kind, const ObjectKey& key) const;
+  // With its default service account. One that exists is no error.
+  void CreateNamespace(const std::string& ns) const;
   // Returns false if the object exists.
   bool Create(const apis::Kind& kind, const std::string& ns, const std::string& manifest) const;
   void Patch(const apis::Kind& kind, const ObjectKey& key, const std::string& merge_patch,

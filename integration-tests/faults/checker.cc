@@ -57,8 +57,10 @@ std::string WhyMisfit(Json pod, Json vpa, bool quota_is_full) {
 
 }  // namespace
 
-Checker::Checker(kube::Client& client)
-    : api_(client), watching_(std::bind_front(&Checker::Watch, this, std::ref(client))) {}
+Checker::Checker(TestCluster& cluster)
+    : api_(cluster.client()),
+      evictions_(cluster, std::bind_front(&Checker::Report, this)),
+      watching_(std::bind_front(&Checker::Watch, this, std::ref(cluster.client()))) {}
 
 Checker::Findings Checker::PodsDue() const {
   Findings due;
@@ -67,7 +69,9 @@ Checker::Findings Checker::PodsDue() const {
   std::map<ObjectKey, Json> vpas = ByKey(vpa_list);
   const bool tight_is_full = RunningSum(pods, Scene::kTight, "cpu") == Amount(Scene::kTightMostCpu);
   for (const auto& [key, pod] : ByKey(pods)) {
-    if (key.ns == Scene::kVisitors || pod["metadata"]["deletionTimestamp"]) continue;
+    if (key.ns == Scene::kVisitors || key.ns.starts_with(EvictedWorkload::kPrefix) ||
+        pod["metadata"]["deletionTimestamp"])
+      continue;
     const std::string why =
         WhyMisfit(pod, vpas[{key.ns, pod["metadata"]["labels"]["app"].String()}],
                   key.ns == Scene::kTight && tight_is_full);
@@ -166,7 +170,9 @@ void Checker::Watch(kube::Client& client, const std::stop_token& stop) {
 
 void Checker::Observe(const ObjectKey& key, const std::optional<std::string>& pod) {
   const JsonDocument object = Parsed(pod.value_or("{}"));
-  if (ConditionOf(object, "DisruptionTarget") != "absent") Report(key.ToString() + " was evicted");
+  if (!key.ns.starts_with(EvictedWorkload::kPrefix) &&
+      ConditionOf(object, "DisruptionTarget") != "absent")
+    Report(key.ToString() + " was evicted");
   if (key.ns != Scene::kTight) return;
   cpu_in_tight_[key.name] = AmountOf(ResourcesOf(object.root())["requests"]["cpu"]);
   Quantity sum;

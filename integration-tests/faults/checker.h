@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "integration-tests/faults/api.h"
+#include "integration-tests/faults/eviction_checker.h"
 #include "libs/base/mutex.h"
 
 namespace snug::test {
@@ -15,8 +16,8 @@ class Checker {
  public:
   using Findings = std::vector<std::string>;
 
-  // Watches pods from now on.
-  explicit Checker(kube::Client& client);
+  // Watches pods and evictions from now on.
+  explicit Checker(TestCluster& cluster);
 
   // What Snug has yet to do for pods and quotas. That needs neither usage nor Prometheus.
   Findings PodsAndQuotasDue() const;
@@ -25,6 +26,7 @@ class Checker {
   Findings AllDue();
   // What must never happen, and has at some moment so far.
   Findings Harm() const;
+  const EvictionChecker& evictions() const { return evictions_; }
 
  private:
   void CheckFactors(Findings& due);
@@ -40,6 +42,7 @@ class Checker {
 
   mutable Mutex mutex_;
   Findings harm_ ABSL_GUARDED_BY(mutex_);
+  EvictionChecker evictions_;
   std::jthread watching_;
 };
 

@@ -9,6 +9,8 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include "libs/bus/partitions.h"
+
 namespace snug::test {
 namespace {
 
@@ -24,6 +26,21 @@ std::string WatcherOfPods(const Api& api) {
     return !holder.empty();
   });
   return holder;
+}
+
+// So that a fault of that scaler interrupts the evictions in it.
+std::string NamespaceServedBy(const Api& api, const std::string& scaler) {
+  constexpr int kCandidates = 1000;
+  std::string ns;
+  Await(scaler + " serves a namespace", [&] {
+    std::map<std::string, std::string> holders = HoldersOf(api, "scaler");
+    for (int number = 0; number < kCandidates; ++number) {
+      ns = absl::StrCat(EvictedWorkload::kPrefix, number);
+      if (holders[std::to_string(bus::PartitionOf(ns))] == scaler) return true;
+    }
+    return false;
+  });
+  return ns;
 }
 
 std::vector<std::string> CredentialsOf(const TestCluster& cluster) {
@@ -45,9 +62,13 @@ sandbox::Options FaultHarness::OptionsWith(int nats_nodes) {
       .replicas = 2,
       .nats_nodes = nats_nodes,
       .secure_nats = true,
-      .flags = {{"watcher", {"--usage-interval=1s"}},
-                {"recommender", {"--model=snug", absl::StrCat("--time-scale=", Scene::kTimeScale)}},
-                {"scaler", {"--shrink-watch=1s"}}}};
+      .flags = {
+          {"watcher", {"--usage-interval=1s"}},
+          {"recommender", {"--model=snug", absl::StrCat("--time-scale=", Scene::kTimeScale)}},
+          // The cluster's budget would spread the evictions of each fault over 20 s, and keep the
+          // place of each deleted workload for ten minutes.
+          {"scaler",
+           {"--shrink-watch=1s", "--eviction-rate-limit=10", "--max-recovering-workloads=1000"}}}};
   for (const char* service : sandbox::kServices)
     options.flags[service].emplace_back("--log-level=debug");
   return options;
@@ -60,18 +81,21 @@ FaultHarness::FaultHarness(TestCluster& running, int nats_nodes, uint32_t seed)
       nats_nodes_(nats_nodes),
       watcher_of_pods_(WatcherOfPods(api)) {
   AwaitContent([this] { return checker_.AllDue(); }, Instant::Now());
+  AwaitAllReady();
 }
 
 absl::Duration FaultHarness::Play(const Fault& fault) {
-  AwaitAllReady();
   hand_over.reset();
   churn.Start();
-  churn.AwaitMoreSteps(2 + static_cast<int>(random_() % 6));
+  scene.BeginEvictions(NamespaceServedBy(api, VictimOf("scaler")));
+  churn.AwaitMoreSteps(static_cast<int>(random_() % 8));
   const Instant since = fault.strike(*this);
   churn.Stop();
   AwaitContent([this] { return checker_.AllDue(); }, since);
   const absl::Duration recovery = Instant::Now() - since;
   fault.restore(*this);
+  AwaitAllReady();
+  AwaitEvictions(scene.OlderEvicted());
 
   for (const std::string& refusal : churn.TakeRefusals()) {
     if (!fault.stops_api_server || absl::StrContains(refusal, "webhook"))
@@ -108,6 +132,15 @@ void FaultHarness::AwaitContent(const std::function<Checker::Findings()>& due, I
     return;
   } while (Instant::Now() - since < kLongestRecovery && os::Sleep(absl::Milliseconds(200), {}));
   throw std::runtime_error("after 30 s:\n" + absl::StrJoin(findings, "\n"));
+}
+
+void FaultHarness::AwaitEvictions(const EvictedWorkload& workload) {
+  if (workload.key().name.empty()) return;
+  const auto due = [&] {
+    workload.LiftRightfulStop();
+    return checker_.evictions().Due(workload.key());
+  };
+  AwaitContent(due, Instant::Now());
 }
 
 void FaultHarness::AwaitAllReady() const {

@@ -38,9 +38,12 @@ class FaultHarness {
   // The sandbox is up with those options.
   FaultHarness(TestCluster& running, int nats_nodes, uint32_t seed);
 
-  // Strikes under churn, and returns the time until the checker was content. Throws if that takes
-  // over 30 s, or if any harm was done.
+  // Strikes under churn and in the midst of a workload's evictions, and returns the time until the
+  // checker was content. Throws if that takes over 30 s, or if any harm was done. To save time, the
+  // evictions may go on during the next fault.
   absl::Duration Play(const Fault& fault);
+  // Throws unless every pod of the latest evicted workload is evicted and back within 30 s.
+  void ExpectEvictionsPlayed() { AwaitEvictions(scene.NewerEvicted()); }
   // For use during a fault that must not hold up pods and quotas.
   void ExpectPodsAndQuotasServed();
   // Only while no churn runs.
@@ -54,6 +57,7 @@ class FaultHarness {
   std::string VictimOf(const std::string& service) const;
   std::string SurvivorOf(const std::string& service) const;
   std::vector<std::string> NatsNodes() const;
+  size_t Evictions() const { return checker_.evictions().Evictions(); }
 
   TestCluster& cluster;
   const Api api{cluster.client()};
@@ -65,8 +69,9 @@ class FaultHarness {
  private:
   void AwaitContent(const std::function<Checker::Findings()>& due, Instant since);
   void AwaitAllReady() const;
+  void AwaitEvictions(const EvictedWorkload& workload);
 
-  Checker checker_{cluster.client()};
+  Checker checker_{cluster};
   std::mt19937 random_;
   const int nats_nodes_;
   const std::string watcher_of_pods_;

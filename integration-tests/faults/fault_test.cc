@@ -67,6 +67,7 @@ class FaultTest : public testing::Test {
                 << '\n';
       after_each();
     }
+    harness->ExpectEvictionsPlayed();
   }
 
   void TearDown() override {
@@ -75,6 +76,7 @@ class FaultTest : public testing::Test {
     for (const auto& [name, spans] : recoveries)
       std::cout << absl::StrFormat("%-42s %5d %14s %14s\n", name, spans.size(),
                                    Spread(hand_overs[name]), Spread(spans));
+    if (harness) std::cout << harness->Evictions() << " evictions were played.\n";
     if (!HasFailure() || !cluster) return;
     const os::Path kept = Must(os::TemporaryFolder::Create("snug-fault-logs")).Release();
     std::filesystem::copy(cluster->dir() / "logs", kept);

@@ -28,13 +28,15 @@ std::vector<std::string> Scene::Shops() {
   return {"shop-a", "shop-b", "shop-c", "shop-d", "shop-e", "shop-f"};
 }
 
-Scene::Scene(TestCluster& cluster) : api_(cluster.client()) {
+Scene::Scene(TestCluster& cluster)
+    : api_(cluster.client()),
+      evicted_{EvictedWorkload(cluster.client()), EvictedWorkload(cluster.client())} {
   // The quota of "tight" is of the older group, whose CRD no fault removes.
   cluster.Kubectl(
       {"apply", "-f", Build().Share("kustomize/crds/elasticquotas.scheduling.sigs.k8s.io.yaml")});
   cluster.Kubectl({"wait", "--for=condition=Established", "crd", "--all"});
-  AddNamespace(kVisitors);
-  AddNamespace(kTight);
+  api_.CreateNamespace(kVisitors);
+  api_.CreateNamespace(kTight);
   api_.Create(apis::kElasticQuotas[1], kTight,
               absl::Substitute(
                   R"({"apiVersion": "$0", "kind": "ElasticQuota", "metadata": {"name": "team"},
@@ -47,11 +49,12 @@ Scene::Scene(TestCluster& cluster) : api_(cluster.client()) {
 }
 
 void Scene::Populate() {
+  for (const EvictedWorkload& workload : evicted_) workload.RestoreAdvice();
   AddAdvised(kTight, {.name = "left", .sizes = "1/256Mi"}, "InPlace", "2/256Mi");
   AddAdvised(kTight, {.name = "right", .sizes = "1/256Mi"}, "InPlace", "1/256Mi");
   std::vector<std::string> untaught;
   for (const std::string& ns : Shops()) {
-    AddNamespace(ns);
+    api_.CreateNamespace(ns);
     api_.Create(apis::kElasticQuotas[0], ns, RoomyQuota());
     AddAdvised(ns, {.replicas = 3, .sizes = "500m/1Gi"}, "InPlaceOrRecreate", "400m/512Mi");
     AddAdvised(ns, {.name = "steady", .replicas = 2, .sizes = "100m/512Mi"}, "Recreate",
@@ -103,10 +106,9 @@ void Scene::Advise(const ObjectKey& vpa, const std::string& target) const {
   api_.Patch(apis::kVerticalPodAutoscaler, vpa, AdvicePatch(target), "status");
 }
 
-void Scene::AddNamespace(const std::string& ns) const {
-  api_.Create(apis::kNamespace, "", R"({"metadata": {"name": ")" + ns + "\"}}");
-  api_.Create({"v1", "ServiceAccount", "serviceaccounts"}, ns,
-              R"({"metadata": {"name": "default"}})");
+void Scene::BeginEvictions(const std::string& ns) {
+  evicted_.at(begun_ % 2).Begin({.ns = ns, .name = absl::StrCat("growing-", begun_)});
+  ++begun_;
 }
 
 void Scene::AddAdvised(const std::string& ns, const Deployment& deployment, const std::string& mode,

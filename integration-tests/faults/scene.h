@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <string>
 #include <vector>
 
 #include "integration-tests/faults/api.h"
+#include "integration-tests/faults/evicted_workload.h"
 
 namespace snug::test {
 
@@ -16,6 +18,7 @@ namespace snug::test {
 //   scaled-N    has a CPU request that one factor multiplies once
 //
 // In the namespace "tight", two pods take turns at wanting more than their quota has left.
+// Two EvictedWorkloads are in further namespaces, so that one can begin before the other has ended.
 class Scene {
  public:
   static constexpr const char* kTight = "tight";
@@ -41,15 +44,20 @@ class Scene {
   // Deletes an earlier one in exchange.
   void AddScaledWorkload();
   void Advise(const ObjectKey& vpa, const std::string& target) const;
+  // Takes the place of the older of the two.
+  void BeginEvictions(const std::string& ns);
+  const EvictedWorkload& OlderEvicted() const { return evicted_.at(begun_ % 2); }
+  const EvictedWorkload& NewerEvicted() const { return evicted_.at((begun_ + 1) % 2); }
 
  private:
-  void AddNamespace(const std::string& ns) const;
   void AddAdvised(const std::string& ns, const Deployment& deployment, const std::string& mode,
                   const std::string& target) const;
   void TeachPeak(const std::string& ns) const;
   std::string Learned() const { return "learned-" + std::to_string(generation_); }
 
   const Api api_;
+  std::array<EvictedWorkload, 2> evicted_;
+  size_t begun_ = 0;
   int generation_ = 0;
   std::atomic<size_t> scaled_ = 0;
 };
