@@ -86,7 +86,8 @@ void Scene::AddScaledWorkload() {
   const std::string name = absl::StrCat("scaled-", number);
   const JsonDocument earlier = api_.Get(apis::kSimpleAutoScaler, {.ns = ns});
   for (const Json scaler : earlier["items"].Items()) {
-    for (const apis::Kind& kind : {apis::kSimpleAutoScaler, apis::kScaleFactor, kDeployment})
+    for (const apis::Kind& kind :
+         std::array<apis::Kind, 3>{apis::kSimpleAutoScaler, apis::kScaleFactor, kDeployment})
       api_.Delete(kind, KeyOfObject(scaler));
   }
   const auto renamed = [&](const std::string& manifest) {
