@@ -11,6 +11,7 @@
 #include "libs/cluster_state/listing.h"
 #include "libs/forecast/advice.h"
 #include "libs/planner/plan_pod.h"
+#include "libs/rollout/budget_annotations.h"
 #include "libs/rollout/restart_permits.h"
 #include "libs/testing/builders.h"
 #include "libs/testing/status.h"
@@ -192,6 +193,17 @@ TEST_F(StoredFormatsTest, ASleeperWakesToItsRememberedSizeAndRevertsToItsOrigina
   EXPECT_EQ(planned(), "250m/512Mi");
   object["metadata"]["annotations"]["snug.dev/restore"] = "original";
   EXPECT_EQ(planned(), "1/1Gi");
+}
+
+TEST_F(StoredFormatsTest, TheLeaseKeepsTheClustersBudget) {
+  const JsonDocument lease = Released("controls_lease");
+  rollout::ClusterBudgetState budget = rollout::BudgetStateOf(lease.root());
+  EXPECT_EQ(Parsed(BudgetStatePatch(lease.root(), budget))["metadata"]["annotations"].Dump(),
+            lease["metadata"]["annotations"].Dump());
+  // The release had spent the whole burst.
+  EXPECT_FALSE(SpendRestart(budget, *settings::Defaults(), "shop/deployment-api", kNow));
+  EXPECT_TRUE(
+      SpendRestart(budget, *settings::Defaults(), "shop/deployment-api", kNow + absl::Seconds(5)));
 }
 
 TEST_F(StoredFormatsTest, TheLeaseStopsShrinking) {

@@ -9,53 +9,9 @@
 #include "libs/base/status.h"
 #include "libs/kube/discovery.h"
 #include "libs/kube/reflector.h"
+#include "libs/rollout/budget_annotations.h"
 
 namespace snug::runtime {
-namespace {
-
-using apis::kStopAnnotation;
-using nlohmann::json;
-
-constexpr const char* kBudgetStateAnnotation = "snug.dev/ledger";
-
-absl::Time ReadTime(Json text) { return ParseTimestamp(text.Text()).value_or(absl::UnixEpoch()); }
-
-std::map<std::string, absl::Time> ReadTimes(Json object) {
-  std::map<std::string, absl::Time> times;
-  for (const auto& [name, time] : object.Members()) times[std::string(name)] = ReadTime(time);
-  return times;
-}
-
-json WriteTimes(const std::map<std::string, absl::Time>& times) {
-  json object = json::object();
-  for (const auto& [name, time] : times) object[name] = FormatSeconds(time);
-  return object;
-}
-
-// A budget state that cannot be read counts as empty, and the next write mends it.
-rollout::ClusterBudgetState BudgetStateOf(Json lease) {
-  const Json annotations = lease["metadata"]["annotations"];
-  const JsonDocument stored =
-      JsonDocument::Parse(annotations[kBudgetStateAnnotation].Text()).value_or(JsonDocument());
-  return {.paid_until = ReadTime(stored["paidUntil"]),
-          .recovering = ReadTimes(stored["recovering"]),
-          .undone = ReadTimes(stored["undone"]),
-          .shrinking_stopped_until = ReadTime(annotations[kStopAnnotation])};
-}
-
-std::string BudgetStatePatch(Json lease, const rollout::ClusterBudgetState& budget_state) {
-  json patch = apis::GuardedPatch(apis::ReadMeta(lease));
-  json& annotations = patch["metadata"]["annotations"];
-  annotations[kBudgetStateAnnotation] =
-      apis::Serialize({{"paidUntil", FormatMicros(budget_state.paid_until)},
-                       {"recovering", WriteTimes(budget_state.recovering)},
-                       {"undone", WriteTimes(budget_state.undone)}});
-  if (budget_state.shrinking_stopped_until != absl::UnixEpoch())
-    annotations[kStopAnnotation] = FormatSeconds(budget_state.shrinking_stopped_until);
-  return apis::Serialize(patch);
-}
-
-}  // namespace
 
 Controls::Controls(Service& service, bool keeps_lease)
     : service_(service),
@@ -114,14 +70,14 @@ absl::Status Controls::Update(const std::function<void(rollout::ClusterBudgetSta
   for (int attempt = 0; attempt < kAttempts && absl::IsAborted(status); ++attempt) {
     SNUG_ASSIGN_OR_RETURN(const JsonDocument lease,
                           service_.client().Fetch({.path = path, .stop = stop}));
-    const rollout::ClusterBudgetState stored = BudgetStateOf(lease.root());
+    const rollout::ClusterBudgetState stored = rollout::BudgetStateOf(lease.root());
     rollout::ClusterBudgetState budget_state = stored;
     edit(budget_state);
     if (budget_state == stored) return absl::OkStatus();
     status = service_.client()
                  .Send({.method = "PATCH",
                         .path = path,
-                        .body = BudgetStatePatch(lease.root(), budget_state),
+                        .body = rollout::BudgetStatePatch(lease.root(), budget_state),
                         .content_type = kube::kMergePatch,
                         .stop = stop})
                  .status();
@@ -134,7 +90,7 @@ void Controls::Observe(const std::optional<std::string>& lease) {
   Change([&] {
     mutex_.AssertHeld();
     lease_exists_ = lease.has_value();
-    budget_state_ = BudgetStateOf(object.root());
+    budget_state_ = rollout::BudgetStateOf(object.root());
     // The Lease goes with the namespace, and sleepers must not shrink again in the last moments.
     if (lease || !state_.uninstalling) apis::ReadControls(object.root(), state_);
     paused_.Set(state_.paused ? 1 : 0);
