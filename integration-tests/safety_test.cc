@@ -14,7 +14,7 @@ using testing::UnorderedElementsAre;
 
 class SafetyTest : public ClusterTest {
  protected:
-  // A trial lasts an hour, so it ends only when a test says so.
+  // A canary lasts an hour, so it ends only when a test says so.
   SafetyTest()
       : ClusterTest({.flags = {{"watcher", {"--usage-interval=1s"}},
                                {"scaler", {"--shrink-watch=1h", "--max-undos=2"}}}}) {}

@@ -64,8 +64,7 @@ Restoring::Pod AssessPod(const v1::Pod& pod, const ClusterSnapshot& snapshot, v1
   if (decision.resizes) assessed.change = Join(decision.remarks, planner::IsChange);
   assessed.obstacle = Join(decision.remarks, planner::IsObstacle);
   // The scaler may have a sample that this user cannot see, or get one soon.
-  for (const v1::Container& container : pod.containers())
-    inputs.memory_in_use_bytes.try_emplace(container.name(), 0);
+  inputs.ignore_waits = true;
   assessed.under_way = PlanPod(pod, inputs, now).resizes;
   return assessed;
 }

@@ -88,7 +88,8 @@ struct PlanInputs {
   bool may_restart = true;
   // The API server has just answered that this pod cannot be resized.
   bool resize_rejected = false;
-  // Asks what will become of the pod once it is ready and old enough, and no other is a canary.
+  // Asks what will become of the pod once it is ready, old enough and measured, and no other pod is
+  // a canary.
   bool ignore_waits = false;
 
   const v1::SizingRecord& Record() const {

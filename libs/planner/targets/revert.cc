@@ -29,6 +29,7 @@ std::optional<Remark> WhyLimitStays(const v1::Container& container, const Quanti
   if (!inputs.cluster_lowers_memory_limits)
     return stays(Reason::kCannotResize, "this Kubernetes version lowers none in place");
   const std::optional<Quantity> safe = SafeMemoryLimit(container.name(), inputs);
+  if (!safe && inputs.ignore_waits) return std::nullopt;
   if (!safe) return stays(Reason::kMemoryInUse, "the container's use is not known");
   if (*safe > limit) return stays(Reason::kMemoryInUse, "the container uses too much for that");
   return std::nullopt;
