@@ -98,10 +98,6 @@ absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json sc
   return workload;
 }
 
-std::string ScaleName(const v1::ObjectRef& workload) {
-  return absl::StrCat(workload.kind(), ".", workload.group(), "/", workload.name());
-}
-
 absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object) {
   v1::HorizontalScaler scaler;
   *scaler.mutable_meta() = ReadUnversionedMeta(object);

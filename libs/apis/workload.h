@@ -17,8 +17,6 @@ absl::StatusOr<v1::Workload> ReplicationControllerFromJson(Json object);
 
 // From the scale subresource of a custom workload.
 absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json scale);
-// Its name among the scales on the bus.
-std::string ScaleName(const v1::ObjectRef& workload);
 
 absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object);
 absl::StatusOr<v1::Namespace> NamespaceFromJson(Json object);

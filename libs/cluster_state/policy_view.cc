@@ -43,7 +43,7 @@ workloads::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
   return [this, ns](const v1::ObjectRef& ref) {
     const auto objects = workloads_by_kind_.find(workloads::FindKind(ref));
     return objects == workloads_by_kind_.end()
-               ? scales_.Find({.ns = ns, .name = apis::ScaleName(ref)})
+               ? scales_.Find({.ns = ns, .name = workloads::ScaleName(ref)})
                : objects->second.Find({.ns = ns, .name = ref.name()});
   };
 }

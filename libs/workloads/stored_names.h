@@ -4,6 +4,7 @@
 #include <string>
 
 #include "libs/apis/kinds.h"
+#include "libs/workloads/kinds.h"
 #include "libs/workloads/owner_chain.h"
 
 // Where a workload's UsageHistory and SizingRecord are. `stored` is one of those two kinds.
@@ -17,5 +18,11 @@ std::string StoredName(const apis::Kind& stored, const v1::ObjectRef& workload);
 // built-in workload exists, or one of `policies` targets it.
 std::optional<std::string> InheritedName(const apis::Kind& stored, const v1::ObjectRef& workload,
                                          const PolicyList& policies, const WorkloadLookup& lookup);
+
+// A custom workload's name among the scales on the bus. The watcher and its readers must agree on
+// it in the midst of an upgrade too, or a pause of the workload goes unseen.
+inline std::string ScaleName(const v1::ObjectRef& workload) {
+  return QualifiedKind(workload) + "/" + workload.name();
+}
 
 }  // namespace snug::workloads

@@ -18,6 +18,12 @@ TEST(StoredNameTest, OnlyANamesakeHasItsGroupInIt) {
   }
 }
 
+TEST(ScaleNameTest, OnlyANamesakeHasItsGroupInIt) {
+  EXPECT_EQ(workloads::ScaleName(Ref("Rollout", "web", "argoproj.io")), "Rollout/web");
+  EXPECT_EQ(workloads::ScaleName(Ref("StatefulSet", "db", "apps.kruise.io")),
+            "StatefulSet.apps.kruise.io/db");
+}
+
 TEST(StoredNameTest, IsValidForAnyTarget) {
   for (const std::string& name :
        {std::string("../secrets/x"), std::string("Web"), std::string(253, 'a')}) {

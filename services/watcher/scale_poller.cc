@@ -9,6 +9,7 @@
 #include "libs/bus/messages.h"
 #include "libs/kube/reflector.h"
 #include "libs/workloads/kinds.h"
+#include "libs/workloads/stored_names.h"
 
 namespace snug::watcher {
 namespace {
@@ -92,7 +93,7 @@ void ScalePoller::Poll(const std::stop_token& stop) {
   for (const auto& [vpa_key, encoded] : *vpas) {
     v1::SizingPolicy vpa;
     if (!bus::Decode(encoded, vpa)) continue;
-    const ObjectKey key{.ns = vpa_key.ns, .name = apis::ScaleName(vpa.target())};
+    const ObjectKey key{.ns = vpa_key.ns, .name = workloads::ScaleName(vpa.target())};
     Read& read = reads_[key];
     if (Instant::Now() >= read.again) {
       absl::StatusOr<v1::Workload> workload =
