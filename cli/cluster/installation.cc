@@ -54,6 +54,7 @@ void TakeSettings(Session& session, Installation& installation) {
     const absl::StatusOr<v1::Settings> published =
         settings::FromJson(replica.Annotation(apis::kSettingsAnnotation));
     installation.settings = published.value_or(*settings::Defaults());
+    installation.settings_readable = published.ok();
     if (!published.ok())
       session.Note(
           absl::StrCat("cannot read the scaler's settings: ", published.status().message()));

@@ -34,6 +34,8 @@ struct Installation {
   apis::ClusterState state;
   std::string kubernetes_version;
   v1::Settings settings = *settings::Defaults();
+  // If not, those are the defaults.
+  bool settings_readable = true;
   bool dry_run = false;
   std::string recommender_name = "default";
 

@@ -145,6 +145,10 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   SNUG_RETURN_IF_ERROR(session.Connect());
   SNUG_ASSIGN_OR_RETURN(const auto snapshot, ReadSnapshot(session, ""));
   SNUG_RETURN_IF_ERROR(snapshot->installation().Require());
+  if (!snapshot->installation().settings_readable)
+    return absl::FailedPreconditionError(
+        "without the scaler's settings, it is not known which VPAs are Snug's to remove; use the "
+        "plugin of the scaler's version");
   const bool harmless = snapshot->installation().dry_run;
   SNUG_ASSIGN_OR_RETURN(const Outcome outcome,
                         harmless ? Outcome() : Prepare(session, *snapshot, options));

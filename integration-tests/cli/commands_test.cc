@@ -242,7 +242,7 @@ TEST_F(CommandsTest, PrepareUninstallRestoresSleepersRemovesItsVpasAndListsSmall
   cluster.Start("scaler-0");
   const std::string prepared = Succeeded(SnugAnywhere({"prepare-uninstall"}));
   EXPECT_THAT(prepared, ContainsRegex(ns + " +deployment/web +app +cpu request +100m +2[34].m\n"));
-  EXPECT_THAT(prepared, Not(ContainsRegex(ns + " .* memory")));
+  EXPECT_THAT(prepared, Not(ContainsRegex(ns + " [^\n]* memory")));
   EXPECT_THAT(SizesInForce(), ElementsAre("296m/511772986"));
   EXPECT_THAT(Vpas(), ElementsAre("theirs InPlace"));
   EXPECT_THAT(Snug({"status"}), HasSubstr("prepared for uninstalling"));
@@ -250,6 +250,21 @@ TEST_F(CommandsTest, PrepareUninstallRestoresSleepersRemovesItsVpasAndListsSmall
   Succeeded(SnugAnywhere({"resume", "-A"}));
   ASSERT_EVENTUALLY(Vpas(), ElementsAre("snug-deployment-web InPlace", "theirs InPlace"));
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1m/1Ki"));
+}
+
+TEST_F(CommandsTest, PrepareUninstallChangesNothingIfItCannotReadTheSettings) {
+  cluster.Kubectl({"create", "-f", "-"},
+                  R"({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
+    "metadata": {"namespace": "snug-system", "name": "other-version",
+      "labels": {"snug.dev/service": "other-version", "snug.dev/instance": "snug"},
+      "annotations": {"snug.dev/settings": "{\"podAge\": \"12h\"}"}},
+    "spec": {"holderIdentity": "other-version", "renewTime": "2100-01-01T00:00:00.000000Z"}})");
+  const os::Outcome refused = SnugAnywhere({"prepare-uninstall"});
+  cluster.Kubectl({"delete", "lease/other-version", "-n", "snug-system"});
+  EXPECT_EQ(refused.exit_code, 1);
+  EXPECT_THAT(refused.err, HasSubstr("use the plugin of the scaler's version"));
+  EXPECT_THAT(cluster.Kubectl({"get", "lease/snug-controls", "-n", "snug-system", "-o", "json"}),
+              Not(HasSubstr("snug.dev/uninstalling")));
 }
 
 TEST_F(CommandsTest, BadInputGetsOneLineWithTheCauseAndTheNextStep) {
