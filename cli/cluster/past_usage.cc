@@ -16,7 +16,8 @@ namespace {
 
 // By name; whether only a restart can change it.
 std::map<std::string, bool> ContainersOf(const Workload& workload, const v1::SizingPolicy& policy) {
-  const bool job = Is(workload.ref, workloads::kJob) || Is(workload.ref, workloads::kCronJob);
+  const bool job = IsOrIsNamedAfter(workload.ref, workloads::kJob) ||
+                   IsOrIsNamedAfter(workload.ref, workloads::kCronJob);
   std::map<std::string, bool> containers;
   for (const auto& pod : workload.pods.empty() ? PodList{workload.pod_template} : workload.pods) {
     for (const v1::Container& container : pod->containers()) {

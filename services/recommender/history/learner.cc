@@ -28,7 +28,7 @@ constexpr int kLevelsPerEarlySave = 5;
 constexpr absl::Duration kLeastSavePeriod = absl::Seconds(10);
 
 bool IsJob(const v1::ObjectRef& ref) {
-  return Is(ref, workloads::kJob) || Is(ref, workloads::kCronJob);
+  return IsOrIsNamedAfter(ref, workloads::kJob) || IsOrIsNamedAfter(ref, workloads::kCronJob);
 }
 
 bool IsStartingUp(const v1::Pod& pod, const v1::Container& container, absl::Time at,

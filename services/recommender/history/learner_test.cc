@@ -6,6 +6,7 @@
 #include "libs/resources/containers.h"
 #include "libs/testing/builders.h"
 #include "libs/testing/status.h"
+#include "libs/workloads/kinds.h"
 
 namespace snug::test {
 namespace {
@@ -148,6 +149,20 @@ TEST_F(LearnerTest, AdvisesNativeSidecarsButNotInitContainers) {
   AddContainer(*pod, "setup", "500m/-", v1::CONTAINER_ROLE_INIT);
   Sample("5m/10Mi");
   EXPECT_EQ(Targets(), "app=12m/125Mi proxy=12m/125Mi");
+}
+
+TEST_F(LearnerTest, ANamesakeOfJobGetsSteadyAdviceAsItIsSizedOnlyAtCreation) {
+  policy->set_mode(v1::UPDATE_MODE_IN_PLACE);
+  *policy->mutable_target() = *pod->mutable_meta()->mutable_controller() =
+      workloads::Ref("Job", "train", "batch.volcano.sh");
+  for (int run = 1; run <= 24; ++run) {
+    now += absl::Hours(3);
+    pod->set_started_unix_seconds(absl::ToUnixSeconds(now) - 10);
+    Sample("500m/1Gi");
+    learner->Refresh({}, now);
+  }
+  EXPECT_GE(Target("cpu"), Q("500m"));
+  EXPECT_TRUE(IsSteady());
 }
 
 TEST_F(LearnerTest, ASeldomSampledCronJobIsLearnedAcrossRunsAndOnlyGrowsWhileDataIsThin) {
