@@ -126,12 +126,16 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
            (Is(owned, workloads::kReplicaSet) || by_target.contains(PairOf(custom_owner)));
   };
 
-  std::map<KindAndName, Workload> found;
+  // Two custom kinds may differ only in their group.
+  std::map<std::pair<KindAndName, std::string>, Workload> found;
+  const auto entry_for = [&](const v1::ObjectRef& ref) -> Workload& {
+    return found[{PairOf(ref), workloads::IsBuiltIn(ref) ? "" : ref.group()}];
+  };
   for (const auto& object : view_.policies().AllWorkloadsIn(ns)) {
     const v1::ObjectRef ref = workloads::RefOf(*object);
     const auto manifest = manifests_.find(object->meta().uid());
     if (manifest == manifests_.end() || yields_to(ref, object->meta().controller())) continue;
-    Workload& workload = found[PairOf(ref)];
+    Workload& workload = entry_for(ref);
     workload.ref = ref;
     workload.object = object;
     workload.pod_template = manifest->second.pod_template;
@@ -141,7 +145,7 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
     if (targets.empty() || !Counts(*pod)) continue;
     const v1::ObjectRef& ref =
         yields_to(targets.front(), targets.back()) ? targets.back() : targets.front();
-    Workload& workload = found[PairOf(ref)];
+    Workload& workload = entry_for(ref);
     workload.ref = ref;
     workload.pods.push_back(pod);
   }
@@ -149,7 +153,7 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
   for (auto& [key, workload] : found) {
     if (Is(workload.ref, workloads::kJob) && workload.pods.empty()) continue;
     workload.ns = ns;
-    workload.policies = by_target[key];
+    workload.policies = by_target[key.first];
     std::erase_if(workload.policies, [&ref = workload.ref](const Policy& policy) {
       return !workloads::Targets(*policy, ref);
     });

@@ -114,6 +114,20 @@ TEST_F(ClusterSnapshotTest, ANamesakeIsAWorkloadOfItsOwn) {
   EXPECT_EQ(cli::FindKind("cronjobs.example.com"), nullptr);
 }
 
+TEST_F(ClusterSnapshotTest, CustomKindsThatDifferOnlyInTheirGroupAreBothFound) {
+  for (const char* group : {"argoproj.io", "example.com"}) {
+    Add(apis::kPod,
+        absl::Substitute(R"({"metadata": {"namespace": "shop", "name": "$0", "ownerReferences": [
+        {"apiVersion": "$0/v1", "kind": "Rollout", "name": "web", "controller": true}]},
+        "spec": {"containers": [{"name": "app"}]}})",
+                         group));
+  }
+  const std::vector<cli::Workload> found = ClusterSnapshot().Workloads();
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_TRUE(Must(cli::ParseName("rollout.argoproj.io/web")).Is(found[0].ref));
+  EXPECT_TRUE(Must(cli::ParseName("rollout.example.com/web")).Is(found[1].ref));
+}
+
 TEST_F(ClusterSnapshotTest, NamesStayTextInEveryFormat) {
   AddPodOf("Custom", "=cmd|' /C calc'!A0,\"x\"");
   AddPodOf("Custom", "</td><script>alert(1)</script>{{cards}}\x1b[2J");
