@@ -65,6 +65,16 @@ TEST(DriverTest, AHoldOnTheTargetsLetsTheActionsRunAndOneOnThePodDoesNot) {
   EXPECT_EQ(CpuOf(draft.pod), test::Q("1"));
 }
 
+TEST(DriverTest, AGateBelongsBeforeTheTargetsOrAfterABound) {
+  const Step gate = Gate(Always, HoldAlways<Scope::kAdvice>);
+  const Step target = Target(Always, StepUp);
+  const Step bound = Bound(Always, StepUp);
+  const Step action = Action(Always, Sign);
+  EXPECT_TRUE(HasGatesInPlace(std::array{action, gate, target, bound, gate, gate, action}));
+  EXPECT_FALSE(HasGatesInPlace(std::array{target, gate, bound}));
+  EXPECT_FALSE(HasGatesInPlace(std::array{target, bound, action, gate, action}));
+}
+
 TEST(DriverTest, SkipsAStepThatDoesNotApply) {
   EXPECT_EQ(CpuOf(Drive({Target(UnderVpa, StepUp)}).pod), test::Q("1"));
 }

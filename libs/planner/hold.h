@@ -20,7 +20,7 @@ enum class Scope : uint8_t {
   kAdvisedSizes,
   // The pod's autoscaler changes nothing. Sleep, wake-up and revert pass.
   kPolicy,
-  // No target applies. The actions still run.
+  // No target applies. The actions still run, so the pod may still be evicted.
   kTargets,
   // The pod is left alone.
   kPod,

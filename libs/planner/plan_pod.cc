@@ -91,6 +91,7 @@ constexpr std::array kSteps{
     Action(Running, AwaitDeferredResize),
     Action(RunningUnderVpa, Evict),
 };
+static_assert(HasGatesInPlace(kSteps), "a gate goes before the targets, or right after a bound");
 
 }  // namespace
 

@@ -138,7 +138,8 @@ bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Pla
   // Bounds that were drawn for resizing in place leave no slack.
   const bool far = !ResizesInPlace(admission.policy()) || GrowsBy(least, pod, better) ||
                    GrowsBy(least, better, pod);
-  if (!holds.Has(Scope::kAdvice) && far && IsDue(pod, better, admission, least)) return true;
+  const bool advised = !holds.Has(Scope::kAdvice) && !holds.Has(Scope::kAdvisedSizes);
+  if (advised && far && IsDue(pod, better, admission, least)) return true;
   // Or it is below the least size of a rescue or rollback, and its replacement would not be.
   const auto below_least = [&](const v1::Pod& each) {
     return Grows(each, SizedAtAdmission(each, admission, /*with_advice=*/false).pod);

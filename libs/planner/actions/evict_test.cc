@@ -37,6 +37,7 @@ TEST_F(EvictTest, ObeysAnyHoldOnAdviceOrOnShrinks) {
   EXPECT_FALSE(evicts("1/1Gi", planner::Scope::kShrinks));
   EXPECT_TRUE(evicts("100m/100Mi", planner::Scope::kShrinks));
   EXPECT_FALSE(evicts("100m/100Mi", planner::Scope::kAdvice));
+  EXPECT_FALSE(evicts("100m/100Mi", planner::Scope::kAdvisedSizes));
 }
 
 TEST_F(EvictTest, InterruptsNoRunOfAJobInAnyGroup) {
