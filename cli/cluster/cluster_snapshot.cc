@@ -199,6 +199,7 @@ planner::Decision ClusterSnapshot::Plan(const v1::Pod& pod, const planner::PlanI
   using planner::Reason;
   const auto hold = [](const planner::Remark& why) {
     planner::Decision decision;
+    decision.blocked = true;
     decision.reason = why.reason;
     decision.remarks.push_back(why);
     return decision;

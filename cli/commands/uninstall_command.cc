@@ -10,6 +10,7 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/vpa.h"
 #include "libs/base/status.h"
+#include "libs/planner/targets/revert.h"
 
 namespace snug::cli {
 namespace {
@@ -79,7 +80,7 @@ absl::StatusOr<Outcome> Prepare(Session& session, ClusterSnapshot& snapshot,
 
   const PauseTargets cluster = {ClusterPauseTarget(installation)};
   // A revert that is under way goes on.
-  const v1::Restore restore = std::max(installation.state.restore, v1::RESTORE_SLEEPERS);
+  const v1::Restore restore = planner::WiderOf(installation.state.restore, v1::RESTORE_SLEEPERS);
   SNUG_RETURN_IF_ERROR(
       Pause(session, cluster.front(), restore, /*uninstalling=*/true, options.dry_run));
   SNUG_ASSIGN_OR_RETURN(

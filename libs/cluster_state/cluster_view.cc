@@ -12,14 +12,6 @@
 namespace snug::cluster_state {
 namespace {
 
-// Restoring the original sizes restores the sleepers too.
-v1::Restore WiderOf(v1::Restore a, v1::Restore b) {
-  for (const v1::Restore restore : {v1::RESTORE_ORIGINAL, v1::RESTORE_SLEEPERS}) {
-    if (a == restore || b == restore) return restore;
-  }
-  return v1::RESTORE_UNSPECIFIED;
-}
-
 // The workload's own key, unless it has no object there and inherits one.
 template <typename Message>
 ObjectKey StoredKey(const apis::Kind& kind, const Objects<Message>& stored,
@@ -136,7 +128,7 @@ std::shared_ptr<const v1::UsageSummary> ClusterView::HistoryOf(
 void ClusterView::NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) const {
   const auto note = [&](const v1::ObjectMeta& meta, const auto&... what) {
     if (meta.paused() && inputs.paused.empty()) inputs.paused = absl::StrCat(what...);
-    inputs.restore = WiderOf(inputs.restore, meta.restore());
+    inputs.restore = planner::WiderOf(inputs.restore, meta.restore());
   };
   const std::string& ns = pod.meta().namespace_();
   note(pod.meta(), "the pod");
@@ -151,7 +143,7 @@ void ClusterView::NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) co
   }
   if (inputs.paused.empty()) inputs.paused = WhatIsPaused(ns);
   if (const auto object = namespaces_.Find({.name = ns})) note(object->meta(), "namespace ", ns);
-  inputs.restore = WiderOf(inputs.restore, state_().restore);
+  inputs.restore = planner::WiderOf(inputs.restore, state_().restore);
 }
 
 }  // namespace snug::cluster_state

@@ -45,7 +45,8 @@ Decision Conclude(const PlanContext& context, Draft draft) {
                     .invalid = std::move(draft.facts.invalid),
                     .remarks = std::move(draft.remarks)};
   decision.reason = Headline(decision);
-  if (resizes || IsObstacle(decision.reason))
+  decision.blocked = IsObstacle(decision.reason);
+  if (resizes || decision.blocked)
     std::erase_if(decision.remarks,
                   [](const Remark& each) { return GoesWithoutSaying(each.reason); });
   if (resizes || decision.evicts) decision.canary = std::move(draft.canary);

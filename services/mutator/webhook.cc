@@ -89,7 +89,7 @@ apis::Verdict Webhook::SizePod(const apis::AdmissionRequest& request) const {
   admissions_.Add({{"reason", std::string(NameOf(decision.reason))}}).Increment();
   apis::Verdict verdict;
   if (decision.pod) verdict.patch = apis::AdmissionPatch(request.object, *pod, *decision.pod);
-  if (!decision.resizes && !IsObstacle(decision.reason)) return verdict;
+  if (!decision.resizes && !decision.blocked) return verdict;
 
   const std::string why = decision.Explain();
   log::Info("planned a new pod", {{"namespace", request.ns},

@@ -137,4 +137,11 @@ bool IsRestored(const v1::Pod& pod, v1::Restore restore) {
          });
 }
 
+v1::Restore WiderOf(v1::Restore a, v1::Restore b) {
+  for (const v1::Restore restore : {v1::RESTORE_ORIGINAL, v1::RESTORE_SLEEPERS}) {
+    if (a == restore || b == restore) return restore;
+  }
+  return v1::RESTORE_UNSPECIFIED;
+}
+
 }  // namespace snug::planner

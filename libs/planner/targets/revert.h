@@ -19,4 +19,7 @@ bool IsBeingRestored(const PlanContext& context, const Draft& draft);
 // Whether nothing that `restore` asks for is left to do in the pod's spec.
 bool IsRestored(const v1::Pod& pod, v1::Restore restore);
 
+// Restoring the original sizes restores the sleepers too.
+v1::Restore WiderOf(v1::Restore a, v1::Restore b);
+
 }  // namespace snug::planner

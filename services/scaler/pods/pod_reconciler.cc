@@ -129,8 +129,7 @@ planner::Decision PodReconciler::PlanAndReserve(const v1::Pod& pod,
 absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& decision,
                                   const planner::PlanInputs& inputs, const std::stop_token& stop) {
   kube::Writer& writer = context_.writer;
-  if (IsObstacle(decision.reason))
-    reporter_.Obstacle(pod, {decision.reason, "", decision.Explain()}, stop);
+  if (decision.blocked) reporter_.Obstacle(pod, {decision.reason, "", decision.Explain()}, stop);
   if (!decision.canary.empty() && !writer.dry_run()) {
     context_.view.headroom().Release(KeyOf(pod.meta()));
     v1::SizingRecord next = inputs.Record();

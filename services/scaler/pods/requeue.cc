@@ -30,7 +30,7 @@ runtime::Requeue NextRequeue(const v1::Pod& pod, const planner::Decision& decisi
   if (decision.awaits.Has(Awaited::kSync)) return runtime::kSoon;
   if (pod.resize_deferred_unix_seconds() != 0 || planner::IsWaking(pod))
     return std::min(resync, kHeadroomRetry);
-  if (!inputs.policy) return IsObstacle(decision.reason) ? resync : runtime::kNever;
+  if (!inputs.policy) return decision.blocked ? resync : runtime::kNever;
   if (IsSettled(pod, decision, inputs)) return runtime::kNever;
   return decision.held_until > now ? std::min(resync, decision.held_until - now) : resync;
 }
