@@ -16,7 +16,7 @@ namespace {
 template <typename Number>
 Flags::Setter InRange(std::function<void(Number)> set, Number min, Number max,
                       bool (*parse)(absl::string_view, Number*), const char* what) {
-  return [=](const std::string& text) {
+  return [=, set = std::move(set)](const std::string& text) {
     Number value{};
     const bool valid = parse(text, &value) && value >= min && value <= max;
     if (!valid) return Invalid("\"", text, "\" is not ", what, " from ", min, " to ", max);

@@ -57,7 +57,10 @@ void OomReporter::Run(const std::stop_token& stop) {
 void OomReporter::PublishKills(bool send_all) {
   const MutexLock lock(mutex_);
   std::erase_if(seen_, [](const auto& seen) { return IsTooOld(seen.second.at); });
-  std::erase_if(unsent_, [this](const std::string& id) { return !seen_.contains(id); });
+  std::erase_if(unsent_, [this](const std::string& id) {
+    mutex_.AssertHeld();
+    return !seen_.contains(id);
+  });
   if (!send_all) return;
   for (const auto& [id, kill] : seen_) unsent_.insert(id);
 }
