@@ -107,14 +107,22 @@ TEST_F(EvictionTest, AResizeThatRestartsAContainerTakesATurn) {
   EXPECT_THAT(Events("Evicted"), SizeIs(0));
 }
 
-TEST_F(EvictionTest, ACustomKindIsReadThroughItsScaleSubresource) {
-  cluster.Kubectl({"apply", "-f", "-"},
-                  R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-      "metadata": {"name": "flocks.example.com"}, "spec": {"group": "example.com", "scope": "Namespaced",
-      "names": {"kind": "Flock", "plural": "flocks"}, "versions": [{"name": "v1", "served": true, "storage": true,
+// A custom kind in the group example.com, with a scale subresource.
+void DefineScalableKind(TestCluster& cluster, const std::string& kind, const std::string& plural) {
+  cluster.Kubectl(
+      {"apply", "-f", "-"},
+      absl::Substitute(
+          R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+      "metadata": {"name": "$1.example.com"}, "spec": {"group": "example.com", "scope": "Namespaced",
+      "names": {"kind": "$0", "plural": "$1"}, "versions": [{"name": "v1", "served": true, "storage": true,
         "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
-        "subresources": {"scale": {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas", "labelSelectorPath": ".spec.selector"}}}]}})");
-  cluster.Kubectl({"wait", "--for=condition=Established", "crd/flocks.example.com"});
+        "subresources": {"scale": {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas", "labelSelectorPath": ".spec.selector"}}}]}})",
+          kind, plural));
+  cluster.Kubectl({"wait", "--for=condition=Established", "crd/" + plural + ".example.com"});
+}
+
+TEST_F(EvictionTest, ACustomKindIsReadThroughItsScaleSubresource) {
+  DefineScalableKind(cluster, "Flock", "flocks");
   Apply(Vpa{.mode = "Recreate", .target = R"("apiVersion": "example.com/v1", "kind": "Flock")"}
             .Manifest());
   const auto vpa = [&] { return Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/web"); };
@@ -144,13 +152,7 @@ TEST_F(EvictionTest, ACustomKindIsReadThroughItsScaleSubresource) {
 }
 
 TEST_F(EvictionTest, ACustomKindIsNotTakenForTheBuiltInOneOfItsName) {
-  cluster.Kubectl({"apply", "-f", "-"},
-                  R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-      "metadata": {"name": "statefulsets.example.com"}, "spec": {"group": "example.com", "scope": "Namespaced",
-      "names": {"kind": "StatefulSet", "plural": "statefulsets"}, "versions": [{"name": "v1", "served": true, "storage": true,
-        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
-        "subresources": {"scale": {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas", "labelSelectorPath": ".spec.selector"}}}]}})");
-  cluster.Kubectl({"wait", "--for=condition=Established", "crd/statefulsets.example.com"});
+  DefineScalableKind(cluster, "StatefulSet", "statefulsets");
   Apply(
       R"({"apiVersion": "example.com/v1", "kind": "StatefulSet", "metadata": {"name": "web"}, "spec": {"replicas": 1, "selector": "role=custom"}})");
   const auto pod_spec = [](const char* used_cpu) {
