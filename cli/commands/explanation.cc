@@ -24,7 +24,8 @@ Lines AutoscalerLines(const Workload& workload) {
   const v1::SizingPolicy& policy = *workload.policy;
   Lines lines = {
       absl::StrCat(NameOfPolicy(policy), ", in mode ", apis::VpaModeName(policy.mode()))};
-  if (policy.only_raises_limits()) lines.emplace_back("it lowers no limit (snug.dev/limits)");
+  if (policy.limit_rule() == v1::LIMIT_RULE_RAISE_ONLY)
+    lines.emplace_back("it lowers no limit (snug.dev/limits)");
   for (const Policy& other : workload.policies) {
     if (other != workload.policy) lines.push_back("it outranks " + NameOfPolicy(*other));
   }

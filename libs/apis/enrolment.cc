@@ -23,6 +23,8 @@ json WriteContainerPolicies(const v1::SizingPolicy& policy) {
     if (container.leaves_limits()) entry["controlledValues"] = "RequestsOnly";
     if (!container.min_allowed().empty())
       entry["minAllowed"] = WriteQuantities(container.min_allowed());
+    if (!container.max_allowed().empty())
+      entry["maxAllowed"] = WriteQuantities(container.max_allowed());
   }
   return entries;
 }
@@ -33,7 +35,8 @@ void ReadEnrolment(Json object, EnrolmentAnnotations& annotations) {
   const Json metadata = object["metadata"];
   if (const Json mode = metadata["labels"][kModeLabel]) annotations[kModeLabel] = mode.String();
   for (const char* key : {kProfileAnnotation, kMinCpuAnnotation, kMinMemoryAnnotation,
-                          kSkipAnnotation, kLimitsAnnotation}) {
+                          kSkipAnnotation, kLimitsAnnotation, kMaxCpuAnnotation,
+                          kMaxMemoryAnnotation, kQosAnnotation, kRuntimeAnnotation}) {
     if (const Json value = metadata["annotations"][key]) annotations[key] = value.String();
   }
 }
@@ -58,7 +61,8 @@ std::string EnrolledVpaToJson(const v1::SizingPolicy& policy, const std::string&
       {"labels", {{kEnrolledLabel, "true"}, {kProfileAnnotation, nullptr}}},
       {"annotations",
        {{kProfileAnnotation, TextOrNull(policy.profile())},
-        {kLimitsAnnotation, TextOrNull(policy.only_raises_limits() ? kRaiseOnly : "")},
+        {kLimitsAnnotation,
+         policy.limit_rule() == v1::LIMIT_RULE_PROPORTIONAL ? kProportional : kRaiseOnly},
         {kUpdateModeAnnotation, TextOrNull(mode_in_annotation ? mode : "")}}},
       {"ownerReferences", json::array({owner})}};
   patch["spec"] = {{"targetRef", target},

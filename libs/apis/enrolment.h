@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,14 @@ inline constexpr const char* kMinMemoryAnnotation = "snug.dev/min-memory";
 inline constexpr const char* kSkipAnnotation = "snug.dev/skip-containers";
 inline constexpr const char* kLimitsAnnotation = "snug.dev/limits";
 inline constexpr const char* kRaiseOnly = "raise-only";
+inline constexpr const char* kProportional = "proportional";
+// These also count for a VPA of the user's, and may be set on it.
+inline constexpr const char* kMaxCpuAnnotation = "snug.dev/max-cpu";
+inline constexpr const char* kMaxMemoryAnnotation = "snug.dev/max-memory";
+inline constexpr const char* kQosAnnotation = "snug.dev/qos";
+inline constexpr const char* kRuntimeAnnotation = "snug.dev/runtime";
+inline constexpr std::array kLimitAnnotations{kMaxCpuAnnotation, kMaxMemoryAnnotation,
+                                              kQosAnnotation, kRuntimeAnnotation};
 
 inline constexpr const char* kEnrolledLabel = "snug.dev/enrolled";
 // The mode of such a VPA, where its CRD is too old for it.

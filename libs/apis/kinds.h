@@ -45,6 +45,8 @@ inline constexpr Kind kHorizontalPodAutoscaler{"autoscaling/v2", "HorizontalPodA
                                                "horizontalpodautoscalers"};
 // The scale subresources of the custom kinds that VPAs target.
 inline constexpr Kind kScale{"autoscaling/v1", "Scale", "scales"};
+// No API has this kind: the watcher derives it from the pods.
+inline constexpr Kind kNodeUsage{"snug.dev/v1alpha1", "NodeUsage", "nodeusages"};
 inline constexpr Kind kUsageHistory{"snug.dev/v1alpha1", "UsageHistory", "usagehistories"};
 inline constexpr Kind kSizingRecord{"snug.dev/v1alpha1", "SizingRecord", "sizingrecords"};
 inline constexpr Kind kVerticalPodAutoscaler{"autoscaling.k8s.io/v1", "VerticalPodAutoscaler",

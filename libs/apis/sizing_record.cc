@@ -28,7 +28,7 @@ uint64_t ReadHash(Json text) {
 json Write(const v1::Rescue& rescue) {
   return {{"container", rescue.name()},
           {"killedAt", WriteTime(rescue.killed_unix_seconds())},
-          {"killedRequest", FromProto(rescue.killed_request()).ToString()},
+          {"killedRequest", FromProto(rescue.from_limit()).ToString()},
           {"least", WriteRequirements(rescue.least())}};
 }
 
@@ -36,7 +36,7 @@ absl::Status Read(Json entry, v1::Rescue& rescue) {
   rescue.set_name(entry["container"].String());
   rescue.set_killed_unix_seconds(ReadUnixSeconds(entry["killedAt"]));
   SNUG_ASSIGN_OR_RETURN(const Quantity request, ReadQuantity(entry["killedRequest"]));
-  *rescue.mutable_killed_request() = ToProto(request);
+  *rescue.mutable_from_limit() = ToProto(request);
   return ReadRequirements(entry["least"], *rescue.mutable_least());
 }
 

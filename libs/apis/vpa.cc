@@ -71,6 +71,7 @@ absl::Status ReadContainerPolicy(Json entry, v1::ContainerPolicy& policy) {
   policy.set_name(entry["containerName"].String());
   policy.set_off(entry["mode"].Text() == "Off");
   policy.set_leaves_limits(entry["controlledValues"].Text() == "RequestsOnly");
+  policy.set_asks_for_ratio(entry["controlledValues"].Text() == "RequestsAndLimits");
   if (const Json controlled = entry["controlledResources"]) {
     const auto omits = [&](absl::string_view resource) {
       return absl::c_none_of(controlled.Items(),
@@ -110,7 +111,12 @@ void ReadSnugsAnnotations(Json metadata, v1::SizingPolicy& policy) {
   const Json annotations = metadata["annotations"];
   policy.set_profile(annotations[kProfileAnnotation].String());
   if (policy.profile().empty()) policy.set_profile(metadata["labels"][kProfileAnnotation].String());
-  policy.set_only_raises_limits(annotations[kLimitsAnnotation].Text() == kRaiseOnly);
+  const absl::string_view limits = annotations[kLimitsAnnotation].Text();
+  if (limits == kRaiseOnly) policy.set_limit_rule(v1::LIMIT_RULE_RAISE_ONLY);
+  if (limits == kProportional) policy.set_limit_rule(v1::LIMIT_RULE_PROPORTIONAL);
+  for (const char* key : kLimitAnnotations) {
+    if (const Json value = annotations[key]) (*policy.mutable_annotations())[key] = value.String();
+  }
   policy.set_enrolled(metadata["labels"][kEnrolledLabel].Text() == "true" &&
                       policy.meta().name() == EnrolledVpaName(policy.target()));
   const absl::string_view mode = annotations[kUpdateModeAnnotation].Text();

@@ -104,10 +104,10 @@ TEST_F(EnrolmentTest, EachAnnotationOfTheWorkloadOverridesTheNamespaces) {
 TEST_F(EnrolmentTest, LimitsAreLoweredOnlyIfAsked) {
   OnNamespace("mode", "auto");
   Mode();
-  EXPECT_TRUE(own->only_raises_limits());
+  EXPECT_TRUE(own->limit_rule() == v1::LIMIT_RULE_RAISE_ONLY);
   OnNamespace("limits", "proportional");
   Mode();
-  EXPECT_FALSE(own->only_raises_limits());
+  EXPECT_FALSE(own->limit_rule() == v1::LIMIT_RULE_RAISE_ONLY);
   OnWorkload("limits", "unchanged");
   Mode();
   EXPECT_TRUE(own->containers(0).leaves_limits());

@@ -22,7 +22,7 @@ struct Wishes {
   // Nothing means no VPA.
   std::optional<v1::UpdateMode> mode;
   std::string profile;
-  bool only_raises_limits = true;
+  v1::LimitRule limit_rule = v1::LIMIT_RULE_RAISE_ONLY;
   v1::ContainerPolicy for_all;
   std::set<std::string> skipped;
   // By key, the annotations in force that cannot be read.
@@ -54,9 +54,10 @@ absl::Status ReadMinimum(const std::string& text, Resource resource, Wishes& wis
 }
 
 absl::Status ReadLimits(const std::string& text, Wishes& wishes) {
-  wishes.only_raises_limits = text != "proportional";
+  wishes.limit_rule =
+      text == apis::kProportional ? v1::LIMIT_RULE_PROPORTIONAL : v1::LIMIT_RULE_RAISE_ONLY;
   wishes.for_all.set_leaves_limits(text == "unchanged");
-  if (text == apis::kRaiseOnly || text == "proportional" || text == "unchanged")
+  if (text == apis::kRaiseOnly || text == apis::kProportional || text == "unchanged")
     return absl::OkStatus();
   return Invalid("\"", text, "\" is not raise-only, proportional or unchanged");
 }
@@ -116,7 +117,7 @@ v1::SizingPolicy WantedPolicy(const v1::Workload& workload, const Wishes& wishes
   policy.set_mode(wishes.unreadable.empty() ? wishes.mode.value_or(v1::UPDATE_MODE_OFF)
                                             : v1::UPDATE_MODE_OFF);
   policy.set_profile(wishes.profile);
-  policy.set_only_raises_limits(wishes.only_raises_limits);
+  policy.set_limit_rule(wishes.limit_rule);
   *policy.add_containers() = wishes.for_all;
   policy.mutable_containers(0)->set_name("*");
   for (const std::string& name : wishes.skipped) {

@@ -29,8 +29,8 @@ std::string FaultIn(const v1::Container& container, const v1::Container& planned
     if (after.limit.has_value() != before.limit.has_value()) return "a limit came or went";
     if (before.request && after.request <= Quantity()) return "a request is gone";
     if (after != before && !IsLongLived(container)) return "an init container changed";
-    if (after.limit < before.limit && inputs.policy->only_raises_limits() && !container.boosted() &&
-        inputs.restore != v1::RESTORE_ORIGINAL)
+    if (after.limit < before.limit && inputs.policy->limit_rule() == v1::LIMIT_RULE_RAISE_ONLY &&
+        !container.boosted() && inputs.restore != v1::RESTORE_ORIGINAL)
       return "a limit was lowered unasked";
     const bool lowers_live_limit = resource == Resource::kMemory && after.limit < before.limit &&
                                    inputs.trigger == planner::Trigger::kRunning;

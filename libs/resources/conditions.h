@@ -10,6 +10,10 @@
 
 namespace snug {
 
+// The reason of a VPA's RecommendationProvided condition while Snug's own model, and a history of
+// its own, stand behind the advice. Limits then have their own rule.
+inline constexpr const char* kOwnAdviceReason = "SnugModel";
+
 using ConditionList = google::protobuf::RepeatedPtrField<v1::Condition>;
 
 // An object's next conditions. Those that are not mentioned stay as they are.

@@ -32,7 +32,7 @@ void AnswerKill(const v1::Container& container, const v1::SizingPolicy& policy,
   if (container.oom_kill().killed_unix_seconds() <= rescue.killed_unix_seconds()) return;
   const Quantity request = RequestAt(*limit, container);
   rescue.set_killed_unix_seconds(container.oom_kill().killed_unix_seconds());
-  *rescue.mutable_killed_request() = ToProto(std::max(request, FromProto(rescue.killed_request())));
+  *rescue.mutable_from_limit() = ToProto(std::max(request, FromProto(rescue.from_limit())));
   const Quantity raised =
       std::min(*limit + *limit, planner::MostForRescue(container).value_or(*limit + *limit));
   RaiseTo(*rescue.mutable_least(), kMemory,
@@ -46,7 +46,7 @@ bool AdviceTookIn(const v1::Rescue& rescue, const planner::PlanInputs& inputs) {
   if (advice == nullptr) return false;
   const std::optional<Quantity> target = std::max(Find(advice->target(), NameOf(kMemory)),
                                                   Find(advice->uncapped_target(), NameOf(kMemory)));
-  return target && target->ToDouble() >= kClearance * FromProto(rescue.killed_request()).ToDouble();
+  return target && target->ToDouble() >= kClearance * FromProto(rescue.from_limit()).ToDouble();
 }
 
 }  // namespace

@@ -95,7 +95,8 @@ class Fitter {
   }
 
   bool KeepsLimit(const TargetSize& target) const {
-    return inputs_.policy->only_raises_limits() && target.cause != Reason::kBoostEnded;
+    return inputs_.policy->limit_rule() == v1::LIMIT_RULE_RAISE_ONLY &&
+           target.cause != Reason::kBoostEnded;
   }
 
   Size WithLimit(const TargetSize& target, Quantity request, const Quantity& present_limit) {

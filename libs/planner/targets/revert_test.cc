@@ -86,7 +86,7 @@ TEST_F(RevertTest, ASleeperTakesTheRoomThatThereIsAndTheRestLater) {
 using LimitsTest = PlannerFixture;
 
 TEST_F(LimitsTest, ThatOnlyRiseAreNotLoweredInARunningOrANewPod) {
-  policy.set_only_raises_limits(true);
+  policy.set_limit_rule(v1::LIMIT_RULE_RAISE_ONLY);
   inputs.memory_in_use_bytes["app"] = Q("100Mi").Units();
   Advise("2/256Mi");
   EXPECT_EQ(Planned("1/1Gi 2/2Gi"), "2/256Mi 4/2Gi");

@@ -59,7 +59,7 @@ Scenario Scenarios::Next(const planner::LimitRanges& limit_ranges) {
   policy->set_mode(
       OneIn(5) ? OneOf({v1::UPDATE_MODE_OFF, v1::UPDATE_MODE_INITIAL, v1::UPDATE_MODE_RECREATE})
                : OneOf({v1::UPDATE_MODE_IN_PLACE, v1::UPDATE_MODE_IN_PLACE_OR_RECREATE}));
-  policy->set_only_raises_limits(OneIn(5));
+  if (OneIn(5)) policy->set_limit_rule(v1::LIMIT_RULE_RAISE_ONLY);
   if (OneIn(6)) policy->mutable_boost()->set_factor(3);
   for (v1::Container& container : *scenario.pod.mutable_containers()) {
     AddState(container, running);
