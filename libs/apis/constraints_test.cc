@@ -79,6 +79,45 @@ TEST(HpaTest, OnlyUtilisationDependsOnRequests) {
   EXPECT_EQ(hpa.utilizations(0).container(), "app");
 }
 
+TEST(HpaTest, AnAverageValueOfAResourceIsAScalePoint) {
+  const auto read = [](const std::string& metrics) {
+    return apis::HorizontalScalerFromJson(
+        Parsed(R"({"spec":{"metrics":[)" + metrics + "]}}").root());
+  };
+  const v1::HorizontalScaler hpa = Must(read(R"(
+      {"resource":{"name":"cpu","target":{"averageValue":"650m"}}},
+      {"containerResource":{"name":"memory","container":"app","target":{"averageValue":"1Gi"}}},
+      {"resource":{"name":"memory","target":{"averageUtilization":60}}},
+      {"pods":{"metric":{"name":"cpu"},"target":{"averageValue":"9"}}})"));
+  std::vector<std::string> points;
+  for (const v1::ScalePoint& point : hpa.scale_points())
+    points.push_back(point.container() + ":" + point.resource() + "=" +
+                     FromProto(point.value()).ToString());
+  EXPECT_THAT(points, testing::ElementsAre(":cpu=650m", "app:memory=1Gi"));
+  EXPECT_THAT(read(R"({"resource":{"target":{"averageValue":"lots"}}})").status().ToString(),
+              testing::HasSubstr("averageValue"));
+}
+
+TEST(PlacementTest, ACordonedOrUnreadyNodeIsTaintedBeforeKubernetesSaysSo) {
+  const auto node = [](const std::string& text) {
+    return Must(apis::NodeFromJson(Parsed(text).root()));
+  };
+  const v1::Placement usual = apis::PlacementFromJson(Parsed(R"({"tolerations":[
+      {"key":"node.kubernetes.io/not-ready","operator":"Exists","effect":"NoExecute"}]})")
+                                                          .root());
+  EXPECT_TRUE(
+      Allows(usual, node(R"({"status":{"conditions":[{"type":"Ready","status":"True"}]}})")));
+  EXPECT_FALSE(AllowsOnceHealthy(usual, node(R"({"spec":{"unschedulable":true}})")));
+  for (
+      const char* text :
+      {R"({"status":{"conditions":[{"type":"Ready","status":"False"}]}})",
+       R"({"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}})",
+       R"({"spec":{"taints":[{"key":"node.kubernetes.io/disk-pressure","effect":"NoSchedule"}]}})"}) {
+    EXPECT_FALSE(Allows(usual, node(text))) << text;
+    EXPECT_TRUE(AllowsOnceHealthy(usual, node(text))) << text;
+  }
+}
+
 TEST(ResourceQuotaTest, TakesTheStricterOfBothSpellings) {
   const v1::ResourceQuota quota = Must(apis::ResourceQuotaFromJson(
       Parsed(R"({"spec":{"hard":{"cpu":"2","requests.cpu":"3","limits.memory":"1Gi","pods":"9"}}})")
@@ -92,7 +131,7 @@ TEST(PlacementTest, IgnoresPassingTaintsAndKnowsEveryOperator) {
       {"key":"node.kubernetes.io/not-ready","effect":"NoExecute"},{"key":"gpu","value":"big","effect":"NoSchedule"}]}})")
           .root()));
   const auto allows = [&](const std::string& term, const std::string& toleration) {
-    return Allows(
+    return AllowsOnceHealthy(
         apis::PlacementFromJson(
             Parsed(
                 R"({"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":{"nodeSelectorTerms":[)" +

@@ -40,6 +40,11 @@ inline constexpr const char* kDryRunAnnotation = "snug.dev/dry-run";
 // Of the watcher that polls: where usage comes from, and why the last poll failed.
 inline constexpr const char* kUsageSourceAnnotation = "snug.dev/usage-source";
 inline constexpr const char* kUsageErrorAnnotation = "snug.dev/usage-error";
+// Why it gets no throttling or kills from Prometheus.
+inline constexpr const char* kHarmErrorAnnotation = "snug.dev/harm-error";
+// Of the recommender, for a watcher that has no Prometheus of its own.
+inline constexpr const char* kPrometheusAnnotation = "snug.dev/prometheus-url";
+inline constexpr const char* kPrometheusInsecureAnnotation = "snug.dev/prometheus-insecure";
 inline constexpr const char* kRecommenderNameAnnotation = "snug.dev/recommender-name";
 inline constexpr const char* kSettingsAnnotation = "snug.dev/settings";
 

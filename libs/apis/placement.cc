@@ -1,6 +1,6 @@
 #include "libs/apis/placement.h"
 
-#include <absl/strings/match.h>
+#include <absl/algorithm/container.h>
 
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
@@ -18,11 +18,16 @@ v1::LabelOperator ReadOperator(absl::string_view name) {
   return v1::LABEL_OPERATOR_UNSPECIFIED;
 }
 
-// A node that is unready or under pressure for a while must not make pods smaller. A cordoned one
-// is often on its way out.
-bool IsPassing(absl::string_view taint) {
-  return absl::StartsWith(taint, "node.kubernetes.io/") &&
-         taint != "node.kubernetes.io/unschedulable";
+// Kubernetes adds these taints itself, but only after a moment.
+void AddTaint(const std::string& key, v1::Node& node) {
+  const bool has_it = absl::c_any_of(node.taints(), [&](const v1::Taint& taint) {
+    return taint.key() == key && taint.effect() == "NoSchedule";
+  });
+  if (has_it) return;
+  v1::Taint& taint = *node.add_taints();
+  taint.set_key(key);
+  taint.set_value("");
+  taint.set_effect("NoSchedule");
 }
 
 }  // namespace
@@ -51,7 +56,8 @@ void RequireLabels(Json labels, Selector& selector) {
 
 void Tolerate(const std::string& key, absl::string_view op, const std::string& value,
               const std::string& effect, v1::Placement& placement) {
-  if (IsPassing(key)) return;
+  // Nearly every pod has two of these, which let it stay on such a node but not go there.
+  if (IsPassingTaint(key) && effect == "NoExecute") return;
   v1::Taint& toleration = *placement.add_tolerations();
   toleration.set_key(key);
   if (op != "Exists") toleration.set_value(value);
@@ -82,11 +88,16 @@ absl::StatusOr<v1::Node> NodeFromJson(Json object) {
   SNUG_RETURN_IF_ERROR(Annotate(
       ReadQuantities(object["status"], "allocatable", *node.mutable_allocatable()), "status"));
   for (const Json entry : object["spec"]["taints"].Items()) {
-    if (entry["effect"].Text() == "PreferNoSchedule" || IsPassing(entry["key"].Text())) continue;
+    if (entry["effect"].Text() == "PreferNoSchedule") continue;
     v1::Taint& taint = *node.add_taints();
     taint.set_key(entry["key"].String());
     taint.set_value(entry["value"].String());
     taint.set_effect(entry["effect"].String());
+  }
+  if (object["spec"]["unschedulable"].Bool()) AddTaint("node.kubernetes.io/unschedulable", node);
+  for (const Json condition : object["status"]["conditions"].Items()) {
+    if (condition["type"].Text() == "Ready" && condition["status"].Text() != "True")
+      AddTaint("node.kubernetes.io/not-ready", node);
   }
   return node;
 }

@@ -1,11 +1,16 @@
 #include "libs/apis/pod_annotations.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
+#include <absl/time/time.h>
 #include <nlohmann/json.hpp>
 
+#include "libs/apis/enrolment.h"
 #include "libs/apis/fields.h"
+#include "libs/apis/runtime_annotation.h"
 #include "libs/base/json_text.h"
 #include "libs/base/status.h"
 #include "libs/resources/containers.h"
@@ -111,6 +116,39 @@ void ReadVpaAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
   pod.set_resized_in_place(annotation(kInPlaceAnnotation) == "true");
 }
 
+void ReadRuntimes(AnnotationLookup annotation, v1::Pod& pod) {
+  const std::optional<absl::string_view> text = annotation(kRuntimeAnnotation);
+  if (!text) return;
+  const absl::StatusOr<Runtimes> runtimes = ParseRuntimes(*text);
+  if (!runtimes.ok()) {
+    return pod.set_runtime_error(
+        absl::StrCat("annotation ", kRuntimeAnnotation, ": ", runtimes.status().message()));
+  }
+  for (v1::Container& container : *pod.mutable_containers()) {
+    if (const v1::RuntimeHint hint = HintWith(*runtimes, container); hint.stated())
+      *container.mutable_runtime() = hint;
+  }
+}
+
+bool Says(absl::string_view text, bool wanted) {
+  bool value = false;
+  return absl::SimpleAtob(absl::StripAsciiWhitespace(text), &value) && value == wanted;
+}
+
+// Karpenter also takes a duration, for which it spares a pod after its start. Snug spares such a
+// pod for good.
+void ReadDoNotDisrupt(AnnotationLookup annotation, v1::Pod& pod) {
+  for (const char* key : {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"}) {
+    const std::optional<absl::string_view> text = annotation(key);
+    absl::Duration span;
+    if (text &&
+        (Says(*text, true) || (absl::ParseDuration(*text, &span) && span > absl::ZeroDuration())))
+      return pod.set_do_not_disrupt(key);
+  }
+  constexpr const char* kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+  if (Says(annotation(kSafeToEvict).value_or(""), false)) pod.set_do_not_disrupt(kSafeToEvict);
+}
+
 void AddVpaChanges(const v1::Pod& pod, const v1::Pod& planned, AnnotationChanges& changes) {
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& container = planned.containers(i);
@@ -131,6 +169,8 @@ void AddVpaChanges(const v1::Pod& pod, const v1::Pod& planned, AnnotationChanges
 
 void ReadAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
   ReadVpaAnnotations(annotation, pod);
+  ReadRuntimes(annotation, pod);
+  ReadDoNotDisrupt(annotation, pod);
   if (annotation("kubernetes.io/config.mirror")) pod.set_fixed_size(true);
   for (v1::Container& container : *pod.mutable_containers()) {
     container.set_activity(ReadActivity(pod.meta(), container));

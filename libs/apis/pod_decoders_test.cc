@@ -41,11 +41,13 @@ constexpr const char* kFullPod = R"({
   "spec": {
     "initContainers": [{"name": "setup"}, {"name": "mesh", "restartPolicy": "Always"}],
     "containers": [
-      {"name": "app",
+      {"name": "app", "image": "hunter2/shop", "command": ["sh", "-c"], "args": ["java -Xmx1g -Dkey=hunter2"],
+       "env": [{"name": "hunter2", "value": "hunter2"}], "ports": [{"hostPort": 80}],
        "resources": {"requests": {"cpu": "1500m", "memory": "1Gi"}, "limits": {"memory": "2Gi"}},
        "resizePolicy": [{"resourceName": "cpu", "restartPolicy": "NotRequired"},
                         {"resourceName": "memory", "restartPolicy": "RestartContainer"}]},
-      {"name": "log"}],
+      {"name": "log", "env": [{"name": "GOMEMLIMIT", "valueFrom": {"resourceFieldRef": {
+        "containerName": "log", "resource": "limits.memory", "divisor": "1"}}}]}],
     "overhead": {"cpu": "50m"}, "resources": {"limits": {"cpu": "8"}},
     "nodeName": "node-1", "os": {"name": "windows"}, "schedulerName": "volcano",
     "priorityClassName": "high", "activeDeadlineSeconds": 60,
@@ -82,6 +84,8 @@ constexpr const char* kVariants[] = {
     R"({"metadata": {"annotations": {"kubernetes.io/config.mirror": ""}}, "spec": {"os": null}})",
     R"({"metadata": {"annotations": {"snug.dev/original-resources": "[]", "snug.dev/sleep-floor": "[]",
                                      "pod.kubernetes.io/resizePolicy": "[]"}}})",
+    R"({"metadata": {"annotations": {"snug.dev/runtime": "go", "karpenter.sh/do-not-disrupt": "true"}}})",
+    R"({"metadata": {"annotations": {"snug.dev/runtime": "rust"}}})",
     R"({"status": {"conditions": [{"type": "PodResizePending", "reason": "Infeasible"}]}})"};
 
 std::vector<json> Samples() {
@@ -98,11 +102,17 @@ const FieldDescriptor* FieldNamed(const Descriptor& type, const std::string& key
   return type.FindFieldByCamelcaseName(key);
 }
 
-// Kubernetes encodes a map as a list of entries, and a time as seconds.
+// Kubernetes encodes a map as a list of entries and a time as seconds, and wraps some values.
 json AsOnTheWire(const json& value, const FieldDescriptor& field) {
   const std::string type = field.message_type() == nullptr ? "" : field.message_type()->name();
   if (type == "Time")
     return {{"seconds", absl::ToUnixSeconds(ParseTimestamp(value.get<std::string>()).value())}};
+  if (type == "Quantity" && value.is_string()) return {{"text", value}};
+  if (type == "Volume") {
+    json volumes = json::array();
+    for (const json& source : value) volumes.push_back({{"source", source}});
+    return volumes;
+  }
   if (type != "Pair" && type != "NamedQuantity") return value;
   json entries = json::array();
   for (const auto& [key, text] : value.items()) {
@@ -187,6 +197,86 @@ TEST(PodDecodersTest, RefuseTheSamePods) {
     EXPECT_FALSE(apis::PodFromJson(Parsed(pod.dump()).root()).ok()) << container;
     EXPECT_FALSE(apis::PodFromProtobuf(InProtobuf(pod)).ok()) << container;
   }
+}
+
+// A plain pod with that merge patch.
+v1::Pod FromBoth(const json& patch) {
+  json pod = json::parse(R"({"spec": {"containers": [{"name": "app"}]}})");
+  pod.merge_patch(patch);
+  EXPECT_EQ(Must(apis::PodFromProtobuf(InProtobuf(pod))).DebugString(),
+            FromJson(pod).DebugString());
+  return FromJson(pod);
+}
+
+v1::Pod Annotated(const std::string& key, const std::string& value) {
+  json patch = json::parse(kFullPod);
+  patch["metadata"]["annotations"][key] = value;
+  return FromBoth(patch);
+}
+
+TEST(PodDecodersTest, KeepAHintAndNoTextOfTheImageCommandOrEnvironment) {
+  json object = json::parse(kFullPod);
+  const v1::Pod pod = FromBoth(object);
+  EXPECT_FALSE(pod.containers(0).has_runtime());
+  EXPECT_EQ(pod.containers(2).runtime().heap_bytes(), 1 << 30);
+  EXPECT_TRUE(pod.containers(3).runtime().heap_follows_limit());
+
+  const auto is_discreet = testing::Not(testing::HasSubstr("hunter2"));
+  json& app = object["spec"]["containers"][0];
+  app["env"].push_back({{"name", "_JAVA_OPTIONS"}, {"value", "-Xmxhunter2"}});
+  EXPECT_THAT(FromBoth(object).SerializeAsString(), is_discreet);
+  app["resources"]["limits"]["cpu"] = "lots";
+  for (const absl::Status& refusal : {apis::PodFromJson(Parsed(object.dump()).root()).status(),
+                                      apis::PodFromProtobuf(InProtobuf(object)).status()})
+    EXPECT_THAT(refusal.ToString(), testing::AllOf(testing::HasSubstr("cpu"), is_discreet));
+}
+
+TEST(PodDecodersTest, TheAnnotationOverridesTheHintUnlessItIsUnreadable) {
+  const v1::Pod stated = Annotated("snug.dev/runtime", "app=none");
+  EXPECT_EQ(stated.containers(2).runtime().ShortDebugString(), "stated: true");
+  EXPECT_EQ(stated.containers(3).runtime().kind(), v1::RUNTIME_GO);
+  const v1::Pod unreadable = Annotated("snug.dev/runtime", "rust");
+  EXPECT_EQ(unreadable.runtime_error(),
+            "annotation snug.dev/runtime: \"rust\" is not jvm, go, node, dotnet or none");
+  EXPECT_EQ(unreadable.containers(2).runtime().kind(), v1::RUNTIME_JVM);
+}
+
+TEST(PodDecodersTest, ReadTheMarksAgainstDisruption) {
+  for (const char* key : {"karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"}) {
+    for (const char* value : {"true", "True", "yes", "1", "1h30m"})
+      EXPECT_EQ(Annotated(key, value).do_not_disrupt(), key) << value;
+    for (const char* value : {"false", "", "0", "-5m"})
+      EXPECT_EQ(Annotated(key, value).do_not_disrupt(), "") << value;
+  }
+  const char* key = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+  for (const char* value : {"false", "FALSE", " no"})
+    EXPECT_EQ(Annotated(key, value).do_not_disrupt(), key) << value;
+  for (const char* value : {"true", "on-completion", ""})
+    EXPECT_EQ(Annotated(key, value).do_not_disrupt(), "") << value;
+}
+
+TEST(PodDecodersTest, KnowWhatMakesAPodHardToPlace) {
+  const auto is_hard = [](const char* spec) {
+    return FromBoth({{"spec", json::parse(spec)}}).hard_to_place();
+  };
+  for (
+      const char* spec :
+      {R"({"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [{}]}}})",
+       R"({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [{}]}}})",
+       R"({"topologySpreadConstraints": [{"whenUnsatisfiable": "DoNotSchedule"}]})",
+       R"({"initContainers": [{"name": "mesh", "ports": [{"hostPort": 80}]}]})",
+       R"({"hostNetwork": true, "containers": [{"name": "app", "ports": [{}]}]})",
+       R"({"volumes": [{}, {"persistentVolumeClaim": {}}]})", R"({"volumes": [{"ephemeral": {}}]})",
+       R"({"resourceClaims": [{}]})",
+       R"({"containers": [{"name": "app", "resources": {"limits": {"nvidia.com/gpu": "1"}}}]})",
+       R"({"resources": {"requests": {"hugepages-2Mi": "2Mi"}}})"})
+    EXPECT_TRUE(is_hard(spec)) << spec;
+  for (const char* spec :
+       {R"({"affinity": {"podAntiAffinity": {}}, "hostNetwork": true, "volumes": [{}]})",
+        R"({"topologySpreadConstraints": [{"whenUnsatisfiable": "ScheduleAnyway"}]})",
+        R"({"containers": [{"name": "app", "ports": [{"hostPort": 0}], "resources": {"requests": {
+            "cpu": "1", "memory": "1Gi", "ephemeral-storage": "1Gi", "nvidia.com/gpu": "0"}}}]})"})
+    EXPECT_FALSE(is_hard(spec)) << spec;
 }
 
 TEST(PodDecodersTest, TheSamplesSetEveryField) {

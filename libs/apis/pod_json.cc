@@ -1,8 +1,11 @@
+#include <absl/algorithm/container.h>
+
 #include "libs/apis/fields.h"
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_annotations.h"
 #include "libs/apis/pod_status.h"
+#include "libs/apis/runtime_hint.h"
 #include "libs/base/status.h"
 
 namespace snug::apis {
@@ -25,6 +28,49 @@ absl::Status ReadStatus(Json status, v1::Container& container) {
   return ReadQuantities(status, "allocatedResources", *container.mutable_allocated());
 }
 
+void ReadRuntime(Json spec, v1::Container& container) {
+  Launch launch{.image = spec["image"].Text()};
+  for (const Json word : spec["command"].Items()) launch.command.push_back(word.Text());
+  for (const Json word : spec["args"].Items()) launch.args.push_back(word.Text());
+  for (const Json entry : spec["env"].Items()) {
+    Launch::Variable variable{.name = entry["name"].Text(), .value = entry["value"].Text()};
+    if (const Json from = entry["valueFrom"]) {
+      const Json field = from["resourceFieldRef"];
+      variable.source = SourceOf({.container = field["containerName"].Text(),
+                                  .resource = field["resource"].Text(),
+                                  .divisor = field["divisor"].Text()},
+                                 container.name());
+    }
+    launch.env.push_back(variable);
+  }
+  if (const v1::RuntimeHint hint = RuntimeOf(launch); hint.kind() != v1::RUNTIME_UNSPECIFIED)
+    *container.mutable_runtime() = hint;
+}
+
+bool IsHardToPlace(Json spec) {
+  const auto is_required = [&](absl::string_view affinity) {
+    const Json terms = spec["affinity"][affinity]["requiredDuringSchedulingIgnoredDuringExecution"];
+    return !terms.Items().empty();
+  };
+  const auto takes_host_port = [&](Json container) {
+    return absl::c_any_of(container["ports"].Items(), [&](Json port) {
+      return port["hostPort"].Int() != 0 || spec["hostNetwork"].Bool();
+    });
+  };
+  const auto is_hard = [](Json spread) {
+    return spread["whenUnsatisfiable"].Text() == kHardSpread;
+  };
+  const auto is_claim = [](Json volume) {
+    return volume["persistentVolumeClaim"] || volume["ephemeral"];
+  };
+  return is_required("podAffinity") || is_required("podAntiAffinity") ||
+         !spec["resourceClaims"].Items().empty() ||
+         absl::c_any_of(spec["topologySpreadConstraints"].Items(), is_hard) ||
+         absl::c_any_of(spec["volumes"].Items(), is_claim) ||
+         absl::c_any_of(spec["containers"].Items(), takes_host_port) ||
+         absl::c_any_of(spec["initContainers"].Items(), takes_host_port);
+}
+
 absl::Status ReadContainer(Json spec, Json statuses, bool init, v1::Container& container) {
   container.set_name(spec["name"].String());
   if (container.name().empty()) return Invalid("it has no name");
@@ -32,6 +78,7 @@ absl::Status ReadContainer(Json spec, Json statuses, bool init, v1::Container& c
     container.set_role(spec["restartPolicy"].Text() == "Always" ? v1::CONTAINER_ROLE_SIDECAR
                                                                 : v1::CONTAINER_ROLE_INIT);
   }
+  ReadRuntime(spec, container);
   for (const Json policy : spec["resizePolicy"].Items()) {
     if (policy["restartPolicy"].Text() != "RestartContainer") continue;
     container.add_restarts_on_resize(policy["resourceName"].String());
@@ -74,6 +121,7 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   pod.set_node_name(spec["nodeName"].String());
   pod.set_fixed_size(spec["os"]["name"].Text() == "windows");
   *pod.mutable_placement() = PlacementFromJson(spec);
+  pod.set_hard_to_place(IsHardToPlace(spec) || AsksForOtherResources(pod));
   pod.set_own_scheduler(IsOwnScheduler(spec["schedulerName"].Text()));
   pod.set_priority_class(spec["priorityClassName"].String());
   pod.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));

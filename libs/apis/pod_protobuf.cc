@@ -1,9 +1,12 @@
+#include <absl/algorithm/container.h>
+
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_annotations.h"
 #include "libs/apis/pod_status.h"
+#include "libs/apis/runtime_hint.h"
 #include "libs/base/status.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/resource_list.h"
@@ -97,6 +100,46 @@ absl::Status Read(const wire::ContainerStatus& status, v1::Container& container)
   return Read(status.allocated_resources(), *container.mutable_allocated());
 }
 
+void ReadRuntime(const wire::Container& spec, v1::Container& container) {
+  Launch launch{.image = spec.image(),
+                .command = {spec.command().begin(), spec.command().end()},
+                .args = {spec.args().begin(), spec.args().end()}};
+  for (const wire::Variable& entry : spec.env()) {
+    Launch::Variable variable{.name = entry.name(), .value = entry.value()};
+    if (entry.has_value_from()) {
+      const wire::Variable::Source::ResourceField& field = entry.value_from().resource_field_ref();
+      variable.source = SourceOf({.container = field.container_name(),
+                                  .resource = field.resource(),
+                                  .divisor = field.divisor().text()},
+                                 container.name());
+    }
+    launch.env.push_back(variable);
+  }
+  if (const v1::RuntimeHint hint = RuntimeOf(launch); hint.kind() != v1::RUNTIME_UNSPECIFIED)
+    *container.mutable_runtime() = hint;
+}
+
+bool IsHardToPlace(const wire::PodSpec& spec) {
+  const auto takes_host_port = [&](const wire::Container& container) {
+    return absl::c_any_of(container.ports(), [&](const wire::Container::Port& port) {
+      return port.host_port() != 0 || spec.host_network();
+    });
+  };
+  const auto is_hard = [](const wire::PodSpec::Spread& spread) {
+    return spread.when_unsatisfiable() == kHardSpread;
+  };
+  const auto is_claim = [](const wire::Volume& volume) {
+    return volume.source().has_persistent_volume_claim() || volume.source().has_ephemeral();
+  };
+  return !spec.affinity().pod_affinity().required().empty() ||
+         !spec.affinity().pod_anti_affinity().required().empty() ||
+         !spec.resource_claims().empty() ||
+         absl::c_any_of(spec.topology_spread_constraints(), is_hard) ||
+         absl::c_any_of(spec.volumes(), is_claim) ||
+         absl::c_any_of(spec.containers(), takes_host_port) ||
+         absl::c_any_of(spec.init_containers(), takes_host_port);
+}
+
 absl::Status ReadContainers(const Repeated<wire::Container>& specs,
                             const Repeated<wire::ContainerStatus>& statuses, bool init,
                             v1::Pod& pod) {
@@ -108,6 +151,7 @@ absl::Status ReadContainers(const Repeated<wire::Container>& specs,
       container.set_role(spec.restart_policy() == "Always" ? v1::CONTAINER_ROLE_SIDECAR
                                                            : v1::CONTAINER_ROLE_INIT);
     }
+    ReadRuntime(spec, container);
     for (const wire::Container::ResizePolicy& policy : spec.resize_policy()) {
       if (policy.restart_policy() != "RestartContainer") continue;
       container.add_restarts_on_resize(policy.resource_name());
@@ -147,6 +191,7 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
   pod.set_node_name(spec.node_name());
   pod.set_fixed_size(spec.os().name() == "windows");
   Read(spec, *pod.mutable_placement());
+  pod.set_hard_to_place(IsHardToPlace(spec) || AsksForOtherResources(pod));
   pod.set_own_scheduler(IsOwnScheduler(spec.scheduler_name()));
   pod.set_priority_class(spec.priority_class_name());
   pod.set_has_deadline(spec.has_active_deadline_seconds());

@@ -1,11 +1,27 @@
 #include "libs/apis/pod_status.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include "libs/resources/quantity.h"
+#include "libs/resources/resource_list.h"
 
 namespace snug::apis {
+
+bool AsksForOtherResources(const v1::Pod& pod) {
+  const auto is_other = [](const auto& entry) {
+    return entry.first != "cpu" && entry.first != "memory" && entry.first != "ephemeral-storage" &&
+           FromProto(entry.second).IsPositive();
+  };
+  // In a template, a limit stands for the request.
+  const auto asks = [&](const v1::Requirements& resources) {
+    return absl::c_any_of(resources.requests(), is_other) ||
+           absl::c_any_of(resources.limits(), is_other);
+  };
+  return asks(pod.pod_resources()) ||
+         absl::c_any_of(pod.containers(),
+                        [&](const v1::Container& each) { return asks(each.resources()); });
+}
 
 v1::PodPhase ReadPhase(absl::string_view phase) {
   if (phase == "Pending") return v1::POD_PHASE_PENDING;

@@ -13,6 +13,11 @@ inline bool IsOwnScheduler(absl::string_view name) {
   return !name.empty() && name != "default-scheduler";
 }
 
+inline constexpr absl::string_view kHardSpread = "DoNotSchedule";
+
+// Whether it needs something of a node but CPU, memory and scratch space, such as a device.
+bool AsksForOtherResources(const v1::Pod& pod);
+
 v1::PodPhase ReadPhase(absl::string_view phase);
 void ReadPodCondition(absl::string_view type, absl::string_view status, absl::string_view reason,
                       int64_t since_unix_seconds, v1::Pod& pod);

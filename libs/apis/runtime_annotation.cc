@@ -1,7 +1,8 @@
 #include "libs/apis/runtime_annotation.h"
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
 #include "libs/base/status.h"
 
 namespace snug::apis {

@@ -3,7 +3,8 @@
 #include <map>
 #include <string>
 
-#include "absl/status/statusor.h"
+#include <absl/status/statusor.h>
+
 #include "snug/v1/pod.pb.h"
 
 namespace snug::apis {

@@ -104,6 +104,14 @@ absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object) {
   *scaler.mutable_target() = ReadRef(object["spec"]["scaleTargetRef"]);
   for (const Json metric : object["spec"]["metrics"].Items()) {
     const Json source = metric["resource"] ? metric["resource"] : metric["containerResource"];
+    if (const Json average = source["target"]["averageValue"]) {
+      SNUG_ASSIGN_OR_RETURN(const Quantity value,
+                            Annotate(ReadQuantity(average), "spec.metrics: target.averageValue"));
+      v1::ScalePoint& point = *scaler.add_scale_points();
+      point.set_resource(source["name"].String());
+      point.set_container(source["container"].String());
+      *point.mutable_value() = ToProto(value);
+    }
     if (!source["target"]["averageUtilization"]) continue;
     v1::Utilization& utilization = *scaler.add_utilizations();
     utilization.set_resource(source["name"].String());

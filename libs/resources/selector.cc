@@ -1,6 +1,7 @@
 #include "libs/resources/selector.h"
 
 #include <algorithm>
+#include <functional>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
@@ -25,6 +26,11 @@ bool Tolerates(const v1::Taint& toleration, const v1::Taint& taint) {
   return (toleration.key().empty() || toleration.key() == taint.key()) &&
          (!toleration.has_value() || toleration.value() == taint.value()) &&
          (toleration.effect().empty() || toleration.effect() == taint.effect());
+}
+
+bool IsTolerated(const v1::Placement& placement, const v1::Taint& taint) {
+  return absl::c_any_of(placement.tolerations(),
+                        [&](const v1::Taint& each) { return Tolerates(each, taint); });
 }
 
 bool Meets(const v1::ObjectMeta& object, const v1::LabelRequirement& requirement) {
@@ -99,7 +105,17 @@ bool MeetsAll(const v1::ObjectMeta& object, const Selector& selector) {
                         [&](const auto& requirement) { return Meets(object, requirement); });
 }
 
+// A cordoned node is often on its way out.
+bool IsPassingTaint(absl::string_view key) {
+  return absl::StartsWith(key, "node.kubernetes.io/") && key != "node.kubernetes.io/unschedulable";
+}
+
 bool Allows(const v1::Placement& placement, const v1::Node& node) {
+  return AllowsOnceHealthy(placement, node) &&
+         absl::c_all_of(node.taints(), std::bind_front(IsTolerated, std::cref(placement)));
+}
+
+bool AllowsOnceHealthy(const v1::Placement& placement, const v1::Node& node) {
   const auto matches = [&](const v1::NodeTerm& term) {
     if (term.fields().empty())
       return !term.labels().empty() && MeetsAll(node.meta(), term.labels());
@@ -108,8 +124,7 @@ bool Allows(const v1::Placement& placement, const v1::Node& node) {
     return MeetsAll(fields, term.fields()) && MeetsAll(node.meta(), term.labels());
   };
   const auto tolerated = [&](const v1::Taint& taint) {
-    return absl::c_any_of(placement.tolerations(),
-                          [&](const v1::Taint& each) { return Tolerates(each, taint); });
+    return IsPassingTaint(taint.key()) || IsTolerated(placement, taint);
   };
   return MeetsAll(node.meta(), placement.selector()) &&
          (placement.terms().empty() || absl::c_any_of(placement.terms(), matches)) &&

@@ -64,6 +64,12 @@ TEST_F(NodeSizeTest, CountsOnlyNodesThatTheSelectorAffinityAndTolerationsAllow) 
   EXPECT_EQ(Planned(pod), "-/2Gi");
 }
 
+TEST_F(NodeSizeTest, ANodeThatIsUnreadyForAWhileMakesNoPodSmaller) {
+  AddNode("small", "4/4Gi");
+  AddNode("large", "4/8Gi").add_taints()->set_key("node.kubernetes.io/not-ready");
+  EXPECT_EQ(Planned(pod), "-/4Gi");
+}
+
 TEST_F(NodeSizeTest, WhereNodesComeOnDemandTheFlagIsTheCapAndNoNodeIsNone) {
   EXPECT_EQ(Planned(pod), "-/5Gi");
   AddNode("small", "4/4Gi");

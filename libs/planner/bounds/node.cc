@@ -17,7 +17,7 @@ ResourceList LeftByDaemons(const v1::Node& node, const Nodes& nodes, const v1::P
   for (const auto& daemon : nodes.daemon_sets) {
     const bool own = pod.meta().namespace_() == daemon->meta().namespace_() &&
                      workloads::IsSame(pod.meta().controller(), workloads::RefOf(*daemon));
-    if (own || !Allows(daemon->placement(), node)) continue;
+    if (own || !AllowsOnceHealthy(daemon->placement(), node)) continue;
     for (const auto& [name, request] : daemon->pod_requests())
       left[name] = left[name] - FromProto(request);
   }
@@ -60,7 +60,9 @@ Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
   Ceilings best;
   std::optional<double> best_fit;
   for (const auto& node : nodes.nodes) {
-    if (placed ? node->meta().name() != pod.node_name() : !Allows(pod.placement(), *node)) continue;
+    if (placed ? node->meta().name() != pod.node_name()
+               : !AllowsOnceHealthy(pod.placement(), *node))
+      continue;
     const ResourceList left = LeftByDaemons(*node, nodes, pod);
     const double fit = Fit(wanted, left);
     if (node->allocatable().empty() || fit <= best_fit) continue;
