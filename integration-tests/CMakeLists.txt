@@ -4,7 +4,7 @@ add_dependencies(snug_test_cluster snug-sandbox)
 
 foreach(suite admission api_client bench defaults demo dry_run eviction grpc_api headroom history
               katalyst plan_validity programs real_node recovery replicas resize safety sandbox
-              simplescale sleep_and_quota versions)
+              simplescale sleep_and_quota versions watcher)
   snug_test(${suite}_integration LABEL integration SOURCES ${suite}_test.cc LINK snug::test_cluster)
 endforeach()
 add_dependencies(bench_integration_test snug-bench)

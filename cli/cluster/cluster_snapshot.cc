@@ -19,6 +19,7 @@
 #include "libs/base/status.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/node_usage.h"
 #include "libs/workloads/stored_names.h"
 
 namespace snug::cli {
@@ -96,6 +97,15 @@ absl::Status ClusterSnapshot::AddWorkload(const workloads::WorkloadKind& kind, J
 void ClusterSnapshot::ForgetPods() {
   listing_.Clear(apis::kPod.Id());
   usage_.clear();
+}
+
+void ClusterSnapshot::CountPodsOnNodes() {
+  NodeLedger ledger;
+  for (const auto& pod : pods_.ListAll()) ledger.Put(*pod);
+  listing_.Clear(apis::kNodeUsage.Id());
+  for (const std::string& node : ledger.TakeChanged()) {
+    if (auto usage = ledger.UsageOf(node)) listing_.Put(apis::kNodeUsage.Id(), *std::move(usage));
+  }
 }
 
 void ClusterSnapshot::ReplaceHistories(std::vector<v1::UsageSummary> histories) {

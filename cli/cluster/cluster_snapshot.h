@@ -42,6 +42,8 @@ class ClusterSnapshot {
   // Takes in an object as the API server gave it, unless the scaler would not see it.
   absl::Status Add(const apis::Kind& kind, Json object);
   void ForgetPods();
+  // Derives what the pods hold of their nodes, as the watcher does. Call it after adding pods.
+  void CountPodsOnNodes();
   void SetUsage(const ObjectKey& pod, v1::PodUsage usage) { usage_[pod] = std::move(usage); }
   // From now on, no advice but that of these histories counts as Snug's.
   void ReplaceHistories(std::vector<v1::UsageSummary> histories);

@@ -39,6 +39,7 @@ class Reader {
 
   absl::Status ReadPods() {
     SNUG_RETURN_IF_ERROR(Read(apis::kPod, ns_));
+    snapshot_.CountPodsOnNodes();
     if (const absl::Status status = Read(apis::kPodMetrics, ns_); !status.ok())
       session_.Note(absl::StrCat("metrics.k8s.io gives no present use: ", status.message()));
     return absl::OkStatus();

@@ -113,7 +113,12 @@ Check CheckMetrics(const absl::Status& metrics_api, const Installation& installa
   if (poller != nullptr) {
     const std::string source = poller->Annotation(apis::kUsageSourceAnnotation);
     const std::string error = poller->Annotation(apis::kUsageErrorAnnotation);
-    if (error.empty()) return {name, Verdict::kOk, "the watcher reads usage from " + source};
+    if (error.empty()) {
+      const std::string why = poller->Annotation(apis::kHarmErrorAnnotation);
+      return {name, Verdict::kOk,
+              absl::StrCat("the watcher reads usage from ", source,
+                           why.empty() ? "" : ", but no throttling or kills from ", why)};
+    }
     return {name, Verdict::kFailed,
             absl::StrCat("the watcher gets no usage from ", source, ": ", error), cure};
   }

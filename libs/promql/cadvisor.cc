@@ -49,6 +49,31 @@ std::string PastMemory(const Workload& workload) {
       SelectorOf(workload));
 }
 
+using ContainerKey = std::pair<ObjectKey, std::string>;
+
+// The highest present value of each container's series.
+absl::StatusOr<std::map<ContainerKey, double>> ByContainer(Client& client,
+                                                           const std::string& expression,
+                                                           absl::Time now,
+                                                           const std::stop_token& stop) {
+  constexpr size_t kLargestReply = size_t{256} << 20;
+  SNUG_ASSIGN_OR_RETURN(const auto range,
+                        client.Range({.expression = absl::StrCat(
+                                          "max by (namespace, pod, container) (", expression, ")"),
+                                      .start = now,
+                                      .end = now,
+                                      .step = absl::Seconds(1),
+                                      .largest_reply = kLargestReply},
+                                     stop));
+  std::map<ContainerKey, double> values;
+  for (const apis::PrometheusSeries& series : range) {
+    const ObjectKey pod{.ns = Label(series, "namespace"), .name = Label(series, "pod")};
+    if (pod.ns.empty() || series.points.empty() || !IsUsage(series.points[0].value)) continue;
+    values[{pod, Label(series, "container")}] = series.points[0].value;
+  }
+  return values;
+}
+
 }  // namespace
 
 std::string PodNamePattern(const Workload& workload) {
@@ -137,25 +162,14 @@ absl::StatusOr<std::map<ObjectKey, v1::PodUsage>> PresentUsage(Client& client, a
   // Three minutes hold two scrapes at the usual intervals, of up to a minute.
   constexpr const char* kCpu = "1000 * irate(container_cpu_usage_seconds_total{$0}[3m])";
   constexpr const char* kMemory = "max_over_time(container_memory_working_set_bytes{$0}[3m])";
-  constexpr size_t kLargestReply = size_t{256} << 20;
 
-  std::map<std::pair<ObjectKey, std::string>, v1::ContainerUsage> containers;
+  std::map<ContainerKey, v1::ContainerUsage> containers;
   for (const auto& [expression, set] : {std::pair(kCpu, &v1::ContainerUsage::set_cpu_millicores),
                                         {kMemory, &v1::ContainerUsage::set_memory_bytes}}) {
-    SNUG_ASSIGN_OR_RETURN(const auto range,
-                          client.Range({.expression = absl::StrCat(
-                                            "max by (namespace, pod, container) (",
-                                            absl::Substitute(expression, kRealContainers), ")"),
-                                        .start = now,
-                                        .end = now,
-                                        .step = absl::Seconds(1),
-                                        .largest_reply = kLargestReply},
-                                       stop));
-    for (const apis::PrometheusSeries& series : range) {
-      const ObjectKey pod{.ns = Label(series, "namespace"), .name = Label(series, "pod")};
-      if (pod.ns.empty() || series.points.empty() || !IsUsage(series.points[0].value)) continue;
-      (containers[{pod, Label(series, "container")}].*set)(std::llround(series.points[0].value));
-    }
+    SNUG_ASSIGN_OR_RETURN(
+        const auto values,
+        ByContainer(client, absl::Substitute(expression, kRealContainers), now, stop));
+    for (const auto& [key, value] : values) (containers[key].*set)(std::llround(value));
   }
   std::map<ObjectKey, v1::PodUsage> pods;
   for (auto& [key, container] : containers) {
@@ -166,6 +180,46 @@ absl::StatusOr<std::map<ObjectKey, v1::PodUsage>> PresentUsage(Client& client, a
     *pod.add_containers() = std::move(container);
   }
   return pods;
+}
+
+absl::StatusOr<Harm> PresentHarm(Client& client, absl::Time now, absl::Duration window,
+                                 const std::stop_token& stop) {
+  // Only the periods in which it ran are counted, so one short burst gives an idle container a high
+  // share. It must be throttled in one period of 100 ms every ten seconds at least.
+  constexpr const char* kThrottled =
+      "(rate(container_cpu_cfs_throttled_periods_total{$0}[$1s]) > 0.1)"
+      " / rate(container_cpu_cfs_periods_total{$0}[$1s])";
+  constexpr const char* kPressure =
+      "rate(container_pressure_cpu_waiting_seconds_total{$0}[$1s]) > 0.01";
+  // A count that has changed, or is new. If its whole node is new to Prometheus, as after a restart
+  // without storage, the kill may be weeks old.
+  constexpr const char* kKills =
+      "(container_oom_events_total{$0} > 0"
+      " unless container_oom_events_total{$0} == container_oom_events_total{$0} offset $1s)"
+      " and on (instance) container_oom_events_total offset $1s";
+  const auto ask = [&](const char* expression) {
+    return ByContainer(client,
+                       absl::Substitute(expression, kRealContainers, absl::ToInt64Seconds(window)),
+                       now, stop);
+  };
+  SNUG_ASSIGN_OR_RETURN(const auto throttled, ask(kThrottled));
+  SNUG_ASSIGN_OR_RETURN(const auto pressure, ask(kPressure));
+  SNUG_ASSIGN_OR_RETURN(const auto kills, ask(kKills));
+
+  const auto as_share = [](double value) { return static_cast<float>(std::min(value, 1.0)); };
+  Harm harm;
+  for (const auto& [key, value] : throttled) harm[key].set_throttled_share(as_share(value));
+  for (const auto& [key, value] : pressure) harm[key].set_cpu_pressure(as_share(value));
+  for (const auto& [key, value] : kills) harm[key].set_oom_event(true);
+  return harm;
+}
+
+void AddHarm(const Harm& harm, const std::string& ns, v1::PodUsage& usage) {
+  if (harm.empty()) return;
+  for (v1::ContainerUsage& container : *usage.mutable_containers()) {
+    const auto found = harm.find({{.ns = ns, .name = usage.name()}, container.name()});
+    if (found != harm.end()) container.MergeFrom(found->second);
+  }
 }
 
 }  // namespace snug::promql

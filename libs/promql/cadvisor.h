@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "libs/base/object_key.h"
@@ -59,5 +60,14 @@ class PastUsage {
 // The present usage of all pods.
 absl::StatusOr<std::map<ObjectKey, v1::PodUsage>> PresentUsage(Client& client, absl::Time now,
                                                                const std::stop_token& stop);
+
+// By pod and container, for those that are throttled, wait for a CPU or have had a process killed.
+// Only those three fields are set.
+using Harm = std::map<std::pair<ObjectKey, std::string>, v1::ContainerUsage>;
+inline constexpr absl::Duration kHarmWindow = absl::Minutes(2);
+
+absl::StatusOr<Harm> PresentHarm(Client& client, absl::Time now, absl::Duration window,
+                                 const std::stop_token& stop);
+void AddHarm(const Harm& harm, const std::string& ns, v1::PodUsage& usage);
 
 }  // namespace snug::promql

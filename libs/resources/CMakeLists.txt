@@ -1,7 +1,8 @@
 snug_library(resources
-  SOURCES conditions.cc container_policy.cc pod_totals.cc qos.cc quantity.cc resource_list.cc selector.cc size.cc
+  SOURCES conditions.cc container_policy.cc node_usage.cc pod_totals.cc qos.cc quantity.cc
+          resource_list.cc selector.cc size.cc
   PUBLIC absl::int128 snug::base snug::proto)
 
 snug_test(resources
-  SOURCES pod_totals_test.cc qos_test.cc quantity_test.cc selector_test.cc
+  SOURCES node_usage_test.cc pod_totals_test.cc qos_test.cc quantity_test.cc selector_test.cc
   LINK snug::resources snug::testing Boost::headers rapidcheck)

@@ -27,6 +27,12 @@ void FollowKills(runtime::Service& service, const runtime::Controller& controlle
 absl::Status Serve(runtime::Service& service, VpaReconciler::Options options,
                    promql::Client::Options prometheus_options) {
   const bool fetch_past = !prometheus_options.url.empty();
+  // Users of the plugin read the Lease too, so a URL with a password in it stays out.
+  if (fetch_past && prometheus_options.url.find_first_of("@?") == std::string::npos) {
+    service.SetAnnotation(apis::kPrometheusAnnotation, prometheus_options.url);
+    if (prometheus_options.insecure)
+      service.SetAnnotation(apis::kPrometheusInsecureAnnotation, "true");
+  }
   if (!fetch_past) prometheus_options.url = "http://127.0.0.1:9090";
   SNUG_ASSIGN_OR_RETURN(const auto prometheus, promql::Client::Create(prometheus_options));
   if (fetch_past) options.prometheus = prometheus.get();

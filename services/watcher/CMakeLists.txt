@@ -1,4 +1,5 @@
 snug_library(watcher
-  SOURCES oom_reporter.cc projections.cc scale_poller.cc usage_poller.cc watcher.cc
+  SOURCES harm_poller.cc node_counter.cc oom_reporter.cc projections.cc scale_poller.cc
+          usage_poller.cc watcher.cc
   PUBLIC snug::promql snug::runtime snug::workloads)
 snug_program(watcher snug::watcher)

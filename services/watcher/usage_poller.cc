@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <thread>
 #include <vector>
 
 #include <absl/time/clock.h>
@@ -78,24 +79,31 @@ UsagePoller::UsagePoller(runtime::Service& service, Source source)
     : service_(service),
       source_(source),
       malformed_(service.registry(), "usage"),
-      polls_(service.registry().Counter("snug_usage_polls_total", "Polls for usage, by result.")) {}
+      polls_(service.registry().Counter("snug_usage_polls_total", "Polls for usage, by result.")),
+      harm_(service, source.prometheus) {}
 
 void UsagePoller::Run(const std::stop_token& stop) {
   Backoff backoff(absl::Seconds(1), std::min(source_.interval, absl::Seconds(10)));
-  for (Instant next; os::Sleep(next - Instant::Now(), stop);) {
+  const std::jthread polling_harm(std::bind_front(&HarmPoller::Run, &harm_));
+  // Prometheus is asked ahead of each poll, which takes whatever answer there is by then.
+  const absl::Duration head_start = std::min(source_.interval / 2, absl::Seconds(10));
+  Instant next = Instant::Now();
+  while (os::Sleep(next - Instant::Now() - head_start, stop)) {
+    harm_.Ask();
+    if (!os::Sleep(next - Instant::Now(), stop)) break;
     const Instant started = Instant::Now();
     const absl::Status status = Poll(stop);
     if (stop.stop_requested()) break;
     service_.SetAnnotation(apis::kUsageErrorAnnotation, status.message());
     service_.SetAnnotation(apis::kUsageSourceAnnotation,
-                           source_.prometheus == nullptr ? "metrics.k8s.io" : "Prometheus");
+                           source_.IsMetricsApi() ? "metrics.k8s.io" : "Prometheus");
     polls_.Add({{"result", status.ok() ? "ok" : "error"}}).Increment();
     if (status.ok()) {
       backoff.Reset();
       next = started + source_.interval;
     } else {
-      log::Warning(source_.prometheus == nullptr ? "no usage from metrics.k8s.io; advice holds"
-                                                 : "no usage from Prometheus; advice holds",
+      log::Warning(source_.IsMetricsApi() ? "no usage from metrics.k8s.io; advice holds"
+                                          : "no usage from Prometheus; advice holds",
                    {status});
       next = Instant::Now() + backoff.Next();
     }
@@ -125,13 +133,15 @@ absl::Status UsagePoller::ReadPrometheus(const Add& add, const std::stop_token& 
 absl::Status UsagePoller::Poll(const std::stop_token& stop) {
   SNUG_RETURN_IF_ERROR(service_.bus().Health());
   std::map<std::string, Batches> by_namespace;
+  const auto harm = harm_.Latest(/*max_age=*/source_.interval + absl::Seconds(15));
   const Add add = [&](const std::string& ns, v1::PodUsage usage) {
+    promql::AddHarm(*harm, ns, usage);
     const absl::Status plausible = CheckPlausible(usage);
     if (plausible.ok()) return by_namespace[ns].Add(ns, std::move(usage));
     malformed_.Report(absl::StrCat("the usage of ", ns, "/", usage.name()), plausible);
   };
-  SNUG_RETURN_IF_ERROR(source_.prometheus == nullptr ? ReadMetricsApi(add, stop)
-                                                     : ReadPrometheus(add, stop));
+  SNUG_RETURN_IF_ERROR(source_.IsMetricsApi() ? ReadMetricsApi(add, stop)
+                                              : ReadPrometheus(add, stop));
   return Publish(service_, by_namespace, source_.interval / 4, stop);
 }
 

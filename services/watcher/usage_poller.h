@@ -5,6 +5,7 @@
 
 #include "libs/promql/client.h"
 #include "libs/runtime/service.h"
+#include "services/watcher/harm_poller.h"
 #include "snug/v1/usage.pb.h"
 
 namespace snug::watcher {
@@ -14,8 +15,11 @@ class UsagePoller {
  public:
   struct Source {
     absl::Duration interval;
-    // If set, it takes the place of `metrics.k8s.io`.
+    // If set, it tells of harm, and takes the place of `metrics.k8s.io` unless that is kept.
     promql::Client* prometheus = nullptr;
+    bool keeps_metrics_api = false;
+
+    bool IsMetricsApi() const { return prometheus == nullptr || keeps_metrics_api; }
   };
 
   UsagePoller(runtime::Service& service, Source source);
@@ -33,6 +37,7 @@ class UsagePoller {
   const Source source_;
   const MalformedInput malformed_;
   Counters& polls_;
+  HarmPoller harm_;
 };
 
 }  // namespace snug::watcher

@@ -2,12 +2,38 @@
 
 #include "libs/base/status.h"
 #include "libs/bus/publisher.h"
+#include "services/watcher/node_counter.h"
 #include "services/watcher/scale_poller.h"
 
 namespace snug::watcher {
 namespace {
 
 constexpr const char* kUsageUnit = "usage";
+
+// Two kinds may share a claim, which gives out one epoch at a time.
+bus::Publisher::EpochSource OneAtATime(bus::Publisher::EpochSource next_epoch) {
+  return [next_epoch = std::move(next_epoch),
+          mutex = std::make_shared<Mutex>()](const std::stop_token& stop) {
+    const MutexLock lock(*mutex);
+    return next_epoch(stop);
+  };
+}
+
+// The nodes' usage is derived from the pods, so it goes with their feed and their claim.
+struct NodeFeed {
+  NodeFeed(runtime::Service& service, bus::Publisher::EpochSource next_epoch,
+           const std::stop_token& stop)
+      : publisher(service.bus(), service.registry(),
+                  {.instance = service.options().instance, .kind = apis::kNodeUsage.Id()},
+                  std::move(next_epoch)),
+        publishing(std::bind_front(&bus::Publisher::Run, &publisher), stop),
+        counting(std::bind_front(&NodeCounter::Run, &counter), stop) {}
+
+  bus::Publisher publisher;
+  NodeCounter counter{publisher};
+  std::jthread publishing;
+  std::jthread counting;
+};
 
 }  // namespace
 
@@ -16,11 +42,13 @@ constexpr const char* kUsageUnit = "usage";
 class Watcher::Feed {
  public:
   Feed(runtime::Service& service, const Projection& projection,
-       bus::Publisher::EpochSource next_epoch)
+       const bus::Publisher::EpochSource& next_epoch)
       : publisher_(service.bus(), service.registry(),
                    {.instance = service.options().instance, .kind = projection.source.kind.Id()},
-                   std::move(next_epoch)),
+                   next_epoch),
         publishing_(std::bind_front(&bus::Publisher::Run, &publisher_), stop_.get_token()) {
+    if (projection.source.kind.name == apis::kPod.name)
+      nodes_ = std::make_unique<NodeFeed>(service, next_epoch, stop_.get_token());
     const std::set<std::string> ignored = service.options().IgnoredKinds();
     // An ignored kind is still announced, as empty, for readers that were told otherwise.
     if (ignored.contains(projection.project ? projection.source.kind.Id()
@@ -38,7 +66,9 @@ class Watcher::Feed {
   ~Feed() { RequestStop(); }
 
   void RequestStop() { stop_.request_stop(); }
-  bool IsAnnounced() const { return publisher_.IsAnnounced(); }
+  bool IsAnnounced() const {
+    return publisher_.IsAnnounced() && (!nodes_ || nodes_->publisher.IsAnnounced());
+  }
 
  private:
   void Watch(runtime::Service& service, const Projection& projection) {
@@ -47,23 +77,31 @@ class Watcher::Feed {
     };
     const auto replace = [&](kube::Reflector::Objects objects) {
       std::erase_if(objects, [&](const auto& entry) { return hidden(entry.first); });
+      if (nodes_) nodes_->counter.Replace(objects);
       publisher_.Replace(std::move(objects));
     };
     const auto update = [&](const ObjectKey& key, const std::optional<std::string>& object) {
-      if (!hidden(key)) publisher_.Update(key, object);
+      if (hidden(key)) return;
+      publisher_.Update(key, object);
+      if (nodes_) nodes_->counter.Update(key, object);
     };
-    kube::Reflector(
-        service.client(), service.registry(), projection.source,
-        {.project = projection.project,
-         .replace = replace,
-         .update = update,
-         .out_of_touch_since = std::bind_front(&bus::Publisher::SetOutOfTouchSince, &publisher_)})
+    const auto out_of_touch_since = [&](std::optional<Instant> since) {
+      publisher_.SetOutOfTouchSince(since);
+      if (nodes_) nodes_->publisher.SetOutOfTouchSince(since);
+    };
+    kube::Reflector(service.client(), service.registry(), projection.source,
+                    {.project = projection.project,
+                     .replace = replace,
+                     .update = update,
+                     .out_of_touch_since = out_of_touch_since})
         .Run(stop_.get_token());
   }
 
   bus::Publisher publisher_;
   std::stop_source stop_;
   std::jthread publishing_;
+  // Only the pods have it.
+  std::unique_ptr<NodeFeed> nodes_;
   std::jthread watching_;
 };
 
@@ -104,7 +142,7 @@ void Watcher::Hold(const runtime::Units& units) {
     if (units.contains(kind)) {
       feeds_[kind] = std::make_unique<Feed>(
           service_, projection,
-          std::bind_front(&runtime::Membership::NextEpoch, &membership_, kind));
+          OneAtATime(std::bind_front(&runtime::Membership::NextEpoch, &membership_, kind)));
     } else {
       stopping.emplace_back(std::move(feeds_.extract(kind).mapped()))->RequestStop();
     }

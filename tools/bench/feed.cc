@@ -8,6 +8,7 @@
 
 #include "libs/base/status.h"
 #include "libs/bus/publisher.h"
+#include "services/watcher/node_counter.h"
 #include "services/watcher/projections.h"
 #include "services/watcher/usage_poller.h"
 #include "tools/bench/stored.h"
@@ -44,15 +45,19 @@ absl::Status Serve(runtime::Service& service, const Fleet& fleet, absl::Duration
   watcher::UsagePoller poller(service, {.interval = usage_interval});
   std::vector<runtime::Task> tasks = {std::bind_front(&watcher::UsagePoller::Run, &poller)};
   std::list<bus::Publisher> publishers;
-  for (const watcher::Projection& projection : projections) {
-    const std::string kind = projection.source.kind.Id();
+  const auto publisher_of = [&](const std::string& kind) -> bus::Publisher& {
     bus::Publisher& publisher = publishers.emplace_back(
         service.bus(), service.registry(), bus::KindSubjects{service.options().instance, kind},
         [](const std::stop_token&) {
           return static_cast<uint64_t>(absl::ToUnixMillis(absl::Now()));
         });
-    publisher.Replace(std::move(by_kind[kind]));
     tasks.emplace_back(std::bind_front(&bus::Publisher::Run, &publisher));
+    return publisher;
+  };
+  watcher::NodeCounter(publisher_of(apis::kNodeUsage.Id())).Replace(by_kind[apis::kPod.Id()]);
+  for (const watcher::Projection& projection : projections) {
+    const std::string kind = projection.source.kind.Id();
+    publisher_of(kind).Replace(std::move(by_kind[kind]));
   }
   return service.Serve(tasks, [&] {
     return std::ranges::all_of(publishers, &bus::Publisher::IsAnnounced)

@@ -1,0 +1,80 @@
+#include <csignal>
+#include <functional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <absl/strings/str_cat.h>
+
+#include "integration-tests/test_cluster.h"
+#include "integration-tests/usage_listener.h"
+#include "libs/apis/kinds.h"
+#include "libs/bus/mirrors.h"
+
+namespace snug::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::Gt;
+using testing::IsEmpty;
+
+class WatcherTest : public ClusterTest {
+ protected:
+  WatcherTest()
+      : ClusterTest({.secure_nats = true, .flags = {{"watcher", {"--usage-interval=1s"}}}}) {}
+};
+
+TEST_F(WatcherTest, TheNodesUsageFollowsThePodsThroughRestarts) {
+  Registry registry;
+  const auto bus = Must(bus::Connection::Open(cluster.BusAccessOf("mutator")));
+  bus::Mirrors mirrors(*bus, registry, "snug", {}, [](const auto&, const auto&) { return true; });
+  const auto nodes = mirrors.AddWhole<v1::NodeUsage>(apis::kNodeUsage.Id());
+  const std::jthread reading(std::bind_front(&bus::Mirrors::Run, &mirrors));
+  const auto millicores = [&] {
+    Must(mirrors.InSync());
+    std::vector<int64_t> held;
+    for (const auto& node : nodes.ListAll()) {
+      for (const v1::PodOnNode& pod : node->pods()) {
+        if (pod.namespace_() == ns) held.push_back(pod.cpu_millicores());
+      }
+    }
+    return held;
+  };
+  const auto scale_to = [&](size_t replicas) {
+    Kubectl({"scale", "deployment/web", absl::StrCat("--replicas=", replicas)});
+  };
+
+  Apply(Deployment{.replicas = 3}.Manifest());
+  ASSERT_EVENTUALLY(millicores(), ElementsAre(1000, 1000, 1000));
+
+  cluster.Signal("watcher-0", SIGKILL);
+  scale_to(2);
+  cluster.Start("watcher-0");
+  ASSERT_EVENTUALLY(millicores(), ElementsAre(1000, 1000));
+
+  cluster.Signal("nats", SIGKILL);
+  scale_to(1);
+  cluster.Start("nats");
+  ASSERT_EVENTUALLY(millicores(), ElementsAre(1000));
+
+  ResizeByHand("2/1Gi");
+  ASSERT_EVENTUALLY(millicores(), ElementsAre(2000));
+  scale_to(0);
+  ASSERT_EVENTUALLY(millicores(), IsEmpty());
+}
+
+TEST_F(WatcherTest, AsksTheRecommendersPrometheusAndDoesNotWaitForIt) {
+  const UsageListener usage(cluster, ns);
+  Apply(Deployment().Manifest());
+  ASSERT_EVENTUALLY(usage.Latest().cpu_millicores(), 237);
+  ASSERT_EVENTUALLY(cluster.Metric("watcher", R"(snug_harm_polls_total{result="ok"})"), Gt(0));
+
+  const auto polls = cluster.RiseOf("watcher", R"(snug_usage_polls_total{result="ok"})");
+  const auto queries = cluster.RiseOf("watcher", "snug_harm_polls_total");
+  cluster.Signal("prometheus", SIGSTOP);
+  EXPECT_TRUE(Eventually([&] { return polls() - queries(); }, Gt(5)));
+  cluster.Signal("prometheus", SIGCONT);
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,91 @@
+#include "services/watcher/harm_poller.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/strings/str_cat.h>
+#include <absl/time/clock.h>
+
+#include "libs/apis/installation.h"
+#include "libs/apis/kinds.h"
+#include "libs/base/status.h"
+
+namespace snug::watcher {
+namespace {
+
+// During a rollout, the replica that was started last speaks for all.
+promql::Client::Options PrometheusIn(Json leases) {
+  Json newest;
+  for (const Json lease : leases["items"].Items()) {
+    const Json metadata = lease["metadata"];
+    if (lease["spec"]["holderIdentity"] &&
+        metadata["creationTimestamp"].Text() >= newest["creationTimestamp"].Text())
+      newest = metadata;
+  }
+  return {.url = newest["annotations"][apis::kPrometheusAnnotation].String(),
+          .insecure = newest["annotations"][apis::kPrometheusInsecureAnnotation].Text() == "true"};
+}
+
+}  // namespace
+
+HarmPoller::HarmPoller(runtime::Service& service, promql::Client* prometheus)
+    : service_(service),
+      own_(prometheus),
+      polls_(service.registry().Counter(
+          "snug_harm_polls_total", "Polls of Prometheus for throttling and kills, by result.")) {}
+
+void HarmPoller::Run(const std::stop_token& stop) {
+  while (wakeup_.WaitUntil(Instant::Never(), stop)) {
+    const Instant started = Instant::Now();
+    absl::StatusOr<promql::Harm> harm = Poll(stop);
+    if (stop.stop_requested()) break;
+    service_.SetAnnotation(apis::kHarmErrorAnnotation, harm.status().message());
+    if (!harm.ok()) log::Warning("no throttling or kills from Prometheus", {harm.status()});
+    const MutexLock lock(mutex_);
+    latest_ = std::make_shared<promql::Harm>(std::move(harm).value_or(promql::Harm()));
+    asked_at_ = started;
+  }
+}
+
+std::shared_ptr<const promql::Harm> HarmPoller::Latest(absl::Duration max_age) const {
+  const MutexLock lock(mutex_);
+  if (latest_ && Instant::Now() - asked_at_ <= max_age) return latest_;
+  return std::make_shared<promql::Harm>();
+}
+
+// No credentials go to an address from a Lease, which any of the services could have written.
+absl::StatusOr<promql::Client*> HarmPoller::FindPrometheus(const std::stop_token& stop) {
+  if (own_ != nullptr) return own_;
+  const std::string labels = absl::StrCat("snug.dev/instance=", service_.options().instance,
+                                          ",snug.dev/service=recommender");
+  SNUG_ASSIGN_OR_RETURN(
+      const JsonDocument leases,
+      Annotate(service_.client().Fetch({.path = apis::kLease.Path({.ns = service_.options().ns}) +
+                                                "?labelSelector=" + http::Escape(labels),
+                                        .stop = stop}),
+               "reading its Lease"));
+  const promql::Client::Options options = PrometheusIn(leases.root());
+  if (options.url.empty()) return nullptr;
+  if (options.url != borrowed_options_.url || options.insecure != borrowed_options_.insecure) {
+    SNUG_ASSIGN_OR_RETURN(borrowed_, promql::Client::Create(options));
+    borrowed_options_ = options;
+  }
+  return borrowed_.get();
+}
+
+absl::StatusOr<promql::Harm> HarmPoller::Poll(const std::stop_token& stop) {
+  // Even under --time-scale, a rate needs a few scrapes.
+  constexpr absl::Duration kShortestWindow = absl::Seconds(10);
+  SNUG_ASSIGN_OR_RETURN(promql::Client* const prometheus,
+                        Annotate(FindPrometheus(stop), "the recommender's Prometheus"));
+  if (prometheus == nullptr) return promql::Harm();
+  const absl::Duration window =
+      std::max(service_.options().Scaled(promql::kHarmWindow), kShortestWindow);
+  absl::StatusOr<promql::Harm> harm = promql::PresentHarm(*prometheus, absl::Now(), window, stop);
+  polls_.Add({{"result", harm.ok() ? "ok" : "error"}}).Increment();
+  return Annotate(std::move(harm),
+                  own_ == nullptr ? "the recommender's Prometheus, asked without its credentials"
+                                  : "its own Prometheus");
+}
+
+}  // namespace snug::watcher
