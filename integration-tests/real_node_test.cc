@@ -7,6 +7,7 @@
 
 #include "integration-tests/leftovers.h"
 #include "integration-tests/test_cluster.h"
+#include "integration-tests/usage_listener.h"
 
 namespace snug::test {
 namespace {
@@ -85,6 +86,21 @@ TEST_F(RealNodeTest, AContainerThatIsOomKilledInALoopEndsUpRunningInTheSamePod) 
   // Doubled two or three times, less the odd MiB where a kill came between a rescue's two steps.
   EXPECT_THAT(SizesInForce(),
               ElementsAre(testing::MatchesRegex("100m/[3-8][0-9]{2}Mi -/[3-8][0-9]{2}Mi")));
+  Kubectl({"delete", "deployment/web"});
+}
+
+TEST_F(RealNodeTest, UsageTellsOfThrottlingAndOfTheKillOfAChild) {
+  const UsageListener usage(cluster, ns);
+  Apply(Deployment{.sizes = "20m/32Mi 20m/32Mi",
+                   .script = "yes >/dev/null & until test -e /go; do sleep 1; done; "
+                             "dd if=/dev/zero of=/dev/null bs=100M count=1; sleep inf"}
+            .Manifest());
+  ASSERT_EVENTUALLY(usage.Latest().throttled_share(), testing::Gt(0.8));
+  EXPECT_FALSE(usage.Latest().oom_event());
+  Kubectl({"exec", "deployment/web", "--", "touch", "/go"});
+  ASSERT_EVENTUALLY(usage.Latest().oom_event(), true);
+  ASSERT_EVENTUALLY(usage.Latest().oom_event(), false);
+  EXPECT_EQ(ContainerStatus("restartCount"), "0");
   Kubectl({"delete", "deployment/web"});
 }
 

@@ -43,13 +43,7 @@ absl::Status Cluster::WriteFiles() const {
     SNUG_RETURN_IF_ERROR(os::WriteFile(Pki(name + ".crt"), pair.certificate));
     SNUG_RETURN_IF_ERROR(os::WriteFile(Pki(name + ".key"), pair.key));
   }
-  SNUG_RETURN_IF_ERROR(
-      os::WriteFile(dir_ / "data/prometheus.yaml", absl::Substitute(R"(global: {scrape_interval: 5s}
-scrape_configs:
-- job_name: prometheus
-  static_configs: [{targets: ["$0"]}]
-)",
-                                                                    Loopback(prometheus_port_))));
+  SNUG_RETURN_IF_ERROR(os::WriteFile(dir_ / "data/prometheus.yaml", PrometheusConfiguration()));
   SNUG_RETURN_IF_ERROR(nats_.WriteFiles(installation_));
   const std::string token = RandomToken();
   SNUG_RETURN_IF_ERROR(os::WriteFile(Pki("tokens.csv"), token + ",admin,admin,system:masters\n"));
@@ -57,6 +51,23 @@ scrape_configs:
   if (symlink(tools_.at("kubectl").c_str(), (dir_ / "kubectl").c_str()) != 0)
     return os::ErrnoStatus("linking kubectl");
   return absl::OkStatus();
+}
+
+std::string Cluster::PrometheusConfiguration() const {
+  constexpr const char* kItself = R"(global: {scrape_interval: 5s}
+scrape_configs:
+- job_name: prometheus
+  static_configs: [{targets: ["$0"]}]
+)";
+  constexpr const char* kNode = R"(- job_name: cadvisor
+  scrape_interval: 2s
+  scheme: https
+  metrics_path: /metrics/cadvisor
+  tls_config: {ca_file: ../pki/tls.crt}
+  static_configs: [{targets: ["$0"]}]
+)";
+  return absl::Substitute(kItself, Loopback(prometheus_port_)) +
+         (options_.real_node ? absl::Substitute(kNode, Loopback(metrics_api_port_)) : "");
 }
 
 absl::Status Cluster::WriteServiceKubeconfig(const std::string& service,

@@ -36,6 +36,7 @@ class Cluster {
   Process Controller(const std::string& name, const std::vector<std::string>& flags);
   std::string ProgramOf(const std::string& service) const;
   std::string Kubeconfig(const std::string& user_entry) const;
+  std::string PrometheusConfiguration() const;
   std::string Pki(const std::string& file) const { return dir_ / "pki" / file; }
 
   const os::Path dir_;

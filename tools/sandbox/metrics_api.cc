@@ -75,15 +75,24 @@ http::Reply Answer(absl::string_view path, const std::function<absl::StatusOr<Sa
   return Ok(Typed("PodMetricsList", {{"metadata", json::object()}, {"items", std::move(items)}}));
 }
 
+http::Reply Exposition(const absl::StatusOr<std::string>& metrics) {
+  if (!metrics.ok()) return {.status = 503, .body = std::string(metrics.status().message())};
+  return {.content_type = "text/plain; version=0.0.4", .body = *metrics};
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<http::Server>> ServeMetricsApi(
-    const os::Path& dir, const Address& address, std::function<absl::StatusOr<Samples>()> source) {
+    const os::Path& dir, const Address& address, std::function<absl::StatusOr<Samples>()> source,
+    std::function<absl::StatusOr<std::string>()> cadvisor) {
   SNUG_ASSIGN_OR_RETURN(const http::TlsOptions tls, ReadTls(dir));
   SNUG_ASSIGN_OR_RETURN(
       std::unique_ptr<http::Server> server,
       http::Server::Start({.address = address, .tls = true},
-                          [source = std::move(source)](const http::Incoming& request) {
+                          [source = std::move(source),
+                           cadvisor = std::move(cadvisor)](const http::Incoming& request) {
+                            if (cadvisor && request.path == "/metrics/cadvisor")
+                              return Exposition(cadvisor());
                             return Answer(request.path, source);
                           }));
   SNUG_RETURN_IF_ERROR(server->UseCertificate(tls.client));
