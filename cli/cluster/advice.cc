@@ -6,6 +6,7 @@
 #include "libs/cluster_state/enrolment.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/targets/advice.h"
+#include "libs/resources/conditions.h"
 #include "libs/resources/update_mode.h"
 
 namespace snug::cli {
@@ -22,6 +23,7 @@ bool IsWrittenBySnug(const v1::SizingPolicy& policy, const Installation& install
 v1::PolicyStatus StatusFrom(const v1::UsageSummary& history) {
   v1::PolicyStatus status;
   for (const v1::ContainerSummary& container : history.containers()) {
+    if (container.target().empty()) continue;
     v1::ContainerAdvice& advice = *status.add_advice();
     advice.set_name(container.name());
     for (QuantityMap* each : {advice.mutable_target(), advice.mutable_uncapped_target(),
@@ -32,6 +34,12 @@ v1::PolicyStatus StatusFrom(const v1::UsageSummary& history) {
     v1::Condition& condition = *status.add_conditions();
     condition.set_type(kLowConfidence);
     condition.set_status("True");
+  }
+  if (!status.advice().empty()) {
+    v1::Condition& provided = *status.add_conditions();
+    provided.set_type("RecommendationProvided");
+    provided.set_status("True");
+    provided.set_reason(kOwnAdviceReason);
   }
   return status;
 }

@@ -1,10 +1,13 @@
 #include "cli/cluster/past_usage.h"
 
+#include <algorithm>
+
 #include <absl/algorithm/container.h>
 #include <absl/time/clock.h>
 
 #include "cli/cluster/advice.h"
 #include "libs/base/status.h"
+#include "libs/forecast/evidence.h"
 #include "libs/forecast/summary.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/promql/cadvisor.h"
@@ -14,31 +17,59 @@
 namespace snug::cli {
 namespace {
 
-// By name; whether only a restart can change it.
-std::map<std::string, bool> ContainersOf(const Workload& workload, const v1::SizingPolicy& policy) {
-  const bool job = IsOrIsNamedAfter(workload.ref, workloads::kJob) ||
-                   IsOrIsNamedAfter(workload.ref, workloads::kCronJob);
-  std::map<std::string, bool> containers;
-  for (const auto& pod : workload.pods.empty() ? PodList{workload.pod_template} : workload.pods) {
+struct Advised {
+  bool restarts_on_resize = false;
+  bool inflated = false;
+  v1::Requirements in_template;
+};
+
+// By name.
+std::map<std::string, Advised> ContainersOf(const Workload& workload,
+                                            const forecast::MemoryEvidence& evidence) {
+  PodList pods = workload.pods.empty() ? PodList{workload.pod_template} : workload.pods;
+  // The newest pod has the last word.
+  std::ranges::stable_sort(pods, {},
+                           [](const auto& pod) { return pod->meta().created_unix_seconds(); });
+  std::map<std::string, Advised> containers;
+  for (const auto& pod : pods) {
     for (const v1::Container& container : pod->containers()) {
-      if (IsLongLived(container) && !PolicyFor(policy, container.name()).off())
-        containers[container.name()] = job || !container.restarts_on_resize().empty();
+      if (!IsLongLived(container) || PolicyFor(evidence.policy, container.name()).off()) continue;
+      Advised& advised = containers[container.name()];
+      advised.restarts_on_resize |= !container.restarts_on_resize().empty();
+      advised.inflated |= evidence.IsInflated(container);
+      advised.in_template = forecast::TemplateOf(container);
     }
   }
   return containers;
 }
 
 v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& workload,
-                           const v1::SizingPolicy& policy, absl::Time now) {
-  const std::map<std::string, bool> containers = ContainersOf(workload, policy);
+                           const ClusterSnapshot& snapshot, absl::Time now) {
+  const planner::PlanInputs inputs =
+      snapshot.view().InputsForWorkload(AdviceOn(workload, snapshot).if_on);
+  const v1::SizingPolicy& policy = *inputs.policy;
+  const forecast::MemoryEvidence evidence{
+      .model = forecast::Model::kSnug,
+      .policy = policy,
+      .record = inputs.record ? *inputs.record : v1::SizingRecord::default_instance()};
+  const bool job = IsOrIsNamedAfter(workload.ref, workloads::kJob) ||
+                   IsOrIsNamedAfter(workload.ref, workloads::kCronJob);
+  const std::map<std::string, Advised> containers = ContainersOf(workload, evidence);
   forecast::WorkloadHistory history;
-  for (const auto& [name, steady] : containers) {
+  for (const auto& [name, advised] : containers) {
     if (!past.contains(name)) continue;
     forecast::Settings settings = forecast::SettingsFor({}, policy, name, std::ssize(containers));
-    settings.steady = steady || !ResizesInPlace(policy);
+    settings.steady = job || advised.restarts_on_resize || !ResizesInPlace(policy);
+    settings.SetTemplate(advised.in_template);
+    const forecast::MemoryEvidence::Past facts{
+        .container = name,
+        .template_limit =
+            FindPositive(advised.in_template.limits(), "memory").value_or(Quantity()).Units(),
+        .inflated = advised.inflated,
+        .of_job = job};
     forecast::ContainerHistory& container = history.try_emplace(name, settings).first->second;
     for (const forecast::Sample& sample : past.at(name))
-      container.AddRecorded(sample, promql::PastUsage::kStep);
+      container.AddRecorded(evidence.Need(facts, sample), promql::PastUsage::kStep);
     container.Refresh(now);
   }
   v1::UsageSummary summary = forecast::Summarize(history, now);
@@ -89,7 +120,7 @@ absl::Status PastUsage::Learn(Session& session, Choice& choice) const {
                                    now - absl::Hours(forecast::kHoursKept), now, past, {}),
                        prometheus_.url));
     }
-    histories.push_back(Summarize(past, workload, *AdviceOn(workload, snapshot).if_on, now));
+    histories.push_back(Summarize(past, workload, snapshot, now));
   }
   if (!histories.empty() &&
       absl::c_all_of(histories, [](const auto& each) { return each.containers().empty(); }))

@@ -13,6 +13,17 @@ std::optional<Quantity> PeakOf(const v1::ContainerSummary* summary, Resource res
   return std::max(peak, Find(summary->target(), NameOf(resource)));
 }
 
+// A kill at a limit shows in no history, so its rescue tells what the limit should be.
+std::optional<Quantity> RescuedLimit(const v1::SizingRecord* record, const std::string& container) {
+  std::optional<Quantity> limit;
+  if (record == nullptr) return limit;
+  for (const v1::Rescue& rescue : record->rescues()) {
+    if (rescue.name() == container && rescue.gave_up_unix_seconds() == 0)
+      limit = std::max(limit, Find(rescue.least().limits(), "memory"));
+  }
+  return limit;
+}
+
 }  // namespace
 
 std::vector<Shortfall> ShortfallsOf(const Workload& workload, const ClusterSnapshot& snapshot) {
@@ -22,6 +33,8 @@ std::vector<Shortfall> ShortfallsOf(const Workload& workload, const ClusterSnaps
   const Advice advice = AdviceOn(workload, snapshot);
   const NewPod fresh = NewPodFrom(*workload.pod_template, advice.if_on, snapshot);
   for (const v1::Container& container : fresh.pod.containers()) {
+    const Quantity rescued =
+        RescuedLimit(fresh.inputs.record.get(), container.name()).value_or(Quantity());
     for (const Resource resource : kResources) {
       const auto add = [&](bool of_limit, const std::optional<Quantity>& given,
                            const Quantity& need) {
@@ -34,8 +47,9 @@ std::vector<Shortfall> ShortfallsOf(const Workload& workload, const ClusterSnaps
       const Quantity need = advised ? std::min(*advised, peak.value_or(*advised)) : Quantity();
       if (request.value_or(Quantity()).ToDouble() < kNear * need.ToDouble())
         add(/*of_limit=*/false, request, need);
-      if (resource == Resource::kMemory && limit && *limit < peak.value_or(need))
-        add(/*of_limit=*/true, limit, peak.value_or(need));
+      if (resource != Resource::kMemory || !limit) continue;
+      const Quantity most = *limit < peak.value_or(need) ? peak.value_or(need) : rescued;
+      if (*limit < most) add(/*of_limit=*/true, limit, most);
     }
   }
   return shortfalls;

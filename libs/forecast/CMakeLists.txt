@@ -1,6 +1,6 @@
 snug_library(forecast
-  SOURCES advice.cc container_history.cc histogram.cc hourly_usage.cc levels.cc percentile_model.cc
-          pricing.cc risk_model.cc settings.cc summary.cc
+  SOURCES advice.cc container_history.cc evidence.cc histogram.cc hourly_usage.cc levels.cc
+          percentile_model.cc pricing.cc risk_model.cc settings.cc summary.cc
   PUBLIC snug::resources)
 
 snug_test(forecast

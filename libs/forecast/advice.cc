@@ -16,12 +16,22 @@ int64_t RoundUp(int64_t amount, int64_t step) { return (amount + step - 1) / ste
 // Turns one container's estimate for one resource into advice.
 struct Shaper {
   Resource resource;
+  Model model;
   const ResourceSettings& settings;
+  int64_t minimum;
   const v1::ContainerPolicy& policy;
   bool whole_cpus;
 
+  // Whole MiB are only for looks, so they do not grow a container that asks for 10M.
+  int64_t Rounded(int64_t amount, int64_t step) const {
+    const int64_t asked = settings.template_request.value_or(0);
+    const bool fits = model == Model::kSnug && resource == Resource::kMemory && step == kMebibyte &&
+                      amount <= asked;
+    return fits ? std::min(RoundUp(amount, step), asked) : RoundUp(amount, step);
+  }
+
   int64_t Uncapped(int64_t amount) const {
-    amount = RoundUp(std::max(amount, settings.pod_minimum), settings.round_up_to);
+    amount = Rounded(std::max(amount, minimum), settings.round_up_to);
     return whole_cpus && resource == Resource::kCpu ? RoundUp(amount, kMillicoresPerCore) : amount;
   }
 
@@ -33,7 +43,7 @@ struct Shaper {
         ToAmount(resource,
                  FindPositive(policy.min_allowed(), NameOf(resource)).value_or(Quantity())),
         kLargestAmount);
-    amount = std::max(Uncapped(amount), RoundUp(least, whole));
+    amount = std::max(Uncapped(amount), Rounded(least, whole));
 
     const Quantity cap =
         FindPositive(policy.max_allowed(), NameOf(resource)).value_or(settings.max_allowed);
@@ -62,8 +72,7 @@ Settings SettingsFor(const Settings& flags, const v1::SizingPolicy& policy,
                      const std::string& container, int64_t advised_containers) {
   Settings settings = flags;
   settings.profile = ParseProfile(policy.profile()).value_or(flags.profile);
-  settings.cpu.pod_minimum /= std::max<int64_t>(advised_containers, 1);
-  settings.memory.pod_minimum /= std::max<int64_t>(advised_containers, 1);
+  settings.containers = std::max<int64_t>(advised_containers, 1);
 
   const v1::ContainerPolicy& own = PolicyFor(policy, container);
   if (own.has_oom_bump_ratio()) settings.oom_bump_ratio = own.oom_bump_ratio();
@@ -87,7 +96,9 @@ AdviceList Advise(const WorkloadHistory& history, const v1::SizingPolicy& policy
       const std::optional<Estimate> estimate = container.EstimateFor(resource);
       if (!estimate || !Controls(container_policy, resource)) continue;
       Shaper{.resource = resource,
+             .model = container.settings().model,
              .settings = container.settings().For(resource),
+             .minimum = container.settings().Minimum(resource),
              .policy = container_policy,
              .whole_cpus = container.settings().allow_whole_cpus &&
                            absl::c_linear_search(policy.whole_cpu_containers(), name)}

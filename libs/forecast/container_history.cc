@@ -64,6 +64,7 @@ absl::StatusOr<ContainerHistory> ContainerHistory::Restore(const v1::SavedContai
   history.first_sample_ = absl::FromUnixMillis(saved.first_sample_unix_millis());
   history.last_sample_ = absl::FromUnixMillis(saved.last_sample_unix_millis());
   history.last_kill_ = absl::FromUnixMillis(saved.last_kill_unix_millis());
+  history.memory_is_need_ = saved.memory_is_need();
   return history;
 }
 
@@ -131,20 +132,29 @@ void ContainerHistory::AddOomKill(const std::string& pod_uid, const OomKill& kil
   const bool repeat = kill.at <= last_kill_;
   NoteSample(kill.at);
   last_kill_ = std::max(last_kill_, kill.at);
-  if (kill.reached_bytes > 0) usage_.AddMemory(kill.reached_bytes, kill.at);
+  if (kill.evicted) usage_.AddMemory(kill.reached_bytes, kill.at);
   if (percentiles_) {
     percentiles_->AddOomKill(pod_uid, kill.evicted ? kill.reached_bytes : kill.request_bytes,
                              kill.at, settings_);
     return;
   }
-  // The peak may have risen harmlessly since.
-  if (repeat && kill.reached_bytes == 0) return;
-  // Without a limit the node ran out. The request is no evidence then: it follows the advice, and
-  // would raise it with every kill.
+  // The peak may have risen harmlessly since a kill that is repeated.
+  if (!kill.evicted && (repeat || kill.reached_bytes > 0)) return;
+  // The node ran out, and only a higher request guards against that.
   const Level seen = usage_.PeakSince(Resource::kMemory, usage_.HourOf(kill.at) - kHoursPerDay);
   int64_t used = kill.reached_bytes;
   if (used == 0) used = seen == kUnknown ? kill.request_bytes : AmountOf(seen);
+  risk_.ForgetKillUpTo(kill.at - settings_.memory_window * settings_.window_count);
   risk_.AddOomKill(settings_.Bumped(used), kill.at);
+}
+
+void ContainerHistory::KeepOnlyNeed(int64_t template_limit, absl::Time now) {
+  memory_is_need_ = true;
+  usage_.ForgetHoursBefore(usage_.HourOf(now) - kHoursKept);
+  risk_.ForgetTarget();
+  if (template_limit <= 0) return;
+  usage_.ForgetMemoryFrom(LevelOf(template_limit));
+  risk_.ForgetKillUpTo(absl::InfiniteFuture());
 }
 
 void ContainerHistory::NoteSample(absl::Time at) {
@@ -161,6 +171,7 @@ void ContainerHistory::Merge(const ContainerHistory& other) {
   first_sample_ = std::min(first_sample_, other.first_sample_);
   last_sample_ = std::max(last_sample_, other.last_sample_);
   last_kill_ = std::max(last_kill_, other.last_kill_);
+  memory_is_need_ = memory_is_need_ && other.memory_is_need_;
 }
 
 void ContainerHistory::Refresh(absl::Time now) {
@@ -209,6 +220,7 @@ void ContainerHistory::Save(v1::SavedContainer& saved) const {
   saved.set_first_sample_unix_millis(absl::ToUnixMillis(first_sample_));
   saved.set_last_sample_unix_millis(absl::ToUnixMillis(last_sample_));
   saved.set_last_kill_unix_millis(absl::ToUnixMillis(last_kill_));
+  saved.set_memory_is_need(memory_is_need_);
 }
 
 }  // namespace snug::forecast

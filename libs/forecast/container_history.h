@@ -19,8 +19,9 @@ namespace snug::forecast {
 
 struct OomKill {
   absl::Time at;
+  // Stands in for use that was never measured.
   int64_t request_bytes = 0;
-  // The limit that it reached, or its use when it was evicted. Zero if neither is known.
+  // Its limit, or its use when it was evicted. Zero if it had no limit.
   int64_t reached_bytes = 0;
   bool evicted = false;
 };
@@ -43,7 +44,8 @@ class ContainerHistory {
   void AddMemory(const std::string& pod_uid, int64_t bytes, absl::Time at);
   // A sample that stands for all of `step`.
   void AddRecorded(const Sample& sample, absl::Duration step);
-  // Repeats at one size do not compound, so a kill may be added again.
+  // Repeats do not compound, so a kill may be added again. To Snug's model, a kill at a limit is
+  // evidence about that limit only, and just its time is kept.
   void AddOomKill(const std::string& pod_uid, const OomKill& kill);
   // Takes in what was learned elsewhere. The present target stays until the next review.
   void Merge(const ContainerHistory& other);
@@ -52,6 +54,11 @@ class ContainerHistory {
   void Refresh(absl::Time now);
   // For when the past has changed: the next review moves to the best target.
   void Reconsider() { risk_.Reconsider(); }
+  // Release 0.1.0 also learned the limits that killed, and whatever filled the limits that it
+  // raised.
+  bool memory_is_need() const { return memory_is_need_; }
+  // Forgets those, and the target. A `template_limit` of zero is no limit.
+  void KeepOnlyNeed(int64_t template_limit, absl::Time now);
   // Frees what is kept per pod. What those pods used stays in the history.
   void ForgetPodsOtherThan(const std::set<std::string>& pod_uids);
 
@@ -83,6 +90,7 @@ class ContainerHistory {
   absl::Time first_sample_ = absl::InfiniteFuture();
   absl::Time last_sample_ = absl::InfinitePast();
   absl::Time last_kill_ = absl::UnixEpoch();
+  bool memory_is_need_ = true;
 };
 
 }  // namespace snug::forecast

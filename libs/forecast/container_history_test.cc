@@ -68,7 +68,8 @@ TEST_P(BothModelsTest, ARestartChangesNoAdviceThenOrLater) {
 
 TEST_P(BothModelsTest, ARestartKeepsAKillOfTheFirstDay) {
   Feed(history, kNow, kNow + absl::Hours(1));
-  history.AddOomKill("pod", {kNow + absl::Hours(1), 2000 * kMebibyte, 2000 * kMebibyte});
+  history.AddOomKill(
+      "pod", {.at = kNow + absl::Hours(1), .reached_bytes = 2000 * kMebibyte, .evicted = true});
   const ContainerHistory restarted = Must(ContainerHistory::Restore(Saved(history), settings));
   EXPECT_GE(restarted.EstimateFor(Resource::kMemory).value().target, 2400 * kMebibyte);
 }
@@ -80,6 +81,14 @@ TEST_P(BothModelsTest, TheLimitFloorIsTheHighestUseOfEightDaysPlus15Percent) {
   EXPECT_THAT(history.MemoryLimitFloor(kNow + 8 * kDay) / kMebibyte, AllOf(Ge(1150), Le(1174)));
   EXPECT_THAT(history.MemoryLimitFloor(kNow + 8 * kDay + absl::Hours(1)) / kMebibyte,
               AllOf(Ge(115), Le(118)));
+}
+
+TEST_P(BothModelsTest, ALimitThatKilledIsNeitherAPeakNorInTheFloor) {
+  history.AddMemory("pod", 450 * kMebibyte, kNow);
+  history.AddOomKill("pod", {.at = kNow, .reached_bytes = 6144 * kMebibyte});
+  EXPECT_EQ(history.last_kill(), kNow);
+  EXPECT_THAT(history.Peak(Resource::kMemory, kNow), testing::Optional(Le(460 * kMebibyte)));
+  EXPECT_LE(history.MemoryLimitFloor(kNow), 530 * kMebibyte);
 }
 
 TEST_P(BothModelsTest, StateStaysUnder16KiBHoweverManyDaysAndPods) {

@@ -72,10 +72,22 @@ void HourlyUsage::Merge(const HourlyUsage& other) {
   hours_sampled_ = std::max(hours_sampled_, other.hours_sampled_);
 }
 
+void HourlyUsage::ForgetMemoryFrom(Level level) {
+  const auto forget = [level](Hour& hour) {
+    if (hour.memory >= level) hour.memory = kUnknown;
+  };
+  std::ranges::for_each(closed_, forget);
+  forget(open_);
+}
+
+void HourlyUsage::ForgetHoursBefore(int64_t first) {
+  std::erase_if(closed_, [first](const Hour& hour) { return hour.number < first; });
+}
+
 void HourlyUsage::Open(int64_t number) {
   if (number <= open_.number) return;
   if (open_.number != 0) closed_.push_back(OpenHour());
-  std::erase_if(closed_, [&](const Hour& hour) { return hour.number < number - kHoursKept; });
+  ForgetHoursBefore(number - kHoursKept);
   open_ = {.number = number};
   open_cpu_.clear();
   ++hours_sampled_;

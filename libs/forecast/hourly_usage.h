@@ -35,6 +35,7 @@ struct Hour {
 
   // Rising; empty if the resource was not sampled.
   std::span<const Level> LevelsOf(Resource resource) const;
+  Level MedianCpu() const { return cpu.at((kCpuParts / 2) - 1); }
   // Where in the order of size, from 0 to 1, a part's level is read.
   static double RankOf(size_t part);
 };
@@ -53,6 +54,9 @@ class HourlyUsage {
   // Where an hour is known twice, the higher levels stand.
   void Add(const Hour& hour);
   void Merge(const HourlyUsage& other);
+  // Both leave the hours counted as sampled.
+  void ForgetMemoryFrom(Level level);
+  void ForgetHoursBefore(int64_t first);
 
   // The sampled hours among the kHoursKept up to `last`, oldest first.
   std::vector<Hour> Until(int64_t last) const;

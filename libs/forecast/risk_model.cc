@@ -31,6 +31,8 @@ constexpr double kSteadyCpuRiskFactor = 1.3;
 constexpr double kSteadyLeastSaving = 0.15;
 constexpr double kSteadyLowerBound = 0.9;
 constexpr double kSteadyUpperBound = 1.5;
+// Growth past the budget restarts such a pod, so use must be 10% above its target.
+constexpr int kSteadyLevelsOutgrown = 5;
 
 Pricing PricingFor(Resource resource, const Settings& settings) {
   Pricing pricing = resource == Resource::kCpu ? kCpuPricing : kMemoryPricing;
@@ -54,6 +56,7 @@ int StanceOf(const RiskModel::Situation& situation) {
 }
 
 bool IsWorthAChange(double saving, size_t changes, const RiskModel::Situation& situation) {
+  if (changes >= RiskModel::kMostChangesPerDay) return false;
   if (situation.settings.steady)
     return (changes == 0 || situation.thin) && saving > kSteadyLeastSaving;
   return saving > kLeastSaving * std::pow(kLeastSavingGrowth, changes);
@@ -65,7 +68,7 @@ void RiskModel::Refresh(const Situation& situation) {
   const Settings& settings = situation.settings;
   const absl::Time now = situation.now;
   std::erase_if(changes_, [&](absl::Time at) { return now - at >= settings.hour * kHoursPerDay; });
-  if (now - kill_at_ >= settings.memory_window * settings.window_count) kill_needs_bytes_ = 0;
+  ForgetKillUpTo(now - settings.memory_window * settings.window_count);
 
   const int64_t unfinished = situation.usage.HourOf(now + absl::Nanoseconds(1));
   const int64_t finished = situation.usage.NewestUntil(unfinished - 1);
@@ -82,26 +85,38 @@ void RiskModel::Refresh(const Situation& situation) {
 }
 
 void RiskModel::ReviewHour(const Situation& situation, int64_t hour) {
-  reviewed_hour_ = hour;
-  if (changes_.size() >= kMostChangesPerDay) return;
+  const bool may_change = changes_.size() < kMostChangesPerDay;
+  if (std::exchange(reviewed_hour_, hour) == hour && !may_change) return;
   const std::vector<Hour> hours = situation.usage.Until(hour);
   const Offer cpu = OfferFor(Resource::kCpu, hours, situation).value_or(Offer());
   const Offer memory = OfferFor(Resource::kMemory, hours, situation).value_or(Offer());
   const double saving = cpu.saving + (kWeightOfMemorySaving * memory.saving);
-  const bool new_stance = std::exchange(stance_, StanceOf(situation)) != StanceOf(situation);
-  if (!new_stance && !IsWorthAChange(saving, changes_.size(), situation)) return;
-  Move(Resource::kCpu, cpu.cheapest, situation.now);
-  Move(Resource::kMemory, memory.cheapest, situation.now);
+  const bool new_stance =
+      may_change && std::exchange(stance_, StanceOf(situation)) != StanceOf(situation);
+  const bool worth_it = new_stance || IsWorthAChange(saving, changes_.size(), situation);
+  const Hour& last = hours.back();
+  if (worth_it || IsOutgrown(Resource::kCpu, last.MedianCpu(), cpu, situation.settings))
+    Move(Resource::kCpu, cpu.cheapest, situation.now);
+  if (worth_it || IsOutgrown(Resource::kMemory, last.memory, memory, situation.settings))
+    Move(Resource::kMemory, memory.cheapest, situation.now);
+}
+
+// Such growth needs none of the day's changes. It still counts as one, so that a shrink does not
+// undo it sooner.
+bool RiskModel::IsOutgrown(Resource resource, Level use, const Offer& offer,
+                           const Settings& settings) const {
+  return std::min(use, offer.cheapest) >
+         Held(resource) + (settings.steady ? kSteadyLevelsOutgrown : 0);
 }
 
 // Once in an hour, or one ramp would take all of a day's changes.
 void RiskModel::RaiseMemoryEarly(const Situation& situation, int64_t hour) {
   const Level held = Held(Resource::kMemory);
-  if (raised_early_in_hour_ == hour || changes_.size() >= kMostChangesPerDay ||
-      situation.usage.PeakSince(Resource::kMemory, hour) <= held)
-    return;
+  const Level peak = situation.usage.PeakSince(Resource::kMemory, hour);
+  if (raised_early_in_hour_ == hour || peak <= held) return;
   const auto offer = OfferFor(Resource::kMemory, situation.usage.Until(hour), situation);
-  if (!offer || offer->cheapest <= held ||
+  if (!offer || offer->cheapest <= held) return;
+  if (!IsOutgrown(Resource::kMemory, peak, *offer, situation.settings) &&
       !IsWorthAChange(kWeightOfMemorySaving * offer->saving, changes_.size(), situation))
     return;
   raised_early_in_hour_ = hour;
@@ -122,7 +137,7 @@ std::optional<Offer> RiskModel::OfferFor(Resource resource, const std::vector<Ho
   if (hours.empty()) return std::nullopt;
   const Settings& settings = situation.settings;
   // Just under the minimum, to which the advice is then raised exactly.
-  auto lowest = static_cast<Level>(std::max(LevelOf(settings.For(resource).pod_minimum) - 1, 0));
+  auto lowest = static_cast<Level>(std::max(LevelOf(settings.Minimum(resource)) - 1, 0));
   // Memory that is in use cannot be taken back, whatever it costs.
   if (resource == Resource::kMemory)
     lowest = std::max({lowest, hours.back().memory, LevelOf(kill_needs_bytes_)});
@@ -140,6 +155,16 @@ void RiskModel::Move(Resource resource, Level level, absl::Time now) {
   if (!changes_.empty() && changes_.back() >= now) return;
   if (changes_.size() >= kMostChangesPerDay) changes_.erase(changes_.begin());
   changes_.push_back(now);
+}
+
+void RiskModel::ForgetTarget() {
+  levels_.fill(kUnknown);
+  raised_early_in_hour_ = 0;
+  Reconsider();
+}
+
+void RiskModel::ForgetKillUpTo(absl::Time at) {
+  if (kill_at_ <= at) kill_needs_bytes_ = 0;
 }
 
 void RiskModel::AddOomKill(int64_t needs_bytes, absl::Time at) {

@@ -15,7 +15,8 @@ class SavedRiskModel;
 namespace snug::forecast {
 
 // Snug's own model, `--model snug`. It holds a target, and moves it to the cheapest request when
-// the saving is worth one of the day's few changes.
+// the saving is worth one of the day's few changes. Growth that use calls for does not wait for
+// one.
 class RiskModel {
  public:
   static constexpr size_t kMostChangesPerDay = 6;
@@ -33,8 +34,11 @@ class RiskModel {
   void Refresh(const Situation& situation);
   // Makes the next review move to the cheapest request, however little that saves.
   void Reconsider() { stance_ = 0; }
+  // Makes the next refresh choose a target, however many changes the day has had.
+  void ForgetTarget();
   // Raises the target at once, and keeps it there for as long as the kill counts.
   void AddOomKill(int64_t needs_bytes, absl::Time at);
+  void ForgetKillUpTo(absl::Time at);
 
   std::optional<Estimate> EstimateFor(Resource resource, const Settings& settings) const;
 
@@ -45,6 +49,7 @@ class RiskModel {
 
  private:
   void ReviewHour(const Situation& situation, int64_t hour);
+  bool IsOutgrown(Resource resource, Level use, const Offer& offer, const Settings& settings) const;
   void RaiseMemoryEarly(const Situation& situation, int64_t hour);
   void CoverDailyPeak(const Situation& situation, int64_t hour);
   std::optional<Offer> OfferFor(Resource resource, const std::vector<Hour>& hours,

@@ -51,6 +51,7 @@ class Simulation {
       history.AddMemory("pod", use.mebibytes * kMebibyte, now);
       history.Refresh(now);
       if (before != std::pair(Cpu(), Memory())) changes.push_back(now);
+      if (Cpu() < before.first || Memory() < before.second) shrinks.push_back(now);
       reserved += Cpu() + Memory();
     }
     return *this;
@@ -63,10 +64,10 @@ class Simulation {
   int64_t Cpu() const { return Of(Resource::kCpu).target; }
   int64_t Memory() const { return Of(Resource::kMemory).target / kMebibyte; }
 
-  size_t MostChangesInADay() const {
+  size_t MostShrinksInADay() const {
     size_t most = 0;
-    for (auto from = changes.begin(); from != changes.end(); ++from) {
-      const auto to = std::ranges::lower_bound(changes, *from + absl::Hours(24));
+    for (auto from = shrinks.begin(); from != shrinks.end(); ++from) {
+      const auto to = std::ranges::lower_bound(shrinks, *from + absl::Hours(24));
       most = std::max(most, static_cast<size_t>(to - from));
     }
     return most;
@@ -75,6 +76,7 @@ class Simulation {
   forecast::ContainerHistory history;
   absl::Time now = kNow;
   std::vector<absl::Time> changes;
+  std::vector<absl::Time> shrinks;
   int64_t reserved = 0;
 };
 
@@ -99,9 +101,39 @@ TEST(RiskModelTest, GrowsAheadOfANightlyMemoryPeak) {
   EXPECT_GE(Simulation().Days(6, nightly).Run(absl::Hours(2), nightly).Memory(), 6000);
 }
 
-TEST(RiskModelTest, ChangesAtMostSixTimesInAnyDay) {
-  EXPECT_THAT(Simulation({.profile = Profile::kLean}).Days(10, Erratic()).MostChangesInADay(),
-              AllOf(Ge(3), Le(6)));
+TEST(RiskModelTest, ShrinksAtMostSixTimesInAnyDay) {
+  EXPECT_THAT(Simulation({.profile = Profile::kLean}).Days(10, Erratic()).MostShrinksInADay(),
+              AllOf(Ge(2), Le(6)));
+}
+
+TEST(RiskModelTest, GrowthDoesNotWaitForTheDaysChanges) {
+  for (const bool steady : {false, true}) {
+    SCOPED_TRACE(steady);
+    Simulation growing({.steady = steady});
+    growing.Run(absl::Hours(7), [](int64_t hour) { return Use{100 << hour, 100 << hour}; });
+    ASSERT_GE(growing.changes.size(), forecast::RiskModel::kMostChangesPerDay);
+    const Load surge = [](int64_t) { return Use{14 * 6400, 14 * 6400}; };
+    EXPECT_GE(growing.Run(absl::Minutes(5), surge).Memory(), 14 * 6400);
+    EXPECT_GE(growing.Run(absl::Minutes(55), surge).Cpu(), 14 * 6400);
+
+    // The changes are still spent, so neither is given back.
+    growing.shrinks.clear();
+    EXPECT_THAT(growing.Run(absl::Hours(12), Flat).shrinks, testing::IsEmpty());
+    EXPECT_LT(growing.Days(9, Flat).Cpu(), 6400);
+  }
+}
+
+TEST(RiskModelTest, ASteadyTargetGrowsTwiceInADayOnlyIfUseIsWellAboveIt) {
+  Simulation steady({.steady = true});
+  const auto use = [&](int64_t mebibytes) {
+    return steady.Run(absl::Hours(2), [=](int64_t) { return Use{.mebibytes = mebibytes}; })
+        .Memory();
+  };
+  steady.Days(3, Flat);
+  const int64_t raised = use(2000);
+  ASSERT_GE(raised, 2000);
+  EXPECT_EQ(use(raised * 105 / 100), raised);
+  EXPECT_GE(use(raised * 120 / 100), raised * 120 / 100);
 }
 
 TEST(RiskModelTest, BoundsLeaveNoRoomInPlaceSoEveryChangeReachesThePods) {
@@ -119,8 +151,9 @@ TEST(RiskModelTest, APodThatMustRestartGetsAdviceThatCoversTheWholeDayAndStays) 
   EXPECT_LT(cpu.lower, cpu.target);
   EXPECT_GT(cpu.upper, cpu.target);
 
-  steady.changes.clear();
-  EXPECT_EQ(steady.Days(6, Erratic()).MostChangesInADay(), 1);
+  steady.shrinks.clear();
+  EXPECT_LE(steady.Days(6, Erratic()).MostShrinksInADay(), 1);
+  EXPECT_THAT(steady.changes.size(), AllOf(Ge(1), Le(6)));
 }
 
 TEST(RiskModelTest, ProfilesTradeReservationForRisk) {
@@ -158,10 +191,10 @@ TEST(RiskModelTest, MemoryAboveTheTargetRaisesItWithinTheHourButOnlyOnce) {
   EXPECT_EQ(ramp.Run(absl::Minutes(50), rising).changes.size(), 1);
 }
 
-TEST(RiskModelTest, AKillRaisesTheTargetAtOnceAndForEightDays) {
+TEST(RiskModelTest, AnEvictionRaisesTheTargetAtOnceAndForEightDays) {
   Simulation killed;
-  killed.Days(3, Flat).history.AddOomKill("pod",
-                                          {.at = killed.now, .reached_bytes = 2000 * kMebibyte});
+  killed.Days(3, Flat).history.AddOomKill(
+      "pod", {.at = killed.now, .reached_bytes = 2000 * kMebibyte, .evicted = true});
   EXPECT_THAT(killed.Memory(), AllOf(Ge(2400), Le(2450)));
   EXPECT_GE(killed.Days(7, Flat).Memory(), 2400);
   EXPECT_LE(killed.Days(2, Flat).Memory(), 1150);
@@ -185,7 +218,7 @@ TEST(RiskModelTest, HoldsWhileNoSamplesCome) {
 }
 
 TEST(RiskModelTest, TakesTheSmallestAndTheLargestUse) {
-  EXPECT_THAT(Simulation().Days(2, [](int64_t) { return Use{0, 0}; }).Cpu(), Le(25));
+  EXPECT_THAT(Simulation().Days(2, [](int64_t) { return Use{0, 0}; }).Cpu(), Le(5));
   const Load huge = [](int64_t) { return Use{.millicores = std::numeric_limits<int64_t>::max()}; };
   EXPECT_EQ(Simulation().Days(2, huge).Cpu(), forecast::kLargestAmount);
 }

@@ -20,6 +20,25 @@ absl::StatusOr<Profile> ParseProfile(absl::string_view name) {
   return Invalid("\"", name, "\" is not safe, balanced or lean");
 }
 
+int64_t Settings::Minimum(Resource resource) const {
+  const ResourceSettings& own = For(resource);
+  const bool is_cpu = resource == Resource::kCpu;
+  if (own.pod_minimum) return *own.pod_minimum / containers;
+  if (model == Model::kVpa) return (is_cpu ? 25 : 250 * kMebibyte) / containers;
+  return std::min((is_cpu ? 5 : 16 * kMebibyte) / containers,
+                  own.template_request.value_or(kLargestAmount));
+}
+
+void Settings::SetTemplate(const v1::Requirements& sizes) {
+  const auto request = [&](Resource resource) {
+    // Kubernetes gives a missing request the value of the limit.
+    const Size size = SizeOf(sizes, resource);
+    return ToAmount(resource, size.request.value_or(size.limit.value_or(Quantity())));
+  };
+  cpu.template_request = request(Resource::kCpu);
+  memory.template_request = request(Resource::kMemory);
+}
+
 int64_t Settings::Bumped(int64_t bytes) const {
   const auto used = static_cast<double>(bytes);
   const double bumped =

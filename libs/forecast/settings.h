@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <absl/time/time.h>
 
@@ -31,15 +32,17 @@ struct ResourceSettings {
   absl::Duration half_life = absl::Hours(24);
   // With this much history, the upper bound is twice its percentile.
   absl::Duration confidence_interval = absl::Hours(24);
-  // Shared evenly among a pod's containers.
-  int64_t pod_minimum = 0;
+  // Shared evenly among a pod's containers. Unset leaves it to the model.
+  std::optional<int64_t> pod_minimum;
+  // What the container's template asks for, if that is known; zero if it asks for nothing.
+  std::optional<int64_t> template_request;
   int64_t round_up_to = 1;
   // Applies where a policy has no `maxAllowed`. Zero is no bound.
   Quantity max_allowed;
 };
 
 // What an operator or a policy can set. What upstream VPA also has keeps its default, except that
-// memory is advised in whole MiB.
+// memory is advised in whole MiB, and that Snug's model has smaller minimums.
 struct Settings {
   Model model = Model::kSnug;
   Profile profile = Profile::kBalanced;
@@ -47,9 +50,11 @@ struct Settings {
   bool steady = false;
   // Shorter under --time-scale.
   absl::Duration hour = absl::Hours(1);
+  // How many containers share the pod's minimum.
+  int64_t containers = 1;
 
-  ResourceSettings cpu{.pod_minimum = 25};
-  ResourceSettings memory{.pod_minimum = 250 * kMebibyte, .round_up_to = kMebibyte};
+  ResourceSettings cpu;
+  ResourceSettings memory{.round_up_to = kMebibyte};
   double margin = 0.15;
   // Each pod contributes one memory peak per window.
   absl::Duration memory_window = absl::Hours(24);
@@ -62,6 +67,9 @@ struct Settings {
   const ResourceSettings& For(Resource resource) const {
     return resource == Resource::kCpu ? cpu : memory;
   }
+  // The least that the container is advised. Snug's own minimum never grows it.
+  int64_t Minimum(Resource resource) const;
+  void SetTemplate(const v1::Requirements& sizes);
   // The memory that a container needs if it was killed at `bytes`.
   int64_t Bumped(int64_t bytes) const;
   // The same with every window `factor` times shorter.

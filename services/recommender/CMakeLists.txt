@@ -10,3 +10,5 @@ snug_test(recommender
   SOURCES history/learner_test.cc katalyst/katalyst_status_test.cc vpa/status_test.cc
           vpa/vpa_reconciler_test.cc
   LINK snug::recommender snug::reconciler_testing)
+set_source_files_properties(history/learner_test.cc PROPERTIES
+  COMPILE_DEFINITIONS SNUG_TESTDATA_DIR="${PROJECT_SOURCE_DIR}/libs/cluster_state/testdata")

@@ -44,11 +44,20 @@ void AddModelFlags(runtime::Flags& flags, forecast::Settings& settings) {
             "Model vpa: added on top of each percentile");
   AddResourceFlags(flags, "cpu", settings.cpu);
   AddResourceFlags(flags, "memory", settings.memory);
-  flags.Add("--pod-recommendation-min-cpu-millicores", settings.cpu.pod_minimum, 0, kLargestAmount,
-            "Least CPU advised for a pod");
-  flags.Add("--pod-recommendation-min-memory-mb", "N",
-            absl::StrCat(settings.memory.pod_minimum / kMebibyte),
-            "Least memory advised for a pod, in MiB", [&settings](const std::string& text) {
+  flags.Add(
+      "--pod-recommendation-min-cpu-millicores", "N", "",
+      "Least CPU advised for a pod. Unset: 5 if that grows no container; model vpa: 25",
+      [&settings](const std::string& text) {
+        int64_t millicores = 0;
+        if (!absl::SimpleAtoi(text, &millicores) || millicores < 0 || millicores > kLargestAmount)
+          return Invalid("\"", text, "\" is not a whole number from 0 to ", kLargestAmount);
+        settings.cpu.pod_minimum = millicores;
+        return absl::OkStatus();
+      });
+  flags.Add("--pod-recommendation-min-memory-mb", "N", "",
+            "Least memory advised for a pod, in MiB. Unset: 16 if that grows no container; "
+            "model vpa: 250",
+            [&settings](const std::string& text) {
               uint32_t mebibytes = 0;
               if (!absl::SimpleAtoi(text, &mebibytes))
                 return Invalid("\"", text, "\" is not a whole number of MiB");
@@ -62,13 +71,15 @@ void AddModelFlags(runtime::Flags& flags, forecast::Settings& settings) {
   flags.Add("--cpu-integer-post-processor-enabled", settings.allow_whole_cpus,
             "Advise whole CPUs where a VPA's annotation asks for them");
   flags.Add("--memory-aggregation-interval", settings.memory_window,
-            "Model vpa: each pod contributes one memory peak per interval");
+            "The unit of --memory-aggregation-interval-count. Model vpa also takes one memory peak "
+            "per pod and interval");
   flags.Add("--memory-aggregation-interval-count", settings.window_count, 1, 10'000,
             "For this many intervals, an OOM kill counts and an idle history is kept");
   flags.Add("--oom-bump-up-ratio", settings.oom_bump_ratio, 1, 100,
-            "An OOM kill counts as a peak this many times higher");
-  flags.Add("--oom-min-bump-up-bytes", settings.oom_min_bump_bytes, 0, kLargestAmount,
-            "An OOM kill counts as a peak at least this much higher");
+            "An OOM kill counts as a peak this many times higher. Model snug: not one at a limit");
+  flags.Add(
+      "--oom-min-bump-up-bytes", settings.oom_min_bump_bytes, 0, kLargestAmount,
+      "An OOM kill counts as a peak at least this much higher. Model snug: not one at a limit");
 }
 
 }  // namespace snug::recommender

@@ -45,8 +45,9 @@ class History {
   }
 
   // The learner keeps a copy without the status, which is most of a policy.
-  void Follow(const v1::SizingPolicy& policy) {
+  void Follow(const v1::SizingPolicy& policy, std::shared_ptr<const v1::SizingRecord> record) {
     const MutexLock lock(mutex_);
+    learner_.Heed(std::move(record));
     if (policy.meta().resource_version() == followed_version_) return;
     followed_version_ = policy.meta().resource_version();
     auto spec = std::make_shared<v1::SizingPolicy>(policy);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
@@ -47,27 +48,50 @@ bool IsStartingUp(const v1::Pod& pod, const v1::Container& container, absl::Time
          at < std::max(started, absl::FromUnixSeconds(pod.ready_unix_seconds())) + sample_window;
 }
 
-// The planner applies the limit's ratio to the new target again, so a leak would multiply its size
-// with every kill. This keeps the result near the bound on rescues.
-int64_t LimitReached(const Size& size, const v1::Container& container) {
-  constexpr int64_t kMostGrowth = 50;
-  const int64_t limit = size.limit.value_or(Quantity()).Units();
-  const Size first = SizeOf(container.original(), Resource::kMemory);
-  if (!first.request || !first.limit) return limit;
-  return std::min(limit, std::max(first.limit->Units(),
-                                  Saturate(absl::int128(first.request->Units()) * kMostGrowth)));
-}
-
-forecast::OomKill Describe(const v1::OomKill& kill, const v1::Container& container) {
-  const Size size = SizeOf(container.has_in_force() ? container.in_force() : container.resources(),
-                           Resource::kMemory);
+forecast::OomKill Describe(const v1::OomKill& kill, const v1::Container& container,
+                           forecast::Model model) {
+  const v1::Requirements& in_force =
+      container.has_in_force() ? container.in_force() : container.resources();
+  // The request in force follows the advice, and would raise it with every kill. Upstream accepts
+  // that.
+  const Size size =
+      SizeOf(model == forecast::Model::kVpa ? in_force : forecast::TemplateOf(container),
+             Resource::kMemory);
   const bool evicted = kill.evicted_at_bytes() > 0;
   const int64_t at =
       evicted ? kill.pod().evicted_unix_seconds() : container.oom_kill().killed_unix_seconds();
   return {.at = absl::FromUnixSeconds(at),
           .request_bytes = size.request.value_or(Quantity()).Units(),
-          .reached_bytes = evicted ? kill.evicted_at_bytes() : LimitReached(size, container),
+          .reached_bytes = evicted ? kill.evicted_at_bytes() : forecast::MemoryLimitOf(container),
           .evicted = evicted};
+}
+
+// Empty while the use may still be a real need.
+std::string ReasonFor(v1::FillCause cause) {
+  switch (cause) {
+    case v1::FILL_CAUSE_LEAK:
+      return "Leak";
+    case v1::FILL_CAUSE_CACHE:
+      return "Cache";
+    case v1::FILL_CAUSE_HEAP:
+      return "Heap";
+    default:
+      return "";
+  }
+}
+
+void NoteFills(const v1::SizingRecord& record, Findings& findings) {
+  for (const v1::Fill& fill : record.fills()) {
+    const std::string reason = ReasonFor(fill.cause());
+    if (reason.empty()) continue;
+    if (findings.fill_cause.empty()) findings.fill_cause = reason;
+    absl::StrAppend(&findings.fills_limit, findings.fills_limit.empty() ? "" : "; ", fill.name(),
+                    ": ", fill.why());
+  }
+}
+
+bool HasEstimate(const ContainerHistory& container) {
+  return container.EstimateFor(Resource::kCpu) || container.EstimateFor(Resource::kMemory);
 }
 
 bool IsCapped(const v1::ContainerAdvice& advice) {
@@ -109,11 +133,17 @@ void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time
         container->activity() == v1::ACTIVITY_ASLEEP)
       continue;
     const std::string& uid = pod.meta().uid();
-    if (sample.has_cpu_millicores() && !IsStartingUp(pod, *container, at, flags_.hour))
-      HistoryOf(sample.name()).AddCpu(uid, sample.cpu_millicores(), counted_at);
+    if (sample.has_cpu_millicores() && !IsStartingUp(pod, *container, at, flags_.hour)) {
+      const int64_t millicores =
+          forecast::CpuNeed(*container, sample.cpu_millicores(), flags_.model);
+      HistoryOf(sample.name()).AddCpu(uid, millicores, counted_at);
+    }
+    const int64_t bytes =
+        Evidence()
+            .Need(pod, *container, IsJob(pod.meta().controller()), sample.memory_bytes())
+            .value_or(0);
     // No process runs in zero bytes: it was not measured.
-    if (sample.memory_bytes() > 0)
-      HistoryOf(sample.name()).AddMemory(uid, sample.memory_bytes(), counted_at);
+    if (bytes > 0) HistoryOf(sample.name()).AddMemory(uid, bytes, counted_at);
     ++revision_;
   }
 }
@@ -127,10 +157,18 @@ void Learner::AddKill(const v1::OomKill& kill) {
 void Learner::Learn(const v1::OomKill& kill) {
   const v1::Container* container = FindNamed(kill.pod().containers(), kill.container());
   if (container == nullptr || !IsLongLived(*container)) return;
-  const forecast::OomKill described = Describe(kill, *container);
+  forecast::OomKill described = Describe(kill, *container, flags_.model);
+  if (described.evicted) {
+    const std::optional<int64_t> need = Evidence().Need(
+        kill.pod(), *container, IsJob(kill.pod().meta().controller()), described.reached_bytes);
+    if (!need) return;
+    described.reached_bytes = *need;
+  }
+  ContainerHistory& history = HistoryOf(container->name());
+  if (described.at >= history.last_kill())
+    killed_limits_[container->name()] = described.evicted ? 0 : described.reached_bytes;
   const auto restored = restored_kills_.find(container->name());
   if (restored != restored_kills_.end() && described.at <= restored->second) return;
-  ContainerHistory& history = HistoryOf(container->name());
   history.Configure(SettingsOf(container->name()));
   history.AddOomKill(kill.pod().meta().uid(), described);
   ++revision_;
@@ -150,10 +188,15 @@ absl::Status Learner::Restore(const v1::UsageSummary& summary, const v1::SavedHi
   for (auto& [name, container] : restored) {
     saved_at_ = std::max(saved_at_, std::min(container.last_sample(), now));
     restored_kills_[name] = container.last_kill();
+    // A new sample would bring it back to life.
+    if (now >= container.ExpiresAt()) continue;
+    if (!container.memory_is_need()) inflated_.insert(name);
     if (const auto live = history_.find(name); live != history_.end())
       container.Merge(live->second);
     history_.insert_or_assign(name, std::move(container));
   }
+  for (const v1::ContainerSummary& container : summary.containers())
+    *saved_targets_[container.name()].mutable_requests() = container.target();
   if (state.fetched_since_unix_millis() != 0)
     fetched_since_ = absl::FromUnixMillis(state.fetched_since_unix_millis());
   saved_gist_ = GistOf(summary);
@@ -183,6 +226,7 @@ void Learner::FinishLoading(absl::Time now) {
   loaded_ = true;
   loaded_at_ = now;
   unreadable_.clear();
+  MendReleased(now);
   for (const v1::OomKill& kill : std::exchange(early_kills_, {})) Learn(kill);
 }
 
@@ -190,7 +234,12 @@ void Learner::AddPast(const forecast::Recording& past, absl::Duration step, absl
                       absl::Time now) {
   for (const auto& [name, samples] : past) {
     ContainerHistory earlier(SettingsOf(name));
-    for (const forecast::Sample& sample : samples) earlier.AddRecorded(sample, step);
+    const forecast::MemoryEvidence::Past facts{.container = name,
+                                               .template_limit = TemplateLimit(name),
+                                               .inflated = inflated_.contains(name),
+                                               .of_job = IsJob(policy_->target())};
+    for (const forecast::Sample& sample : samples)
+      earlier.AddRecorded(Evidence().Need(facts, sample), step);
     HistoryOf(name).Merge(earlier);
   }
   fetched_since_ = since;
@@ -203,6 +252,7 @@ void Learner::AddPast(const forecast::Recording& past, absl::Duration step, absl
 
 void Learner::Refresh(const PodList& pods, absl::Time now) {
   NotePods(pods);
+  MendReleased(now);
   revision_ += std::erase_if(history_, [&](const auto& entry) {
     const auto& [name, container] = entry;
     return now >= container.ExpiresAt() ||
@@ -218,7 +268,49 @@ void Learner::Refresh(const PodList& pods, absl::Time now) {
   }
 }
 
+void Learner::MendReleased(absl::Time now) {
+  for (auto& [name, container] : history_) {
+    if (container.memory_is_need() || !templates_.contains(name)) continue;
+    container.KeepOnlyNeed(TemplateLimit(name), now);
+    saved_gist_.reset();
+    ++revision_;
+  }
+}
+
+// A finished pod counts too, as it may be all that a CronJob has.
+void Learner::NoteTemplates(const PodList& pods) {
+  std::map<std::string, std::pair<int64_t, const v1::Container*>> newest;
+  for (const auto& pod : pods) {
+    if (!pod->original_error().empty()) continue;
+    const int64_t created = pod->meta().created_unix_seconds();
+    for (const v1::Container& container : pod->containers()) {
+      auto& [since, chosen] = newest[container.name()];
+      if (chosen == nullptr || created > since) {
+        since = created;
+        chosen = &container;
+      }
+      if (Evidence().IsInflated(container)) inflated_.insert(container.name());
+    }
+  }
+  if (newest.empty()) return;
+  templates_.clear();
+  for (const auto& [name, entry] : newest) templates_[name] = forecast::TemplateOf(*entry.second);
+}
+
+int64_t Learner::TemplateLimit(const std::string& container) const {
+  const auto found = templates_.find(container);
+  if (found == templates_.end()) return 0;
+  return FindPositive(found->second.limits(), "memory").value_or(Quantity()).Units();
+}
+
+forecast::MemoryEvidence Learner::Evidence() const {
+  return {.model = flags_.model,
+          .policy = *policy_,
+          .record = record_ ? *record_ : v1::SizingRecord::default_instance()};
+}
+
 void Learner::NotePods(const PodList& pods) {
+  NoteTemplates(pods);
   std::map<std::string, Present> present;
   for (const auto& pod : pods) {
     if (pod->phase() == v1::POD_PHASE_FINISHED) continue;
@@ -228,6 +320,7 @@ void Learner::NotePods(const PodList& pods) {
       const bool resizable =
           !pod->fixed_size() && (container.running_unix_seconds() == 0 || container.has_in_force());
       entry.restarts_on_resize |= !container.restarts_on_resize().empty() || !resizable;
+      entry.memory_limit = std::max(entry.memory_limit, forecast::MemoryLimitOf(container));
       RaiseTo(entry.requests, FromProto(container.awake_requests()));
       RaiseTo(
           entry.requests,
@@ -256,6 +349,11 @@ forecast::Settings Learner::SettingsOf(const std::string& container) const {
   const auto present = present_.find(container);
   settings.steady = !ResizesInPlace(*policy_) || IsJob(policy_->target()) ||
                     (present != present_.end() && present->second.restarts_on_resize);
+  if (const auto known = templates_.find(container); known != templates_.end()) {
+    settings.SetTemplate(known->second);
+  } else if (const auto saved = saved_targets_.find(container); saved != saved_targets_.end()) {
+    settings.SetTemplate(saved->second);
+  }
   return settings;
 }
 
@@ -267,33 +365,67 @@ bool Learner::IsThin(const ContainerHistory& container, absl::Time now) const {
 }
 
 Findings Learner::FindingsFor(const v1::SizingPolicy& policy, absl::Time now) const {
-  Findings findings{.fetching = FetchedSince().has_value(), .unreadable = unreadable_};
+  const bool own_model = flags_.model == forecast::Model::kSnug;
+  Findings findings{.basis = own_model ? Basis::kUnknown : Basis::kUpstreamModel,
+                    .fetching = FetchedSince().has_value(),
+                    .unreadable = unreadable_};
+  NoteFills(Evidence().record, findings);
   if (!IsLoaded()) return findings;
-  findings.advice = forecast::Advise(history_, policy);
+  forecast::AdviceList all = forecast::Advise(history_, policy);
+  findings.killed_at_cap = KilledAtCap(all, policy, now);
   std::vector<std::string> thin;
-  std::vector<std::string> capped;
-  for (const v1::ContainerAdvice& advice : findings.advice) {
-    const ContainerHistory& container = history_.at(advice.name());
-    const forecast::Settings& settings = container.settings();
-    if (IsPresent(advice.name()) && IsThin(container, now)) thin.push_back(advice.name());
-    if (IsCapped(advice) &&
-        now - container.last_kill() < settings.memory_window * settings.window_count)
-      capped.push_back(advice.name());
+  for (v1::ContainerAdvice& advice : all) {
+    const std::string name = advice.name();
+    const ContainerHistory& container = history_.at(name);
+    if (IsPresent(name) && IsThin(container, now)) thin.push_back(name);
+    if (own_model && container.hours_sampled() > 0 && !container.EstimateFor(Resource::kMemory))
+      findings.without_memory.insert(name);
+    // It may have been killed before it was ever measured.
+    if (HasEstimate(container)) findings.advice.Add(std::move(advice));
   }
+  if (own_model) findings.basis = findings.advice.empty() ? Basis::kNoHistory : Basis::kOwnHistory;
   if (!thin.empty()) {
     findings.low_confidence = absl::StrCat("Under 24 hours of history for ",
                                            absl::StrJoin(thin, ", "), ": advice only grows pods");
-  } else if (!findings.advice.empty() || flags_.model == forecast::Model::kVpa) {
+  } else if (!findings.advice.empty() || !own_model) {
     findings.low_confidence = "";
   } else if (!policy.status().advice().empty()) {
     findings.low_confidence = "No history stands behind the stored advice: it only grows pods";
   }
-  if (!capped.empty()) {
-    findings.killed_at_cap =
-        absl::StrCat("The cap on memory causes OOM kills of ", absl::StrJoin(capped, ", "),
-                     ": raise maxAllowed to the uncappedTarget");
-  }
   return findings;
+}
+
+std::string Learner::KilledAtCap(const forecast::AdviceList& list, const v1::SizingPolicy& policy,
+                                 absl::Time now) const {
+  // Such a kill does not show in the advice of Snug's model, and the cap forbids its rescue.
+  const auto limit_is_capped = [&](const std::string& name) {
+    int64_t limit = 0;
+    if (const auto killed = killed_limits_.find(name); killed != killed_limits_.end()) {
+      limit = killed->second;
+    } else if (const auto present = present_.find(name); present != present_.end()) {
+      limit = present->second.memory_limit;
+    }
+    const std::optional<int64_t> cap = forecast::MemoryCapOf(policy, name);
+    // A cap may have been rounded down to whole MiB.
+    return flags_.model == forecast::Model::kSnug && cap && limit > 0 &&
+           limit > *cap - forecast::kMebibyte;
+  };
+  std::vector<std::string> names;
+  bool at_limit = false;
+  for (const v1::ContainerAdvice& advice : list) {
+    const ContainerHistory& container = history_.at(advice.name());
+    const forecast::Settings& settings = container.settings();
+    if (now - container.last_kill() >= settings.memory_window * settings.window_count ||
+        !Controls(PolicyFor(policy, advice.name()), Resource::kMemory))
+      continue;
+    const bool capped_limit = limit_is_capped(advice.name());
+    if (capped_limit || IsCapped(advice)) names.push_back(advice.name());
+    at_limit = at_limit || capped_limit;
+  }
+  if (names.empty()) return "";
+  return absl::StrCat("The cap on memory causes OOM kills of ", absl::StrJoin(names, ", "),
+                      at_limit ? ": raise maxAllowed above the memory limit"
+                               : ": raise maxAllowed to the uncappedTarget");
 }
 
 forecast::AdviceList Learner::AdviceThatOnlyGrowsWhileThin(const v1::SizingPolicy& policy,

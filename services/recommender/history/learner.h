@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "libs/forecast/advice.h"
+#include "libs/forecast/evidence.h"
 #include "libs/resources/object_list.h"
 #include "services/recommender/vpa/status.h"
 #include "snug/v1/history.pb.h"
@@ -32,8 +34,12 @@ class Learner {
 
   // The policy whose profile, mode and model settings apply.
   void Follow(std::shared_ptr<const v1::SizingPolicy> policy) { policy_ = std::move(policy); }
+  // The workload's record, or null. It tells which raises have cured nothing so far.
+  void Heed(std::shared_ptr<const v1::SizingRecord> record) { record_ = std::move(record); }
+  void NotePods(const PodList& pods);
 
-  // Leaves out containers that are asleep or only run at start-up, and the CPU of starting up.
+  // Leaves out containers that are asleep or only run at start-up, the CPU of starting up, and
+  // memory that is no evidence of need.
   void AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now);
   // Tolerates repeats.
   void AddKill(const v1::OomKill& kill);
@@ -78,7 +84,12 @@ class Learner {
   forecast::Settings SettingsOf(const std::string& container) const;
   void Learn(const v1::OomKill& kill);
   void FinishLoading(absl::Time now);
-  void NotePods(const PodList& pods);
+  void NoteTemplates(const PodList& pods);
+  void MendReleased(absl::Time now);
+  forecast::MemoryEvidence Evidence() const;
+  int64_t TemplateLimit(const std::string& container) const;
+  std::string KilledAtCap(const forecast::AdviceList& list, const v1::SizingPolicy& policy,
+                          absl::Time now) const;
   bool IsPresent(const std::string& container) const;
   bool IsThin(const forecast::ContainerHistory& container, absl::Time now) const;
   v1::UsageSummary Summary(absl::Time now) const;
@@ -87,13 +98,23 @@ class Learner {
     bool restarts_on_resize = false;
     // The highest among the pods.
     ResourceList requests;
+    int64_t memory_limit = 0;
   };
 
   const forecast::Settings& flags_;
   std::shared_ptr<const v1::SizingPolicy> policy_ = std::make_shared<v1::SizingPolicy>();
+  std::shared_ptr<const v1::SizingRecord> record_;
   forecast::WorkloadHistory history_;
   // By container name, as of the last time that there were pods.
   std::map<std::string, Present> present_;
+  // By container name, from the newest pod that was seen.
+  std::map<std::string, v1::Requirements> templates_;
+  // Until there is one, the saved target stands in for its requests, so that no minimum moves it.
+  std::map<std::string, v1::Requirements> saved_targets_;
+  // Release 0.1.0 is known to have raised the limits of these, which taints their past.
+  std::set<std::string> inflated_;
+  // The limit at each container's latest kill since this process began.
+  std::map<std::string, int64_t> killed_limits_;
 
   bool loaded_ = false;
   absl::Time loaded_at_;

@@ -15,14 +15,16 @@ namespace snug::recommender {
 namespace {
 
 constexpr double kBoundTolerance = 0.1;
+constexpr const char* kProvided = "RecommendationProvided";
 
 // Gives `advice` the stored values of each controlled resource that it lacks.
 void FillGaps(const v1::ContainerAdvice& stored, const v1::ContainerPolicy& policy,
-              v1::ContainerAdvice& advice) {
+              bool without_memory, v1::ContainerAdvice& advice) {
   advice.set_name(stored.name());
   for (const Resource resource : kResources) {
     const std::string& name = NameOf(resource);
     if (advice.target().contains(name) || !Controls(policy, resource)) continue;
+    if (resource == Resource::kMemory && without_memory) continue;
     Set(*advice.mutable_target(), name, Find(stored.target(), name));
     Set(*advice.mutable_lower_bound(), name, Find(stored.lower_bound(), name));
     Set(*advice.mutable_upper_bound(), name, Find(stored.upper_bound(), name));
@@ -37,12 +39,25 @@ forecast::AdviceList NextAdvice(const v1::SizingPolicy& policy, const Findings& 
     const v1::ContainerPolicy& container_policy = PolicyFor(policy, stored.name());
     const bool removed =
         !findings.containers.empty() && !findings.containers.contains(stored.name());
-    if (!removed && !container_policy.off())
-      FillGaps(stored, container_policy, by_name[stored.name()]);
+    if (removed || container_policy.off()) continue;
+    const bool without_memory = findings.without_memory.contains(stored.name());
+    v1::ContainerAdvice& advice = by_name[stored.name()];
+    FillGaps(stored, container_policy, without_memory, advice);
+    if (without_memory && advice.target().empty()) by_name.erase(stored.name());
   }
   forecast::AdviceList list;
   for (auto& [name, advice] : by_name) list.Add(std::move(advice));
   return list;
+}
+
+// The mark decides the rule for limits, so it stays until something is known to have changed.
+bool IsOwnAdvice(const v1::SizingPolicy& policy, const Findings& findings) {
+  const bool undecided = findings.basis == Basis::kUnknown ||
+                         (findings.basis == Basis::kNoHistory && findings.containers.empty());
+  if (!undecided) return findings.basis == Basis::kOwnHistory;
+  return absl::c_any_of(policy.status().conditions(), [](const v1::Condition& each) {
+    return each.type() == kProvided && each.reason() == kOwnAdviceReason;
+  });
 }
 
 ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& findings, bool advised,
@@ -52,8 +67,11 @@ ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& fin
   const bool no_pods = findings.containers.empty();
   const std::string reason = no_pods ? "NoPodsMatched" : "";
   const std::string message = no_pods ? "No pods match this VPA object" : "";
-  conditions.Set("RecommendationProvided", advised ? "True" : "False", advised ? "" : reason,
-                 advised ? "" : message);
+  if (advised) {
+    conditions.Set(kProvided, "True", IsOwnAdvice(policy, findings) ? kOwnAdviceReason : "", "");
+  } else {
+    conditions.Set(kProvided, "False", reason, message);
+  }
   conditions.RaiseOrRemove("NoPodsMatched", reason, message);
   conditions.RaiseOrRemove("ConfigUnsupported", "", findings.unsupported);
   if (findings.low_confidence)
@@ -62,6 +80,7 @@ ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& fin
                            findings.fetching ? "Past usage is being loaded from Prometheus" : "");
   conditions.RaiseOrRemove("HistoryUnreadable", "HistoryUnreadable", findings.unreadable);
   conditions.RaiseOrRemove("MaxAllowedTooLow", "OOMKilledAtCap", findings.killed_at_cap);
+  conditions.RaiseOrRemove("UseFillsLimit", findings.fill_cause, findings.fills_limit);
   const absl::Status profile = policy.profile().empty()
                                    ? absl::OkStatus()
                                    : forecast::ParseProfile(policy.profile()).status();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,9 +10,16 @@
 
 namespace snug::recommender {
 
+// What stands behind the advice. It is unknown while the history cannot be read.
+enum class Basis : uint8_t { kUnknown, kOwnHistory, kNoHistory, kUpstreamModel };
+
 // What is known of a policy's workload now.
 struct Findings {
   forecast::AdviceList advice;
+  Basis basis = Basis::kUnknown;
+  // The containers with a history in which no memory counts. Their stored memory advice goes, as it
+  // came from what was forgotten.
+  std::set<std::string> without_memory;
   // The containers of the pods that match; empty if none does.
   std::set<std::string> containers;
   // Why the policy cannot match any pod; empty if it can.
@@ -24,6 +32,9 @@ struct Findings {
   std::string unreadable;
   // Which containers are killed for want of memory that their cap denies them.
   std::string killed_at_cap;
+  // Which containers fill whatever limit they get, and what the first of them is taken for.
+  std::string fills_limit;
+  std::string fill_cause;
 };
 
 std::string WhyUnsupported(const v1::ObjectRef& target, const workloads::WorkloadLookup& lookup);

@@ -81,6 +81,43 @@ TEST_F(StatusTest, StoredAdviceStandsWhereThereIsNoHistory) {
   EXPECT_TRUE(policy.status().advice().empty());
 }
 
+TEST_F(StatusTest, StoredMemoryAdviceGoesWithTheHoursBehindIt) {
+  Advise("1/11Gi");
+  Sync();
+  findings.without_memory = {"app"};
+  Advise("2/-");
+  Sync();
+  EXPECT_EQ(Show(policy.status().advice(0).target()), "2/-");
+  EXPECT_EQ(Show(policy.status().advice(0).upper_bound()), "2/-");
+
+  *policy.mutable_status() = Advising("-/11Gi").status();
+  findings.advice.Clear();
+  Sync();
+  EXPECT_TRUE(policy.status().advice().empty());
+}
+
+TEST_F(StatusTest, OwnAdviceIsMarkedUntilSomethingElseIsKnownToStandBehindIt) {
+  using recommender::Basis;
+  const auto marked_after = [&](Basis basis) {
+    findings.basis = basis;
+    Sync();
+    return Conditions().back().starts_with("RecommendationProvided=True SnugModel@");
+  };
+  Advise("1/1Gi");
+  EXPECT_FALSE(marked_after(Basis::kUnknown));
+  EXPECT_TRUE(marked_after(Basis::kOwnHistory));
+  EXPECT_FALSE(marked_after(Basis::kUpstreamModel));
+  EXPECT_TRUE(marked_after(Basis::kOwnHistory));
+  findings.advice.Clear();
+  EXPECT_TRUE(marked_after(Basis::kUnknown));
+  findings.containers.clear();
+  EXPECT_TRUE(marked_after(Basis::kNoHistory));
+  findings.containers = {"app"};
+  EXPECT_FALSE(marked_after(Basis::kNoHistory));
+  findings.containers.clear();
+  EXPECT_FALSE(marked_after(Basis::kNoHistory));
+}
+
 TEST_F(StatusTest, LowConfidenceStandsWhileThereIsNoHistoryToJudgeBy) {
   findings.low_confidence = "thin";
   Sync();

@@ -4,6 +4,7 @@
 
 #include "libs/apis/vpa.h"
 #include "libs/base/status.h"
+#include "libs/workloads/stored_names.h"
 #include "services/recommender/katalyst/katalyst_status.h"
 #include "services/recommender/vpa/status.h"
 
@@ -23,6 +24,9 @@ VpaReconciler::VpaReconciler(const runtime::Environment& environment, Options op
       view_(environment.source, [this](const ObjectKey& key) { OnChange(key.ns, kSettleTime); }),
       pods_(environment.source.Add<v1::Pod>(
           apis::kPod.Id(), [this](const ObjectKey& key) { katalyst_.OnPodChange(key.ns); })),
+      records_(environment.source.Add<v1::SizingRecord>(
+          apis::kSizingRecord.Id(),
+          [this](const ObjectKey& key) { queue_.Add({.ns = key.ns}, kSettleTime); })),
       katalyst_(environment, view_, pods_, std::bind_front(&VpaReconciler::AdviseKatalyst, this)),
       samples_(environment.registry
                    .Counter("snug_usage_samples_total", "Pods' samples taken into a history.")
@@ -45,7 +49,10 @@ void VpaReconciler::OnChange(const std::string& ns, absl::Duration delay) {
 }
 
 void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
-  if (!environment_.source.Holds(batch.namespace_())) return;
+  // Until the records have arrived too, a sample cannot be judged.
+  if (!environment_.source.Holds(batch.namespace_()) ||
+      !environment_.source.Covers(batch.namespace_()))
+    return;
   const absl::Time now = environment_.clock.Now();
   bool learned = false;
   for (const v1::PodUsage& usage : batch.pods()) {
@@ -125,7 +132,11 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
   if (policies.empty() || !environment_.source.Holds(workload.ns)) return absl::OkStatus();
   const PodList pods = view_.PodsOf(workload.ns, policies.front()->target(), pods_);
   const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
-  history->Follow(*policies.front());
+  history->Follow(*policies.front(), RecordOf(workload));
+  // Past usage may come as soon as the history is loaded, and is judged by the pods' templates.
+  history->With([&](Learner& learner) {
+    if (!learner.IsLoaded()) learner.NotePods(pods);
+  });
   SNUG_RETURN_IF_ERROR(store_.Load(
       *history, policies, view_.InheritedName(apis::kUsageHistory, workload.ns, workload.ToRef()),
       checkpoints, stop));
@@ -183,6 +194,16 @@ std::optional<WorkloadKey> VpaReconciler::TakeKilled(const std::string& ns) {
   return std::move(killed_.extract(first).value());
 }
 
+std::shared_ptr<const v1::SizingRecord> VpaReconciler::RecordOf(const WorkloadKey& workload) const {
+  const v1::ObjectRef ref = workload.ToRef();
+  if (auto own = records_.Find(
+          {.ns = workload.ns, .name = workloads::StoredName(apis::kSizingRecord, ref)}))
+    return own;
+  const std::optional<std::string> inherited =
+      view_.InheritedName(apis::kSizingRecord, workload.ns, ref);
+  return inherited ? records_.Find({.ns = workload.ns, .name = *inherited}) : nullptr;
+}
+
 bool VpaReconciler::Serves(const v1::SizingPolicy& policy) const {
   if (policy.has_katalyst()) return AsksForSnugsModel(policy);
   return policy.meta().problem().empty() &&
@@ -225,7 +246,7 @@ std::vector<WorkloadKey> VpaReconciler::Teach(const v1::Pod& pod,
             policies, [&](const auto& policy) { return workloads::Targets(*policy, target); }))
       continue;
     const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
-    history->Follow(*policies.front());
+    history->Follow(*policies.front(), RecordOf(workload));
     history->With(learn);
     taught.push_back(workload);
   }

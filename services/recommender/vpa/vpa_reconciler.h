@@ -52,6 +52,8 @@ class VpaReconciler {
   void Retire(History& history, const std::stop_token& stop);
   std::optional<WorkloadKey> TakeKilled(const std::string& ns);
 
+  // Null if there is none.
+  std::shared_ptr<const v1::SizingRecord> RecordOf(const WorkloadKey& workload) const;
   bool Serves(const v1::SizingPolicy& policy) const;
   // The one that governs comes first.
   PolicyList ServedFor(const WorkloadKey& workload) const;
@@ -65,6 +67,7 @@ class VpaReconciler {
   runtime::WorkQueue& queue_;
   const cluster_state::PolicyView view_;
   const cluster_state::Objects<v1::Pod> pods_;
+  const cluster_state::Objects<v1::SizingRecord> records_;
   KatalystSync katalyst_;
   prometheus::Counter& samples_;
   prometheus::Gauge& workloads_;

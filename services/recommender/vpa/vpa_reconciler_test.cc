@@ -1,6 +1,7 @@
 #include "services/recommender/vpa/vpa_reconciler.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
 
 #include "libs/apis/pod.h"
 #include "libs/apis/usage_history.h"
@@ -64,6 +65,32 @@ class VpaReconcilerTest : public ReconcilerFixture {
       return condition.type() == "LowConfidence" && condition.status() == "True";
     });
   }
+  // "reason: message", or "absent".
+  std::string Condition(const std::string& type) const {
+    const v1::PolicyStatus status = Status();
+    for (const v1::Condition& each : status.conditions()) {
+      if (each.type() == type) return absl::StrCat(each.reason(), ": ", each.message());
+    }
+    return "absent";
+  }
+
+  void Kill(absl::string_view in_force) {
+    v1::OomKill kill;
+    kill.set_container("app");
+    *kill.mutable_pod() = Must(apis::PodFromJson(api.Get(apis::kPod, "web-0").root()));
+    v1::Container& app = *kill.mutable_pod()->mutable_containers(0);
+    *app.mutable_in_force() = Sizes(in_force);
+    app.mutable_oom_kill()->set_killed_unix_seconds(absl::ToUnixSeconds(clock.Now()));
+    reconciler.OnKill(kill);
+    Settle();
+  }
+
+  void PutRecord(v1::SizingRecord record) {
+    record.mutable_meta()->set_namespace_(FakeApiServer::kNamespace);
+    record.mutable_meta()->set_name("statefulset-web");
+    listing.Put(apis::kSizingRecord.Id(), std::move(record));
+    RunFor(absl::Seconds(1));
+  }
 
   VpaReconciler reconciler{environment, {}};
 };
@@ -72,6 +99,7 @@ TEST_F(VpaReconcilerTest, AdviceAppearsFromSamplesAfterTheirHistoryIsSaved) {
   EXPECT_THAT(Status().advice(), IsEmpty());
   Sample("400m/400Mi");
   EXPECT_THAT(api.TakeWrites(), ElementsAre(kCreateHistory, kWriteAdvice));
+  EXPECT_EQ(Condition("RecommendationProvided"), "SnugModel: ");
   EXPECT_GE(Target("cpu"), Q("400m"));
   EXPECT_LT(Target("cpu"), Q("2"));
   EXPECT_GE(Target("memory"), Q("400Mi"));
@@ -95,19 +123,45 @@ TEST_F(VpaReconcilerTest, SteadyUsageIsSavedOnceAnHour) {
   }
 }
 
-TEST_F(VpaReconcilerTest, AKillIsSavedAndRaisesTheAdviceAtOnce) {
-  Sample("400m/400Mi");
+TEST_F(VpaReconcilerTest, AKillIsSavedAtOnceAndRaisesTheAdviceOnlyWithoutALimit) {
+  Sample("400m/100Mi");
   RunFor(absl::Minutes(1));
   api.TakeWrites();
-  v1::OomKill kill;
-  kill.set_container("app");
-  *kill.mutable_pod() = Must(apis::PodFromJson(api.Get(apis::kPod, "web-0").root()));
-  kill.mutable_pod()->mutable_containers(0)->mutable_oom_kill()->set_killed_unix_seconds(
-      absl::ToUnixSeconds(clock.Now()));
-  reconciler.OnKill(kill);
-  Settle();
+  Kill("2/1Gi 2/1Gi");
+  EXPECT_THAT(api.TakeWrites(), ElementsAre(kSaveHistory));
+  RunFor(absl::Minutes(1));
+  Kill("2/1Gi");
   EXPECT_THAT(api.TakeWrites(), ElementsAre(kSaveHistory, kWriteAdvice));
-  EXPECT_GT(Target("memory"), Q("1Gi"));
+  EXPECT_GE(Target("memory"), Q("200Mi"));
+}
+
+TEST_F(VpaReconcilerTest, AKillBeforeAnySampleIsSavedAndGivesNoAdvice) {
+  Kill("2/1Gi 2/1Gi");
+  EXPECT_THAT(api.TakeWrites(), Contains(kCreateHistory));
+  EXPECT_THAT(Status().advice(), IsEmpty());
+}
+
+TEST_F(VpaReconcilerTest, AFillWithACauseIsAConditionAndCapsWhatIsLearned) {
+  v1::SizingRecord record;
+  v1::Fill& fill = *record.add_fills();
+  fill.set_name("app");
+  PutRecord(record);
+  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
+
+  fill.set_why("it fills each limit");
+  *fill.mutable_held_limit() = ToProto(Q("500Mi"));
+  for (const auto& [cause, reason] : {std::pair(v1::FILL_CAUSE_LEAK, "Leak"),
+                                      {v1::FILL_CAUSE_CACHE, "Cache"},
+                                      {v1::FILL_CAUSE_HEAP, "Heap"}}) {
+    fill.set_cause(cause);
+    PutRecord(record);
+    EXPECT_EQ(Condition("UseFillsLimit"), absl::StrCat(reason, ": app: it fills each limit"));
+  }
+  Use("400m/1000Mi", absl::Hours(3));
+  EXPECT_LT(Target("memory"), Q("750Mi"));
+
+  PutRecord({});
+  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
 }
 
 TEST_F(VpaReconcilerTest, AFailedSaveHoldsUpNoAdviceAndIsTriedAgainAfterTenSeconds) {
