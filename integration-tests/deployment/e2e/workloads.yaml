@@ -1,5 +1,5 @@
 # Snug runs at its usual pace, and with under a day of history only grows pods. So these ask for less
-# than the least that it advises, which is 25m and 250Mi.
+# than the `minAllowed` of their VPAs.
 {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: team}}
@@ -25,6 +25,9 @@ metadata: {name: web, namespace: shop}
 spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
   updatePolicy: {updateMode: InPlace}
+  resourcePolicy:
+    containerPolicies:
+      - {containerName: app, minAllowed: {cpu: 25m, memory: 250Mi}, controlledValues: RequestsAndLimits}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -62,6 +65,9 @@ metadata: {name: worker, namespace: team}
 spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: worker}
   updatePolicy: {updateMode: InPlace}
+  resourcePolicy:
+    containerPolicies:
+      - {containerName: app, minAllowed: {cpu: 25m, memory: 250Mi}}
 ---
 # Too small for both workers to get their advice.
 apiVersion: scheduling.x-k8s.io/v1alpha1
