@@ -183,6 +183,34 @@ TEST_F(EvictionTest, ACustomKindIsNotTakenForTheBuiltInOneOfItsName) {
               testing::Not(HasSubstr("True")));
 }
 
+TEST_F(EvictionTest, AnHpaOnTheCustomOwnerOfAnEnrolledDeploymentKeepsItsCpuRequest) {
+  DefineScalableKind(cluster, "Herd", "herds");
+  const auto add_herd = [&](const char* name, const char* selector, const char* resource) {
+    Apply(absl::Substitute(
+        R"({"apiVersion": "example.com/v1", "kind": "Herd", "metadata": {"name": "$0"}, "spec": {"replicas": 1, "selector": "$1"}})",
+        name, selector));
+    Apply(absl::Substitute(
+        R"({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "$0"},
+        "spec": {"scaleTargetRef": {"apiVersion": "example.com/v1", "kind": "Herd", "name": "$0"}, "maxReplicas": 1,
+        "metrics": [{"type": "Resource", "resource": {"name": "$1", "target": {"type": "Utilization", "averageUtilization": 50}}}]}})",
+        name, resource));
+  };
+  add_herd("owner", "app=web", "cpu");
+  // This one holds the memory too, until the watcher has read that it selects other pods.
+  add_herd("other", "app=other", "memory");
+  Apply(Deployment{}.Manifest());
+  Kubectl({"patch", "deployment/web", "--type=merge", "-p",
+           absl::Substitute(
+               R"({"metadata": {"labels": {"snug.dev/mode": "in-place"}, "ownerReferences": [
+               {"apiVersion": "example.com/v1", "kind": "Herd", "name": "owner", "uid": "$0", "controller": true}]}})",
+               Get("/apis/example.com/v1", "herds/owner")["metadata"]["uid"].String())});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/511772986"));
+  EXPECT_EQ(AdmittedSize(), "1/511772986");
+
+  Kubectl({"delete", "hpa", "owner"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("296m/511772986"));
+}
+
 TEST_F(EvictionTest, TheWebhookDeniesAnInvalidVpaAndFillsInTheMode) {
   const auto create = [&](const std::string& where, const std::string& more) {
     return cluster.client().Fetch(

@@ -94,6 +94,14 @@ absl::Status ClusterSnapshot::AddWorkload(const workloads::WorkloadKind& kind, J
   return absl::OkStatus();
 }
 
+absl::Status ClusterSnapshot::AddScale(const std::string& ns, const v1::ObjectRef& workload,
+                                       Json scale) {
+  SNUG_ASSIGN_OR_RETURN(v1::Workload read, apis::WorkloadFromScale(workload, scale));
+  listing_.Put(apis::kScale.Id(), {.ns = ns, .name = workloads::ScaleName(workload)},
+               std::move(read));
+  return absl::OkStatus();
+}
+
 void ClusterSnapshot::ForgetPods() {
   listing_.Clear(apis::kPod.Id());
   usage_.clear();
@@ -110,8 +118,12 @@ void ClusterSnapshot::CountPodsOnNodes() {
 
 void ClusterSnapshot::ReplaceHistories(std::vector<v1::UsageSummary> histories) {
   listing_.Clear(apis::kUsageHistory.Id());
+  std::set<ObjectKey> taken;
   for (v1::UsageSummary& history : histories) {
-    history.mutable_meta()->set_name(workloads::StoredName(apis::kUsageHistory, history.target()));
+    v1::ObjectMeta& meta = *history.mutable_meta();
+    meta.set_name(workloads::StoredName(apis::kUsageHistory, history.target()));
+    if (!taken.insert(KeyOf(meta)).second)
+      meta.set_name(workloads::TwinName(apis::kUsageHistory, history.target()));
     listing_.Put(apis::kUsageHistory.Id(), std::move(history));
   }
   histories_replaced_ = true;

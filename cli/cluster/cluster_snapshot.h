@@ -41,6 +41,8 @@ class ClusterSnapshot {
 
   // Takes in an object as the API server gave it, unless the scaler would not see it.
   absl::Status Add(const apis::Kind& kind, Json object);
+  // The same for the scale subresource of a custom workload.
+  absl::Status AddScale(const std::string& ns, const v1::ObjectRef& workload, Json scale);
   void ForgetPods();
   // Derives what the pods hold of their nodes, as the watcher does. Call it after adding pods.
   void CountPodsOnNodes();

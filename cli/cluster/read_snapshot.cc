@@ -1,11 +1,13 @@
 #include "cli/cluster/read_snapshot.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
 #include "cli/commands/commands.h"
 #include "libs/base/status.h"
 #include "libs/resources/selector.h"
+#include "libs/workloads/custom_targets.h"
 
 namespace snug::cli {
 namespace {
@@ -26,6 +28,7 @@ class Reader {
           apis::kHorizontalPodAutoscaler, apis::kLimitRange, apis::kResourceQuota}) {
       SNUG_RETURN_IF_ERROR(IfAllowed(kind, Read(kind, ns_)));
     }
+    ReadScales();
     // The headroom of one namespace depends on these of all.
     SNUG_RETURN_IF_ERROR(IfAllowed(apis::kNode, Read(apis::kNode, "")));
     for (const apis::Kind& kind : apis::kElasticQuotas) SNUG_RETURN_IF_ERROR(ReadWhole(kind));
@@ -64,6 +67,38 @@ class Reader {
     return group.root() ? status : absl::OkStatus();
   }
 
+  // As in the services, an HPA whose target cannot be read counts for more pods, not for fewer.
+  void ReadScales() {
+    for (const auto& hpa : snapshot_.view().policies().hpas().ListAll()) {
+      if (!workloads::MeasuresCustomTarget(*hpa)) continue;
+      if (const absl::Status status = ReadScale(*hpa); !status.ok()) {
+        session_.Note(absl::StrCat("HorizontalPodAutoscaler ", KeyOf(hpa->meta()).ToString(),
+                                   " counts for every pod with a custom owner in its namespace, "
+                                   "as its target cannot be read: ",
+                                   status.message()));
+      }
+    }
+  }
+
+  absl::Status ReadScale(const v1::HorizontalScaler& hpa) {
+    const v1::ObjectRef& target = hpa.target();
+    const std::string& ns = hpa.meta().namespace_();
+    SNUG_RETURN_IF_ERROR(workloads::CheckCustomTarget(hpa.target_api_version(), target.name()));
+    apis::Kind kind{.api_version = hpa.target_api_version(), .name = target.kind()};
+    const std::string group = kind.GroupPath();
+    if (!groups_.contains(group)) {
+      SNUG_ASSIGN_OR_RETURN(groups_[group], session_.GetIfExists(group));
+    }
+    for (const Json resource : groups_[group]["resources"].Items()) {
+      kind.plural = resource["name"].Text();
+      if (resource["kind"].Text() != kind.name || absl::StrContains(kind.plural, '/')) continue;
+      SNUG_ASSIGN_OR_RETURN(const JsonDocument scale,
+                            session_.Send({.path = kind.Path({ns, target.name()}, "scale")}));
+      return snapshot_.AddScale(ns, target, scale.root());
+    }
+    return absl::NotFoundError(absl::StrCat("the cluster does not serve ", kind.name));
+  }
+
   absl::Status ReadWhole(const apis::Kind& kind) {
     const absl::Status status = Read(kind, "");
     if (absl::IsPermissionDenied(status) && !ns_.empty())
@@ -94,6 +129,8 @@ class Reader {
   ClusterSnapshot& snapshot_;
   bool shows_progress_ = false;
   std::set<std::string> forbidden_;
+  // What the API server serves, by the path of the group.
+  std::map<std::string, JsonDocument> groups_;
 };
 
 absl::Status WhyNoWorkload(const Name& name, const std::string& ns,

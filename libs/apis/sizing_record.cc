@@ -5,6 +5,7 @@
 
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
+#include "libs/apis/stored_name.h"
 #include "libs/base/status.h"
 
 namespace snug::apis {
@@ -159,7 +160,7 @@ absl::StatusOr<v1::SizingRecord> RecordFromJson(Json object) {
   const Json spec = object["spec"];
   v1::SizingRecord record;
   *record.mutable_meta() = ReadMeta(object);
-  *record.mutable_target() = ReadRef(spec["targetRef"]);
+  *record.mutable_target() = ReadStoredTarget(object);
   absl::Status status = ReadAll(spec, "rescues", *record.mutable_rescues());
   status.Update(ReadAll(spec, "undos", *record.mutable_rollbacks()));
   status.Update(ReadAll(spec, "refused", *record.mutable_refused()));
@@ -180,12 +181,14 @@ std::string NewRecord(const v1::SizingRecord& record, const v1::SizingPolicy& ow
        {"kind", std::string(owner_kind.name)},
        {"name", owner.meta().name()},
        {"uid", owner.meta().uid()}});
+  NoteTargetGroup(record.target(), object);
   object["spec"].merge_patch(SpecOf(record));
   return Serialize(object);
 }
 
 std::string RecordPatch(const v1::SizingRecord& record) {
   json patch = GuardedPatch(record.meta());
+  NoteTargetGroup(record.target(), patch);
   patch["spec"] = SpecOf(record);
   return Serialize(patch);
 }

@@ -5,6 +5,7 @@
 
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
+#include "libs/apis/stored_name.h"
 #include "libs/base/hash.h"
 #include "libs/base/status.h"
 
@@ -46,7 +47,7 @@ absl::StatusOr<v1::UsageSummary> UsageSummaryFromJson(Json object) {
   const Json spec = object["spec"];
   v1::UsageSummary summary;
   *summary.mutable_meta() = ReadMeta(object);
-  *summary.mutable_target() = ReadRef(spec["targetRef"]);
+  *summary.mutable_target() = ReadStoredTarget(object);
   if (SavedHistoryFromJson(object).ok())
     summary.set_expires_unix_seconds(ReadUnixSeconds(spec["expires"]));
   for (const Json entry : spec["containers"].Items()) {
@@ -79,6 +80,7 @@ std::string UsageHistoryToJson(const v1::UsageSummary& summary, const v1::SavedH
                            {"kind", std::string(kUsageHistory.name)},
                            {"metadata", {{"name", summary.meta().name()}}}}
           : GuardedPatch(summary.meta());
+  NoteTargetGroup(summary.target(), object);
   const std::string bytes = saved.SerializeAsString();
   object["spec"] = {
       {"targetRef", {{"kind", summary.target().kind()}, {"name", summary.target().name()}}},

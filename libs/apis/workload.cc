@@ -102,6 +102,7 @@ absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object) {
   v1::HorizontalScaler scaler;
   *scaler.mutable_meta() = ReadUnversionedMeta(object);
   *scaler.mutable_target() = ReadRef(object["spec"]["scaleTargetRef"]);
+  scaler.set_target_api_version(object["spec"]["scaleTargetRef"]["apiVersion"].String());
   for (const Json metric : object["spec"]["metrics"].Items()) {
     const Json source = metric["resource"] ? metric["resource"] : metric["containerResource"];
     if (const Json average = source["target"]["averageValue"]) {

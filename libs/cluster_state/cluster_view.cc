@@ -3,27 +3,13 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/cluster_state/stored_keys.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
-#include "libs/workloads/stored_names.h"
 
 namespace snug::cluster_state {
-namespace {
-
-// The workload's own key, unless it has no object there and inherits one.
-template <typename Message>
-ObjectKey StoredKey(const apis::Kind& kind, const Objects<Message>& stored,
-                    const PolicyView& policies, const std::string& ns,
-                    const v1::ObjectRef& workload) {
-  const ObjectKey own{.ns = ns, .name = workloads::StoredName(kind, workload)};
-  const std::optional<std::string> inherited = policies.InheritedName(kind, ns, workload);
-  if (!inherited || stored.Find(own) || !stored.Find({.ns = ns, .name = *inherited})) return own;
-  return {.ns = ns, .name = *inherited};
-}
-
-}  // namespace
 
 planner::PlanInputs ClusterView::InputsForNewPod(const v1::Pod& pod,
                                                  std::optional<Policy> policy) const {
@@ -72,7 +58,7 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
   if (!inputs.policy) return inputs;
 
   const auto known = policies_.WorkloadsIn(ns)(workload);
-  inputs.other_owners = planner::OwnedByHpas(hpas_.LinkedTo(ns, workload.name()), workload);
+  inputs.other_owners = planner::OwnedByHpas(policies_.HpasOf(pod.meta()));
   absl::c_move(
       planner::OwnedByFieldScalers(field_scalers_.In(ns), workload,
                                    known ? known->meta() : v1::ObjectMeta::default_instance(), pod),
@@ -116,8 +102,7 @@ std::string ClusterView::WhatIsPaused(const std::string& ns) const {
 }
 
 ObjectKey ClusterView::RecordKeyOf(const v1::SizingPolicy& policy) const {
-  return StoredKey(apis::kSizingRecord, records_, policies_, policy.meta().namespace_(),
-                   policy.target());
+  return RecordKey(records_, histories_, policies_, policy.meta().namespace_(), policy.target());
 }
 
 std::shared_ptr<const v1::UsageSummary> ClusterView::HistoryOf(

@@ -35,8 +35,6 @@ class ClusterView {
         headroom_(source, clock, policies_, FromProto(settings_->max_node_size())),
         limit_ranges_(source.template Add<v1::LimitRange>(
             apis::kLimitRange.Id(), [this](const ObjectKey& key) { listener_({.ns = key.ns}); })),
-        hpas_(source.template Add<v1::HorizontalScaler>(apis::kHorizontalPodAutoscaler.Id(),
-                                                        nullptr, notify_of_workload_)),
         field_scalers_(source, apis::kSimpleAutoScaler.Id(), Coverage::kServedNamespaces),
         records_(source.template Add<v1::SizingRecord>(apis::kSizingRecord.Id())),
         histories_(source.template Add<v1::UsageSummary>(apis::kUsageHistory.Id(), nullptr,
@@ -84,7 +82,6 @@ class ClusterView {
   const PolicyView policies_;
   HeadroomView headroom_;
   const Objects<v1::LimitRange> limit_ranges_;
-  const Objects<v1::HorizontalScaler> hpas_;
   CachedKind<v1::FieldScaler> field_scalers_;
   const Objects<v1::SizingRecord> records_;
   const Objects<v1::UsageSummary> histories_;

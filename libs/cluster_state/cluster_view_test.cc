@@ -200,7 +200,9 @@ TEST(ClusterViewTest, OtherAutoscalersOfANamesakeOwnNothing) {
     *scaler.mutable_target() = hpa.target();
     scaler.add_policies()->set_path("spec.template.spec.containers.0.resources.requests.memory");
     listing.Put(apis::kSimpleAutoScaler.Id(), scaler);
-    return view.InputsForRunningPod(RunningPod("1/1Gi"), {}, policy).other_owners.size();
+    v1::Pod pod = RunningPod("1/1Gi");
+    *pod.mutable_meta()->mutable_controller() = policy->target();
+    return view.InputsForRunningPod(pod, {}, policy).other_owners.size();
   };
   EXPECT_EQ(owners_under("apps"), 2);
   EXPECT_EQ(owners_under("apps.kruise.io"), 0);

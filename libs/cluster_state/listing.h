@@ -92,8 +92,14 @@ class Listing {
 
   template <typename T>
   void Put(const std::string& kind, T object) {
+    const ObjectKey key = KeyOf(object.meta());
+    Put(kind, key, std::move(object));
+  }
+  // For a scale, whose key is not its name.
+  template <typename T>
+  void Put(const std::string& kind, const ObjectKey& key, T object) {
     const auto shared = std::make_shared<const T>(std::move(object));
-    Replace(kinds_[kind], KeyOf(shared->meta()), {.object = shared, .link = LinkOf(*shared)});
+    Replace(kinds_[kind], key, {.object = shared, .link = LinkOf(*shared)});
   }
   void Erase(const std::string& kind, const ObjectKey& key) { Replace(kinds_[kind], key, {}); }
   void Clear(const std::string& kind) {

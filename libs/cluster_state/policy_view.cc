@@ -4,6 +4,8 @@
 #include <iterator>
 
 #include "libs/apis/workload.h"
+#include "libs/resources/selector.h"
+#include "libs/workloads/custom_targets.h"
 #include "libs/workloads/stored_names.h"
 
 namespace snug::cluster_state {
@@ -31,6 +33,60 @@ std::shared_ptr<const v1::SizingPolicy> PolicyView::GoverningPolicyOf(
   return workloads::GoverningPolicy(pod, candidates, lookup);
 }
 
+ObjectList<v1::HorizontalScaler> PolicyView::HpasOf(const v1::ObjectMeta& pod) const {
+  const std::string& ns = pod.namespace_();
+  std::optional<ObjectList<v1::HorizontalScaler>> custom = CustomHpasIn(ns);
+  if (!custom) return {};
+
+  const std::vector<v1::ObjectRef> owners = workloads::OwnersOf(pod, WorkloadsIn(ns));
+  const bool ends_in_custom = !owners.empty() && !workloads::IsBuiltIn(owners.back());
+  ObjectList<v1::HorizontalScaler> hpas = *std::move(custom);
+  std::erase_if(hpas, [&](const auto& hpa) {
+    const auto scale = FindScale(ns, hpa->target());
+    return scale && !scale->selector().empty() ? !Selects(*scale, pod) : !ends_in_custom;
+  });
+  for (const v1::ObjectRef& owner : owners) {
+    for (auto& hpa : hpas_.LinkedTo(ns, owner.name())) {
+      if (workloads::IsSame(hpa->target(), owner)) hpas.push_back(std::move(hpa));
+    }
+  }
+  const auto name = [](const auto& hpa) -> const std::string& { return hpa->meta().name(); };
+  std::ranges::sort(hpas, {}, name);
+  hpas.erase(std::ranges::unique(hpas, {}, name).begin(), hpas.end());
+  return hpas;
+}
+
+std::optional<ObjectList<v1::HorizontalScaler>> PolicyView::CustomHpasIn(
+    const std::string& ns) const {
+  const MutexLock lock(mutex_);
+  if (const auto kept = custom_hpas_.find(ns); kept != custom_hpas_.end()) return kept->second;
+  ObjectList<v1::HorizontalScaler> hpas = hpas_.List(ns);
+  if (hpas.empty()) return std::nullopt;
+  std::erase_if(hpas, [](const auto& hpa) { return !workloads::MeasuresCustomTarget(*hpa); });
+  return custom_hpas_[ns] = std::move(hpas);
+}
+
+bool PolicyView::UpdateCustomHpas(const ObjectKey& changed) const {
+  const MutexLock lock(mutex_);
+  const auto hpa = hpas_.Find(changed);
+  const bool is_custom = hpa && workloads::MeasuresCustomTarget(*hpa);
+  const auto kept = custom_hpas_.find(changed.ns);
+  if (kept == custom_hpas_.end()) return is_custom;
+  const bool was_custom = std::erase_if(kept->second, [&](const auto& each) {
+                            return each->meta().name() == changed.name;
+                          }) > 0;
+  if (is_custom) kept->second.push_back(hpa);
+  if (!hpa && kept->second.empty() && hpas_.Keys(changed.ns).empty()) custom_hpas_.erase(kept);
+  return was_custom || is_custom;
+}
+
+std::shared_ptr<const v1::Workload> PolicyView::FindScale(const std::string& ns,
+                                                          const v1::ObjectRef& workload) const {
+  if (auto scale = scales_.Find({.ns = ns, .name = workloads::ScaleName(workload)})) return scale;
+  auto scale = scales_.Find({.ns = ns, .name = workloads::UngroupedScaleName(workload)});
+  return scale && !workloads::IsOfTwin(scale->group(), workload) ? scale : nullptr;
+}
+
 std::vector<std::shared_ptr<const v1::Workload>> PolicyView::AllWorkloadsIn(
     const std::string& ns) const {
   std::vector<std::shared_ptr<const v1::Workload>> workloads;
@@ -43,7 +99,7 @@ workloads::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
   return [this, ns](const v1::ObjectRef& ref) {
     const auto objects = workloads_by_kind_.find(workloads::FindKind(ref));
     return objects == workloads_by_kind_.end()
-               ? scales_.Find({.ns = ns, .name = workloads::ScaleName(ref)})
+               ? FindScale(ns, ref)
                : objects->second.Find({.ns = ns, .name = ref.name()});
   };
 }

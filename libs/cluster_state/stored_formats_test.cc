@@ -146,6 +146,50 @@ TEST_F(StoredFormatsTest, ANamesakeLeavesTheObjectsToABuiltInWorkloadOfItsName) 
   EXPECT_NE(view.HistoryOf("shop", Ref(workloads::kStatefulSet, "web")), nullptr);
 }
 
+class StoredTwinsTest : public StoredFormatsTest {
+ protected:
+  StoredTwinsTest() {
+    workload = Argo();
+    Advise("250m/512Mi");
+    OpenHistory("history_of_rollout");
+    OpenRecord("record_of_rollout");
+    twin.mutable_meta()->set_namespace_("shop");
+    twin.mutable_meta()->set_name("twin");
+    *twin.mutable_target() = Ref("Rollout", "web", "example.com");
+  }
+
+  v1::SizingPolicy twin = Advising("250m/512Mi");
+};
+
+TEST_F(StoredTwinsTest, WhatTwinsSharedIsNeithersEvenAfterOneHasGone) {
+  Put(apis::kVerticalPodAutoscaler, twin);
+  EXPECT_EQ(view.HistoryOf("shop", Argo()), nullptr);
+  EXPECT_EQ(view.HistoryOf("shop", twin.target()), nullptr);
+  EXPECT_EQ(view.RecordKeyOf(twin).name, "rollout.example.com-web");
+  EXPECT_EQ(Planned(PodOfWorkload("250m/512Mi -/512Mi")), "NearAdvice");
+
+  v1::UsageSummary fresh;
+  fresh.mutable_meta()->set_name("rollout.argoproj.io-web");
+  Put(apis::kUsageHistory, fresh);
+  listing.Erase(apis::kVerticalPodAutoscaler.Id(), {"shop", "twin"});
+  EXPECT_EQ(view.HistoryOf("shop", Argo())->meta().name(), "rollout.argoproj.io-web");
+  EXPECT_EQ(Planned(PodOfWorkload("250m/512Mi -/512Mi")), "NearAdvice");
+}
+
+TEST_F(StoredTwinsTest, ARecordThatWasWrittenAgainIsKeptFromALaterTwin) {
+  nlohmann::json object = nlohmann::json::parse(Released("record_of_rollout").root().Dump());
+  v1::SizingRecord record = Must(apis::RecordFromJson(Parsed(object.dump()).root()));
+  *record.mutable_target() = Argo();
+  object.merge_patch(nlohmann::json::parse(apis::RecordPatch(record)));
+  Put(apis::kSizingRecord, Must(apis::RecordFromJson(Parsed(object.dump()).root())));
+
+  Put(apis::kVerticalPodAutoscaler, twin);
+  EXPECT_NE(view.InputsForRunningPod(PodOfWorkload("1/1Gi")).record, nullptr);
+  workload = twin.target();
+  EXPECT_EQ(Planned(PodOfWorkload("250m/512Mi -/512Mi")), "NearAdvice");
+  EXPECT_EQ(view.RecordKeyOf(twin).name, "rollout.example.com-web");
+}
+
 TEST_F(StoredFormatsTest, ACanaryHoldsTheOtherPods) {
   Advise("250m/512Mi");
   EXPECT_EQ(Planned(PodOfWorkload("1/1Gi", 0)), "250m/512Mi");

@@ -39,6 +39,20 @@ bool HasOptedIn(const v1::Workload* workload, const v1::ObjectMeta& pod) {
 
 }  // namespace
 
+std::vector<v1::ObjectRef> OwnersOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
+  if (!pod.has_controller()) return {};
+  std::vector owners = {pod.controller()};
+  for (int depth = 0; depth < kLongestChain && IsBuiltIn(owners.back()); ++depth) {
+    const std::shared_ptr<const v1::Workload> workload = lookup(owners.back());
+    if (workload && !workload->meta().has_controller()) break;
+    std::optional<v1::ObjectRef> next =
+        workload ? workload->meta().controller() : OwnerByName(owners.back(), pod, lookup);
+    if (!next) break;
+    owners.push_back(*std::move(next));
+  }
+  return owners;
+}
+
 std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
   if (!pod.has_controller()) return {};
   const auto selects = [&](const v1::ObjectRef& custom) {

@@ -51,8 +51,7 @@ class Watcher::Feed {
       nodes_ = std::make_unique<NodeFeed>(service, next_epoch, stop_.get_token());
     const std::set<std::string> ignored = service.options().IgnoredKinds();
     // An ignored kind is still announced, as empty, for readers that were told otherwise.
-    if (ignored.contains(projection.project ? projection.source.kind.Id()
-                                            : apis::kVerticalPodAutoscaler.Id())) {
+    if (ignored.contains(projection.source.kind.Id())) {
       publisher_.Replace({});
     } else if (projection.project) {
       watching_ = std::jthread([this, &service, &projection] { Watch(service, projection); });

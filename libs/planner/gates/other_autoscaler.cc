@@ -52,11 +52,9 @@ std::optional<OtherOwner> OwnedAt(const std::string& path, const v1::Pod& pod) {
 
 }  // namespace
 
-std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas,
-                                    const v1::ObjectRef& workload) {
+std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas) {
   std::vector<OtherOwner> owners;
   for (const auto& hpa : hpas) {
-    if (!workloads::IsSame(hpa->target(), workload)) continue;
     for (const v1::Utilization& each : hpa->utilizations()) {
       if (const std::optional<Resource> resource = ResourceNamed(each.resource()))
         owners.push_back(

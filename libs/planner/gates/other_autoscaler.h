@@ -10,8 +10,7 @@
 namespace snug::planner {
 
 // Utilisation is use over request, so a new request would change the number of replicas.
-std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas,
-                                    const v1::ObjectRef& workload);
+std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas);
 
 // `labels` are the workload's, for a scaler that selects its targets.
 std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& scalers,

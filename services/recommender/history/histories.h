@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <compare>
 #include <map>
 #include <memory>
@@ -9,6 +10,7 @@
 #include "libs/base/mutex.h"
 #include "libs/base/time.h"
 #include "libs/workloads/kinds.h"
+#include "libs/workloads/stored_names.h"
 #include "services/recommender/history/learner.h"
 
 namespace snug::recommender {
@@ -17,16 +19,16 @@ struct WorkloadKey {
   std::string ns;
   std::string kind;
   std::string name;
-  // Only of a namesake of a built-in kind, so that a workload has one key however it is referred
-  // to.
+  // Only of a custom kind, so that a built-in workload has one key however it is referred to.
   std::string group;
 
   static WorkloadKey Of(const std::string& ns, const v1::ObjectRef& ref) {
-    return {
-        .ns = ns, .kind = ref.kind(), .name = ref.name(), .group = workloads::NamesakeGroup(ref)};
+    return {.ns = ns, .kind = ref.kind(), .name = ref.name(), .group = workloads::CustomGroup(ref)};
   }
   v1::ObjectRef ToRef() const { return workloads::Ref(kind, name, group); }
-  std::string ToString() const { return ns + "/" + workloads::QualifiedKind(ToRef()) + "/" + name; }
+  std::string ToString() const {
+    return ns + "/" + kind + (group.empty() ? "" : "." + group) + "/" + name;
+  }
   friend auto operator<=>(const WorkloadKey&, const WorkloadKey&) = default;
 };
 
@@ -34,7 +36,9 @@ struct WorkloadKey {
 class History {
  public:
   History(WorkloadKey key, const forecast::Settings& flags)
-      : key_(std::move(key)), learner_(flags) {}
+      : key_(std::move(key)),
+        learner_(flags),
+        stored_name_(workloads::StoredName(apis::kUsageHistory, key_.ToRef())) {}
 
   const WorkloadKey& key() const { return key_; }
 
@@ -56,6 +60,18 @@ class History {
     learner_.Follow(std::move(spec));
   }
 
+  // Of its UsageHistory. A load settles it, and a save moves it only if a twin has taken the name.
+  std::string stored_name() const {
+    const MutexLock lock(mutex_);
+    return stored_name_;
+  }
+  void set_stored_name(std::string name) {
+    const MutexLock lock(mutex_);
+    stored_name_ = std::move(name);
+  }
+  // The object does not note the workload's group yet, so a save is due.
+  std::atomic<bool> unclaimed = false;
+
   // After a load or a save has failed, the next waits for this time, or for another version of the
   // saved object. Only the worker that has the namespace uses them.
   Instant retry_at;
@@ -63,8 +79,9 @@ class History {
 
  private:
   const WorkloadKey key_;
-  Mutex mutex_;
+  mutable Mutex mutex_;
   Learner learner_ ABSL_GUARDED_BY(mutex_);
+  std::string stored_name_ ABSL_GUARDED_BY(mutex_);
   std::optional<std::string> followed_version_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -19,8 +19,8 @@ constexpr absl::Duration kRetrySaveAfter = absl::Seconds(10);
 constexpr absl::Duration kRetryUnreadableAfter = absl::Minutes(5);
 constexpr size_t kHandOverThreads = 16;
 
-ObjectKey ObjectOf(const WorkloadKey& workload) {
-  return {.ns = workload.ns, .name = workloads::StoredName(apis::kUsageHistory, workload.ToRef())};
+ObjectKey ObjectOf(const History& history) {
+  return {.ns = history.key().ns, .name = history.stored_name()};
 }
 
 }  // namespace
@@ -56,19 +56,45 @@ absl::StatusOr<HistoryStore::Stored> HistoryStore::Read(const ObjectKey& key,
   return stored;
 }
 
+absl::StatusOr<HistoryStore::Stored> HistoryStore::ReadOwn(History& history,
+                                                           const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(Stored stored, Read(ObjectOf(history), stop));
+  const v1::ObjectRef workload = history.key().ToRef();
+  const std::string& noted = stored.summary.target().group();
+  if (!workloads::MayShareName(workload) || noted.empty() || noted == workload.group())
+    return stored;
+  history.set_stored_name(workloads::TwinName(apis::kUsageHistory, workload));
+  return Read(ObjectOf(history), stop);
+}
+
+absl::StatusOr<HistoryStore::Stored> HistoryStore::ReadOwnOrInherited(
+    History& history, const cluster_state::PolicyView& view, const std::stop_token& stop) {
+  const WorkloadKey& key = history.key();
+  const v1::ObjectRef workload = key.ToRef();
+  const auto noted_group = [&](const std::string& name) {
+    const auto summary = summaries_.Find({.ns = key.ns, .name = name});
+    return summary ? std::optional(summary->target().group()) : std::nullopt;
+  };
+  history.set_stored_name(
+      workloads::ChooseStoredName(apis::kUsageHistory, workload,
+                                  view.PoliciesFor({.ns = key.ns, .name = key.name}), noted_group));
+  SNUG_ASSIGN_OR_RETURN(Stored stored, ReadOwn(history, stop));
+  const std::optional<std::string> inherited =
+      view.InheritedName(apis::kUsageHistory, key.ns, workload);
+  if (!inherited || !stored.summary.meta().uid().empty() || !stored.problem.ok()) return stored;
+  SNUG_ASSIGN_OR_RETURN(Stored earlier, Read({.ns = key.ns, .name = *inherited}, stop));
+  return earlier.problem.ok() ? std::move(earlier) : std::move(stored);
+}
+
 absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
-                                const std::optional<std::string>& inherited,
-                                Checkpoints& checkpoints, const std::stop_token& stop) {
+                                const cluster_state::PolicyView& view, Checkpoints& checkpoints,
+                                const std::stop_token& stop) {
   if (history.With(std::mem_fn(&Learner::IsLoaded))) return absl::OkStatus();
   if (environment_.clock.Monotonic() < history.retry_at &&
-      history.tried_version == VersionOf(history.key()))
+      history.tried_version == VersionOf(history))
     return absl::OkStatus();
 
-  SNUG_ASSIGN_OR_RETURN(Stored stored, Read(ObjectOf(history.key()), stop));
-  if (inherited && stored.summary.meta().uid().empty() && stored.problem.ok()) {
-    SNUG_ASSIGN_OR_RETURN(Stored earlier, Read({.ns = history.key().ns, .name = *inherited}, stop));
-    if (earlier.problem.ok()) stored = std::move(earlier);
-  }
+  SNUG_ASSIGN_OR_RETURN(Stored stored, ReadOwnOrInherited(history, view, stop));
   const bool exists = !stored.summary.meta().uid().empty();
   const char* source = "saved";
   if (exists && stored.problem.ok()) {
@@ -92,6 +118,9 @@ absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
     });
   }
   if (stored.problem.ok()) history.retry_at = Instant();
+  history.unclaimed =
+      exists && stored.problem.ok() &&
+      workloads::IsUnclaimed(stored.summary.target().group(), history.key().ToRef());
   loads_.Add({{"source", source}}).Increment();
   return absl::OkStatus();
 }
@@ -132,6 +161,7 @@ void HistoryStore::Suspend(History& history, const Stored& stored, const std::st
       absl::StrCat("UsageHistory ", stored.summary.meta().name(),
                    " is left alone, and the advice holds: ", stored.problem.message());
   history.With([&](Learner& learner) { learner.Suspend(why); });
+  history.unclaimed = false;
   history.retry_at = environment_.clock.Monotonic() + kRetryUnreadableAfter;
   history.tried_version = stored.summary.meta().resource_version();
   environment_.writer.Record(apis::kUsageHistory, stored.summary.meta(),
@@ -153,7 +183,7 @@ void HistoryStore::Save(History& history, const std::stop_token& stop) {
 // Reads first, so as never to overwrite what this release does not understand.
 absl::Status HistoryStore::Write(History& history, kube::Writer& writer, bool handing_over,
                                  const std::stop_token& stop) {
-  SNUG_ASSIGN_OR_RETURN(const Stored stored, Read(ObjectOf(history.key()), stop));
+  SNUG_ASSIGN_OR_RETURN(const Stored stored, ReadOwn(history, stop));
   if (!stored.problem.ok()) {
     if (!handing_over) Suspend(history, stored, stop);
     return absl::OkStatus();
@@ -168,6 +198,7 @@ absl::Status HistoryStore::Write(History& history, kube::Writer& writer, bool ha
   SNUG_RETURN_IF_ERROR(meta.uid().empty() ? writer.Create(apis::kUsageHistory,
                                                           {.ns = meta.namespace_()}, patch, stop)
                                           : writer.Apply(apis::kUsageHistory, meta, patch, stop));
+  history.unclaimed = false;
   history.With([&](Learner& learner) { learner.Saved(snapshot, environment_.clock.Now()); });
   return absl::OkStatus();
 }
@@ -214,8 +245,8 @@ absl::StatusOr<bool> HistoryStore::DeleteExpired(const std::string& ns,
   return !summaries.empty();
 }
 
-std::string HistoryStore::VersionOf(const WorkloadKey& workload) const {
-  const auto summary = summaries_.Find(ObjectOf(workload));
+std::string HistoryStore::VersionOf(const History& history) const {
+  const auto summary = summaries_.Find(ObjectOf(history));
   return summary ? summary->meta().resource_version() : "";
 }
 

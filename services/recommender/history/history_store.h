@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "libs/cluster_state/policy_view.h"
 #include "libs/runtime/environment.h"
 #include "libs/workloads/owner_chain.h"
 #include "services/recommender/history/histories.h"
@@ -19,10 +20,10 @@ class HistoryStore {
                const cluster_state::OnChange& on_change);
 
   // Does nothing once the history is loaded. One that was never saved starts from the object
-  // named `inherited`, or else from the checkpoints of `policies`. An object that cannot be read is
+  // that it inherits, or else from the checkpoints of `policies`. An object that cannot be read is
   // no error here: the learner reports it.
   absl::Status Load(History& history, const PolicyList& policies,
-                    const std::optional<std::string>& inherited, Checkpoints& checkpoints,
+                    const cluster_state::PolicyView& view, Checkpoints& checkpoints,
                     const std::stop_token& stop);
   // A failure is logged and tried again later, as it must not hold up the advice.
   void Save(History& history, const std::stop_token& stop);
@@ -32,6 +33,8 @@ class HistoryStore {
 
   // Returns whether the namespace has any object left.
   absl::StatusOr<bool> DeleteExpired(const std::string& ns, const std::stop_token& stop);
+
+  const cluster_state::Objects<v1::UsageSummary>& summaries() const { return summaries_; }
 
  private:
   struct Stored {
@@ -43,6 +46,10 @@ class HistoryStore {
   };
 
   absl::StatusOr<Stored> Read(const ObjectKey& key, const std::stop_token& stop);
+  // Moves the history to its longer name if a twin has the object at the usual one.
+  absl::StatusOr<Stored> ReadOwn(History& history, const std::stop_token& stop);
+  absl::StatusOr<Stored> ReadOwnOrInherited(History& history, const cluster_state::PolicyView& view,
+                                            const std::stop_token& stop);
   absl::Status Write(History& history, kube::Writer& writer, bool handing_over,
                      const std::stop_token& stop);
   // Returns whether there was any.
@@ -50,7 +57,7 @@ class HistoryStore {
                               Checkpoints& checkpoints, const std::stop_token& stop);
   void Suspend(History& history, const Stored& stored, const std::stop_token& stop);
   // Of the mirrored object; empty if there is none.
-  std::string VersionOf(const WorkloadKey& workload) const;
+  std::string VersionOf(const History& history) const;
 
   const runtime::Environment& environment_;
   const bool fetch_past_;

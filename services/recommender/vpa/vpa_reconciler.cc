@@ -4,6 +4,7 @@
 
 #include "libs/apis/vpa.h"
 #include "libs/base/status.h"
+#include "libs/cluster_state/stored_keys.h"
 #include "libs/workloads/stored_names.h"
 #include "services/recommender/katalyst/katalyst_status.h"
 #include "services/recommender/vpa/status.h"
@@ -137,9 +138,7 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
   history->With([&](Learner& learner) {
     if (!learner.IsLoaded()) learner.NotePods(pods);
   });
-  SNUG_RETURN_IF_ERROR(store_.Load(
-      *history, policies, view_.InheritedName(apis::kUsageHistory, workload.ns, workload.ToRef()),
-      checkpoints, stop));
+  SNUG_RETURN_IF_ERROR(store_.Load(*history, policies, view_, checkpoints, stop));
 
   // Taken with the refresh, so that no advice rests on more than what is saved below.
   std::map<std::string, Findings> findings;
@@ -152,7 +151,7 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
     return learner.IsSaveDue(now);
   });
   // In this order, a crash in between never takes back advice that was given.
-  if (save) store_.Save(*history, stop);
+  if (save || history->unclaimed) store_.Save(*history, stop);
   absl::Status status;
   for (const auto& policy : policies) {
     if (!policy->has_katalyst())
@@ -195,13 +194,8 @@ std::optional<WorkloadKey> VpaReconciler::TakeKilled(const std::string& ns) {
 }
 
 std::shared_ptr<const v1::SizingRecord> VpaReconciler::RecordOf(const WorkloadKey& workload) const {
-  const v1::ObjectRef ref = workload.ToRef();
-  if (auto own = records_.Find(
-          {.ns = workload.ns, .name = workloads::StoredName(apis::kSizingRecord, ref)}))
-    return own;
-  const std::optional<std::string> inherited =
-      view_.InheritedName(apis::kSizingRecord, workload.ns, ref);
-  return inherited ? records_.Find({.ns = workload.ns, .name = *inherited}) : nullptr;
+  return records_.Find(
+      cluster_state::RecordKey(records_, store_.summaries(), view_, workload.ns, workload.ToRef()));
 }
 
 bool VpaReconciler::Serves(const v1::SizingPolicy& policy) const {
@@ -240,15 +234,20 @@ std::vector<WorkloadKey> VpaReconciler::Teach(const v1::Pod& pod,
   std::vector<WorkloadKey> taught;
   const std::string& ns = pod.meta().namespace_();
   for (const v1::ObjectRef& target : workloads::TargetsOf(pod.meta(), view_.WorkloadsIn(ns))) {
-    const WorkloadKey workload = WorkloadKey::Of(ns, target);
-    const PolicyList policies = ServedFor(workload);
-    if (std::ranges::none_of(
-            policies, [&](const auto& policy) { return workloads::Targets(*policy, target); }))
-      continue;
-    const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
-    history->Follow(*policies.front(), RecordOf(workload));
-    history->With(learn);
-    taught.push_back(workload);
+    // A policy that leaves out a custom kind's group has a history of its own.
+    const std::set<WorkloadKey> keys = {
+        WorkloadKey::Of(ns, target),
+        WorkloadKey::Of(ns, workloads::MayShareName(target)
+                                ? workloads::Ref(target.kind(), target.name())
+                                : target)};
+    for (const WorkloadKey& workload : keys) {
+      const PolicyList policies = ServedFor(workload);
+      if (policies.empty()) continue;
+      const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
+      history->Follow(*policies.front(), RecordOf(workload));
+      history->With(learn);
+      taught.push_back(workload);
+    }
   }
   return taught;
 }

@@ -1,7 +1,10 @@
 #include "services/recommender/vpa/vpa_reconciler.h"
 
+#include <stdexcept>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/substitute.h>
 
 #include "libs/apis/pod.h"
 #include "libs/apis/usage_history.h"
@@ -31,11 +34,11 @@ class VpaReconcilerTest : public ReconcilerFixture {
     api.TakeWrites();
   }
 
-  void Sample(absl::string_view amounts) {
+  void Sample(absl::string_view amounts, const std::string& pod = "web-0") {
     v1::UsageBatch batch;
     batch.set_namespace_(FakeApiServer::kNamespace);
     v1::PodUsage& usage = *batch.add_pods();
-    usage.set_name("web-0");
+    usage.set_name(pod);
     usage.set_sampled_unix_millis(absl::ToUnixMillis(clock.Now()));
     v1::ContainerUsage& container = *usage.add_containers();
     container.set_name("app");
@@ -208,6 +211,110 @@ TEST_F(VpaReconcilerTest, AHistoryInALaterFormatIsLeftAlone) {
   Use("400m/400Mi", absl::Hours(2));
   EXPECT_THAT(api.TakeWrites(), testing::Each(kWriteAdvice));
   EXPECT_THAT(api.TakeEvents(), Contains("statefulset-web: HistoryUnreadable"));
+}
+
+// Each group has a Rollout "ro", with a pod and a VPA that are named after the group.
+class TwinHistoryTest : public VpaReconcilerTest {
+ protected:
+  static constexpr const char* kArgo = "argoproj.io";
+  static constexpr const char* kOther = "example.com";
+
+  void AddRollout(const std::string& group, bool vpa_names_group = true) {
+    constexpr absl::string_view kRef = R"("apiVersion": "$0", "kind": "Rollout", "name": "ro")";
+    AddPod(group, "4/1Gi");
+    api.Edit(apis::kPod, group,
+             absl::Substitute(R"({"metadata": {"ownerReferences": [{$0, "controller": true}]}})",
+                              absl::Substitute(kRef, group + "/v1")));
+    api.Add(apis::kVerticalPodAutoscaler, group,
+            absl::Substitute(R"({"spec": {"targetRef": {$0}}})",
+                             absl::Substitute(kRef, vpa_names_group ? group + "/v1" : "")));
+  }
+  // The recommender then has only what it saved.
+  void RemoveRollout(const std::string& group) {
+    api.Remove(apis::kVerticalPodAutoscaler, group);
+    api.Remove(apis::kPod, group);
+    RunFor(absl::Minutes(1));
+  }
+  void Sample(const std::string& group, const std::string& cpu) {
+    RunFor(absl::Minutes(1));
+    VpaReconcilerTest::Sample(cpu + "/400Mi", group);
+  }
+  // Leaves "rollout-ro" as release 0.1.0 would, with a use of three cores.
+  void StoreAsReleased() {
+    AddRollout(kArgo);
+    Sample(kArgo, "3");
+    RemoveRollout(kArgo);
+    api.Edit(apis::kUsageHistory, "rollout-ro", R"({"metadata": {"annotations": null}})");
+    Settle();
+  }
+
+  Quantity Cpu(const std::string& group) const {
+    const v1::SizingPolicy vpa =
+        Must(apis::PolicyFromVpa(api.Get(apis::kVerticalPodAutoscaler, group).root()));
+    if (vpa.status().advice().empty()) throw std::runtime_error("no advice for " + group);
+    return Find(vpa.status().advice(0).target(), "cpu").value();
+  }
+  std::string GroupIn(const std::string& history) const {
+    return Must(apis::UsageSummaryFromJson(api.Get(apis::kUsageHistory, history).root()))
+        .target()
+        .group();
+  }
+};
+
+TEST_F(TwinHistoryTest, AReleasedHistoryStaysWithItsWorkloadWhileATwinComesAndGoes) {
+  StoreAsReleased();
+  AddRollout(kArgo);
+  RunFor(absl::Seconds(1));
+  EXPECT_GE(Cpu(kArgo), Q("3"));
+  EXPECT_EQ(GroupIn("rollout-ro"), kArgo);
+  api.TakeWrites();
+  RunFor(absl::Minutes(10));
+  EXPECT_THAT(api.TakeWrites(), IsEmpty());
+
+  AddRollout(kOther);
+  Sample(kOther, "300m");
+  Sample(kArgo, "3");
+  EXPECT_LT(Cpu(kOther), Q("500m"));
+  EXPECT_EQ(GroupIn("rollout.example.com-ro"), kOther);
+
+  RemoveRollout(kArgo);
+  RemoveRollout(kOther);
+  AddRollout(kOther);
+  RunFor(absl::Seconds(1));
+  EXPECT_LT(Cpu(kOther), Q("500m"));
+  AddRollout(kArgo);
+  RunFor(absl::Seconds(1));
+  EXPECT_GE(Cpu(kArgo), Q("3"));
+}
+
+TEST_F(TwinHistoryTest, TwinsThatSharedAHistoryStartAfresh) {
+  StoreAsReleased();
+  AddRollout(kArgo);
+  AddRollout(kOther);
+  Sample(kArgo, "300m");
+  Sample(kOther, "3");
+  EXPECT_LT(Cpu(kArgo), Q("500m"));
+  EXPECT_GE(Cpu(kOther), Q("3"));
+  EXPECT_EQ(GroupIn("rollout.argoproj.io-ro"), kArgo);
+  EXPECT_EQ(GroupIn("rollout.example.com-ro"), kOther);
+}
+
+TEST_F(TwinHistoryTest, ASaveNeverOverwritesWhatATwinHasTaken) {
+  AddRollout(kOther);
+  Sample(kOther, "300m");
+  api.Edit(apis::kUsageHistory, "rollout-ro",
+           R"({"metadata": {"annotations": {"snug.dev/target-group": "argoproj.io"}}})");
+  Sample(kOther, "300m");
+  RemoveRollout(kOther);
+  EXPECT_EQ(GroupIn("rollout-ro"), kArgo);
+  EXPECT_EQ(GroupIn("rollout.example.com-ro"), kOther);
+}
+
+TEST_F(TwinHistoryTest, AVpaThatLeavesOutTheGroupStillLearnsUnderTheUsualName) {
+  AddRollout(kArgo, /*vpa_names_group=*/false);
+  Sample(kArgo, "3");
+  EXPECT_GE(Cpu(kArgo), Q("3"));
+  EXPECT_TRUE(api.Get(apis::kUsageHistory, "rollout-ro").root());
 }
 
 }  // namespace

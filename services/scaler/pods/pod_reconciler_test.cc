@@ -86,6 +86,28 @@ class PodReconcilerTest : public ReconcilerFixture {
   scaler::PodReconciler reconciler{context};
 };
 
+TEST_F(PodReconcilerTest, ACustomWorkloadClaimsARecordThatNotesNoGroup) {
+  constexpr absl::string_view kRollout =
+      R"("apiVersion": "argoproj.io/v1", "kind": "Rollout", "name": "web")";
+  AddPods(1, "100m/128Mi -/128Mi");
+  Advise("InPlace", "100m/128Mi");
+  api.Edit(apis::kPod, "web-0",
+           absl::Substitute(R"({"metadata": {"ownerReferences": [{$0, "controller": true}]}})",
+                            kRollout));
+  api.Edit(apis::kVerticalPodAutoscaler, "web",
+           absl::Substitute(R"({"spec": {"targetRef": {$0}}})", kRollout));
+  Kill("web-0");
+  RunFor(absl::Minutes(1));
+  api.Edit(apis::kSizingRecord, "rollout-web", R"({"metadata": {"annotations": null}})");
+  api.TakeWrites();
+  RunFor(absl::Seconds(10));
+  EXPECT_THAT(Take("sizingrecords"), ElementsAre("patch sizingrecords/rollout-web"));
+  EXPECT_EQ(Must(apis::RecordFromJson(api.Get(apis::kSizingRecord, "rollout-web").root()))
+                .target()
+                .group(),
+            "argoproj.io");
+}
+
 TEST_F(PodReconcilerTest, APodGrowsAtOnceAfterItsOriginalSizeIsWrittenAndThenRests) {
   AddPods(1, "100m/128Mi");
   Advise("InPlace", "500m/256Mi");

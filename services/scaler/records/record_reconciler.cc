@@ -6,6 +6,7 @@
 #include "libs/base/status.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/stored_names.h"
 
 namespace snug::scaler {
 namespace {
@@ -145,8 +146,10 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
   const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, now);
   const rollout::RecordUpdate update = UpdateRecord(siblings, killed, inputs, now);
   const bool changed = apis::RecordPatch(update.record) != apis::RecordPatch(inputs.Record());
-  if (changed || (inputs.record && inputs.record->meta().problem().empty() &&
-                  rollout::IsEmpty(update.record))) {
+  if (changed ||
+      (inputs.record && inputs.record->meta().problem().empty() &&
+       (rollout::IsEmpty(update.record) ||
+        workloads::IsUnclaimed(inputs.record->target().group(), inputs.policy->target())))) {
     SNUG_RETURN_IF_ERROR(Store(inputs, update.record, "a review", stop));
     if (update.rolled_back) rollbacks_.Increment();
   }

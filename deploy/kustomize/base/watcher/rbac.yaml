@@ -18,7 +18,7 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
-  # For the custom kinds that VPAs target.
+  # For the custom kinds that VPAs and HPAs target.
   - apiGroups: ["*"]
     resources: ["*/scale"]
     verbs: [get]
