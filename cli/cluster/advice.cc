@@ -124,6 +124,14 @@ NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& sn
     container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
   }
   planner::PlanInputs inputs = snapshot.view().InputsForNewPod(pod_template, std::move(policy));
+  // What is free on the nodes just now says nothing of what a template should ask for.
+  inputs.headroom = [all = std::move(inputs.headroom)](const planner::Growth& growth) {
+    planner::Ceilings ceilings = all(growth);
+    std::erase_if(ceilings, [](const planner::Ceiling& each) {
+      return each.reason == planner::Reason::kNodeFull;
+    });
+    return ceilings;
+  };
   return {.pod = planner::WithDefaults(std::move(pod_template), inputs.limit_ranges),
           .inputs = std::move(inputs)};
 }

@@ -73,7 +73,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Pods have woken, and there is no room to give them their size back.
+          summary: Pods need a larger size, and there is no room for it.
           description: Their Events name the node or the quota.
       - alert: SnugShrinkingStopped
         expr: max(snug_shrinking_stopped_until_timestamp_seconds) > time()

@@ -152,5 +152,5 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: Pods have woken, and there is no room to give them their size back.
+              summary: Pods need a larger size, and there is no room for it.
               description: Their Events name the node or the quota.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "libs/base/json.h"
 #include "snug/v1/pod.pb.h"
 
@@ -21,6 +22,12 @@ std::string StatusLabelPatch(const v1::Pod& pod, const std::string& container,
 
 // The body that evicts this very pod, or only asks whether its disruption budget would allow it.
 std::string EvictionOf(const v1::Pod& pod, bool only_ask);
+
+// Whether an error is that of an admission policy or a webhook, and not the API server's own.
+inline bool IsPolicyRefusal(absl::string_view message) {
+  return absl::StrContains(message, "ValidatingAdmissionPolicy") ||
+         absl::StrContains(message, "admission webhook");
+}
 
 // A JSON Patch of sizes and annotations. `object` is the JSON that `pod` was read from.
 std::string AdmissionPatch(Json object, const v1::Pod& pod, const v1::Pod& planned);

@@ -1,5 +1,8 @@
 #include "libs/apis/sizing_record.h"
 
+#include <algorithm>
+#include <array>
+
 #include <absl/strings/numbers.h>
 #include <nlohmann/json.hpp>
 
@@ -26,19 +29,107 @@ uint64_t ReadHash(Json text) {
   return absl::SimpleAtoi(text.Text(), &hash) ? hash : 0;
 }
 
+// An entry says only what is so. Lists are replaced whole, so it needs no nulls.
+json WithoutDefaults(const json& entry) {
+  json kept = json::object();
+  for (const auto& [key, value] : entry.items()) {
+    if (!value.is_null() && value != false && value != 0 && value != json("")) kept[key] = value;
+  }
+  return kept;
+}
+
+json AmountOrNull(const v1::Quantity& amount) {
+  return FromProto(amount).IsZero() ? json() : json(FromProto(amount).ToString());
+}
+
+absl::Status ReadAmount(Json entry, const char* field, v1::Quantity& amount) {
+  if (!entry[field]) return absl::OkStatus();
+  SNUG_ASSIGN_OR_RETURN(const Quantity value, Annotate(ReadQuantity(entry[field]), field));
+  amount = ToProto(value);
+  return absl::OkStatus();
+}
+
+// What release 0.1.0 stored names neither a pod nor the time of its raise, and has the request that
+// was killed. It stays as it is until it expires.
+const char* NameOfFrom(const v1::Rescue& rescue) {
+  return rescue.pod_uid().empty() && rescue.raised_unix_seconds() == 0 ? "killedRequest"
+                                                                       : "fromLimit";
+}
+
 json Write(const v1::Rescue& rescue) {
-  return {{"container", rescue.name()},
-          {"killedAt", WriteTime(rescue.killed_unix_seconds())},
-          {"killedRequest", FromProto(rescue.from_limit()).ToString()},
-          {"least", WriteRequirements(rescue.least())}};
+  return WithoutDefaults({{"container", rescue.name()},
+                          {"killedAt", WriteTime(rescue.killed_unix_seconds())},
+                          {NameOfFrom(rescue), AmountOrNull(rescue.from_limit())},
+                          {"least", WriteRequirements(rescue.least())},
+                          {"podUID", rescue.pod_uid()},
+                          {"forNewPods", rescue.for_new_pods()},
+                          {"raisedAt", TimeOrNull(rescue.raised_unix_seconds())},
+                          {"inForceAt", TimeOrNull(rescue.in_force_unix_seconds())},
+                          {"raises", rescue.raises()},
+                          {"livedSeconds", rescue.lived_seconds()},
+                          {"briefRuns", rescue.brief_runs()},
+                          {"diesAtOnce", rescue.dies_at_once()},
+                          {"gaveUpAt", TimeOrNull(rescue.gave_up_unix_seconds())},
+                          {"bound", AmountOrNull(rescue.bound())}});
 }
 
 absl::Status Read(Json entry, v1::Rescue& rescue) {
+  const auto count = [&](const char* field) {
+    return static_cast<int32_t>(std::clamp<int64_t>(entry[field].Int(), 0, 1'000'000'000));
+  };
   rescue.set_name(entry["container"].String());
   rescue.set_killed_unix_seconds(ReadUnixSeconds(entry["killedAt"]));
-  SNUG_ASSIGN_OR_RETURN(const Quantity request, ReadQuantity(entry["killedRequest"]));
-  *rescue.mutable_from_limit() = ToProto(request);
+  rescue.set_pod_uid(entry["podUID"].String());
+  rescue.set_for_new_pods(entry["forNewPods"].Bool());
+  rescue.set_raised_unix_seconds(ReadUnixSeconds(entry["raisedAt"]));
+  rescue.set_in_force_unix_seconds(ReadUnixSeconds(entry["inForceAt"]));
+  rescue.set_raises(count("raises"));
+  rescue.set_lived_seconds(count("livedSeconds"));
+  rescue.set_brief_runs(count("briefRuns"));
+  rescue.set_dies_at_once(entry["diesAtOnce"].Bool());
+  rescue.set_gave_up_unix_seconds(ReadUnixSeconds(entry["gaveUpAt"]));
+  SNUG_RETURN_IF_ERROR(ReadAmount(entry, NameOfFrom(rescue), *rescue.mutable_from_limit()));
+  SNUG_RETURN_IF_ERROR(ReadAmount(entry, "bound", *rescue.mutable_bound()));
   return ReadRequirements(entry["least"], *rescue.mutable_least());
+}
+
+// By v1::FillCause.
+constexpr std::array<const char*, 4> kCauses{"", "Leak", "Cache", "Heap"};
+
+json Write(const v1::Fill& fill) {
+  const auto cause = static_cast<size_t>(fill.cause());
+  return WithoutDefaults({{"container", fill.name()},
+                          {"firstLimit", AmountOrNull(fill.first_limit())},
+                          {"since", WriteTime(fill.since_unix_seconds())},
+                          {"seenAt", WriteTime(fill.seen_unix_seconds())},
+                          {"cause", cause < kCauses.size() ? kCauses.at(cause) : ""},
+                          {"why", fill.why()},
+                          {"heldLimit", AmountOrNull(fill.held_limit())},
+                          {"takenBack", fill.taken_back()}});
+}
+
+absl::Status Read(Json entry, v1::Fill& fill) {
+  fill.set_name(entry["container"].String());
+  fill.set_since_unix_seconds(ReadUnixSeconds(entry["since"]));
+  fill.set_seen_unix_seconds(ReadUnixSeconds(entry["seenAt"]));
+  for (size_t cause = 0; cause < kCauses.size(); ++cause) {
+    if (entry["cause"].Text() == kCauses.at(cause))
+      fill.set_cause(static_cast<v1::FillCause>(cause));
+  }
+  fill.set_why(entry["why"].String());
+  fill.set_taken_back(entry["takenBack"].Bool());
+  SNUG_RETURN_IF_ERROR(ReadAmount(entry, "firstLimit", *fill.mutable_first_limit()));
+  return ReadAmount(entry, "heldLimit", *fill.mutable_held_limit());
+}
+
+json Write(const v1::StarvedPod& starved) {
+  return {{"podUID", starved.pod_uid()}, {"since", WriteTime(starved.since_unix_seconds())}};
+}
+
+absl::Status Read(Json entry, v1::StarvedPod& starved) {
+  starved.set_pod_uid(entry["podUID"].String());
+  starved.set_since_unix_seconds(ReadUnixSeconds(entry["since"]));
+  return absl::OkStatus();
 }
 
 json Write(const v1::Shrink& shrink) {
@@ -54,28 +145,32 @@ absl::Status Read(Json entry, v1::Shrink& shrink) {
 }
 
 json Write(const v1::Rollback& rollback) {
-  return {{"container", rollback.name()},
-          {"undoneAt", WriteTime(rollback.rolled_back_unix_seconds())},
-          {"why", rollback.why()},
-          {"least", WriteRequirements(rollback.least())}};
+  return WithoutDefaults({{"container", rollback.name()},
+                          {"undoneAt", WriteTime(rollback.rolled_back_unix_seconds())},
+                          {"why", rollback.why()},
+                          {"restoresLimit", rollback.restores_limit()},
+                          {"least", WriteRequirements(rollback.least())}});
 }
 
 absl::Status Read(Json entry, v1::Rollback& rollback) {
   rollback.set_name(entry["container"].String());
   rollback.set_rolled_back_unix_seconds(ReadUnixSeconds(entry["undoneAt"]));
   rollback.set_why(entry["why"].String());
+  rollback.set_restores_limit(entry["restoresLimit"].Bool());
   return ReadRequirements(entry["least"], *rollback.mutable_least());
 }
 
 json Write(const v1::RefusedSize& refused) {
-  return {{"podUID", refused.pod_uid()},
-          {"refusedAt", WriteTime(refused.refused_unix_seconds())},
-          {"requests", WriteQuantities(refused.requests())}};
+  return WithoutDefaults({{"podUID", refused.pod_uid()},
+                          {"refusedAt", WriteTime(refused.refused_unix_seconds())},
+                          {"deferred", refused.deferred()},
+                          {"requests", WriteQuantities(refused.requests())}});
 }
 
 absl::Status Read(Json entry, v1::RefusedSize& refused) {
   refused.set_pod_uid(entry["podUID"].String());
   refused.set_refused_unix_seconds(ReadUnixSeconds(entry["refusedAt"]));
+  refused.set_deferred(entry["deferred"].Bool());
   return ReadQuantities(entry, "requests", *refused.mutable_requests());
 }
 
@@ -148,6 +243,9 @@ absl::Status Read(Json entry, v1::RestartRound& round) {
 json SpecOf(const v1::SizingRecord& record) {
   return {{"targetRef", {{"kind", record.target().kind()}, {"name", record.target().name()}}},
           {"rescues", WriteAll(record.rescues())},
+          {"cpuRaises", WriteAll(record.cpu_raises())},
+          {"fills", WriteAll(record.fills())},
+          {"starved", WriteAll(record.starved())},
           {"trial", record.has_canary() ? Write(record.canary()) : json()},
           {"undos", WriteAll(record.rollbacks())},
           {"refused", WriteAll(record.refused())},
@@ -162,6 +260,9 @@ absl::StatusOr<v1::SizingRecord> RecordFromJson(Json object) {
   *record.mutable_meta() = ReadMeta(object);
   *record.mutable_target() = ReadStoredTarget(object);
   absl::Status status = ReadAll(spec, "rescues", *record.mutable_rescues());
+  status.Update(ReadAll(spec, "cpuRaises", *record.mutable_cpu_raises()));
+  status.Update(ReadAll(spec, "fills", *record.mutable_fills()));
+  status.Update(ReadAll(spec, "starved", *record.mutable_starved()));
   status.Update(ReadAll(spec, "undos", *record.mutable_rollbacks()));
   status.Update(ReadAll(spec, "refused", *record.mutable_refused()));
   if (spec["trial"])

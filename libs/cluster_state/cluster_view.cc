@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/cluster_state/limit_settings.h"
 #include "libs/cluster_state/stored_keys.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/plan_pod.h"
@@ -23,9 +24,15 @@ planner::PlanInputs ClusterView::InputsForRunningPod(const v1::Pod& pod, Observa
   planner::PlanInputs inputs = InputsForPod(pod, std::move(policy));
   inputs.stale = observed.stale;
   inputs.memory_in_use_bytes = std::move(observed.memory_in_use_bytes);
-  if (observed.read_left_on_node && pod.resize_deferred_unix_seconds() != 0 &&
-      (planner::ReportsActivity(pod) || !inputs.Record().rescues().empty()))
-    inputs.left_on_node = observed.read_left_on_node();
+  // These need no more of the pod than where it is, and may outlive the caller's copy.
+  const auto place = std::make_shared<v1::Pod>();
+  place->set_node_name(pod.node_name());
+  place->mutable_meta()->set_namespace_(pod.meta().namespace_());
+  place->mutable_meta()->set_name(pod.meta().name());
+  inputs.room_on_node = [this, place] { return headroom_.nodes().RoomFor(*place); };
+  inputs.can_be_placed = [this, place](const v1::Pod& replacement) {
+    return headroom_.nodes().CanBePlaced(replacement, *place);
+  };
   if (observed.on_reading_headroom) {
     inputs.headroom = [notify = std::move(observed.on_reading_headroom),
                        read = std::move(inputs.headroom)](const planner::Growth& growth) {
@@ -58,7 +65,10 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
   if (!inputs.policy) return inputs;
 
   const auto known = policies_.WorkloadsIn(ns)(workload);
-  inputs.other_owners = planner::OwnedByHpas(policies_.HpasOf(pod.meta()));
+  const ObjectList<v1::HorizontalScaler> hpas = policies_.HpasOf(pod.meta());
+  inputs.other_owners = planner::OwnedByHpas(hpas);
+  for (const auto& hpa : hpas)
+    absl::c_copy(hpa->scale_points(), std::back_inserter(inputs.scale_points));
   absl::c_move(
       planner::OwnedByFieldScalers(field_scalers_.In(ns), workload,
                                    known ? known->meta() : v1::ObjectMeta::default_instance(), pod),
@@ -74,8 +84,14 @@ planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
                              .cluster_resizes = state.resizes,
                              .cluster_lowers_memory_limits = state.lowers_memory_limits};
   if (!inputs.policy) return inputs;
+  const std::string& ns = inputs.policy->meta().namespace_();
+  const auto workload = policies_.WorkloadsIn(ns)(inputs.policy->target());
+  const auto space = namespaces_.Find({.name = ns});
+  inputs.limit_settings =
+      LimitSettingsOf({&inputs.policy->annotations(), workload ? &workload->enrolment() : nullptr,
+                       space ? &space->enrolment() : nullptr});
   inputs.record = records_.Find(RecordKeyOf(*inputs.policy));
-  inputs.history = HistoryOf(inputs.policy->meta().namespace_(), inputs.policy->target());
+  inputs.history = HistoryOf(ns, inputs.policy->target());
   return inputs;
 }
 

@@ -14,8 +14,6 @@ struct Observations {
   std::map<std::string, int64_t> memory_in_use_bytes;
   // The objects may be out of date.
   bool stale = false;
-  // What the other pods leave of the pod's node. It costs a list, so it is asked only if needed.
-  std::function<std::optional<ResourceList>()> read_left_on_node;
   // Called before the headroom is read, so that the caller can watch for its next change.
   std::function<void()> on_reading_headroom;
 };

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <tuple>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_split.h>
@@ -9,6 +10,7 @@
 
 #include "libs/apis/enrolment.h"
 #include "libs/base/status.h"
+#include "libs/cluster_state/limit_settings.h"
 #include "libs/forecast/settings.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/update_mode.h"
@@ -24,6 +26,7 @@ struct Wishes {
   std::string profile;
   v1::LimitRule limit_rule = v1::LIMIT_RULE_RAISE_ONLY;
   v1::ContainerPolicy for_all;
+  planner::LimitSettings limit_settings;
   std::set<std::string> skipped;
   // By key, the annotations in force that cannot be read.
   std::map<std::string, absl::Status> unreadable;
@@ -44,12 +47,8 @@ absl::Status ReadMode(const std::string& text, Wishes& wishes) {
 }
 
 absl::Status ReadMinimum(const std::string& text, Resource resource, Wishes& wishes) {
-  SNUG_ASSIGN_OR_RETURN(const Quantity least, Quantity::Parse(absl::StripAsciiWhitespace(text)));
-  if (least < Quantity()) return Invalid("must not be negative");
-  // In the notation that it will be read back in.
-  SNUG_ASSIGN_OR_RETURN(const Quantity stored, Quantity::Parse(least.ToString()));
-  Set(*wishes.for_all.mutable_min_allowed(), NameOf(resource),
-      stored.IsZero() ? std::nullopt : std::optional(stored));
+  SNUG_ASSIGN_OR_RETURN(const std::optional<Quantity> least, ParseAmount(text));
+  Set(*wishes.for_all.mutable_min_allowed(), NameOf(resource), least);
   return absl::OkStatus();
 }
 
@@ -77,8 +76,7 @@ absl::Status Read(const std::string& key, const std::string& text, Wishes& wishe
   if (key == apis::kMinMemoryAnnotation) return ReadMinimum(text, Resource::kMemory, wishes);
   if (key == apis::kLimitsAnnotation) return ReadLimits(text, wishes);
   if (key == apis::kSkipAnnotation) return ReadSkipped(text, wishes);
-  // A later release's watcher may publish more.
-  if (key != apis::kProfileAnnotation) return absl::OkStatus();
+  if (key != apis::kProfileAnnotation) return ReadLimitSetting(key, text, wishes.limit_settings);
   SNUG_RETURN_IF_ERROR(forecast::ParseProfile(text).status());
   wishes.profile = text;
   return absl::OkStatus();
@@ -90,6 +88,16 @@ Wishes Overridden(Wishes wishes, const apis::EnrolmentAnnotations& annotations) 
     if (const absl::Status status = Read(key, text, wishes); !status.ok())
       wishes.unreadable[key] = status;
   }
+  for (const auto& [resource, min_key, max_key] :
+       {std::tuple("cpu", apis::kMinCpuAnnotation, apis::kMaxCpuAnnotation),
+        std::tuple("memory", apis::kMinMemoryAnnotation, apis::kMaxMemoryAnnotation)}) {
+    std::erase_if(wishes.unreadable, [key = max_key](const auto& fault) {
+      return fault.first == key && absl::IsOutOfRange(fault.second);
+    });
+    const std::optional<Quantity> most = Find(wishes.limit_settings.max, resource);
+    if (most && most < Find(wishes.for_all.min_allowed(), resource))
+      wishes.unreadable[max_key] = absl::OutOfRangeError(absl::StrCat("is below ", min_key));
+  }
   return wishes;
 }
 
@@ -97,7 +105,9 @@ Wishes Overridden(Wishes wishes, const apis::EnrolmentAnnotations& annotations) 
 void AddFaults(const Wishes& wishes, const apis::EnrolmentAnnotations& own,
                const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
   for (const auto& [key, status] : wishes.unreadable) {
-    if (!own.contains(key)) continue;
+    const bool own_minimum =
+        own.contains(apis::kMinCpuAnnotation) || own.contains(apis::kMinMemoryAnnotation);
+    if (!own.contains(key) && !(own_minimum && absl::IsOutOfRange(status))) continue;
     plan.faults.push_back(
         {workload, key == apis::kModeLabel ? "UnknownMode" : "BadAnnotation",
          absl::StrCat(key, ": ", status.message(), "; no pod is changed until that is mended")});
@@ -120,6 +130,9 @@ v1::SizingPolicy WantedPolicy(const v1::Workload& workload, const Wishes& wishes
   policy.set_limit_rule(wishes.limit_rule);
   *policy.add_containers() = wishes.for_all;
   policy.mutable_containers(0)->set_name("*");
+  // The webhook would refuse a maximum below the minimum, and the VPA would then stay on.
+  if (wishes.unreadable.empty())
+    *policy.mutable_containers(0)->mutable_max_allowed() = wishes.limit_settings.max;
   for (const std::string& name : wishes.skipped) {
     v1::ContainerPolicy& skipped = *policy.add_containers();
     skipped.set_name(name);
@@ -132,6 +145,7 @@ bool IsInStep(v1::SizingPolicy stored, const v1::SizingPolicy& wanted) {
   *stored.mutable_meta() = wanted.meta();
   stored.clear_status();
   stored.clear_whole_cpu_containers();
+  stored.clear_annotations();
   return google::protobuf::util::MessageDifferencer::Equals(stored, wanted);
 }
 

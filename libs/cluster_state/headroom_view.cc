@@ -18,13 +18,7 @@ planner::Ceilings HeadroomView::CeilingsFor(const planner::Growth& growth,
                                             const v1::ObjectRef& workload) const {
   const v1::Pod& pod = *growth.wanted;
   const std::string& ns = pod.meta().namespace_();
-  const auto daemon_sets = daemon_sets_.All();
-  const auto all_nodes = pod.node_name().empty() ? nodes_.All() : nullptr;
-  const auto own_node = all_nodes ? nullptr : FindNode(pod.node_name());
-  planner::Nodes nodes{.daemon_sets = *daemon_sets, .largest_to_come = largest_node_};
-  if (all_nodes) nodes.nodes = *all_nodes;
-  if (own_node) nodes.nodes = {&own_node, 1};
-  planner::Ceilings ceilings = CeilingsOf(nodes, growth);
+  planner::Ceilings ceilings = nodes_.CeilingsFor(growth);
 
   const auto resource_quotas = resource_quotas_.List(ns);
   const auto elastic_quotas =
@@ -49,6 +43,7 @@ bool HeadroomView::HasElasticQuota(const std::string& ns) const {
 // The mirror tells of a change only after it shows it. So that neither the planned nor the new size
 // goes uncounted in between, the pod is counted afresh when its reservation begins and ends.
 void HeadroomView::Reserve(const v1::Pod& planned) {
+  nodes_.Reserve(planned);
   const ObjectKey key = KeyOf(planned.meta());
   const MutexLock lock(mutex_);
   Reservation& reservation = reservations_[key];

@@ -6,6 +6,7 @@
 #include "libs/base/clock.h"
 #include "libs/base/mutex.h"
 #include "libs/cluster_state/charges.h"
+#include "libs/cluster_state/node_view.h"
 #include "libs/cluster_state/policy_view.h"
 
 namespace snug::cluster_state {
@@ -18,15 +19,13 @@ class HeadroomView {
                ResourceList largest_node)
       : clock_(clock),
         policies_(policies),
-        largest_node_(std::move(largest_node)),
         pods_(source.template Add<v1::Pod>(apis::kPod.Id(),
                                            [this](const ObjectKey& key) {
                                              const MutexLock lock(mutex_);
                                              Recount(key);
                                            })),
         resource_quotas_(source.template Add<v1::ResourceQuota>(apis::kResourceQuota.Id())),
-        nodes_(source, apis::kNode.Id(), Coverage::kCluster),
-        daemon_sets_(source, workloads::kDaemonSet.Id(), Coverage::kCluster) {
+        nodes_(source, clock, std::move(largest_node)) {
     for (const apis::Kind& kind : apis::kElasticQuotas)
       elastic_quotas_.emplace_back(source, kind.Id(), Coverage::kCluster);
   }
@@ -40,9 +39,7 @@ class HeadroomView {
   PodList PodsOf(const std::string& ns, const v1::ObjectRef& workload) const {
     return policies_.PodsOf(ns, workload, pods_);
   }
-  std::shared_ptr<const v1::Node> FindNode(const std::string& name) const {
-    return nodes_.objects().Find({.name = name});
-  }
+  const NodeView& nodes() const { return nodes_; }
 
   // Counts a resize that is on its way, for as long as the mirror shows the version that it
   // replaces.
@@ -69,11 +66,9 @@ class HeadroomView {
 
   const Clock& clock_;
   const PolicyView& policies_;
-  const ResourceList largest_node_;
   const Objects<v1::Pod> pods_;
   const Objects<v1::ResourceQuota> resource_quotas_;
-  CachedKind<v1::Node> nodes_;
-  CachedKind<v1::Workload> daemon_sets_;
+  NodeView nodes_;
   std::list<CachedKind<v1::ElasticQuota>> elastic_quotas_;
 
   mutable Mutex mutex_;

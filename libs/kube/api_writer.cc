@@ -74,7 +74,8 @@ absl::Status ApiWriter::Write(const apis::Kind& kind, const ObjectKey& key, cons
     count("dry_run");
     return absl::OkStatus();
   }
-  call.path = absl::StrCat(path, "?fieldManager=", options_.component);
+  call.path =
+      absl::StrCat(path, "?fieldManager=", options_.component, patch.only_ask ? "&dryRun=All" : "");
   call.body = patch.body;
   if (const absl::Status status = Send(key.ns, std::move(call)); !status.ok()) {
     count(absl::IsAborted(status) ? "conflict" : "error");

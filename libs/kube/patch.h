@@ -14,6 +14,8 @@ struct Patch {
   std::string body;
   // For the log.
   std::string why;
+  // The server says what it would answer, and stores nothing.
+  bool only_ask = false;
 };
 
 }  // namespace snug::kube

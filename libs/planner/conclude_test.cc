@@ -9,8 +9,9 @@ using DecisionFactsTest = PlannerFixture;
 TEST_F(DecisionFactsTest, ARescueIsUrgentAndAdviceIsNot) {
   EXPECT_FALSE(Plan(RunningPod("100m/100Mi")).urgent);
   record.add_rescues()->set_name("app");
-  *record.mutable_rescues(0)->mutable_least() = Sizes("-/1Gi");
-  EXPECT_TRUE(Plan(RunningPod("100m/100Mi")).urgent);
+  record.mutable_rescues(0)->set_killed_unix_seconds(Seconds());
+  *record.mutable_rescues(0)->mutable_least() = Sizes("-/1Gi -/1Gi");
+  EXPECT_TRUE(Plan(RunningPod("100m/100Mi -/512Mi")).urgent);
 }
 
 TEST_F(DecisionFactsTest, AShrinkIsHeldUntilTheCanarysWindowEnds) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "libs/planner/hold.h"
@@ -11,12 +12,17 @@ namespace snug::planner {
 
 // What one resource of one container should become, before any bound.
 struct TargetSize {
-  Reason cause;
+  Reason cause = Reason::kAdvised;
+  // Ends the sentence that tells of the change, such as "after an OOM kill".
+  std::string why;
   Quantity request;
-  // Above what the request's ratio gives.
-  std::optional<Quantity> least_limit;
-  // In place of what it gives.
+  // The advised request, if the limit is to go with that. Nothing else that raises a request may
+  // multiply its limit.
+  std::optional<Quantity> advised;
+  // Otherwise the limit is this, or stays as it is.
   std::optional<Quantity> limit;
+  // In either case it is no lower than this.
+  std::optional<Quantity> least_limit;
 };
 
 struct ResourceTarget {
@@ -30,6 +36,7 @@ struct ResourceTarget {
 struct Facts {
   // A wake-up, a rescue, a rollback or a revert, which may take more than its share of a quota.
   bool urgent = false;
+  // A limit rises because it does harm.
   bool rescues = false;
   bool follows_advice = false;
   bool boosts = false;

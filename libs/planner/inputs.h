@@ -10,6 +10,7 @@
 
 #include <absl/time/time.h>
 
+#include "libs/apis/runtime_annotation.h"
 #include "libs/planner/reason.h"
 #include "libs/resources/object_list.h"
 #include "libs/resources/size.h"
@@ -18,6 +19,7 @@
 #include "snug/v1/limits.pb.h"
 #include "snug/v1/policy.pb.h"
 #include "snug/v1/record.pb.h"
+#include "snug/v1/workload.pb.h"
 
 namespace snug::planner {
 
@@ -34,6 +36,8 @@ struct Ceiling {
   std::string source;  // Such as "ResourceQuota team".
   // Neither the API server nor a kubelet would stop a pod from passing it.
   bool only_snug_enforces = false;
+  // It bounds each container's limit, and not their sum.
+  bool per_container = false;
 };
 using Ceilings = std::vector<Ceiling>;
 
@@ -42,6 +46,25 @@ struct Growth {
   const v1::Pod* wanted;
   Trigger trigger;
   bool urgent = false;
+  // The pod replaces one that Snug evicts, for which it has found room.
+  bool is_replacement = false;
+};
+
+// Of the node on which a pod runs.
+struct NodeRoom {
+  ResourceList allocatable;
+  // What the other pods leave of that.
+  ResourceList left;
+};
+
+// What `snug.dev/max-cpu`, `max-memory`, `qos` and `runtime` say of a workload.
+struct LimitSettings {
+  QuantityMap max;
+  // A new pod need not stay Guaranteed.
+  bool burstable = false;
+  apis::Runtimes runtimes;
+  // Why one of them could not be read; empty if all could.
+  std::string error;
 };
 
 // A resource that another controller scales, or scales on.
@@ -49,6 +72,8 @@ struct OtherOwner {
   std::string container;  // Empty for all.
   Resource resource;
   std::string name;  // Such as "HorizontalPodAutoscaler web".
+  // Its target is a share of the template's request.
+  bool is_hpa = false;
 };
 
 // Everything but the pod itself that a plan depends on.
@@ -62,7 +87,9 @@ struct PlanInputs {
   // Either may be null.
   std::shared_ptr<const v1::SizingRecord> record;
   std::shared_ptr<const v1::UsageSummary> history;
+  LimitSettings limit_settings;
   std::vector<OtherOwner> other_owners;
+  std::vector<v1::ScalePoint> scale_points;
   // Asked only for a pod that grows, as the answer can take a pass over its namespace.
   std::function<Ceilings(const Growth&)> headroom = [](const Growth&) { return Ceilings(); };
 
@@ -80,8 +107,12 @@ struct PlanInputs {
 
   // Recent use by container name. Without it a memory limit is not lowered.
   std::map<std::string, int64_t> memory_in_use_bytes;
-  // What the other pods leave of the node. Known only while a resize is deferred there.
-  std::optional<ResourceList> left_on_node;
+  // Nothing if the node is not known. Asked only if needed, as the answer takes a pass over it.
+  std::function<std::optional<NodeRoom>()> room_on_node = [] { return std::nullopt; };
+  // Whether some node would take that pod, once the present one has gone.
+  std::function<bool(const v1::Pod& replacement)> can_be_placed = [](const v1::Pod&) {
+    return true;
+  };
   // The caller's view of the cluster may be out of date, so nothing shrinks.
   bool stale = false;
   // False once a budget has refused the restart that an earlier plan needed.

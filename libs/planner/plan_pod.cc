@@ -6,9 +6,10 @@
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/actions/take_back.h"
 #include "libs/planner/actions/upstream_annotations.h"
+#include "libs/planner/bounds/free_on_node.h"
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limits.h"
-#include "libs/planner/bounds/node.h"
+#include "libs/planner/bounds/pod_limit_range.h"
 #include "libs/planner/bounds/qos.h"
 #include "libs/planner/conclude.h"
 #include "libs/planner/conditions.h"
@@ -25,9 +26,9 @@
 #include "libs/planner/gates/update_mode.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/katalyst.h"
+#include "libs/planner/targets/least_size.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/revert.h"
-#include "libs/planner/targets/rollback.h"
 #include "libs/planner/targets/startup_boost.h"
 #include "libs/planner/targets/zeropod.h"
 
@@ -40,7 +41,7 @@ constexpr std::array kSteps{
     Gate(Always, Paused),
     Gate(Always, NoPolicy),
     Gate(UnderKatalyst, KatalystWithheld),
-    Gate(UnderVpa, UnreadableOriginal),
+    Gate(UnderVpa, UnreadableAnnotation),
     Gate(RunningUnderVpa, NotRunning),
     Gate(Always, NothingLeftToDo),
     Gate(Always, Untouchable),
@@ -63,11 +64,14 @@ constexpr std::array kSteps{
     Target(UnderKatalyst, FollowKatalyst),
     Target(Advised, FollowAdvice),
     Target(RunningUnderVpa, EndBoost),
+    Target(RunningUnderVpa, TakeBackFutileRaise),
+    Target(UnderVpa, KeepWhatIsReliedOn),
     Target(UnderVpa, RollBack),
-    Target(UnderVpa, RescueFromOom),
+    Target(UnderVpa, RaiseLimitsThatHarm),
     Target(NewUnderVpa, BeginBoost),
     Bound(UnderVpa, FitContainers),
     Bound(UnderVpa, FitPodLimitRange),
+    Bound(NewUnderVpa, MoveIntoPodLimitRange),
 
     // Is it time to follow the advice?
     Gate(AdvisedInPlace, Thresholds),
@@ -81,7 +85,7 @@ constexpr std::array kSteps{
     Target(Running, ApplySleep),
     Bound(Always, FitHeadroom),
     Bound(Running, TakeWhatIsLeftOnNode),
-    Bound(Running, StayBurstable),
+    Bound(Always, StayBurstable),
     Gate(Always, ApiServerWouldRefuse),
 
     // How does the pod get there?
@@ -90,6 +94,7 @@ constexpr std::array kSteps{
     Action(UnderVpa, AnnotateAsUpstream),
     Action(Running, AwaitDeferredResize),
     Action(RunningUnderVpa, Evict),
+    Action(RunningUnderVpa, ExplainStoppedRaises),
 };
 static_assert(HasGatesInPlace(kSteps), "a gate goes before the targets, or right after a bound");
 

@@ -5,6 +5,7 @@
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/planner/testing/scenarios.h"
+#include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
@@ -20,6 +21,37 @@ constexpr int kScenarios = 5'000;
 constexpr int kScenarios = 100'000;
 #endif
 
+// Written apart from the planner's rule, from the settings that the scenarios have.
+std::string FaultInLimit(const v1::Container& container, const v1::Container& planned,
+                         Resource resource, const planner::PlanInputs& inputs) {
+  const std::optional<Quantity> before = SizeOf(container.resources(), resource).limit;
+  const std::optional<Quantity> after = SizeOf(planned.resources(), resource).limit;
+  // A boost and a revert are asked for, and sleep may have lost the template's size.
+  if (after == before || container.boosted() || planned.boosted() ||
+      inputs.restore == v1::RESTORE_ORIGINAL || planner::IsLeftBySleep(container, resource))
+    return "";
+  const Quantity first =
+      (container.has_original() ? SizeOf(container.original(), resource).limit : before).value();
+  // Without that much, the API server would refuse the pod.
+  if (after > before &&
+      after <= std::max(planner::ContainerRange(inputs.limit_ranges, resource).min,
+                        planner::PodRange(inputs.limit_ranges, resource).min))
+    return "";
+  const std::optional<Quantity> annotated = Find(inputs.limit_settings.max, NameOf(resource));
+  if (after > before && annotated && after > std::max(*annotated, first))
+    return "a limit passes its annotation";
+  const v1::SizingPolicy& policy = *inputs.policy;
+  if (policy.limit_rule() != v1::LIMIT_RULE_RAISE_ONLY && policy.status().conditions().empty() &&
+      !inputs.limit_settings.burstable)
+    return "";
+  if (after < before) return after < first ? "a limit is below the template's unasked" : "";
+  const v1::ContainerPolicy& rules = PolicyFor(policy, container.name());
+  Quantity bound = std::max({FromAmount(resource, 8 * ToAmount(resource, first)),
+                             Find(rules.min_allowed(), NameOf(resource)).value_or(first)});
+  bound = Find(rules.max_allowed(), NameOf(resource)).value_or(annotated.value_or(bound));
+  return after > std::max(bound, first) ? "a limit passes its bound" : "";
+}
+
 std::string FaultIn(const v1::Container& container, const v1::Container& planned,
                     const planner::PlanInputs& inputs) {
   for (const Resource resource : kResources) {
@@ -27,19 +59,47 @@ std::string FaultIn(const v1::Container& container, const v1::Container& planned
     const Size after = SizeOf(planned.resources(), resource);
     if (after.limit && after.request > after.limit) return "a request is above its limit";
     if (after.limit.has_value() != before.limit.has_value()) return "a limit came or went";
-    if (before.request && after.request <= Quantity()) return "a request is gone";
+    if (before.request > Quantity() && after.request <= Quantity()) return "a request is gone";
+    if (before.limit == Quantity() && after != before) return "a limit of zero changed";
     if (after != before && !IsLongLived(container)) return "an init container changed";
-    if (after.limit < before.limit && inputs.policy->limit_rule() == v1::LIMIT_RULE_RAISE_ONLY &&
-        !container.boosted() && inputs.restore != v1::RESTORE_ORIGINAL)
-      return "a limit was lowered unasked";
+    if (std::string fault = FaultInLimit(container, planned, resource, inputs); !fault.empty())
+      return fault;
     const bool lowers_live_limit = resource == Resource::kMemory && after.limit < before.limit &&
                                    inputs.trigger == planner::Trigger::kRunning;
     if (!lowers_live_limit) continue;
     if (!inputs.cluster_lowers_memory_limits && !RestartsFor(container, resource))
       return "the cluster cannot lower that limit";
+    // It waits to start again, and so uses nothing.
+    if (container.has_oom_kill() && container.running_unix_seconds() == 0) continue;
     const auto use = inputs.memory_in_use_bytes.find(container.name());
     if (use == inputs.memory_in_use_bytes.end() || after.limit.value().Units() <= use->second)
       return "a limit may be below use";
+  }
+  return "";
+}
+
+std::string FaultInRoom(const v1::Pod& planned, const Scenario& scenario) {
+  const auto& [pod, inputs, ceilings] = scenario;
+  for (const planner::Ceiling& ceiling : ceilings) {
+    const auto total = [&](const v1::Pod& each) {
+      return FindOrZero(ceiling.of_limits ? TotalLimits(each) : TotalRequests(each),
+                        NameOf(ceiling.resource));
+    };
+    if (!ceiling.per_container && total(planned) > std::max(ceiling.most, total(pod)))
+      return "it grew through a ceiling";
+    for (int i = 0; ceiling.per_container && i < pod.containers_size(); ++i) {
+      const auto limit = [&](const v1::Pod& each) {
+        return SizeOf(each.containers(i).resources(), ceiling.resource).limit.value_or(Quantity());
+      };
+      if (limit(planned) > std::max(ceiling.most, limit(pod))) return "a limit grew past the node";
+    }
+  }
+  // What is restored must not depend on Snug any longer.
+  if (inputs.restore != v1::RESTORE_UNSPECIFIED) return "";
+  for (const auto& [name, left] : inputs.room_on_node().value_or(planner::NodeRoom()).left) {
+    if (FindOrZero(TotalRequests(planned), name) >
+        std::max(left, FindOrZero(TotalRequests(pod), name)))
+      return "the kubelet would defer it";
   }
   return "";
 }
@@ -55,13 +115,9 @@ std::string FaultIn(const planner::Decision& decision, const Scenario& scenario)
       inputs.restore != v1::RESTORE_UNSPECIFIED && decision.reason == planner::Reason::kReverted;
   if (!inputs.paused.empty() && decision.reason != planner::Reason::kWokeUp && !reverted)
     return "a paused pod changed";
-  for (const planner::Ceiling& ceiling : ceilings) {
-    const auto total = [&](const v1::Pod& each) {
-      return FindOrZero(ceiling.of_limits ? TotalLimits(each) : TotalRequests(each),
-                        NameOf(ceiling.resource));
-    };
-    if (total(planned) > std::max(ceiling.most, total(pod))) return "it grew through a ceiling";
-  }
+  if (std::string fault = FaultInRoom(planned, scenario); !fault.empty()) return fault;
+  if (decision.restarts && !pod.do_not_disrupt().empty() && !planner::IsWaking(pod))
+    return "a marked pod is restarted";
   for (int i = 0; i < pod.containers_size(); ++i) {
     if (std::string fault = FaultIn(pod.containers(i), planned.containers(i), inputs);
         !fault.empty())
@@ -96,6 +152,8 @@ std::string FaultInEviction(const planner::Decision& decision, const Scenario& s
   if (!inputs.paused.empty()) return "a paused pod is evicted";
   if (inputs.stale) return "it is evicted on a stale view";
   if (planner::HasSleeper(pod)) return "a sleeper is evicted";
+  if (!pod.do_not_disrupt().empty()) return "a marked pod is evicted";
+  if (!inputs.can_be_placed(pod)) return "its replacement has nowhere to run";
 
   // The replacement goes through the whole planner, as it would in the mutator, but for its boost.
   planner::PlanInputs later = inputs;
@@ -140,7 +198,8 @@ TEST(PlannerPropertyTest, APlanIsValidKeepsTheQosClassAndIsAFixedPoint) {
   using enum planner::Reason;
   for (const planner::Reason reason :
        {kAdvised, kReverted, kWokeUp, kFellAsleep, kRescued, kUndone, kBoosted, kBoostEnded,
-        kEvicted, kLimitRange, kResourceQuota, kQosClass}) {
+        kEvicted, kThrottled, kNodeFull, kNodeSize, kLimitBound, kCannotEvict, kLimitRange,
+        kResourceQuota, kQosClass}) {
     EXPECT_GT(reasons[reason], 0) << NameOf(reason);
   }
 }

@@ -62,7 +62,29 @@ TEST_F(AdmissionTest, GoesAsFarAsALimitRangeForPodsAllows) {
   EXPECT_EQ(Planned("1/-"), "500m/511772986");
 }
 
-TEST_F(AdmissionTest, LeavesAPodAloneThatNoSizeOnTheWayMakesValid) {
+TEST_F(AdmissionTest, MovesSizedContainersIntoALimitRangeThatTheTemplateBreaks) {
+  inputs.limit_ranges = {MakeLimitRange({.min = "150m/-", .per_pod = true})};
+  policy = Advising("10m/-");
+  AddAdvice(policy, "proxy", "20m/-");
+  v1::Pod pod = RunningPod("1m/- 2m/-");
+  AddContainer(pod, "proxy", "1m/- 2m/-");
+  AddContainer(pod, "log", "1m/- 2m/-");
+  pod = Admitted(pod);
+  EXPECT_EQ(Show(pod.containers(0).resources()), "50m/- 50m/-");
+  EXPECT_EQ(Show(pod.containers(1).resources()), "100m/- 100m/-");
+  EXPECT_EQ(Show(pod.containers(2).resources()), "1m/- 2m/-");
+  // It stays in the range.
+  inputs.trigger = Trigger::kRunning;
+  EXPECT_EQ(Planned(pod), "LimitRange");
+
+  inputs.trigger = Trigger::kAdmission;
+  policy = Advising("296m/-");
+  inputs.limit_ranges = {MakeLimitRange({.max = "400m/-", .per_pod = true})};
+  EXPECT_EQ(Planned("200m/- 500m/-"), "296m/- 400m/-");
+}
+
+TEST_F(AdmissionTest, LeavesAPodAloneThatOnlyALowerLimitThanAskedForWouldMakeValid) {
+  policy.set_limit_rule(v1::LIMIT_RULE_RAISE_ONLY);
   inputs.limit_ranges = {MakeLimitRange({.max = "400m/-", .per_pod = true})};
   const planner::Decision decision = Plan(RunningPod("200m/- 500m/-"));
   EXPECT_FALSE(decision.resizes);
@@ -141,6 +163,14 @@ TEST_F(PlannerTest, InsideTheBoundsOnlyAnOldPodThatIsFarOffIsDue) {
   EXPECT_EQ(Planned(aged("300m/490Mi", absl::Hours(12))), "NearAdvice");
 }
 
+TEST_F(PlannerTest, OnAFullNodeAPodGivesUpWhatItHoldsAboveItsAdvice) {
+  policy = Advising("296m/490Mi", "295m/490Mi", "592m/1Gi");
+  LeaveOnNode("8/32Gi");
+  EXPECT_EQ(Planned("400m/490Mi"), "NearAdvice");
+  LeaveOnNode("400m/32Gi");
+  EXPECT_EQ(Planned("400m/490Mi"), "296m/490Mi");
+}
+
 TEST_F(PlannerTest, AQuickOomKillMakesAnyDifferenceDue) {
   policy = Advising("-/300Mi", "-/100Mi", "-/1Gi");
   v1::Pod pod = RunningPod("-/290Mi");
@@ -169,7 +199,9 @@ TEST_F(PlannerTest, ALimitThatHadToStayFollowsOnceThereIsFreshUse) {
 TEST_F(PlannerTest, KeepsTheQosClass) {
   policy = Advising("500m/2Gi");
   EXPECT_EQ(Planned("-/-"), "QosClass");
-  EXPECT_EQ(Planned("1/1Gi 1/1Gi"), "500m/2Gi 500m/2Gi");
+  EXPECT_EQ(Planned("900m/1Gi 900m/1Gi"), "500m/2Gi 500m/2Gi");
+  // Whole CPUs stay whole.
+  EXPECT_EQ(Planned("4/1Gi 4/1Gi"), "1/2Gi 1/2Gi");
   ForAll().set_leaves_limits(true);
   EXPECT_EQ(Planned("1/1Gi 1/1Gi"), "QosClass");
   EXPECT_EQ(Planned("100m/512Mi 500m/1Gi"), "499m/1Gi 500m/1Gi");

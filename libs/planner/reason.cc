@@ -25,6 +25,7 @@ Row RowOf(Reason reason) {
     case Reason::kFellAsleep:          return {"FellAsleep", kChange};
     case Reason::kTakenBack:           return {"TakenBack", kChange};
     case Reason::kRescued:             return {"Rescued", kChange};
+    case Reason::kThrottled:           return {"Throttled", kChange};
     case Reason::kUndone:              return {"Undone", kChange};
     case Reason::kBoostEnded:          return {"BoostEnded", kChange};
     case Reason::kBoosted:             return {"Boosted", kChange};
@@ -47,11 +48,13 @@ Row RowOf(Reason reason) {
     case Reason::kLimitRange:          return {"LimitRange", kObstacle, kTime};
     case Reason::kOwnLimit:            return {"OwnLimit", kObstacle, kTime};
     case Reason::kMaxAllowed:          return {"MaxAllowed", kObstacle, kTime};
+    case Reason::kLimitBound:          return {"LimitBound", kObstacle, kTime};
+    case Reason::kUseFillsLimit:       return {"UseFillsLimit", kObstacle, kTime};
     case Reason::kMemoryInUse:         return {"MemoryInUse", kObstacle, kTime};
     case Reason::kResourceQuota:       return {"ResourceQuota", kObstacle, kQuota};
     case Reason::kElasticQuota:        return {"ElasticQuota", kObstacle, kTime};
     case Reason::kNodeSize:            return {"NodeSize", kObstacle, kNewPod};
-    case Reason::kNodeFull:            return {"NodeFull", kObstacle, kNewPod};
+    case Reason::kNodeFull:            return {"NodeFull", kObstacle, kRoom};
     case Reason::kInfeasible:          return {"Infeasible", kObstacle, kNewPod};
     case Reason::kOwnScheduler:        return {"OwnScheduler", kObstacle, kNewPod};
     case Reason::kOwnedElsewhere:      return {"OwnedElsewhere", kObstacle, kTime};
@@ -67,12 +70,12 @@ Row RowOf(Reason reason) {
 
 // Of several changes, or several grounds for doing nothing, the first here names the decision. One
 // that is not listed comes last.
-constexpr std::array kPrecedence{Reason::kReverted,   Reason::kWokeUp,        Reason::kFellAsleep,
-                                 Reason::kTakenBack,  Reason::kRescued,       Reason::kUndone,
-                                 Reason::kBoostEnded, Reason::kBoosted,       Reason::kAdvised,
-                                 Reason::kStaleView,  Reason::kPaused,        Reason::kNoPolicy,
-                                 Reason::kUpdateMode, Reason::kNoAdvice,      Reason::kNotRunning,
-                                 Reason::kStartingUp, Reason::kLowConfidence, Reason::kOnTrial};
+constexpr std::array kPrecedence{
+    Reason::kReverted,   Reason::kWokeUp,        Reason::kFellAsleep, Reason::kTakenBack,
+    Reason::kRescued,    Reason::kThrottled,     Reason::kUndone,     Reason::kBoostEnded,
+    Reason::kBoosted,    Reason::kAdvised,       Reason::kStaleView,  Reason::kPaused,
+    Reason::kNoPolicy,   Reason::kUpdateMode,    Reason::kNoAdvice,   Reason::kNotRunning,
+    Reason::kStartingUp, Reason::kLowConfidence, Reason::kOnTrial};
 
 }  // namespace
 

@@ -16,6 +16,7 @@ enum class Reason : uint8_t {
   kFellAsleep,
   kTakenBack,
   kRescued,
+  kThrottled,
   kUndone,
   kBoostEnded,
   kBoosted,
@@ -40,6 +41,8 @@ enum class Reason : uint8_t {
   kLimitRange,
   kOwnLimit,
   kMaxAllowed,
+  kLimitBound,
+  kUseFillsLimit,
   kMemoryInUse,
   kResourceQuota,
   kElasticQuota,
@@ -64,6 +67,8 @@ enum class Awaited : uint8_t {
   kSync,
   kKubelet,
   kQuota,
+  // The pod is starved until its node has more room.
+  kRoom,
   // The pod cannot get its size in place, but a new one might.
   kNewPod,
   // An annotation or a recommendation is invalid.

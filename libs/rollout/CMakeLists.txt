@@ -1,6 +1,6 @@
 snug_library(rollout
-  SOURCES budget_annotations.cc canary.cc cluster_budget.cc record_update.cc refusals.cc rescues.cc
-          restart_permits.cc
+  SOURCES budget_annotations.cc canary.cc cluster_budget.cc fills.cc late_harm.cc limit_evidence.cc
+          record_update.cc refusals.cc rescues.cc restart_permits.cc signs.cc
   PUBLIC snug::planner)
 
 snug_test(rollout SOURCES record_update_test.cc restart_permits_test.cc LINK snug::rollout snug::testing)

@@ -14,8 +14,29 @@ namespace {
 // The kubelet may report a pod unready a little after it has restarted a container.
 constexpr int64_t kStatusLagSeconds = 5;
 
+// Only of what the canary has less of: a container may have been throttled all along.
+std::optional<std::string> HarmInSamples(const v1::Pod& pod, const v1::Canary& canary,
+                                         const PodSigns& all) {
+  for (const v1::Shrink& shrink : canary.shrinks()) {
+    const auto signs = all.find(shrink.name());
+    if (signs == all.end()) continue;
+    const Size from = SizeOf(shrink.from(), Resource::kCpu);
+    const Size to = SizeOf(shrink.to(), Resource::kCpu);
+    const std::string where = " in " + pod.meta().name();
+    if (to.limit < from.limit && signs->second.IsThrottled()) return "throttling" + where;
+    if (to.request < from.request && signs->second.IsWaitingForCpu()) return "CPU pressure" + where;
+    if (SizeOf(shrink.to(), Resource::kMemory).limit <
+            SizeOf(shrink.from(), Resource::kMemory).limit &&
+        signs->second.oom_event >= absl::FromUnixSeconds(canary.started_unix_seconds()))
+      return "an OOM kill" + where;
+  }
+  return std::nullopt;
+}
+
 // What has gone wrong since the canary began, in a pod that has its size.
-std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Canary& canary) {
+std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Canary& canary,
+                                  const PodSigns& signs) {
+  if (std::optional<std::string> harm = HarmInSamples(pod, canary, signs)) return harm;
   const int64_t started = canary.started_unix_seconds();
   bool all_ran_before = true;
   for (const v1::Container& container : pod.containers()) {
@@ -36,13 +57,24 @@ std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Canary& canary) 
   return std::nullopt;
 }
 
+// A pod that is killed at any size says nothing against a smaller one.
+bool IsKilledAtAnySize(const v1::Pod& pod, const v1::SizingRecord& record) {
+  return absl::c_any_of(record.rescues(), [&](const v1::Rescue& rescue) {
+    return rescue.pod_uid() == pod.meta().uid() && rescue.gave_up_unix_seconds() != 0;
+  });
+}
+
 void Rollback(const std::string& why, absl::Time now, RecordUpdate& update) {
   for (const v1::Shrink& shrink : update.record.canary().shrinks()) {
     v1::Rollback& rollback = Named(*update.record.mutable_rollbacks(), shrink.name());
     rollback.set_why(why);
     rollback.set_rolled_back_unix_seconds(absl::ToUnixSeconds(now));
-    for (const Resource resource : kResources)
-      RaiseTo(*rollback.mutable_least(), resource, SizeOf(shrink.from(), resource));
+    for (const Resource resource : kResources) {
+      Size from = SizeOf(shrink.from(), resource);
+      // A limit that stayed may be that pod's alone.
+      if (from.limit <= SizeOf(shrink.to(), resource).limit) from.limit.reset();
+      RaiseTo(*rollback.mutable_least(), resource, from);
+    }
   }
   update.record.clear_canary();
   update.rolled_back = true;
@@ -61,18 +93,21 @@ bool RunsWell(const v1::Pod& pod) {
 
 }  // namespace
 
-void JudgeCanary(const PodList& pods, const v1::Settings& settings, absl::Time now,
-                 RecordUpdate& update) {
+void JudgeCanary(const Observed& observed, RecordUpdate& update) {
+  const v1::Settings& settings = observed.settings();
+  const absl::Time now = observed.now;
   if (!update.record.has_canary()) return;
   v1::Canary& canary = *update.record.mutable_canary();
   bool holds = false;
   bool has_first_pod = false;
   std::optional<std::string> unready;
-  for (const auto& pod : pods) {
+  for (const ObservedPod& each : observed.pods) {
+    const auto& pod = each.pod;
     has_first_pod =
         has_first_pod || (pod->meta().uid() == canary.pod_uid() && !pod->meta().deleting());
     if (!planner::HasTriedSize(planner::WithWakingSizes(*pod), canary)) continue;
-    if (const std::optional<std::string> harm = HarmTo(*pod, canary))
+    if (const auto harm = HarmTo(*pod, canary, each.signs);
+        harm && !IsKilledAtAnySize(*pod, update.record))
       return Rollback(*harm, now, update);
     holds = holds || RunsWell(*pod);
     if (!pod->ready() && !pod->meta().deleting() && pod->phase() == v1::POD_PHASE_RUNNING)

@@ -1,39 +1,58 @@
 #include "libs/rollout/record_update.h"
 
+#include <algorithm>
+
 #include "libs/planner/actions/resize.h"
+#include "libs/planner/evidence.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/update_mode.h"
 #include "libs/rollout/canary.h"
+#include "libs/rollout/fills.h"
+#include "libs/rollout/late_harm.h"
 #include "libs/rollout/record_entries.h"
 #include "libs/rollout/refusals.h"
 #include "libs/rollout/rescues.h"
 
 namespace snug::rollout {
 
-RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
-                          const planner::PlanInputs& inputs, absl::Time now) {
-  // These come first, as they show the limit at the kill, and count as gone for all else.
-  PodList pods;
+namespace {
+
+// The copies from kills come first, and count as gone for all else.
+Observed Observe(const Siblings& siblings, const PodList& killed, const planner::PlanInputs& inputs,
+                 absl::Time now) {
+  Observed observed{.inputs = inputs, .now = now};
   for (const auto& pod : killed) {
     auto past = std::make_shared<v1::Pod>(*pod);
     past->mutable_meta()->set_deleting(true);
-    pods.push_back(std::move(past));
+    observed.pods.push_back(
+        {.pod = std::move(past), .signs = siblings.signs_of(*pod), .at_kill = true});
   }
-  pods.insert(pods.end(), siblings.pods.begin(), siblings.pods.end());
+  for (const auto& pod : siblings.pods)
+    observed.pods.push_back({.pod = pod, .signs = siblings.signs_of(*pod)});
+  return observed;
+}
 
+}  // namespace
+
+RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
+                          const planner::PlanInputs& inputs, absl::Time now) {
   RecordUpdate update{.record = inputs.Record()};
+  EraseIf(*update.record.mutable_rollbacks(), [&](const v1::Rollback& rollback) {
+    return !planner::IsCurrent(rollback, *inputs.settings, now);
+  });
   if (IsOn(*inputs.policy) && !inputs.policy->has_katalyst()) {
-    UpdateRescues(pods, inputs, now, update.record);
-    JudgeCanary(pods, *inputs.settings, now, update);
+    const Observed observed = Observe(siblings, killed, inputs, now);
+    for (const Resource resource : kResources) UpdateRaises(resource, observed, update.record);
+    UpdateFills(observed, update.record);
+    JudgeCanary(observed, update);
+    update.undone_late = UndoLateHarm(observed, update.record);
   } else {
     update.record.clear_rescues();
+    update.record.clear_cpu_raises();
+    update.record.clear_fills();
     update.record.clear_canary();
   }
-  if (!inputs.policy->has_katalyst()) UpdateRefusals(siblings.pods, inputs, now, update.record);
-  EraseIf(*update.record.mutable_rollbacks(), [&](const v1::Rollback& rollback) {
-    return planner::Since(rollback.rolled_back_unix_seconds(), now) >=
-           FromProto(inputs.settings->retry_delay());
-  });
+  UpdateRefusals(siblings.pods, inputs, now, update.record);
   UpdateRound(*update.record.mutable_round(), siblings, inputs, now);
   // The pod that should have tried the size never got it.
   if (update.record.round().stopped_unix_seconds() != 0 && !update.record.canary().stays_ready())
@@ -43,12 +62,43 @@ RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
 }
 
 bool NeedsRecord(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
-  return planner::IsStuck(pod, settings, now) || planner::WasJustKilled(pod, now);
+  return planner::IsStuck(pod, settings, now) || planner::WasJustKilled(pod, now) ||
+         pod.resize_deferred_unix_seconds() != 0 || MayBeHarmedByShrink(pod);
+}
+
+bool NeedsRecord(const v1::Pod& pod, const PodSigns& all) {
+  return std::ranges::any_of(pod.containers(), [&](const v1::Container& container) {
+    const Signs signs = SignsOf(all, container);
+    return signs.IsThrottled() || signs.IsWaitingForCpu() || signs.HadOomEvent() ||
+           IsNearRaisedLimit(container, signs);
+  });
+}
+
+std::optional<v1::SizingRecord> WithStarvation(const v1::Pod& pod, bool starved,
+                                               const planner::PlanInputs& inputs, absl::Time now) {
+  // More could not be evicted at a time anyway.
+  constexpr int kMostStarved = 20;
+  const auto is_its = [&](const v1::StarvedPod& each) {
+    return each.pod_uid() == pod.meta().uid();
+  };
+  const auto& known = inputs.Record().starved();
+  starved = starved && inputs.policy->mode() == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE;
+  if (starved == std::ranges::any_of(known, is_its) || (starved && known.size() >= kMostStarved))
+    return std::nullopt;
+  v1::SizingRecord record = inputs.Record();
+  EraseIf(*record.mutable_starved(), is_its);
+  if (starved) {
+    v1::StarvedPod& entry = *record.add_starved();
+    entry.set_pod_uid(pod.meta().uid());
+    entry.set_since_unix_seconds(absl::ToUnixSeconds(now));
+  }
+  return record;
 }
 
 bool IsEmpty(const v1::SizingRecord& record) {
   return record.rescues().empty() && !record.has_canary() && record.rollbacks().empty() &&
-         record.refused().empty() && !record.has_round();
+         record.refused().empty() && !record.has_round() && record.cpu_raises().empty() &&
+         record.fills().empty() && record.starved().empty();
 }
 
 }  // namespace snug::rollout

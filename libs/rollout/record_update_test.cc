@@ -1,8 +1,11 @@
 #include "libs/rollout/record_update.h"
 
+#include "google/protobuf/util/message_differencer.h"
+#include "libs/apis/sizing_record.h"
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/testing/planner_fixture.h"
+#include "libs/testing/status.h"
 
 namespace snug::test {
 namespace {
@@ -50,15 +53,30 @@ class RecordUpdateTest : public PlannerFixture {
   PodList killed;
 };
 
-TEST_F(RecordUpdateTest, EachKillDoublesTheLimitOnceWithoutAnyAdvice) {
+TEST_F(RecordUpdateTest, EachKillDoublesItsPodsLimitOnceWithoutAnyAdvice) {
   policy.clear_status();
   Start(2, "-/50Mi -/100Mi");
   Kill(0);
-  EXPECT_THAT(After(), ElementsAre("-/100Mi -/200Mi", "-/100Mi -/200Mi"));
-  EXPECT_THAT(After(absl::Minutes(1)), testing::Each("-/100Mi -/200Mi"));
-  Kill(1);
-  EXPECT_THAT(After(), testing::Each("-/200Mi -/400Mi"));
+  EXPECT_THAT(After(), ElementsAre("-/100Mi -/200Mi", "-/50Mi -/100Mi"));
+  EXPECT_THAT(After(absl::Minutes(1)), ElementsAre("-/100Mi -/200Mi", "-/50Mi -/100Mi"));
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("-/200Mi -/400Mi", "-/50Mi -/100Mi"));
+  EXPECT_THAT(After(absl::Minutes(15)), testing::Each("-/200Mi -/400Mi"));
   EXPECT_EQ(AdmittedSize("-/50Mi -/100Mi"), "-/200Mi -/400Mi");
+}
+
+TEST_F(RecordUpdateTest, AKillFarAboveMeasuredUseRaisesNoRequestEvenUnderTheRatio) {
+  Advise("-/400Mi");
+  Start(1, "-/400Mi -/6Gi");
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("-/400Mi -/12Gi"));
+}
+
+TEST_F(RecordUpdateTest, ARequestThatAKillRaisesDoesNotMultiplyTheLimit) {
+  policy.clear_status();
+  Start(1, "-/400Mi -/6Gi");
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("-/6Gi -/12Gi"));
 }
 
 TEST_F(RecordUpdateTest, TheLastMebibyteOfARescueFollowsOnceTheRestIsInForce) {
@@ -66,52 +84,101 @@ TEST_F(RecordUpdateTest, TheLastMebibyteOfARescueFollowsOnceTheRestIsInForce) {
   Start(1, "-/100Mi -/100Mi");
   *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/100Mi -/100Mi");
   Kill(0);
-  EXPECT_THAT(After(), ElementsAre("-/199Mi -/199Mi"));
-  EXPECT_THAT(After(), ElementsAre("-/199Mi -/199Mi"));
-  *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/199Mi -/199Mi");
-  EXPECT_THAT(After(), ElementsAre("-/200Mi -/200Mi"));
+  EXPECT_THAT(After(), ElementsAre("-/100Mi -/199Mi"));
+  // A kill before that does not compound.
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("-/100Mi -/199Mi"));
+  *pods[0].mutable_containers(0)->mutable_in_force() = Sizes("-/100Mi -/199Mi");
+  EXPECT_THAT(After(), ElementsAre("-/100Mi -/200Mi"));
 }
 
-TEST_F(RecordUpdateTest, KillsThatNeverEndStopAt64TimesTheFirstLimit) {
+TEST_F(RecordUpdateTest, AContainerThatDiesAtOnceGetsOneRaiseAndThenANewPodOrAWarning) {
   policy.clear_status();
-  Start(1, "-/16Mi -/16Mi");
+  Start(2, "1/32Mi 1/32Mi");
+  pods[0].set_ready(false);
+  // Times are in whole seconds, so an instant is sometimes one.
+  for (const int lived : {0, 1, 0, 1, 1, 0}) {
+    Kill(0);
+    pods[0].mutable_containers(0)->mutable_oom_kill()->set_started_unix_seconds(Seconds() - lived);
+    EXPECT_THAT(After(), ElementsAre("1/64Mi 1/64Mi", "1/32Mi 1/32Mi"));
+    pods[0].mutable_meta()->set_generation(3);
+  }
+  EXPECT_EQ(Planned(pods[0]), "CannotResize");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  EXPECT_EQ(Planned(pods[0]), "Evicted");
+  EXPECT_EQ(Planned(pods[1]), "NoAdvice");
+  v1::Pod fresh = RunningPod("1/32Mi 1/32Mi");
+  fresh.mutable_meta()->clear_uid();
+  EXPECT_EQ(Show(Admitted(fresh).containers(0).resources()), "1/64Mi 1/64Mi");
+}
+
+TEST_F(RecordUpdateTest, KillsThatNeverEndStopAtEightTimesTheFirstLimitAndAreTakenBack) {
+  policy.clear_status();
+  Start(1, "1/16Mi 1/16Mi");
   for (int kill = 0; kill < 10; ++kill) {
     Kill(0);
     After();
   }
-  EXPECT_THAT(After(), ElementsAre("-/1Gi -/1Gi"));
-  pods[0].mutable_containers(0)->set_crashed_unix_seconds(Seconds());
-  pods[0].mutable_meta()->set_generation(7);
-  EXPECT_EQ(Planned(pods[0]), "CannotResize");
-  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
-  EXPECT_EQ(Planned(pods[0]), "Evicted");
-  pods[0].mutable_meta()->set_generation(1);
-  EXPECT_EQ(Planned(pods[0]), "CannotResize");
+  EXPECT_THAT(After(), ElementsAre("1/128Mi 1/128Mi"));
+  EXPECT_EQ(Planned(pods[0]), "UseFillsLimit");
+  EXPECT_THAT(After(absl::Hours(1)), ElementsAre("1/16Mi 1/16Mi"));
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("1/16Mi 1/16Mi"));
 }
 
-TEST_F(RecordUpdateTest, ARescueStandsUntilTheAdviceHasTakenTheKillIn) {
+TEST_F(RecordUpdateTest, ARescueStandsForEightDaysAndItsRequestUntilThereIsAdvice) {
   Advise("-/100Mi");
-  Start(1, "-/100Mi -/100Mi");
+  Start(1, "-/50Mi -/100Mi");
+  policy.set_limit_rule(v1::LIMIT_RULE_RAISE_ONLY);
   Kill(0);
   After();
-  EXPECT_THAT(After(absl::Hours(2)), ElementsAre("-/200Mi -/200Mi"));
-  Advise("-/150Mi");
-  EXPECT_THAT(After(), ElementsAre("-/150Mi -/150Mi"));
+  After(absl::Minutes(15));
+  Advise("-/40Mi");
+  EXPECT_THAT(After(absl::Minutes(59)), ElementsAre("-/100Mi -/200Mi"));
+  EXPECT_THAT(After(absl::Minutes(1)), ElementsAre("-/40Mi -/200Mi"));
+  After(absl::Minutes(2));
+  After(absl::Minutes(15));
+  EXPECT_THAT(After(absl::Hours(8 * 24)), ElementsAre("-/40Mi -/100Mi"));
   After(absl::Minutes(2));
   After(absl::Minutes(15));
   EXPECT_TRUE(rollout::IsEmpty(record));
 }
 
+TEST_F(RecordUpdateTest, WhatHasExpiredInARecordDoesNothingEvenBeforeItIsRemoved) {
+  policy.clear_status();
+  record.add_rescues()->set_name("app");
+  *record.mutable_rescues(0)->mutable_least() = Sizes("-/200Mi -/200Mi");
+  record.mutable_rescues(0)->set_killed_unix_seconds(Seconds());
+  record.add_rollbacks()->set_name("app");
+  *record.mutable_rollbacks(0)->mutable_least() = Sizes("2/-");
+  record.mutable_rollbacks(0)->set_rolled_back_unix_seconds(Seconds());
+  EXPECT_EQ(AdmittedSize("1/100Mi -/100Mi"), "2/200Mi -/200Mi");
+  now += absl::Hours(8 * 24);
+  EXPECT_EQ(AdmittedSize("1/100Mi -/100Mi"), "1/100Mi -/100Mi");
+}
+
+TEST_F(RecordUpdateTest, AStormOfKillsKeepsTheRecordSmallAndRaisesEveryPodOnce) {
+  policy.clear_status();
+  Start(100, "1/100Mi 1/100Mi");
+  for (v1::Pod& pod : pods) {
+    pod.mutable_containers(0)->mutable_oom_kill()->set_killed_unix_seconds(Seconds());
+    killed.push_back(std::make_shared<v1::Pod>(pod));
+  }
+  After();
+  EXPECT_THAT(After(absl::Minutes(1)), testing::Each("1/200Mi 1/200Mi"));
+  EXPECT_EQ(record.rescues_size(), 20);
+}
+
 TEST_F(RecordUpdateTest, KillsAtMaxAllowedDoNotCompound) {
   policy.clear_status();
   *ForAll().mutable_max_allowed() = Amounts("-/150Mi");
-  Start(1, "-/100Mi -/100Mi");
+  Start(1, "1/100Mi 1/100Mi");
   for (int day = 0; day < 4; ++day) {
     Kill(0);
-    EXPECT_THAT(After(), ElementsAre("-/150Mi -/150Mi"));
+    EXPECT_THAT(After(), ElementsAre("1/150Mi 1/150Mi"));
   }
   EXPECT_EQ(Planned(pods[0]), "MaxAllowed");
-  EXPECT_EQ(Show(record.rescues(0).least()), "-/300Mi -/300Mi");
+  EXPECT_EQ(Show(record.rescues(0).least()), "-/150Mi -/300Mi");
 }
 
 TEST_F(RecordUpdateTest, AKilledContainerIsRescuedInPlaceEvenInModeRecreateAndNeedsNoTurn) {
@@ -121,9 +188,34 @@ TEST_F(RecordUpdateTest, AKilledContainerIsRescuedInPlaceEvenInModeRecreateAndNe
   pods[0].mutable_containers(0)->add_restarts_on_resize("memory");
   Kill(0);
   RecordUpdate();
-  EXPECT_EQ(Planned(pods[0]), "-/200Mi -/200Mi");
+  EXPECT_EQ(Planned(pods[0]), "-/100Mi -/200Mi");
   EXPECT_FALSE(Plan(pods[0]).Disrupts());
+  EXPECT_EQ(Planned(pods[1]), "NoAdvice");
+  After();
+  After(absl::Minutes(15));
   EXPECT_EQ(Planned(pods[1]), "Evicted");
+}
+
+TEST_F(RecordUpdateTest, ARecordIsStoredWhole) {
+  policy.clear_status();
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  Start(1, "1/16Mi 1/16Mi");
+  for (int kill = 0; kill < 5; ++kill) {
+    Kill(0);
+    After();
+  }
+  record = rollout::WithStarvation(pods[0], /*starved=*/true, Inputs(), now).value();
+  v1::Rescue& raise = *record.add_cpu_raises() = record.rescues(0);
+  raise.set_for_new_pods(true);
+  raise.set_dies_at_once(true);
+  raise.set_brief_runs(2);
+  const JsonDocument stored = Must(JsonDocument::Parse(apis::RecordPatch(record)));
+  const v1::SizingRecord read = Must(apis::RecordFromJson(stored.root()));
+  EXPECT_EQ(apis::RecordPatch(read), apis::RecordPatch(record));
+  EXPECT_TRUE(google::protobuf::util::MessageDifferencer::Equivalent(read.cpu_raises(0), raise));
+  EXPECT_TRUE(
+      google::protobuf::util::MessageDifferencer::Equivalent(read.fills(0), record.fills(0)));
+  EXPECT_EQ(read.starved(0).since_unix_seconds(), Seconds());
 }
 
 TEST_F(RecordUpdateTest, NeitherRefusedAdviceNorAFullQuotaNorAPendingPhaseStopsARescue) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "libs/planner/inputs.h"
+#include "libs/rollout/observed.h"
 
 namespace snug::rollout {
 
-// Answers each fresh OOM kill with a least size for its container, and forgets the rescues that
-// have had their time.
-void UpdateRescues(const PodList& pods, const planner::PlanInputs& inputs, absl::Time now,
-                   v1::SizingRecord& record);
+// A kill or throttling is evidence about one pod's limit. This doubles that limit, not again before
+// the last raise is in force, and gives up on raises that cure nothing. One that has cured becomes
+// that of all pods.
+void UpdateRaises(Resource resource, const Observed& observed, v1::SizingRecord& record);
 
 }  // namespace snug::rollout

@@ -41,8 +41,12 @@ uint64_t WantedSizes(const planner::PlanInputs& inputs) {
   }
   for (const v1::Rescue& rescue : inputs.Record().rescues())
     add(rescue.name(), rescue.least().limits());
-  for (const v1::Rollback& rollback : inputs.Record().rollbacks())
+  for (const v1::Rescue& raise : inputs.Record().cpu_raises())
+    add(raise.name(), raise.least().limits());
+  for (const v1::Rollback& rollback : inputs.Record().rollbacks()) {
     add(rollback.name(), rollback.least().requests());
+    if (rollback.restores_limit()) add(rollback.name(), rollback.least().limits());
+  }
   return StableHash(text);
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "libs/planner/decision.h"
+#include "libs/rollout/signs.h"
 
 // A workload's budget for evictions, and for resizes that restart a container.
 namespace snug::rollout {
@@ -18,6 +19,7 @@ struct Siblings {
   std::optional<int64_t> replicas;
   // Whether a pod's plan would be an eviction, once it has waited.
   std::function<bool(const v1::Pod&)> is_due;
+  SignsLookup signs_of = [](const v1::Pod&) { return PodSigns(); };
 };
 
 struct PermitAnswer {

@@ -22,9 +22,6 @@ struct Context : runtime::Environment {
   std::function<void(absl::string_view kind, const v1::ObjectMeta& object, absl::string_view reason,
                      std::string message)>
       send_decision;
-  // A node's pods may be in any namespace, so the source may lack some of them.
-  std::function<absl::StatusOr<PodList>(const std::string& node, const std::stop_token&)>
-      list_pods_on_node;
 };
 
 }  // namespace snug::scaler

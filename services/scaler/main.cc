@@ -7,7 +7,6 @@
 #include "libs/runtime/service.h"
 #include "services/scaler/grpc/api_server.h"
 #include "services/scaler/metrics/capacity_gauges.h"
-#include "services/scaler/pods/node_headroom.h"
 #include "services/scaler/pods/pod_reconciler.h"
 #include "services/scaler/simplescale/field_scaler.h"
 
@@ -62,13 +61,9 @@ absl::Status Serve(runtime::Service& service, const Options& options) {
       environment.source, environment.clock, [&] { return controls.Get(); },
       SettingsInForce(options.settings, common));
   RecentUsage usage;
-  const Context context{environment,
-                        controls,
-                        view,
-                        usage,
-                        view.settings(),
-                        std::bind_front(&bus::DecisionSender::Send, &decisions),
-                        std::bind_front(ListPodsOnNode, std::ref(service.client()))};
+  const Context context{
+      environment, controls,        view,
+      usage,       view.settings(), std::bind_front(&bus::DecisionSender::Send, &decisions)};
   service.SetAnnotation(apis::kSettingsAnnotation, settings::ToJson(view.settings()));
   const auto fields =
       std::make_unique<FieldScaler>(context, service.client(), controller.discovery(),

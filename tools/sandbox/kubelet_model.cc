@@ -108,11 +108,15 @@ class ContainerStep {
       Start();
       if (!IsLongLived(container_)) End("Completed", 0);
     } else if (Is(status_, "running")) {
-      if (Exceeds(demand, container_, *size_)) End("OOMKilled", kKilled);
+      const std::string started = status_["state"]["running"].value("startedAt", "");
+      if (Exceeds(demand, container_, *size_) &&
+          now_ - ParseTimestamp(started).value_or(absl::InfinitePast()) >= kTimeToFill)
+        End("OOMKilled", kKilled);
     } else if (IsLongLived(container_) && may_restart) {
       const std::string ended = status_["state"]["terminated"].value("finishedAt", "");
       if (now_ - ParseTimestamp(ended).value_or(absl::InfinitePast()) >= kRestartDelay) Start();
     }
+    if (Is(status_, "running")) status_["ready"] = !Exceeds(demand, container_, *size_);
   }
 
   const json& status() const { return status_; }

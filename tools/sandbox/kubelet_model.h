@@ -13,6 +13,8 @@
 namespace snug::sandbox {
 
 inline constexpr absl::Duration kRestartDelay = absl::Seconds(2);
+// A container that starts with too little memory is unready for this long, and is then killed.
+inline constexpr absl::Duration kTimeToFill = absl::Seconds(3);
 
 // By container name.
 using Demand = std::map<std::string, ResourceList>;

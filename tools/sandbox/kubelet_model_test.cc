@@ -70,7 +70,10 @@ TEST_F(KubeletModelTest, DoesNotLowerAMemoryLimitBelowUse) {
 
 TEST_F(KubeletModelTest, KillsAContainerAboveItsLimitAndRestartsItTwoSecondsLater) {
   demand = Must(sandbox::WithAnnotation(demand, R"({"app":{"memory":"3Gi"}})"));
-  Step();
+  Step(absl::Seconds(2));
+  EXPECT_FALSE(Pod().ready());
+  EXPECT_FALSE(App().has_oom_kill());
+  Step(absl::Seconds(1));
   EXPECT_TRUE(App().has_oom_kill());
   Step(absl::Seconds(1));
   EXPECT_EQ(App().restart_count(), 0);

@@ -32,9 +32,21 @@ spec:
                     kind: {type: string}
                     name: {type: string}
                 rescues:
-                  description: For each container, the least memory after its latest OOM kill.
+                  description: Memory limits that were raised after OOM kills, for one pod or for all.
                   type: array
                   items: &entry {type: object, x-kubernetes-preserve-unknown-fields: true}
+                cpuRaises:
+                  description: CPU limits that were raised after throttling.
+                  type: array
+                  items: *entry
+                fills:
+                  description: Memory use that fills raised limits, and what Snug takes it for.
+                  type: array
+                  items: *entry
+                starved:
+                  description: Pods whose nodes lack the room for them, and since when.
+                  type: array
+                  items: *entry
                 trial:
                   description: A shrink that one pod tries before the others follow.
                   type: object

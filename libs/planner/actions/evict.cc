@@ -6,9 +6,12 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/actions/resize.h"
+#include "libs/planner/bounds/free_on_node.h"
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/bounds/qos.h"
 #include "libs/planner/bounds/quota.h"
+#include "libs/planner/evidence.h"
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/gates/eviction_requirements.h"
 #include "libs/planner/gates/thresholds.h"
@@ -24,9 +27,9 @@
 namespace snug::planner {
 namespace {
 
-bool WantsNewPod(const PlanContext& context, const Draft& draft) {
+bool WantsNewPod(const PlanContext& context, bool rescue_failed, const Draft& draft) {
   const auto& [pod, inputs, now] = context;
-  if (IsResizing(pod) && !WaitedTooLong(pod, context.settings(), now) &&
+  if (!rescue_failed && IsResizing(pod) && !WaitedTooLong(pod, context.settings(), now) &&
       !IsStuck(pod, context.settings(), now))
     return false;
   if (WhyNeverEvicted(pod) ||
@@ -34,32 +37,37 @@ bool WantsNewPod(const PlanContext& context, const Draft& draft) {
     return false;
   const v1::UpdateMode mode = context.policy().mode();
   return mode == v1::UPDATE_MODE_RECREATE ||
-         (mode == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE && draft.facts.awaits.Has(Awaited::kNewPod));
+         (mode == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE &&
+          (draft.facts.awaits.Has(Awaited::kNewPod) ||
+           (draft.facts.awaits.Has(Awaited::kRoom) && HasWaitedForRoom(context))));
 }
 
 // One that dies within a second of each start is never resized while it runs, so its pod's cgroup
-// may still have the old limit. Only a new pod mends that. Returns whether it found one.
-bool AnswerFailedRescue(const PlanContext& context, Draft& draft) {
+// keeps the old limit. Only a new pod mends that.
+std::optional<Remark> FindFailedRescue(const PlanContext& context) {
   const auto& [pod, inputs, now] = context;
-  const v1::SizingPolicy& policy = context.policy();
   for (const v1::Container& container : pod.containers()) {
-    const std::optional<Quantity> limit = SizeOf(container.resources(), Resource::kMemory).limit;
-    const std::optional<Quantity> most = MostForRescue(container);
-    if (container.crashed_unix_seconds() == 0 || !WasJustKilled(container, now) || !most ||
-        limit < most)
-      continue;
-    const bool evicts = policy.mode() == v1::UPDATE_MODE_RECREATE ||
-                        policy.mode() == v1::UPDATE_MODE_IN_PLACE_OR_RECREATE;
-    const std::string why =
-        absl::StrCat("is still OOM-killed at ", limit.value().ToString(), ", where rescues end; ");
-    draft.facts.evicts = evicts && pod.meta().generation() > 1 && !WhyNeverEvicted(pod);
-    draft.Note(draft.facts.evicts ? Remark{Reason::kEvicted, container.name(),
-                                           why + "a new pod gets that from its start"}
-                                  : Remark{Reason::kCannotResize, container.name(),
-                                           why + "it leaks, or needs a new pod"});
-    return true;
+    const v1::Rescue* rescue =
+        FindRaise(container.name(), Resource::kMemory, pod.meta().uid(), inputs, now);
+    if (rescue != nullptr && FailsInPlace(*rescue) && WasJustKilled(container, now) &&
+        !pod.ready()) {
+      return Remark{Reason::kCannotResize, container.name(),
+                    "is OOM-killed before a higher limit can take effect, and so needs a new pod"};
+    }
   }
-  return false;
+  return std::nullopt;
+}
+
+// Its replacement would lose the raise, and fail in the same way.
+bool HasRaiseOfItsOwn(const PlanContext& context) {
+  return absl::c_any_of(kResources, [&](Resource resource) {
+    return absl::c_any_of(RaisesOf(context.inputs.Record(), resource),
+                          [&](const v1::Rescue& raise) {
+                            return raise.pod_uid() == context.pod.meta().uid() &&
+                                   !raise.for_new_pods() && raise.gave_up_unix_seconds() == 0 &&
+                                   IsCurrent(raise, context.settings(), context.now);
+                          });
+  });
 }
 
 // What the mutator would know when the replacement is admitted.
@@ -74,7 +82,12 @@ Draft SizedAtAdmission(const v1::Pod& pod, const PlanContext& admission, bool wi
   Holds holds;
   holds.Add({.scope = Scope::kBoost});
   if (!with_advice) holds.Add({.scope = Scope::kAdvice});
-  return WantedSizes(pod, admission.inputs, admission.now, std::move(holds));
+  Draft draft = WantedSizes(pod, admission.inputs, admission.now, holds);
+  // As in the mutator, a pod that is no longer Guaranteed may then part its requests from its
+  // limits.
+  if (QosClassOf(pod) == QosClass::kGuaranteed && QosClassOf(draft.pod) != QosClass::kGuaranteed)
+    draft.Append(WantedSizes(draft.pod, admission.inputs, admission.now, std::move(holds)));
+  return draft;
 }
 
 // The pod as its controller would ask for it again.
@@ -82,8 +95,10 @@ v1::Pod AsRequested(v1::Pod pod, const LimitRanges& limit_ranges) {
   pod.clear_node_name();
   // Quotas still count the old pod while its replacement is admitted.
   pod.mutable_meta()->clear_uid();
+  pod.mutable_meta()->clear_created_unix_seconds();
   for (v1::Container& container : *pod.mutable_containers()) {
     container.clear_in_force();
+    container.clear_allocated();
     container.clear_activity();
     container.clear_boosted();
     if (!container.has_original()) continue;
@@ -148,18 +163,20 @@ bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Pla
 }
 
 // Nothing unless the pod is worth evicting for it. `draft` hears of what stands in its way.
-std::optional<Draft> DraftReplacement(const v1::Pod& actual, const PlanContext& context,
-                                      Draft& draft) {
+std::optional<Draft> DraftReplacement(const v1::Pod& actual, bool rescue_failed,
+                                      const PlanContext& context, Draft& draft) {
   const PlanInputs inputs = AtAdmission(context.inputs);
   const v1::Pod requested = AsRequested(actual, inputs.limit_ranges);
   const PlanContext admission{requested, inputs, context.now};
   Draft next = SizedAtAdmission(requested, admission, /*with_advice=*/true);
   KeepUnobserved(actual, next.pod);
-  if (!IsWorthAnEviction(actual, next.pod, admission, draft.holds)) return std::nullopt;
-
-  if (Grows(requested, next.pod))
-    StayWithin(inputs.headroom({&next.pod, Trigger::kAdmission}), inputs.limit_ranges, requested,
-               next);
+  const auto is_worth_it = [&] {
+    return (rescue_failed && next.facts.rescues) ||
+           IsWorthAnEviction(actual, next.pod, admission, draft.holds);
+  };
+  if (!is_worth_it()) return std::nullopt;
+  FitHeadroomOfReplacement(admission, next);
+  StayBurstable(admission, next);
   // The replacement must be possible to create.
   std::optional<Remark> refusal = FindViolation(next.pod, inputs.limit_ranges);
   if (!refusal) refusal = FindUnstated(inputs.resource_quotas, next.pod);
@@ -170,15 +187,20 @@ std::optional<Draft> DraftReplacement(const v1::Pod& actual, const PlanContext& 
   for (const Remark& remark : next.remarks) {
     if (IsObstacle(remark.reason)) draft.Note(remark);
   }
-  if (!IsWorthAnEviction(actual, next.pod, admission, draft.holds)) return std::nullopt;
+  if (!is_worth_it()) return std::nullopt;
   return next;
 }
 
-Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, const PlanContext& context,
-                        const Holds& holds) {
+Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, bool rescue_failed,
+                        const PlanContext& context, const Holds& holds) {
+  if (const std::optional<std::string> why = WhyNotReplaced(actual, next.pod, context.inputs))
+    return HoldBack(Scope::kAdvice, Reason::kCannotEvict, *why);
+  if (!rescue_failed && HasRaiseOfItsOwn(context))
+    return HoldBack(Scope::kAdvice, Reason::kOnTrial, "the pod is trying a higher limit");
   if (context.inputs.stale)
     return HoldBack(Scope::kAdvice, Reason::kStaleView,
                     "nothing is evicted while Snug is out of sync");
+  if (rescue_failed) return kGo;
   if (const std::optional<Remark> unmet = UnmetRequirement(actual, next.pod, context.policy()))
     return Hold{.scope = Scope::kAdvice, .why = {*unmet}};
   // Real growth waits for nothing, even if something else shrinks with it.
@@ -198,21 +220,38 @@ std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod) {
   return std::nullopt;
 }
 
+std::optional<std::string> WhyNotReplaced(const v1::Pod& pod, const v1::Pod& replacement,
+                                          const PlanInputs& inputs) {
+  if (!pod.do_not_disrupt().empty())
+    return absl::StrCat("the pod is marked ", pod.do_not_disrupt(), ", and so is not evicted");
+  if (inputs.can_be_placed(replacement)) return std::nullopt;
+  return absl::StrCat("no node is known to have room for a new pod of ",
+                      Describe(TotalRequests(replacement)));
+}
+
 void Evict(const PlanContext& context, Draft& draft) {
   const auto& [pod, inputs, now] = context;
-  if (Resizes(pod, draft.pod) || AnswerFailedRescue(context, draft) || !WantsNewPod(context, draft))
-    return;
+  if (Resizes(pod, draft.pod)) return;
+  const std::optional<Remark> failed = FindFailedRescue(context);
+  if (failed) draft.Note(*failed);
+  if (!WantsNewPod(context, failed.has_value(), draft)) return;
   const v1::Pod actual = IsResizing(pod) ? AsItRuns(pod) : pod;
-  const std::optional<Draft> next = DraftReplacement(actual, context, draft);
+  const std::optional<Draft> next = DraftReplacement(actual, failed.has_value(), context, draft);
   if (!next) return;
-  if (const Verdict hold = EvictionVerdict(actual, *next, context, draft.holds)) {
+  if (const Verdict hold =
+          EvictionVerdict(actual, *next, failed.has_value(), context, draft.holds)) {
     draft.facts.held_until = std::min(draft.facts.held_until, hold->until);
     return draft.Note(hold->why);
   }
 
+  if (failed) {
+    draft.facts.evicts = true;
+    return draft.Note(
+        {Reason::kEvicted, failed->container, "a new pod gets that limit from its start"});
+  }
   // The pod may be growing with a shrink that could not have gone alone, and is then no canary.
   if (!draft.holds.Has(Scope::kShrinks) && !CanaryVerdict(actual, next->pod, inputs, now))
-    draft.canary = UntriedShrinks(actual, next->pod, inputs);
+    draft.canary = UntriedShrinks(actual, next->pod, inputs, now);
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Requirements& from = actual.containers(i).resources();
     const v1::Requirements& to = next->pod.containers(i).resources();

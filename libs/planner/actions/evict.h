@@ -14,4 +14,9 @@ std::optional<std::string> WhyNeverEvicted(const v1::Pod& pod);
 // gates that come before the targets.
 void Evict(const PlanContext& context, Draft& draft);
 
+// Why the pod stays although a new one would be better: it is marked not to be disrupted, or the
+// new one has nowhere to run.
+std::optional<std::string> WhyNotReplaced(const v1::Pod& pod, const v1::Pod& replacement,
+                                          const PlanInputs& inputs);
+
 }  // namespace snug::planner

@@ -100,7 +100,7 @@ TEST_F(EvictTest, APodThatNoNodeHasTakenForLongFollowsTheAdviceToo) {
   now += absl::Minutes(6);
   EXPECT_EQ(Planned(pod), "Evicted");
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
-  EXPECT_EQ(Planned(pod), "296m/511772986 296m/511772986");
+  EXPECT_EQ(Planned(pod), "1/511772986 1/511772986");
 }
 
 TEST_F(EvictTest, AJobsRunIsSizedOnlyAtCreation) {
@@ -133,17 +133,23 @@ TEST_F(EvictTest, EvictionRequirementsHoldBackEvictionsAndResizes) {
   EXPECT_EQ(Planned("290m/490Mi"), "UpdateMode");
 }
 
-TEST_F(EvictTest, ADeferredResizeLeadsToAnEvictionOnlyAfterItsTimeout) {
+TEST_F(EvictTest, AFullNodeLeadsToAnEvictionOnlyAfterAWaitAndIfAnotherHasRoom) {
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
-  v1::Pod pod = Resizing();
-  pod.set_resize_deferred_unix_seconds(Seconds());
-  EXPECT_EQ(Planned(pod), "NearAdvice");
-  now += absl::Minutes(5);
+  v1::Pod pod = RunningPod("100m/64Mi");
+  pod.set_node_name("node");
+  LeaveOnNode("100m/64Mi");
+  record.add_starved()->set_pod_uid(pod.meta().uid());
+  record.mutable_starved(0)->set_since_unix_seconds(Seconds());
+  now += absl::Minutes(5) - absl::Seconds(1);
   EXPECT_EQ(Planned(pod), "NodeFull");
   now += absl::Seconds(1);
   EXPECT_EQ(Planned(pod), "Evicted");
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE);
   EXPECT_EQ(Planned(pod), "NodeFull");
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  inputs.can_be_placed = [](const v1::Pod&) { return false; };
+  EXPECT_FALSE(Plan(pod).evicts);
+  EXPECT_THAT(Plan(pod).Explain(), testing::HasSubstr("no node is known to have room"));
 }
 
 TEST_F(EvictTest, FallsBackOnAnEvictionInAClusterThatCannotResize) {

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/planner/bounds/free_on_node.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/containers.h"
@@ -47,10 +48,9 @@ void DropImpossibleResize(const PlanContext& context, Draft& draft) {
 void AwaitDeferredResize(const PlanContext& context, Draft& draft) {
   const v1::Pod& pod = context.pod;
   const int64_t since = pod.resize_deferred_unix_seconds();
-  const absl::Duration moment =
-      std::min(FromProto(context.settings().deferral_timeout()), absl::Seconds(5));
-  if (since == 0 || Since(since, context.now) <= moment || Resizes(pod, draft.pod) ||
-      draft.facts.awaits.Has(Awaited::kKubelet))
+  if (since == 0 || Since(since, context.now) <= KubeletLag(context.settings()) ||
+      Resizes(pod, draft.pod) || draft.facts.awaits.Has(Awaited::kKubelet) ||
+      draft.facts.awaits.Has(Awaited::kRoom))
     return;
   draft.Note(
       {Reason::kNodeFull, "",
@@ -130,7 +130,7 @@ std::optional<Remark> RepeatsRefusal(const v1::Pod& pod, const v1::Pod& planned,
                                      const v1::SizingRecord& record) {
   constexpr double kNearly = 0.9;
   const v1::RefusedSize* refusal = RefusalOf(pod, record);
-  if (refusal == nullptr) return std::nullopt;
+  if (refusal == nullptr || refusal->deferred()) return std::nullopt;
   const ResourceList present = TotalRequests(pod);
   const ResourceList wanted = TotalRequests(planned);
   const ResourceList refused = FromProto(refusal->requests());

@@ -30,7 +30,9 @@ void TakeBack(const PlanContext& context, Draft& draft) {
   if (!NeedsTakingBack(context)) return;
   // The refusal is recorded first, or the next plan would ask for the same size again.
   const v1::RefusedSize* refusal = RefusalOf(pod, inputs.Record());
-  if (refusal == nullptr || FromProto(refusal->requests()) != TotalRequests(pod)) return;
+  if (refusal == nullptr || refusal->deferred() ||
+      FromProto(refusal->requests()) != TotalRequests(pod))
+    return;
   v1::Pod actual = AsItRuns(pod);
   Remarks changes;
   for (int i = 0; i < pod.containers_size(); ++i) {

@@ -65,7 +65,7 @@ TEST_F(NodeSizeTest, CountsOnlyNodesThatTheSelectorAffinityAndTolerationsAllow) 
 }
 
 TEST_F(NodeSizeTest, ANodeThatIsUnreadyForAWhileMakesNoPodSmaller) {
-  AddNode("small", "4/4Gi");
+  AddNode("small", "4/1Gi");
   AddNode("large", "4/8Gi").add_taints()->set_key("node.kubernetes.io/not-ready");
   EXPECT_EQ(Planned(pod), "-/4Gi");
 }
@@ -169,6 +169,7 @@ TEST_F(QuotaTest, OnlyMaxLimitsARescueAndAStaleViewBorrowsNothing) {
   EXPECT_EQ(Planned("1/-"), "StaleView");
   policy.clear_status();
   record.add_rescues()->set_name("app");
+  record.mutable_rescues(0)->set_killed_unix_seconds(Seconds());
   *record.mutable_rescues(0)->mutable_least() = Sizes("-/4Gi -/4Gi");
   EXPECT_EQ(Planned("-/2Gi -/2Gi"), "-/3Gi -/4Gi");
 }

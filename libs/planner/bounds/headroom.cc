@@ -6,6 +6,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/bounds/qos.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
@@ -23,7 +24,24 @@ Quantity ChargeUnder(const Ceiling& ceiling, const v1::Pod& pod) {
                     NameOf(ceiling.resource));
 }
 
+std::optional<Remark> ExcessOfOneLimit(const Ceiling& ceiling, const v1::Pod& pod,
+                                       const v1::Pod& planned) {
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const std::optional<Quantity> limit =
+        SizeOf(planned.containers(i).resources(), ceiling.resource).limit;
+    if (!limit || *limit <= ceiling.most ||
+        limit <= SizeOf(pod.containers(i).resources(), ceiling.resource).limit)
+      continue;
+    return Remark{
+        ceiling.reason, pod.containers(i).name(),
+        absl::StrCat("a ", NameOf(ceiling.resource), " limit of ", limit->ToString(),
+                     " is more than the ", ceiling.most.ToString(), " of ", ceiling.source)};
+  }
+  return std::nullopt;
+}
+
 std::optional<Remark> Excess(const Ceiling& ceiling, const v1::Pod& pod, const v1::Pod& planned) {
+  if (ceiling.per_container) return ExcessOfOneLimit(ceiling, pod, planned);
   const Quantity wanted = ChargeUnder(ceiling, planned);
   if (wanted <= ceiling.most || wanted <= ChargeUnder(ceiling, pod)) return std::nullopt;
   return Remark{ceiling.reason, "",
@@ -80,7 +98,9 @@ class Approach {
         ceilings_(ceilings),
         limit_ranges_(limit_ranges),
         from_(from),
-        wanted_(wanted) {}
+        wanted_(wanted),
+        keeps_whole_cpus_(resource == Resource::kCpu && QosClassOf(from) == QosClass::kGuaranteed &&
+                          QosClassOf(wanted) == QosClass::kGuaranteed) {}
 
   std::optional<Remark> FirstExcess(const v1::Pod& pod) const {
     for (const Ceiling& ceiling : ceilings_) {
@@ -150,7 +170,8 @@ class Approach {
     const v1::Pod start = pod;
     const auto is_valid_at = [&](int64_t share) {
       for (const int i : group)
-        SetAt(pod, i, move(resource_, SizeAt(start, i), SizeAt(wanted_, i), share));
+        SetAt(pod, i,
+              InWholeCpus(move(resource_, SizeAt(start, i), SizeAt(wanted_, i), share), start, i));
       return !Fault(pod);
     };
     if (is_valid_at(kWholeWay)) return;
@@ -159,6 +180,16 @@ class Approach {
       if (is_valid_at(valid + step)) valid += step;
     }
     is_valid_at(valid);
+  }
+
+  // Growth that stops short gives up its part of a CPU, or the pod would lose its own cores.
+  Size InWholeCpus(const Size& size, const v1::Pod& start, int index) const {
+    const Size before = SizeAt(start, index);
+    if (!keeps_whole_cpus_ || size == SizeAt(wanted_, index) || size.limit <= before.limit ||
+        !HasWholeCpus(wanted_.containers(index)))
+      return size;
+    const Quantity whole = Quantity::FromMillis(size.limit.value().Millis() / 1000 * 1000);
+    return whole > before.limit ? Size{whole, whole} : before;
   }
 
   bool IsWorthIt(const v1::Pod& start, const v1::Pod& pod) const {
@@ -176,26 +207,24 @@ class Approach {
   const LimitRanges& limit_ranges_;
   const v1::Pod& from_;
   const v1::Pod& wanted_;
+  const bool keeps_whole_cpus_;
 };
 
-// Where requests have no headroom, a higher limit alone can still end the kills.
-void RaiseMemoryLimitsAlone(const v1::Pod& wanted, const Ceilings& ceilings,
-                            const PlanInputs& inputs, Draft& draft) {
-  const v1::Pod reached = draft.pod;
-  const Range range = ContainerRange(inputs.limit_ranges, Resource::kMemory);
-  for (int i = 0; i < wanted.containers_size(); ++i) {
-    v1::Requirements& resources = *draft.pod.mutable_containers(i)->mutable_resources();
-    const auto [request, limit] = SizeOf(resources, Resource::kMemory);
-    const std::optional<Quantity> aim =
-        SizeOf(wanted.containers(i).resources(), Resource::kMemory).limit;
-    if (!request || !aim || aim <= limit) continue;
-    SetSize(
-        resources, Resource::kMemory,
-        {request,
-         std::max(limit, std::min(aim, std::optional(range.LargestLimit(Resource::kMemory, *request)
-                                                         .value_or(*aim))))});
+void FitCeilings(const PlanContext& context, bool is_replacement, Draft& draft) {
+  const auto& [pod, inputs, now] = context;
+  if (!Grows(pod, draft.pod)) return;
+  const v1::Pod wanted = draft.pod;
+  Ceilings ceilings =
+      inputs.headroom({&wanted, inputs.trigger, draft.facts.urgent, is_replacement});
+  for (Ceiling& ceiling : ceilings) {
+    if (inputs.stale && !draft.facts.urgent && ceiling.only_snug_enforces)
+      ceiling = {
+          .resource = ceiling.resource, .reason = Reason::kStaleView, .source = "a stale view"};
   }
-  StayWithin(ceilings, inputs.limit_ranges, reached, draft);
+  StayWithin(ceilings, inputs.limit_ranges, pod, draft);
+  if (draft.facts.rescues || draft.facts.awaits.Has(Awaited::kRoom))
+    RaiseLimitsAlone(wanted, ceilings, context, draft);
+  RememberShortfall(pod, wanted, draft.pod);
 }
 
 }  // namespace
@@ -205,19 +234,31 @@ void FitPodLimitRange(const PlanContext& context, Draft& draft) {
 }
 
 void FitHeadroom(const PlanContext& context, Draft& draft) {
-  const auto& [pod, inputs, now] = context;
-  if (!Grows(pod, draft.pod)) return;
-  const v1::Pod wanted = draft.pod;
-  Ceilings ceilings = inputs.headroom({&wanted, inputs.trigger, draft.facts.urgent});
-  for (Ceiling& ceiling : ceilings) {
-    if (inputs.stale && !draft.facts.urgent && ceiling.only_snug_enforces)
-      ceiling = {
-          .resource = ceiling.resource, .reason = Reason::kStaleView, .source = "a stale view"};
+  FitCeilings(context, /*is_replacement=*/context.inputs.Record().has_round(), draft);
+}
+
+void FitHeadroomOfReplacement(const PlanContext& context, Draft& draft) {
+  FitCeilings(context, /*is_replacement=*/true, draft);
+}
+
+void RaiseLimitsAlone(const v1::Pod& wanted, const Ceilings& ceilings, const PlanContext& context,
+                      Draft& draft) {
+  if (QosClassOf(context.pod) == QosClass::kGuaranteed &&
+      QosClassOf(wanted) == QosClass::kGuaranteed)
+    return;
+  const v1::Pod reached = draft.pod;
+  for (const Resource resource : kResources) {
+    const Range range = ContainerRange(context.inputs.limit_ranges, resource);
+    for (int i = 0; i < wanted.containers_size(); ++i) {
+      v1::Requirements& resources = *draft.pod.mutable_containers(i)->mutable_resources();
+      const auto [request, limit] = SizeOf(resources, resource);
+      const std::optional<Quantity> aim = SizeOf(wanted.containers(i).resources(), resource).limit;
+      if (!request || !aim || aim <= limit) continue;
+      const Quantity valid = std::min(*aim, range.LargestLimit(resource, *request).value_or(*aim));
+      SetSize(resources, resource, {request, std::max(limit, std::optional(valid))});
+    }
   }
-  StayWithin(ceilings, inputs.limit_ranges, pod, draft);
-  if (draft.facts.rescues && QosClassOf(pod) != QosClass::kGuaranteed)
-    RaiseMemoryLimitsAlone(wanted, ceilings, inputs, draft);
-  RememberShortfall(pod, wanted, draft.pod);
+  StayWithin(ceilings, context.inputs.limit_ranges, reached, draft);
 }
 
 bool Grows(const v1::Pod& pod, const v1::Pod& planned) {

@@ -5,7 +5,9 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/bounds/limit_rule.h"
 #include "libs/planner/bounds/memory_in_use.h"
+#include "libs/planner/bounds/qos.h"
 #include "libs/planner/gates/pod_state.h"
 #include "libs/planner/original_size.h"
 #include "libs/planner/targets/oom_rescue.h"
@@ -20,11 +22,10 @@ namespace {
 // A limit that follows use would otherwise creep down with every sample.
 constexpr double kLeastLowering = 0.05;
 
-// The limit that stands to `request` as the base's limit stands to its request.
-Quantity ProportionalLimit(Resource resource, const Quantity& base_limit,
-                           const std::optional<Quantity>& base_request, const Quantity& request) {
-  if (!base_request || !base_request->IsPositive() || *base_request >= base_limit) return request;
-  return std::max(request, Proportion(resource, base_limit, request, *base_request));
+constexpr int64_t kMillisPerCpu = 1000;
+
+bool IsWorthLowering(const Quantity& from, const Quantity& to) {
+  return to.ToDouble() <= from.ToDouble() * (1 - kLeastLowering);
 }
 
 // Fits one resource of one container.
@@ -41,7 +42,8 @@ class Fitter {
         present_(SizeOf(container.resources(), resource)),
         range_(ContainerRange(inputs_.limit_ranges, resource)),
         running_(context.running()),
-        guaranteed_((running_ || !policy_.leaves_limits()) &&
+        keeps_ratio_(KeepsRatio(container, resource, inputs_)),
+        guaranteed_((running_ || (!policy_.leaves_limits() && !inputs_.limit_settings.burstable)) &&
                     QosClassOf(context.pod) == QosClass::kGuaranteed) {}
 
   // What has kept the size from its target.
@@ -49,10 +51,12 @@ class Fitter {
 
   Size Fit(const TargetSize& target) {
     const absl::Time now = context_.now;
-    const Quantity request = WithinRange("request", target.request);
-    Size size = present_.limit && present_.limit->IsPositive()
-                    ? WithLimit(target, request, *present_.limit)
-                    : Size{.request = request, .limit = present_.limit};
+    // The API server takes no request above a limit, though a kubelet takes zero for none.
+    if (present_.limit && !present_.limit->IsPositive())
+      return Keep(Reason::kNearAdvice, "its limit of 0 allows no request");
+    const Quantity request = WithinRange("request", AboveUse(target.request));
+    Size size =
+        present_.limit ? WithLimit(target, request, *present_.limit) : Size{.request = request};
     if (MustNotShrink(target) && IsSmaller(size, present_)) {
       // Use is no obstacle to a shrink that is not going to happen.
       std::erase_if(remarks_,
@@ -64,10 +68,14 @@ class Fitter {
               .limit = std::max(size.limit, present_.limit)};
     }
     if (size != present_ && running_ && RestartsFor(container_, resource_) &&
-        !WasJustKilled(container_, now) && !MayRestart()) {
-      return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
+        !WasJustKilled(container_, now)) {
+      if (const std::string& mark = context_.pod.do_not_disrupt(); !mark.empty())
+        return Keep(Reason::kWouldRestart,
+                    absl::StrCat("a resize would restart it, which ", mark, " forbids"));
+      if (!MayRestart())
+        return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
     }
-    return target.cause == Reason::kRescued && running_ && WasJustKilled(container_, now)
+    return running_ && WasJustKilled(container_, now) && target.cause == Reason::kRescued
                ? InTwoSteps(size)
                : size;
   }
@@ -78,7 +86,7 @@ class Fitter {
   Size InTwoSteps(const Size& size) const {
     const std::optional<Quantity> in_force = SizeOf(container_.in_force(), resource_).limit;
     if (resource_ != Resource::kMemory || !size.limit || !in_force) return size;
-    const Quantity first = *size.limit - FromAmount(resource_, int64_t{1} << 20);
+    const Quantity first = *size.limit - FromAmount(resource_, kSecondStepBytes);
     if (first <= *in_force || first < present_.limit) return size;
     return {.request = std::min(size.request.value_or(first), first), .limit = first};
   }
@@ -88,29 +96,42 @@ class Fitter {
     return inputs_.may_restart && !IsWaking(context_.pod) && !HasSleeper(context_.pod);
   }
 
-  // The end of a boost is no shrink.
+  // Neither the end of a boost nor that of a futile raise rests on advice.
   bool MustNotShrink(const TargetSize& target) const {
     if (no_shrink_ == nullptr || target.cause == Reason::kBoostEnded) return false;
+    if (target.cause == Reason::kTakenBack) return inputs_.stale;
     return !no_shrink_->spares_sleepers || container_.activity() != v1::ACTIVITY_ASLEEP;
   }
 
-  bool KeepsLimit(const TargetSize& target) const {
-    return inputs_.policy->limit_rule() == v1::LIMIT_RULE_RAISE_ONLY &&
-           target.cause != Reason::kBoostEnded;
+  // Snug's advice leaves out use that only a raised limit allows, but the node must hold it.
+  Quantity AboveUse(const Quantity& request) {
+    const auto use = inputs_.memory_in_use_bytes.find(container_.name());
+    if (resource_ != Resource::kMemory || keeps_ratio_ || guaranteed_ || !running_ ||
+        use == inputs_.memory_in_use_bytes.end() || use->second <= request.Units() ||
+        !present_.request || *present_.request <= request ||
+        present_.limit <= TemplateLimit(container_, resource_))
+      return request;
+    const Quantity safe = SafeMemoryLimit(container_.name(), inputs_).value();
+    return Bound("request", request,
+                 IsWorthLowering(*present_.request, safe) ? safe : *present_.request,
+                 Reason::kMemoryInUse, "what the container is using");
   }
 
   Size WithLimit(const TargetSize& target, Quantity request, const Quantity& present_limit) {
-    if (guaranteed_ && KeepsLimit(target) && request < present_limit &&
-        target.least_limit <= present_limit) {
-      return Keep(Reason::kOwnLimit,
-                  "the pod is Guaranteed, and snug.dev/limits lets no limit be lowered");
-    }
     if (policy_.leaves_limits() && guaranteed_) {
       if (request == present_limit) return present_;
       return Keep(Reason::kQosClass, "a Guaranteed pod's request moves only with its limit");
     }
     const Quantity limit =
         policy_.leaves_limits() ? present_limit : NewLimit(target, request, present_limit);
+    if (guaranteed_ && !keeps_ratio_ && request < limit && limit == present_limit &&
+        limit == TemplateLimit(container_, resource_)) {
+      return inputs_.limit_settings.burstable
+                 ? Keep(Reason::kQosClass, "only a new pod can become Burstable")
+                 : Keep(Reason::kOwnLimit,
+                        "the pod is Guaranteed, and no limit is lowered unasked (see snug.dev/qos "
+                        "and snug.dev/limits)");
+    }
     request = Bound("request", request, std::min(request, limit), Reason::kOwnLimit,
                     "the container's limit");
     request = Bound("request", request,
@@ -119,50 +140,120 @@ class Fitter {
     return {.request = guaranteed_ ? limit : request, .limit = limit};
   }
 
-  Quantity ScaledLimit(const Quantity& request, const Quantity& present_limit) const {
-    if (guaranteed_) return request;
-    // Scaling from the first size keeps roundings and caps from adding up over many resizes.
-    const Size first = FirstSize(container_, resource_);
-    // There is no ratio to keep if the first request is lost, or the limit was added later.
-    if (!first.limit || !first.limit->IsPositive()) return std::max(request, present_limit);
-    return ProportionalLimit(resource_, *first.limit, first.request, request);
-  }
-
   Quantity NewLimit(const TargetSize& target, const Quantity& request,
                     const Quantity& present_limit) {
-    const Quantity scaled = target.limit.value_or(ScaledLimit(request, present_limit));
-    const Quantity largest = range_.LargestLimit(resource_, request).value_or(scaled);
-    Quantity limit = largest < std::min(scaled, range_.Clamp(scaled))
-                         ? Bound("limit", scaled, largest, Reason::kLimitRange,
-                                 "the ratio in " + range_.ratio_source)
-                         : std::min(largest, WithinRange("limit", scaled));
-    if (KeepsLimit(target)) limit = std::max(limit, present_limit);
-    if (target.least_limit > limit)
-      limit = std::max(limit, AllowedFloor(target.least_limit.value(), present_limit));
-    if (resource_ != Resource::kMemory || !running_ || limit >= present_limit) return limit;
+    const Quantity wanted = WantedLimit(target, request, present_limit);
+    const Quantity largest = range_.LargestLimit(resource_, request).value_or(wanted);
+    Quantity limit =
+        keeps_ratio_ && largest < std::min(wanted, range_.Clamp(wanted))
+            ? Bound("limit", wanted, largest, Reason::kLimitRange,
+                    "the ratio in " + range_.ratio_source)
+            : std::min(keeps_ratio_ ? largest : range_.Clamp(wanted), WithinRange("limit", wanted));
+    // A floor beats a LimitRange's ratio, to which the request is then raised.
+    if (const std::optional<Quantity> floor =
+            std::max(target.least_limit, FloorFromHistory(target));
+        floor && *floor > limit)
+      limit = std::max(limit, Bound("limit", *floor, std::min(*floor, range_.max.value_or(*floor)),
+                                    Reason::kLimitRange, range_.max_source));
+    if (!keeps_ratio_) limit = std::max(limit, TemplateLimit(container_, resource_).value());
+    if (resource_ == Resource::kCpu)
+      return limit == present_limit && !target.advised ? limit : InWholeCpus(limit);
+    return running_ && limit < present_limit ? SafeToLower(target, limit, present_limit) : limit;
+  }
 
-    if (!inputs_.cluster_lowers_memory_limits && !RestartsFor(container_, resource_)) {
+  Quantity WantedLimit(const TargetSize& target, const Quantity& request,
+                       const Quantity& present_limit) {
+    if (target.cause == Reason::kBoosted) return BelowAnnotation(ByRatio(request));
+    if (!target.advised) return target.limit.value_or(present_limit);
+    Quantity advised = range_.Clamp(*target.advised);
+    if (keeps_ratio_) return BelowAnnotation(ByRatio(advised));
+    // The wide margin of young advice is no evidence, and would feed a heap that follows its limit.
+    if (const v1::ContainerSummary* summary = MemorySummary();
+        summary != nullptr && summary->peak().contains("memory")) {
+      const Quantity by_use =
+          ClampToAllowed(policy_, resource_, FromProto(summary->memory_limit_floor())).AsStored();
+      advised = std::min(advised, range_.Clamp(by_use));
+    }
+    const LimitCap cap = BoundOnUse(container_, resource_, inputs_, context_.now);
+    // There is nothing to tell if a kill or throttling has raised the limit that far anyway.
+    if (advised <= target.least_limit) return std::min(advised, cap.most);
+    return Bound("limit", advised, std::min(advised, cap.most), cap.reason, cap.source);
+  }
+
+  Quantity ByRatio(const Quantity& request) const {
+    return guaranteed_ ? request : LimitByRatio(container_, resource_, request);
+  }
+
+  Quantity BelowAnnotation(const Quantity& limit) const {
+    const std::optional<Quantity> most =
+        FindPositive(inputs_.limit_settings.max, NameOf(resource_));
+    if (!most) return limit;
+    return std::min(limit,
+                    std::max(most->AsStored(), TemplateLimit(container_, resource_).value()));
+  }
+
+  // Snug's advice is so close to use that a limit there would throttle all the time.
+  std::optional<Quantity> AboveAdvisedCpu(const TargetSize& target) const {
+    constexpr int64_t kLeastMarginMillis = 5;
+    if (!target.advised || !keeps_ratio_ || !IsOwnAdvice(context_.policy())) return std::nullopt;
+    const Quantity margin =
+        Quantity::FromMillis(std::max(target.advised->Millis() / 5, kLeastMarginMillis));
+    return std::min(*target.advised + margin, TemplateLimit(container_, resource_).value());
+  }
+
+  // Null for CPU, and without a history that still counts.
+  const v1::ContainerSummary* MemorySummary() const {
+    if (resource_ != Resource::kMemory || !inputs_.history) return nullptr;
+    const int64_t expires = inputs_.history->expires_unix_seconds();
+    if (expires != 0 && context_.now >= absl::FromUnixSeconds(expires)) return nullptr;
+    return FindNamed(inputs_.history->containers(), container_.name());
+  }
+
+  // The peak of the last days, and a margin. Below the template's limit that is no evidence.
+  std::optional<Quantity> FloorFromHistory(const TargetSize& target) const {
+    if (resource_ == Resource::kCpu) return AboveAdvisedCpu(target);
+    const v1::ContainerSummary* summary = MemorySummary();
+    if (!target.advised || summary == nullptr) return std::nullopt;
+    const std::optional<Quantity> first = TemplateLimit(container_, resource_);
+    if (!keeps_ratio_ &&
+        std::max(target.advised, Find(summary->peak(), NameOf(resource_))) <= first)
+      return std::nullopt;
+    return std::min(FromProto(summary->memory_limit_floor()).AsStored(),
+                    BoundOnUse(container_, resource_, inputs_, context_.now).most);
+  }
+
+  // Only with whole CPUs does a Guaranteed pod get cores of its own.
+  Quantity InWholeCpus(const Quantity& limit) const {
+    const int64_t down = limit.Millis() / kMillisPerCpu * kMillisPerCpu;
+    if (!guaranteed_ || !HasWholeCpus(container_) || down == limit.Millis()) return limit;
+    const Quantity up = Quantity::FromMillis(Saturate(absl::int128(down) + kMillisPerCpu));
+    const bool allowed = up == BelowAnnotation(up) && up <= range_.Clamp(up) &&
+                         up <= ClampToAllowed(policy_, resource_, up);
+    if (allowed) return up;
+    return down == 0 || range_.min > Quantity::FromMillis(down) ? limit
+                                                                : Quantity::FromMillis(down);
+  }
+
+  Quantity SafeToLower(const TargetSize& target, const Quantity& limit,
+                       const Quantity& present_limit) {
+    const bool restarts = RestartsFor(container_, resource_);
+    if (!inputs_.cluster_lowers_memory_limits && !restarts) {
       return Bound("limit", limit, present_limit, Reason::kCannotResize,
                    "this Kubernetes version, which lowers none in place");
     }
-    // A pod that has no node uses nothing.
-    if (IsUnschedulable(context_.pod, context_.settings(), context_.now)) return limit;
+    // A pod that has no node uses nothing, and neither does a container that waits to start again.
+    if (IsUnschedulable(context_.pod, context_.settings(), context_.now) ||
+        ((!keeps_ratio_ || target.cause == Reason::kTakenBack) && container_.has_oom_kill() &&
+         container_.running_unix_seconds() == 0))
+      return limit;
+    if (!restarts && SizesHeapByLimit(RuntimeOf(container_, inputs_))) {
+      return Bound("limit", limit, present_limit, Reason::kMemoryInUse,
+                   "the heap that its runtime may have taken from it");
+    }
     const Quantity safe = SafeMemoryLimit(container_.name(), inputs_).value_or(present_limit);
     if (safe <= limit) return limit;
-    const bool worth_it = safe.ToDouble() <= present_limit.ToDouble() * (1 - kLeastLowering);
-    return Bound("limit", limit, worth_it ? safe : present_limit, Reason::kMemoryInUse,
-                 "what the container may be using");
-  }
-
-  // A floor beats the ratio, but raises no limit beyond the one that goes with `maxAllowed`.
-  Quantity AllowedFloor(Quantity floor, const Quantity& present_limit) {
-    if (const std::optional<Quantity> most =
-            FindPositive(policy_.max_allowed(), NameOf(resource_))) {
-      const Quantity cap = std::max(present_limit, ScaledLimit(most->AsStored(), present_limit));
-      floor = Bound("limit", floor, std::min(floor, cap), Reason::kMaxAllowed, "maxAllowed");
-    }
-    return Bound("limit", floor, std::min(floor, range_.max.value_or(floor)), Reason::kLimitRange,
-                 range_.max_source);
+    return Bound("limit", limit, IsWorthLowering(present_limit, safe) ? safe : present_limit,
+                 Reason::kMemoryInUse, "what the container may be using");
   }
 
   Quantity WithinRange(absl::string_view side, const Quantity& wanted) {
@@ -199,6 +290,7 @@ class Fitter {
   const Size present_;
   const Range range_;
   const bool running_;
+  const bool keeps_ratio_;
   const bool guaranteed_;
   Remarks remarks_;
 };
@@ -213,7 +305,7 @@ v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
 void FitContainer(int index, const PlanContext& context, Draft& draft) {
   v1::Container& container = *draft.pod.mutable_containers(index);
   v1::Requirements after = container.resources();
-  Reason cause = Reason::kAdvised;
+  const TargetSize* foremost = nullptr;
   for (const Resource resource : kResources) {
     const auto& [target, why_not] = draft.TargetOf(index, resource);
     if (why_not) draft.Note(*why_not);
@@ -223,7 +315,9 @@ void FitContainer(int index, const PlanContext& context, Draft& draft) {
     draft.Note(fitter.remarks());
     const bool moves = size != SizeOf(after, resource);
     SetSize(after, resource, size);
-    if (moves) cause = Foremost(cause, target->cause);
+    if (moves &&
+        (foremost == nullptr || Foremost(foremost->cause, target->cause) != foremost->cause))
+      foremost = &*target;
     // Annotations are written before a resize, so a boost is forgotten only once there is none left
     // to end.
     if (target->cause == Reason::kBoostEnded && !moves) container.set_boosted(false);
@@ -232,24 +326,17 @@ void FitContainer(int index, const PlanContext& context, Draft& draft) {
       *container.mutable_before_boost() = CpuAndMemoryOf(container);
     }
   }
-  if (SameSizes(container.resources(), after)) return;
+  if (foremost == nullptr) return;
+  const Reason cause = foremost->cause;
+  const bool ends_harm =
+      cause == Reason::kRescued || cause == Reason::kThrottled || cause == Reason::kUndone;
   draft.facts.follows_advice |= cause == Reason::kAdvised;
   draft.facts.boosts |= cause == Reason::kBoosted;
-  draft.facts.rescues |= cause == Reason::kRescued;
-  draft.facts.urgent |= cause == Reason::kRescued || cause == Reason::kUndone;
-  draft.Note(ChangeRemark(cause, container, after, context.inputs));
+  draft.facts.rescues |= ends_harm;
+  draft.facts.urgent |= ends_harm;
+  draft.Note(ChangeRemark(cause, container, after, foremost->why));
   RememberOriginal(container);
   *container.mutable_resources() = std::move(after);
-}
-
-std::string CauseOf(Reason reason, const v1::Container& container, const PlanInputs& inputs) {
-  if (reason == Reason::kRescued) return "after an OOM kill";
-  if (reason == Reason::kBoosted) return "for its start-up";
-  if (reason == Reason::kBoostEnded) return "as its start-up is over";
-  if (const v1::Rollback* rollback = FindNamed(inputs.Record().rollbacks(), container.name());
-      rollback != nullptr && reason == Reason::kUndone)
-    return "as a shrink was followed by " + rollback->why();
-  return absl::StrCat("as ", inputs.policy->meta().name(), " advises");
 }
 
 }  // namespace
@@ -261,10 +348,10 @@ void FitContainers(const PlanContext& context, Draft& draft) {
 }
 
 Remark ChangeRemark(Reason reason, const v1::Container& container, const v1::Requirements& after,
-                    const PlanInputs& inputs) {
-  return {reason, container.name(),
-          absl::StrCat("from ", Describe(container.resources()), " to ", Describe(after), " ",
-                       CauseOf(reason, container, inputs))};
+                    absl::string_view why) {
+  return {
+      reason, container.name(),
+      absl::StrCat("from ", Describe(container.resources()), " to ", Describe(after), " ", why)};
 }
 
 }  // namespace snug::planner

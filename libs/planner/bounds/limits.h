@@ -9,5 +9,5 @@ namespace snug::planner {
 void FitContainers(const PlanContext& context, Draft& draft);
 
 Remark ChangeRemark(Reason reason, const v1::Container& container, const v1::Requirements& after,
-                    const PlanInputs& inputs);
+                    absl::string_view why);
 }  // namespace snug::planner

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "libs/planner/actions/resize.h"
-#include "libs/planner/bounds/headroom.h"
-#include "libs/planner/targets/zeropod.h"
+#include "libs/planner/original_size.h"
 #include "libs/resources/pod_totals.h"
+#include "libs/resources/qos.h"
 #include "libs/resources/selector.h"
 #include "libs/workloads/kinds.h"
 
@@ -35,16 +34,88 @@ double Fit(const ResourceList& wanted, const ResourceList& left) {
   return fit;
 }
 
-Ceilings NodeCeilings(const ResourceList& left, const std::string& source) {
-  Ceilings ceilings;
+void AddCeilings(const ResourceList& amounts, Ceiling ceiling, Ceilings& ceilings) {
   for (const Resource resource : kResources) {
-    if (left.contains(NameOf(resource)))
-      ceilings.push_back({.resource = resource,
-                          .most = left.at(NameOf(resource)),
-                          .reason = Reason::kNodeSize,
-                          .source = source});
+    if (!amounts.contains(NameOf(resource))) continue;
+    ceiling.resource = resource;
+    ceiling.most = amounts.at(NameOf(resource));
+    ceilings.push_back(ceiling);
   }
+}
+
+Ceilings SizeCeilings(const ResourceList& left, const std::string& source,
+                      const ResourceList& whole, const std::string& whole_source) {
+  Ceilings ceilings;
+  AddCeilings(left, {.reason = Reason::kNodeSize, .source = source}, ceilings);
+  AddCeilings(whole,
+              {.of_limits = true,
+               .reason = Reason::kNodeSize,
+               .source = whole_source,
+               .per_container = true},
+              ceilings);
   return ceilings;
+}
+
+ResourceList LargestLimits(const v1::Pod& pod) {
+  ResourceList largest;
+  for (const v1::Container& container : pod.containers())
+    RaiseTo(largest, FromProto(container.resources().limits()));
+  return largest;
+}
+
+// A DaemonSet makes each pod for one node that exists.
+bool IsDaemon(const v1::Pod& pod) {
+  return IsOrIsNamedAfter(pod.meta().controller(), workloads::kDaemonSet);
+}
+
+// Nothing if the node has as many pods as it takes.
+std::optional<ResourceList> FreeOn(const v1::Node& node, const Nodes& nodes) {
+  ResourceList free = FromProto(node.allocatable());
+  for (const auto& [name, held] : nodes.held(node)) {
+    if (free.contains(name)) free[name] = free[name] - held;
+  }
+  if (free.empty() || (free.contains("pods") && !free.at("pods").IsPositive())) return std::nullopt;
+  return free;
+}
+
+// The pod without its growth.
+ResourceList LeastRequests(v1::Pod pod) {
+  for (v1::Container& container : *pod.mutable_containers()) {
+    for (const Resource resource : kResources) {
+      Set(*container.mutable_resources()->mutable_requests(), NameOf(resource),
+          std::min(SizeOf(container.resources(), resource).request,
+                   FirstSize(container, resource).request));
+    }
+  }
+  return ChargedRequests(pod);
+}
+
+// Growth must not leave a pod Pending that would have run. If it needs a new node anyway, it may as
+// well ask for all.
+void AddFreeCeilings(const Nodes& nodes, const Growth& growth, Ceilings& ceilings) {
+  const v1::Pod& pod = *growth.wanted;
+  // A part of a Guaranteed pod's rescue is no better than waiting.
+  if (!IsDaemon(pod) &&
+      (growth.is_replacement || (growth.urgent && QosClassOf(pod) == QosClass::kGuaranteed)))
+    return;
+  const ResourceList wanted = ChargedRequests(pod);
+  std::optional<ResourceList> least;
+  Ceilings best;
+  std::optional<double> best_fit;
+  for (const auto& node : nodes.nodes) {
+    const std::optional<ResourceList> free =
+        Allows(pod.placement(), *node) ? FreeOn(*node, nodes) : std::nullopt;
+    if (!free) continue;
+    const double fit = Fit(wanted, *free);
+    if (fit >= 1) return;
+    if (!least) least = LeastRequests(pod);
+    if (fit <= best_fit || (!IsDaemon(pod) && Fit(*least, *free) < 1)) continue;
+    best.clear();
+    AddCeilings(*free, {.reason = Reason::kNodeFull, .source = "node " + node->meta().name()},
+                best);
+    best_fit = fit;
+  }
+  ceilings.insert(ceilings.end(), best.begin(), best.end());
 }
 
 }  // namespace
@@ -52,52 +123,48 @@ Ceilings NodeCeilings(const ResourceList& left, const std::string& source) {
 Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
   const v1::Pod& pod = *growth.wanted;
   const bool placed = !pod.node_name().empty();
-  // A DaemonSet makes each pod for one node that exists.
-  if (!placed && !IsOrIsNamedAfter(pod.meta().controller(), workloads::kDaemonSet) &&
-      !nodes.largest_to_come.empty())
-    return NodeCeilings(nodes.largest_to_come, "--max-node-size");
+  if (!placed && !IsDaemon(pod) && !nodes.largest_to_come.empty())
+    return SizeCeilings(nodes.largest_to_come, "--max-node-size", nodes.largest_to_come,
+                        "--max-node-size");
   const ResourceList wanted = ChargedRequests(pod);
-  Ceilings best;
+  const ResourceList limits = LargestLimits(pod);
+  ResourceList best;
+  std::string source;
   std::optional<double> best_fit;
+  ResourceList largest;
   for (const auto& node : nodes.nodes) {
     if (placed ? node->meta().name() != pod.node_name()
                : !AllowsOnceHealthy(pod.placement(), *node))
       continue;
-    const ResourceList left = LeftByDaemons(*node, nodes, pod);
-    const double fit = Fit(wanted, left);
-    if (node->allocatable().empty() || fit <= best_fit) continue;
-    best = NodeCeilings(left, "node " + node->meta().name());
-    best_fit = fit;
-    if (fit >= 1) break;
+    if (node->allocatable().empty()) continue;
+    RaiseTo(largest, FromProto(node->allocatable()));
+    ResourceList left = LeftByDaemons(*node, nodes, pod);
+    if (const double fit = Fit(wanted, left); fit > best_fit) {
+      best = std::move(left);
+      source = "node " + node->meta().name();
+      best_fit = fit;
+    }
+    if (best_fit >= 1 && Fit(limits, largest) >= 1) break;
   }
-  return best;
+  Ceilings ceilings = SizeCeilings(best, source, largest, placed ? source : "the largest node");
+  if (!placed) AddFreeCeilings(nodes, growth, ceilings);
+  return ceilings;
 }
 
-void TakeWhatIsLeftOnNode(const PlanContext& context, Draft& draft) {
-  const auto& [pod, inputs, now] = context;
-  if (pod.resize_deferred_unix_seconds() == 0 || !inputs.left_on_node) return;
-  Ceilings ceilings;
-  for (const Resource resource : kResources) {
-    ceilings.push_back({.resource = resource,
-                        .most = FindOrZero(*inputs.left_on_node, NameOf(resource)),
-                        .reason = Reason::kNodeFull,
-                        .source = "node " + pod.node_name()});
-  }
-  const v1::Pod actual = AsItRuns(pod);
-  Draft part = draft;
-  StayWithin(ceilings, inputs.limit_ranges, actual, part);
-  // With nothing to gain, the whole request stays with the kubelet, which keeps trying.
-  if (!Grows(actual, part.pod) || !Resizes(draft.pod, part.pod)) return;
-  RememberShortfall(actual, draft.pod, part.pod);
-  part.facts.urgent = true;
-  part.Note({ReportsActivity(pod) ? Reason::kWokeUp : Reason::kRescued, "",
-             "the pod takes as much as fits"});
-  // The kubelet has yet to look at the part that was asked for.
-  if (!Resizes(pod, part.pod)) {
-    part.StartOver(part.pod);
-    part.Note({Reason::kNotRunning, "", "a resize is under way"});
-  }
-  draft = std::move(part);
+bool CanBePlaced(const Nodes& nodes, const v1::Pod& replacement, const std::string& own_node) {
+  // A pod that has no node loses none.
+  if (own_node.empty() || nodes.nodes.empty()) return true;
+  const ResourceList wanted = ChargedRequests(replacement);
+  const bool is_fixed = IsDaemon(replacement);
+  if (!is_fixed && !nodes.largest_to_come.empty() && Fit(wanted, nodes.largest_to_come) >= 1)
+    return true;
+  return std::ranges::any_of(nodes.nodes, [&](const auto& node) {
+    // Only its own node is known to meet what else such a pod needs.
+    if ((is_fixed || replacement.hard_to_place()) && node->meta().name() != own_node) return false;
+    if (!Allows(replacement.placement(), *node)) return false;
+    const std::optional<ResourceList> free = FreeOn(*node, nodes);
+    return free && Fit(wanted, *free) >= 1;
+  });
 }
 
 }  // namespace snug::planner

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "libs/planner/bounds/limit_rule.h"
+#include "libs/planner/conditions.h"
 #include "libs/planner/step.h"
 #include "libs/resources/qos.h"
 
@@ -9,6 +11,13 @@ namespace snug::planner {
 inline void StayBurstable(const PlanContext& context, Draft& draft) {
   const v1::Pod& pod = context.pod;
   v1::Pod& planned = draft.pod;
+  // A new pod may change its class, as under upstream's VPA, but not into one that cannot shrink.
+  const auto keeps_ratio = [&](const v1::Container& each) {
+    return KeepsRatio(each, Resource::kCpu, context.inputs);
+  };
+  if (!context.running() &&
+      (!UnderVpa(context, draft) || std::ranges::all_of(pod.containers(), keeps_ratio)))
+    return;
   if (QosClassOf(pod) != QosClass::kBurstable || QosClassOf(planned) != QosClass::kGuaranteed)
     return;
   for (int i = 0; i < pod.containers_size(); ++i) {
@@ -23,6 +32,12 @@ inline void StayBurstable(const PlanContext& context, Draft& draft) {
       return;
     }
   }
+}
+
+// Whether the template has whole CPUs, which give a Guaranteed pod cores of its own.
+inline bool HasWholeCpus(const v1::Container& container) {
+  const std::optional<Quantity> first = TemplateLimit(container, Resource::kCpu);
+  return first && first->Millis() % 1000 == 0;
 }
 
 }  // namespace snug::planner

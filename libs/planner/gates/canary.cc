@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/containers.h"
 
 namespace snug::planner {
@@ -58,10 +59,21 @@ Shrinks ShrinksOf(const v1::Pod& pod, const v1::Pod& planned) {
   return shrinks;
 }
 
-Shrinks UntriedShrinks(const v1::Pod& pod, const v1::Pod& planned, const PlanInputs& inputs) {
+Shrinks UntriedShrinks(const v1::Pod& pod, const v1::Pod& planned, const PlanInputs& inputs,
+                       absl::Time now) {
   // A pod that has no node has nothing to lose.
   if (pod.phase() == v1::POD_PHASE_PENDING && pod.node_name().empty()) return {};
   Shrinks shrinks = ShrinksOf(pod, planned);
+  // A container that is killed at any size can vouch for none, and only gets its template's back.
+  for (v1::Shrink& shrink : shrinks) {
+    if (!HasFutileRaise(pod, shrink.name(), inputs, now)) continue;
+    SetSize(*shrink.mutable_from(), Resource::kMemory, {});
+    SetSize(*shrink.mutable_to(), Resource::kMemory, {});
+  }
+  shrinks.erase(
+      std::remove_if(shrinks.begin(), shrinks.end(),
+                     [](const v1::Shrink& each) { return SameSizes(each.from(), each.to()); }),
+      shrinks.end());
   const v1::Canary* canary = CanaryIn(inputs);
   const bool tried =
       canary != nullptr &&
@@ -73,7 +85,7 @@ Shrinks UntriedShrinks(const v1::Pod& pod, const v1::Pod& planned, const PlanInp
 
 Verdict CanaryVerdict(const v1::Pod& pod, const v1::Pod& planned, const PlanInputs& inputs,
                       absl::Time now) {
-  if (UntriedShrinks(pod, planned, inputs).empty()) return kGo;
+  if (UntriedShrinks(pod, planned, inputs, now).empty()) return kGo;
   const auto hold = [](const char* why, absl::Time until) {
     return Hold{.scope = Scope::kShrinks,
                 .why = {{Reason::kOnTrial, "", why}},
@@ -101,7 +113,7 @@ Verdict AwaitCanary(const PlanContext& context, const Draft& draft) {
 }
 
 void BecomeCanary(const PlanContext& context, Draft& draft) {
-  draft.canary = UntriedShrinks(*draft.awake, draft.pod, context.inputs);
+  draft.canary = UntriedShrinks(*draft.awake, draft.pod, context.inputs, context.now);
 }
 
 bool HasTriedSize(const v1::Pod& pod, const v1::Canary& canary) {

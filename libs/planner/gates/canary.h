@@ -11,7 +11,8 @@ namespace snug::planner {
 Shrinks ShrinksOf(const v1::Pod& pod, const v1::Pod& planned);
 
 // Those of them that no canary vouches for.
-Shrinks UntriedShrinks(const v1::Pod& pod, const v1::Pod& planned, const PlanInputs& inputs);
+Shrinks UntriedShrinks(const v1::Pod& pod, const v1::Pod& planned, const PlanInputs& inputs,
+                       absl::Time now);
 
 // Holds untried shrinks, unless the pod can be the first to try them.
 Verdict CanaryVerdict(const v1::Pod& pod, const v1::Pod& planned, const PlanInputs& inputs,

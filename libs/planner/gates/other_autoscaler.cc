@@ -57,8 +57,8 @@ std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas
   for (const auto& hpa : hpas) {
     for (const v1::Utilization& each : hpa->utilizations()) {
       if (const std::optional<Resource> resource = ResourceNamed(each.resource()))
-        owners.push_back(
-            {each.container(), *resource, "HorizontalPodAutoscaler " + hpa->meta().name()});
+        owners.push_back({each.container(), *resource,
+                          "HorizontalPodAutoscaler " + hpa->meta().name(), /*is_hpa=*/true});
     }
   }
   return owners;

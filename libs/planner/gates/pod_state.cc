@@ -16,18 +16,26 @@ Hold UnlessOff(const PlanContext& context, const Draft& draft, Hold hold) {
 
 }  // namespace
 
-Verdict UnreadableOriginal(const PlanContext& context, const Draft& draft) {
-  if (context.pod.original_error().empty()) return kGo;
-  return UnlessOff(context, draft,
-                   HoldBack(Scope::kPolicy, Reason::kBadAnnotation, context.pod.original_error()));
+Verdict UnreadableAnnotation(const PlanContext& context, const Draft& draft) {
+  for (const std::string* error : {&context.pod.original_error(), &context.pod.runtime_error(),
+                                   &context.inputs.limit_settings.error}) {
+    if (!error->empty())
+      return UnlessOff(context, draft, HoldBack(Scope::kPolicy, Reason::kBadAnnotation, *error));
+  }
+  return kGo;
 }
 
 Verdict NotRunning(const PlanContext& context, const Draft& /*draft*/) {
   const auto& [pod, inputs, now] = context;
-  // A pod can be Pending for its size: a sidecar is killed as it starts, or it fits no node.
+  // A pod can be Pending for its size: a sidecar fails as it starts, or it fits no node.
   const bool stuck_pending =
       pod.phase() == v1::POD_PHASE_PENDING &&
-      (WasJustKilled(pod, now) || IsUnschedulable(pod, context.settings(), now));
+      (WasJustKilled(pod, now) ||
+       std::ranges::any_of(pod.containers(),
+                           [](const v1::Container& each) {
+                             return IsLongLived(each) && each.crashed_unix_seconds() != 0;
+                           }) ||
+       IsUnschedulable(pod, context.settings(), now));
   if (pod.phase() == v1::POD_PHASE_RUNNING || stuck_pending) return kGo;
   return HoldBack(Scope::kPolicy, Reason::kNotRunning, "the pod is not running");
 }

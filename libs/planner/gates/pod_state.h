@@ -6,7 +6,7 @@
 namespace snug::planner {
 
 // A limit's ratio comes from the original size, so nothing is planned without it.
-Verdict UnreadableOriginal(const PlanContext& context, const Draft& draft);
+Verdict UnreadableAnnotation(const PlanContext& context, const Draft& draft);
 Verdict NotRunning(const PlanContext& context, const Draft& draft);
 // A pod whose policy is held may still sleep, wake or be restored.
 Verdict NothingLeftToDo(const PlanContext& context, const Draft& draft);

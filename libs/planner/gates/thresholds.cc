@@ -5,9 +5,13 @@
 
 #include <absl/algorithm/container.h>
 
+#include "libs/planner/actions/resize.h"
+#include "libs/planner/bounds/limit_rule.h"
+#include "libs/planner/bounds/node.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/pod_totals.h"
 
 namespace snug::planner {
 namespace {
@@ -71,19 +75,50 @@ bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy) {
   });
 }
 
-// Whether a memory limit was left behind by a request that shrank, and can follow it now.
-bool LimitLags(const v1::Pod& pod, const v1::Pod& advised, const v1::Settings& settings) {
+// Whether the size is off in a way that the advice's bounds do not show: a limit that was left
+// behind or that use has passed, or a request above what it may be.
+bool IsOffOtherwise(const v1::Container& container, const Size& to, Resource resource,
+                    const PlanContext& context) {
+  const Size from = SizeOf(container.resources(), resource);
+  if (from == to) return false;
+  if (const std::optional<Quantity> most = MostRequest(container, resource, context);
+      most && from.request > most && to.request < from.request)
+    return true;
+  if (!from.limit || !from.request || !to.limit || !to.request) return false;
+  if (to.limit < from.limit && IsPastBound(container, resource, context.inputs)) return true;
+  const double threshold = context.settings().pod_update_threshold();
+  if (!KeepsRatio(container, resource, context.inputs) &&
+      to.limit->ToDouble() > from.limit->ToDouble() * (1 + threshold))
+    return true;
+  const double with_request =
+      from.limit->ToDouble() * std::min(1.0, to.request->ToDouble() / from.request->ToDouble());
+  return container.has_original() && to.limit->ToDouble() < with_request * (1 - threshold);
+}
+
+bool IsOffOtherwise(const v1::Pod& pod, const v1::Pod& advised, const PlanContext& context) {
   for (int i = 0; i < pod.containers_size(); ++i) {
-    const Size from = SizeOf(pod.containers(i).resources(), Resource::kMemory);
-    const Size to = SizeOf(advised.containers(i).resources(), Resource::kMemory);
-    if (!pod.containers(i).has_original() || !from.limit || !from.request || !to.limit ||
-        !to.request)
-      continue;
-    const double with_request =
-        from.limit->ToDouble() * std::min(1.0, to.request->ToDouble() / from.request->ToDouble());
-    if (to.limit->ToDouble() < with_request * (1 - settings.pod_update_threshold())) return true;
+    for (const Resource resource : kResources) {
+      if (IsOffOtherwise(pod.containers(i), SizeOf(advised.containers(i).resources(), resource),
+                         resource, context))
+        return true;
+    }
   }
   return false;
+}
+
+// A neighbour that needs more takes all that is free, so a full node may have a starved pod.
+bool FreesRoomOnFullNode(const v1::Pod& pod, const v1::Pod& advised, const PlanContext& context) {
+  constexpr double kLeastGain = 0.05;
+  return absl::c_any_of(kResources, [&](Resource resource) {
+    if (AdvisedTotal(advised, context.policy(), resource) >=
+            AdvisedTotal(pod, context.policy(), resource) * (1 - kLeastGain) ||
+        Restarts(pod, advised, context.now))
+      return false;
+    const std::optional<NodeRoom> room = context.inputs.room_on_node();
+    const std::string& name = NameOf(resource);
+    return room && IsFull(FindOrZero(room->left, name) - FindOrZero(TotalRequests(pod), name),
+                          FindOrZero(room->allocatable, name));
+  });
 }
 
 }  // namespace
@@ -115,7 +150,7 @@ Verdict Thresholds(const PlanContext& context, const Draft& draft) {
     return !each.restarts_on_resize().empty();
   });
   if (IsDue(awake, draft.pod, context, restarts ? context.settings().pod_update_threshold() : 0) ||
-      LimitLags(awake, draft.pod, context.settings()))
+      IsOffOtherwise(awake, draft.pod, context) || FreesRoomOnFullNode(awake, draft.pod, context))
     return kGo;
   Hold hold{.scope = Scope::kAdvice};
   const absl::Time old_at = OldAt(awake, context.settings());

@@ -2,7 +2,10 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "libs/planner/bounds/limit_rule.h"
+#include "libs/planner/evidence.h"
 #include "libs/planner/gates/other_autoscaler.h"
+#include "libs/planner/original_size.h"
 #include "libs/planner/targets/startup_boost.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
@@ -10,12 +13,15 @@
 namespace snug::planner {
 namespace {
 
-std::optional<Quantity> LimitFloorFromHistory(const v1::Container& container, Resource resource,
-                                              const PlanInputs& inputs) {
-  if (resource != Resource::kMemory || !inputs.history) return std::nullopt;
-  const v1::ContainerSummary* summary = FindNamed(inputs.history->containers(), container.name());
-  if (summary == nullptr) return std::nullopt;
-  return FromProto(summary->memory_limit_floor()).AsStored();
+// Nothing is learned from a container that is past its bound, so it may never get advice.
+std::optional<TargetSize> BackWithinBound(const v1::Container& container, Resource resource,
+                                          const PlanContext& context) {
+  const Size first = FirstSize(container, resource);
+  if (!first.request || !IsPastBound(container, resource, context.inputs) ||
+      !Controls(PolicyFor(context.policy(), container.name()), resource))
+    return std::nullopt;
+  return TargetSize{
+      .why = "as its limit is past its bound", .request = *first.request, .limit = first.limit};
 }
 
 }  // namespace
@@ -24,17 +30,58 @@ void FollowAdvice(const PlanContext& context, Draft& draft) {
   draft.ForEachTarget(
       [&](const v1::Container& container, Resource resource, ResourceTarget& target) {
         const std::optional<Quantity> advised = TargetFor(context.policy(), container, resource);
-        if (!advised || IsBoosted(container, resource)) return;
+        if (IsBoosted(container, resource)) return;
+        if (!advised) {
+          target.size = BackWithinBound(container, resource, context);
+          return;
+        }
         const OtherOwner* owner = OwnerOf(container, resource, context.inputs);
         if (owner == nullptr) {
-          target.size = {.cause = Reason::kAdvised,
-                         .request = *advised,
-                         .least_limit = LimitFloorFromHistory(container, resource, context.inputs)};
-        } else if (advised != SizeOf(container.resources(), resource).request) {
+          target.size = AdvisedSize(*advised, container, resource, context);
+          return;
+        }
+        if (advised != SizeOf(container.resources(), resource).request) {
           target.why_not = {Reason::kOwnedElsewhere, container.name(),
                             absl::StrCat(NameOf(resource), " is left to ", owner->name)};
         }
+        // What grew before the HPA came hides load from it.
+        const Size first = FirstSize(container, resource);
+        if (owner->is_hpa && container.has_original() && first.request > Quantity()) {
+          target.size = {.cause = Reason::kAdvised,
+                         .why = absl::StrCat("as ", owner->name, " counts on the template's"),
+                         .request = first.request.value(),
+                         .limit = first.limit};
+        }
       });
+}
+
+TargetSize AdvisedSize(Quantity advised, const v1::Container& container, Resource resource,
+                       const PlanContext& context) {
+  advised = std::min(advised, MostRequest(container, resource, context).value_or(advised));
+  return {.cause = Reason::kAdvised,
+          .why = AsAdvisedBy(context.policy()),
+          .request = advised,
+          .advised = advised};
+}
+
+std::optional<Quantity> MostRequest(const v1::Container& container, Resource resource,
+                                    const PlanContext& context) {
+  const auto& [pod, inputs, now] = context;
+  const OtherOwner* owner = OwnerOf(container, resource, inputs);
+  const std::optional<Quantity> first = FirstSize(container, resource).request;
+  if (owner != nullptr) return owner->is_hpa ? first : std::nullopt;
+  std::optional<Quantity> most = FindPositive(inputs.limit_settings.max, NameOf(resource));
+  if (most) most = most->AsStored();
+  // The advice covers the replica that leaks, which says nothing of the others.
+  if (resource == Resource::kMemory && first > Quantity() &&
+      RaisesAreInVain(container.name(), inputs, now) &&
+      FindRaise(container.name(), resource, "", inputs, now) == nullptr) {
+    const Quantity own =
+        ClampToAllowed(PolicyFor(context.policy(), container.name()), resource, first.value())
+            .AsStored();
+    most = std::min(own, most.value_or(own));
+  }
+  return most;
 }
 
 void ExplainHeldAdvice(const PlanContext& /*context*/, Draft& draft) {

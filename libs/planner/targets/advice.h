@@ -6,6 +6,18 @@ namespace snug::planner {
 
 // Aims each resource at what the VPA advises, unless another autoscaler has it.
 void FollowAdvice(const PlanContext& context, Draft& draft);
+// The target for an advised request, within `MostRequest`.
+TargetSize AdvisedSize(Quantity advised, const v1::Container& container, Resource resource,
+                       const PlanContext& context);
+
+// What bounds a request beside the policy: an annotation, a leak or an HPA.
+std::optional<Quantity> MostRequest(const v1::Container& container, Resource resource,
+                                    const PlanContext& context);
+
+inline std::string AsAdvisedBy(const v1::SizingPolicy& policy) {
+  return "as " + policy.meta().name() + " advises";
+}
+
 // Says why the advice is held, unless something else resizes the pod.
 void ExplainHeldAdvice(const PlanContext& context, Draft& draft);
 

@@ -7,11 +7,13 @@
 
 #include "libs/planner/actions/evict.h"
 #include "libs/planner/actions/resize.h"
+#include "libs/planner/bounds/free_on_node.h"
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/bounds/limits.h"
 #include "libs/planner/bounds/memory_in_use.h"
 #include "libs/planner/original_size.h"
+#include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/qos.h"
@@ -127,6 +129,13 @@ std::optional<Remark> WhyNoResize(const v1::Pod& pod, const v1::Pod& sized,
   if (std::optional<Remark> why = WhyNotInPlace(pod, inputs)) return why;
   if (WouldRestart(pod, sized, *inputs.policy, /*with_leave=*/false))
     return Remark{Reason::kWouldRestart, "", "a resizePolicy would restart a container"};
+  if (!pod.do_not_disrupt().empty() && Restarts(pod, sized, now))
+    return Remark{Reason::kWouldRestart, "",
+                  absl::StrCat("a resize would restart a container, which ", pod.do_not_disrupt(),
+                               " forbids")};
+  if (const PlanContext context{pod, inputs, now};
+      HasWaitedForRoom(context) && !FitsOnNode(pod, sized, context))
+    return Remark{Reason::kNodeFull, "", "the node has no room for the new size"};
   if (!Resizes(pod, sized) && WaitedTooLong(pod, *inputs.settings, now))
     return Remark{Reason::kCannotResize, "", "the node has no room for the new size"};
   return std::nullopt;
@@ -137,16 +146,23 @@ std::optional<Remark> LacksHeadroom(const v1::Pod& pod, const v1::Pod& sized,
                                     const PlanInputs& inputs) {
   if (!Grows(pod, sized)) return std::nullopt;
   if (inputs.policy->mode() != v1::UPDATE_MODE_RECREATE)
-    return FindExcess(inputs.headroom({&sized, inputs.trigger}), pod, sized);
+    return FindExcess(inputs.headroom({.wanted = &sized,
+                                       .trigger = inputs.trigger,
+                                       .is_replacement = inputs.Record().has_round()}),
+                      pod, sized);
   v1::Pod replacement = sized;
   replacement.clear_node_name();
   replacement.mutable_meta()->clear_uid();
-  return FindExcess(inputs.headroom({&replacement, Trigger::kAdmission}), pod, sized);
+  return FindExcess(
+      inputs.headroom(
+          {.wanted = &replacement, .trigger = Trigger::kAdmission, .is_replacement = true}),
+      pod, sized);
 }
 
 // Evicts only if the pod's replacement would get the wanted sizes, and nothing is lost on the way.
-void Replace(const v1::Pod& pod, const v1::SizingPolicy& policy, const std::string& why,
-             Draft& draft) {
+void Replace(const PlanContext& context, v1::Pod sized, const std::string& why, Draft& draft) {
+  const v1::Pod& pod = context.pod;
+  const v1::SizingPolicy& policy = context.policy();
   const auto cannot = [&](const std::string& cause) {
     draft.Note({Reason::kCannotEvict, "", absl::StrCat(why, ", but ", cause)});
   };
@@ -159,6 +175,9 @@ void Replace(const v1::Pod& pod, const v1::SizingPolicy& policy, const std::stri
       return cannot("a new pod would have another name, and so not this pod's entry");
     }
   }
+  for (v1::Container& container : *sized.mutable_containers()) container.clear_in_force();
+  if (const std::optional<std::string> stays = WhyNotReplaced(pod, sized, context.inputs))
+    return cannot(*stays);
   draft.facts.evicts = true;
   draft.Note({Reason::kEvicted, "",
               absl::StrCat(why, ", so the pod makes way for one sized by ", policy.meta().name())});
@@ -190,7 +209,8 @@ void TakeSizes(const v1::Pod& sized, const PlanInputs& inputs, Draft& draft) {
   for (int i = 0; i < awake.containers_size(); ++i) {
     v1::Container& container = *awake.mutable_containers(i);
     if (SameSizes(container.resources(), sized.containers(i).resources())) continue;
-    draft.Note(ChangeRemark(Reason::kAdvised, container, sized.containers(i).resources(), inputs));
+    draft.Note(ChangeRemark(Reason::kAdvised, container, sized.containers(i).resources(),
+                            AsAdvisedBy(*inputs.policy)));
     if (inputs.trigger == Trigger::kRunning) RememberOriginal(container);
     *container.mutable_resources() = sized.containers(i).resources();
   }
@@ -252,7 +272,7 @@ void FollowKatalyst(const PlanContext& context, Draft& draft) {
   }
   const v1::UpdateMode mode = inputs.policy->mode();
   if (mode == v1::UPDATE_MODE_RECREATE) {
-    if (differs) Replace(pod, *inputs.policy, "its size is not the wanted one", draft);
+    if (differs) Replace(context, sized, "its size is not the wanted one", draft);
     return;
   }
   TakeAnnotations(sized, awake);
@@ -262,7 +282,8 @@ void FollowKatalyst(const PlanContext& context, Draft& draft) {
   if (!differs && pod.resize_deferred_unix_seconds() == 0) return;
   if (const std::optional<Remark> why = WhyNoResize(awake, sized, inputs, now)) {
     if (mode == v1::UPDATE_MODE_IN_PLACE) return draft.Note(*why);
-    return Replace(pod, *inputs.policy, why->detail, draft);
+    if (why->reason == Reason::kNodeFull) draft.facts.awaits.Add(Awaited::kRoom);
+    return Replace(context, sized, why->detail, draft);
   }
   if ((!inputs.may_restart || IsWaking(pod)) &&
       WouldRestart(awake, sized, *inputs.policy, /*with_leave=*/true))

@@ -1,22 +1,173 @@
 #include "libs/planner/targets/oom_rescue.h"
 
 #include <algorithm>
+#include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "libs/planner/bounds/limit_rule.h"
+#include "libs/planner/evidence.h"
+#include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/original_size.h"
+#include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/least_size.h"
+#include "libs/resources/container_policy.h"
+#include "libs/resources/qos.h"
+#include "libs/resources/update_mode.h"
 
 namespace snug::planner {
+namespace {
 
-void RescueFromOom(const PlanContext& context, Draft& draft) {
-  for (const v1::Rescue& rescue : context.inputs.Record().rescues())
-    RaiseToLeastSize(rescue.name(), rescue.least(), Reason::kRescued, context, draft);
+bool IsNewerThan(const v1::Rescue& raise, const PlanContext& context) {
+  const int64_t created = context.pod.meta().created_unix_seconds();
+  return created == 0 ? !context.running() : created >= raise.raised_unix_seconds();
 }
 
-std::optional<Quantity> MostForRescue(const v1::Container& container) {
-  constexpr int64_t kMostGrowth = 64;
-  const std::optional<Quantity> first = FirstSize(container, Resource::kMemory).limit;
-  if (!first) return std::nullopt;
-  return FromAmount(Resource::kMemory, Saturate(absl::int128(first->Units()) * kMostGrowth));
+// What is left of a raise that all pods have, once the advice has had time to take it in.
+Size SettledSize(const v1::Rescue& raise, const v1::Container& container, Resource resource,
+                 const PlanContext& context) {
+  Size size = SizeOf(raise.least(), resource);
+  const int64_t since = std::max(raise.raised_unix_seconds(), raise.killed_unix_seconds());
+  if (Since(since, context.now) < FromProto(context.settings().shortest_rescue()) ||
+      AdviceFor(context.policy(), container, resource) == nullptr)
+    return size;
+  size.request.reset();
+  // Such a pod reserves its whole limit, and too little CPU shows again before it does much harm.
+  if (resource == Resource::kCpu && QosClassOf(context.pod) == QosClass::kGuaranteed) {
+    const absl::int128 from = FromProto(raise.from_limit()).Millis();
+    size.limit = std::min(size.limit, std::optional(FromAmount(resource, Saturate(from * 5 / 4))));
+  }
+  return size;
+}
+
+Size Larger(const Size& a, const Size& b) {
+  return {.request = std::max(a.request, b.request), .limit = std::max(a.limit, b.limit)};
+}
+
+Size RaisedSize(const v1::Container& container, Resource resource, const PlanContext& context) {
+  const auto& [pod, inputs, now] = context;
+  const Quantity most = BoundOnLimit(container, resource, inputs).most;
+  const bool spreads =
+      resource == Resource::kCpu || !RaisesAreInVain(container.name(), inputs, now);
+  Size least;
+  std::vector<Size> on_trial;
+  for (const v1::Rescue& raise : RaisesOf(inputs.Record(), resource)) {
+    if (raise.name() != container.name() || raise.least().limits().empty() ||
+        !IsCurrent(raise, context.settings(), now))
+      continue;
+    const Size size = SizeOf(raise.least(), resource);
+    if (raise.pod_uid().empty()) {
+      // Release 0.1.0 gave all pods a raise that had cured nothing, up to 64 times the template's.
+      if (raise.raised_unix_seconds() != 0 || size.limit <= most)
+        least = Larger(least, SettledSize(raise, container, resource, context));
+      continue;
+    }
+    const bool may_cure = spreads && raise.gave_up_unix_seconds() == 0;
+    if (may_cure) on_trial.push_back(size);
+    if (raise.pod_uid() == pod.meta().uid()
+            ? !IsTakenBack(raise, context.settings(), now)
+            : may_cure && raise.for_new_pods() && IsNewerThan(raise, context))
+      least = Larger(least, size);
+  }
+  // All pods get as much as two of them have needed.
+  if (on_trial.size() > 1) {
+    std::ranges::sort(on_trial, std::greater(), &Size::limit);
+    least = Larger(least, {.limit = on_trial[1].limit});
+  }
+  return {.request = std::min(least.request, std::optional(most)),
+          .limit = std::min(least.limit, std::optional(most))};
+}
+
+std::optional<Remark> WhyRaisesStop(const v1::Container& container, Resource resource,
+                                    const PlanContext& context) {
+  const auto& [pod, inputs, now] = context;
+  const std::string& name = container.name();
+  const v1::Rescue* raise = FindRaise(name, resource, pod.meta().uid(), inputs, now);
+  const bool gave_up = raise != nullptr && raise->gave_up_unix_seconds() != 0;
+  if (const v1::Fill* fill =
+          resource == Resource::kMemory ? FillVerdict(name, inputs, now) : nullptr) {
+    const auto use = inputs.memory_in_use_bytes.find(name);
+    const double limit = SizeOf(container.resources(), resource).limit.value().ToDouble();
+    if (gave_up || (use != inputs.memory_in_use_bytes.end() &&
+                    static_cast<double>(use->second) >= kNearLimit * limit))
+      return Remark{Reason::kUseFillsLimit, name, fill->why()};
+  }
+  if (raise == nullptr) return std::nullopt;
+  const LimitCap bound = BoundOnLimit(container, resource, inputs);
+  const bool lately = Since(raise->killed_unix_seconds(), now) <
+                      2 * FromProto(context.settings().shortest_rescue());
+  if (FromProto(raise->from_limit()) < bound.most || !(lately || gave_up)) return std::nullopt;
+  return Remark{
+      bound.reason, name,
+      absl::StrCat(resource == Resource::kCpu ? "is still throttled" : "is still OOM-killed",
+                   " at ", bound.most.ToString(), ", and its limit is bound by ", bound.source)};
+}
+
+}  // namespace
+
+void RaiseLimitsThatHarm(const PlanContext& context, Draft& draft) {
+  const PlanInputs& inputs = context.inputs;
+  draft.ForEachTarget(
+      [&](const v1::Container& container, Resource resource, ResourceTarget& target) {
+        const v1::ContainerPolicy& rules = PolicyFor(context.policy(), container.name());
+        if (RaisesOf(inputs.Record(), resource).empty() || !TemplateLimit(container, resource))
+          return;
+        Size least = RaisedSize(container, resource, context);
+        if (least.request) {
+          const Quantity most =
+              FindPositive(rules.max_allowed(), NameOf(resource)).value_or(*least.request);
+          least.request = std::min(*least.request, most.AsStored());
+        }
+        if (OwnerOf(container, resource, inputs) != nullptr) {
+          // The request would go with the limit. More replicas cure throttling, but no kill.
+          if (resource == Resource::kCpu && QosClassOf(context.pod) == QosClass::kGuaranteed)
+            return;
+          least.request.reset();
+        }
+        RaiseTo(resource == Resource::kCpu
+                    ? LeastSize{least, Reason::kThrottled, "as its limit throttled it"}
+                    : LeastSize{least, Reason::kRescued, "after an OOM kill"},
+                container, resource, context, target);
+      });
+}
+
+void TakeBackFutileRaise(const PlanContext& context, Draft& draft) {
+  if (!ResizesInPlace(context.policy()) && context.policy().mode() != v1::UPDATE_MODE_RECREATE)
+    return;
+  draft.ForEachTarget(
+      [&](const v1::Container& container, Resource resource, ResourceTarget& target) {
+        if (resource != Resource::kMemory ||
+            !HasFutileRaise(context.pod, container.name(), context.inputs, context.now) ||
+            !Controls(PolicyFor(context.policy(), container.name()), resource))
+          return;
+        const Size first = FirstSize(container, resource);
+        if (!first.request || !first.limit) return;
+        target.size = {.cause = Reason::kTakenBack,
+                       .why = "as more memory cured nothing",
+                       .request = ClampToAllowed(PolicyFor(context.policy(), container.name()),
+                                                 resource, *first.request)
+                                      .AsStored(),
+                       .limit = first.limit};
+      });
+}
+
+bool HasFutileRaise(const v1::Pod& pod, const std::string& container, const PlanInputs& inputs,
+                    absl::Time now) {
+  const v1::Rescue* raise = FindRaise(container, Resource::kMemory, pod.meta().uid(), inputs, now);
+  return raise != nullptr && IsTakenBack(*raise, *inputs.settings, now);
+}
+
+void ExplainStoppedRaises(const PlanContext& context, Draft& draft) {
+  if (!context.inputs.record || !IsOn(context.policy())) return;
+  for (const v1::Container& container : context.pod.containers()) {
+    for (const Resource resource : kResources) {
+      if (!TemplateLimit(container, resource)) continue;
+      const std::optional<Remark> why = WhyRaisesStop(container, resource, context);
+      if (!why) continue;
+      draft.Note(*why);
+      // It is the cause of whatever else holds the pod, and so names the warning.
+      std::rotate(draft.remarks.begin(), draft.remarks.end() - 1, draft.remarks.end());
+    }
+  }
 }
 
 bool WasJustKilled(const v1::Container& container, absl::Time now) {

@@ -89,8 +89,8 @@ TEST_F(LimitsTest, ThatOnlyRiseAreNotLoweredInARunningOrANewPod) {
   policy.set_limit_rule(v1::LIMIT_RULE_RAISE_ONLY);
   inputs.memory_in_use_bytes["app"] = Q("100Mi").Units();
   Advise("2/256Mi");
-  EXPECT_EQ(Planned("1/1Gi 2/2Gi"), "2/256Mi 4/2Gi");
-  EXPECT_EQ(AdmittedSize("1/1Gi 2/2Gi"), "2/256Mi 4/2Gi");
+  EXPECT_EQ(Planned("1/1Gi 2/2Gi"), "2/256Mi 2/2Gi");
+  EXPECT_EQ(AdmittedSize("1/1Gi 2/2Gi"), "2/256Mi 2/2Gi");
   EXPECT_EQ(Planned("1/1Gi 1/1Gi"), "2/1Gi 2/1Gi");
   EXPECT_THAT(Plan(RunningPod("2/1Gi 2/1Gi")).Explain(), HasSubstr("snug.dev/limits"));
 }

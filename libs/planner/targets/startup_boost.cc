@@ -66,7 +66,11 @@ void BeginBoost(const PlanContext& context, Draft& draft) {
     // At its limit, the request could make the pod Guaranteed for good.
     if (rules.leaves_limits() && present.limit)
       boosted = std::min(boosted, *present.limit - Quantity::FromMillis(1));
-    if (boosted > base) target.size = {.cause = Reason::kBoosted, .request = boosted};
+    if (boosted <= base) return;
+    target.size = {.cause = Reason::kBoosted,
+                   .why = "for its start-up",
+                   .request = boosted,
+                   .least_limit = target.size ? target.size->least_limit : std::nullopt};
   });
 }
 
@@ -83,14 +87,14 @@ void EndBoost(const PlanContext& context, Draft& draft) {
     const std::optional<Quantity> advised =
         may_follow ? TargetFor(policy, container, resource) : std::nullopt;
     if (advised && !(draft.holds.Has(Scope::kShrinks) && advised < before.request)) {
-      target.size = {.cause = Reason::kBoostEnded, .request = *advised};
-      return;
+      target.size = AdvisedSize(*advised, container, resource, context);
+    } else {
+      // A request cannot be removed again.
+      const Quantity present = SizeOf(container.resources(), resource).request.value_or(Quantity());
+      target.size = {.request = before.request.value_or(present), .limit = before.limit};
     }
-    // A request cannot be removed again.
-    const Quantity present = SizeOf(container.resources(), resource).request.value_or(Quantity());
-    target.size = {.cause = Reason::kBoostEnded,
-                   .request = before.request.value_or(present),
-                   .limit = before.limit};
+    target.size->cause = Reason::kBoostEnded;
+    target.size->why = "as its start-up is over";
   });
 }
 

@@ -212,25 +212,32 @@ TEST_F(SleepTest, RestoresAsMuchAsAQuotaAllowsAndTheRestLater) {
   EXPECT_EQ(Size(), "250m/192Mi");
 }
 
-TEST_F(SleepTest, RestoresWhatIsLeftOnAFullNodeAndAsksForTheRestAgain) {
+TEST_F(SleepTest, RestoresWhatIsLeftOnAFullNodeAndTheRestOnceThereIsRoom) {
   const auto allocate = [&](absl::string_view sizes) {
     *App().mutable_in_force() = Sizes(sizes);
     *App().mutable_allocated() = Amounts(sizes);
   };
+  const auto leave = [&](absl::string_view left) {
+    inputs.room_on_node = [left] {
+      return planner::NodeRoom{FromProto(Amounts("16/64Gi")), FromProto(Amounts(left))};
+    };
+  };
+  pod.set_node_name("node");
   Sleep();
   allocate("1m/1Ki");
   Wake();
+  // Another pod has taken the room first.
   pod.set_resize_deferred_unix_seconds(1);
-  inputs.left_on_node = FromProto(Amounts("100m/1Gi"));
+  leave("100m/1Gi");
   Wake();
   EXPECT_EQ(Size(), "100m/192Mi");
 
   allocate("100m/192Mi");
   pod.set_resize_deferred_unix_seconds(0);
-  Wake();
-  EXPECT_EQ(Size(), "250m/192Mi");
-  pod.set_resize_deferred_unix_seconds(1);
   EXPECT_EQ(Wake(), Reason::kNodeFull);
+  EXPECT_EQ(Size(), "100m/192Mi");
+  leave("1/1Gi");
+  Wake();
   EXPECT_EQ(Size(), "250m/192Mi");
 }
 

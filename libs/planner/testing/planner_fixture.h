@@ -55,6 +55,12 @@ class PlannerFixture : public testing::Test {
     return *copy;
   }
 
+  // What the other pods leave of a node of 16 CPUs and 64Gi.
+  void LeaveOnNode(absl::string_view left) {
+    inputs.room_on_node = [room = planner::NodeRoom{FromProto(Amounts("16/64Gi")),
+                                                    FromProto(Amounts(left))}] { return room; };
+  }
+
   int64_t Seconds() const { return absl::ToUnixSeconds(now); }
 
   v1::SizingPolicy policy = Advising("296m/511772986");

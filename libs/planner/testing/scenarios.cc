@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "libs/resources/conditions.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
@@ -43,8 +44,9 @@ Scenario Scenarios::Next(const planner::LimitRanges& limit_ranges) {
     inputs.restore = OneOf({v1::RESTORE_UNSPECIFIED, v1::RESTORE_SLEEPERS, v1::RESTORE_ORIGINAL});
   }
   if (OneIn(10))
-    inputs.other_owners = {
-        {.resource = OneOf({Resource::kCpu, Resource::kMemory}), .name = "an HPA"}};
+    inputs.other_owners = {{.resource = OneOf({Resource::kCpu, Resource::kMemory}),
+                            .name = "an HPA",
+                            .is_hpa = OneIn(2)}};
   if (OneIn(2)) inputs.memory_in_use_bytes["c0"] = AnyAmount(Resource::kMemory).Units();
 
   scenario.pod.clear_containers();
@@ -60,10 +62,13 @@ Scenario Scenarios::Next(const planner::LimitRanges& limit_ranges) {
       OneIn(5) ? OneOf({v1::UPDATE_MODE_OFF, v1::UPDATE_MODE_INITIAL, v1::UPDATE_MODE_RECREATE})
                : OneOf({v1::UPDATE_MODE_IN_PLACE, v1::UPDATE_MODE_IN_PLACE_OR_RECREATE}));
   if (OneIn(5)) policy->set_limit_rule(v1::LIMIT_RULE_RAISE_ONLY);
+  if (OneIn(3)) policy->mutable_status()->add_conditions()->set_reason(kOwnAdviceReason);
+  inputs.limit_settings.max = AnyAmounts(8);
+  inputs.limit_settings.burstable = OneIn(12);
   if (OneIn(6)) policy->mutable_boost()->set_factor(3);
   for (v1::Container& container : *scenario.pod.mutable_containers()) {
     AddState(container, running);
-    if (running && inputs.restore == v1::RESTORE_ORIGINAL && IsLongLived(container))
+    if (running && (inputs.restore == v1::RESTORE_ORIGINAL || OneIn(6)) && IsLongLived(container))
       AddOriginal(container, guaranteed);
     AddRules(container.name(), *policy);
   }
@@ -131,7 +136,6 @@ void Scenarios::DisturbResize(Scenario& scenario, v1::SizingRecord& record) {
   }
   if (OneIn(2)) {
     pod.set_resize_deferred_unix_seconds(since);
-    if (OneIn(2)) scenario.inputs.left_on_node = FromProto(AnyAmounts(1));
   } else if (OneIn(2)) {
     pod.set_resize_infeasible(true);
   } else {
@@ -201,6 +205,8 @@ void Scenarios::AddContainer(v1::Pod& pod, v1::ContainerRole role, bool guarante
     Size size{.request = AnyAmount(resource)};
     if (guaranteed) size.limit = size.request;
     if (!guaranteed && !OneIn(3)) size.limit = std::max(size.request.value(), AnyAmount(resource));
+    if (!guaranteed && OneIn(12)) size.request = Quantity();
+    if (size.request == Quantity() && size.limit && OneIn(2)) size.limit = Quantity();
     SetSize(*container.mutable_resources(), resource, size);
     if (IsLongLived(container) && OneIn(10)) container.add_restarts_on_resize(NameOf(resource));
   }
@@ -210,7 +216,8 @@ void Scenarios::AddContainer(v1::Pod& pod, v1::ContainerRole role, bool guarante
 void Scenarios::AddOriginal(v1::Container& container, bool guaranteed) {
   for (const Resource resource : kResources) {
     Size size = SizeOf(container.resources(), resource);
-    if (!size.request) continue;
+    SetSize(*container.mutable_original(), resource, size);
+    if (size.request <= Quantity()) continue;
     size.request = AnyAmount(resource);
     if (size.limit)
       size.limit = guaranteed ? size.request : std::max(size.request.value(), AnyAmount(resource));
@@ -225,7 +232,7 @@ void Scenarios::AddState(v1::Container& container, bool running) {
     *container.mutable_awake_requests() = AnyAmounts(2);
   }
   if (OneIn(10)) container.mutable_oom_kill()->set_killed_unix_seconds(absl::ToUnixSeconds(kNow));
-  if (OneIn(10) && container.resources().requests().contains("cpu")) {
+  if (OneIn(10) && FindPositive(container.resources().requests(), "cpu")) {
     container.set_boosted(true);
     *container.mutable_before_boost() =
         Sizes(container.resources().limits().contains("cpu") ? OneOf({"50m/- 50m/-", "50m/- 1/-"})
@@ -253,7 +260,18 @@ void Scenarios::AddMemories(Scenario& scenario) {
         Sizes(OneOf({"-/200Mi -/200Mi", "-/500Mi -/2000Mi"}));
   }
   if (OneIn(8)) {
+    record->add_cpu_raises()->set_name("c0");
+    *record->mutable_cpu_raises(0)->mutable_least() = Sizes(OneOf({"-/- 500m/-", "1/- 2/-"}));
+  }
+  for (auto* raises : {record->mutable_rescues(), record->mutable_cpu_raises()}) {
+    for (v1::Rescue& raise : *raises) {
+      raise.set_killed_unix_seconds(absl::ToUnixSeconds(kNow));
+      raise.set_raised_unix_seconds(absl::ToUnixSeconds(kNow));
+    }
+  }
+  if (OneIn(8)) {
     record->add_rollbacks()->set_name(OneOf({"c0", "c1"}));
+    record->mutable_rollbacks(0)->set_rolled_back_unix_seconds(absl::ToUnixSeconds(kNow));
     *record->mutable_rollbacks(0)->mutable_least() =
         Sizes(OneOf({"250m/-", "1/333Mi 1/333Mi", "100m/- 4/-"}));
   }
@@ -264,6 +282,7 @@ void Scenarios::AddMemories(Scenario& scenario) {
     history->add_containers()->set_name("c0");
     *history->mutable_containers(0)->mutable_memory_limit_floor() =
         ToProto(AnyAmount(Resource::kMemory));
+    *history->mutable_containers(0)->mutable_peak() = AnyAmounts(2);
     scenario.inputs.history = history;
   }
 }
@@ -276,6 +295,27 @@ void Scenarios::AddHeadroom(Scenario& scenario) {
             {resource, of_limits, AnyAmount(resource), planner::Reason::kResourceQuota, "a quota"});
     }
   }
+  if (OneIn(8)) {
+    const Resource resource = OneOf({Resource::kCpu, Resource::kMemory});
+    scenario.ceilings.push_back({.resource = resource,
+                                 .of_limits = true,
+                                 .most = AnyAmount(resource),
+                                 .reason = planner::Reason::kNodeSize,
+                                 .source = "a node",
+                                 .per_container = true});
+  }
+  if (scenario.inputs.trigger == planner::Trigger::kRunning && OneIn(4)) {
+    scenario.pod.set_node_name("node");
+    scenario.inputs.room_on_node =
+        [room = planner::NodeRoom{FromProto(Amounts("16/64Gi")), FromProto(AnyAmounts(1))}] {
+          return room;
+        };
+    auto record = std::make_shared<v1::SizingRecord>(*scenario.inputs.record);
+    if (OneIn(2)) record->add_starved()->set_pod_uid(scenario.pod.meta().uid());
+    scenario.inputs.record = record;
+  }
+  if (OneIn(8)) scenario.inputs.can_be_placed = [](const v1::Pod&) { return false; };
+  if (OneIn(12)) scenario.pod.set_do_not_disrupt("karpenter.sh/do-not-disrupt");
   scenario.inputs.headroom = [ceilings = scenario.ceilings](const planner::Growth&) {
     return ceilings;
   };

@@ -57,9 +57,12 @@ absl::Status FakeApiServer::Apply(const apis::Kind& kind, const v1::ObjectMeta& 
   const ObjectKey key = KeyOf(object);
   const json body = json::parse(patch.body);
   SNUG_RETURN_IF_ERROR(Check(kind, key, body.value("metadata", json::object())));
-  SNUG_RETURN_IF_ERROR(Accept("patch", kind, key.name, patch.subresource));
+  SNUG_RETURN_IF_ERROR(Accept(patch.only_ask ? "ask" : "patch", kind, key.name, patch.subresource));
+  if (patch.only_ask) return absl::OkStatus();
   json next = objects_.at(kind.Path(key));
   patch.subresource == "resize" ? MergeContainers(body, next) : next.merge_patch(body);
+  if (patch.subresource == "resize")
+    next["metadata"]["generation"] = next["metadata"].value("generation", 1) + 1;
   Store(kind, key, std::move(next));
   return absl::OkStatus();
 }

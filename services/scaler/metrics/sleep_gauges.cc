@@ -8,21 +8,23 @@ namespace snug::scaler {
 SleepGauges::SleepGauges(Registry& registry)
     : reclaimed_(registry.Gauge(
           "snug_reclaimed", "Cores and bytes that sleeping containers have given back, by node.")),
-      starved_(registry
-                   .Gauge("snug_starved_pods",
-                          "Pods that are awake and have yet to get their whole size back.")
-                   .Add({})) {}
+      starved_(
+          registry
+              .Gauge("snug_starved_pods",
+                     "Pods that lack room on their node, or have woken without their whole size.")
+              .Add({})) {}
 
 void SleepGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
   const MutexLock lock(mutex_);
   if (const auto before = shares_.extract(key)) Count(before.mapped(), /*add=*/false);
-  if (pod == nullptr || pod->phase() != v1::POD_PHASE_RUNNING || !planner::ReportsActivity(*pod))
-    return;
-
-  const bool deferred = pod->resize_deferred_unix_seconds() != 0;
-  Share& share = shares_[key] = {
-      .node = pod->node_name(),
-      .starved = planner::IsWaking(*pod) || (deferred && !planner::HasSleeper(*pod))};
+  const bool reports =
+      pod != nullptr && pod->phase() == v1::POD_PHASE_RUNNING && planner::ReportsActivity(*pod);
+  Mark(key,
+       reports && (planner::IsWaking(*pod) ||
+                   (pod->resize_deferred_unix_seconds() != 0 && !planner::HasSleeper(*pod))),
+       waking_);
+  if (!reports) return;
+  Share& share = shares_[key] = {.node = pod->node_name()};
   if (planner::HasSleeper(*pod)) {
     share.reclaimed = TotalRequests(planner::WithWakingSizes(*pod));
     for (const auto& [name, request] : TotalRequests(*pod))
@@ -31,8 +33,23 @@ void SleepGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
   Count(share, /*add=*/true);
 }
 
+void SleepGauges::SetStarved(const ObjectKey& key, bool starved) {
+  const MutexLock lock(mutex_);
+  Mark(key, starved, short_of_room_);
+}
+
+void SleepGauges::Mark(const ObjectKey& key, bool starved, std::set<ObjectKey>& set) {
+  const bool before = waking_.contains(key) || short_of_room_.contains(key);
+  if (starved) {
+    set.insert(key);
+  } else {
+    set.erase(key);
+  }
+  const bool after = waking_.contains(key) || short_of_room_.contains(key);
+  if (after != before) starved_.Increment(after ? 1 : -1);
+}
+
 void SleepGauges::Count(const Share& share, bool add) {
-  if (share.starved) starved_.Increment(add ? 1 : -1);
   Node& node = nodes_[share.node];
   node.pods += add ? 1 : -1;
   for (const Resource resource : kResources) {

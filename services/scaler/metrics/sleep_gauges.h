@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "libs/base/mutex.h"
@@ -11,8 +12,8 @@
 
 namespace snug::scaler {
 
-// What sleepers have given back to each node, and how many pods are awake without all of it.
-// Thread-safe.
+// What sleepers have given back to each node, and how many pods are starved: awake without all of
+// that, or short of room on their node. Thread-safe.
 class SleepGauges {
  public:
   explicit SleepGauges(Registry& registry);
@@ -20,11 +21,12 @@ class SleepGauges {
   // A null pod is gone.
   void Update(const ObjectKey& key, const v1::Pod* pod);
 
+  void SetStarved(const ObjectKey& key, bool starved);
+
  private:
   struct Share {
     std::string node;
     ResourceList reclaimed;
-    bool starved = false;
   };
 
   struct Node {
@@ -32,6 +34,8 @@ class SleepGauges {
     int64_t pods = 0;
   };
 
+  void Mark(const ObjectKey& key, bool starved, std::set<ObjectKey>& set)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Count(const Share& share, bool add) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Gauges& reclaimed_;
@@ -39,6 +43,9 @@ class SleepGauges {
   Mutex mutex_;
   std::map<ObjectKey, Share> shares_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, Node> nodes_ ABSL_GUARDED_BY(mutex_);
+  // Each pod counts once, whichever of these it is in.
+  std::set<ObjectKey> waking_ ABSL_GUARDED_BY(mutex_);
+  std::set<ObjectKey> short_of_room_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

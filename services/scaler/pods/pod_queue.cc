@@ -41,6 +41,8 @@ PodQueue::PodQueue(const Context& context, runtime::Reconcile plan_pod)
   context.source.Add<v1::ResourceQuota>(apis::kResourceQuota.Id(), on_quota);
   for (const apis::Kind& kind : apis::kElasticQuotas)
     context.source.Add<v1::ElasticQuota>(kind.Id(), on_quota);
+  context.source.AddWhole<v1::NodeUsage>(apis::kNodeUsage.Id(),
+                                         [this](const ObjectKey& key) { OnNodeUsage(key.name); });
 }
 
 void PodQueue::AddAll() {
@@ -75,6 +77,28 @@ void PodQueue::OnHeadroom(const std::string& ns) {
 void PodQueue::WatchHeadroomFor(const ObjectKey& pod) {
   const MutexLock lock(mutex_);
   watching_headroom_.insert(pod);
+}
+
+void PodQueue::WatchNodeFor(const v1::Pod& pod) {
+  const MutexLock lock(mutex_);
+  watching_nodes_[pod.node_name()].insert(KeyOf(pod.meta()));
+}
+
+// On a node that has just filled up, pods that hold more than their advice give that up.
+void PodQueue::OnNodeUsage(const std::string& node) {
+  std::vector<ObjectKey> pods = context_.view.headroom().nodes().PodsIfFull(node);
+  MutexLock lock(mutex_);
+  if (pods.empty()) {
+    full_nodes_.erase(node);
+  } else if (!full_nodes_.insert(node).second) {
+    pods.clear();
+  }
+  if (const auto waiting = watching_nodes_.extract(node))
+    pods.insert(pods.end(), waiting.mapped().begin(), waiting.mapped().end());
+  lock.Unlock();
+  for (const ObjectKey& pod : pods) {
+    if (context_.source.Holds(pod.ns)) queue_.Add(pod, kHeadroomDelay);
+  }
 }
 
 absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "libs/base/mutex.h"
@@ -19,10 +20,14 @@ class PodQueue {
   // Until it is next planned, the pod is queued when the headroom of its quotas may have changed.
   void WatchHeadroomFor(const ObjectKey& pod);
 
+  // The same for what is free on its node.
+  void WatchNodeFor(const v1::Pod& pod);
+
  private:
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   void AddByKey(const ObjectKey& pod);
   void OnHeadroom(const std::string& ns);
+  void OnNodeUsage(const std::string& node);
   runtime::Requeue AddWorkload(const ObjectKey& workload);
   void AddWaiting(const std::string& ns);
 
@@ -33,6 +38,9 @@ class PodQueue {
 
   Mutex mutex_;
   std::set<ObjectKey> watching_headroom_ ABSL_GUARDED_BY(mutex_);
+  // By node.
+  std::map<std::string, std::set<ObjectKey>> watching_nodes_ ABSL_GUARDED_BY(mutex_);
+  std::set<std::string> full_nodes_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

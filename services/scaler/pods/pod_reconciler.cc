@@ -7,7 +7,7 @@
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
-#include "services/scaler/pods/node_headroom.h"
+#include "libs/rollout/record_update.h"
 #include "services/scaler/pods/requeue.h"
 
 namespace snug::scaler {
@@ -43,11 +43,11 @@ void PodReconciler::OnUsage(const v1::UsageBatch& batch) {
     const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
     if (!pod) continue;
     const bool unknown = context_.usage.MemoryOf(*pod, now).empty();
-    context_.usage.Record(*pod, usage);
+    const rollout::PodSigns signs = context_.usage.Record(*pod, usage);
     // It may have gone, and been forgotten, in the meantime.
     if (!pods_.Find(KeyOf(pod->meta()))) context_.usage.Forget(KeyOf(pod->meta()));
     // Its memory limit may have been waiting for a sample.
-    if (unknown) queue_.Add(*pod);
+    if (unknown || rollout::NeedsRecord(*pod, signs)) queue_.Add(*pod);
   }
 }
 
@@ -62,6 +62,7 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
   context_.view.headroom().Release(key);
   if (!pod) {
     context_.usage.Forget(key);
+    gauges_.SetStarved(key, false);
     return runtime::kNever;
   }
   // Such a pod is left to zeropod's own manager, which would undo a resize.
@@ -69,25 +70,25 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
     return runtime::kNever;
 
   const absl::Time now = context_.clock.Now();
-  planner::PlanInputs inputs = InputsFor(*pod, stale, now, stop);
+  planner::PlanInputs inputs = InputsFor(*pod, stale, now);
   records_.Notice(*pod, inputs, now);
   if (inputs.policy) reporter_.Admission(*pod, now, stop);
   absl::StatusOr<runtime::Requeue> result = Act(*pod, inputs, stop);
   // The pod's node or runtime may be unable to resize it, and the mode may allow a new pod instead.
-  if (absl::IsFailedPrecondition(result.status()) && inputs.policy) {
+  // A policy that refuses the resize may well refuse a new pod too.
+  if (absl::IsFailedPrecondition(result.status()) &&
+      !apis::IsPolicyRefusal(result.status().message()) && inputs.policy) {
     inputs.resize_rejected = true;
     if (PlanPod(*pod, inputs, now).evicts) result = Act(*pod, std::move(inputs), stop);
   }
   return result;
 }
 
-planner::PlanInputs PodReconciler::InputsFor(const v1::Pod& pod, bool stale, absl::Time now,
-                                             const std::stop_token& stop) {
+planner::PlanInputs PodReconciler::InputsFor(const v1::Pod& pod, bool stale, absl::Time now) {
   return context_.view.InputsForRunningPod(
       pod,
       {.memory_in_use_bytes = context_.usage.MemoryOf(pod, now),
        .stale = stale,
-       .read_left_on_node = [&] { return ReadLeftOnNode(context_, pod, stop); },
        .on_reading_headroom = [this, key = KeyOf(pod.meta())] { queue_.WatchHeadroomFor(key); }});
 }
 
@@ -96,6 +97,9 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
   planner::Decision decision = PlanAndReserve(pod, inputs);
   plans_.Add({{"reason", std::string(NameOf(decision.reason))}}).Increment();
   if (decision.awaits.Has(planner::Awaited::kQuota)) queue_.WatchHeadroomFor(KeyOf(pod.meta()));
+  const bool starved = decision.awaits.Has(planner::Awaited::kRoom);
+  gauges_.SetStarved(KeyOf(pod.meta()), starved);
+  if (starved) queue_.WatchNodeFor(pod);
   runtime::Requeue again =
       NextRequeue(pod, decision, inputs, context_.options.Scaled(kResync), context_.clock.Now());
   if (decision.Disrupts()) {
@@ -112,6 +116,8 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
     }
   }
   SNUG_RETURN_IF_ERROR(Apply(pod, decision, inputs, stop));
+  if (!decision.pod && !decision.evicts)
+    SNUG_RETURN_IF_ERROR(records_.NoteStarvation(pod, starved, inputs, stop));
   return again;
 }
 

@@ -22,8 +22,7 @@ class PodReconciler {
  private:
   void OnPod(const ObjectKey& key);
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
-  planner::PlanInputs InputsFor(const v1::Pod& pod, bool stale, absl::Time now,
-                                const std::stop_token& stop);
+  planner::PlanInputs InputsFor(const v1::Pod& pod, bool stale, absl::Time now);
   absl::StatusOr<runtime::Requeue> Act(const v1::Pod& pod, planner::PlanInputs inputs,
                                        const std::stop_token& stop);
   planner::Decision PlanAndReserve(const v1::Pod& pod, const planner::PlanInputs& inputs);

@@ -6,6 +6,7 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/sizing_record.h"
+#include "libs/runtime/testing/fake_budget.h"
 #include "libs/runtime/testing/reconciler_fixture.h"
 
 namespace snug::test {
@@ -18,18 +19,6 @@ using testing::IsEmpty;
 constexpr const char* kRecord = "statefulset-web";
 constexpr const char* kCreateRecord = "create sizingrecords/statefulset-web";
 constexpr const char* kPatchRecord = "patch sizingrecords/statefulset-web";
-
-class FakeBudget final : public runtime::BudgetStore {
- public:
-  rollout::ClusterBudgetState BudgetState() const override { return state; }
-  absl::Status Update(const std::function<void(rollout::ClusterBudgetState&)>& edit,
-                      const std::stop_token& /*stop*/) override {
-    edit(state);
-    return absl::OkStatus();
-  }
-
-  rollout::ClusterBudgetState state;
-};
 
 class PodReconcilerTest : public ReconcilerFixture {
  protected:
@@ -79,9 +68,6 @@ class PodReconcilerTest : public ReconcilerFixture {
                                 [this](absl::string_view, const v1::ObjectMeta& object,
                                        absl::string_view reason, const std::string&) {
                                   decisions.push_back(absl::StrCat(object.name(), ": ", reason));
-                                },
-                                [this](const std::string&, const std::stop_token&) {
-                                  return view.headroom().pods().ListAll();
                                 }};
   scaler::PodReconciler reconciler{context};
 };
@@ -178,7 +164,7 @@ TEST_F(PodReconcilerTest, ABoostEndsOnTime) {
   EXPECT_THAT(decisions, ElementsAre("web-0: BoostEnded"));
 }
 
-TEST_F(PodReconcilerTest, AKillIsRecordedAndThenEveryPodGetsMoreMemory) {
+TEST_F(PodReconcilerTest, AKillIsRecordedAndThenItsPodGetsMoreMemory) {
   AddPods(2, "500m/256Mi 1/256Mi");
   Advise("InPlace", "500m/256Mi");
   RunFor(absl::Minutes(1));
@@ -186,13 +172,13 @@ TEST_F(PodReconcilerTest, AKillIsRecordedAndThenEveryPodGetsMoreMemory) {
   Kill("web-1");
   Settle();
   EXPECT_EQ(api.TakeWrites().at(0), kCreateRecord);
-  EXPECT_EQ(Show(Record().rescues(0).least()), "-/512Mi -/512Mi");
-  EXPECT_EQ(SizeOfPod("web-0"), "500m/512Mi 1/512Mi");
-  EXPECT_EQ(SizeOfPod("web-1"), "500m/512Mi 1/512Mi");
+  EXPECT_EQ(Show(Record().rescues(0).least()), "-/256Mi -/512Mi");
+  EXPECT_EQ(SizeOfPod("web-0"), "500m/256Mi 1/256Mi");
+  EXPECT_EQ(SizeOfPod("web-1"), "500m/256Mi 1/512Mi");
 }
 
 TEST_F(PodReconcilerTest, AKillCountsEvenIfItsPodIsGone) {
-  AddPods(2, "500m/256Mi 1/256Mi");
+  AddPods(3, "500m/256Mi 1/256Mi");
   Advise("InPlace", "500m/256Mi");
   Kill("web-1");
   v1::OomKill kill;
@@ -202,24 +188,27 @@ TEST_F(PodReconcilerTest, AKillCountsEvenIfItsPodIsGone) {
   Settle();
   EXPECT_THAT(api.TakeWrites(), IsEmpty());
   reconciler.OnKill(kill);
+  // It takes two pods for all to follow.
+  Kill("web-2");
   Settle();
-  EXPECT_EQ(SizeOfPod("web-0"), "500m/512Mi 1/512Mi");
+  EXPECT_EQ(SizeOfPod("web-0"), "500m/256Mi 1/512Mi");
 }
 
 TEST_F(PodReconcilerTest, AnEvictionWaitsForItsPermitAndTheNextForTheReplacement) {
   AddPods(2, "100m/128Mi");
   Advise("Recreate", "500m/256Mi");
   RunFor(absl::Minutes(1));
-  EXPECT_THAT(api.TakeWrites(),
-              ElementsAre("try pods/web-0/eviction", kCreateRecord, "create pods/web-0/eviction"));
+  EXPECT_THAT(api.TakeWrites(), ElementsAre("try pods/web-0/eviction", "ask pods/web-0",
+                                            kCreateRecord, "create pods/web-0/eviction"));
   EXPECT_TRUE(budget.state.recovering.contains("shop/statefulset-web"));
 
   AddPod("web-0", "500m/256Mi");
   RunFor(absl::Seconds(10));
   const std::vector<std::string> writes = api.TakeWrites();
-  ASSERT_GE(writes.size(), 3);
-  EXPECT_THAT(std::vector(writes.end() - 3, writes.end()),
-              ElementsAre("try pods/web-1/eviction", kPatchRecord, "create pods/web-1/eviction"));
+  ASSERT_GE(writes.size(), 4);
+  EXPECT_THAT(std::vector(writes.end() - 4, writes.end()),
+              ElementsAre("try pods/web-1/eviction", "ask pods/web-1", kPatchRecord,
+                          "create pods/web-1/eviction"));
 }
 
 TEST_F(PodReconcilerTest, AnEvictionWaitsForTheDisruptionBudgetAndSaysSoOnce) {

@@ -10,7 +10,7 @@ constexpr absl::Duration kFreshFor = absl::Minutes(3);
 
 }  // namespace
 
-void RecentUsage::Record(const v1::Pod& pod, v1::PodUsage usage) {
+rollout::PodSigns RecentUsage::Record(const v1::Pod& pod, v1::PodUsage usage) {
   usage.clear_name();
   const ObjectKey key = KeyOf(pod.meta());
   const MutexLock lock(mutex_);
@@ -19,12 +19,27 @@ void RecentUsage::Record(const v1::Pod& pod, v1::PodUsage usage) {
   for (const v1::Container& container : pod.containers()) {
     if (container.activity() == v1::ACTIVITY_ASLEEP) were_asleep_[key].insert(container.name());
   }
+  const absl::Time sampled = absl::FromUnixMillis(usage.sampled_unix_millis());
+  const auto last = signs_.extract(key);
+  rollout::PodSigns signs;
+  if (sampled < absl::FromUnixSeconds(pod.started_unix_seconds())) return signs;
+  for (const v1::ContainerUsage& sample : usage.containers()) {
+    const v1::Container* container = FindNamed(pod.containers(), sample.name());
+    if (container == nullptr) continue;
+    const rollout::Signs next =
+        rollout::NextSigns(last ? rollout::SignsOf(last.mapped(), *container) : rollout::Signs(),
+                           *container, sample, sampled);
+    if (!next.IsQuiet()) signs_[key][sample.name()] = next;
+    (signs[sample.name()] = next).memory_bytes = sample.memory_bytes();
+  }
+  return signs;
 }
 
 void RecentUsage::Forget(const ObjectKey& pod) {
   const MutexLock lock(mutex_);
   samples_.Erase(pod);
   were_asleep_.erase(pod);
+  signs_.erase(pod);
 }
 
 std::optional<v1::PodUsage> RecentUsage::Of(const v1::Pod& pod, absl::Time now) const {
@@ -54,6 +69,16 @@ std::map<std::string, int64_t> RecentUsage::MemoryOf(const v1::Pod& pod, absl::T
     for (const std::string& container : asleep->second) bytes.erase(container);
   }
   return bytes;
+}
+
+rollout::PodSigns RecentUsage::SignsOf(const v1::Pod& pod, absl::Time now) const {
+  const std::map<std::string, int64_t> memory = MemoryOf(pod, now);
+  rollout::PodSigns signs;
+  const MutexLock lock(mutex_);
+  if (const auto found = signs_.find(KeyOf(pod.meta())); found != signs_.end() && Fresh(pod, now))
+    signs = found->second;
+  for (const auto& [container, bytes] : memory) signs[container].memory_bytes = bytes;
+  return signs;
 }
 
 }  // namespace snug::scaler

@@ -9,6 +9,7 @@
 
 #include "libs/base/mutex.h"
 #include "libs/bus/packed_map.h"
+#include "libs/rollout/signs.h"
 #include "snug/v1/usage.pb.h"
 
 namespace snug::scaler {
@@ -16,7 +17,8 @@ namespace snug::scaler {
 // The latest sample of each pod. Thread-safe. No I/O.
 class RecentUsage {
  public:
-  void Record(const v1::Pod& pod, v1::PodUsage usage);
+  // Returns what the samples now show of harm.
+  rollout::PodSigns Record(const v1::Pod& pod, v1::PodUsage usage);
   void Forget(const ObjectKey& pod);
 
   // Nothing without a fresh sample of this very pod.
@@ -25,6 +27,9 @@ class RecentUsage {
   // asleep: their use says nothing of what they need on waking.
   std::map<std::string, int64_t> MemoryOf(const v1::Pod& pod, absl::Time now) const;
 
+  // What its samples show of harm. Empty without a fresh one.
+  rollout::PodSigns SignsOf(const v1::Pod& pod, absl::Time now) const;
+
  private:
   std::optional<v1::PodUsage> Fresh(const v1::Pod& pod, absl::Time now) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -32,6 +37,8 @@ class RecentUsage {
   mutable Mutex mutex_;
   bus::PackedMap samples_ ABSL_GUARDED_BY(mutex_);
   std::map<ObjectKey, std::set<std::string>> were_asleep_ ABSL_GUARDED_BY(mutex_);
+  // Only of the containers that are not quiet.
+  std::map<ObjectKey, rollout::PodSigns> signs_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

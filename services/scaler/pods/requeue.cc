@@ -4,6 +4,7 @@
 
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/rollout/late_harm.h"
 
 namespace snug::scaler {
 namespace {
@@ -13,12 +14,18 @@ using planner::Awaited;
 // For a container that is short of headroom now.
 constexpr absl::Duration kHeadroomRetry = absl::Seconds(5);
 
+// The rest of a record stands for hours or days.
+bool IsUnderWay(const v1::SizingRecord& record) {
+  return record.has_canary() || record.has_round() || !record.refused().empty();
+}
+
 // Only an event or the queue's sweep can give such a pod another plan. Coming back into sync is no
 // event, and a stale view withholds some changes without a word.
 bool IsSettled(const v1::Pod& pod, const planner::Decision& decision,
                const planner::PlanInputs& inputs) {
   return !decision.pod && !decision.evicts && decision.awaits.HasNothingBut(Awaited::kEvent) &&
-         !inputs.record && !inputs.stale && !planner::IsResizing(pod) &&
+         !IsUnderWay(inputs.Record()) && !inputs.stale && !planner::IsResizing(pod) &&
+         !rollout::MayBeHarmedByShrink(pod) &&
          absl::c_none_of(pod.containers(), std::mem_fn(&v1::Container::boosted));
 }
 

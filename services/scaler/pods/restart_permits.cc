@@ -70,6 +70,15 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
       absl::StrContains(allowed.message(), "more than one PodDisruptionBudget"))
     return Refuse(pod, decision, std::string(allowed.message()), stop);
   SNUG_RETURN_IF_ERROR(allowed);
+  // A policy that came after the pod, and that the pod breaks, would refuse its replacement.
+  if (decision.evicts) {
+    const absl::Status admitted = context_.writer.Apply(
+        apis::kPod, pod.meta(),
+        {.body = "{}", .why = "asking the admission policies", .only_ask = true}, stop);
+    if (apis::IsPolicyRefusal(admitted.message()))
+      return Refuse(pod, decision, std::string(admitted.message()), stop);
+    SNUG_RETURN_IF_ERROR(admitted);
+  }
   bool spent = false;
   SNUG_RETURN_IF_ERROR(context_.budget.Update(
       [&](rollout::ClusterBudgetState& budget_state) { spent = Spend(budget_state, inputs); },

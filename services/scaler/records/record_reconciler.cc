@@ -66,9 +66,21 @@ void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inp
   if (!inputs.policy) return;
   if (rollout::NeedsRecord(pod, *inputs.settings, now)) {
     queue_.Add(context_.view.RecordKeyOf(*inputs.policy), runtime::Priority::kUrgent);
-  } else if (inputs.record) {
+  } else if (inputs.record || (IsOn(*inputs.policy) &&
+                               rollout::NeedsRecord(pod, context_.usage.SignsOf(pod, now)))) {
     queue_.Add(context_.view.RecordKeyOf(*inputs.policy), absl::Milliseconds(50));
   }
+}
+
+absl::Status RecordReconciler::NoteStarvation(const v1::Pod& pod, bool starved,
+                                              const planner::PlanInputs& inputs,
+                                              const std::stop_token& stop) {
+  if (!inputs.policy || inputs.stale || context_.writer.dry_run()) return absl::OkStatus();
+  std::optional<v1::SizingRecord> next =
+      rollout::WithStarvation(pod, starved, inputs, context_.clock.Now());
+  // A write that is on its way brings the pod back here.
+  if (!next || !IsCurrent(inputs)) return absl::OkStatus();
+  return Store(inputs, *std::move(next), "the room for " + pod.meta().name(), stop);
 }
 
 bool RecordReconciler::IsCurrent(const planner::PlanInputs& inputs) const {
@@ -115,7 +127,7 @@ void RecordReconciler::OnRecord(const ObjectKey& key) {
 
 void RecordReconciler::OnKill(const v1::OomKill& kill) {
   const v1::ObjectMeta& meta = kill.pod().meta();
-  if (!rollout::NeedsRecord(kill.pod(), context_.settings, context_.clock.Now()) ||
+  if (!planner::WasJustKilled(kill.pod(), context_.clock.Now()) ||
       !context_.source.Holds(meta.namespace_()))
     return;
   const MutexLock lock(mutex_);
@@ -143,7 +155,8 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
                                  context_.view.policies().WorkloadsIn(key.ns));
   });
 
-  const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, now);
+  rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, now);
+  siblings.signs_of = [&](const v1::Pod& pod) { return context_.usage.SignsOf(pod, now); };
   const rollout::RecordUpdate update = UpdateRecord(siblings, killed, inputs, now);
   const bool changed = apis::RecordPatch(update.record) != apis::RecordPatch(inputs.Record());
   if (changed ||
@@ -151,7 +164,7 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
        (rollout::IsEmpty(update.record) ||
         workloads::IsUnclaimed(inputs.record->target().group(), inputs.policy->target())))) {
     SNUG_RETURN_IF_ERROR(Store(inputs, update.record, "a review", stop));
-    if (update.rolled_back) rollbacks_.Increment();
+    if (update.rolled_back || update.undone_late) rollbacks_.Increment();
   }
   SNUG_RETURN_IF_ERROR(TellCluster(key, update, siblings.pods, stop));
   return NextUpdate(update.record, context_, now);

@@ -23,6 +23,10 @@ class RecordReconciler {
   // Has the record updated if there is one, or if the pod calls for one.
   void Notice(const v1::Pod& pod, const planner::PlanInputs& inputs, absl::Time now);
 
+  // Keeps the time since which a pod has lacked room on its node.
+  absl::Status NoteStarvation(const v1::Pod& pod, bool starved, const planner::PlanInputs& inputs,
+                              const std::stop_token& stop);
+
   // False while a write over the record in `inputs` has yet to come back.
   bool IsCurrent(const planner::PlanInputs& inputs) const;
   // Replaces the record in `inputs`, and fails with a conflict if that is no longer the stored one.

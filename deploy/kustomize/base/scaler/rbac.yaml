@@ -21,10 +21,6 @@ rules:
   - apiGroups: [snug.dev]
     resources: [sizingrecords]
     verbs: [create, patch, delete]
-  # To see what is left of a node on which a wake-up or a rescue waits.
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [list]
   # For the gRPC API.
   - apiGroups: [""]
     resources: [pods]

@@ -79,7 +79,7 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: Pods have woken, and there is no room to give them their size back.
+            summary: Pods need a larger size, and there is no room for it.
             description: Their Events name the node or the quota.
         - alert: SnugShrinkingStopped
           expr: max(snug_shrinking_stopped_until_timestamp_seconds) > time()
