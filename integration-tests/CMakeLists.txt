@@ -19,5 +19,6 @@ add_test(NAME alerts COMMAND ${PROJECT_BINARY_DIR}/libexec/snug/promtool test ru
 set_tests_properties(alerts PROPERTIES LABELS integration)
 
 add_subdirectory(cli)
+add_subdirectory(closed_loop)
 add_subdirectory(deployment)
 add_subdirectory(faults)

@@ -107,6 +107,56 @@ TEST_F(EvictionTest, AResizeThatRestartsAContainerTakesATurn) {
   EXPECT_THAT(Events("Evicted"), SizeIs(0));
 }
 
+TEST_F(EvictionTest, AMarkedPodStaysWithAReason) {
+  Deploy({.replicas = 2}, "Recreate");
+  Kubectl({"annotate", "pods", "--all", "karpenter.sh/do-not-disrupt=true"});
+  // The watcher tells of one kind's changes in order, so the marks are known once this is.
+  const auto paused = NewPlans("Paused");
+  Kubectl({"annotate", "pods", "--all", "snug.dev/paused=true"});
+  ASSERT_EVENTUALLY(paused(), testing::Ge(2));
+  Advise("2/1Gi");
+  Kubectl({"annotate", "pods", "--all", "snug.dev/paused-"});
+  ASSERT_EVENTUALLY(Events("CannotEvict"),
+                    AllOf(SizeIs(2), Each(HasSubstr("karpenter.sh/do-not-disrupt"))));
+  EXPECT_THAT(Sizes(), ElementsAre("1/1Gi", "1/1Gi"));
+}
+
+TEST_F(EvictionTest, APolicyThatThePodsBreakLeadsToNoEviction) {
+  Deploy({.replicas = 2}, "InPlaceOrRecreate");
+  const std::vector<std::string> pods = PodUids();
+  const auto forbid = [&](const char* resources) {
+    cluster.Kubectl({"apply", "-f", "-"}, absl::Substitute(R"(
+      {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy", "metadata": {"name": "$0"},
+       "spec": {"validations": [{"expression": "false"}], "matchConstraints": {"resourceRules": [
+         {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": [$1]}]}}}
+      {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicyBinding", "metadata": {"name": "$0"},
+       "spec": {"policyName": "$0", "validationActions": ["Deny"], "matchResources": {
+         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "$0"}}}}})",
+                                                           ns, resources));
+  };
+  const auto answer = [&](const std::string& subresource) {
+    return cluster.client()
+        .Send({.method = "PATCH",
+               .path = absl::StrCat("/api/v1/namespaces/", ns, "/pods/", FirstPod(), subresource,
+                                    "?dryRun=All"),
+               .body = "{}",
+               .content_type = "application/merge-patch+json"})
+        .status()
+        .ToString();
+  };
+  forbid(R"("pods/resize")");
+  ASSERT_EVENTUALLY(answer("/resize"), HasSubstr("denied"));
+  Advise("2/1Gi");
+  ASSERT_EVENTUALLY(Events("ResizeRefused"), SizeIs(2));
+
+  forbid(R"("pods", "pods/resize")");
+  ASSERT_EVENTUALLY(answer(""), HasSubstr("denied"));
+  Apply(Vpa{.mode = "Recreate", .recommender = "other"}.Manifest());
+  ASSERT_EVENTUALLY(Events("CannotEvict"),
+                    AllOf(SizeIs(2), Each(HasSubstr("ValidatingAdmissionPolicy"))));
+  EXPECT_EQ(PodUids(), pods);
+}
+
 // A custom kind in the group example.com, with a scale subresource.
 void DefineScalableKind(TestCluster& cluster, const std::string& kind, const std::string& plural) {
   cluster.Kubectl(

@@ -74,6 +74,54 @@ TEST_F(HeadroomTest, APodWithItsOwnSchedulerUnderAnElasticQuotaIsNotResized) {
   EXPECT_THAT(Sizes(), ElementsAre("1/1Gi"));
 }
 
+TEST_F(HeadroomTest, PodsOnAFullNodeFreeWhatShrinksTakeWhatFitsAndLeaveNothingDeferred) {
+  Deploy({.replicas = 3, .sizes = "1/8Gi"});
+  Apply(Deployment{.name = "filler", .sizes = "11500m/1Gi"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), Contains("11500m/1Gi"));
+  Advise("3/1Gi");
+  ASSERT_EVENTUALLY(SizesInForce(),
+                    testing::UnorderedElementsAre("11500m/1Gi", "2500m/1Gi", "1/1Gi", "1/1Gi"));
+  ASSERT_EVENTUALLY(Sizes(), SizesInForce());
+  ASSERT_EVENTUALLY(cluster.Metric("scaler-0", "snug_starved_pods"), 3);
+
+  Kubectl({"delete", "deployment/filler"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("3/1Gi", "3/1Gi", "3/1Gi"));
+}
+
+TEST_F(HeadroomTest, ADaemonSetsPodIsNeitherEvictedNorAdmittedPastWhatIsFreeOnItsNode) {
+  Apply(Deployment{.name = "filler", .sizes = "1/62Gi"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/62Gi"));
+  Apply(R"({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "web"}, "spec": {
+      "selector": {"matchLabels": {"app": "web"}}, "template": {"metadata": {"labels": {"app": "web"}},
+      "spec": {"containers": [{"name": "app", "image": "none", "resources": {"requests": {"memory": "200Mi"}}}]}}}})" +
+        Vpa{.mode = "InPlaceOrRecreate",
+            .recommender = "other",
+            .target = R"("apiVersion": "apps/v1", "kind": "DaemonSet")"}
+            .Manifest());
+  Kubectl({"patch", "vpa/web", "--type=merge", "-p",
+           R"({"spec": {"updatePolicy": {"minReplicas": 1}}})"});
+  Advise("-/3Gi");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/62Gi", "-/2Gi"));
+  const std::vector<std::string> before = PodUids();
+  Kubectl({"delete", "pods", "--selector=app=web"});
+  ASSERT_EVENTUALLY(PodUids(), testing::AllOf(SizeIs(2), testing::Ne(before)));
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/62Gi", "-/2Gi"));
+  EXPECT_THAT(Events("Evicted"), SizeIs(0));
+}
+
+TEST_F(HeadroomTest, AZeroLimitAndATemplateBelowALimitRangeForPodsGiveValidPods) {
+  Apply(Vpa{.recommender = "other"}.Manifest());
+  Advise("20m/100Mi");
+  ASSERT_EVENTUALLY(AdmittedSize(), "20m/100Mi");
+  Apply(Deployment{.sizes = "0/64Mi 0/128Mi", .usage = "0/10Mi"}.Manifest());
+  ASSERT_EVENTUALLY(Sizes(), ElementsAre("0/100Mi 0/200Mi"));
+  Kubectl({"delete", "deployment/web"});
+
+  Apply(LimitRange(R"({"type": "Pod", "min": {"cpu": "150m"}})"));
+  Apply(Deployment{.sizes = "1m/64Mi", .usage = "1m/10Mi"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("150m/100Mi"));
+}
+
 TEST_F(HeadroomTest, ASleeperWhoseRoomWasGivenAwayWakesToWhatIsLeftAndThenToAll) {
   Apply(Deployment{.sizes = "8/1Gi"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("8/1Gi"));
@@ -87,7 +135,8 @@ TEST_F(HeadroomTest, ASleeperWhoseRoomWasGivenAwayWakesToWhatIsLeftAndThenToAll)
   Kubectl({"label", "pods", "--selector=app=web", "--overwrite",
            "status.zeropod.ctrox.dev/app=RUNNING"});
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("13/1Gi", "3/1Gi"));
-  ASSERT_EVENTUALLY(Events("NodeFull"), ElementsAre(HasSubstr("has no room for cpu 8")));
+  ASSERT_EVENTUALLY(Events("NodeFull"),
+                    ElementsAre(HasSubstr("cpu requests of 8 are more than the 3")));
   EXPECT_EQ(cluster.Metric("scaler-0", "snug_starved_pods"), 1);
   Kubectl({"delete", "deployment/intruder"});
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("8/1Gi"));

@@ -8,6 +8,7 @@
 #include "integration-tests/leftovers.h"
 #include "integration-tests/test_cluster.h"
 #include "integration-tests/usage_listener.h"
+#include "libs/testing/builders.h"
 
 namespace snug::test {
 namespace {
@@ -22,7 +23,7 @@ std::vector<std::string> CgroupsOf(const os::Path& sandbox) {
 
 class RealNodeTest : public ClusterTest {
  protected:
-  RealNodeTest() : ClusterTest({.real_node = true, .time_scale = 3600}) {}
+  RealNodeTest() : ClusterTest({.real_node = true, .secure_nats = true, .time_scale = 3600}) {}
 
   std::string ContainerStatus(const std::string& field) const {
     return OfPods([&](Json pod) {
@@ -83,9 +84,7 @@ TEST_F(RealNodeTest, AContainerThatIsOomKilledInALoopEndsUpRunningInTheSamePod) 
   Apply(Vpa{.recommender = "other"}.Manifest());
   ASSERT_EVENTUALLY(ContainerStatus("ready"), "true");
   EXPECT_EQ(PodUids(), pods);
-  // Doubled two or three times, less the odd MiB where a kill came between a rescue's two steps.
-  EXPECT_THAT(SizesInForce(),
-              ElementsAre(testing::MatchesRegex("100m/[3-8][0-9]{2}Mi -/[3-8][0-9]{2}Mi")));
+  EXPECT_THAT(SizesInForce(), ElementsAre(testing::MatchesRegex("100m/[12]00Mi -/(399|400)Mi")));
   Kubectl({"delete", "deployment/web"});
 }
 
@@ -122,6 +121,94 @@ TEST_F(RealNodeTest, ANodeThatWasKilledStartsAgain) {
   for (const std::string& cgroup : cgroups) EXPECT_FALSE(fs::exists(cgroup)) << cgroup;
   Apply(Deployment{.sizes = "10m/8Mi"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), testing::Contains("10m/8Mi"));
+}
+
+// With Snug's own model, as it is shipped.
+class RealLimitsTest : public ClusterTest {
+ protected:
+  RealLimitsTest()
+      : ClusterTest(
+            {.real_node = true, .time_scale = 3600, .flags = {{"recommender", {"--model=snug"}}}}) {
+  }
+
+  std::vector<std::string> Ready() const {
+    return OfPods([](Json pod) {
+      const auto statuses = pod["status"]["containerStatuses"].Items();
+      return statuses.empty() ? "" : statuses.front()["ready"].Dump();
+    });
+  }
+
+  void TearDown() override {
+    ClusterTest::TearDown();
+    Kubectl({"delete", "deployments", "--all"});
+    ASSERT_EVENTUALLY(Get("/api/v1", "pods")["items"].Items().size(), 0);
+  }
+};
+
+TEST_F(RealLimitsTest, AContainerThatIsKilledAtOnceGetsOneRaiseAndThenANewPod) {
+  Apply(Vpa().Manifest() +
+        Deployment{.sizes = "500m/32Mi -/32Mi",
+                   .script = "dd if=/dev/zero of=/dev/null bs=40M count=1 && sleep inf"}
+            .Manifest());
+  ASSERT_EVENTUALLY(Events("CannotResize"),
+                    testing::Contains(testing::HasSubstr("needs a new pod")));
+  EXPECT_THAT(Sizes(), ElementsAre(testing::MatchesRegex(".* -/6[34]Mi")));
+
+  Kubectl({"delete", "pod", FirstPod()});
+  ASSERT_EVENTUALLY(Ready(), ElementsAre("true"));
+  EXPECT_THAT(SizesInForce(), ElementsAre(testing::EndsWith(" -/64Mi")));
+  EXPECT_NO_THROW(Kubectl({"exec", "deployment/web", "--", "true"}));
+}
+
+TEST_F(RealLimitsTest, ALimitIsNotLoweredUnaskedAndComesBackUnderLoadAndAfterAChildsKill) {
+  Apply(Vpa().Manifest() + Deployment{.sizes = "250m/600Mi 250m/600Mi",
+                                      .script = "until test -e /child; do sleep 1; done; "
+                                                "dd if=/dev/zero of=/dev/null bs=400M count=1; "
+                                                "until test -e /load; do sleep 1; done; "
+                                                "yes >/dev/null"}
+                               .Manifest());
+  ASSERT_EVENTUALLY(Target(), testing::Not(IsEmpty()));
+  ASSERT_EVENTUALLY(ConditionOf(Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/web"),
+                                "LowConfidence"),
+                    testing::Not(testing::HasSubstr("True")));
+  const auto held = NewPlans("OwnLimit");
+  Kubectl({"label", "pods", "--all", "looked=again"});
+  ASSERT_EVENTUALLY(held(), testing::Gt(0));
+  EXPECT_THAT(Sizes(), ElementsAre("250m/600Mi 250m/600Mi"));
+
+  Apply(Vpa{.container_policy = R"({"containerName": "*", "controlledValues": "RequestsAndLimits",
+                                    "minAllowed": {"cpu": "50m", "memory": "250Mi"}})"}
+            .Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("60m/250Mi 60m/250Mi"));
+  // So that it is not the canary that undoes it.
+  ASSERT_EVENTUALLY(Get("/apis/snug.dev/v1alpha1", "sizingrecords")["items"].Items().size(), 0);
+
+  Kubectl({"exec", "deployment/web", "--", "touch", "/child"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre(testing::EndsWith("/600Mi")));
+  Kubectl({"exec", "deployment/web", "--", "touch", "/load"});
+  ASSERT_EVENTUALLY(Events("Undone"),
+                    testing::Contains(testing::HasSubstr("to cpu 250m (limit 250m)")));
+}
+
+TEST_F(RealLimitsTest, OnAFullNodeTheLimitRisesAlone) {
+  const Quantity allocatable = Q(cluster.Get("/api/v1/nodes")["items"]
+                                     .Items()
+                                     .at(0)["status"]["allocatable"]["memory"]
+                                     .Text());
+  Apply(Deployment{.name = "filler", .sizes = "10m/" + (allocatable - Q("256Mi")).ToString()}
+            .Manifest() +
+        Vpa{.container_policy = R"({"containerName": "*", "controlledResources": ["memory"]})"}
+            .Manifest());
+  ASSERT_EVENTUALLY(Ready(), ElementsAre("true"));
+  Apply(Deployment{
+      .sizes = "500m/256Mi -/512Mi",
+      .script = "sleep 3; dd if=/dev/zero of=/dev/null bs=600M count=1 && touch /up && sleep inf"}
+            .Manifest());
+  ASSERT_EVENTUALLY(Kubectl({"exec", "deployment/web", "--", "ls", "/up"}),
+                    testing::HasSubstr("/up"));
+  ASSERT_EVENTUALLY(SizesInForce(), testing::Contains("500m/256Mi -/1Gi"));
+  EXPECT_THAT(OfPods([](Json pod) { return pod["status"].Dump(); }),
+              testing::Each(testing::Not(testing::HasSubstr("Deferred"))));
 }
 
 TEST(RealNodeCleanupTest, AKilledDemoLeavesNoProcessMountOrCgroup) {

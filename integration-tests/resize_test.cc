@@ -44,8 +44,7 @@ TEST_F(ResizeTest, ActsOnAnotherRecommendersAdviceAndLeavesItsStatus) {
 }
 
 TEST_F(ResizeTest, KeepsAGuaranteedPodGuaranteed) {
-  Apply(Deployment{.sizes = "1/1Gi 1/1Gi"}.Manifest() + Vpa{.recommender = "other"}.Manifest());
-  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi 1/1Gi"));
+  Deploy({.sizes = "900m/1Gi 900m/1Gi"});
   Advise("500m/100Mi");
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("500m/460Mi 500m/460Mi"));
 }

@@ -35,11 +35,11 @@ class SafetyTest : public ClusterTest {
 
   // Needs more than a shrink has left it, and is killed.
   void HarmShrink() const {
-    Deploy({.sizes = "1/1Gi 1/1Gi", .usage = "100m/100Mi"});
-    Advise("1/200Mi");
-    ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/200Mi 1/200Mi"));
+    Deploy({.sizes = "900m/1Gi 900m/1Gi", .usage = "100m/100Mi"});
+    Advise("900m/200Mi");
+    ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("900m/200Mi 900m/200Mi"));
     Use("100m/300Mi");
-    ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi 1/1Gi"));
+    ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("900m/1Gi 900m/1Gi"));
   }
 
   void TearDown() override {
@@ -56,10 +56,10 @@ TEST_F(SafetyTest, KillsAloneRaiseEveryReplicaInPlaceUntilItRuns) {
   Use("10m/400Mi");
   ASSERT_EVENTUALLY(OfPods([](Json pod) { return pod["status"]["containerStatuses"].Dump(); }),
                     Each(testing::AllOf(HasSubstr("\"ready\":true"), HasSubstr("OOMKilled"),
-                                        testing::ContainsRegex("\"(400|79[0-9]|800)Mi\""))));
+                                        HasSubstr("\"400Mi\""))));
   EXPECT_EQ(PodUids(), pods);
   EXPECT_THAT(Events("Rescued"),
-              Contains(HasSubstr("to cpu 100m, memory 200Mi (limit 200Mi) after an OOM kill")));
+              Contains(HasSubstr("to cpu 100m, memory 100Mi (limit 200Mi) after an OOM kill")));
 }
 
 TEST_F(SafetyTest, OneReplicaShrinksFirstAndTheWatchSurvivesARestart) {

@@ -29,6 +29,7 @@ TEST_F(WatcherTest, TheNodesUsageFollowsThePodsThroughRestarts) {
   const auto bus = Must(bus::Connection::Open(cluster.BusAccessOf("mutator")));
   bus::Mirrors mirrors(*bus, registry, "snug", {}, [](const auto&, const auto&) { return true; });
   const auto nodes = mirrors.AddWhole<v1::NodeUsage>(apis::kNodeUsage.Id());
+  mirrors.SetPartitions(bus::Partitions().set());
   const std::jthread reading(std::bind_front(&bus::Mirrors::Run, &mirrors));
   const auto millicores = [&] {
     Must(mirrors.InSync());

@@ -48,12 +48,12 @@ TEST_F(EnrolmentTest, KeepsAVpaForEveryWorkloadInStepWithTheLabels) {
   ASSERT_EVENTUALLY(Vpas(), IsEmpty());
 }
 
-TEST_F(EnrolmentTest, RaisesALimitAndLowersOneOnlyIfAsked) {
+TEST_F(EnrolmentTest, KeepsALimitInRatioOnlyIfAsked) {
   cluster.Kubectl({"annotate", "namespace", ns, "snug.dev/min-cpu=2", "snug.dev/min-memory=1Gi",
                    "snug.dev/profile=safe"});
   Apply(Deployment{.sizes = "1/4Gi 2/8Gi", .usage = "10m/10Mi"}.Manifest());
   Enrol("in-place");
-  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi 4/8Gi"));
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi 2/8Gi"));
   EXPECT_EQ(VpaNamed()["metadata"]["annotations"]["snug.dev/profile"].Text(), "safe");
   ASSERT_EVENTUALLY(AdmittedSize(), "2/1Gi");
 
