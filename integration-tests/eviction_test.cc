@@ -157,6 +157,34 @@ TEST_F(EvictionTest, APolicyThatThePodsBreakLeadsToNoEviction) {
   EXPECT_EQ(PodUids(), pods);
 }
 
+TEST_F(EvictionTest, AReplacementThatAPolicyRefusesForItsSizeComesBackAtTheTemplates) {
+  Deploy({.replicas = 3}, "Recreate");
+  cluster.Kubectl({"apply", "-f", "-"}, absl::Substitute(R"(
+      {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy", "metadata": {"name": "$0"},
+       "spec": {"validations": [{"expression": "object.spec.containers[0].resources.requests.memory == '1Gi'"}],
+         "matchConstraints": {"resourceRules": [
+           {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}]}}}
+      {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicyBinding", "metadata": {"name": "$0"},
+       "spec": {"policyName": "$0", "validationActions": ["Deny"], "matchResources": {
+         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "$0"}}}}})",
+                                                         ns));
+  const auto answer = [&] {
+    return cluster.client()
+        .Send(
+            {.method = "POST",
+             .path = "/api/v1/namespaces/" + ns + "/pods?dryRun=All",
+             .body =
+                 R"({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "a", "image": "a"}]}})"})
+        .status()
+        .ToString();
+  };
+  ASSERT_EVENTUALLY(answer(), HasSubstr("denied"));
+  Advise("1/2Gi");
+  ASSERT_EVENTUALLY(Events("CannotEvict"), Contains(HasSubstr("could not be created")));
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi", "1/1Gi"));
+  EXPECT_THAT(Events("Evicted"), SizeIs(1));
+}
+
 // A custom kind in the group example.com, with a scale subresource.
 void DefineScalableKind(TestCluster& cluster, const std::string& kind, const std::string& plural) {
   cluster.Kubectl(

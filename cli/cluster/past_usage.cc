@@ -28,8 +28,9 @@ std::map<std::string, Advised> ContainersOf(const Workload& workload,
                                             const forecast::MemoryEvidence& evidence) {
   PodList pods = workload.pods.empty() ? PodList{workload.pod_template} : workload.pods;
   // The newest pod has the last word.
-  std::ranges::stable_sort(pods, {},
-                           [](const auto& pod) { return pod->meta().created_unix_seconds(); });
+  std::ranges::sort(pods, {}, [](const auto& pod) {
+    return std::pair(pod->meta().created_unix_seconds(), pod->meta().name());
+  });
   std::map<std::string, Advised> containers;
   for (const auto& pod : pods) {
     for (const v1::Container& container : pod->containers()) {

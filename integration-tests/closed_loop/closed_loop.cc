@@ -1,5 +1,6 @@
 #include "integration-tests/closed_loop/closed_loop.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/substitute.h"
 #include "libs/apis/fields.h"
@@ -277,9 +278,13 @@ void ClosedLoopTest::Sample() {
 
 void ClosedLoopTest::Run(absl::Duration span, absl::Duration step) {
   for (const absl::Time end = clock.Now() + span; clock.Now() < end;) {
-    // A container that is down is looked at more often.
-    for (const absl::Time next = clock.Now() + step; clock.Now() < next; Step())
-      RunFor(std::min(next - clock.Now(), unsettled_ ? step / 4 : step));
+    // A container that is down, and a pod that may be evicted, are looked at more often.
+    for (const absl::Time next = clock.Now() + step; clock.Now() < next; Step()) {
+      const JsonDocument record =
+          api.Get(apis::kSizingRecord, absl::AsciiStrToLower(workload_.kind) + "-web");
+      const absl::Duration longest = record["spec"]["restarts"] ? absl::Seconds(20) : step;
+      RunFor(std::min({next - clock.Now(), longest, unsettled_ ? step / 4 : step}));
+    }
     Sample();
     RunFor(absl::Seconds(1));
     Step();

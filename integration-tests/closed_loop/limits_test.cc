@@ -143,10 +143,63 @@ TEST_F(LimitsTest, ALeakInOneReplicaIsBoundedNamedAndTakenBack) {
   }
 }
 
+TEST_F(LimitsTest, ALeakWithoutALimitInflatesNoOtherReplica) {
+  demand = {{"", Uses("10m/200Mi")}, {"web-0", Leak(400)}};
+  Deploy({.replicas = 3, .sizes = "100m/256Mi"});
+  Run(absl::Hours(40), absl::Minutes(15));
+  EXPECT_LE(Request("web-1", "memory"), Q("1536Mi"));
+  EXPECT_THAT(Condition("UseFillsLimit"), StartsWith("Leak"));
+  EXPECT_THAT(events, Contains("web-0: UseFillsLimit"));
+  EXPECT_THAT(events, Not(Contains("web-1: UseFillsLimit")));
+
+  // Once it stays where it is, that is its need.
+  demand["web-0"] = Uses("10m/16Gi");
+  Run(absl::Hours(60), absl::Hours(1));
+  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
+  EXPECT_GE(Request("web-0", "memory"), Q("16Gi"));
+}
+
+TEST_F(LimitsTest, ALeaderThatNeedsMoreIsNoLeak) {
+  demand = {{"", Uses("10m/200Mi")}, {"web-0", Uses("10m/600Mi")}};
+  Deploy({.replicas = 2, .sizes = "100m/256Mi"});
+  Run(absl::Hours(3), absl::Minutes(10));
+  demand["web-0"] = Uses("10m/3Gi");
+  Run(absl::Hours(3), absl::Minutes(10));
+  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
+  EXPECT_GE(Request("web-0", "memory"), Q("3Gi"));
+}
+
+TEST_F(LimitsTest, AReplicaThatSpinsTakesNoOtherToTheBoundAndComesBack) {
+  demand = {{"", Uses("50m/100Mi")}, {"web-0", Uses("64/100Mi")}};
+  Deploy({.replicas = 3, .sizes = "100m/256Mi 500m/-"});
+  Run(absl::Hours(2), absl::Minutes(2));
+  EXPECT_EQ(Limit("web-0", "cpu"), Q("4"));
+  EXPECT_LE(Limit("web-1", "cpu"), Q("1500m"));
+  demand.erase("web-0");
+  RunADay();
+  Run(absl::Minutes(10));
+  EXPECT_LT(Request("web-0", "cpu"), Q("500m"));
+  EXPECT_EQ(Limit("web-0", "cpu"), Q("500m"));
+}
+
+TEST_F(LimitsTest, AMaximumOnTheNamespaceCountsForTheHistoryTooAndIsNamedWhereItBinds) {
+  v1::Namespace ns;
+  ns.mutable_meta()->set_name("shop");
+  (*ns.mutable_enrolment())["snug.dev/max-memory"] = "8Gi";
+  (*ns.mutable_enrolment())["snug.dev/max-cpu"] = "100m";
+  listing.Put(apis::kNamespace.Id(), ns);
+  demand[""] = Uses("800m/3Gi");
+  Deploy({.sizes = "100m/128Mi -/256Mi"});
+  Run(absl::Hours(1));
+  EXPECT_GE(Request("web-0", "memory"), Q("3Gi"));
+  EXPECT_EQ(Request("web-0", "cpu"), Q("100m"));
+  EXPECT_THAT(events, Contains("web-0: LimitBound"));
+}
+
 TEST_F(LimitsTest, ASlowLeakDoesNotPassForACure) {
   demand = {{"", Uses("10m/200Mi")}, {"web-0", Leak(40)}};
   Deploy({.replicas = 2, .sizes = "100m/256Mi -/512Mi"});
-  Run(absl::Hours(7 * 24), absl::Hours(1));
+  Run(absl::Hours(9 * 24), absl::Hours(2));
   EXPECT_GT(highest_limit["web-0"], Q("2Gi"));
   EXPECT_LE(highest_limit["web-1"], Q("1Gi"));
   EXPECT_THAT(Condition("UseFillsLimit"), StartsWith("Leak"));
@@ -348,6 +401,7 @@ struct RuntimeCase {
   const char* limit;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest asks for it.
 class RuntimeTest : public ClosedLoopTest, public testing::WithParamInterface<RuntimeCase> {};
 
 TEST_P(RuntimeTest, TheRatioKeepsALimitAboveWhatTheRuntimeBelievesItHas) {

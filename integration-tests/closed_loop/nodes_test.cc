@@ -152,6 +152,7 @@ TEST_F(NodesTest, AKilledGuaranteedPodOnAFullNodeTakesItsRaiseElsewhere) {
   Occupy("node-0", "1/63Gi");
   Deploy({.replicas = 2, .sizes = "100m/512Mi 100m/512Mi"}, {.mode = kAuto});
   Run(absl::Minutes(10));
+  EXPECT_THAT(events, Contains("web-0: NodeFull"));
   EXPECT_EQ(evictions, 1);
   EXPECT_EQ(SizeInForce("web-0"), "100m/1Gi 100m/1Gi");
 }
@@ -181,6 +182,21 @@ TEST_F(NodesTest, APolicysRefusalLeadsToNoEviction) {
   EXPECT_EQ(evictions, 0);
 }
 
+TEST_F(NodesTest, AQuotaThatWouldRefuseTheReplacementLeadsToNoEviction) {
+  v1::ResourceQuota quota;
+  quota.mutable_meta()->set_namespace_("shop");
+  quota.mutable_meta()->set_name("count");
+  Set(*quota.mutable_hard()->mutable_requests(), "pods", Q("2"));
+  Set(*quota.mutable_used()->mutable_requests(), "pods", Q("3"));
+  listing.Put(apis::kResourceQuota.Id(), quota);
+  demand[""] = Uses("3/100Mi");
+  Deploy({.replicas = 3, .sizes = "1/256Mi"}, {.mode = "Recreate"});
+  Run(absl::Minutes(10));
+  EXPECT_EQ(evictions, 0);
+  EXPECT_THAT(events, Contains("web-0: CannotEvict"));
+}
+
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest asks for it.
 class MarkedPodTest : public ClosedLoopTest, public testing::WithParamInterface<const char*> {};
 
 TEST_P(MarkedPodTest, IsNotEvicted) {

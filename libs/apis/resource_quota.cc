@@ -20,6 +20,10 @@ absl::Status ReadSizes(Json parent, absl::string_view field, v1::Requirements& s
     if (const auto bare = Find(listed, name)) request = std::min(request.value_or(*bare), *bare);
     SetSize(sizes, resource, {.request = request, .limit = Find(listed, "limits." + name)});
   }
+  for (const char* name : {"pods", "count/pods"}) {
+    if (const std::optional<Quantity> count = Find(listed, name))
+      Set(*sizes.mutable_requests(), name, count);
+  }
   return absl::OkStatus();
 }
 

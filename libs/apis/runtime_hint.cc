@@ -92,9 +92,11 @@ bool IsPercentage(Text text) {
 
 // Of two with one name, the container gets the last.
 const Variable* Find(const Launch& launch, Text name) {
-  const auto found = std::find_if(launch.env.rbegin(), launch.env.rend(),
-                                  [&](const Variable& each) { return each.name == name; });
-  return found == launch.env.rend() ? nullptr : &*found;
+  const Variable* last = nullptr;
+  for (const Variable& each : launch.env) {
+    if (each.name == name) last = &each;
+  }
+  return last;
 }
 
 // Splits as a shell roughly would, but also within quotes, which often hold a whole command.

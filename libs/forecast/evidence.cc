@@ -98,6 +98,16 @@ int64_t CpuNeed(const v1::Container& container, int64_t millicores, Model model)
   return static_cast<int64_t>(std::ceil(used * kHiddenByTheLimit));
 }
 
+bool TriesCpuRaise(const v1::SizingRecord& record, const v1::Pod& pod,
+                   const v1::Container& container) {
+  return absl::c_any_of(record.cpu_raises(),
+                        [&](const v1::Rescue& raise) {
+                          return IsOnTrial(raise, container.name()) && Tries(pod, raise);
+                        }) &&
+         LimitIn(InForce(container), Resource::kCpu) >
+             LimitIn(TemplateOf(container), Resource::kCpu);
+}
+
 std::optional<int64_t> MemoryEvidence::Need(const v1::Pod& pod, const v1::Container& container,
                                             bool of_job, int64_t bytes) const {
   const auto tries = [&](const v1::Rescue& rescue) {

@@ -26,6 +26,11 @@ std::optional<int64_t> MemoryCapOf(const v1::SizingPolicy& policy, const std::st
 // Use at the CPU limit is only a lower bound of need.
 int64_t CpuNeed(const v1::Container& container, int64_t millicores, Model model);
 
+// Whether the container runs with a CPU limit that was raised for it, and has yet to end its
+// throttling. One that spins would take all replicas to its bound.
+bool TriesCpuRaise(const v1::SizingRecord& record, const v1::Pod& pod,
+                   const v1::Container& container);
+
 // What judges one workload's memory use.
 struct MemoryEvidence {
   Model model;

@@ -112,7 +112,7 @@ TEST(RiskModelTest, GrowthDoesNotWaitForTheDaysChanges) {
     Simulation growing({.steady = steady});
     growing.Run(absl::Hours(7), [](int64_t hour) { return Use{100 << hour, 100 << hour}; });
     ASSERT_GE(growing.changes.size(), forecast::RiskModel::kMostChangesPerDay);
-    const Load surge = [](int64_t) { return Use{14 * 6400, 14 * 6400}; };
+    const Load surge = [](int64_t) { return Use{int64_t{14} * 6400, int64_t{14} * 6400}; };
     EXPECT_GE(growing.Run(absl::Minutes(5), surge).Memory(), 14 * 6400);
     EXPECT_GE(growing.Run(absl::Minutes(55), surge).Cpu(), 14 * 6400);
 

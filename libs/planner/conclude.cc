@@ -22,11 +22,15 @@ bool SameAnnotations(const v1::Pod& pod, const v1::Pod& planned) {
 Reason Headline(const Decision& decision) {
   if (decision.evicts) return Reason::kEvicted;
   Reason headline = decision.resizes ? Reason::kAdvised : Reason::kNearAdvice;
+  bool at_own_limit = false;
   for (const Remark& remark : decision.remarks) {
-    if (!decision.resizes && IsObstacle(remark.reason)) return remark.reason;
+    // Many a pod is there for good, which must not hide another obstacle.
+    at_own_limit |= remark.reason == Reason::kOwnLimit;
+    if (!decision.resizes && IsObstacle(remark.reason) && remark.reason != Reason::kOwnLimit)
+      return remark.reason;
     if (IsChange(remark.reason) == decision.resizes) headline = Foremost(headline, remark.reason);
   }
-  return headline;
+  return at_own_limit && !decision.resizes ? Reason::kOwnLimit : headline;
 }
 
 }  // namespace

@@ -20,6 +20,7 @@
 #include "libs/planner/gates/low_confidence.h"
 #include "libs/planner/gates/pause.h"
 #include "libs/planner/gates/pod_state.h"
+#include "libs/planner/gates/refused_replacement.h"
 #include "libs/planner/gates/shrinking_stopped.h"
 #include "libs/planner/gates/stale_view.h"
 #include "libs/planner/gates/thresholds.h"
@@ -57,6 +58,7 @@ constexpr std::array kSteps{
     Gate(RunningUnderVpa, JobUnderWay),
     Gate(RunningUnderVpa, StartingUp),
     Gate(NewUnderVpa, BoostCouldNotEnd),
+    Gate(NewUnderVpa, ReplacementWasRefused),
 
     // What size should it have?
     Target(Always, StartFromWakingSizes),

@@ -1,5 +1,5 @@
 snug_library(rollout
-  SOURCES budget_annotations.cc canary.cc cluster_budget.cc fills.cc late_harm.cc limit_evidence.cc
+  SOURCES budget_annotations.cc canary.cc cluster_budget.cc fills.cc late_harm.cc limit_evidence.cc lone_leak.cc
           record_update.cc refusals.cc rescues.cc restart_permits.cc signs.cc
   PUBLIC snug::planner)
 

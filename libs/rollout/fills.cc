@@ -7,6 +7,7 @@
 #include "libs/planner/evidence.h"
 #include "libs/resources/container_policy.h"
 #include "libs/rollout/limit_evidence.h"
+#include "libs/rollout/lone_leak.h"
 #include "libs/rollout/record_entries.h"
 
 namespace snug::rollout {
@@ -57,6 +58,7 @@ void Watch(const v1::Container& container, int64_t bytes, const Observed& observ
       limit > planner::BoundOnLimit(container, kMemory, inputs).most)
     return;
   v1::Fill& fill = Named(*record.mutable_fills(), container.name());
+  if (IsOfLoneLeak(fill, container)) return;
   if (fill.since_unix_seconds() == 0) {
     *fill.mutable_first_limit() = ToProto(limit);
     fill.set_since_unix_seconds(observed.Seconds());

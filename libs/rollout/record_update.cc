@@ -9,6 +9,7 @@
 #include "libs/rollout/canary.h"
 #include "libs/rollout/fills.h"
 #include "libs/rollout/late_harm.h"
+#include "libs/rollout/lone_leak.h"
 #include "libs/rollout/record_entries.h"
 #include "libs/rollout/refusals.h"
 #include "libs/rollout/rescues.h"
@@ -44,6 +45,7 @@ RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
     const Observed observed = Observe(siblings, killed, inputs, now);
     for (const Resource resource : kResources) UpdateRaises(resource, observed, update.record);
     UpdateFills(observed, update.record);
+    UpdateLoneLeaks(observed, update.record);
     JudgeCanary(observed, update);
     update.undone_late = UndoLateHarm(observed, update.record);
   } else {
@@ -52,7 +54,7 @@ RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
     update.record.clear_fills();
     update.record.clear_canary();
   }
-  UpdateRefusals(siblings.pods, inputs, now, update.record);
+  UpdateRefusals(siblings, inputs, now, update.record);
   UpdateRound(*update.record.mutable_round(), siblings, inputs, now);
   // The pod that should have tried the size never got it.
   if (update.record.round().stopped_unix_seconds() != 0 && !update.record.canary().stays_ready())
@@ -70,7 +72,7 @@ bool NeedsRecord(const v1::Pod& pod, const PodSigns& all) {
   return std::ranges::any_of(pod.containers(), [&](const v1::Container& container) {
     const Signs signs = SignsOf(all, container);
     return signs.IsThrottled() || signs.IsWaitingForCpu() || signs.HadOomEvent() ||
-           IsNearRaisedLimit(container, signs);
+           IsNearRaisedLimit(container, signs) || HasOutgrownRequest(container, signs);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/bounds/free_on_node.h"
+#include "libs/planner/gates/refused_replacement.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/update_mode.h"
 #include "libs/rollout/record_entries.h"
@@ -28,6 +29,30 @@ bool IsOver(const v1::RefusedSize& refused, const v1::Pod& pod, const v1::Settin
   return age < planner::KubeletLag(settings) || age >= planner::WaitForRoom(settings);
 }
 
+// Whether a pod that Snug has evicted is gone, and the workload is short of one.
+bool LacksReplacement(const Siblings& siblings, const v1::RestartRound& round) {
+  return std::ssize(siblings.pods) < std::min(round.pods(), siblings.replicas.value_or(0)) &&
+         absl::c_any_of(
+             round.permits(),
+             [&](const v1::RestartPermit& permit) {
+               return FindPod(siblings.pods, permit.pod_uid()) == nullptr;
+             });
+}
+
+// It is noted at once, and counts only if the replacement is still missing after a while.
+void UpdateRefusedReplacement(const Siblings& siblings, const v1::Settings& settings,
+                              absl::Time now, v1::SizingRecord& record) {
+  const bool missing = LacksReplacement(siblings, record.round());
+  EraseIf(*record.mutable_refused(), [&](const v1::RefusedSize& refused) {
+    const absl::Duration age = planner::Since(refused.refused_unix_seconds(), now);
+    return refused.pod_uid().empty() && (age >= FromProto(settings.retry_delay()) ||
+                                         (!missing && age < planner::WaitForReplacement(settings)));
+  });
+  if (missing &&
+      absl::c_none_of(record.refused(), [](const auto& each) { return each.pod_uid().empty(); }))
+    record.add_refused()->set_refused_unix_seconds(absl::ToUnixSeconds(now));
+}
+
 void Add(const v1::Pod& pod, bool deferred, absl::Time now, v1::SizingRecord& record) {
   EraseIf(*record.mutable_refused(),
           [&](const auto& each) { return each.pod_uid() == pod.meta().uid(); });
@@ -40,9 +65,12 @@ void Add(const v1::Pod& pod, bool deferred, absl::Time now, v1::SizingRecord& re
 
 }  // namespace
 
-void UpdateRefusals(const PodList& pods, const planner::PlanInputs& inputs, absl::Time now,
+void UpdateRefusals(const Siblings& siblings, const planner::PlanInputs& inputs, absl::Time now,
                     v1::SizingRecord& record) {
+  const PodList& pods = siblings.pods;
+  UpdateRefusedReplacement(siblings, *inputs.settings, now, record);
   EraseIf(*record.mutable_refused(), [&](const v1::RefusedSize& refused) {
+    if (refused.pod_uid().empty()) return false;
     const v1::Pod* pod = FindPod(pods, refused.pod_uid());
     return pod == nullptr || IsOver(refused, *pod, *inputs.settings, now);
   });

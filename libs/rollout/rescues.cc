@@ -265,7 +265,25 @@ class Raises {
                                      meta.created_unix_seconds() >= raise.raised_unix_seconds());
       if (has_it && HasCured(raise, pod, container, *limit)) cure = raise;
     }
-    if (cure) Share(*cure, container);
+    if (!cure) return;
+    if (resource_ == Resource::kCpu && !KeepsNeedingIt(*cure, pod, container)) {
+      return EraseIf(raises_, [&](const v1::Rescue& raise) {
+        return raise.name() == cure->name() && raise.pod_uid() == cure->pod_uid();
+      });
+    }
+    Share(*cure, container);
+  }
+
+  // Throttling also ends when the load does. What such a spell has raised is not passed on, but for
+  // a first raise of a limit that reserves nothing.
+  static bool KeepsNeedingIt(v1::Rescue& cure, const ObservedPod& pod,
+                             const v1::Container& container) {
+    const std::optional<int64_t> use = SignsOf(pod.signs, container).cpu_millicores;
+    if (cure.least().requests().empty() || !use ||
+        2 * *use >= FromProto(cure.from_limit()).Millis())
+      return true;
+    cure.mutable_least()->clear_requests();
+    return cure.raises() <= 1 && QosClassOf(*pod.pod) != QosClass::kGuaranteed;
   }
 
   void FollowOwn(const ObservedPod& pod, const v1::Container& container, const Quantity& limit,
@@ -302,9 +320,13 @@ class Raises {
                 const Quantity& limit) const {
     const v1::Settings& settings = observed_.settings();
     const bool has_raise =
-        limit > FromProto(raise.from_limit()) || limit >= LevelOf(raise, container);
+        limit > FromProto(raise.from_limit()) || limit >= LevelOf(raise, container) ||
+        // A quota may have stopped it, and the throttling have ended all the same.
+        resource_ == Resource::kCpu;
+    const Signs signs = SignsOf(pod.signs, container);
     if (!has_raise || !pod.pod->ready() ||
-        (resource_ == Resource::kCpu && SignsOf(pod.signs, container).NeedsHigherLimit()))
+        (resource_ == Resource::kCpu &&
+         (!signs.cpu_millicores || signs.at_limit > 0 || signs.mostly_throttled > 0)))
       return false;
     // All Guaranteed pods would reserve twice as much, for a kill that may have been the node's.
     if (QosClassOf(*pod.pod) == QosClass::kGuaranteed && resource_ == Resource::kMemory &&

@@ -22,8 +22,8 @@ Signs NextSigns(const Signs& last, const v1::Container& container, const v1::Con
   const std::optional<Quantity> limit = LimitInForce(container, Resource::kCpu);
   Signs next = last;
   // A limit that merely follows the advice has not answered what went before.
-  if (!limit || !last.cpu_limit || limit < last.cpu_limit ||
-      limit->ToDouble() > 1.5 * last.cpu_limit->ToDouble()) {
+  if (limit < last.cpu_limit || limit.value_or(Quantity()).ToDouble() >
+                                    1.5 * last.cpu_limit.value_or(Quantity()).ToDouble()) {
     next = {.oom_event = last.oom_event};
     if (last.cpu_limit) next.shares_lag_until = sampled + kShareLag;
   }

@@ -16,6 +16,7 @@ namespace snug::rollout {
 // CPU limit.
 struct Signs {
   std::optional<int64_t> memory_bytes;
+  std::optional<int64_t> cpu_millicores;
 
   std::optional<Quantity> cpu_limit;
   // Its use sat at that limit.

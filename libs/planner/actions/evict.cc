@@ -14,6 +14,7 @@
 #include "libs/planner/evidence.h"
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/gates/eviction_requirements.h"
+#include "libs/planner/gates/refused_replacement.h"
 #include "libs/planner/gates/thresholds.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/advice.h"
@@ -224,6 +225,8 @@ std::optional<std::string> WhyNotReplaced(const v1::Pod& pod, const v1::Pod& rep
                                           const PlanInputs& inputs) {
   if (!pod.do_not_disrupt().empty())
     return absl::StrCat("the pod is marked ", pod.do_not_disrupt(), ", and so is not evicted");
+  if (const auto refusal = FindOverdrawn(inputs.resource_quotas, pod, replacement))
+    return refusal->detail;
   if (inputs.can_be_placed(replacement)) return std::nullopt;
   return absl::StrCat("no node is known to have room for a new pod of ",
                       Describe(TotalRequests(replacement)));
@@ -235,6 +238,8 @@ void Evict(const PlanContext& context, Draft& draft) {
   const std::optional<Remark> failed = FindFailedRescue(context);
   if (failed) draft.Note(*failed);
   if (!WantsNewPod(context, failed.has_value(), draft)) return;
+  if (const Verdict refused = ReplacementWasRefused(context, draft))
+    return draft.Note({Reason::kCannotEvict, "", refused->why.front().detail});
   const v1::Pod actual = IsResizing(pod) ? AsItRuns(pod) : pod;
   const std::optional<Draft> next = DraftReplacement(actual, failed.has_value(), context, draft);
   if (!next) return;

@@ -123,7 +123,7 @@ bool IsStuck(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
 const v1::RefusedSize* RefusalOf(const v1::Pod& pod, const v1::SizingRecord& record) {
   const auto found =
       std::ranges::find(record.refused(), pod.meta().uid(), &v1::RefusedSize::pod_uid);
-  return found == record.refused().end() ? nullptr : &*found;
+  return found == record.refused().end() || found->pod_uid().empty() ? nullptr : &*found;
 }
 
 std::optional<Remark> RepeatsRefusal(const v1::Pod& pod, const v1::Pod& planned,

@@ -195,10 +195,14 @@ class Fitter {
   // Snug's advice is so close to use that a limit there would throttle all the time.
   std::optional<Quantity> AboveAdvisedCpu(const TargetSize& target) const {
     constexpr int64_t kLeastMarginMillis = 5;
-    if (!target.advised || !keeps_ratio_ || !IsOwnAdvice(context_.policy())) return std::nullopt;
+    const Quantity first = TemplateLimit(container_, resource_).value();
+    if (!target.advised || !IsOwnAdvice(context_.policy()) ||
+        (!keeps_ratio_ && *target.advised <= first))
+      return std::nullopt;
     const Quantity margin =
         Quantity::FromMillis(std::max(target.advised->Millis() / 5, kLeastMarginMillis));
-    return std::min(*target.advised + margin, TemplateLimit(container_, resource_).value());
+    return std::min(*target.advised + margin,
+                    keeps_ratio_ ? first : BoundOnLimit(container_, resource_, inputs_).most);
   }
 
   // Null for CPU, and without a history that still counts.
@@ -252,6 +256,8 @@ class Fitter {
     }
     const Quantity safe = SafeMemoryLimit(container_.name(), inputs_).value_or(present_limit);
     if (safe <= limit) return limit;
+    // Use that is still growing would only be killed sooner.
+    if (target.cause == Reason::kTakenBack) return present_limit;
     return Bound("limit", limit, IsWorthLowering(present_limit, safe) ? safe : present_limit,
                  Reason::kMemoryInUse, "what the container may be using");
   }
@@ -333,7 +339,8 @@ void FitContainer(int index, const PlanContext& context, Draft& draft) {
   draft.facts.follows_advice |= cause == Reason::kAdvised;
   draft.facts.boosts |= cause == Reason::kBoosted;
   draft.facts.rescues |= ends_harm;
-  draft.facts.urgent |= ends_harm;
+  // Throttling can last, and must not take the room that a quota keeps for a rollout.
+  draft.facts.urgent |= ends_harm && cause != Reason::kThrottled;
   draft.Note(ChangeRemark(cause, container, after, foremost->why));
   RememberOriginal(container);
   *container.mutable_resources() = std::move(after);

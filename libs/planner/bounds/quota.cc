@@ -101,6 +101,28 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
   return ceilings;
 }
 
+std::optional<Remark> FindOverdrawn(const ObjectList<v1::ResourceQuota>& quotas, const v1::Pod& pod,
+                                    const v1::Pod& replacement) {
+  for (const auto& quota : quotas) {
+    if (!IsInScope(replacement, *quota)) continue;
+    for (const bool of_limits : {false, true}) {
+      const auto charged = of_limits ? ChargedLimits : ChargedRequests;
+      const QuantityMap& used = of_limits ? quota->used().limits() : quota->used().requests();
+      for (const auto& [name, hard] :
+           of_limits ? quota->hard().limits() : quota->hard().requests()) {
+        const Quantity then = Find(used, name).value_or(Quantity()) -
+                              FindOrZero(charged(pod), name) +
+                              FindOrZero(charged(replacement), name);
+        if (used.contains(name) && then > FromProto(hard))
+          return Remark{Reason::kResourceQuota, "",
+                        absl::StrCat("ResourceQuota ", quota->meta().name(),
+                                     " would refuse a new pod for its ", name)};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas,
                                    const v1::Pod& pod) {
   for (const auto& quota : quotas) {

@@ -49,4 +49,8 @@ std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas, 
 Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQuota>& all_quotas,
                     const Growth& growth, const Neighbours& neighbours);
 
+// A quota that was lowered after the pod was created may have no room for its replacement.
+std::optional<Remark> FindOverdrawn(const ObjectList<v1::ResourceQuota>& quotas, const v1::Pod& pod,
+                                    const v1::Pod& replacement);
+
 }  // namespace snug::planner

@@ -70,10 +70,8 @@ Shrinks UntriedShrinks(const v1::Pod& pod, const v1::Pod& planned, const PlanInp
     SetSize(*shrink.mutable_from(), Resource::kMemory, {});
     SetSize(*shrink.mutable_to(), Resource::kMemory, {});
   }
-  shrinks.erase(
-      std::remove_if(shrinks.begin(), shrinks.end(),
-                     [](const v1::Shrink& each) { return SameSizes(each.from(), each.to()); }),
-      shrinks.end());
+  for (auto at = shrinks.begin(); at != shrinks.end();)
+    at = SameSizes(at->from(), at->to()) ? shrinks.erase(at) : std::next(at);
   const v1::Canary* canary = CanaryIn(inputs);
   const bool tried =
       canary != nullptr &&

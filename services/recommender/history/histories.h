@@ -52,8 +52,12 @@ class History {
   void Follow(const v1::SizingPolicy& policy, std::shared_ptr<const v1::SizingRecord> record) {
     const MutexLock lock(mutex_);
     learner_.Heed(std::move(record));
-    if (policy.meta().resource_version() == followed_version_) return;
-    followed_version_ = policy.meta().resource_version();
+    // An annotation that it inherits changes without it.
+    std::string version = policy.meta().resource_version();
+    for (const auto& [key, text] : policy.annotations())
+      version += key == "snug.dev/max-memory" ? " " + text : "";
+    if (version == followed_version_) return;
+    followed_version_ = std::move(version);
     auto spec = std::make_shared<v1::SizingPolicy>(policy);
     spec->clear_meta();
     spec->clear_status();

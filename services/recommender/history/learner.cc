@@ -133,7 +133,9 @@ void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time
         container->activity() == v1::ACTIVITY_ASLEEP)
       continue;
     const std::string& uid = pod.meta().uid();
-    if (sample.has_cpu_millicores() && !IsStartingUp(pod, *container, at, flags_.hour)) {
+    if (sample.has_cpu_millicores() && !IsStartingUp(pod, *container, at, flags_.hour) &&
+        (IsJob(pod.meta().controller()) ||
+         !forecast::TriesCpuRaise(Evidence().record, pod, *container))) {
       const int64_t millicores =
           forecast::CpuNeed(*container, sample.cpu_millicores(), flags_.model);
       HistoryOf(sample.name()).AddCpu(uid, millicores, counted_at);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "libs/apis/enrolment.h"
 #include "libs/apis/vpa.h"
 #include "libs/base/status.h"
 #include "libs/cluster_state/stored_keys.h"
@@ -28,6 +29,7 @@ VpaReconciler::VpaReconciler(const runtime::Environment& environment, Options op
       records_(environment.source.Add<v1::SizingRecord>(
           apis::kSizingRecord.Id(),
           [this](const ObjectKey& key) { queue_.Add({.ns = key.ns}, kSettleTime); })),
+      namespaces_(environment.source.AddWhole<v1::Namespace>(apis::kNamespace.Id())),
       katalyst_(environment, view_, pods_, std::bind_front(&VpaReconciler::AdviseKatalyst, this)),
       samples_(environment.registry
                    .Counter("snug_usage_samples_total", "Pods' samples taken into a history.")
@@ -211,7 +213,25 @@ PolicyList VpaReconciler::ServedFor(const WorkloadKey& workload) const {
   });
   std::ranges::sort(policies,
                     [](const auto& a, const auto& b) { return workloads::Outranks(*a, *b); });
+  if (!policies.empty()) policies.front() = WithInheritedMaximum(policies.front());
   return policies;
+}
+
+std::shared_ptr<const v1::SizingPolicy> VpaReconciler::WithInheritedMaximum(
+    std::shared_ptr<const v1::SizingPolicy> policy) const {
+  const std::string key = apis::kMaxMemoryAnnotation;
+  if (policy->enrolled() || policy->annotations().contains(key)) return policy;
+  const std::string& ns = policy->meta().namespace_();
+  const auto workload = view_.WorkloadsIn(ns)(policy->target());
+  const auto space = namespaces_.Find({.name = ns});
+  for (const auto* annotations :
+       {workload ? &workload->enrolment() : nullptr, space ? &space->enrolment() : nullptr}) {
+    if (annotations == nullptr || !annotations->contains(key)) continue;
+    auto copy = std::make_shared<v1::SizingPolicy>(*policy);
+    (*copy->mutable_annotations())[key] = annotations->at(key);
+    return copy;
+  }
+  return policy;
 }
 
 std::set<WorkloadKey> VpaReconciler::ServedWorkloadsIn(const std::string& ns,

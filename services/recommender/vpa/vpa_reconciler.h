@@ -57,6 +57,9 @@ class VpaReconciler {
   bool Serves(const v1::SizingPolicy& policy) const;
   // The one that governs comes first.
   PolicyList ServedFor(const WorkloadKey& workload) const;
+  // With the `snug.dev/max-memory` of its workload or namespace, which says how much use may count.
+  std::shared_ptr<const v1::SizingPolicy> WithInheritedMaximum(
+      std::shared_ptr<const v1::SizingPolicy> policy) const;
   // Also reports the policies that cannot be read.
   std::set<WorkloadKey> ServedWorkloadsIn(const std::string& ns, const std::stop_token& stop);
   // Calls `learn` for each workload of the pod that has a served policy, and returns those.
@@ -68,6 +71,7 @@ class VpaReconciler {
   const cluster_state::PolicyView view_;
   const cluster_state::Objects<v1::Pod> pods_;
   const cluster_state::Objects<v1::SizingRecord> records_;
+  const cluster_state::Objects<v1::Namespace> namespaces_;
   KatalystSync katalyst_;
   prometheus::Counter& samples_;
   prometheus::Gauge& workloads_;

@@ -150,6 +150,7 @@ absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& d
   if (annotations)
     status = writer.Apply(apis::kPod, pod.meta(),
                           {.body = *annotations, .why = "sizes to remember"}, stop);
+  if (apis::IsPolicyRefusal(status.message())) ReportRefusal(pod, decision, status, stop);
   if (decision.resizes && (!annotations || writer.dry_run())) status = Resize(pod, decision, stop);
   const bool unanswered =
       !annotations && (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status));
@@ -172,11 +173,16 @@ absl::Status PodReconciler::Resize(const v1::Pod& pod, const planner::Decision& 
                             stop);
   if (status.ok()) reporter_.Change(pod, decision, stop);
   if (absl::IsPermissionDenied(status) || absl::IsFailedPrecondition(status))
-    reporter_.Obstacle(pod,
-                       {Reason::kResizeRefused, "",
-                        absl::StrCat(status.message(), "; wanted: ", decision.Explain())},
-                       stop);
+    ReportRefusal(pod, decision, status, stop);
   return status;
+}
+
+void PodReconciler::ReportRefusal(const v1::Pod& pod, const planner::Decision& decision,
+                                  const absl::Status& refusal, const std::stop_token& stop) const {
+  reporter_.Obstacle(pod,
+                     {Reason::kResizeRefused, "",
+                      absl::StrCat(refusal.message(), "; wanted: ", decision.Explain())},
+                     stop);
 }
 
 absl::Status PodReconciler::Evict(const v1::Pod& pod, const planner::Decision& decision,

@@ -30,6 +30,8 @@ class PodReconciler {
                      const planner::PlanInputs& inputs, const std::stop_token& stop);
   absl::Status Resize(const v1::Pod& pod, const planner::Decision& decision,
                       const std::stop_token& stop);
+  void ReportRefusal(const v1::Pod& pod, const planner::Decision& decision,
+                     const absl::Status& refusal, const std::stop_token& stop) const;
   absl::Status Evict(const v1::Pod& pod, const planner::Decision& decision,
                      const std::stop_token& stop);
 

@@ -75,8 +75,13 @@ rollout::PodSigns RecentUsage::SignsOf(const v1::Pod& pod, absl::Time now) const
   const std::map<std::string, int64_t> memory = MemoryOf(pod, now);
   rollout::PodSigns signs;
   const MutexLock lock(mutex_);
-  if (const auto found = signs_.find(KeyOf(pod.meta())); found != signs_.end() && Fresh(pod, now))
+  const std::optional<v1::PodUsage> usage = Fresh(pod, now);
+  if (!usage) return signs;
+  if (const auto found = signs_.find(KeyOf(pod.meta())); found != signs_.end())
     signs = found->second;
+  for (const v1::ContainerUsage& sample : usage->containers()) {
+    if (sample.has_cpu_millicores()) signs[sample.name()].cpu_millicores = sample.cpu_millicores();
+  }
   for (const auto& [container, bytes] : memory) signs[container].memory_bytes = bytes;
   return signs;
 }
