@@ -3,6 +3,7 @@
 #include <array>
 
 #include "libs/planner/actions/evict.h"
+#include "libs/planner/actions/explain_limits.h"
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/actions/take_back.h"
 #include "libs/planner/actions/upstream_annotations.h"

@@ -52,6 +52,19 @@ std::string FaultInLimit(const v1::Container& container, const v1::Container& pl
   return after > std::max(bound, first) ? "a limit passes its bound" : "";
 }
 
+std::string FaultInMemory(const v1::Container& container, const Size& before, const Size& after,
+                          const planner::PlanInputs& inputs) {
+  if (after.limit >= before.limit || inputs.trigger != planner::Trigger::kRunning) return "";
+  if (!inputs.cluster_lowers_memory_limits && !RestartsFor(container, Resource::kMemory))
+    return "the cluster cannot lower that limit";
+  // It waits to start again, and so uses nothing.
+  if (container.has_oom_kill() && container.running_unix_seconds() == 0) return "";
+  const auto use = inputs.memory_in_use_bytes.find(container.name());
+  const bool safe =
+      use != inputs.memory_in_use_bytes.end() && after.limit.value().Units() > use->second;
+  return safe ? "" : "a limit may be below use";
+}
+
 std::string FaultIn(const v1::Container& container, const v1::Container& planned,
                     const planner::PlanInputs& inputs) {
   for (const Resource resource : kResources) {
@@ -64,18 +77,9 @@ std::string FaultIn(const v1::Container& container, const v1::Container& planned
     if (after != before && !IsLongLived(container)) return "an init container changed";
     if (std::string fault = FaultInLimit(container, planned, resource, inputs); !fault.empty())
       return fault;
-    const bool lowers_live_limit = resource == Resource::kMemory && after.limit < before.limit &&
-                                   inputs.trigger == planner::Trigger::kRunning;
-    if (!lowers_live_limit) continue;
-    if (!inputs.cluster_lowers_memory_limits && !RestartsFor(container, resource))
-      return "the cluster cannot lower that limit";
-    // It waits to start again, and so uses nothing.
-    if (container.has_oom_kill() && container.running_unix_seconds() == 0) continue;
-    const auto use = inputs.memory_in_use_bytes.find(container.name());
-    if (use == inputs.memory_in_use_bytes.end() || after.limit.value().Units() <= use->second)
-      return "a limit may be below use";
   }
-  return "";
+  return FaultInMemory(container, SizeOf(container.resources(), Resource::kMemory),
+                       SizeOf(planned.resources(), Resource::kMemory), inputs);
 }
 
 std::string FaultInRoom(const v1::Pod& planned, const Scenario& scenario) {

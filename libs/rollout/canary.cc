@@ -48,8 +48,7 @@ std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Canary& canary,
         all_ran_before && container.running_unix_seconds() != 0 &&
         container.running_unix_seconds() + kStatusLagSeconds < pod.ready_unix_seconds();
   }
-  if (pod.ready() || pod.meta().deleting() || pod.phase() != v1::POD_PHASE_RUNNING)
-    return std::nullopt;
+  if (!IsUnready(pod)) return std::nullopt;
   // A pod that is starting has no readiness to lose.
   const bool lost = (canary.stays_ready() && canary.pod_uid() == pod.meta().uid()) ||
                     (all_ran_before && pod.ready_unix_seconds() >= started);
@@ -110,8 +109,7 @@ void JudgeCanary(const Observed& observed, RecordUpdate& update) {
         harm && !IsKilledAtAnySize(*pod, update.record))
       return Rollback(*harm, now, update);
     holds = holds || RunsWell(*pod);
-    if (!pod->ready() && !pod->meta().deleting() && pod->phase() == v1::POD_PHASE_RUNNING)
-      unready = pod->meta().name();
+    if (IsUnready(*pod)) unready = pod->meta().name();
   }
   if (canary.passed_unix_seconds() != 0) {
     if (planner::Since(canary.passed_unix_seconds(), now) >= FromProto(settings.blame_window()))

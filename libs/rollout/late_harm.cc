@@ -27,10 +27,6 @@ bool IsCrashLooping(const v1::Container& container) {
   return container.crashed_unix_seconds() != 0 && !container.has_oom_kill();
 }
 
-bool IsUnready(const v1::Pod& pod) {
-  return !pod.ready() && !pod.meta().deleting() && pod.phase() == v1::POD_PHASE_RUNNING;
-}
-
 struct Harm {
   // What to restore.
   Size size;

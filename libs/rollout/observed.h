@@ -20,6 +20,10 @@ struct ObservedPod {
   }
 };
 
+inline bool IsUnready(const v1::Pod& pod) {
+  return !pod.ready() && !pod.meta().deleting() && pod.phase() == v1::POD_PHASE_RUNNING;
+}
+
 // What each part of an update is given. It requires a policy.
 struct Observed {
   std::vector<ObservedPod> pods;

@@ -153,7 +153,7 @@ class Raises {
   bool MakeRoom(const LimitEvidence& evidence, const v1::Container& container) {
     int64_t count = 0;
     auto lowest = raises_.end();
-    const auto rank = [this](const v1::Rescue& raise) {
+    const auto rank = [](const v1::Rescue& raise) {
       return std::pair(raise.gave_up_unix_seconds() != 0, FromProto(raise.from_limit()));
     };
     for (auto at = raises_.begin(); at != raises_.end(); ++at) {

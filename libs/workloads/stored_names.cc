@@ -74,7 +74,8 @@ std::string ChooseStoredName(const apis::Kind& stored, const v1::ObjectRef& work
   if (noted && !noted->empty() && IsCustomGroup(workload.group()))
     return *noted == workload.group() ? usual : longer;
   if (was_twin) return longer;
-  return (noted ? !HasTwin(workload, policies) : IsEldest(workload, policies)) ? usual : longer;
+  const bool is_its_own = noted ? !HasTwin(workload, policies) : IsEldest(workload, policies);
+  return is_its_own ? usual : longer;
 }
 
 std::optional<std::string> InheritedName(const apis::Kind& stored, const v1::ObjectRef& workload,

@@ -183,6 +183,14 @@ void Replace(const PlanContext& context, v1::Pod sized, const std::string& why, 
               absl::StrCat(why, ", so the pod makes way for one sized by ", policy.meta().name())});
 }
 
+void ReplaceInstead(const PlanContext& context, const v1::Pod& sized, const Remark& obstacle,
+                    Draft& draft) {
+  if (context.policy().mode() == v1::UPDATE_MODE_IN_PLACE) return draft.Note(obstacle);
+  // It is starved until it has gone.
+  if (obstacle.reason == Reason::kNodeFull) draft.facts.awaits.Add(Awaited::kRoom);
+  Replace(context, sized, obstacle.detail, draft);
+}
+
 void KeepClearOfMemoryInUse(const v1::Pod& pod, const PlanInputs& inputs, v1::Pod& sized,
                             Draft& draft) {
   for (int i = 0; i < pod.containers_size(); ++i) {
@@ -281,9 +289,7 @@ void FollowKatalyst(const PlanContext& context, Draft& draft) {
     return draft.Note({Reason::kCannotResize, "", "the node can never give the new size"});
   if (!differs && pod.resize_deferred_unix_seconds() == 0) return;
   if (const std::optional<Remark> why = WhyNoResize(awake, sized, inputs, now)) {
-    if (mode == v1::UPDATE_MODE_IN_PLACE) return draft.Note(*why);
-    if (why->reason == Reason::kNodeFull) draft.facts.awaits.Add(Awaited::kRoom);
-    return Replace(context, sized, why->detail, draft);
+    return ReplaceInstead(context, sized, *why, draft);
   }
   if ((!inputs.may_restart || IsWaking(pod)) &&
       WouldRestart(awake, sized, *inputs.policy, /*with_leave=*/true))

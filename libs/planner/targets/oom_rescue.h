@@ -13,9 +13,6 @@ void TakeBackFutileRaise(const PlanContext& context, Draft& draft);
 bool HasFutileRaise(const v1::Pod& pod, const std::string& container, const PlanInputs& inputs,
                     absl::Time now);
 
-// Warns of a container that harm has taken to its bound, or whose use fills any limit.
-void ExplainStoppedRaises(const PlanContext& context, Draft& draft);
-
 // A rescue holds this much back until the container runs again.
 inline constexpr int64_t kSecondStepBytes = int64_t{1} << 20;
 
