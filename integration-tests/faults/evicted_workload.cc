@@ -72,8 +72,11 @@ void EvictedWorkload::StartPods(const std::stop_token& stop) const {
     if (workload == finished) continue;
     try {
       const JsonDocument pods = api_.Get(apis::kPod, {.ns = workload.ns});
-      if (CountBack(workload, pods) == kReplicas) finished = workload;
-      for (const Json pod : LivePodsOf(workload, pods)) {
+      const std::vector<Json> live = LivePodsOf(workload, pods);
+      // A ReplicaSet that has lost the API server may make one pod too many for a moment, so the
+      // count can be full while an old pod has yet to go.
+      if (CountBack(workload, pods) == kReplicas && live.size() == kReplicas) finished = workload;
+      for (const Json pod : live) {
         if (!pod["spec"]["schedulingGates"]) continue;
         const Instant seen = first_seen.try_emplace(KeyOfObject(pod), Instant::Now()).first->second;
         if (slow_to_start_ && Instant::Now() - seen < kStartUp) continue;

@@ -37,6 +37,17 @@ std::set<std::string> PermitsIn(const JsonDocument& record) {
   return uids;
 }
 
+std::string Describe(const std::vector<Json>& pods) {
+  std::string text;
+  for (const Json pod : pods) {
+    absl::StrAppend(
+        &text, " ", pod["metadata"]["name"].Text(), HasAdvisedSize(pod) ? " (advised" : " (old",
+        pod["spec"]["schedulingGates"] ? ", gated" : "",
+        pod["spec"]["nodeName"] ? "" : ", unscheduled", IsReady(pod) ? ")" : ", unready)");
+  }
+  return text;
+}
+
 }  // namespace
 
 EvictionChecker::EvictionChecker(TestCluster& cluster, std::function<void(std::string)> report)
@@ -52,15 +63,17 @@ EvictionChecker::EvictionChecker(TestCluster& cluster, std::function<void(std::s
 }
 
 std::vector<std::string> EvictionChecker::Due(const ObjectKey& workload) const {
-  const int64_t back = CountBack(workload, api_.Get(apis::kPod, {.ns = workload.ns}));
+  const JsonDocument pods = api_.Get(apis::kPod, {.ns = workload.ns});
+  const int64_t back = CountBack(workload, pods);
   MutexLock lock(mutex_);
   const size_t evictions = evicted_.contains(workload) ? evicted_.at(workload).size() : 0;
   lock.Unlock();
   if (back == EvictedWorkload::kReplicas && evictions >= EvictedWorkload::kReplicas) return {};
-  return {absl::StrCat(workload.ToString(), " has had ", evictions, " evictions, and ", back,
-                       " of ", EvictedWorkload::kReplicas,
-                       " pods are ready at the advised size; record: ",
-                       api_.GetIfExists(apis::kSizingRecord, RecordOf(workload))["spec"].Dump())};
+  return {absl::StrCat(
+      workload.ToString(), " has had ", evictions, " evictions, and ", back, " of ",
+      EvictedWorkload::kReplicas,
+      " pods are ready at the advised size; pods:", Describe(LivePodsOf(workload, pods)),
+      "; record: ", api_.GetIfExists(apis::kSizingRecord, RecordOf(workload))["spec"].Dump())};
 }
 
 size_t EvictionChecker::Evictions() const {
