@@ -54,6 +54,19 @@ class Forecast {
   int highest_ = 0;
 };
 
+// The level that use has kept, in three of four hours, since hour `first`. Zero if it is unknown.
+double LevelKeptSince(std::span<const Hour> hours, Resource resource, int64_t first) {
+  std::vector<double> means;
+  for (const Hour& hour : hours) {
+    if (hour.number >= first && !hour.LevelsOf(resource).empty())
+      means.push_back(MeanLevel(hour.LevelsOf(resource)));
+  }
+  if (means.empty()) return 0;
+  const auto quartile = means.begin() + std::ssize(means) / 4;
+  std::ranges::nth_element(means, quartile);
+  return *quartile;
+}
+
 // What followed this time of day before, moved toward how today compares with that day.
 void AddEarlierDays(std::span<const Hour> hours, Resource resource, double weight,
                     Forecast& forecast) {
@@ -62,7 +75,11 @@ void AddEarlierDays(std::span<const Hour> hours, Resource resource, double weigh
   for (auto then = hours.begin(); then != hours.end() - 1; ++then) {
     if ((now.number - then->number) % kHoursPerDay != 0 || then->LevelsOf(resource).empty())
       continue;
-    const double today = MeanLevel(now.LevelsOf(resource)) - MeanLevel(then->LevelsOf(resource));
+    const double present = MeanLevel(now.LevelsOf(resource));
+    // A rise that has lasted ever since is in today's level already, and must not be added to it.
+    const double kept = LevelKeptSince(hours, resource, then->number + kHoursAhead + 1);
+    const double today =
+        present - std::max(MeanLevel(then->LevelsOf(resource)), std::min(kept, present));
     for (auto next = then + 1; next->number - then->number <= kHoursAhead; ++next) {
       const auto ahead = static_cast<double>(next->number - then->number - 1);
       forecast.Add(next->LevelsOf(resource), weight * std::exp2(-ahead / kAheadHalfLife),

@@ -101,6 +101,20 @@ TEST(RiskModelTest, GrowsAheadOfANightlyMemoryPeak) {
   EXPECT_GE(Simulation().Days(6, nightly).Run(absl::Hours(2), nightly).Memory(), 6000);
 }
 
+TEST(RiskModelTest, AStepInUseDoesNotComeBackAsADailyPeak) {
+  const Load low = [](int64_t /*hour*/) { return Use{200, 200}; };
+  const Load high = [](int64_t /*hour*/) { return Use{3000, 3000}; };
+  for (const absl::Duration before : {absl::Hours(30), absl::Hours(30.5), absl::Hours(3)}) {
+    Simulation stepped;
+    stepped.Run(before, low).Run(absl::Hours(16), high);
+    for (int hour = 0; hour < 72; ++hour) {
+      stepped.Run(absl::Hours(1), high);
+      ASSERT_THAT(stepped.Cpu(), AllOf(Ge(3000), Le(4200))) << before << " " << hour;
+      ASSERT_THAT(stepped.Memory(), AllOf(Ge(3000), Le(4200))) << before << " " << hour;
+    }
+  }
+}
+
 TEST(RiskModelTest, ShrinksAtMostSixTimesInAnyDay) {
   EXPECT_THAT(Simulation({.profile = Profile::kLean}).Days(10, Erratic()).MostShrinksInADay(),
               AllOf(Ge(2), Le(6)));
