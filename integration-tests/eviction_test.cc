@@ -157,6 +157,30 @@ TEST_F(EvictionTest, APolicyThatThePodsBreakLeadsToNoEviction) {
   EXPECT_EQ(PodUids(), pods);
 }
 
+TEST_F(EvictionTest, APodThatPodSecurityWouldNotAdmitAgainIsNotEvicted) {
+  Deploy({.replicas = 2}, "Recreate");
+  const std::vector<std::string> pods = PodUids();
+  const auto answer = [&] {
+    return cluster.client()
+        .Send(
+            {.method = "POST",
+             .path = "/api/v1/namespaces/" + ns + "/pods?dryRun=All",
+             .body =
+                 R"({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "a", "image": "a"}]}})"})
+        .status()
+        .ToString();
+  };
+  Kubectl({"label", "namespace", ns, "pod-security.kubernetes.io/enforce=restricted"});
+  ASSERT_EVENTUALLY(answer(), HasSubstr("PodSecurity"));
+  Advise("2/1Gi");
+  ASSERT_EVENTUALLY(Events("CannotEvict"),
+                    AllOf(SizeIs(2), Each(HasSubstr("violates PodSecurity"))));
+  EXPECT_EQ(PodUids(), pods);
+
+  Kubectl({"label", "namespace", ns, "--overwrite", "pod-security.kubernetes.io/enforce=baseline"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi", "2/1Gi"));
+}
+
 TEST_F(EvictionTest, AReplacementThatAPolicyRefusesForItsSizeComesBackAtTheTemplates) {
   Deploy({.replicas = 3}, "Recreate");
   cluster.Kubectl({"apply", "-f", "-"}, absl::Substitute(R"(

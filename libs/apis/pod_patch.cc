@@ -87,6 +87,16 @@ std::string StatusLabelPatch(const v1::Pod& pod, const std::string& container,
   return Serialize(patch);
 }
 
+std::string PodSecurityProbe(const v1::Pod& pod) {
+  nlohmann::json patch;
+  if (const auto first = std::ranges::find_if(pod.containers(), IsRegular);
+      first != pod.containers().end())
+    patch["spec"]["containers"].push_back(
+        {{"name", first->name()}, {"image", "dry-run.invalid/snug"}});
+  patch["metadata"]["uid"] = pod.meta().uid();
+  return Serialize(patch);
+}
+
 std::string EvictionOf(const v1::Pod& pod, bool only_ask) {
   nlohmann::json options = {{"preconditions", {{"uid", pod.meta().uid()}}}};
   if (only_ask) options["dryRun"].push_back("All");

@@ -23,6 +23,14 @@ std::string StatusLabelPatch(const v1::Pod& pod, const std::string& container,
 // The body that evicts this very pod, or only asks whether its disruption budget would allow it.
 std::string EvictionOf(const v1::Pod& pod, bool only_ask);
 
+// A strategic merge patch for a dry run. Pod Security judges an update as it would a new pod, but
+// only if an image changes. Any other answer to this patch says nothing about the pod.
+std::string PodSecurityProbe(const v1::Pod& pod);
+
+inline bool ViolatesPodSecurity(absl::string_view message) {
+  return absl::StrContains(message, "violates PodSecurity");
+}
+
 // Whether an error is that of an admission policy or a webhook, and not the API server's own.
 inline bool IsPolicyRefusal(absl::string_view message) {
   return absl::StrContains(message, "ValidatingAdmissionPolicy") ||

@@ -198,17 +198,28 @@ TEST_F(PodReconcilerTest, AnEvictionWaitsForItsPermitAndTheNextForTheReplacement
   AddPods(2, "100m/128Mi");
   Advise("Recreate", "500m/256Mi");
   RunFor(absl::Minutes(1));
-  EXPECT_THAT(api.TakeWrites(), ElementsAre("try pods/web-0/eviction", "ask pods/web-0",
-                                            kCreateRecord, "create pods/web-0/eviction"));
+  EXPECT_THAT(api.TakeWrites(),
+              ElementsAre("try pods/web-0/eviction", "ask pods/web-0", "ask pods/web-0",
+                          kCreateRecord, "create pods/web-0/eviction"));
   EXPECT_TRUE(budget.state.recovering.contains("shop/statefulset-web"));
 
   AddPod("web-0", "500m/256Mi");
   RunFor(absl::Seconds(10));
   const std::vector<std::string> writes = api.TakeWrites();
-  ASSERT_GE(writes.size(), 4);
-  EXPECT_THAT(std::vector(writes.end() - 4, writes.end()),
-              ElementsAre("try pods/web-1/eviction", "ask pods/web-1", kPatchRecord,
-                          "create pods/web-1/eviction"));
+  ASSERT_GE(writes.size(), 5);
+  EXPECT_THAT(std::vector(writes.end() - 5, writes.end()),
+              ElementsAre("try pods/web-1/eviction", "ask pods/web-1", "ask pods/web-1",
+                          kPatchRecord, "create pods/web-1/eviction"));
+}
+
+TEST_F(PodReconcilerTest, APolicyThatRefusesTheAnnotationsIsNamedInAnEvent) {
+  api.Answer("patch pods/",
+             absl::FailedPreconditionError("ValidatingAdmissionPolicy 'frozen' denied request"));
+  AddPods(1, "100m/128Mi");
+  Advise("InPlaceOrRecreate", "500m/256Mi");
+  RunFor(absl::Minutes(10));
+  EXPECT_THAT(api.TakeWrites(), IsEmpty());
+  EXPECT_THAT(api.TakeEvents(), ElementsAre("web-0: ResizeRefused"));
 }
 
 TEST_F(PodReconcilerTest, AnEvictionWaitsForTheDisruptionBudgetAndSaysSoOnce) {

@@ -21,6 +21,20 @@ runtime::Requeue RetryAmong(size_t waiting) {
          RandomBetween(absl::ZeroDuration(), absl::Seconds(2) * std::sqrt(waiting));
 }
 
+// A policy that came after the pod, and that the pod breaks, would refuse its replacement.
+absl::Status AskAdmission(kube::Writer& writer, const v1::Pod& pod, const std::stop_token& stop) {
+  SNUG_RETURN_IF_ERROR(
+      writer.Apply(apis::kPod, pod.meta(),
+                   {.body = "{}", .why = "asking the admission policies", .only_ask = true}, stop));
+  const absl::Status secure = writer.Apply(apis::kPod, pod.meta(),
+                                           {.content_type = kube::kStrategicMergePatch,
+                                            .body = apis::PodSecurityProbe(pod),
+                                            .why = "asking Pod Security",
+                                            .only_ask = true},
+                                           stop);
+  return apis::ViolatesPodSecurity(secure.message()) ? secure : absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<RestartPermits::Answer> RestartPermits::Ask(const v1::Pod& pod,
@@ -70,15 +84,13 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
       absl::StrContains(allowed.message(), "more than one PodDisruptionBudget"))
     return Refuse(pod, decision, std::string(allowed.message()), stop);
   SNUG_RETURN_IF_ERROR(allowed);
-  // A policy that came after the pod, and that the pod breaks, would refuse its replacement.
   if (decision.evicts) {
-    const absl::Status admitted = context_.writer.Apply(
-        apis::kPod, pod.meta(),
-        {.body = "{}", .why = "asking the admission policies", .only_ask = true}, stop);
-    if (apis::IsPolicyRefusal(admitted.message()))
+    const absl::Status admitted = AskAdmission(context_.writer, pod, stop);
+    if (apis::IsPolicyRefusal(admitted.message()) || apis::ViolatesPodSecurity(admitted.message()))
       return Refuse(pod, decision, std::string(admitted.message()), stop);
     SNUG_RETURN_IF_ERROR(admitted);
   }
+
   bool spent = false;
   SNUG_RETURN_IF_ERROR(context_.budget.Update(
       [&](rollout::ClusterBudgetState& budget_state) { spent = Spend(budget_state, inputs); },
