@@ -19,6 +19,7 @@ namespace {
 
 struct Advised {
   bool restarts_on_resize = false;
+  bool keeps_ratio = false;
   bool inflated = false;
   v1::Requirements in_template;
 };
@@ -38,6 +39,7 @@ std::map<std::string, Advised> ContainersOf(const Workload& workload,
       Advised& advised = containers[container.name()];
       advised.restarts_on_resize |= !container.restarts_on_resize().empty();
       advised.inflated |= evidence.IsInflated(container);
+      advised.keeps_ratio = evidence.KeepsRatio(container);
       advised.in_template = forecast::TemplateOf(container);
     }
   }
@@ -49,10 +51,10 @@ v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& work
   const planner::PlanInputs inputs =
       snapshot.view().InputsForWorkload(AdviceOn(workload, snapshot).if_on);
   const v1::SizingPolicy& policy = *inputs.policy;
-  const forecast::MemoryEvidence evidence{
-      .model = forecast::Model::kSnug,
-      .policy = policy,
-      .record = inputs.record ? *inputs.record : v1::SizingRecord::default_instance()};
+  const forecast::MemoryEvidence evidence{.model = forecast::Model::kSnug,
+                                          .policy = policy,
+                                          .limit_settings = inputs.limit_settings,
+                                          .record = inputs.Record()};
   const bool job = IsOrIsNamedAfter(workload.ref, workloads::kJob) ||
                    IsOrIsNamedAfter(workload.ref, workloads::kCronJob);
   const std::map<std::string, Advised> containers = ContainersOf(workload, evidence);
@@ -66,6 +68,7 @@ v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& work
         .container = name,
         .template_limit =
             FindPositive(advised.in_template.limits(), "memory").value_or(Quantity()).Units(),
+        .keeps_ratio = advised.keeps_ratio,
         .inflated = advised.inflated,
         .of_job = job};
     forecast::ContainerHistory& container = history.try_emplace(name, settings).first->second;

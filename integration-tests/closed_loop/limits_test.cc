@@ -144,10 +144,16 @@ TEST_F(LimitsTest, ALeakInOneReplicaIsBoundedNamedAndTakenBack) {
 }
 
 TEST_F(LimitsTest, ALeakWithoutALimitInflatesNoOtherReplica) {
-  demand = {{"", Uses("10m/200Mi")}, {"web-0", Leak(400)}};
+  demand[""] = Uses("10m/200Mi");
   Deploy({.replicas = 3, .sizes = "100m/256Mi"});
-  Run(absl::Hours(40), absl::Minutes(15));
-  EXPECT_LE(Request("web-1", "memory"), Q("1536Mi"));
+  RunADay();
+  Delete("web-0");
+  demand["web-0"] = Leak(400);
+  for (int hour = 0; hour < 40; ++hour) {
+    Run(absl::Hours(1), absl::Minutes(hour < 4 ? 2 : 15));
+    ASSERT_LE(Request("web-1", "memory"), Q("600Mi")) << hour;
+  }
+  EXPECT_LE(Request("web-1", "memory"), Q("420Mi"));
   EXPECT_THAT(Condition("UseFillsLimit"), StartsWith("Leak"));
   EXPECT_THAT(events, Contains("web-0: UseFillsLimit"));
   EXPECT_THAT(events, Not(Contains("web-1: UseFillsLimit")));
@@ -167,6 +173,37 @@ TEST_F(LimitsTest, ALeaderThatNeedsMoreIsNoLeak) {
   Run(absl::Hours(3), absl::Minutes(10));
   EXPECT_EQ(Condition("UseFillsLimit"), "absent");
   EXPECT_GE(Request("web-0", "memory"), Q("3Gi"));
+}
+
+TEST_F(LimitsTest, ALeaderThatGrowsForAWhileIsLearnedOnceItLevelsOff) {
+  demand = {{"", Uses("10m/200Mi")}, {"web-0", Uses("10m/600Mi")}};
+  Deploy({.replicas = 2, .sizes = "100m/256Mi"});
+  RunADay();
+  for (const char* use : {"10m/760Mi", "10m/1100Mi"}) {
+    demand["web-0"] = Uses(use);
+    Run(absl::Minutes(20), absl::Minutes(5));
+  }
+  Run(absl::Hours(2), absl::Minutes(5));
+  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
+  EXPECT_GE(Request("web-0", "memory"), Q("1100Mi"));
+}
+
+TEST_F(LimitsTest, ALeakThatTakesDaysToDoubleIsNamedAllTheSame) {
+  demand = {{"", Uses("10m/200Mi")}, {"web-0", Leak(10)}};
+  Deploy({.replicas = 2, .sizes = "100m/256Mi"});
+  Run(absl::Hours(6 * 24), absl::Hours(2));
+  EXPECT_THAT(Condition("UseFillsLimit"), StartsWith("Leak"));
+  EXPECT_LE(Request("web-1", "memory"), Q("600Mi"));
+}
+
+TEST_F(LimitsTest, MemoryThatIsGivenBackWithoutARestartWasNoLeak) {
+  demand = {{"", Uses("10m/200Mi")}, {"web-0", Leak(400)}};
+  Deploy({.replicas = 2, .sizes = "100m/256Mi"});
+  Run(absl::Hours(4), absl::Minutes(10));
+  EXPECT_THAT(Condition("UseFillsLimit"), StartsWith("Leak"));
+  demand.erase("web-0");
+  Run(absl::Minutes(10));
+  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
 }
 
 TEST_F(LimitsTest, AReplicaThatSpinsTakesNoOtherToTheBoundAndComesBack) {
@@ -313,6 +350,29 @@ TEST_F(LimitsTest, ThrottlingStopsAtTheBoundWithAWarning) {
   Run(absl::Hours(3));
   EXPECT_EQ(Limit("web-0", "cpu"), Q("1500m"));
   EXPECT_THAT(events, Contains("web-0: LimitBound"));
+}
+
+TEST_F(LimitsTest, ALimitThatAdviceHasRaisedStaysAFifthAboveIt) {
+  demand[""] = Uses("900m/100Mi");
+  Deploy({.sizes = "100m/256Mi 250m/-"});
+  // The raises for throttling have aged out by then.
+  Run(absl::Minutes(30));
+  Run(absl::Hours(9 * 24), absl::Hours(3));
+  EXPECT_THAT(Request("web-0", "cpu"), Between("900m", "1"));
+  EXPECT_NEAR(Limit("web-0", "cpu").ToDouble(), 1.2 * Request("web-0", "cpu").ToDouble(), 0.002);
+}
+
+TEST_F(LimitsTest, APodThatSpinsTakesOnlyItsShareOfAQuota) {
+  v1::ResourceQuota quota;
+  quota.mutable_meta()->set_namespace_("shop");
+  quota.mutable_meta()->set_name("cpu");
+  Set(*quota.mutable_hard()->mutable_limits(), "cpu", Q("3"));
+  listing.Put(apis::kResourceQuota.Id(), quota);
+  demand = {{"", Uses("50m/100Mi")}, {"web-0", Uses("64/100Mi")}};
+  Deploy({.replicas = 3, .sizes = "100m/256Mi 500m/-"});
+  Run(absl::Minutes(30));
+  EXPECT_THAT(Limit("web-0", "cpu"), Between("600m", "1"));
+  EXPECT_THAT(events, Contains("web-0: ResourceQuota"));
 }
 
 TEST_F(LimitsTest, PrometheusShowsThrottlingThatAveragesHide) {
@@ -537,6 +597,19 @@ TEST_F(LimitsTest, PodsThatTheFirstReleaseInflatedComeBackByACanary) {
   EXPECT_EQ(SizeInForce("web-2"), "100m/16Gi 100m/16Gi");
   Run(absl::Minutes(5));
   EXPECT_EQ(SizeInForce("web-2"), "100m/256Mi 100m/256Mi");
+}
+
+TEST_F(LimitsTest, AnInflatedLimitThatAHeapMayRelyOnStaysWithAWarningUntilThePodIsNew) {
+  demand[""] = Uses("10m/600Mi");
+  Deploy({.sizes = "100m/512Mi -/1Gi",
+          .pod = R"({"app": {"args": ["java", "-XX:MaxRAMPercentage=75"]}})"});
+  RunADay();
+  SetSize("web-0", "100m/9Gi -/18Gi");
+  Run(absl::Minutes(30));
+  EXPECT_EQ(Limit("web-0", "memory"), Q("18Gi"));
+  EXPECT_THAT(events, Contains("web-0: MemoryInUse"));
+  Delete("web-0");
+  EXPECT_EQ(Limit("web-0", "memory"), Q("1Gi"));
 }
 
 TEST_F(LimitsTest, ALimitThatTheFirstReleaseLoweredComesBackAtOnce) {

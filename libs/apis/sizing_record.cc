@@ -10,6 +10,7 @@
 #include "libs/apis/kinds.h"
 #include "libs/apis/stored_name.h"
 #include "libs/base/status.h"
+#include "libs/resources/conditions.h"
 
 namespace snug::apis {
 namespace {
@@ -93,29 +94,40 @@ absl::Status Read(Json entry, v1::Rescue& rescue) {
   return ReadRequirements(entry["least"], *rescue.mutable_least());
 }
 
-// By v1::FillCause.
-constexpr std::array<const char*, 4> kCauses{"", "Leak", "Cache", "Heap"};
+json Write(const v1::Climb& climb) {
+  return WithoutDefaults({{"from", AmountOrNull(climb.from())},
+                          {"to", AmountOrNull(climb.to())},
+                          {"stepSeconds", climb.step_seconds()}});
+}
+
+absl::Status Read(Json entry, v1::Climb& climb) {
+  climb.set_step_seconds(entry["stepSeconds"].Int());
+  SNUG_RETURN_IF_ERROR(ReadAmount(entry, "from", *climb.mutable_from()));
+  return ReadAmount(entry, "to", *climb.mutable_to());
+}
 
 json Write(const v1::Fill& fill) {
-  const auto cause = static_cast<size_t>(fill.cause());
   return WithoutDefaults({{"container", fill.name()},
                           {"firstLimit", AmountOrNull(fill.first_limit())},
                           {"since", WriteTime(fill.since_unix_seconds())},
                           {"seenAt", WriteTime(fill.seen_unix_seconds())},
-                          {"cause", cause < kCauses.size() ? kCauses.at(cause) : ""},
+                          {"cause", NameOf(fill.cause())},
                           {"why", fill.why()},
                           {"heldLimit", AmountOrNull(fill.held_limit())},
-                          {"takenBack", fill.taken_back()}});
+                          {"takenBack", fill.taken_back()},
+                          {"climb", fill.has_climb() ? Write(fill.climb()) : json()}});
 }
 
 absl::Status Read(Json entry, v1::Fill& fill) {
   fill.set_name(entry["container"].String());
   fill.set_since_unix_seconds(ReadUnixSeconds(entry["since"]));
   fill.set_seen_unix_seconds(ReadUnixSeconds(entry["seenAt"]));
-  for (size_t cause = 0; cause < kCauses.size(); ++cause) {
-    if (entry["cause"].Text() == kCauses.at(cause))
-      fill.set_cause(static_cast<v1::FillCause>(cause));
+  for (int number = v1::FillCause_MIN; number <= v1::FillCause_MAX; ++number) {
+    if (const auto cause = static_cast<v1::FillCause>(number);
+        entry["cause"].Text() == NameOf(cause))
+      fill.set_cause(cause);
   }
+  if (entry["climb"]) SNUG_RETURN_IF_ERROR(Read(entry["climb"], *fill.mutable_climb()));
   fill.set_why(entry["why"].String());
   fill.set_taken_back(entry["takenBack"].Bool());
   SNUG_RETURN_IF_ERROR(ReadAmount(entry, "firstLimit", *fill.mutable_first_limit()));

@@ -1,5 +1,5 @@
 snug_library(cluster_state
-  SOURCES charges.cc cluster_view.cc enrolment.cc headroom_view.cc limit_settings.cc node_view.cc
+  SOURCES charges.cc cluster_view.cc enrolment.cc headroom_view.cc node_view.cc
           policy_view.cc
   PUBLIC snug::rollout snug::settings
   PRIVATE snug::forecast)

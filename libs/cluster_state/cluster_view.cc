@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
-#include "libs/cluster_state/limit_settings.h"
+#include "libs/apis/limit_settings.h"
 #include "libs/cluster_state/stored_keys.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/plan_pod.h"
@@ -87,9 +87,7 @@ planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
   const std::string& ns = inputs.policy->meta().namespace_();
   const auto workload = policies_.WorkloadsIn(ns)(inputs.policy->target());
   const auto space = namespaces_.Find({.name = ns});
-  inputs.limit_settings =
-      LimitSettingsOf({&inputs.policy->annotations(), workload ? &workload->enrolment() : nullptr,
-                       space ? &space->enrolment() : nullptr});
+  inputs.limit_settings = apis::LimitSettingsOf(*inputs.policy, workload.get(), space.get());
   inputs.record = records_.Find(RecordKeyOf(*inputs.policy));
   inputs.history = HistoryOf(ns, inputs.policy->target());
   return inputs;

@@ -9,8 +9,8 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include "libs/apis/enrolment.h"
+#include "libs/apis/limit_settings.h"
 #include "libs/base/status.h"
-#include "libs/cluster_state/limit_settings.h"
 #include "libs/forecast/settings.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/update_mode.h"
@@ -26,7 +26,7 @@ struct Wishes {
   std::string profile;
   v1::LimitRule limit_rule = v1::LIMIT_RULE_RAISE_ONLY;
   v1::ContainerPolicy for_all;
-  planner::LimitSettings limit_settings;
+  apis::LimitSettings limit_settings;
   std::set<std::string> skipped;
   // By key, the annotations in force that cannot be read.
   std::map<std::string, absl::Status> unreadable;
@@ -47,7 +47,7 @@ absl::Status ReadMode(const std::string& text, Wishes& wishes) {
 }
 
 absl::Status ReadMinimum(const std::string& text, Resource resource, Wishes& wishes) {
-  SNUG_ASSIGN_OR_RETURN(const std::optional<Quantity> least, ParseAmount(text));
+  SNUG_ASSIGN_OR_RETURN(const std::optional<Quantity> least, apis::ParseAmount(text));
   Set(*wishes.for_all.mutable_min_allowed(), NameOf(resource), least);
   return absl::OkStatus();
 }
@@ -76,7 +76,8 @@ absl::Status Read(const std::string& key, const std::string& text, Wishes& wishe
   if (key == apis::kMinMemoryAnnotation) return ReadMinimum(text, Resource::kMemory, wishes);
   if (key == apis::kLimitsAnnotation) return ReadLimits(text, wishes);
   if (key == apis::kSkipAnnotation) return ReadSkipped(text, wishes);
-  if (key != apis::kProfileAnnotation) return ReadLimitSetting(key, text, wishes.limit_settings);
+  if (key != apis::kProfileAnnotation)
+    return apis::ReadLimitSetting(key, text, wishes.limit_settings);
   SNUG_RETURN_IF_ERROR(forecast::ParseProfile(text).status());
   wishes.profile = text;
   return absl::OkStatus();

@@ -7,38 +7,22 @@
 
 #include "libs/forecast/levels.h"
 #include "libs/resources/container_policy.h"
+#include "libs/resources/limits.h"
 
 namespace snug::forecast {
 namespace {
 
-// The planner raises a limit to at most this many times the template's.
-constexpr int64_t kMostLimitGrowth = 8;
-constexpr double kAtTheLimit = 0.95;
 constexpr double kHiddenByTheLimit = 1.25;
 
 int64_t LimitIn(const v1::Requirements& sizes, Resource resource) {
   return ToAmount(resource, FindPositive(sizes.limits(), NameOf(resource)).value_or(Quantity()));
 }
 
-const v1::Requirements& InForce(const v1::Container& container) {
-  return container.has_in_force() ? container.in_force() : container.resources();
-}
-
-// A limit that follows its request has no bound of its own.
-bool KeepsRatio(const MemoryEvidence& evidence, const std::string& container) {
-  const v1::SizingPolicy& policy = evidence.policy;
-  if (evidence.model == Model::kVpa || policy.has_katalyst()) return true;
-  return policy.limit_rule() == v1::LIMIT_RULE_PROPORTIONAL ||
-         (policy.limit_rule() == v1::LIMIT_RULE_UNSPECIFIED &&
-          PolicyFor(policy, container).asks_for_ratio());
-}
-
 bool IsAboveBound(const MemoryEvidence& evidence, const std::string& container,
                   int64_t template_limit, int64_t bytes) {
-  if (template_limit == 0 || bytes <= template_limit || KeepsRatio(evidence, container))
-    return false;
-  return bytes > MemoryCapOf(evidence.policy, container)
-                     .value_or(std::min(template_limit, kLargestAmount) * kMostLimitGrowth);
+  if (template_limit == 0 || bytes <= template_limit) return false;
+  return bytes > evidence.Cap(container).value_or(std::min(template_limit, kLargestAmount) *
+                                                  kMostLimitGrowth);
 }
 
 bool IsOnTrial(const v1::Rescue& rescue, const std::string& container) {
@@ -60,8 +44,7 @@ int64_t HeldLimit(const v1::SizingRecord& record, const std::string& container) 
   int64_t held = kLargestAmount;
   for (const v1::Fill& fill : record.fills()) {
     const int64_t limit = FromProto(fill.held_limit()).Units();
-    if (fill.name() == container && fill.cause() != v1::FILL_CAUSE_UNSPECIFIED && limit > 0)
-      held = std::min(held, limit);
+    if (fill.name() == container && limit > 0) held = std::min(held, limit);
   }
   return held;
 }
@@ -82,19 +65,9 @@ int64_t MemoryLimitOf(const v1::Container& container) {
   return LimitIn(InForce(container), Resource::kMemory);
 }
 
-std::optional<int64_t> MemoryCapOf(const v1::SizingPolicy& policy, const std::string& container) {
-  if (const auto allowed = FindPositive(PolicyFor(policy, container).max_allowed(), "memory"))
-    return allowed->Units();
-  const auto annotation = policy.annotations().find("snug.dev/max-memory");
-  if (annotation == policy.annotations().end()) return std::nullopt;
-  const int64_t cap = Quantity::Parse(annotation->second).value_or(Quantity()).Units();
-  return cap > 0 ? std::optional(cap) : std::nullopt;
-}
-
 int64_t CpuNeed(const v1::Container& container, int64_t millicores, Model model) {
-  const auto limit = static_cast<double>(LimitIn(InForce(container), Resource::kCpu));
+  if (model != Model::kSnug || !IsAtCpuLimit(container, millicores)) return millicores;
   const auto used = static_cast<double>(std::min(millicores, kLargestAmount));
-  if (model != Model::kSnug || limit == 0 || used < kAtTheLimit * limit) return millicores;
   return static_cast<int64_t>(std::ceil(used * kHiddenByTheLimit));
 }
 
@@ -106,6 +79,22 @@ bool TriesCpuRaise(const v1::SizingRecord& record, const v1::Pod& pod,
                         }) &&
          LimitIn(InForce(container), Resource::kCpu) >
              LimitIn(TemplateOf(container), Resource::kCpu);
+}
+
+std::optional<int64_t> MemoryEvidence::Cap(const std::string& container) const {
+  const std::optional<Quantity> allowed =
+      FindPositive(PolicyFor(policy, container).max_allowed(), "memory");
+  const std::optional<Quantity> annotated = FindPositive(limit_settings.max, "memory");
+  const std::optional<Quantity> cap =
+      allowed && annotated ? std::min(allowed, annotated) : std::max(allowed, annotated);
+  return cap ? std::optional(cap->Units()) : std::nullopt;
+}
+
+bool MemoryEvidence::KeepsRatio(const v1::Container& container) const {
+  // With upstream's model or Katalyst's sizes, use is learned as those projects would learn it.
+  return model == Model::kVpa || policy.has_katalyst() ||
+         apis::KeepsRatio(policy, limit_settings, container, Resource::kMemory,
+                          /*own_advice=*/true);
 }
 
 std::optional<int64_t> MemoryEvidence::Need(const v1::Pod& pod, const v1::Container& container,
@@ -120,7 +109,8 @@ std::optional<int64_t> MemoryEvidence::Need(const v1::Pod& pod, const v1::Contai
 
 bool MemoryEvidence::IsInflated(const v1::Container& container) const {
   return IsAboveBound(*this, container.name(), LimitIn(container.original(), Resource::kMemory),
-                      MemoryLimitOf(container));
+                      MemoryLimitOf(container)) &&
+         !KeepsRatio(container);
 }
 
 Sample MemoryEvidence::Need(const Past& past, Sample sample) const {
@@ -131,7 +121,7 @@ Sample MemoryEvidence::Need(const Past& past, Sample sample) const {
     const double first = FirstLimit(rescue);
     return IsOnTrial(rescue, past.container) && first > 0 && used > first;
   };
-  if (IsAboveBound(*this, past.container, past.template_limit, bytes) ||
+  if ((!past.keeps_ratio && IsAboveBound(*this, past.container, past.template_limit, bytes)) ||
       (past.inflated && past.template_limit > 0 && bytes >= past.template_limit) ||
       (!past.of_job && absl::c_any_of(record.rescues(), allowed_it))) {
     sample.bytes.reset();

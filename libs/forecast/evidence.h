@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "libs/apis/limit_settings.h"
 #include "libs/forecast/sample.h"
 #include "libs/forecast/settings.h"
 #include "snug/v1/pod.pb.h"
@@ -20,9 +21,6 @@ v1::Requirements TemplateOf(const v1::Container& container);
 // The memory limit that the container runs with; zero if it has none.
 int64_t MemoryLimitOf(const v1::Container& container);
 
-// The most memory that the user allows the container.
-std::optional<int64_t> MemoryCapOf(const v1::SizingPolicy& policy, const std::string& container);
-
 // Use at the CPU limit is only a lower bound of need.
 int64_t CpuNeed(const v1::Container& container, int64_t millicores, Model model);
 
@@ -35,7 +33,14 @@ bool TriesCpuRaise(const v1::SizingRecord& record, const v1::Pod& pod,
 struct MemoryEvidence {
   Model model;
   const v1::SizingPolicy& policy;
+  const apis::LimitSettings& limit_settings;
   const v1::SizingRecord& record;
+
+  // The most memory that the user allows the container.
+  std::optional<int64_t> Cap(const std::string& container) const;
+
+  // A limit that follows its request has no bound of its own.
+  bool KeepsRatio(const v1::Container& container) const;
 
   // What a sample counts as; nothing if it is left out. A job's pod counts while it tries a raise,
   // since it has ended before the raise can be called a cure.
@@ -50,6 +55,7 @@ struct MemoryEvidence {
     std::string container;
     // Zero if there is none, or it is unknown.
     int64_t template_limit = 0;
+    bool keeps_ratio = false;
     // Release 0.1.0 may have raised the limit without cause.
     bool inflated = false;
     bool of_job = false;

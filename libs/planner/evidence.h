@@ -31,15 +31,20 @@ inline bool IsCurrent(const v1::Fill& fill, const v1::Settings& settings, absl::
 }
 
 // The raise of one pod, or with an empty UID that of all. Null if there is none.
-inline const v1::Rescue* FindRaise(const std::string& container, Resource resource,
-                                   const std::string& pod_uid, const PlanInputs& inputs,
-                                   absl::Time now) {
-  for (const v1::Rescue& raise : RaisesOf(inputs.Record(), resource)) {
-    if (raise.name() == container && raise.pod_uid() == pod_uid &&
-        IsCurrent(raise, *inputs.settings, now))
+inline const v1::Rescue* FindRaise(const v1::SizingRecord& record, const std::string& container,
+                                   Resource resource, const std::string& pod_uid,
+                                   const v1::Settings& settings, absl::Time now) {
+  for (const v1::Rescue& raise : RaisesOf(record, resource)) {
+    if (raise.name() == container && raise.pod_uid() == pod_uid && IsCurrent(raise, settings, now))
       return &raise;
   }
   return nullptr;
+}
+
+inline const v1::Rescue* FindRaise(const std::string& container, Resource resource,
+                                   const std::string& pod_uid, const PlanInputs& inputs,
+                                   absl::Time now) {
+  return FindRaise(inputs.Record(), container, resource, pod_uid, *inputs.settings, now);
 }
 
 // Null unless the container's memory use has been found to fill each raised limit.
@@ -58,15 +63,18 @@ inline bool RaisesAreInVain(const std::string& container, const PlanInputs& inpu
   return fill != nullptr && fill->taken_back();
 }
 
-// A raise that cured nothing stays for a while, so that its owner can answer the warning.
-inline bool IsTakenBack(const v1::Rescue& rescue, const v1::Settings& settings, absl::Time now) {
-  return rescue.gave_up_unix_seconds() != 0 &&
-         Since(rescue.gave_up_unix_seconds(), now) >= FromProto(settings.shortest_rescue());
-}
-
 // A kubelet raises a pod's own cgroup only while the container runs, which this one never does.
 inline bool FailsInPlace(const v1::Rescue& rescue) {
   return rescue.dies_at_once() && rescue.brief_runs() >= 2;
+}
+
+// From its own pod. A raise that cured nothing stays for a while, so that its owner can answer the
+// warning. One that never took effect there is still tried on new pods.
+inline bool IsTakenBack(const v1::Rescue& rescue, const v1::Settings& settings, absl::Time now) {
+  const absl::Duration stay = FromProto(settings.shortest_rescue());
+  if (rescue.gave_up_unix_seconds() != 0) return Since(rescue.gave_up_unix_seconds(), now) >= stay;
+  return FailsInPlace(rescue) &&
+         absl::Seconds(rescue.killed_unix_seconds() - rescue.raised_unix_seconds()) >= stay;
 }
 
 }  // namespace snug::planner

@@ -10,7 +10,7 @@
 
 #include <absl/time/time.h>
 
-#include "libs/apis/runtime_annotation.h"
+#include "libs/apis/limit_settings.h"
 #include "libs/planner/reason.h"
 #include "libs/resources/object_list.h"
 #include "libs/resources/size.h"
@@ -57,16 +57,6 @@ struct NodeRoom {
   ResourceList left;
 };
 
-// What `snug.dev/max-cpu`, `max-memory`, `qos` and `runtime` say of a workload.
-struct LimitSettings {
-  QuantityMap max;
-  // A new pod need not stay Guaranteed.
-  bool burstable = false;
-  apis::Runtimes runtimes;
-  // Why one of them could not be read; empty if all could.
-  std::string error;
-};
-
 // A resource that another controller scales, or scales on.
 struct OtherOwner {
   std::string container;  // Empty for all.
@@ -87,7 +77,7 @@ struct PlanInputs {
   // Either may be null.
   std::shared_ptr<const v1::SizingRecord> record;
   std::shared_ptr<const v1::UsageSummary> history;
-  LimitSettings limit_settings;
+  apis::LimitSettings limit_settings;
   std::vector<OtherOwner> other_owners;
   std::vector<v1::ScalePoint> scale_points;
   // Asked only for a pod that grows, as the answer can take a pass over its namespace.

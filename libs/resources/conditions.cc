@@ -4,6 +4,19 @@
 
 namespace snug {
 
+const char* NameOf(v1::FillCause cause) {
+  switch (cause) {
+    case v1::FILL_CAUSE_LEAK:
+      return "Leak";
+    case v1::FILL_CAUSE_CACHE:
+      return "Cache";
+    case v1::FILL_CAUSE_HEAP:
+      return "Heap";
+    default:
+      return "";
+  }
+}
+
 Conditions::Conditions(const ConditionList& stored, absl::Time now, Transition transition)
     : now_(now), transition_(transition) {
   for (const v1::Condition& condition : stored) by_type_[condition.type()] = condition;

@@ -7,12 +7,16 @@
 #include <absl/time/time.h>
 
 #include "snug/v1/policy.pb.h"
+#include "snug/v1/record.pb.h"
 
 namespace snug {
 
 // The reason of a VPA's RecommendationProvided condition while Snug's own model, and a history of
 // its own, stand behind the advice. Limits then have their own rule.
 inline constexpr const char* kOwnAdviceReason = "SnugModel";
+
+// The reason of the UseFillsLimit condition. Empty while the use may still be a real need.
+const char* NameOf(v1::FillCause cause);
 
 using ConditionList = google::protobuf::RepeatedPtrField<v1::Condition>;
 

@@ -7,7 +7,6 @@
 #include "libs/planner/evidence.h"
 #include "libs/resources/container_policy.h"
 #include "libs/rollout/limit_evidence.h"
-#include "libs/rollout/lone_leak.h"
 #include "libs/rollout/record_entries.h"
 
 namespace snug::rollout {
@@ -58,7 +57,7 @@ void Watch(const v1::Container& container, int64_t bytes, const Observed& observ
       limit > planner::BoundOnLimit(container, kMemory, inputs).most)
     return;
   v1::Fill& fill = Named(*record.mutable_fills(), container.name());
-  if (IsOfLoneLeak(fill, container)) return;
+  if (fill.has_climb()) return;
   if (fill.since_unix_seconds() == 0) {
     *fill.mutable_first_limit() = ToProto(limit);
     fill.set_since_unix_seconds(observed.Seconds());
@@ -78,14 +77,6 @@ void Watch(const v1::Container& container, int64_t bytes, const Observed& observ
 bool HasGivenUp(const v1::SizingRecord& record, const std::string& container) {
   return absl::c_any_of(record.rescues(), [&](const v1::Rescue& rescue) {
     return rescue.name() == container && rescue.gave_up_unix_seconds() != 0;
-  });
-}
-
-// Its kills tell what becomes of that raise.
-bool HasRaiseOfItsOwn(const v1::SizingRecord& record, const v1::Pod& pod,
-                      const v1::Container& container) {
-  return absl::c_any_of(record.rescues(), [&](const v1::Rescue& rescue) {
-    return rescue.name() == container.name() && rescue.pod_uid() == pod.meta().uid();
   });
 }
 
@@ -110,7 +101,10 @@ void UpdateFills(const Observed& observed, v1::SizingRecord& record) {
         Name(v1::FILL_CAUSE_LEAK, FromProto(fill->held_limit()),
              Named(*record.mutable_fills(), container.name()));
       const int64_t bytes = SignsOf(pod.signs, container).memory_bytes.value_or(0);
-      if (IsNear(bytes, *limit) && !HasRaiseOfItsOwn(record, *pod.pod, container))
+      // With a raise of its own, its kills tell what becomes of that.
+      if (IsNear(bytes, *limit) &&
+          planner::FindRaise(record, container.name(), kMemory, pod.pod->meta().uid(),
+                             observed.settings(), observed.now) == nullptr)
         Watch(container, bytes, observed, record);
     }
   }
@@ -135,6 +129,7 @@ void NameALeak(const v1::Container& container, const Quantity& limit, const Obse
     held =
         std::max(held, std::min(bound.most, SizeOf(cured->least(), kMemory).limit.value_or(held)));
   v1::Fill& fill = Named(*record.mutable_fills(), container.name());
+  fill.clear_climb();
   fill.set_since_unix_seconds(observed.Seconds());
   fill.set_seen_unix_seconds(observed.Seconds());
   fill.set_cause(heap ? v1::FILL_CAUSE_HEAP : v1::FILL_CAUSE_LEAK);

@@ -8,6 +8,7 @@
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
 #include "libs/rollout/fills.h"
+#include "libs/rollout/limit_evidence.h"
 #include "libs/rollout/record_entries.h"
 
 namespace snug::rollout {
@@ -25,61 +26,103 @@ struct Spread {
   const v1::Container* highest = nullptr;
   int64_t most = 0;
   int64_t next = 0;
+  // When the latest of them started; now if one is yet to.
+  int64_t started = 0;
+  bool all_measured = true;
 };
 
 Quantity Bytes(int64_t bytes) { return FromAmount(kMemory, bytes >> 20 << 20); }
 
-void Climb(const Spread& spread, const Observed& observed, v1::Fill& fill) {
-  const double step = static_cast<double>(spread.most) / FromProto(fill.first_limit()).ToDouble();
-  const bool named = fill.cause() != v1::FILL_CAUSE_UNSPECIFIED;
-  // It has started again, or a new pod has taken over.
-  const bool starts =
-      fill.since_unix_seconds() == 0 || step < 1 / kJump || (!named && step > kJump);
-  if (!starts && step < kStep) return;
-  if (starts) fill.set_since_unix_seconds(observed.Seconds());
-  if (starts && !named) *fill.mutable_held_limit() = ToProto(Bytes(spread.most));
-  *fill.mutable_first_limit() = ToProto(Bytes(spread.most));
+bool IsNamed(const v1::Fill& fill) { return fill.cause() != v1::FILL_CAUSE_UNSPECIFIED; }
+
+double GrowthSinceLastStep(const v1::Fill& fill, const Spread& spread) {
+  return static_cast<double>(spread.most) / FromProto(fill.climb().to()).ToDouble();
+}
+
+void Begin(const Spread& spread, const Observed& observed, v1::Fill& fill) {
+  fill.set_since_unix_seconds(observed.Seconds());
   fill.set_seen_unix_seconds(observed.Seconds());
-  const Quantity held = FromProto(fill.held_limit());
-  // A program may take a while to warm up.
-  if (named || spread.most < 2 * held.Units() ||
+  if (!IsNamed(fill)) {
+    fill.clear_held_limit();
+    fill.clear_climb();
+    *fill.mutable_climb()->mutable_from() = ToProto(Bytes(spread.most));
+  }
+  *fill.mutable_climb()->mutable_to() = ToProto(Bytes(spread.most));
+}
+
+void TakeStep(const Spread& spread, const Observed& observed, v1::Fill& fill) {
+  v1::Climb& climb = *fill.mutable_climb();
+  if (!fill.has_held_limit()) *fill.mutable_held_limit() = climb.to();
+  climb.set_step_seconds(observed.Seconds() - fill.seen_unix_seconds());
+  *climb.mutable_to() = ToProto(Bytes(spread.most));
+  fill.set_seen_unix_seconds(observed.Seconds());
+
+  const Quantity from = FromProto(climb.from());
+  if (IsNamed(fill) || spread.most < 2 * from.Units() ||
       planner::Since(fill.since_unix_seconds(), observed.now) <
-          6 * FromProto(observed.settings().quick_oom()))
+          FromProto(observed.settings().warm_up()))
     return;
   fill.set_cause(v1::FILL_CAUSE_LEAK);
+  *fill.mutable_held_limit() = climb.from();
   fill.set_why(
       absl::StrCat("one replica's memory use keeps growing while the others' does not, which Snug "
                    "takes for a leak; use above ",
-                   held.ToString(), " is not learned"));
+                   from.ToString(), " is not learned"));
 }
 
-bool IsOver(const v1::Fill& fill, const Spread& spread, bool stands_out, const Observed& observed) {
-  if (static_cast<double>(spread.next) >= 0.8 * FromProto(fill.held_limit()).ToDouble())
-    return true;
-  if (fill.cause() == v1::FILL_CAUSE_UNSPECIFIED) return !stands_out;
-  const double step = static_cast<double>(spread.most) / FromProto(fill.first_limit()).ToDouble();
-  // A leak takes its next step in far less time than all the earlier ones took.
+// A leak's next step takes a quarter longer than its last. A mere suspicion does not wait long.
+bool HasLevelledOff(const v1::Fill& fill, const Spread& spread, const Observed& observed) {
+  const v1::Settings& settings = observed.settings();
+  const absl::Duration next_step = 2 * absl::Seconds(fill.climb().step_seconds());
+  const absl::Duration longest = FromProto(settings.longest_cure());
   const absl::Duration patience =
-      absl::Seconds(fill.seen_unix_seconds() - fill.since_unix_seconds()) +
-      FromProto(observed.settings().longest_cure());
-  return stands_out && step < kStep && step >= 1 / kJump &&
-         spread.highest->running_unix_seconds() <= fill.seen_unix_seconds() &&
-         planner::Since(fill.seen_unix_seconds(), observed.now) > patience;
+      IsNamed(fill) ? next_step + longest
+                    : std::min(next_step + FromProto(settings.blame_window()), longest);
+  return planner::Since(fill.seen_unix_seconds(), observed.now) > patience &&
+         (!IsNamed(fill) || spread.highest->running_unix_seconds() <= fill.seen_unix_seconds());
+}
+
+// Another replica needs as much, or the memory was given back without a restart.
+bool IsDisproved(const v1::Fill& fill, const Spread& spread) {
+  return IsNear(spread.next, FromProto(fill.climb().from())) ||
+         (spread.all_measured && GrowthSinceLastStep(fill, spread) < 1 / kJump &&
+          spread.started < fill.since_unix_seconds());
+}
+
+// Returns whether the climb goes on.
+bool Follow(const Spread& spread, const Observed& observed, v1::Fill& fill) {
+  if (!fill.has_climb()) {
+    Begin(spread, observed, fill);
+    return true;
+  }
+  const double growth = GrowthSinceLastStep(fill, spread);
+  // It has started again, a new pod has taken over, or it has a new level.
+  if (growth < 1 / kJump || (!IsNamed(fill) && growth > kJump)) {
+    Begin(spread, observed, fill);
+  } else if (growth >= kStep) {
+    TakeStep(spread, observed, fill);
+  } else if (HasLevelledOff(fill, spread, observed)) {
+    if (IsNamed(fill)) return false;
+    // It is learned, but a slower leak may yet show.
+    fill.clear_held_limit();
+  }
+  return true;
 }
 
 void Update(const std::string& name, const Spread& spread, const Observed& observed,
             v1::SizingRecord& record) {
   const v1::Fill* fill = FindNamed(record.fills(), name);
-  if (spread.next == 0 || (fill != nullptr && !IsOfLoneLeak(*fill, *spread.highest))) return;
+  if (spread.next == 0 || (fill != nullptr && !fill->has_climb())) return;
   const bool stands_out = spread.most >= std::max(2 * spread.next, kLeastBytes);
   if (fill == nullptr) {
     const std::optional<Quantity> limit = planner::TemplateLimit(*spread.highest, kMemory);
     // Nearer to the limit, kills tell sooner.
     if (!stands_out || (limit && 2 * spread.most > limit->Units())) return;
-  } else if (IsOver(*fill, spread, stands_out, observed)) {
+  } else if (IsDisproved(*fill, spread) || (!stands_out && !IsNamed(*fill))) {
     return ForgetFill(name, record);
   }
-  if (stands_out) Climb(spread, observed, Named(*record.mutable_fills(), name));
+  if (stands_out && !Follow(spread, observed, Named(*record.mutable_fills(), name)))
+    ForgetFill(name, record);
 }
 
 }  // namespace
@@ -89,12 +132,16 @@ void UpdateLoneLeaks(const Observed& observed, v1::SizingRecord& record) {
   for (const ObservedPod& pod : observed.pods) {
     for (const v1::Container& container : pod.pod->containers()) {
       const int64_t bytes = SignsOf(pod.signs, container).memory_bytes.value_or(0);
-      if (!pod.IsAlive() || bytes == 0 ||
+      if (!pod.IsAlive() ||
           !Controls(PolicyFor(*observed.inputs.policy, container.name()), kMemory))
         continue;
       Spread& spread = spreads[container.name()];
       spread.next = std::max(spread.next, std::min(spread.most, bytes));
-      if (bytes > spread.most) spread = {&container, bytes, spread.next};
+      const int64_t running = container.running_unix_seconds();
+      spread.started = std::max(spread.started, running == 0 ? observed.Seconds() : running);
+      spread.all_measured = spread.all_measured && bytes > 0;
+      if (bytes > spread.most) spread.highest = &container;
+      spread.most = std::max(spread.most, bytes);
     }
   }
   for (const auto& [name, spread] : spreads) Update(name, spread, observed, record);
@@ -104,12 +151,6 @@ bool HasOutgrownRequest(const v1::Container& container, const Signs& signs) {
   const int64_t bytes = signs.memory_bytes.value_or(0);
   return bytes >= kLeastBytes &&
          bytes > SizeOf(container.resources(), kMemory).request.value_or(Quantity()).Units();
-}
-
-bool IsOfLoneLeak(const v1::Fill& fill, const v1::Container& container) {
-  const Quantity held = FromProto(fill.held_limit());
-  const std::optional<Quantity> limit = planner::TemplateLimit(container, kMemory);
-  return held.IsPositive() && (!limit || held < *limit);
 }
 
 }  // namespace snug::rollout

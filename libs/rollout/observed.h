@@ -8,6 +8,10 @@
 
 namespace snug::rollout {
 
+inline bool IsAlive(const v1::Pod& pod) {
+  return !pod.meta().deleting() && pod.phase() != v1::POD_PHASE_FINISHED;
+}
+
 // A pod as a record's update sees it.
 struct ObservedPod {
   std::shared_ptr<const v1::Pod> pod;
@@ -15,9 +19,7 @@ struct ObservedPod {
   // It is a copy from the moment of a kill, which shows the limit that killed.
   bool at_kill = false;
 
-  bool IsAlive() const {
-    return !at_kill && !pod->meta().deleting() && pod->phase() != v1::POD_PHASE_FINISHED;
-  }
+  bool IsAlive() const { return !at_kill && rollout::IsAlive(*pod); }
 };
 
 inline bool IsUnready(const v1::Pod& pod) {

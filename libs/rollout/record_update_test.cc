@@ -196,6 +196,37 @@ TEST_F(RecordUpdateTest, AKilledContainerIsRescuedInPlaceEvenInModeRecreateAndNe
   EXPECT_EQ(Planned(pods[1]), "Evicted");
 }
 
+TEST_F(RecordUpdateTest, ARaiseThatNeverTookEffectLeavesItsPodAfterAnHourAndStaysForNewOnes) {
+  for (const int replicas : {1, 2}) {
+    policy.clear_status();
+    record.Clear();
+    pods.clear();
+    Start(replicas, "1/32Mi 1/32Mi");
+    const auto die_at_once_for = [&](int minutes) {
+      std::vector<std::string> sizes;
+      for (int minute = 0; minute < minutes; ++minute) {
+        for (size_t i = 0; i < pods.size(); ++i) {
+          Kill(i);
+          pods[i].set_ready(false);
+          pods[i].mutable_meta()->set_generation(2);
+          pods[i].mutable_containers(0)->clear_running_unix_seconds();
+          pods[i].mutable_containers(0)->mutable_oom_kill()->set_started_unix_seconds(Seconds());
+        }
+        sizes = After(absl::Minutes(1));
+      }
+      return sizes;
+    };
+    EXPECT_THAT(die_at_once_for(50), testing::Each("1/64Mi 1/64Mi"));
+    EXPECT_THAT(die_at_once_for(15), testing::Each("1/32Mi 1/32Mi"));
+    EXPECT_THAT(die_at_once_for(120), testing::Each("1/32Mi 1/32Mi"));
+    EXPECT_EQ(Planned(pods[0]), "CannotResize");
+
+    v1::Pod next = RunningPod("1/32Mi 1/32Mi");
+    next.mutable_meta()->set_created_unix_seconds(Seconds());
+    EXPECT_EQ(Show(Admitted(next).containers(0).resources()), "1/64Mi 1/64Mi");
+  }
+}
+
 TEST_F(RecordUpdateTest, ARecordIsStoredWhole) {
   policy.clear_status();
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
@@ -209,6 +240,10 @@ TEST_F(RecordUpdateTest, ARecordIsStoredWhole) {
   raise.set_for_new_pods(true);
   raise.set_dies_at_once(true);
   raise.set_brief_runs(2);
+  v1::Climb& climb = *record.mutable_fills(0)->mutable_climb();
+  *climb.mutable_from() = ToProto(Q("400Mi"));
+  *climb.mutable_to() = ToProto(Q("500Mi"));
+  climb.set_step_seconds(900);
   const JsonDocument stored = Must(JsonDocument::Parse(apis::RecordPatch(record)));
   const v1::SizingRecord read = Must(apis::RecordFromJson(stored.root()));
   EXPECT_EQ(apis::RecordPatch(read), apis::RecordPatch(record));

@@ -7,6 +7,7 @@
 
 #include "libs/base/hash.h"
 #include "libs/resources/containers.h"
+#include "libs/rollout/observed.h"
 
 namespace snug::rollout {
 namespace {
@@ -54,10 +55,6 @@ uint64_t PresentSizes(const v1::Pod& pod) {
   std::string text;
   for (const v1::Container& container : pod.containers()) text += Describe(container.resources());
   return StableHash(text);
-}
-
-bool IsAlive(const v1::Pod& pod) {
-  return !pod.meta().deleting() && pod.phase() != v1::POD_PHASE_FINISHED;
 }
 
 int64_t CountAlive(const PodList& pods) {

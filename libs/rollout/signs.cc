@@ -7,8 +7,6 @@
 namespace snug::rollout {
 namespace {
 
-// Use that is throttled all the time reads a little below the limit.
-constexpr double kAtLimit = 0.95;
 // Prometheus' window of two minutes, and a scrape.
 constexpr absl::Duration kShareLag = absl::Minutes(3);
 
@@ -30,9 +28,7 @@ Signs NextSigns(const Signs& last, const v1::Container& container, const v1::Con
   next.cpu_limit = limit;
   next.sampled = sampled;
   const float share = limit && sampled >= next.shares_lag_until ? sample.throttled_share() : 0;
-  next.at_limit =
-      Counted(next.at_limit, limit && static_cast<double>(sample.cpu_millicores()) >=
-                                          kAtLimit * static_cast<double>(limit->Millis()));
+  next.at_limit = Counted(next.at_limit, IsAtCpuLimit(container, sample.cpu_millicores()));
   next.throttled = Counted(next.throttled, share >= 0.25);
   next.mostly_throttled = Counted(next.mostly_throttled, share >= 0.5);
   next.waiting =

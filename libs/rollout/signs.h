@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "libs/resources/limits.h"
 #include "libs/resources/size.h"
 #include "snug/v1/pod.pb.h"
 #include "snug/v1/usage.pb.h"
@@ -60,13 +61,6 @@ using SignsLookup = std::function<PodSigns(const v1::Pod&)>;
 inline Signs SignsOf(const PodSigns& signs, const v1::Container& container) {
   const auto found = signs.find(container.name());
   return found == signs.end() ? Signs() : found->second;
-}
-
-// Nothing if the container runs with no limit.
-inline std::optional<Quantity> LimitInForce(const v1::Container& container, Resource resource) {
-  return FindPositive(
-      (container.has_in_force() ? container.in_force() : container.resources()).limits(),
-      NameOf(resource));
 }
 
 }  // namespace snug::rollout

@@ -35,6 +35,7 @@ v1::Settings MakeDefaults() {
   *settings.mutable_retry_delay() = ToProto(absl::Hours(24));
   *settings.mutable_shortest_rescue() = ToProto(absl::Hours(1));
   *settings.mutable_longest_rescue() = ToProto(absl::Hours(8 * 24));
+  *settings.mutable_warm_up() = ToProto(absl::Hours(1));
   *settings.mutable_longest_cure() = ToProto(absl::Hours(6));
   *settings.mutable_start_timeout() = ToProto(absl::Minutes(5));
   settings.set_min_replicas(2);
@@ -68,6 +69,7 @@ v1::Settings Faster(v1::Settings settings, double factor) {
   shorten(settings.mutable_shortest_rescue(), 30);
   shorten(settings.mutable_longest_rescue(), 300);
   shorten(settings.mutable_longest_cure(), 30);
+  shorten(settings.mutable_warm_up(), 30);
   shorten(settings.mutable_start_timeout(), 30);
   settings.set_restarts_per_second(settings.restarts_per_second() * factor);
   return settings;

@@ -1,6 +1,6 @@
 snug_library(recommender
   SOURCES model_flags.cc enrolment/enroller.cc
-          history/backfill.cc history/history_store.cc history/learner.cc
+          history/backfill.cc history/history_store.cc history/learner.cc history/learner_findings.cc
           katalyst/katalyst_status.cc katalyst/katalyst_sync.cc simplescale/factor_evaluator.cc
           vpa/status.cc vpa/vpa_reconciler.cc
   PUBLIC snug::controls snug::factors snug::forecast snug::promql snug::runtime)

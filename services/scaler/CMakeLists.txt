@@ -1,6 +1,6 @@
 snug_library(scaler
   SOURCES grpc/api_server.cc grpc/api_service.cc grpc/authorizer.cc grpc/status_report.cc
-          metrics/capacity.cc metrics/capacity_gauges.cc metrics/sleep_gauges.cc
+          metrics/capacity.cc metrics/capacity_gauges.cc metrics/pod_gauges.cc
           pods/pod_queue.cc pods/pod_reconciler.cc pods/recent_usage.cc
           pods/reporter.cc pods/requeue.cc pods/restart_permits.cc
           records/record_reconciler.cc simplescale/field_scaler.cc

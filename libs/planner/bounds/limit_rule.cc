@@ -10,13 +10,9 @@
 #include "libs/planner/original_size.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/container_policy.h"
+#include "libs/resources/limits.h"
 
 namespace snug::planner {
-namespace {
-
-constexpr int64_t kMostGrowth = 8;
-
-}  // namespace
 
 bool IsOwnAdvice(const v1::SizingPolicy& policy) {
   return absl::c_any_of(policy.status().conditions(), [](const v1::Condition& condition) {
@@ -25,14 +21,8 @@ bool IsOwnAdvice(const v1::SizingPolicy& policy) {
 }
 
 bool KeepsRatio(const v1::Container& container, Resource resource, const PlanInputs& inputs) {
-  const v1::SizingPolicy& policy = *inputs.policy;
-  if (policy.limit_rule() == v1::LIMIT_RULE_RAISE_ONLY || inputs.limit_settings.burstable)
-    return false;
-  // Such a heap would raise the request, the request the limit, and the limit the heap again.
-  if (resource == Resource::kMemory && RuntimeOf(container, inputs).heap_follows_limit())
-    return false;
-  return policy.limit_rule() == v1::LIMIT_RULE_PROPORTIONAL ||
-         PolicyFor(policy, container.name()).asks_for_ratio() || !IsOwnAdvice(policy);
+  return apis::KeepsRatio(*inputs.policy, inputs.limit_settings, container, resource,
+                          IsOwnAdvice(*inputs.policy));
 }
 
 std::optional<Quantity> TemplateLimit(const v1::Container& container, Resource resource) {
@@ -74,11 +64,11 @@ LimitCap BoundOnLimit(const v1::Container& container, Resource resource, const P
   } else {
     // A minimum that the user has set needs no evidence.
     cap.most = std::max(
-        {FromAmount(resource, Saturate(absl::int128(ToAmount(resource, first)) * kMostGrowth)),
+        {FromAmount(resource, Saturate(absl::int128(ToAmount(resource, first)) * kMostLimitGrowth)),
          ClampToAllowed(rules, resource, first).AsStored(),
          ContainerRange(inputs.limit_ranges, resource).min.value_or(first)});
     cap.is_stated = false;
-    cap.source = absl::StrCat("the default of ", annotation, ", which is ", kMostGrowth,
+    cap.source = absl::StrCat("the default of ", annotation, ", which is ", kMostLimitGrowth,
                               " times the template's limit");
   }
   cap.most = std::max(cap.most, first);

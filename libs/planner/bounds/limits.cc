@@ -40,6 +40,7 @@ class Fitter {
         no_shrink_(no_shrink),
         policy_(PolicyFor(context.policy(), container.name())),
         present_(SizeOf(container.resources(), resource)),
+        template_limit_(TemplateLimit(container, resource)),
         range_(ContainerRange(inputs_.limit_ranges, resource)),
         running_(context.running()),
         keeps_ratio_(KeepsRatio(container, resource, inputs_)),
@@ -108,8 +109,7 @@ class Fitter {
     const auto use = inputs_.memory_in_use_bytes.find(container_.name());
     if (resource_ != Resource::kMemory || keeps_ratio_ || guaranteed_ || !running_ ||
         use == inputs_.memory_in_use_bytes.end() || use->second <= request.Units() ||
-        !present_.request || *present_.request <= request ||
-        present_.limit <= TemplateLimit(container_, resource_))
+        !present_.request || *present_.request <= request || present_.limit <= template_limit_)
       return request;
     const Quantity safe = SafeMemoryLimit(container_.name(), inputs_).value();
     return Bound("request", request,
@@ -125,7 +125,7 @@ class Fitter {
     const Quantity limit =
         policy_.leaves_limits() ? present_limit : NewLimit(target, request, present_limit);
     if (guaranteed_ && !keeps_ratio_ && request < limit && limit == present_limit &&
-        limit == TemplateLimit(container_, resource_)) {
+        limit == template_limit_) {
       return inputs_.limit_settings.burstable
                  ? Keep(Reason::kQosClass, "only a new pod can become Burstable")
                  : Keep(Reason::kOwnLimit,
@@ -155,7 +155,7 @@ class Fitter {
         floor && *floor > limit)
       limit = std::max(limit, Bound("limit", *floor, std::min(*floor, range_.max.value_or(*floor)),
                                     Reason::kLimitRange, range_.max_source));
-    if (!keeps_ratio_) limit = std::max(limit, TemplateLimit(container_, resource_).value());
+    if (!keeps_ratio_) limit = std::max(limit, template_limit_.value());
     if (resource_ == Resource::kCpu)
       return limit == present_limit && !target.advised ? limit : InWholeCpus(limit);
     return running_ && limit < present_limit ? SafeToLower(target, limit, present_limit) : limit;
@@ -188,14 +188,13 @@ class Fitter {
     const std::optional<Quantity> most =
         FindPositive(inputs_.limit_settings.max, NameOf(resource_));
     if (!most) return limit;
-    return std::min(limit,
-                    std::max(most->AsStored(), TemplateLimit(container_, resource_).value()));
+    return std::min(limit, std::max(most->AsStored(), template_limit_.value()));
   }
 
   // Snug's advice is so close to use that a limit there would throttle all the time.
   std::optional<Quantity> AboveAdvisedCpu(const TargetSize& target) const {
     constexpr int64_t kLeastMarginMillis = 5;
-    const Quantity first = TemplateLimit(container_, resource_).value();
+    const Quantity first = template_limit_.value();
     if (!target.advised || !IsOwnAdvice(context_.policy()) ||
         (!keeps_ratio_ && *target.advised <= first))
       return std::nullopt;
@@ -218,9 +217,8 @@ class Fitter {
     if (resource_ == Resource::kCpu) return AboveAdvisedCpu(target);
     const v1::ContainerSummary* summary = MemorySummary();
     if (!target.advised || summary == nullptr) return std::nullopt;
-    const std::optional<Quantity> first = TemplateLimit(container_, resource_);
     if (!keeps_ratio_ &&
-        std::max(target.advised, Find(summary->peak(), NameOf(resource_))) <= first)
+        std::max(target.advised, Find(summary->peak(), NameOf(resource_))) <= template_limit_)
       return std::nullopt;
     return std::min(FromProto(summary->memory_limit_floor()).AsStored(),
                     BoundOnUse(container_, resource_, inputs_, context_.now).most);
@@ -294,6 +292,7 @@ class Fitter {
   const Hold* const no_shrink_;
   const v1::ContainerPolicy& policy_;
   const Size present_;
+  const std::optional<Quantity> template_limit_;
   const Range range_;
   const bool running_;
   const bool keeps_ratio_;

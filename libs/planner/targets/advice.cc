@@ -24,6 +24,32 @@ std::optional<TargetSize> BackWithinBound(const v1::Container& container, Resour
       .why = "as its limit is past its bound", .request = *first.request, .limit = first.limit};
 }
 
+// The advice covers a replica that leaks, or may leak, which says nothing of the others.
+std::optional<Quantity> MostMemoryBesideALeak(const v1::Container& container,
+                                              const PlanContext& context) {
+  const auto& [pod, inputs, now] = context;
+  const std::string& name = container.name();
+  const std::optional<Quantity> first = FirstSize(container, Resource::kMemory).request;
+  if (first > Quantity() && RaisesAreInVain(name, inputs, now) &&
+      FindRaise(name, Resource::kMemory, "", inputs, now) == nullptr)
+    return first;
+
+  const v1::Fill* fill = FindNamed(inputs.Record().fills(), name);
+  if (fill == nullptr || !fill->has_climb() || !fill->has_held_limit() ||
+      !IsCurrent(*fill, context.settings(), now) || !IsOwnAdvice(context.policy()))
+    return std::nullopt;
+  const Quantity held = FromProto(fill->held_limit()).AsStored();
+  const auto use = inputs.memory_in_use_bytes.find(name);
+  const bool measured = use != inputs.memory_in_use_bytes.end();
+  if (measured && use->second > held.Units()) return std::nullopt;
+  // A suspicion only stops growth, and a running pod that is not measured may be the one that
+  // climbs.
+  const bool may_shrink = measured && fill->cause() != v1::FILL_CAUSE_UNSPECIFIED;
+  return std::max(
+      {std::optional(held), first,
+       may_shrink ? std::nullopt : SizeOf(container.resources(), Resource::kMemory).request});
+}
+
 }  // namespace
 
 void FollowAdvice(const PlanContext& context, Draft& draft) {
@@ -72,13 +98,11 @@ std::optional<Quantity> MostRequest(const v1::Container& container, Resource res
   if (owner != nullptr) return owner->is_hpa ? first : std::nullopt;
   std::optional<Quantity> most = FindPositive(inputs.limit_settings.max, NameOf(resource));
   if (most) most = most->AsStored();
-  // The advice covers the replica that leaks, which says nothing of the others.
-  if (resource == Resource::kMemory && first > Quantity() &&
-      RaisesAreInVain(container.name(), inputs, now) &&
-      FindRaise(container.name(), resource, "", inputs, now) == nullptr) {
+  if (const std::optional<Quantity> beside = resource == Resource::kMemory
+                                                 ? MostMemoryBesideALeak(container, context)
+                                                 : std::nullopt) {
     const Quantity own =
-        ClampToAllowed(PolicyFor(context.policy(), container.name()), resource, first.value())
-            .AsStored();
+        ClampToAllowed(PolicyFor(context.policy(), container.name()), resource, *beside).AsStored();
     most = std::min(own, most.value_or(own));
   }
   return most;

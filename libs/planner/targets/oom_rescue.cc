@@ -68,7 +68,8 @@ Size RaisedSize(const v1::Container& container, Resource resource, const PlanCon
       least = Larger(least, size);
   }
   // All pods get as much as two of them have needed.
-  if (on_trial.size() > 1) {
+  if (on_trial.size() > 1 &&
+      !(resource == Resource::kMemory && HasFutileRaise(pod, container.name(), inputs, now))) {
     std::ranges::sort(on_trial, std::greater(), &Size::limit);
     least = Larger(least, {.limit = on_trial[1].limit});
   }

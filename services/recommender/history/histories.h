@@ -49,15 +49,12 @@ class History {
   }
 
   // The learner keeps a copy without the status, which is most of a policy.
-  void Follow(const v1::SizingPolicy& policy, std::shared_ptr<const v1::SizingRecord> record) {
+  void Follow(const v1::SizingPolicy& policy, std::shared_ptr<const v1::SizingRecord> record,
+              apis::LimitSettings limit_settings) {
     const MutexLock lock(mutex_);
-    learner_.Heed(std::move(record));
-    // An annotation that it inherits changes without it.
-    std::string version = policy.meta().resource_version();
-    for (const auto& [key, text] : policy.annotations())
-      version += key == "snug.dev/max-memory" ? " " + text : "";
-    if (version == followed_version_) return;
-    followed_version_ = std::move(version);
+    learner_.Heed(std::move(record), std::move(limit_settings));
+    if (policy.meta().resource_version() == followed_version_) return;
+    followed_version_ = policy.meta().resource_version();
     auto spec = std::make_shared<v1::SizingPolicy>(policy);
     spec->clear_meta();
     spec->clear_status();

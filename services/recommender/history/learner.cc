@@ -4,13 +4,13 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_join.h>
 
 #include "libs/base/hash.h"
 #include "libs/base/status.h"
 #include "libs/forecast/summary.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/limits.h"
 #include "libs/resources/update_mode.h"
 #include "libs/workloads/kinds.h"
 
@@ -50,12 +50,10 @@ bool IsStartingUp(const v1::Pod& pod, const v1::Container& container, absl::Time
 
 forecast::OomKill Describe(const v1::OomKill& kill, const v1::Container& container,
                            forecast::Model model) {
-  const v1::Requirements& in_force =
-      container.has_in_force() ? container.in_force() : container.resources();
   // The request in force follows the advice, and would raise it with every kill. Upstream accepts
   // that.
   const Size size =
-      SizeOf(model == forecast::Model::kVpa ? in_force : forecast::TemplateOf(container),
+      SizeOf(model == forecast::Model::kVpa ? InForce(container) : forecast::TemplateOf(container),
              Resource::kMemory);
   const bool evicted = kill.evicted_at_bytes() > 0;
   const int64_t at =
@@ -64,38 +62,6 @@ forecast::OomKill Describe(const v1::OomKill& kill, const v1::Container& contain
           .request_bytes = size.request.value_or(Quantity()).Units(),
           .reached_bytes = evicted ? kill.evicted_at_bytes() : forecast::MemoryLimitOf(container),
           .evicted = evicted};
-}
-
-// Empty while the use may still be a real need.
-std::string ReasonFor(v1::FillCause cause) {
-  switch (cause) {
-    case v1::FILL_CAUSE_LEAK:
-      return "Leak";
-    case v1::FILL_CAUSE_CACHE:
-      return "Cache";
-    case v1::FILL_CAUSE_HEAP:
-      return "Heap";
-    default:
-      return "";
-  }
-}
-
-void NoteFills(const v1::SizingRecord& record, Findings& findings) {
-  for (const v1::Fill& fill : record.fills()) {
-    const std::string reason = ReasonFor(fill.cause());
-    if (reason.empty()) continue;
-    if (findings.fill_cause.empty()) findings.fill_cause = reason;
-    absl::StrAppend(&findings.fills_limit, findings.fills_limit.empty() ? "" : "; ", fill.name(),
-                    ": ", fill.why());
-  }
-}
-
-bool HasEstimate(const ContainerHistory& container) {
-  return container.EstimateFor(Resource::kCpu) || container.EstimateFor(Resource::kMemory);
-}
-
-bool IsCapped(const v1::ContainerAdvice& advice) {
-  return Find(advice.target(), "memory") < Find(advice.uncapped_target(), "memory");
 }
 
 // A hash of what the planner reads, and what a restart must not change.
@@ -236,10 +202,12 @@ void Learner::AddPast(const forecast::Recording& past, absl::Duration step, absl
                       absl::Time now) {
   for (const auto& [name, samples] : past) {
     ContainerHistory earlier(SettingsOf(name));
-    const forecast::MemoryEvidence::Past facts{.container = name,
-                                               .template_limit = TemplateLimit(name),
-                                               .inflated = inflated_.contains(name),
-                                               .of_job = IsJob(policy_->target())};
+    const forecast::MemoryEvidence::Past facts{
+        .container = name,
+        .template_limit = TemplateLimit(name),
+        .keeps_ratio = templates_.contains(name) && templates_.at(name).keeps_ratio,
+        .inflated = inflated_.contains(name),
+        .of_job = IsJob(policy_->target())};
     for (const forecast::Sample& sample : samples)
       earlier.AddRecorded(Evidence().Need(facts, sample), step);
     HistoryOf(name).Merge(earlier);
@@ -296,18 +264,20 @@ void Learner::NoteTemplates(const PodList& pods) {
   }
   if (newest.empty()) return;
   templates_.clear();
-  for (const auto& [name, entry] : newest) templates_[name] = forecast::TemplateOf(*entry.second);
+  for (const auto& [name, entry] : newest)
+    templates_[name] = {forecast::TemplateOf(*entry.second), Evidence().KeepsRatio(*entry.second)};
 }
 
 int64_t Learner::TemplateLimit(const std::string& container) const {
   const auto found = templates_.find(container);
   if (found == templates_.end()) return 0;
-  return FindPositive(found->second.limits(), "memory").value_or(Quantity()).Units();
+  return FindPositive(found->second.sizes.limits(), "memory").value_or(Quantity()).Units();
 }
 
 forecast::MemoryEvidence Learner::Evidence() const {
   return {.model = flags_.model,
           .policy = *policy_,
+          .limit_settings = limit_settings_,
           .record = record_ ? *record_ : v1::SizingRecord::default_instance()};
 }
 
@@ -352,7 +322,7 @@ forecast::Settings Learner::SettingsOf(const std::string& container) const {
   settings.steady = !ResizesInPlace(*policy_) || IsJob(policy_->target()) ||
                     (present != present_.end() && present->second.restarts_on_resize);
   if (const auto known = templates_.find(container); known != templates_.end()) {
-    settings.SetTemplate(known->second);
+    settings.SetTemplate(known->second.sizes);
   } else if (const auto saved = saved_targets_.find(container); saved != saved_targets_.end()) {
     settings.SetTemplate(saved->second);
   }
@@ -364,84 +334,6 @@ forecast::Settings Learner::SettingsOf(const std::string& container) const {
 bool Learner::IsThin(const ContainerHistory& container, absl::Time now) const {
   return container.IsThin() || (flags_.model == forecast::Model::kSnug && fetched_since_ &&
                                 now - loaded_at_ < flags_.hour * kHoursPerDay);
-}
-
-Findings Learner::FindingsFor(const v1::SizingPolicy& policy, absl::Time now) const {
-  const bool own_model = flags_.model == forecast::Model::kSnug;
-  Findings findings{.basis = own_model ? Basis::kUnknown : Basis::kUpstreamModel,
-                    .fetching = FetchedSince().has_value(),
-                    .unreadable = unreadable_};
-  NoteFills(Evidence().record, findings);
-  if (!IsLoaded()) return findings;
-  forecast::AdviceList all = forecast::Advise(history_, policy);
-  findings.killed_at_cap = KilledAtCap(all, policy, now);
-  std::vector<std::string> thin;
-  for (v1::ContainerAdvice& advice : all) {
-    const std::string name = advice.name();
-    const ContainerHistory& container = history_.at(name);
-    if (IsPresent(name) && IsThin(container, now)) thin.push_back(name);
-    if (own_model && container.hours_sampled() > 0 && !container.EstimateFor(Resource::kMemory))
-      findings.without_memory.insert(name);
-    // It may have been killed before it was ever measured.
-    if (HasEstimate(container)) findings.advice.Add(std::move(advice));
-  }
-  if (own_model) findings.basis = findings.advice.empty() ? Basis::kNoHistory : Basis::kOwnHistory;
-  if (!thin.empty()) {
-    findings.low_confidence = absl::StrCat("Under 24 hours of history for ",
-                                           absl::StrJoin(thin, ", "), ": advice only grows pods");
-  } else if (!findings.advice.empty() || !own_model) {
-    findings.low_confidence = "";
-  } else if (!policy.status().advice().empty()) {
-    findings.low_confidence = "No history stands behind the stored advice: it only grows pods";
-  }
-  return findings;
-}
-
-std::string Learner::KilledAtCap(const forecast::AdviceList& list, const v1::SizingPolicy& policy,
-                                 absl::Time now) const {
-  // Such a kill does not show in the advice of Snug's model, and the cap forbids its rescue.
-  const auto limit_is_capped = [&](const std::string& name) {
-    int64_t limit = 0;
-    if (const auto killed = killed_limits_.find(name); killed != killed_limits_.end()) {
-      limit = killed->second;
-    } else if (const auto present = present_.find(name); present != present_.end()) {
-      limit = present->second.memory_limit;
-    }
-    const std::optional<int64_t> cap = forecast::MemoryCapOf(policy, name);
-    // A cap may have been rounded down to whole MiB.
-    return flags_.model == forecast::Model::kSnug && cap && limit > 0 &&
-           limit > *cap - forecast::kMebibyte;
-  };
-  std::vector<std::string> names;
-  bool at_limit = false;
-  for (const v1::ContainerAdvice& advice : list) {
-    const ContainerHistory& container = history_.at(advice.name());
-    const forecast::Settings& settings = container.settings();
-    if (now - container.last_kill() >= settings.memory_window * settings.window_count ||
-        !Controls(PolicyFor(policy, advice.name()), Resource::kMemory))
-      continue;
-    const bool capped_limit = limit_is_capped(advice.name());
-    if (capped_limit || IsCapped(advice)) names.push_back(advice.name());
-    at_limit = at_limit || capped_limit;
-  }
-  if (names.empty()) return "";
-  return absl::StrCat("The cap on memory causes OOM kills of ", absl::StrJoin(names, ", "),
-                      at_limit ? ": raise maxAllowed above the memory limit"
-                               : ": raise maxAllowed to the uncappedTarget");
-}
-
-forecast::AdviceList Learner::AdviceThatOnlyGrowsWhileThin(const v1::SizingPolicy& policy,
-                                                           absl::Time now) const {
-  forecast::AdviceList list = FindingsFor(policy, now).advice;
-  for (v1::ContainerAdvice& advice : list) {
-    const auto present = present_.find(advice.name());
-    if (present == present_.end() || !IsThin(history_.at(advice.name()), now)) continue;
-    for (const auto& [name, request] : present->second.requests) {
-      if (const std::optional<Quantity> target = Find(advice.uncapped_target(), name))
-        Set(*advice.mutable_uncapped_target(), name, std::max(*target, request));
-    }
-  }
-  return list;
 }
 
 v1::UsageSummary Learner::Summary(absl::Time now) const {

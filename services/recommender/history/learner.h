@@ -34,8 +34,12 @@ class Learner {
 
   // The policy whose profile, mode and model settings apply.
   void Follow(std::shared_ptr<const v1::SizingPolicy> policy) { policy_ = std::move(policy); }
-  // The workload's record, or null. It tells which raises have cured nothing so far.
-  void Heed(std::shared_ptr<const v1::SizingRecord> record) { record_ = std::move(record); }
+  // The workload's record, or null, tells which raises have cured nothing so far. Its settings for
+  // limits tell how much use may count.
+  void Heed(std::shared_ptr<const v1::SizingRecord> record, apis::LimitSettings limit_settings) {
+    record_ = std::move(record);
+    limit_settings_ = std::move(limit_settings);
+  }
   void NotePods(const PodList& pods);
 
   // Leaves out containers that are asleep or only run at start-up, the CPU of starting up, and
@@ -94,6 +98,11 @@ class Learner {
   bool IsThin(const forecast::ContainerHistory& container, absl::Time now) const;
   v1::UsageSummary Summary(absl::Time now) const;
 
+  struct Template {
+    v1::Requirements sizes;
+    bool keeps_ratio = false;
+  };
+
   struct Present {
     bool restarts_on_resize = false;
     // The highest among the pods.
@@ -104,11 +113,12 @@ class Learner {
   const forecast::Settings& flags_;
   std::shared_ptr<const v1::SizingPolicy> policy_ = std::make_shared<v1::SizingPolicy>();
   std::shared_ptr<const v1::SizingRecord> record_;
+  apis::LimitSettings limit_settings_;
   forecast::WorkloadHistory history_;
   // By container name, as of the last time that there were pods.
   std::map<std::string, Present> present_;
   // By container name, from the newest pod that was seen.
-  std::map<std::string, v1::Requirements> templates_;
+  std::map<std::string, Template> templates_;
   // Until there is one, the saved target stands in for its requests, so that no minimum moves it.
   std::map<std::string, v1::Requirements> saved_targets_;
   // Release 0.1.0 is known to have raised the limits of these, which taints their past.

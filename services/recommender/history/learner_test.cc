@@ -36,7 +36,7 @@ class LearnerTest : public testing::Test {
   void Restart() {
     learner = std::make_unique<Learner>(flags);
     learner->Follow(policy);
-    learner->Heed(record);
+    learner->Heed(record, apis::LimitSettingsOf(*policy, nullptr, nullptr));
   }
 
   // Of each of the pod's containers.
@@ -319,6 +319,10 @@ TEST_F(LearnerTest, MemoryUnderALimitBeyondItsBoundIsLeftOut) {
   // The ratio leads there rightly.
   bounds.set_asks_for_ratio(true);
   EXPECT_TRUE(counts("1/800Mi -/1600Mi"));
+  // Unless the planner sets it aside.
+  (*policy->mutable_annotations())["snug.dev/qos"] = "burstable";
+  EXPECT_FALSE(counts("1/800Mi -/1600Mi"));
+  policy->mutable_annotations()->erase("snug.dev/qos");
 }
 
 TEST_F(LearnerTest, ThePastBringsBackNothingThatCuredNothing) {

@@ -135,7 +135,7 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
   if (policies.empty() || !environment_.source.Holds(workload.ns)) return absl::OkStatus();
   const PodList pods = view_.PodsOf(workload.ns, policies.front()->target(), pods_);
   const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
-  history->Follow(*policies.front(), RecordOf(workload));
+  history->Follow(*policies.front(), RecordOf(workload), LimitSettingsOf(*policies.front()));
   // Past usage may come as soon as the history is loaded, and is judged by the pods' templates.
   history->With([&](Learner& learner) {
     if (!learner.IsLoaded()) learner.NotePods(pods);
@@ -213,25 +213,13 @@ PolicyList VpaReconciler::ServedFor(const WorkloadKey& workload) const {
   });
   std::ranges::sort(policies,
                     [](const auto& a, const auto& b) { return workloads::Outranks(*a, *b); });
-  if (!policies.empty()) policies.front() = WithInheritedMaximum(policies.front());
   return policies;
 }
 
-std::shared_ptr<const v1::SizingPolicy> VpaReconciler::WithInheritedMaximum(
-    std::shared_ptr<const v1::SizingPolicy> policy) const {
-  const std::string key = apis::kMaxMemoryAnnotation;
-  if (policy->enrolled() || policy->annotations().contains(key)) return policy;
-  const std::string& ns = policy->meta().namespace_();
-  const auto workload = view_.WorkloadsIn(ns)(policy->target());
-  const auto space = namespaces_.Find({.name = ns});
-  for (const auto* annotations :
-       {workload ? &workload->enrolment() : nullptr, space ? &space->enrolment() : nullptr}) {
-    if (annotations == nullptr || !annotations->contains(key)) continue;
-    auto copy = std::make_shared<v1::SizingPolicy>(*policy);
-    (*copy->mutable_annotations())[key] = annotations->at(key);
-    return copy;
-  }
-  return policy;
+apis::LimitSettings VpaReconciler::LimitSettingsOf(const v1::SizingPolicy& policy) const {
+  const std::string& ns = policy.meta().namespace_();
+  return apis::LimitSettingsOf(policy, view_.WorkloadsIn(ns)(policy.target()).get(),
+                               namespaces_.Find({.name = ns}).get());
 }
 
 std::set<WorkloadKey> VpaReconciler::ServedWorkloadsIn(const std::string& ns,
@@ -264,7 +252,7 @@ std::vector<WorkloadKey> VpaReconciler::Teach(const v1::Pod& pod,
       const PolicyList policies = ServedFor(workload);
       if (policies.empty()) continue;
       const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
-      history->Follow(*policies.front(), RecordOf(workload));
+      history->Follow(*policies.front(), RecordOf(workload), LimitSettingsOf(*policies.front()));
       history->With(learn);
       taught.push_back(workload);
     }

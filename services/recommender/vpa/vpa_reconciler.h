@@ -57,9 +57,7 @@ class VpaReconciler {
   bool Serves(const v1::SizingPolicy& policy) const;
   // The one that governs comes first.
   PolicyList ServedFor(const WorkloadKey& workload) const;
-  // With the `snug.dev/max-memory` of its workload or namespace, which says how much use may count.
-  std::shared_ptr<const v1::SizingPolicy> WithInheritedMaximum(
-      std::shared_ptr<const v1::SizingPolicy> policy) const;
+  apis::LimitSettings LimitSettingsOf(const v1::SizingPolicy& policy) const;
   // Also reports the policies that cannot be read.
   std::set<WorkloadKey> ServedWorkloadsIn(const std::string& ns, const std::stop_token& stop);
   // Calls `learn` for each workload of the pod that has a served policy, and returns those.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "libs/base/mutex.h"
-#include "services/scaler/metrics/sleep_gauges.h"
+#include "services/scaler/metrics/pod_gauges.h"
 #include "services/scaler/pods/pod_queue.h"
 #include "services/scaler/pods/restart_permits.h"
 
@@ -41,7 +41,7 @@ class PodReconciler {
   const Reporter reporter_;
   RecordReconciler records_;
   RestartPermits permits_;
-  SleepGauges gauges_;
+  PodGauges gauges_;
   Counters& plans_;
 
   // Two pods must not both be promised the last of a quota.

@@ -60,29 +60,27 @@ std::optional<v1::PodUsage> RecentUsage::Fresh(const v1::Pod& pod, absl::Time no
 
 std::map<std::string, int64_t> RecentUsage::MemoryOf(const v1::Pod& pod, absl::Time now) const {
   std::map<std::string, int64_t> bytes;
-  const MutexLock lock(mutex_);
-  const v1::PodUsage usage = Fresh(pod, now).value_or(v1::PodUsage());
-  for (const v1::ContainerUsage& used : usage.containers()) {
-    if (used.has_memory_bytes()) bytes[used.name()] = used.memory_bytes();
-  }
-  if (const auto asleep = were_asleep_.find(KeyOf(pod.meta())); asleep != were_asleep_.end()) {
-    for (const std::string& container : asleep->second) bytes.erase(container);
+  for (const auto& [container, signs] : SignsOf(pod, now)) {
+    if (signs.memory_bytes) bytes[container] = *signs.memory_bytes;
   }
   return bytes;
 }
 
 rollout::PodSigns RecentUsage::SignsOf(const v1::Pod& pod, absl::Time now) const {
-  const std::map<std::string, int64_t> memory = MemoryOf(pod, now);
-  rollout::PodSigns signs;
+  const ObjectKey key = KeyOf(pod.meta());
   const MutexLock lock(mutex_);
   const std::optional<v1::PodUsage> usage = Fresh(pod, now);
-  if (!usage) return signs;
-  if (const auto found = signs_.find(KeyOf(pod.meta())); found != signs_.end())
-    signs = found->second;
+  if (!usage) return {};
+  const auto known = signs_.find(key);
+  rollout::PodSigns signs = known == signs_.end() ? rollout::PodSigns() : known->second;
+  const auto asleep = were_asleep_.find(key);
   for (const v1::ContainerUsage& sample : usage->containers()) {
-    if (sample.has_cpu_millicores()) signs[sample.name()].cpu_millicores = sample.cpu_millicores();
+    rollout::Signs& each = signs[sample.name()];
+    if (sample.has_cpu_millicores()) each.cpu_millicores = sample.cpu_millicores();
+    if (sample.has_memory_bytes() &&
+        (asleep == were_asleep_.end() || !asleep->second.contains(sample.name())))
+      each.memory_bytes = sample.memory_bytes();
   }
-  for (const auto& [container, bytes] : memory) signs[container].memory_bytes = bytes;
   return signs;
 }
 

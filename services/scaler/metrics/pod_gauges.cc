@@ -1,11 +1,11 @@
-#include "services/scaler/metrics/sleep_gauges.h"
+#include "services/scaler/metrics/pod_gauges.h"
 
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 
 namespace snug::scaler {
 
-SleepGauges::SleepGauges(Registry& registry)
+PodGauges::PodGauges(Registry& registry)
     : reclaimed_(registry.Gauge(
           "snug_reclaimed", "Cores and bytes that sleeping containers have given back, by node.")),
       starved_(
@@ -14,7 +14,7 @@ SleepGauges::SleepGauges(Registry& registry)
                      "Pods that lack room on their node, or have woken without their whole size.")
               .Add({})) {}
 
-void SleepGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
+void PodGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
   const MutexLock lock(mutex_);
   if (const auto before = shares_.extract(key)) Count(before.mapped(), /*add=*/false);
   const bool reports =
@@ -33,12 +33,12 @@ void SleepGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
   Count(share, /*add=*/true);
 }
 
-void SleepGauges::SetStarved(const ObjectKey& key, bool starved) {
+void PodGauges::SetStarved(const ObjectKey& key, bool starved) {
   const MutexLock lock(mutex_);
   Mark(key, starved, short_of_room_);
 }
 
-void SleepGauges::Mark(const ObjectKey& key, bool starved, std::set<ObjectKey>& set) {
+void PodGauges::Mark(const ObjectKey& key, bool starved, std::set<ObjectKey>& set) {
   const bool before = waking_.contains(key) || short_of_room_.contains(key);
   if (starved) {
     set.insert(key);
@@ -49,7 +49,7 @@ void SleepGauges::Mark(const ObjectKey& key, bool starved, std::set<ObjectKey>& 
   if (after != before) starved_.Increment(after ? 1 : -1);
 }
 
-void SleepGauges::Count(const Share& share, bool add) {
+void PodGauges::Count(const Share& share, bool add) {
   Node& node = nodes_[share.node];
   node.pods += add ? 1 : -1;
   for (const Resource resource : kResources) {

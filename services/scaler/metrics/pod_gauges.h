@@ -14,9 +14,9 @@ namespace snug::scaler {
 
 // What sleepers have given back to each node, and how many pods are starved: awake without all of
 // that, or short of room on their node. Thread-safe.
-class SleepGauges {
+class PodGauges {
  public:
-  explicit SleepGauges(Registry& registry);
+  explicit PodGauges(Registry& registry);
 
   // A null pod is gone.
   void Update(const ObjectKey& key, const v1::Pod* pod);
