@@ -157,21 +157,22 @@ TEST_F(EvictionTest, APolicyThatThePodsBreakLeadsToNoEviction) {
   EXPECT_EQ(PodUids(), pods);
 }
 
+std::string AnswerToANewPod(TestCluster& cluster, const std::string& ns) {
+  return cluster.client()
+      .Send(
+          {.method = "POST",
+           .path = "/api/v1/namespaces/" + ns + "/pods?dryRun=All",
+           .body =
+               R"({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "a", "image": "a"}]}})"})
+      .status()
+      .ToString();
+}
+
 TEST_F(EvictionTest, APodThatPodSecurityWouldNotAdmitAgainIsNotEvicted) {
   Deploy({.replicas = 2}, "Recreate");
   const std::vector<std::string> pods = PodUids();
-  const auto answer = [&] {
-    return cluster.client()
-        .Send(
-            {.method = "POST",
-             .path = "/api/v1/namespaces/" + ns + "/pods?dryRun=All",
-             .body =
-                 R"({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "a", "image": "a"}]}})"})
-        .status()
-        .ToString();
-  };
   Kubectl({"label", "namespace", ns, "pod-security.kubernetes.io/enforce=restricted"});
-  ASSERT_EVENTUALLY(answer(), HasSubstr("PodSecurity"));
+  ASSERT_EVENTUALLY(AnswerToANewPod(cluster, ns), HasSubstr("PodSecurity"));
   Advise("2/1Gi");
   ASSERT_EVENTUALLY(Events("CannotEvict"),
                     AllOf(SizeIs(2), Each(HasSubstr("violates PodSecurity"))));
@@ -192,17 +193,7 @@ TEST_F(EvictionTest, AReplacementThatAPolicyRefusesForItsSizeComesBackAtTheTempl
        "spec": {"policyName": "$0", "validationActions": ["Deny"], "matchResources": {
          "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "$0"}}}}})",
                                                          ns));
-  const auto answer = [&] {
-    return cluster.client()
-        .Send(
-            {.method = "POST",
-             .path = "/api/v1/namespaces/" + ns + "/pods?dryRun=All",
-             .body =
-                 R"({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "a", "image": "a"}]}})"})
-        .status()
-        .ToString();
-  };
-  ASSERT_EVENTUALLY(answer(), HasSubstr("denied"));
+  ASSERT_EVENTUALLY(AnswerToANewPod(cluster, ns), HasSubstr("denied"));
   Advise("1/2Gi");
   ASSERT_EVENTUALLY(Events("CannotEvict"), Contains(HasSubstr("could not be created")));
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi", "1/1Gi"));
