@@ -320,4 +320,18 @@ double ClosedLoopTest::StarvedPods() const {
   return Must(sandbox::SumOf(registry.Render(), "snug_starved_pods"));
 }
 
+Demand ClosedLoopTest::Leak(double mebibytes_an_hour) {
+  return [=, this](const v1::Container& container) {
+    const int64_t start = container.running_unix_seconds();
+    const double hours =
+        start == 0 ? 0 : absl::ToDoubleHours(clock.Now() - absl::FromUnixSeconds(start));
+    return Memory((100 + (hours * mebibytes_an_hour)) * (1 << 20));
+  };
+}
+
+ResourceList ClosedLoopTest::Memory(double bytes) {
+  return {{"cpu", Q("10m")},
+          {"memory", FromAmount(Resource::kMemory, static_cast<int64_t>(bytes))}};
+}
+
 }  // namespace snug::test

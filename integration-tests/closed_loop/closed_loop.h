@@ -68,6 +68,10 @@ class ClosedLoopTest : public ReconcilerFixture {
   std::string Condition(const std::string& type) const;
   double StarvedPods() const;
 
+  // From 100Mi at each start.
+  Demand Leak(double mebibytes_an_hour);
+  static ResourceList Memory(double bytes);
+
   // By pod; the empty name stands for the others. A sidecar uses `sidecar_demand`.
   std::map<std::string, Demand> demand;
   Demand sidecar_demand = Uses("2m/10Mi");

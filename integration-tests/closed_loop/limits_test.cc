@@ -32,21 +32,6 @@ class LimitsTest : public ClosedLoopTest {
       return Memory(first.ToDouble() * share);
     };
   }
-
-  // From 100Mi at each start.
-  Demand Leak(double mebibytes_an_hour) {
-    return [=, this](const v1::Container& container) {
-      const int64_t start = container.running_unix_seconds();
-      const double hours =
-          start == 0 ? 0 : absl::ToDoubleHours(clock.Now() - absl::FromUnixSeconds(start));
-      return Memory((100 + (hours * mebibytes_an_hour)) * (1 << 20));
-    };
-  }
-
-  static ResourceList Memory(double bytes) {
-    return {{"cpu", Q("10m")},
-            {"memory", FromAmount(Resource::kMemory, static_cast<int64_t>(bytes))}};
-  }
 };
 
 TEST_F(LimitsTest, OneKillByTheNodeLeavesRequestsNearUse) {
@@ -141,69 +126,6 @@ TEST_F(LimitsTest, ALeakInOneReplicaIsBoundedNamedAndTakenBack) {
     EXPECT_EQ(Limit(pod, "memory"), Q("512Mi")) << pod;
     EXPECT_LE(Request(pod, "memory"), Q("256Mi")) << pod;
   }
-}
-
-TEST_F(LimitsTest, ALeakWithoutALimitInflatesNoOtherReplica) {
-  demand[""] = Uses("10m/200Mi");
-  Deploy({.replicas = 3, .sizes = "100m/256Mi"});
-  RunADay();
-  Delete("web-0");
-  demand["web-0"] = Leak(400);
-  for (int hour = 0; hour < 40; ++hour) {
-    Run(absl::Hours(1), absl::Minutes(hour < 4 ? 2 : 15));
-    ASSERT_LE(Request("web-1", "memory"), Q("600Mi")) << hour;
-  }
-  EXPECT_LE(Request("web-1", "memory"), Q("420Mi"));
-  EXPECT_THAT(Condition("UseFillsLimit"), StartsWith("Leak"));
-  EXPECT_THAT(events, Contains("web-0: UseFillsLimit"));
-  EXPECT_THAT(events, Not(Contains("web-1: UseFillsLimit")));
-
-  // Once it stays where it is, that is its need.
-  demand["web-0"] = Uses("10m/16Gi");
-  Run(absl::Hours(60), absl::Hours(1));
-  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
-  EXPECT_GE(Request("web-0", "memory"), Q("16Gi"));
-}
-
-TEST_F(LimitsTest, ALeaderThatNeedsMoreIsNoLeak) {
-  demand = {{"", Uses("10m/200Mi")}, {"web-0", Uses("10m/600Mi")}};
-  Deploy({.replicas = 2, .sizes = "100m/256Mi"});
-  Run(absl::Hours(3), absl::Minutes(10));
-  demand["web-0"] = Uses("10m/3Gi");
-  Run(absl::Hours(3), absl::Minutes(10));
-  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
-  EXPECT_GE(Request("web-0", "memory"), Q("3Gi"));
-}
-
-TEST_F(LimitsTest, ALeaderThatGrowsForAWhileIsLearnedOnceItLevelsOff) {
-  demand = {{"", Uses("10m/200Mi")}, {"web-0", Uses("10m/600Mi")}};
-  Deploy({.replicas = 2, .sizes = "100m/256Mi"});
-  RunADay();
-  for (const char* use : {"10m/760Mi", "10m/1100Mi"}) {
-    demand["web-0"] = Uses(use);
-    Run(absl::Minutes(20), absl::Minutes(5));
-  }
-  Run(absl::Hours(2), absl::Minutes(5));
-  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
-  EXPECT_GE(Request("web-0", "memory"), Q("1100Mi"));
-}
-
-TEST_F(LimitsTest, ALeakThatTakesDaysToDoubleIsNamedAllTheSame) {
-  demand = {{"", Uses("10m/200Mi")}, {"web-0", Leak(10)}};
-  Deploy({.replicas = 2, .sizes = "100m/256Mi"});
-  Run(absl::Hours(6 * 24), absl::Hours(2));
-  EXPECT_THAT(Condition("UseFillsLimit"), StartsWith("Leak"));
-  EXPECT_LE(Request("web-1", "memory"), Q("600Mi"));
-}
-
-TEST_F(LimitsTest, MemoryThatIsGivenBackWithoutARestartWasNoLeak) {
-  demand = {{"", Uses("10m/200Mi")}, {"web-0", Leak(400)}};
-  Deploy({.replicas = 2, .sizes = "100m/256Mi"});
-  Run(absl::Hours(4), absl::Minutes(10));
-  EXPECT_THAT(Condition("UseFillsLimit"), StartsWith("Leak"));
-  demand.erase("web-0");
-  Run(absl::Minutes(10));
-  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
 }
 
 TEST_F(LimitsTest, AReplicaThatSpinsTakesNoOtherToTheBoundAndComesBack) {

@@ -43,6 +43,10 @@ json AmountOrNull(const v1::Quantity& amount) {
   return FromProto(amount).IsZero() ? json() : json(FromProto(amount).ToString());
 }
 
+int32_t ReadCount(Json count) {
+  return static_cast<int32_t>(std::clamp<int64_t>(count.Int(), 0, 1'000'000'000));
+}
+
 absl::Status ReadAmount(Json entry, const char* field, v1::Quantity& amount) {
   if (!entry[field]) return absl::OkStatus();
   SNUG_ASSIGN_OR_RETURN(const Quantity value, Annotate(ReadQuantity(entry[field]), field));
@@ -75,18 +79,15 @@ json Write(const v1::Rescue& rescue) {
 }
 
 absl::Status Read(Json entry, v1::Rescue& rescue) {
-  const auto count = [&](const char* field) {
-    return static_cast<int32_t>(std::clamp<int64_t>(entry[field].Int(), 0, 1'000'000'000));
-  };
   rescue.set_name(entry["container"].String());
   rescue.set_killed_unix_seconds(ReadUnixSeconds(entry["killedAt"]));
   rescue.set_pod_uid(entry["podUID"].String());
   rescue.set_for_new_pods(entry["forNewPods"].Bool());
   rescue.set_raised_unix_seconds(ReadUnixSeconds(entry["raisedAt"]));
   rescue.set_in_force_unix_seconds(ReadUnixSeconds(entry["inForceAt"]));
-  rescue.set_raises(count("raises"));
-  rescue.set_lived_seconds(count("livedSeconds"));
-  rescue.set_brief_runs(count("briefRuns"));
+  rescue.set_raises(ReadCount(entry["raises"]));
+  rescue.set_lived_seconds(ReadCount(entry["livedSeconds"]));
+  rescue.set_brief_runs(ReadCount(entry["briefRuns"]));
   rescue.set_dies_at_once(entry["diesAtOnce"].Bool());
   rescue.set_gave_up_unix_seconds(ReadUnixSeconds(entry["gaveUpAt"]));
   SNUG_RETURN_IF_ERROR(ReadAmount(entry, NameOfFrom(rescue), *rescue.mutable_from_limit()));
@@ -97,11 +98,15 @@ absl::Status Read(Json entry, v1::Rescue& rescue) {
 json Write(const v1::Climb& climb) {
   return WithoutDefaults({{"from", AmountOrNull(climb.from())},
                           {"to", AmountOrNull(climb.to())},
-                          {"stepSeconds", climb.step_seconds()}});
+                          {"stepSeconds", climb.step_seconds()},
+                          {"podUID", climb.pod_uid()},
+                          {"restartCount", climb.restart_count()}});
 }
 
 absl::Status Read(Json entry, v1::Climb& climb) {
-  climb.set_step_seconds(entry["stepSeconds"].Int());
+  climb.set_step_seconds(ReadCount(entry["stepSeconds"]));
+  climb.set_pod_uid(entry["podUID"].String());
+  climb.set_restart_count(ReadCount(entry["restartCount"]));
   SNUG_RETURN_IF_ERROR(ReadAmount(entry, "from", *climb.mutable_from()));
   return ReadAmount(entry, "to", *climb.mutable_to());
 }

@@ -25,7 +25,7 @@ class RecordUpdateTest : public PlannerFixture {
   }
 
   void RecordUpdate() {
-    rollout::Siblings siblings;
+    rollout::Siblings siblings{.signs_of = signs_of};
     for (const v1::Pod& pod : pods) siblings.pods.push_back(std::make_shared<v1::Pod>(pod));
     record = UpdateRecord(siblings, killed, Inputs(), now).record;
   }
@@ -51,6 +51,7 @@ class RecordUpdateTest : public PlannerFixture {
 
   std::vector<v1::Pod> pods;
   PodList killed;
+  rollout::SignsLookup signs_of = rollout::Siblings().signs_of;
 };
 
 TEST_F(RecordUpdateTest, EachKillDoublesItsPodsLimitOnceWithoutAnyAdvice) {
@@ -227,6 +228,28 @@ TEST_F(RecordUpdateTest, ARaiseThatNeverTookEffectLeavesItsPodAfterAnHourAndStay
   }
 }
 
+TEST_F(RecordUpdateTest, ALeaksVerdictOutlastsItsPodAndEndsForASoleReplicaThatIsSteady) {
+  Start(2, "1/256Mi");
+  std::map<std::string, int64_t> mebibytes = {{"1", 200}};
+  signs_of = [&](const v1::Pod& pod) {
+    return rollout::PodSigns{{"app", {.memory_bytes = mebibytes[pod.meta().uid()] << 20}}};
+  };
+  for (const int64_t use : {450, 580, 750, 960}) {
+    mebibytes["0"] = use;
+    After(absl::Minutes(30));
+  }
+  ASSERT_EQ(record.fills(0).cause(), v1::FILL_CAUSE_LEAK);
+  pods[0].mutable_meta()->set_deleting(true);
+  After(absl::Minutes(1));
+  ASSERT_EQ(record.fills_size(), 1);
+  EXPECT_EQ(record.fills(0).cause(), v1::FILL_CAUSE_LEAK);
+
+  mebibytes["1"] = 3000;
+  After(absl::Minutes(1));
+  After(absl::Hours(7));
+  EXPECT_EQ(record.fills_size(), 0);
+}
+
 TEST_F(RecordUpdateTest, ARecordIsStoredWhole) {
   policy.clear_status();
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
@@ -244,6 +267,8 @@ TEST_F(RecordUpdateTest, ARecordIsStoredWhole) {
   *climb.mutable_from() = ToProto(Q("400Mi"));
   *climb.mutable_to() = ToProto(Q("500Mi"));
   climb.set_step_seconds(900);
+  climb.set_pod_uid("0");
+  climb.set_restart_count(2);
   const JsonDocument stored = Must(JsonDocument::Parse(apis::RecordPatch(record)));
   const v1::SizingRecord read = Must(apis::RecordFromJson(stored.root()));
   EXPECT_EQ(apis::RecordPatch(read), apis::RecordPatch(record));

@@ -9,6 +9,7 @@
 #include "libs/planner/targets/startup_boost.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/update_mode.h"
 
 namespace snug::planner {
 namespace {
@@ -34,20 +35,19 @@ std::optional<Quantity> MostMemoryBesideALeak(const v1::Container& container,
       FindRaise(name, Resource::kMemory, "", inputs, now) == nullptr)
     return first;
 
+  // A new pod may be the one that climbs. Were it held, it would be evicted to grow, and held
+  // again.
   const v1::Fill* fill = FindNamed(inputs.Record().fills(), name);
-  if (fill == nullptr || !fill->has_climb() || !fill->has_held_limit() ||
-      !IsCurrent(*fill, context.settings(), now) || !IsOwnAdvice(context.policy()))
+  if (fill == nullptr || !fill->has_climb() || !IsCurrent(*fill, context.settings(), now) ||
+      !context.running() || !ResizesInPlace(context.policy()) || !IsOwnAdvice(context.policy()))
     return std::nullopt;
   const Quantity held = FromProto(fill->held_limit()).AsStored();
   const auto use = inputs.memory_in_use_bytes.find(name);
   const bool measured = use != inputs.memory_in_use_bytes.end();
-  if (measured && use->second > held.Units()) return std::nullopt;
-  // A suspicion only stops growth, and a running pod that is not measured may be the one that
-  // climbs.
-  const bool may_shrink = measured && fill->cause() != v1::FILL_CAUSE_UNSPECIFIED;
-  return std::max(
-      {std::optional(held), first,
-       may_shrink ? std::nullopt : SizeOf(container.resources(), Resource::kMemory).request});
+  if (held.IsZero() || (measured && use->second > held.Units())) return std::nullopt;
+  if (measured && fill->cause() != v1::FILL_CAUSE_UNSPECIFIED) return held;
+  // A mere suspicion only stops growth.
+  return std::max(held, SizeOf(container.resources(), Resource::kMemory).request.value_or(held));
 }
 
 }  // namespace

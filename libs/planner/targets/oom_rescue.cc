@@ -67,9 +67,10 @@ Size RaisedSize(const v1::Container& container, Resource resource, const PlanCon
             : may_cure && raise.for_new_pods() && IsNewerThan(raise, context))
       least = Larger(least, size);
   }
+  const bool futile =
+      resource == Resource::kMemory && HasFutileRaise(pod, container.name(), inputs, now);
   // All pods get as much as two of them have needed.
-  if (on_trial.size() > 1 &&
-      !(resource == Resource::kMemory && HasFutileRaise(pod, container.name(), inputs, now))) {
+  if (on_trial.size() > 1 && !futile) {
     std::ranges::sort(on_trial, std::greater(), &Size::limit);
     least = Larger(least, {.limit = on_trial[1].limit});
   }

@@ -94,9 +94,12 @@ std::string Learner::KilledAtCap(const forecast::AdviceList& list, const v1::Siz
     at_limit = at_limit || capped_limit;
   }
   if (names.empty()) return "";
+  const bool annotated =
+      limit_settings_.max.contains("memory") &&
+      evidence.Cap(names.front()) == FromProto(limit_settings_.max.at("memory")).Units();
   return absl::StrCat("The cap on memory causes OOM kills of ", absl::StrJoin(names, ", "),
-                      at_limit ? ": raise maxAllowed above the memory limit"
-                               : ": raise maxAllowed to the uncappedTarget");
+                      ": raise ", annotated ? apis::kMaxMemoryAnnotation : "maxAllowed",
+                      at_limit ? " above the memory limit" : " to the uncappedTarget");
 }
 
 forecast::AdviceList Learner::AdviceThatOnlyGrowsWhileThin(const v1::SizingPolicy& policy,

@@ -32,7 +32,11 @@ absl::Status AskAdmission(kube::Writer& writer, const v1::Pod& pod, const std::s
                                             .why = "asking Pod Security",
                                             .only_ask = true},
                                            stop);
-  return apis::ViolatesPodSecurity(secure.message()) ? secure : absl::OkStatus();
+  // A webhook that checks images may fail on the probe's, which says nothing about the pod.
+  const bool unanswered = (absl::IsUnavailable(secure) || absl::IsDeadlineExceeded(secure) ||
+                           absl::IsResourceExhausted(secure)) &&
+                          !absl::StrContains(secure.message(), "webhook");
+  return unanswered || apis::ViolatesPodSecurity(secure.message()) ? secure : absl::OkStatus();
 }
 
 }  // namespace
@@ -86,8 +90,13 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
   SNUG_RETURN_IF_ERROR(allowed);
   if (decision.evicts) {
     const absl::Status admitted = AskAdmission(context_.writer, pod, stop);
-    if (apis::IsPolicyRefusal(admitted.message()) || apis::ViolatesPodSecurity(admitted.message()))
-      return Refuse(pod, decision, std::string(admitted.message()), stop);
+    if (apis::IsPolicyRefusal(admitted.message()) ||
+        apis::ViolatesPodSecurity(admitted.message())) {
+      Answer refusal = Refuse(pod, decision, std::string(admitted.message()), stop);
+      // A policy seldom changes, so the pod's next resync is soon enough.
+      refusal.again = runtime::kNever;
+      return refusal;
+    }
     SNUG_RETURN_IF_ERROR(admitted);
   }
 
