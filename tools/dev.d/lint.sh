@@ -20,7 +20,7 @@ run_format() {
 }
 
 # A file that has passed is not checked again until its text, a header of it, its flags or the
-# checks change.
+# checks change. Preprocessing it to see that would take almost as long as the check.
 tidy_one() {
   local file=$1 command key
   set -o pipefail
@@ -30,7 +30,8 @@ tidy_one() {
     return 1
   fi
   key=$({
-    echo "$tidy_setup $command" && cat "$file" && cd "$build" && eval "${command% -o *} -E -P -C -dD '$root/$file'"
+    echo "$tidy_setup $command" && cd "$build" &&
+      eval "${command% -o *} -M -MT sources '$root/$file'" | sed 's/^sources://; s/\\$//' | xargs cat
   } | sed "s|$root||g" | sha256sum) || return
   [[ -e $tidy_cache/${key%% *} ]] && return
   quietly "$clang_tidy" --quiet -p "$build" "$file" && touch "$tidy_cache/${key%% *}"
