@@ -41,6 +41,15 @@ struct Replica {
 // The measured containers of one name, the highest use first.
 using Replicas = std::vector<Replica>;
 
+// Its latest sample may be of the run before, and the fall from that would look like memory given
+// back.
+bool IsBetweenRuns(const v1::Container& container, const Observed& observed) {
+  const int64_t running = container.running_unix_seconds();
+  return running == 0 ||
+         (container.restart_count() > 0 &&
+          planner::Since(running, observed.now) < FromProto(observed.settings().start_timeout()));
+}
+
 bool StandsOut(const Replicas& replicas) {
   return replicas[0].bytes >= kLeastBytes &&
          (replicas.size() == 1 || replicas[0].bytes >= 2 * replicas[1].bytes);
@@ -148,7 +157,8 @@ void UpdateLoneLeaks(const Observed& observed, v1::SizingRecord& record) {
     if (!pod.IsAlive() || IsOrIsNamedAfter(pod.pod->meta().controller(), workloads::kJob)) continue;
     for (const v1::Container& container : pod.pod->containers()) {
       const int64_t bytes = SignsOf(pod.signs, container).memory_bytes.value_or(0);
-      if (bytes > 0 && Controls(PolicyFor(*observed.inputs.policy, container.name()), kMemory))
+      if (bytes > 0 && !IsBetweenRuns(container, observed) &&
+          Controls(PolicyFor(*observed.inputs.policy, container.name()), kMemory))
         by_name[container.name()].push_back({pod.pod.get(), &container, bytes});
     }
   }

@@ -228,7 +228,7 @@ TEST_F(RecordUpdateTest, ARaiseThatNeverTookEffectLeavesItsPodAfterAnHourAndStay
   }
 }
 
-TEST_F(RecordUpdateTest, ALeaksVerdictOutlastsItsPodAndEndsForASoleReplicaThatIsSteady) {
+TEST_F(RecordUpdateTest, ALeaksVerdictOutlastsItsRunAndItsPodAndEndsForASoleReplicaThatIsSteady) {
   Start(2, "1/256Mi");
   std::map<std::string, int64_t> mebibytes = {{"1", 200}};
   signs_of = [&](const v1::Pod& pod) {
@@ -239,6 +239,16 @@ TEST_F(RecordUpdateTest, ALeaksVerdictOutlastsItsPodAndEndsForASoleReplicaThatIs
     After(absl::Minutes(30));
   }
   ASSERT_EQ(record.fills(0).cause(), v1::FILL_CAUSE_LEAK);
+
+  // The first sample after a restart is still that of the run before.
+  pods[0].mutable_containers(0)->set_restart_count(1);
+  pods[0].mutable_containers(0)->set_running_unix_seconds(Seconds());
+  After(absl::Seconds(1));
+  mebibytes["0"] = 100;
+  After(absl::Minutes(1));
+  After(absl::Minutes(10));
+  ASSERT_EQ(record.fills_size(), 1);
+
   pods[0].mutable_meta()->set_deleting(true);
   After(absl::Minutes(1));
   ASSERT_EQ(record.fills_size(), 1);
