@@ -71,5 +71,13 @@ TEST_F(DemoTest, NamesAFileThatItCannotUse) {
   EXPECT_THAT(demo.err, testing::AllOf(HasSubstr("own.yaml"), HasSubstr("line 1")));
 }
 
+TEST_F(DemoTest, RefusesAManifestBeyondTheLimitsBeforeItStartsAnything) {
+  const os::Outcome demo = DemoOf("kind: " + std::string(1000, '['));
+  EXPECT_EQ(demo.exit_code, 1);
+  EXPECT_EQ(demo.out, "");
+  EXPECT_EQ(demo.err, "snug-sandbox: " + (files.path() / "own.yaml").string() +
+                          ": line 1: nested more than 64 levels deep, the limit for manifests\n");
+}
+
 }  // namespace
 }  // namespace snug::test

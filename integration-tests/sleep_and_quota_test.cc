@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include <absl/strings/str_replace.h>
+#include <nlohmann/json.hpp>
 
 #include "integration-tests/test_cluster.h"
 
@@ -15,6 +16,27 @@ class SleepAndQuotaTest : public ClusterTest {
  protected:
   std::string Annotation(const std::string& key) const {
     return OfPods([&](Json pod) { return pod["metadata"]["annotations"][key].String(); }).at(0);
+  }
+
+  // It starts on a node at once, whatever the scheduler would make of its size.
+  void DeployWith(const std::string& requests, const std::string& limits) const {
+    nlohmann::json deployment = nlohmann::json::parse(Deployment().Manifest());
+    nlohmann::json& spec = deployment["spec"]["template"]["spec"];
+    spec["nodeName"] =
+        cluster.Get("/api/v1/nodes")["items"].Items().at(0)["metadata"]["name"].String();
+    spec["containers"][0]["resources"] = {{"requests", nlohmann::json::parse(requests)},
+                                          {"limits", nlohmann::json::parse(limits)}};
+    Apply(deployment.dump() + Vpa{.recommender = "other"}.Manifest() + RoomyQuota());
+  }
+
+  std::vector<std::string> Stored(const std::string& side) const {
+    return OfPods([&](Json pod) {
+      return pod["spec"]["containers"].Items().at(0)["resources"][side].Dump();
+    });
+  }
+
+  std::string AllUsed() const {
+    return Get("/apis/scheduling.x-k8s.io/v1alpha1", "elasticquotas/team")["status"]["used"].Dump();
   }
 };
 
@@ -95,6 +117,33 @@ TEST_F(SleepAndQuotaTest, TheQuotaChargesNothingForAnInfeasibleResize) {
                     ElementsAre(testing::HasSubstr("Infeasible")));
   Apply(Deployment{.name = "witness", .sizes = "1m/-"}.Manifest());
   ASSERT_EVENTUALLY(QuotaUsed(), "1001m/1Gi");
+}
+
+TEST_F(SleepAndQuotaTest, APodWithHugeQuantitiesCountsAndIsResizedAroundThem) {
+  const std::string limits = R"({"ephemeral-storage":"1e30","example.com/gpu":"10E"})";
+  DeployWith(R"({"cpu":"1","memory":"1Gi"})", limits);
+  ASSERT_EVENTUALLY(AllUsed(), R"({"cpu":"1","ephemeral-storage":"9223372036854775807",)"
+                               R"("example.com/gpu":"9223372036854775807","memory":"1Gi"})");
+  Advise("2/2Gi");
+  ASSERT_EVENTUALLY(QuotaUsed(), "2/2Gi");
+  EXPECT_THAT(Stored("limits"), ElementsAre(limits));
+}
+
+TEST_F(SleepAndQuotaTest, APodWithAHugeMemoryLimitCountsAndIsLeftAlone) {
+  const std::string requests = R"({"cpu":"1","memory":"1Gi"})";
+  const std::string limits = R"({"memory":"1e30"})";
+  DeployWith(requests, limits);
+  ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
+  Advise("2/2Gi");
+  ASSERT_EVENTUALLY(EventReasons(), Contains("CannotResize"));
+
+  const auto held_at_admission =
+      cluster.RiseOf("mutator", R"(snug_admissions_total{reason="CannotResize"})");
+  Kubectl({"scale", "deployment/web", "--replicas=2"});
+  ASSERT_EVENTUALLY(QuotaUsed(), "2/2Gi");
+  EXPECT_GE(held_at_admission(), 1);
+  EXPECT_THAT(Stored("requests"), ElementsAre(requests, requests));
+  EXPECT_THAT(Stored("limits"), ElementsAre(limits, limits));
 }
 
 TEST_F(SleepAndQuotaTest, AQuotaMadeAfterItsPodsCountsThemAndShowsWhatIsBorrowed) {

@@ -48,12 +48,21 @@ absl::Status ReadCsv(absl::string_view text, char separator, int64_t first_line,
   csv_set_space_func(&parser, [](unsigned char c) { return static_cast<int>(c == ' '); });
 
   Reading reading{.on_row = on_row, .line = first_line};
+  size_t row_bytes = 0;
   for (int64_t line = first_line; !text.empty() && reading.status.ok(); ++line) {
-    if (std::exchange(reading.row_ended, false)) reading.line = line;
+    if (std::exchange(reading.row_ended, false)) {
+      reading.line = line;
+      row_bytes = 0;
+    }
     const absl::string_view next = ConsumeLine(text);
-    if (csv_parse(&parser, next.data(), next.size(), &Reading::OnField, &Reading::OnRowEnd,
-                  &reading) != next.size())
+    row_bytes += next.size();
+    if (row_bytes > kLongestRow) {
+      reading.status =
+          Invalid("a quote is not closed within ", kLongestRow / 1024, " KiB, the limit for a row");
+    } else if (csv_parse(&parser, next.data(), next.size(), &Reading::OnField, &Reading::OnRowEnd,
+                         &reading) != next.size()) {
       reading.status.Update(Invalid("a quote is out of place"));
+    }
   }
   if (reading.status.ok() &&
       csv_fini(&parser, &Reading::OnField, &Reading::OnRowEnd, &reading) != 0)

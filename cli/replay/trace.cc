@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <deque>
 #include <ranges>
 
 #include <absl/strings/ascii.h>
@@ -27,6 +28,28 @@ constexpr std::array<absl::string_view, 4> kColumns{"series", "timestamp", "cpu_
 constexpr int64_t kLatestHeaderLine = 50;
 // Catches one wrong year, which would ask for advice on every hour in between.
 constexpr absl::Duration kLongestGap = absl::Hours(366 * 24);
+// With these, and kLargestTrace, a replay fits in 1 GiB. docs/cli.md lists them.
+constexpr int64_t kMostLines = 5'000'000;
+constexpr size_t kMostSeries = 50'000;
+constexpr size_t kLongestField = 512;
+// A replay gives advice for every hour, whether or not it has a sample.
+constexpr int64_t kMostYearsOfOneSeries = 10;
+constexpr int64_t kMostHoursOfAllSeries = 1'000'000;
+
+template <typename... Parts>
+absl::Status BeyondLimit(const Parts&... parts) {
+  return Invalid(parts..., ", the limit for a trace");
+}
+
+// Much faster than parsing, so that a refusal comes at once.
+absl::Status CheckLines(absl::string_view text) {
+  for (int64_t line = 1; !text.empty(); ++line) {
+    if (line > kMostLines) return BeyondLimit("more than ", kMostLines, " lines");
+    if (ConsumeLine(text).size() > kLongestRow)
+      return BeyondLimit("line ", line, ": longer than ", kLongestRow / 1024, " KiB");
+  }
+  return absl::OkStatus();
+}
 
 struct Layout {
   char separator = ',';
@@ -114,29 +137,35 @@ absl::StatusOr<double> ParseAmount(const std::string& text, Column column, char 
   return amount;
 }
 
-struct NumberedSample {
-  forecast::Sample sample;
-  int64_t line = 0;
+// Half the size of a Sample and its line.
+struct Measurement {
+  absl::Time at;
+  int32_t line = 0;
+  double cores = 0;
+  double bytes = 0;
 };
+// A vector would need three times its size while it grows.
+using Measurements = std::deque<Measurement>;
 
 // Sorts by time, and drops a row that repeats another.
-absl::StatusOr<std::vector<forecast::Sample>> InOrder(const std::string& name,
-                                                      std::vector<NumberedSample> rows) {
-  std::ranges::sort(rows, {},
-                    [](const NumberedSample& row) { return std::pair(row.sample.at, row.line); });
-  std::vector<forecast::Sample> samples{rows.front().sample};
-  for (size_t i = 1; i < rows.size(); ++i) {
-    const auto& [before, other_line] = rows[i - 1];
-    const auto& [sample, line] = rows[i];
-    if (sample.at - before.at > kLongestGap)
-      return Invalid("line ", line, ": ", name, " has no sample for over a year, since line ",
-                     other_line);
-    if (sample.at != before.at) {
-      samples.push_back(sample);
-    } else if (sample.cores != before.cores || sample.bytes != before.bytes) {
-      return Invalid("line ", line, ": ", name, " has other values for this time on line ",
-                     other_line);
+absl::StatusOr<std::vector<forecast::Sample>> InOrder(const std::string& name, Measurements rows) {
+  std::ranges::sort(rows, {}, [](const Measurement& row) { return std::pair(row.at, row.line); });
+  std::vector<forecast::Sample> samples;
+  samples.reserve(rows.size());
+  for (Measurement before = rows.front(); const Measurement& row : rows) {
+    if (row.at - before.at > kLongestGap)
+      return Invalid("line ", row.line, ": ", name, " has no sample for over a year, since line ",
+                     before.line);
+    if (row.at - rows.front().at > kLongestGap * kMostYearsOfOneSeries)
+      return BeyondLimit("line ", row.line, ": ", name, " spans more than ", kMostYearsOfOneSeries,
+                         " years");
+    if (samples.empty() || row.at != before.at) {
+      samples.push_back({.at = row.at, .cores = row.cores, .bytes = row.bytes});
+    } else if (row.cores != before.cores || row.bytes != before.bytes) {
+      return Invalid("line ", row.line, ": ", name, " has other values for this time on line ",
+                     before.line);
     }
+    before = row;
   }
   return samples;
 }
@@ -159,27 +188,37 @@ class Rows {
     // Files that were joined repeat their header.
     if (absl::EqualsIgnoreCase(field(kTimestamp), kColumns[kTimestamp])) return absl::OkStatus();
     if (field(kSeries).empty()) return Invalid("series is empty");
-    forecast::Sample sample;
+    for (const Column column : {kSeries, kTimestamp, kCpu, kMemory}) {
+      if (field(column).size() > kLongestField)
+        return BeyondLimit(kColumns.at(column), " is longer than ", kLongestField, " bytes");
+    }
+    Measurement sample{.line = static_cast<int32_t>(line)};
     SNUG_ASSIGN_OR_RETURN(sample.at, ParseTime(field(kTimestamp)));
     SNUG_ASSIGN_OR_RETURN(sample.cores, ParseAmount(field(kCpu), kCpu, layout_.separator));
     SNUG_ASSIGN_OR_RETURN(sample.bytes, ParseAmount(field(kMemory), kMemory, layout_.separator));
-    by_series_[field(kSeries)].push_back({.sample = sample, .line = line});
+    by_series_[field(kSeries)].push_back(sample);
+    if (by_series_.size() > kMostSeries) return BeyondLimit("more than ", kMostSeries, " series");
     return absl::OkStatus();
   }
 
   absl::StatusOr<forecast::Recording> Finish() {
     if (by_series_.empty()) return Invalid("line ", layout_.line, ": no rows follow the header");
     forecast::Recording recording;
+    absl::Duration covered;
     for (auto& [name, rows] : by_series_) {
-      SNUG_ASSIGN_OR_RETURN(recording[name], InOrder(name, std::move(rows)));
+      std::vector<forecast::Sample>& samples = recording[name];
+      SNUG_ASSIGN_OR_RETURN(samples, InOrder(name, std::move(rows)));
+      covered += samples.back().at - samples.front().at;
     }
+    if (covered > absl::Hours(kMostHoursOfAllSeries))
+      return BeyondLimit("its series span more than ", kMostHoursOfAllSeries, " hours in all");
     return recording;
   }
 
  private:
   const Layout& layout_;
   std::array<size_t, kColumns.size()> indexes_{};
-  std::map<std::string, std::vector<NumberedSample>> by_series_;
+  std::map<std::string, Measurements> by_series_;
 };
 
 }  // namespace
@@ -188,6 +227,7 @@ absl::StatusOr<forecast::Recording> ParseTrace(absl::string_view text) {
   if (absl::StrContains(text.substr(0, 100), '\0'))
     return Invalid("line 1: this is UTF-16 or no text at all: save it as CSV in UTF-8");
   absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
+  SNUG_RETURN_IF_ERROR(CheckLines(text));
   SNUG_ASSIGN_OR_RETURN(const Layout layout, ConsumeHeader(text));
   Rows rows(layout);
   SNUG_RETURN_IF_ERROR(
@@ -195,15 +235,21 @@ absl::StatusOr<forecast::Recording> ParseTrace(absl::string_view text) {
   return rows.Finish();
 }
 
-std::string FormatTrace(const forecast::Recording& recording) {
-  std::string text = absl::StrJoin(kColumns, ",") + "\n";
+void WriteTrace(const forecast::Recording& recording,
+                absl::FunctionRef<void(absl::string_view)> write) {
+  write(absl::StrJoin(kColumns, ",") + "\n");
   for (const auto& [name, samples] : recording) {
     const std::string field = CsvField(name);
     for (const forecast::Sample& sample : samples) {
-      absl::StrAppendFormat(&text, "%s,%d,%.3f,%.0f\n", field, absl::ToUnixSeconds(sample.at),
-                            sample.cores.value_or(0), sample.bytes.value_or(0));
+      write(absl::StrFormat("%s,%d,%.3f,%.0f\n", field, absl::ToUnixSeconds(sample.at),
+                            sample.cores.value_or(0), sample.bytes.value_or(0)));
     }
   }
+}
+
+std::string FormatTrace(const forecast::Recording& recording) {
+  std::string text;
+  WriteTrace(recording, [&](absl::string_view line) { absl::StrAppend(&text, line); });
   return text;
 }
 

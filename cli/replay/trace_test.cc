@@ -1,5 +1,7 @@
 #include "cli/replay/trace.h"
 
+#include <absl/strings/str_cat.h>
+
 #include "cli/replay/gzip_file.h"
 #include "libs/os/files.h"
 #include "libs/testing/status.h"
@@ -83,19 +85,79 @@ TEST(TraceTest, QuotesANameThatNeedsIt) {
   EXPECT_EQ(cli::FormatTrace(Must(cli::ParseTrace(text))), text);
 }
 
+// `count` rows, or parts of one.
+std::string Each(int count, absl::FunctionRef<std::string(int64_t)> part) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += part(i);
+  return text;
+}
+
+TEST(TraceTest, NamesTheLimitThatATraceIsBeyond) {
+  constexpr int64_t kYear = int64_t{365} * 24 * 3600;
+  const auto yearly = [](int series, int rows) {
+    return Each(series * rows,
+                [&](int64_t i) { return absl::StrCat(i / rows, ",", i % rows * kYear, ",1,1\n"); });
+  };
+  const auto error = [](const std::string& rows) {
+    return ErrorOf(cli::ParseTrace(kPlain + rows));
+  };
+  const std::pair<std::string, std::string> cases[] = {
+      {std::string(5'000'000, '\n'), "more than 5000000 lines"},
+      {std::string(100'000, 'x'), "line 4: longer than 64 KiB"},
+      {std::string(100'000, ','), "line 4: longer than 64 KiB"},
+      {std::string(513, 'x') + ",1,1,1", "line 4: series is longer than 512 bytes"},
+      {yearly(50'000, 1), "line 50003: more than 50000 series"},
+      {yearly(1, 300), "line 15: 0 spans more than 10 years"},
+      {yearly(115, 2), "its series span more than 1000000 hours in all"}};
+  for (const auto& [rows, limit] : cases) EXPECT_EQ(error(rows), limit + ", the limit for a trace");
+  EXPECT_EQ(error("\"" + std::string(100'000, '\n')),
+            "line 4: a quote is not closed within 64 KiB, the limit for a row");
+  for (const std::string& rows : {yearly(1, 11), yearly(114, 2), std::string(512, 'x') + ",1,1,1"})
+    EXPECT_EQ(error(rows), "");
+}
+
+constexpr os::SizeLimit kLimit{.mebibytes = 1, .of = "a test"};
+
+absl::StatusOr<std::string> ReadText(const std::string& path) {
+  return cli::ReadMaybeGzipped(path, kLimit);
+}
+
+absl::Status WriteText(const std::string& path, const std::string& text) {
+  return cli::WriteMaybeGzipped(path, [&](cli::Write write) { write(text); });
+}
+
+TEST(GzipFileTest, StopsUnpackingAtTheLimit) {
+  const os::TemporaryFolder folder = Must(os::TemporaryFolder::Create("snug-test"));
+  const std::string file = folder.path() / "a.csv.gz";
+  Must(WriteText(file, std::string(kLimit.bytes(), '\n')));
+  EXPECT_EQ(Must(ReadText(file)).size(), kLimit.bytes());
+  Must(WriteText(file, std::string(kLimit.bytes() + 1, '\n')));
+  EXPECT_EQ(ErrorOf(ReadText(file)), file + ": unpacked: larger than 1 MiB, the limit for a test");
+  EXPECT_EQ(ErrorOf(ReadText("/dev/zero")), "/dev/zero: larger than 1 MiB, the limit for a test");
+}
+
+TEST(GzipFileTest, RefusesSevenMegabytesThatUnpackToSevenGigabytesOfEmptyLines) {
+  const os::TemporaryFolder folder = Must(os::TemporaryFolder::Create("snug-test"));
+  const std::string file = folder.path() / "a.csv.gz";
+  Must(WriteText(file, std::string(size_t{1} << 20, '\n')));
+  const std::string member = Must(os::ReadFile(file));
+  Must(os::WriteFile(file, Each(7000, [&](int64_t) { return std::string(member); })));
+  EXPECT_EQ(ErrorOf(cli::ReadMaybeGzipped(file, cli::kLargestTrace)),
+            file + ": unpacked: larger than 256 MiB, the limit for a trace");
+}
+
 TEST(GzipFileTest, PacksByNameAndNoticesAFileThatIsCutShort) {
   const os::TemporaryFolder folder = Must(os::TemporaryFolder::Create("snug-test"));
   for (const char* name : {"a.csv", "a.csv.gz"}) {
-    Must(cli::WriteMaybeGzipped(folder.path() / name, kPlain));
-    EXPECT_EQ(Must(cli::ReadMaybeGzipped(folder.path() / name)), kPlain);
+    Must(WriteText(folder.path() / name, kPlain));
+    EXPECT_EQ(Must(ReadText(folder.path() / name)), kPlain);
   }
   EXPECT_EQ(Must(os::ReadFile(folder.path() / "a.csv")), kPlain);
   std::filesystem::resize_file(folder.path() / "a.csv.gz", 40);
-  EXPECT_THAT(ErrorOf(cli::ReadMaybeGzipped(folder.path() / "a.csv.gz")),
+  EXPECT_THAT(ErrorOf(ReadText(folder.path() / "a.csv.gz")),
               HasSubstr("a.csv.gz: unexpected end of file"));
-  EXPECT_THAT(ErrorOf(cli::ReadMaybeGzipped(folder.path())), HasSubstr("Is a directory"));
-  EXPECT_THAT(ErrorOf(cli::WriteMaybeGzipped(folder.path() / "no/a.csv", kPlain)),
-              HasSubstr("No such file"));
+  EXPECT_THAT(ErrorOf(ReadText(folder.path())), HasSubstr("Is a directory"));
+  EXPECT_THAT(ErrorOf(WriteText(folder.path() / "no/a.csv", kPlain)), HasSubstr("No such file"));
 }
 
 }  // namespace

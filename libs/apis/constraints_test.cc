@@ -1,3 +1,5 @@
+#include "libs/apis/elastic_quota.h"
+#include "libs/apis/limit_range.h"
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/resource_quota.h"
@@ -59,6 +61,22 @@ TEST(VpaAdmissionTest, NamesEveryBadField) {
   EXPECT_THAT(
       apis::ValidateVpaObject(VpaWith(R"("updatePolicy":{"updateMode":"Auto"})").root()).warning,
       HasSubstr("deprecated"));
+}
+
+TEST(HugeQuantityTest, HidesNoQuotaLimitRangeOrNode) {
+  const JsonDocument object = Parsed(R"({
+      "spec": {"hard": {"cpu": "2", "ephemeral-storage": "1e30"},
+               "max": {"cpu": "2", "memory": "1e30"},
+               "limits": [{"type": "Container", "max": {"cpu": "2", "memory": "1e30"}}]},
+      "status": {"used": {"ephemeral-storage": "1e30"},
+                 "allocatable": {"cpu": "2", "example.com/gpu": "1e30"}}})");
+  EXPECT_EQ(Find(Must(apis::ResourceQuotaFromJson(object.root())).hard().requests(), "cpu"),
+            Q("2"));
+  EXPECT_EQ(Find(Must(apis::NodeFromJson(object.root())).allocatable(), "cpu"), Q("2"));
+  EXPECT_EQ(Find(Must(apis::ElasticQuotaFromJson(object.root())).max(), "memory"),
+            Quantity::Largest());
+  EXPECT_EQ(Find(Must(apis::LimitRangeFromJson(object.root())).per_container(0).max(), "memory"),
+            Quantity::Largest());
 }
 
 TEST(ReplicasTest, ASurgeRoundsUp) {

@@ -10,10 +10,10 @@ namespace snug::apis {
 absl::StatusOr<v1::ElasticQuota> ElasticQuotaFromJson(Json object) {
   v1::ElasticQuota quota;
   *quota.mutable_meta() = ReadMeta(object);
-  SNUG_RETURN_IF_ERROR(
-      Annotate(ReadQuantities(object["spec"], "min", *quota.mutable_min()), "spec"));
-  SNUG_RETURN_IF_ERROR(
-      Annotate(ReadQuantities(object["spec"], "max", *quota.mutable_max()), "spec"));
+  SNUG_RETURN_IF_ERROR(Annotate(
+      ReadQuantities(object["spec"], "min", *quota.mutable_min(), IfHuge::kSaturate), "spec"));
+  SNUG_RETURN_IF_ERROR(Annotate(
+      ReadQuantities(object["spec"], "max", *quota.mutable_max(), IfHuge::kSaturate), "spec"));
   for (const QuantityMap* bounds : {&quota.min(), &quota.max()}) {
     for (const auto& [name, bound] : FromProto(*bounds)) {
       if (bound < Quantity())

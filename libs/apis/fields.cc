@@ -23,28 +23,30 @@ void ReadPause(const PauseMarks& marks, v1::ObjectMeta& meta) {
                   marks.paused_label == "true");
 }
 
-absl::StatusOr<Quantity> ReadQuantity(Json value) {
+absl::StatusOr<Quantity> ReadQuantity(Json value, IfHuge if_huge) {
   if (!value) return Quantity();
-  if (value.IsString()) return Quantity::Parse(absl::StripAsciiWhitespace(value.Text()));
-  SNUG_ASSIGN_OR_RETURN(const Quantity number, Quantity::Parse(value.Dump()));
+  if (value.IsString()) return Quantity::Parse(absl::StripAsciiWhitespace(value.Text()), if_huge);
+  SNUG_ASSIGN_OR_RETURN(const Quantity number, Quantity::Parse(value.Dump(), if_huge));
   return Quantity::FromNanos(number.nanos(), Notation::kDecimal);
 }
 
-absl::Status ReadQuantities(Json parent, absl::string_view field, QuantityMap& quantities) {
+absl::Status ReadQuantities(Json parent, absl::string_view field, QuantityMap& quantities,
+                            IfHuge if_huge) {
   const Json list = parent[field];
   if (list && !list.IsObject()) return Invalid(field, ": not an object");
   for (const auto& [name, value] : list.Members()) {
-    const absl::StatusOr<Quantity> quantity = ReadQuantity(value);
+    const absl::StatusOr<Quantity> quantity = ReadQuantity(value, if_huge);
     if (!quantity.ok()) return Annotate(quantity.status(), absl::StrCat(field, ".", name));
     quantities[std::string(name)] = ToProto(*quantity);
   }
   return absl::OkStatus();
 }
 
-absl::Status ReadRequirements(Json resources, v1::Requirements& requirements) {
+absl::Status ReadRequirements(Json resources, v1::Requirements& requirements, IfHuge if_huge) {
   if (resources && !resources.IsObject()) return Invalid("resources: not an object");
-  SNUG_RETURN_IF_ERROR(ReadQuantities(resources, "requests", *requirements.mutable_requests()));
-  return ReadQuantities(resources, "limits", *requirements.mutable_limits());
+  SNUG_RETURN_IF_ERROR(
+      ReadQuantities(resources, "requests", *requirements.mutable_requests(), if_huge));
+  return ReadQuantities(resources, "limits", *requirements.mutable_limits(), if_huge);
 }
 
 std::string ReadBytes(Json base64) {

@@ -26,10 +26,12 @@ struct PauseMarks {
 void ReadPause(const PauseMarks& marks, v1::ObjectMeta& meta);
 
 // A string, a bare number, or null for zero.
-absl::StatusOr<Quantity> ReadQuantity(Json value);
+absl::StatusOr<Quantity> ReadQuantity(Json value, IfHuge if_huge = IfHuge::kRefuse);
 // Reads the resource list `parent[field]`, if there is one.
-absl::Status ReadQuantities(Json parent, absl::string_view field, QuantityMap& quantities);
-absl::Status ReadRequirements(Json resources, v1::Requirements& requirements);
+absl::Status ReadQuantities(Json parent, absl::string_view field, QuantityMap& quantities,
+                            IfHuge if_huge = IfHuge::kRefuse);
+absl::Status ReadRequirements(Json resources, v1::Requirements& requirements,
+                              IfHuge if_huge = IfHuge::kRefuse);
 // Empty if it is not base64.
 std::string ReadBytes(Json base64);
 // Zero if there is none.

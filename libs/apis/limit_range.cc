@@ -12,13 +12,13 @@ absl::StatusOr<v1::LimitRange> LimitRangeFromJson(Json object) {
     const absl::string_view type = entry["type"].Text();
     if (type != "Container" && type != "Pod") continue;
     v1::LimitRangeItem& item = type == "Pod" ? *range.add_per_pod() : *range.add_per_container();
-    absl::Status status = ReadQuantities(entry, "min", *item.mutable_min());
-    status.Update(ReadQuantities(entry, "max", *item.mutable_max()));
-    status.Update(
-        ReadQuantities(entry, "maxLimitRequestRatio", *item.mutable_max_limit_request_ratio()));
-    status.Update(
-        ReadQuantities(entry, "defaultRequest", *item.mutable_defaults()->mutable_requests()));
-    status.Update(ReadQuantities(entry, "default", *item.mutable_defaults()->mutable_limits()));
+    absl::Status status;
+    for (const auto& [field, quantities] :
+         {std::pair("min", item.mutable_min()), std::pair("max", item.mutable_max()),
+          std::pair("maxLimitRequestRatio", item.mutable_max_limit_request_ratio()),
+          std::pair("defaultRequest", item.mutable_defaults()->mutable_requests()),
+          std::pair("default", item.mutable_defaults()->mutable_limits())})
+      status.Update(ReadQuantities(entry, field, *quantities, IfHuge::kSaturate));
     SNUG_RETURN_IF_ERROR(Annotate(status, "spec.limits"));
   }
   return range;

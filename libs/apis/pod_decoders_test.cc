@@ -231,6 +231,25 @@ TEST(PodDecodersTest, KeepAHintAndNoTextOfTheImageCommandOrEnvironment) {
     EXPECT_THAT(refusal.ToString(), testing::AllOf(testing::HasSubstr("cpu"), is_discreet));
 }
 
+TEST(PodDecodersTest, ReadAHugeNumberAsTheLargestAndKeepTheRest) {
+  for (const std::string list :
+       {"/spec/containers/0/resources/requests/", "/spec/containers/0/resources/limits/",
+        "/spec/initContainers/0/resources/requests/", "/spec/overhead/", "/spec/resources/limits/",
+        "/status/containerStatuses/0/allocatedResources/",
+        "/status/containerStatuses/0/resources/requests/"}) {
+    for (const char* name : {"cpu", "memory", "ephemeral-storage", "example.com~1gpu"}) {
+      const auto with = [&](const char* text) {
+        json pod = json::parse(kFullPod);
+        pod[json::json_pointer(list + name)] = text;
+        return FromBoth(pod).DebugString();
+      };
+      const std::string largest = with("9223372036854775807");
+      for (const char* text : {"9223372036854775808", "10E", "1e30"})
+        EXPECT_EQ(with(text), largest) << list << name << ": " << text;
+    }
+  }
+}
+
 TEST(PodDecodersTest, TheAnnotationOverridesTheHintUnlessItIsUnreadable) {
   const v1::Pod stated = Annotated("snug.dev/runtime", "app=none");
   EXPECT_EQ(stated.containers(2).runtime().ShortDebugString(), "stated: true");

@@ -11,6 +11,15 @@
 namespace snug::apis {
 namespace {
 
+// A pod with a huge quantity must still count.
+absl::Status ReadList(Json parent, absl::string_view field, QuantityMap& quantities) {
+  return ReadQuantities(parent, field, quantities, IfHuge::kSaturate);
+}
+
+absl::Status ReadSizes(Json resources, v1::Requirements& sizes) {
+  return ReadRequirements(resources, sizes, IfHuge::kSaturate);
+}
+
 absl::Status ReadStatus(Json status, v1::Container& container) {
   container.set_restart_count(static_cast<int32_t>(status["restartCount"].Int()));
   const Json ended = status["state"]["terminated"] ? status["state"]["terminated"]
@@ -23,9 +32,9 @@ absl::Status ReadStatus(Json status, v1::Container& container) {
   if (status["state"]["waiting"]["reason"].Text() == kCrashLoop)
     container.set_crashed_unix_seconds(ReadUnixSeconds(ended["finishedAt"]));
   if (status["resources"]) {
-    SNUG_RETURN_IF_ERROR(ReadRequirements(status["resources"], *container.mutable_in_force()));
+    SNUG_RETURN_IF_ERROR(ReadSizes(status["resources"], *container.mutable_in_force()));
   }
-  return ReadQuantities(status, "allocatedResources", *container.mutable_allocated());
+  return ReadList(status, "allocatedResources", *container.mutable_allocated());
 }
 
 void ReadRuntime(Json spec, v1::Container& container) {
@@ -88,7 +97,7 @@ absl::Status ReadContainer(Json spec, Json statuses, bool init, v1::Container& c
       SNUG_RETURN_IF_ERROR(ReadStatus(status, container));
     }
   }
-  return ReadRequirements(spec["resources"], *container.mutable_resources());
+  return ReadSizes(spec["resources"], *container.mutable_resources());
 }
 
 absl::Status ReadContainers(Json specs, Json statuses, bool init, v1::Pod& pod) {
@@ -113,10 +122,10 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
       ReadContainers(spec["initContainers"], status["initContainerStatuses"], /*init=*/true, pod));
   SNUG_RETURN_IF_ERROR(
       ReadContainers(spec["containers"], status["containerStatuses"], /*init=*/false, pod));
-  SNUG_RETURN_IF_ERROR(ReadQuantities(spec, "overhead", *pod.mutable_overhead()));
+  SNUG_RETURN_IF_ERROR(ReadList(spec, "overhead", *pod.mutable_overhead()));
   if (!spec["resources"]["requests"].Members().empty() ||
       !spec["resources"]["limits"].Members().empty()) {
-    SNUG_RETURN_IF_ERROR(ReadRequirements(spec["resources"], *pod.mutable_pod_resources()));
+    SNUG_RETURN_IF_ERROR(ReadSizes(spec["resources"], *pod.mutable_pod_resources()));
   }
   pod.set_node_name(spec["nodeName"].String());
   pod.set_fixed_size(spec["os"]["name"].Text() == "windows");

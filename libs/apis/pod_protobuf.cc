@@ -29,7 +29,8 @@ std::optional<absl::string_view> ValueOf(const Repeated<wire::Pair>& pairs, absl
 
 absl::Status Read(const Repeated<wire::NamedQuantity>& list, QuantityMap& quantities) {
   for (const wire::NamedQuantity& entry : list) {
-    const absl::StatusOr<Quantity> quantity = Quantity::Parse(entry.quantity().text());
+    const absl::StatusOr<Quantity> quantity =
+        Quantity::Parse(entry.quantity().text(), IfHuge::kSaturate);
     if (!quantity.ok()) return Annotate(quantity.status(), entry.name());
     quantities[entry.name()] = ToProto(*quantity);
   }

@@ -113,6 +113,18 @@ TEST(PodPatchTest, AResizeCarriesTheVersionAndOnlyWhatChanges) {
       "spec": {"containers": [{"name": "api", "resources": {"requests": {"cpu": "1m"}}}]}})"));
 }
 
+TEST(PodPatchTest, NoPatchNamesAHugeQuantityOfAnotherResource) {
+  json object = PodObject();
+  object["spec"]["containers"][1]["resources"]["limits"]["ephemeral-storage"] = "1e30";
+  const v1::Pod pod = Must(Read(object));
+  v1::Pod planned = pod;
+  SetSize(*planned.mutable_containers(2)->mutable_resources(), Resource::kCpu, {Q("1"), Q("3")});
+  for (const std::string& patch :
+       {apis::ResizePatch(pod, planned),
+        apis::AdmissionPatch(Parsed(object.dump()).root(), pod, planned)})
+    EXPECT_THAT(patch, testing::AllOf(HasSubstr("limits"), Not(HasSubstr("ephemeral-storage"))));
+}
+
 TEST(PodPatchTest, AnAdmissionPatchAppliesWhicheverParentsExist) {
   for (const json& annotations : {json(), json::object(), json{{"keep", "me"}}}) {
     json object = PodObject();

@@ -12,7 +12,7 @@ namespace {
 
 absl::Status ReadSizes(Json parent, absl::string_view field, v1::Requirements& sizes) {
   QuantityMap listed;
-  SNUG_RETURN_IF_ERROR(ReadQuantities(parent, field, listed));
+  SNUG_RETURN_IF_ERROR(ReadQuantities(parent, field, listed, IfHuge::kSaturate));
   for (const Resource resource : kResources) {
     const std::string& name = NameOf(resource);
     // `cpu` is an older spelling of `requests.cpu`, and a quota may have both.

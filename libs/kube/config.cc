@@ -1,6 +1,7 @@
 #include "libs/kube/config.h"
 
 #include <map>
+#include <memory>
 #include <vector>
 
 #include <absl/strings/ascii.h>
@@ -8,79 +9,95 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
-#include <yaml-cpp/yaml.h>
 
 #include "libs/base/status.h"
 #include "libs/http/client.h"
+#include "libs/kube/yaml.h"
 
 namespace snug::kube {
 namespace {
 
-// yaml-cpp resolves anchors, but not the merge key "<<". One may refer to its own mapping.
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than `merges`.
-YAML::Node Member(const YAML::Node& node, const std::string& field, int merges = 8) {
-  if (!node.IsMap()) return {};
-  if (node[field]) return node[field];
-  const YAML::Node merged = node["<<"];
-  if (!merged || merges == 0) return {};
-  for (const YAML::Node& each :
-       merged.IsSequence() ? merged.as<std::vector<YAML::Node>>() : std::vector{merged}) {
-    if (const YAML::Node value = Member(each, field, merges - 1); !value.IsNull()) return value;
-  }
-  return {};
-}
+using Type = YamlNode::Type;
 
-// A mapping in a kubeconfig file. A field that is missing or null reads as empty.
+struct ParsedFile {
+  os::Path folder;
+  YamlNode::Pointer root;
+  // The first value that was read and has the wrong type.
+  absl::Status wrong_type;
+};
+
+// A mapping in a kubeconfig file. A field that is missing or null reads as empty. So does one of
+// the wrong type, which is noted in the file.
 class Section {
  public:
-  Section(const YAML::Node& node, os::Path folder) : node_(node), folder_(std::move(folder)) {}
+  Section(const YamlNode& node, ParsedFile& file) : node_(&node), file_(&file) {}
 
-  bool Has(const std::string& field) const {
-    const YAML::Node value = Member(node_, field);
-    return value.IsScalar() ? !value.Scalar().empty() : value.size() > 0;
+  bool Has(const std::string& field) const { return !IsEmpty((*node_)[field]); }
+  std::string Text(const std::string& field) const { return TextOf((*node_)[field]); }
+  bool Flag(const std::string& field) const {
+    const std::string word = absl::AsciiStrToLower(Text(field));
+    if (word == "true" || word == "yes" || word == "y" || word == "on") return true;
+    if (!word.empty() && word != "false" && word != "no" && word != "n" && word != "off")
+      NoteWrongType((*node_)[field]);
+    return false;
   }
-  std::string Text(const std::string& field) const { return As<std::string>(field); }
-  bool Flag(const std::string& field) const { return As<bool>(field); }
   std::vector<std::string> Texts(const std::string& field) const {
-    return As<std::vector<std::string>>(field);
+    std::vector<std::string> texts;
+    for (const Section& child : Children(field)) texts.push_back(TextOf(*child.node_));
+    return texts;
   }
   // Relative to the file that the section is in.
-  os::Path File(const std::string& field) const { return Has(field) ? folder_ / Text(field) : ""; }
-  Section Child(const std::string& field) const { return {Member(node_, field), folder_}; }
+  os::Path File(const std::string& field) const {
+    return Has(field) ? file_->folder / Text(field) : "";
+  }
+  Section Child(const std::string& field) const { return {(*node_)[field], *file_}; }
   std::vector<Section> Children(const std::string& field) const {
     std::vector<Section> children;
-    for (const auto& child : As<std::vector<YAML::Node>>(field))
-      children.emplace_back(child, folder_);
+    if (const YamlNode& list = (*node_)[field]; Is(list, Type::kList)) {
+      for (const YamlNode::Pointer& child : list.children) children.emplace_back(*child, *file_);
+    }
     return children;
   }
 
  private:
-  template <typename Value>
-  Value As(const std::string& field) const {
-    return Has(field) ? Member(node_, field).as<Value>() : Value();
+  static bool IsEmpty(const YamlNode& value) {
+    return value.text.empty() && value.children.empty();
+  }
+  void NoteWrongType(const YamlNode& value) const {
+    file_->wrong_type.Update(Invalid("line ", value.line, ": the value has the wrong type"));
+  }
+  bool Is(const YamlNode& value, Type type) const {
+    if (value.type != type && !IsEmpty(value)) NoteWrongType(value);
+    return value.type == type;
+  }
+  std::string TextOf(const YamlNode& value) const {
+    return Is(value, Type::kScalar) ? value.text : "";
   }
 
-  YAML::Node node_;
-  os::Path folder_;
+  const YamlNode* node_;
+  ParsedFile* file_;
 };
 
 // Several files as one: the first to define a name wins.
 struct Kubeconfig {
   std::string current_context;
+  std::vector<std::unique_ptr<ParsedFile>> files;
   std::map<std::pair<std::string, std::string>, Section> entries;
 
-  absl::Status Add(const os::Path& path) {
-    SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadFile(path));
-    const YAML::Node document = YAML::Load(text);
-    if (!document.IsMap() && !document.IsNull()) return Invalid("not a YAML mapping");
-    const Section root(document, std::filesystem::absolute(path).parent_path());
+  absl::Status Add(const os::Path& path, absl::string_view text, InputBudget& budget) {
+    SNUG_ASSIGN_OR_RETURN(const std::vector<YamlNode::Pointer> documents, ParseYaml(text, budget));
+    if (documents.empty() || documents[0]->type == Type::kNull) return absl::OkStatus();
+    if (documents[0]->type != Type::kMapping) return Invalid("not a YAML mapping");
+    ParsedFile& file = *files.emplace_back(std::make_unique<ParsedFile>(
+        ParsedFile{.folder = std::filesystem::absolute(path).parent_path(), .root = documents[0]}));
+    const Section root(*file.root, file);
     if (current_context.empty()) current_context = root.Text("current-context");
     for (const std::string type : {"cluster", "user", "context"}) {
       for (const Section& entry : root.Children(type + "s")) {
         entries.try_emplace({type, entry.Text("name")}, entry.Child(type));
       }
     }
-    return absl::OkStatus();
+    return file.wrong_type;
   }
 
   absl::StatusOr<Section> Find(const std::string& type, const std::string& name) const {
@@ -178,35 +195,28 @@ absl::StatusOr<Config> Resolve(const Kubeconfig& kubeconfig) {
   return config;
 }
 
-// Runs `read`, and turns what yaml-cpp throws into a status.
-template <typename Read>
-auto CatchingYaml(const Read& read) -> decltype(read()) {
-  try {
-    return read();
-  } catch (const YAML::BadConversion& error) {
-    return Invalid("line ", error.mark.line + 1, ": the value has the wrong type");
-  } catch (const YAML::Exception& error) {
-    return Invalid("line ", error.mark.line + 1, ": ", error.msg);
-  }
-}
-
 absl::StatusOr<Kubeconfig> ReadFiles(const ConfigSources& sources) {
   std::vector<std::string> paths = {sources.kubeconfig_flag};
   if (sources.kubeconfig_flag.empty())
     paths = absl::StrSplit(sources.kubeconfig_variable, ':', absl::SkipEmpty());
   Kubeconfig kubeconfig{.current_context = sources.context};
+  InputBudget budget("kubeconfigs");
   for (const std::string& path : paths) {
-    const absl::Status status = CatchingYaml([&] { return kubeconfig.Add(path); });
-    if (absl::IsNotFound(status) && paths.size() > 1) continue;
-    if (absl::StartsWith(status.message(), path)) return Invalid("kubeconfig ", status.message());
-    SNUG_RETURN_IF_ERROR(Annotate(status, "kubeconfig " + path));
+    const absl::StatusOr<std::string> text = budget.Read(path);
+    if (absl::IsNotFound(text.status()) && paths.size() > 1) continue;
+    if (!text.ok()) return Invalid("kubeconfig ", text.status().message());
+    SNUG_RETURN_IF_ERROR(Annotate(kubeconfig.Add(path, *text, budget), "kubeconfig " + path));
   }
   return kubeconfig;
 }
 
 absl::StatusOr<Config> FromFiles(const ConfigSources& sources, const std::string& name) {
   SNUG_ASSIGN_OR_RETURN(const Kubeconfig kubeconfig, ReadFiles(sources));
-  return Annotate(CatchingYaml([&] { return Resolve(kubeconfig); }), "kubeconfig " + name);
+  absl::StatusOr<Config> config = Resolve(kubeconfig);
+  for (const auto& file : kubeconfig.files) {
+    if (!file->wrong_type.ok()) config = file->wrong_type;
+  }
+  return Annotate(std::move(config), "kubeconfig " + name);
 }
 
 Config InCluster(const ConfigSources& sources) {
@@ -244,7 +254,9 @@ absl::StatusOr<Config> LoadConfig(const ConfigSources& sources) {
 
 std::vector<std::string> ContextNames(const ConfigSources& sources) {
   std::vector<std::string> names;
-  for (const auto& [key, section] : ReadFiles(sources).value_or(Kubeconfig()).entries) {
+  const absl::StatusOr<Kubeconfig> kubeconfig = ReadFiles(sources);
+  if (!kubeconfig.ok()) return names;
+  for (const auto& [key, section] : kubeconfig->entries) {
     if (key.first == "context") names.push_back(key.second);
   }
   return names;

@@ -1,6 +1,8 @@
 #include "libs/kube/config.h"
 
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/substitute.h>
 
 #include "libs/testing/status.h"
 
@@ -47,7 +49,7 @@ TEST_F(ConfigTest, FollowsAnchorsAndMergeKeysToTheChosenContext) {
   const kube::ConfigSources sources{.kubeconfig_flag = Write("config", R"(
 current-context: x
 clusters: [{name: &c c, cluster: {server: 'https://127.0.0.1:1'}}]
-users: [{name: u, user: &self {token: abc, <<: *self}}]
+users: [{name: u, user: {<<: {token: abc}}}]
 contexts:
   - {name: x, context: &x {cluster: *c, user: u, namespace: one}}
   - {name: y, context: {<<: [*x], namespace: two}})"),
@@ -87,6 +89,36 @@ TEST_F(ConfigTest, SendsNoCredentialsInTheClear) {
   EXPECT_TRUE(Must(Load(Text("server: 'http://127.0.0.1:1'", "token: abc"))).token.empty());
 }
 
+TEST_F(ConfigTest, RefusesMergesThatExpandBeyondTheLimitOrWithoutEnd) {
+  std::string text = "m0: &m0 {a: b}\n";
+  for (int i = 1; i <= 8; ++i) {
+    text += absl::Substitute("m$0: &m$0 {<<: [$1]}\n", i,
+                             absl::StrJoin(std::vector(10, "*m" + std::to_string(i - 1)), ","));
+  }
+  EXPECT_THAT(
+      ErrorOf(Load(text + "<<: *m8")),
+      testing::EndsWith("/config: line 7: with aliases expanded: more than 500000 values in "
+                        "all, the limit for kubeconfigs"));
+  EXPECT_THAT(ErrorOf(Load("&self {<<: [*self, *self]}")), HasSubstr("inside its own anchor"));
+}
+
+TEST_F(ConfigTest, LimitsTheNumberOfFilesAndTheirSizeTogether) {
+  const auto refusal = [](size_t count, const std::string& file) {
+    return ErrorOf(
+        kube::LoadConfig({.kubeconfig_variable = absl::StrJoin(std::vector(count, file), ":")}));
+  };
+  const std::string small = Write("small", Text(server, ""));
+  EXPECT_EQ(refusal(1000, small), "");
+  EXPECT_EQ(refusal(1001, small),
+            "kubeconfig " + small + ": more than 1000 files, the limit for kubeconfigs");
+  const std::string large = Write("large", Text(server, "token: " + std::string(1'000'000, 'x')));
+  EXPECT_EQ(refusal(16, large), "");
+  EXPECT_EQ(refusal(17, large),
+            "kubeconfig " + large + ": more than 16 MiB in all, the limit for kubeconfigs");
+  EXPECT_EQ(refusal(1, "/dev/zero"),
+            "kubeconfig /dev/zero: larger than 16 MiB, the limit for kubeconfigs");
+}
+
 TEST_F(ConfigTest, NamesWhatIsWrong) {
   const std::pair<std::string, const char*> cases[] = {
       {"", "current-context is not set"},
@@ -94,6 +126,8 @@ TEST_F(ConfigTest, NamesWhatIsWrong) {
       {"a: [\nb", "line 2"},
       {"clusters: 7", "line 1: the value has the wrong type"},
       {"current-context: y", "there is no context named \"y\""},
+      {Text(server, "token: [a]"), "line 4: the value has the wrong type"},
+      {Text(server + ", insecure-skip-tls-verify: maybe", ""), "line 3: the value has the wrong"},
       {Text("", ""), "cluster c: server is not set"},
       {Text("server: 'ftp://host'", ""), "not an http or https URL"},
       {Text(server + ", certificate-authority-data: '!'", ""), "is not base64"},

@@ -38,6 +38,15 @@ TEST_F(CredentialsTest, ReadsATokenFileAgainEachMinuteAndKeepsTheLastGoodOne) {
   EXPECT_EQ(Must(credentials.Get(At(120)))->authorization, "Bearer new");
 }
 
+TEST_F(CredentialsTest, DropsAByteOrderMarkAndNamesUtf16) {
+  const auto read = [&](const std::string& text) {
+    Must(os::WriteFile(file, text));
+    return kube::Credentials({.token = {.file = file}}).Get(At(0));
+  };
+  EXPECT_EQ(Must(read("\xEF\xBB\xBFtoken\r\n"))->authorization, "Bearer token");
+  EXPECT_THAT(ErrorOf(read(std::string("\xFF\xFEt\0", 4))), HasSubstr("file is UTF-16"));
+}
+
 TEST_F(CredentialsTest, KeepsAPluginsAnswerUntilItExpiresOrIsRefused) {
   kube::Credentials credentials(Plugin("cat " + file.string()));
   Grant(R"("token":"a","expirationTimestamp":")" + FormatSeconds(absl::Now() + absl::Hours(1)) +
@@ -62,7 +71,11 @@ TEST_F(CredentialsTest, NamesWhyThereAreNone) {
       {Plugin("echo \"$KUBERNETES_EXEC_INFO\" >&2; exit 3"),
        R"(exit code 3: {"apiVersion":"v1","kind":"ExecCredential","spec":{"interactive":false}})"},
       {Plugin("echo {}"), "not an ExecCredential"},
+      {Plugin("yes"), "the output of sh: larger than 4 MiB, the limit for credentials"},
+      {Plugin("head -c 5000000 /dev/zero"), "the output of sh: larger than 4 MiB"},
       {{.token = {.file = file}}, "tokenFile"},
+      {{.token = {.file = "/dev/zero"}}, "tokenFile: /dev/zero: larger than 4 MiB"},
+      {{.client_key = {.file = "/dev/zero"}}, "client-key: /dev/zero: larger than 4 MiB"},
       {{.token = {.inline_value = "a\r\nHost: b"}}, "control characters"},
       {{.authorities = {.inline_value = "words"}}, "certificate-authority is not PEM"}};
   for (const auto& [config, cause] : cases) {

@@ -9,13 +9,12 @@
 #include <system_error>
 
 #include "libs/base/status.h"
+#include "libs/os/input_file.h"
 
 namespace snug::os {
 
 absl::StatusOr<std::string> ReadFile(const Path& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.valid()) return ErrnoStatus(path.string());
-  return Annotate(file.ReadAll(), path.string());
+  return ReadInput(path, {.mebibytes = 256, .of = "a file"});
 }
 
 absl::Status WriteFile(const Path& path, absl::string_view content) {

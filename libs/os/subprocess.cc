@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -76,7 +77,14 @@ absl::StatusOr<pid_t> Start(const Command& command, const Descriptor& in, const 
 }
 
 // Unlike a pipe, it cannot fill up and block the child.
-Descriptor MemoryFile() { return Descriptor(memfd_create("snug", MFD_CLOEXEC)); }
+Descriptor MemoryFile() {
+  return Descriptor(memfd_create("snug", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+}
+
+bool IsLarger(const Descriptor& file, size_t mebibytes) {
+  struct stat about{};
+  return fstat(file.get(), &about) == 0 && static_cast<size_t>(about.st_size) > (mebibytes << 20);
+}
 
 absl::StatusOr<std::string> ReadFromStart(const Descriptor& file) {
   lseek(file.get(), 0, SEEK_SET);
@@ -94,15 +102,32 @@ absl::StatusOr<Outcome> Run(const Command& command, const RunOptions& options) {
   SNUG_ASSIGN_OR_RETURN(const pid_t pid, Start(command, in, out, err));
 
   const Instant deadline = Instant::Now() + options.timeout;
+  const auto check_output = [&] {
+    const size_t most = options.most_output_mebibytes;
+    if (!IsLarger(out, most) && !IsLarger(err, most)) return absl::OkStatus();
+    return absl::ResourceExhaustedError(
+        absl::StrCat(command.argv.at(0), " printed more than ", most, " MiB"));
+  };
   int status = 0;
-  while (waitpid(pid, &status, WNOHANG) == 0) {
-    if (Sleep(absl::Milliseconds(5), options.stop) && Instant::Now() < deadline) continue;
+  absl::Status failure;
+  while (failure.ok() && waitpid(pid, &status, WNOHANG) == 0) {
+    if (!Sleep(absl::Milliseconds(5), options.stop)) {
+      failure = absl::CancelledError("interrupted");
+    } else if (Instant::Now() >= deadline) {
+      failure = absl::DeadlineExceededError(absl::StrCat(
+          command.argv.at(0), " did not finish within ", absl::FormatDuration(options.timeout)));
+    } else {
+      failure = check_output();
+    }
+  }
+  if (!failure.ok()) {
     kill(-pid, SIGKILL);
     waitpid(pid, &status, 0);
-    if (options.stop.stop_requested()) return absl::CancelledError("interrupted");
-    return absl::DeadlineExceededError(absl::StrCat(command.argv.at(0), " did not finish within ",
-                                                    absl::FormatDuration(options.timeout)));
   }
+  // A process that it left behind could otherwise go on filling memory.
+  for (const Descriptor* file : {&out, &err}) fcntl(file->get(), F_ADD_SEALS, F_SEAL_GROW);
+  SNUG_RETURN_IF_ERROR(failure);
+  SNUG_RETURN_IF_ERROR(check_output());
   Outcome outcome{.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status)};
   SNUG_ASSIGN_OR_RETURN(outcome.out, ReadFromStart(out));
   SNUG_ASSIGN_OR_RETURN(outcome.err, ReadFromStart(err));

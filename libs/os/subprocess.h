@@ -29,9 +29,12 @@ struct RunOptions {
   std::string input;
   absl::Duration timeout = absl::Minutes(1);
   std::stop_token stop;
+  // For standard output, and again for standard error.
+  size_t most_output_mebibytes = 128;
 };
 
 // Waits for the command. A non-zero exit code is no error; at the timeout or stop it is killed.
+// So it is if it prints too much, and the error is then ResourceExhausted.
 absl::StatusOr<Outcome> Run(const Command& command, const RunOptions& options = {});
 
 // Starts the command in a session of its own, with its output appended to `log`.

@@ -33,6 +33,13 @@ TEST(SubprocessTest, EndsAProgramAtItsTimeout) {
             "sleep did not finish within 10ms");
 }
 
+TEST(SubprocessTest, EndsAProgramThatPrintsWithoutEnd) {
+  for (const char* script : {"yes", "yes >&2"}) {
+    EXPECT_EQ(ErrorOf(os::Run({.argv = {"sh", "-c", script}}, {.most_output_mebibytes = 1})),
+              "sh printed more than 1 MiB");
+  }
+}
+
 // Asio opens its sockets without close-on-exec.
 TEST(SubprocessTest, AChildInheritsNoSocket) {
   const os::Listener listener = Must(os::Listener::Open({.host = "127.0.0.1"}));

@@ -43,7 +43,7 @@ bool ConsumeSign(absl::string_view& text) {
   return !absl::ConsumePrefix(&text, "+") && absl::ConsumePrefix(&text, "-");
 }
 
-std::optional<Suffix> ParseSuffix(absl::string_view text) {
+std::optional<Suffix> ParseSuffix(absl::string_view text, IfHuge if_huge) {
   if (const auto* at = std::ranges::find(kDecimalSuffixes, text); at != kDecimalSuffixes.end()) {
     return Suffix{.power_of_10 = (3 * (at - kDecimalSuffixes.begin())) - kNanoDigits};
   }
@@ -52,9 +52,14 @@ std::optional<Suffix> ParseSuffix(absl::string_view text) {
   }
   if (!absl::ConsumePrefix(&text, "e") && !absl::ConsumePrefix(&text, "E")) return std::nullopt;
   const bool negative = ConsumeSign(text);
-  int32_t exponent = 0;
-  if (!absl::SimpleAtoi(ConsumeDigits(text), &exponent) || !text.empty()) return std::nullopt;
-  return Suffix{.notation = Notation::kExponent, .power_of_10 = negative ? -exponent : exponent};
+  int64_t exponent = 0;
+  if (!absl::SimpleAtoi(absl::StrCat(negative ? "-" : "", ConsumeDigits(text)), &exponent) ||
+      !text.empty())
+    return std::nullopt;
+  // Kubernetes keeps only 32 bits of it, so it stores 1e4294967296 and takes that for 1.
+  const auto kept = static_cast<int32_t>(exponent);
+  if (kept != exponent && if_huge == IfHuge::kRefuse) return std::nullopt;
+  return Suffix{.notation = Notation::kExponent, .power_of_10 = kept};
 }
 
 // Long multiplication, because a mantissa may have any number of digits.
@@ -95,14 +100,14 @@ size_t RemoveFactors(absl::int128& mantissa, int base, size_t most) {
 
 }  // namespace
 
-absl::StatusOr<Quantity> Quantity::Parse(absl::string_view text) {
+absl::StatusOr<Quantity> Quantity::Parse(absl::string_view text, IfHuge if_huge) {
   constexpr size_t kLongestQuoted = 64;
   // Escaped, as errors travel in messages that take only whole UTF-8 characters.
   const auto quoted = [start = text.substr(0, kLongestQuoted)] { return absl::CEscape(start); };
   const bool negative = ConsumeSign(text);
   const absl::string_view whole = ConsumeDigits(text);
   const absl::string_view fraction = absl::ConsumePrefix(&text, ".") ? ConsumeDigits(text) : "";
-  const std::optional<Suffix> suffix = ParseSuffix(text);
+  const std::optional<Suffix> suffix = ParseSuffix(text, if_huge);
   std::string digits = absl::StrCat(whole, fraction);
   if (digits.empty() || !suffix) {
     return Invalid("\"", quoted(), "\" is not a quantity such as 250m or 128Mi");
@@ -113,6 +118,7 @@ absl::StatusOr<Quantity> Quantity::Parse(absl::string_view text) {
   const std::optional<absl::int128> nanos =
       Shift(digits, suffix->power_of_10 + kNanoDigits - std::ssize(fraction), largest);
   if (!nanos && suffix->notation != Notation::kBinary) {
+    if (if_huge == IfHuge::kSaturate) return negative ? Quantity() - Largest() : Largest();
     return Invalid("the quantity \"", quoted(), "\" is beyond 2^63-1");
   }
   return FromNanos(nanos.value_or(largest) * (negative ? -1 : 1), suffix->notation);

@@ -13,14 +13,17 @@ namespace snug {
 
 enum class Notation : uint8_t { kDecimal, kBinary, kExponent };
 
+// What becomes of a number that the API server stores and a Quantity cannot hold, such as 1e30.
+enum class IfHuge : uint8_t { kRefuse, kSaturate };
+
 // An exact Kubernetes quantity. It compares by value; the notation only affects how it prints.
 class Quantity {
  public:
   Quantity() = default;
 
   // Rounds anything finer than 10^-9 away from zero. Beyond 2^63-1, a binary value saturates as it
-  // does in Kubernetes, and any other is an error.
-  static absl::StatusOr<Quantity> Parse(absl::string_view text);
+  // does in Kubernetes, and `if_huge` decides on any other.
+  static absl::StatusOr<Quantity> Parse(absl::string_view text, IfHuge if_huge = IfHuge::kRefuse);
   static Quantity FromNanos(absl::int128 nanos, Notation notation);
   static Quantity FromMillis(int64_t millis);
   static Quantity FromUnits(int64_t units, Notation notation);

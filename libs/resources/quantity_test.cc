@@ -61,6 +61,15 @@ TEST(QuantityTest, RefusesOtherText) {
   }
 }
 
+TEST(QuantityTest, CanReadWhateverTheApiServerStores) {
+  const auto read = [](const char* text) { return Quantity::Parse(text, IfHuge::kSaturate); };
+  for (const char* text : {"9223372036854775808", "10E", "1e30", "1e2000000000"})
+    EXPECT_EQ(Must(read(text)).Units(), kLargest) << text;
+  EXPECT_EQ(Must(read("-1e30")).Units(), -kLargest);
+  EXPECT_EQ(Must(read("1e4294967299")), Q("1k"));
+  EXPECT_THAT(ErrorOf(read("2 cores")), HasSubstr("is not a quantity"));
+}
+
 TEST(QuantityTest, ASumKeepsTheNotationOfItsFirstNonZeroTerm) {
   EXPECT_EQ((Q("0") + Q("512Mi") + Q("512Mi")).ToString(), "1Gi");
   EXPECT_EQ((Q("1Gi") + Q("512Mi")).ToString(), "1536Mi");

@@ -68,5 +68,13 @@ TEST_F(NamespaceUsageTest, ASumThatOverflowsCanStillBeReadBack) {
   EXPECT_EQ(Used(), "-/9223372036854775807");
 }
 
+TEST_F(NamespaceUsageTest, TheSumIsExactAgainOnceTheLargestRequestsHaveGone) {
+  Put("small", "1m/1Ki");
+  for (const char* name : {"a", "b", "c"}) Put(name, "9223372036854775807/1Ki");
+  EXPECT_EQ(Used(), "9223372036854775807/4Ki");
+  for (const char* name : {"a", "b", "c"}) usage.Update({"shop", name}, nullptr);
+  EXPECT_EQ(Used(), "1m/1Ki");
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -78,14 +78,17 @@ Targets TextTargets() {
        [](absl::string_view input) { return RoundTrips(input, cli::ParseTrace, cli::FormatTrace); },
        {"series,timestamp,cpu_cores,memory_bytes\nweb,300,0.25,1048576\nweb,600,0.5,2e6\n",
         "series;timestamp;cpu_cores;memory_bytes\r\n\"a b\";2026-01-02T03:04:05Z;0,25;1Gi\r\n"}},
-      {"kubeconfig", FuzzKubeconfig, {R"(current-context: c
+      {"kubeconfig",
+       FuzzKubeconfig,
+       {R"(current-context: c
 contexts: [{name: c, context: {cluster: k, user: u}}]
 clusters: [{name: k, cluster: &k {server: "https://127.0.0.1:1", certificate-authority-data: eA==}}]
 users:
   - name: u
     user: {exec: {apiVersion: client.authentication.k8s.io/v1, command: ./x, args: [a], env: [{name: A, value: b}]}}
   - {name: v, user: {<<: *k, token: t, tokenFile: f, client-key: key}}
-)"}}};
+)",
+        "&a {<<: [*a, *a]}", "a: &a {b: c}\nd: &d {<<: [*a, *a]}\n<<: [*d, *d]\n---\n- [[*a]]"}}};
 }
 
 }  // namespace snug::fuzz

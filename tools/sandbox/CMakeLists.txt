@@ -1,5 +1,5 @@
 snug_library(sandbox
-  SOURCES cluster.cc demo.cc demo_manifests.cc demo_report.cc installation.cc kubectl.cc kubelet_model.cc
+  SOURCES cluster.cc demo.cc demo_input.cc demo_manifests.cc demo_report.cc installation.cc kubectl.cc kubelet_model.cc
           kubelet_usage.cc metrics_api.cc nats.cc ports.cc processes.cc sandbox.cc scrape.cc simulator.cc
           snapshot.cc
   PUBLIC snug::cluster_state snug::runtime
@@ -13,4 +13,4 @@ file(MAKE_DIRECTORY ${share})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/deploy/kustomize ${share}/kustomize SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/share ${share}/sandbox SYMBOLIC)
 
-snug_test(sandbox SOURCES kubelet_model_test.cc scrape_test.cc LINK snug::sandbox snug::testing)
+snug_test(sandbox SOURCES demo_input_test.cc kubelet_model_test.cc scrape_test.cc LINK snug::sandbox snug::testing)

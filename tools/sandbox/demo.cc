@@ -1,7 +1,5 @@
 #include "tools/sandbox/demo.h"
 
-#include <unistd.h>
-
 #include <cmath>
 #include <iostream>
 #include <set>
@@ -133,7 +131,7 @@ class Demo {
        std::stop_token stop)
       : options_(options), installation_(installation), sandbox_(sandbox), stop_(std::move(stop)) {}
 
-  absl::Status Run(const std::vector<std::string>& manifests) {
+  absl::Status Run(const std::vector<ManifestSource>& manifests) {
     SNUG_RETURN_IF_ERROR(sandbox_.Up({.real_node = options_.real_node, .time_scale = kTimeScale},
                                      std::bind_front(&Demo::Say, this)));
     SNUG_ASSIGN_OR_RETURN(client_, AdminClient(sandbox_.dir(), registry_));
@@ -279,11 +277,9 @@ class Demo {
 
 absl::Status RunDemo(const DemoOptions& options, const Installation& installation,
                      const std::stop_token& stop) {
-  std::vector<std::string> manifests = options.manifests;
-  if (manifests.empty()) manifests.push_back(installation.Share("sandbox/samples.yaml"));
-  for (const std::string& path : manifests) {
-    if (access(path.c_str(), R_OK) != 0) return os::ErrnoStatus(path);
-  }
+  std::vector<std::string> paths = options.manifests;
+  if (paths.empty()) paths.push_back(installation.Share("sandbox/samples.yaml"));
+  SNUG_ASSIGN_OR_RETURN(const std::vector<ManifestSource> manifests, ReadManifests(paths, stop));
   SNUG_ASSIGN_OR_RETURN(os::TemporaryFolder folder, os::TemporaryFolder::Create("snug-demo"));
   Sandbox sandbox(folder.path(), installation, stop);
   const absl::Status status = Demo(options, installation, sandbox, stop).Run(manifests);

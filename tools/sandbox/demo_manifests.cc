@@ -12,9 +12,11 @@ namespace snug::sandbox {
 namespace {
 
 // kubectl does the reading, so a file means here what it means to a cluster.
-absl::StatusOr<JsonDocument> ReadObjects(const Kubectl& kubectl, const std::string& file) {
+absl::StatusOr<JsonDocument> ReadObjects(const Kubectl& kubectl, const ManifestSource& source) {
   SNUG_ASSIGN_OR_RETURN(const std::string text,
-                        kubectl.Run({"apply", "--dry-run=client", "-o", "json", "-f", file}));
+                        kubectl.Run({"apply", "--dry-run=client", "-o", "json", "-f",
+                                     source.text ? "-" : source.path},
+                                    source.text.value_or("")));
   return JsonDocument::Parse(text);
 }
 
@@ -28,13 +30,14 @@ std::string RuntimeClassOf(Json object) {
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> ApplyAllButAutoscalers(
-    const Kubectl& kubectl, const std::vector<std::string>& files) {
+    const Kubectl& kubectl, const std::vector<ManifestSource>& sources) {
   std::set<std::string> namespaces;
   std::set<std::string> runtime_classes;
   std::vector<std::string> autoscalers;
   std::vector<std::string> others;
-  for (const std::string& file : files) {
-    SNUG_ASSIGN_OR_RETURN(const JsonDocument read, Annotate(ReadObjects(kubectl, file), file));
+  for (const ManifestSource& source : sources) {
+    SNUG_ASSIGN_OR_RETURN(const JsonDocument read,
+                          Annotate(ReadObjects(kubectl, source), source.path));
     for (const Json object :
          read["kind"].Text() == "List" ? read["items"].Items() : std::vector{read.root()}) {
       const absl::string_view kind = object["kind"].Text();

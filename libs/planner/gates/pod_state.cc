@@ -3,6 +3,7 @@
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/out_of_range.h"
 #include "libs/resources/update_mode.h"
 
 namespace snug::planner {
@@ -57,6 +58,11 @@ Verdict Untouchable(const PlanContext& context, const Draft& draft) {
     return UnlessOff(
         context, draft,
         HoldBack(Scope::kPod, Reason::kCannotResize, "the pod sets pod-level resources"));
+  // What was read only stands in for such a size, so it could be neither scaled nor restored.
+  if (HasSizeOutOfRange(pod))
+    return UnlessOff(context, draft,
+                     HoldBack(Scope::kPod, Reason::kCannotResize,
+                              "the pod has a size of 2^63-1 millicores or bytes, or more"));
   return kGo;
 }
 

@@ -1,0 +1,64 @@
+#include "libs/os/input_file.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "libs/base/status.h"
+#include "libs/os/wakeup.h"
+
+namespace snug::os {
+namespace {
+
+constexpr absl::Duration kWaitForWriter = absl::Seconds(1);
+constexpr int kPollMillis = 20;
+
+bool IsPipe(const Descriptor& file) {
+  struct stat about{};
+  return fstat(file.get(), &about) == 0 && S_ISFIFO(about.st_mode);
+}
+
+absl::StatusOr<std::string> ReadToEnd(const Descriptor& file, const SizeLimit& limit,
+                                      const std::stop_token& stop) {
+  std::string content;
+  std::array<char, 16384> chunk{};
+  const Instant opened = Instant::Now();
+  while (!stop.stop_requested()) {
+    const ssize_t count = read(file.get(), chunk.data(), chunk.size());
+    if (count > 0) {
+      if (content.size() + static_cast<size_t>(count) > limit.bytes()) return limit.Exceeded();
+      content.append(chunk.data(), static_cast<size_t>(count));
+    } else if (count == 0) {
+      // A pipe also reads as ended before its writer has opened it.
+      if (!content.empty() || !IsPipe(file)) return content;
+      if (Instant::Now() - opened > kWaitForWriter)
+        return Invalid("nothing was written to this pipe");
+      Sleep(absl::Milliseconds(kPollMillis), stop);
+    } else {
+      if (errno != EAGAIN && errno != EINTR) return ErrnoStatus("reading");
+      pollfd readable{.fd = file.get(), .events = POLLIN};
+      poll(&readable, 1, kPollMillis);
+    }
+  }
+  return absl::CancelledError("interrupted");
+}
+
+}  // namespace
+
+absl::Status SizeLimit::Exceeded() const {
+  return Invalid("larger than ", mebibytes, " MiB, the limit for ", of);
+}
+
+absl::StatusOr<std::string> ReadInput(const Path& path, const SizeLimit& limit,
+                                      const std::stop_token& stop) {
+  // To open a pipe would otherwise wait for a writer without end.
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file.valid()) return ErrnoStatus(path.string());
+  return Annotate(ReadToEnd(file, limit, stop), path.string());
+}
+
+}  // namespace snug::os

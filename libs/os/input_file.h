@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <stop_token>
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "libs/os/files.h"
+
+namespace snug::os {
+
+struct SizeLimit {
+  size_t mebibytes = 0;
+  // Completes "the limit for".
+  absl::string_view of;
+
+  constexpr size_t bytes() const { return mebibytes << 20; }
+  absl::Status Exceeded() const;
+};
+
+// Reads a file that a user named, which may be a device or a pipe. It refuses a pipe that has no
+// writer after a second, and waits for a writer that is slow. An error begins with the path.
+absl::StatusOr<std::string> ReadInput(const Path& path, const SizeLimit& limit,
+                                      const std::stop_token& stop = {});
+
+}  // namespace snug::os
