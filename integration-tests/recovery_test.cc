@@ -40,8 +40,7 @@ class RecoveryTest : public ClusterTest {
   }
 
   std::unique_ptr<bus::Connection> Bus() const {
-    return Must(
-        bus::Connection::Open({.urls = cluster.Flag("watcher-0", "--nats-url"), .user = "test"}));
+    return Must(bus::Connection::Open(cluster.BusAccessOf("watcher")));
   }
 
   std::vector<uint64_t> PodEpochs(bus::Connection& bus) const {
@@ -75,7 +74,7 @@ TEST_F(RecoveryTest, ANewWatcherStartsAHigherEpochAndDeletesTheOld) {
   EXPECT_THAT(PodEpochs(*Bus()), testing::ElementsAre(Gt(before)));
 }
 
-TEST_F(RecoveryTest, AWatchThatEndsInGoneListsAgainAndFindsTheDeletions) {
+TEST_F(RecoveryTest, AWatchThatHasLostItsHistoryListsAgainAndFindsTheDeletions) {
   const double lists = cluster.Metric("watcher-0", R"(snug_api_lists_total{kind="pods"})");
   cluster.Signal("watcher-0", SIGSTOP);
   // A restarted API server has no history from before its start.
@@ -88,11 +87,18 @@ TEST_F(RecoveryTest, AWatchThatEndsInGoneListsAgainAndFindsTheDeletions) {
   restart();
   cluster.Signal("watcher-0", SIGCONT);
   ExpectRecovery();
-  EXPECT_THAT(cluster.Log("watcher-0"), HasSubstr(R"("kind":"pods","error":"HTTP 410)"));
   EXPECT_GT(cluster.Metric("watcher-0", R"(snug_api_lists_total{kind="pods"})"), lists);
 }
 
 TEST_F(RecoveryTest, GarbageOnTheBusIsCountedAndOutlived) {
+  const auto malformed = [&](const char* service) {
+    return cluster.Metric(service, R"(snug_malformed_total{source="bus"})");
+  };
+  // This goes first: the rest ends the watcher's epoch, and between epochs it hears no requests.
+  const auto reader = Must(bus::Connection::Open(cluster.BusAccessOf("quota")));
+  Must(reader->Publish(pods.TickRequests(), "\xff\xff"));
+  ASSERT_EVENTUALLY(malformed("watcher-0"), Gt(0));
+
   const auto bus = Bus();
   const uint64_t epoch = PodEpochs(*bus).at(0);
   v1::StateMessage undecodable;
@@ -100,14 +106,12 @@ TEST_F(RecoveryTest, GarbageOnTheBusIsCountedAndOutlived) {
   undecodable.mutable_entry()->set_name("ghost");
   undecodable.mutable_entry()->set_object("\xff");
   Must(bus->Publish(pods.Object(epoch, {ns, "ghost"}), undecodable.SerializeAsString()));
-  for (const std::string& subject :
-       {pods.Object(epoch, {ns, "junk"}), pods.Tick(epoch), pods.TickRequests(),
-        bus::UsageSubject("snug", ns), std::string("snug.oom")}) {
+  for (const std::string& subject : {pods.Object(epoch, {ns, "junk"}), pods.Tick(epoch),
+                                     bus::UsageSubject("snug", ns), std::string("snug.oom")}) {
     Must(bus->Publish(subject, "\xff\xff"));
   }
-  for (const char* service : {"watcher-0", "recommender-0", "scaler-0", "quota-0"}) {
-    ASSERT_EVENTUALLY(cluster.Metric(service, R"(snug_malformed_total{source="bus"})"), Gt(0));
-  }
+  for (const char* service : {"recommender-0", "scaler-0", "quota-0"})
+    ASSERT_EVENTUALLY(malformed(service), Gt(0));
   ScaleToOne();
   ExpectRecovery();
   ASSERT_EVENTUALLY(PodEpochs(*bus), testing::ElementsAre(Gt(epoch)));

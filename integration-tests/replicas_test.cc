@@ -6,6 +6,7 @@ namespace snug::test {
 namespace {
 
 using testing::AllOf;
+using testing::Each;
 using testing::ElementsAre;
 using testing::Gt;
 using testing::Lt;
@@ -23,6 +24,29 @@ class ReplicasTest : public ClusterTest {
     ASSERT_EVENTUALLY(Held(service), units);
   }
 };
+
+TEST_F(ReplicasTest, NoShareMovesWhileAllReplicasLoseTheBus) {
+  const auto of_leases = [&](const std::string& annotation) {
+    const JsonDocument leases = cluster.Get(
+        "/apis/coordination.k8s.io/v1/namespaces/snug-system/leases"
+        "?labelSelector=snug.dev/service%3Drecommender");
+    std::vector<std::string> values;
+    for (const Json lease : leases["items"].Items()) {
+      if (const Json value = lease["metadata"]["annotations"][annotation])
+        values.push_back(value.String());
+    }
+    return values;
+  };
+  ExpectSharing("recommender", 64);
+  const std::vector<std::string> claims = of_leases("snug.dev/claims");
+  cluster.Signal("nats", SIGSTOP);
+  EXPECT_TRUE(Eventually([&] { return of_leases("snug.dev/bus"); }, ElementsAre("lost", "lost")));
+  cluster.Signal("nats", SIGCONT);
+  ASSERT_EVENTUALLY(of_leases("snug.dev/bus"), Each("connected"));
+  EXPECT_EQ(of_leases("snug.dev/claims"), claims);
+  EXPECT_THAT(cluster.Log("recommender-0") + cluster.Log("recommender-1"),
+              testing::Not(testing::HasSubstr("leaving the work")));
+}
 
 TEST_F(ReplicasTest, EitherReplicaOfEveryServiceCanDoAllTheWork) {
   ExpectSharing("scaler", 64);

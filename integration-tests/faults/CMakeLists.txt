@@ -1,6 +1,7 @@
 snug_test_library(fault_harness
   SOURCES api.cc api_server_faults.cc bus_faults.cc checker.cc churn.cc evicted_workload.cc
-          eviction_checker.cc fault_harness.cc object_faults.cc scene.cc service_faults.cc source_faults.cc
+          eviction_checker.cc fault_harness.cc object_faults.cc relay.cc scene.cc service_faults.cc
+          source_faults.cc
   PUBLIC snug::test_cluster)
 
 foreach(suite bus fault scale_out)

@@ -13,6 +13,7 @@
 #include "libs/bus/oom_log.h"
 #include "libs/bus/outbox.h"
 #include "tools/sandbox/cluster.h"
+#include "tools/sandbox/scrape.h"
 
 namespace snug::test {
 namespace {
@@ -65,9 +66,21 @@ class StreamOfPods {
 
 bool SeesAll(const std::string& /*kind*/, const std::string& /*ns*/) { return true; }
 
+// Returns the thread that goes on reading.
+std::jthread ReadUntilInSync(bus::Mirrors& mirrors, StreamOfPods& stream,
+                             const std::string& trailer = "") {
+  mirrors.SetPartitions(bus::Partitions().set());
+  std::jthread reading(std::bind_front(&bus::Mirrors::Run, &mirrors));
+  Await("the reader is in sync", [&] {
+    stream.Tick(trailer);
+    return mirrors.InSync().ok();
+  });
+  return reading;
+}
+
 class BusTest : public ClusterTest {
  protected:
-  BusTest() : ClusterTest({.nats_nodes = 3, .secure_nats = true}) {}
+  BusTest() : ClusterTest({.nats_nodes = 3}) {}
 
   std::unique_ptr<bus::Connection> As(const std::string& service) const {
     return Must(bus::Connection::Open(cluster.BusAccessOf(service)));
@@ -106,6 +119,7 @@ TEST_F(BusTest, EachServiceMayPublishOnlyOnItsOwnSubjects) {
       {"$JS.API.STREAM.PURGE.other", {}},
       {"_INBOX.quota.other", {}},
       {"other.decision.shop", {"scaler", "mutator"}},
+      {"$JS.FC.other.consumer.id", readers},
       {"other.request.pods", readers}};
   for (const std::string service : sandbox::kServices) {
     const auto bus = As(service);
@@ -166,12 +180,7 @@ TEST_F(BusTest, AReaderStaysInSyncWithAStreamFromANewerRelease) {
   Registry registry;
   bus::Mirrors mirrors(*reader, registry, "newer", {}, SeesAll);
   const bus::Mirror<v1::Pod> mirror = mirrors.Add<v1::Pod>("pods");
-  mirrors.SetPartitions(bus::Partitions().set());
-  const std::jthread reading(std::bind_front(&bus::Mirrors::Run, &mirrors));
-  Await("the reader is in sync", [&] {
-    stream.Tick(unknown);
-    return mirrors.InSync().ok();
-  });
+  const std::jthread reading = ReadUntilInSync(mirrors, stream, unknown);
   EXPECT_EQ(mirror.Find({"shop", "web"})->node_name(), "node");
   EXPECT_THAT(registry.Render(), HasSubstr(R"(snug_malformed_total{source="bus"} 0)"));
 }
@@ -208,6 +217,57 @@ TEST_F(BusTest, AReplayThatWaitsForOtherHandlersIsNotBegunAgain) {
     return mirrors.InSync().ok();
   });
   EXPECT_THAT(registry.Render(), HasSubstr("snug_bus_replays_total{kind=\"pods\"} 1\n"));
+}
+
+TEST_F(BusTest, ATickThatWaitedForOtherHandlersIsAsOldAsItsWait) {
+  constexpr int kWaitSeconds = 3;
+  StreamOfPods stream(As("watcher"), "slow");
+  std::atomic<bool> busy = false;
+  absl::Notification released;
+  absl::Notification caught_up;
+  const auto reader = As("quota");
+  Registry registry;
+  bus::Mirrors mirrors(*reader, registry, "slow", {}, SeesAll);
+  mirrors.Add<v1::Pod>("pods", [&](const ObjectKey& key) {
+    if (key.name == "last") return caught_up.Notify();
+    busy = true;
+    released.WaitForNotificationWithTimeout(absl::Minutes(1));
+  });
+  const std::jthread reading = ReadUntilInSync(mirrors, stream);
+
+  stream.Put({"shop", "first"}, "");
+  ASSERT_EVENTUALLY(busy.load(), true);
+  stream.Tick();
+  stream.Put({"shop", "last"}, "");
+  absl::SleepFor(absl::Seconds(kWaitSeconds));
+  released.Notify();
+  ASSERT_EVENTUALLY(caught_up.HasBeenNotified(), true);
+  const auto lag = [&] { return Must(sandbox::SumOf(registry.Render(), "snug_bus_lag_seconds")); };
+  const double outdated = lag();
+  ASSERT_EVENTUALLY(lag(), testing::Ne(outdated));
+  // A ping can overtake a tick that is on its way between two servers.
+  EXPECT_GE(lag(), kWaitSeconds - 1);
+}
+
+TEST_F(BusTest, AReplayWaitsForItsReader) {
+  constexpr int kMessages = 24;
+  StreamOfPods stream(As("watcher"), "long");
+  for (int pod = 0; pod < kMessages; ++pod)
+    stream.PutRaw({"shop", absl::StrCat(pod)}, std::string(500'000, 'x'));
+  const auto reader = As("quota");
+  absl::Notification released;
+  std::atomic<int> handled = 0;
+  const bus::Subscription replay =
+      Must(reader->Replay(bus::KindSubjects{"long", "pods"}.Stream(1), [&](absl::string_view) {
+        released.WaitForNotificationWithTimeout(absl::Minutes(1));
+        ++handled;
+      }));
+  ASSERT_EVENTUALLY(replay.Arrived(), testing::Gt(1));
+  // Time for the server to send the rest, if it would.
+  absl::SleepFor(absl::Seconds(1));
+  EXPECT_LT(replay.Arrived(), kMessages / 2);
+  released.Notify();
+  ASSERT_EVENTUALLY(handled.load(), kMessages);
 }
 
 // Large messages keep the library's reader longest between finding a subscription and using it.
@@ -254,8 +314,9 @@ TEST_F(BusTest, OomKillsArriveWhicheverServerOfAClusterIsDown) {
   v1::OomKill kill;
   const auto expect_delivery = [&] {
     kill.set_evicted_at_bytes(kill.evicted_at_bytes() + 1);
-    Await("the kill is stored",
-          [&] { return log.Append(absl::StrCat(kill.evicted_at_bytes()), kill).ok(); });
+    Await("the kill is stored", [&] {
+      return log.Append(absl::StrCat(kill.evicted_at_bytes()), kill.SerializeAsString()).ok();
+    });
     ASSERT_EVENTUALLY(latest.load(), kill.evicted_at_bytes());
   };
   expect_delivery();

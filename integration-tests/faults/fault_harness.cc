@@ -61,7 +61,6 @@ sandbox::Options FaultHarness::OptionsWith(int nats_nodes) {
   sandbox::Options options{
       .replicas = 2,
       .nats_nodes = nats_nodes,
-      .secure_nats = true,
       .flags = {
           {"watcher", {"--usage-interval=1s"}},
           {"recommender", {"--model=snug", absl::StrCat("--time-scale=", Scene::kTimeScale)}},
@@ -86,8 +85,10 @@ FaultHarness::FaultHarness(TestCluster& running, int nats_nodes, uint32_t seed)
 
 absl::Duration FaultHarness::Play(const Fault& fault) {
   hand_over.reset();
+  fault.prepare(*this);
+  if (!fault.amid_evictions) ExpectEvictionsPlayed();
   churn.Start();
-  scene.BeginEvictions(NamespaceServedBy(api, VictimOf("scaler")));
+  if (fault.amid_evictions) scene.BeginEvictions(NamespaceServedBy(api, VictimOf("scaler")));
   churn.AwaitMoreSteps(static_cast<int>(random_() % 8));
   const Instant since = fault.strike(*this);
   churn.Stop();
@@ -102,6 +103,11 @@ absl::Duration FaultHarness::Play(const Fault& fault) {
       throw std::runtime_error("a pod could not be created: " + refusal);
   }
   return recovery;
+}
+
+void FaultHarness::ExpectEvictionsPlayed() {
+  AwaitEvictions(scene.OlderEvicted());
+  AwaitEvictions(scene.NewerEvicted());
 }
 
 void FaultHarness::ExpectPodsAndQuotasServed() {

@@ -20,6 +20,10 @@ struct Fault {
   // Takes away a cause that has stayed.
   std::function<void(FaultHarness&)> restore = [](FaultHarness&) {};
   bool stops_api_server = false;
+  // If false, all earlier evictions end first, and no new ones begin.
+  bool amid_evictions = true;
+  // Runs before the churn and the evictions begin.
+  std::function<void(FaultHarness&)> prepare = [](FaultHarness&) {};
 };
 using Faults = std::vector<Fault>;
 
@@ -42,12 +46,14 @@ class FaultHarness {
   // checker was content. Throws if that takes over 30 s, or if any harm was done. To save time, the
   // evictions may go on during the next fault.
   absl::Duration Play(const Fault& fault);
-  // Throws unless every pod of the latest evicted workload is evicted and back within 30 s.
-  void ExpectEvictionsPlayed() { AwaitEvictions(scene.NewerEvicted()); }
+  // Throws unless every pod of the evicted workloads is evicted and back within 30 s.
+  void ExpectEvictionsPlayed();
   // For use during a fault that must not hold up pods and quotas.
   void ExpectPodsAndQuotasServed();
   // Only while no churn runs.
   void ExpectPodsServed();
+  // Until every replica is ready and has its share.
+  void AwaitAllReady() const;
   // Throws if a log holds a credential or a sanitizer's report, or the bus a pod's environment.
   void ExpectCleanLogsAndBus();
 
@@ -68,7 +74,6 @@ class FaultHarness {
 
  private:
   void AwaitContent(const std::function<Checker::Findings()>& due, Instant since);
-  void AwaitAllReady() const;
   void AwaitEvictions(const EvictedWorkload& workload);
 
   Checker checker_{cluster};

@@ -1,4 +1,6 @@
 #include <absl/strings/str_cat.h>
+#include <absl/strings/substitute.h>
+#include <absl/time/clock.h>
 
 #include "integration-tests/faults/fault_harness.h"
 
@@ -35,6 +37,34 @@ Instant RecreateNamespace(FaultHarness& harness) {
   return gone;
 }
 
+constexpr int kKilledPods = 20;
+
+ObjectKey KilledPod(int number) { return {Scene::kVisitors, absl::StrCat("killed-", number)}; }
+
+// No node has these pods, so nobody else writes their status.
+Instant KillInALoop(FaultHarness& harness) {
+  constexpr int kKillsOfEach = 10;
+  constexpr const char* kStatus = R"({"status": {"containerStatuses": [{"name": "app",
+      "image": "none", "imageID": "", "ready": false, "restartCount": $0,
+      "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137, "finishedAt": "$1"}}}]}})";
+  const auto reported = harness.cluster.RiseOf("watcher", "snug_oom_kills_total");
+  for (int pod = 0; pod < kKilledPods; ++pod)
+    harness.api.Create(apis::kPod, Scene::kVisitors, VisitorPod(KilledPod(pod).name));
+  const absl::Time first = absl::Now() - absl::Seconds(kKillsOfEach);
+  for (int kill = 1; kill <= kKillsOfEach; ++kill) {
+    const std::string status =
+        absl::Substitute(kStatus, kill, FormatSeconds(first + absl::Seconds(kill)));
+    for (int pod = 0; pod < kKilledPods; ++pod)
+      harness.api.Patch(apis::kPod, KilledPod(pod), status, "status");
+    Await("the kills are reported", [&] { return reported() >= kill * kKilledPods; });
+  }
+  return Instant::Now();
+}
+
+void DeleteKilledPods(FaultHarness& harness) {
+  for (int pod = 0; pod < kKilledPods; ++pod) harness.api.Delete(apis::kPod, KilledPod(pod));
+}
+
 }  // namespace
 
 Faults ObjectFaults() {
@@ -46,7 +76,8 @@ Faults ObjectFaults() {
            [](FaultHarness& harness) {
              return ReinstallCrds(harness, {apis::kUsageHistory, apis::kSizingRecord});
            }},
-          {"namespace made again", RecreateNamespace}};
+          {"namespace made again", RecreateNamespace},
+          {"a storm of OOM kills", KillInALoop, DeleteKilledPods}};
 }
 
 }  // namespace snug::test

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "integration-tests/faults/fault_harness.h"
+#include "integration-tests/faults/relay.h"
 
 namespace snug::test {
 namespace {
@@ -72,10 +73,65 @@ Instant StopTheAccounting(FaultHarness& harness) {
   return Instant::Now();
 }
 
+constexpr std::array kDividingServices{"watcher", "recommender", "scaler", "quota"};
+
+void RestartVictims(FaultHarness& harness, const std::string& nats_url) {
+  for (const char* service : kDividingServices) {
+    sandbox::Process victim = harness.cluster.Process(harness.VictimOf(service));
+    harness.cluster.Signal(victim.name, SIGTERM);
+    for (std::string& argument : victim.command.argv) {
+      if (argument.starts_with("--nats-url=")) argument = "--nats-url=" + nats_url;
+    }
+    Must(harness.cluster.sandbox().processes().Start(victim));
+  }
+  harness.AwaitAllReady();
+}
+
+void RouteVictimsThrough(FaultHarness& harness, std::optional<Relay>& relay) {
+  const std::string urls = harness.cluster.Flag("mutator-0", "--nats-url");
+  const std::string url = urls.substr(0, urls.find(','));
+  const size_t port = url.rfind(':') + 1;
+  relay.emplace(static_cast<uint16_t>(std::stoi(url.substr(port))));
+  RestartVictims(harness, url.substr(0, port) + std::to_string(relay->port()));
+}
+
+// One replica of each service goes on reaching the API server, and hears nothing from NATS.
+Instant CutVictims(FaultHarness& harness, Relay& relay) {
+  const Instant cut = Instant::Now();
+  relay.Cut();
+  for (const char* service : kDividingServices) {
+    Await(harness.SurvivorOf(service) + " has taken over", [&] {
+      return absl::c_all_of(HoldersOf(harness.api, service), [&](const auto& claim) {
+        return claim.second == harness.SurvivorOf(service);
+      });
+    });
+  }
+  Await("the scaler is in sync", [&] { return IsInSync(harness.cluster, "scaler-0"); });
+  harness.hand_over = Instant::Now() - cut;
+  harness.ExpectPodsAndQuotasServed();
+
+  relay.Mend();
+  const Instant mended = Instant::Now();
+  harness.AwaitAllReady();
+  return mended;
+}
+
+Fault CutFromTheBus() {
+  const auto relay = std::make_shared<std::optional<Relay>>();
+  return {.name = "replicas cut from the bus",
+          .strike = [relay](FaultHarness& harness) { return CutVictims(harness, relay->value()); },
+          .restore =
+              [relay](FaultHarness& harness) {
+                RestartVictims(harness, harness.cluster.Flag("mutator-0", "--nats-url"));
+                *relay = std::nullopt;
+              },
+          .prepare = [relay](FaultHarness& harness) { RouteVictimsThrough(harness, *relay); }};
+}
+
 }  // namespace
 
 Faults ServiceFaults() {
-  Faults faults = {{"both quota replicas frozen", StopTheAccounting}};
+  Faults faults = {{"both quota replicas frozen", StopTheAccounting}, CutFromTheBus()};
   for (const std::string service : sandbox::kServices) {
     faults.insert(faults.end(), {Ended(service, "stopped", SIGTERM),
                                  Ended(service, "killed", SIGKILL), Frozen(service)});

@@ -137,9 +137,14 @@ Instant PrometheusNonsense(FaultHarness& harness) {
         {"metric": {}, "values": [[$0, "$1"]]}]}})",
                             absl::ToUnixSeconds(absl::Now()), value);
   };
-  const std::vector<std::string> answers = {"<html>",       R"({"status": "success", "data": 7})",
-                                            series("NaN"),  series("+Inf"),
-                                            series("-300"), series("75").substr(0, 80)};
+  const std::vector<std::string> answers = {
+      "<html>",
+      R"({"status": "success", "data": 7})",
+      series("NaN"),
+      series("+Inf"),
+      series("-300"),
+      series("75").substr(0, 80),
+      R"({"warnings": ["a store is down"], )" + series("5").substr(1)};
   harness.cluster.Signal("prometheus", SIGKILL);
   std::atomic<size_t> calls = 0;
   auto server = Must(http::Server::Start(

@@ -9,6 +9,7 @@
 #include "libs/base/mutex.h"
 #include "libs/base/status.h"
 #include "libs/bus/nats_options.h"
+#include "libs/os/files.h"
 
 namespace snug::bus {
 namespace {
@@ -28,6 +29,11 @@ absl::Status TryOnce(const Access& access) {
   const bool untrusted = result == NATS_SSL_ERROR && absl::StrContains(status.message(), "cert=");
   if (untrusted || result == NATS_CONNECTION_AUTH_FAILED) return Invalid(status.message());
   return status;
+}
+
+std::string CredentialsOf(const Access& access) {
+  return os::ReadFile(access.ca_file).value_or("") +
+         os::ReadFile(access.password_file).value_or("");
 }
 
 struct Counts {
@@ -69,17 +75,29 @@ class EndedSubscriptions {
   std::deque<Ended> ended_ ABSL_GUARDED_BY(mutex_);
 };
 
+// The server pauses a consumer until it hears that the handler has come this far. A heartbeat
+// repeats the question, in case the answer was lost. Returns true for the question itself.
+bool AnswerFlowControl(natsConnection* connection, natsMsg* message) {
+  if (natsMsg_GetDataLength(message) != 0) return false;
+  const char* subject = nullptr;
+  const bool repeated = natsMsgHeader_Get(message, "Nats-Consumer-Stalled", &subject) == NATS_OK;
+  if (!repeated) subject = natsMsg_GetReply(message);
+  if (subject == nullptr || !absl::StartsWith(subject, "$JS.FC.")) return false;
+  natsConnection_Publish(connection, subject, nullptr, 0);
+  return !repeated;
+}
+
 // What the library calls into. It lives until the library reports that it is done with it.
 struct Receiver {
   Mutex mutex;
   Connection::Handler handler ABSL_GUARDED_BY(mutex);
 
-  static void OnMessage(natsConnection* /*connection*/, natsSubscription* /*subscription*/,
+  static void OnMessage(natsConnection* connection, natsSubscription* /*subscription*/,
                         natsMsg* message, void* closure) {
     const Owned<natsMsg> owned(message, natsMsg_Destroy);
     Receiver& receiver = **static_cast<std::shared_ptr<Receiver>*>(closure);
     const MutexLock lock(receiver.mutex);
-    if (!receiver.handler) return;
+    if (!receiver.handler || AnswerFlowControl(connection, message)) return;
     receiver.handler(
         {natsMsg_GetData(message), static_cast<size_t>(natsMsg_GetDataLength(message))});
   }
@@ -111,8 +129,21 @@ bool Subscription::HasBacklog() const {
   return messages > 0;
 }
 
+uint64_t Subscription::Arrived() const {
+  int waiting = 0;
+  int64_t delivered = 0;
+  if (state_) {
+    natsSubscription_GetStats(state_->handle.get(), &waiting, nullptr, nullptr, nullptr, &delivered,
+                              nullptr);
+  }
+  return static_cast<uint64_t>(delivered + waiting);
+}
+
 struct Connection::Handles {
+  // nats.c 3.4 can give two pings the same record.
+  Mutex pinging;
   Access access;
+  std::string credentials;
   std::string servers;
   // Before the connection, which must close first.
   std::shared_ptr<EndedSubscriptions> ended = std::make_shared<EndedSubscriptions>();
@@ -127,6 +158,7 @@ Connection::~Connection() = default;
 absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const Access& access) {
   auto handles = std::make_unique<Handles>();
   handles->access = access;
+  handles->credentials = CredentialsOf(access);
   SNUG_ASSIGN_OR_RETURN(handles->servers, AddressesOf(access));
   SNUG_ASSIGN_OR_RETURN(const Owned<natsOptions> options, OptionsFor(access));
   KeepTrying(options.get());
@@ -158,7 +190,24 @@ absl::Status Connection::Health() const {
   return absl::UnavailableError("not connected to NATS at " + handles_->servers);
 }
 
+absl::Status Connection::Ping() {
+  const MutexLock lock(handles_->pinging);
+  SNUG_RETURN_IF_ERROR(Health());
+  return ToStatus(natsConnection_FlushTimeout(handles_->connection.get(), kRequestMillis),
+                  "pinging NATS");
+}
+
+bool Connection::Answers() {
+  const uint64_t before = CountsOf(handles_->connection.get()).messages_begun;
+  return Ping().ok() || CountsOf(handles_->connection.get()).messages_begun != before;
+}
+
 absl::Status Connection::Refusal() const {
+  // The library cannot take new ones, and would try an untrusted server for ever.
+  if (!Health().ok() && CredentialsOf(handles_->access) != handles_->credentials) {
+    return absl::PermissionDeniedError(absl::StrCat("not connected to NATS at ", handles_->servers,
+                                                    ", and its credentials have changed"));
+  }
   if (!natsConnection_IsClosed(handles_->connection.get())) return absl::OkStatus();
   const char* why = "";
   natsConnection_GetLastError(handles_->connection.get(), &why);
@@ -198,8 +247,6 @@ absl::StatusOr<Subscription> Connection::Subscribe(const std::string& subject, H
                "subscribing"));
   subscription.state_->handle.reset(handle);
   natsSubscription_SetOnCompleteCB(handle, Receiver::OnComplete, closure.release());
-  // A message that is dropped for a slow reader is never sent again.
-  natsSubscription_SetPendingLimits(handle, -1, -1);
   return subscription;
 }
 
@@ -223,7 +270,12 @@ absl::StatusOr<Subscription> Connection::Replay(const std::string& stream, Handl
   const std::string inbox =
       absl::StrCat(InboxPrefixOf(handles_->access),
                    absl::StripPrefix(Owned<natsInbox>(unique, natsInbox_Destroy).get(), "_INBOX"));
-  SNUG_ASSIGN_OR_RETURN(Subscription subscription, Subscribe(inbox, std::move(handler)));
+  const auto deliver = [heartbeats, handler = std::move(handler)](absl::string_view payload) {
+    if (heartbeats || !payload.empty()) handler(payload);
+  };
+  SNUG_ASSIGN_OR_RETURN(Subscription subscription, Subscribe(inbox, deliver));
+  // A message that is dropped for a slow reader is never sent again.
+  natsSubscription_SetPendingLimits(subscription.state_->handle.get(), -1, -1);
 
   // Not the library's ordered consumer, which silently resumes at its old place in a new stream.
   // The server removes this one soon after the subscription goes.
@@ -233,7 +285,9 @@ absl::StatusOr<Subscription> Connection::Replay(const std::string& stream, Handl
   config.DeliverPolicy = js_DeliverAll;
   config.AckPolicy = js_AckNone;
   config.MemoryStorage = true;
-  if (heartbeats) config.Heartbeat = absl::ToInt64Nanoseconds(kHeartbeat);
+  config.FlowControl = true;
+  // Flow control needs some.
+  config.Heartbeat = absl::ToInt64Nanoseconds(heartbeats ? kHeartbeat : absl::Minutes(1));
   SNUG_RETURN_IF_ERROR(ToStatus(
       js_AddConsumer(nullptr, handles_->jetstream.get(), stream.c_str(), &config, nullptr, nullptr),
       "reading stream " + stream));
@@ -250,6 +304,7 @@ absl::Status Connection::CreateStream(const StreamConfig& config) {
   stream.SubjectsLen = 1;
   stream.MaxAge = absl::ToInt64Nanoseconds(config.max_age);
   stream.Duplicates = stream.MaxAge;
+  if (config.max_bytes != 0) stream.MaxBytes = config.max_bytes;
   if (config.keep_only_last_per_subject) stream.MaxMsgsPerSubject = 1;
   stream.Replicas = config.replicated ? 3 : 1;
   const std::string server = config.beside.empty() ? "" : LeaderOf(config.beside);

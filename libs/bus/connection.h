@@ -20,6 +20,8 @@ class Subscription {
   // Whether messages have arrived that wait for the handlers' thread. A silent handler does not
   // mean a dead consumer then, and a new consumer would only add to the backlog.
   bool HasBacklog() const;
+  // How many have arrived so far, whether or not they have been handled.
+  uint64_t Arrived() const;
 
  private:
   friend class Connection;
@@ -32,7 +34,9 @@ struct StreamConfig {
   std::string name;
   std::string subjects;
   bool keep_only_last_per_subject = false;
-  absl::Duration max_age;  // Zero means no limit.
+  // The oldest messages go first. Zero means no limit.
+  absl::Duration max_age;
+  int64_t max_bytes = 0;
   // Kept on three servers where there are three.
   bool replicated = false;
   // A replicated stream. This one goes to the server that leads it, if that has its name as a tag.
@@ -68,6 +72,10 @@ class Connection {
 
   // OK while connected.
   absl::Status Health() const;
+  // Waits up to two seconds for the server's answer, which comes after all that it had yet to send.
+  absl::Status Ping();
+  // Whether anything comes from the server while a ping waits. Health takes 15 s to notice silence.
+  bool Answers();
   // An error once the server has refused this client for good, as it does for wrong credentials.
   absl::Status Refusal() const;
   // Why there is no connection, found by trying one. It can take seconds.
@@ -76,13 +84,15 @@ class Connection {
   uint64_t Session() const;
 
   absl::Status Publish(const std::string& subject, absl::string_view payload);
+  // Messages are dropped while 64 MiB or 65,536 of them wait for the handler.
   absl::StatusOr<Subscription> Subscribe(const std::string& subject, Handler handler);
 
   // Waits for the stream to store the message, and returns its sequence number there. The stream
   // drops a message whose `id` it has seen lately.
   absl::StatusOr<uint64_t> Store(const std::string& subject, absl::string_view payload,
                                  const std::string& id = "");
-  // Delivers the stream from its first message on. It is not resumed after a reconnect.
+  // Delivers the stream from its first message on. It is not resumed after a reconnect. Nothing is
+  // dropped, and the server stays at most 32 MiB ahead of the handler.
   absl::StatusOr<Subscription> Replay(const std::string& stream, Handler handler,
                                       bool heartbeats = false);
 

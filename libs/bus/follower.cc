@@ -11,19 +11,19 @@ constexpr size_t kMostHeard = 256;
 
 }  // namespace
 
-bool Follower::Hear(const v1::Tick& tick, Instant now) {
+bool Follower::Hear(const v1::Tick& tick, Instant published_after, Instant now) {
   // A lower epoch is a deposed watcher's, unless the higher one has gone silent.
   if (tick.epoch() < announced_epoch_ && now - announced_at_ < kStaleAfter) return false;
   if (tick.epoch() != announced_epoch_) heard_.clear();
   const bool news = heard_.empty();
   announced_epoch_ = tick.epoch();
   announced_at_ = now;
-  heard_.push_back({.number = tick.number(), .at = now});
+  heard_.push_back({.number = tick.number(), .published_after = published_after, .at = now});
   if (heard_.size() > kMostHeard) heard_.pop_front();
   return news;
 }
 
-bool Follower::ReadTick(const v1::Tick& tick, bool digests_match, Instant now) {
+bool Follower::ReadTick(const v1::Tick& tick, bool digests_match, Instant unheard_after) {
   // A tick from before the first that was heard may be of any age.
   if (tick.epoch() != reading_.epoch || tick.epoch() != announced_epoch_ || heard_.empty() ||
       tick.number() < heard_.front().number) {
@@ -36,9 +36,14 @@ bool Follower::ReadTick(const v1::Tick& tick, bool digests_match, Instant now) {
     reading_.confirmed_at = Instant();
     return false;
   }
-  const auto heard = std::ranges::find(heard_, tick.number(), &Heard::number);
-  reading_.confirmed_at =
-      (heard == heard_.end() ? now : heard->at) - absl::Milliseconds(tick.view_age_millis());
+  Instant published_after = unheard_after;
+  if (tick.number() <= heard_.back().number) {
+    // Its own announcement, or the one before it if that was lost.
+    for (const Heard& heard : heard_) {
+      if (heard.number <= tick.number()) published_after = heard.published_after;
+    }
+  }
+  reading_.confirmed_at = published_after - absl::Milliseconds(tick.view_age_millis());
   last_confirmed_at_ = reading_.confirmed_at;
   reading_.ever_matched = true;
   reading_.mismatches = 0;

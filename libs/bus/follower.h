@@ -11,8 +11,8 @@ namespace snug::bus {
 
 // Decides for one reader of one kind when it is in sync and when it must replay. No I/O.
 //
-// A reader meets each tick twice. It *hears* it as it is published, which says by the reader's own
-// clock when that was, and it *reads* it in the stream, where its digests can be checked.
+// A reader meets each tick twice. It *hears* it outside the stream, which says by the reader's own
+// clock how old it is at most, and it *reads* it in the stream, where its digests can be checked.
 class Follower {
  public:
   // A view that was last confirmed longer ago than this is stale.
@@ -27,11 +27,12 @@ class Follower {
   };
 
   // True if the tick announces an epoch that is new to this reader.
-  bool Hear(const v1::Tick& tick, Instant now);
+  bool Hear(const v1::Tick& tick, Instant published_after, Instant now);
   // The consumer has delivered something, whether or not it has been handled yet.
   void NoteProgress(Instant now) { last_progress_ = now; }
-  // True if the reader's copy is now known to be right.
-  bool ReadTick(const v1::Tick& tick, bool digests_match, Instant now);
+  // True if the reader's copy is now known to be right. A tick that has yet to be heard was
+  // published after `unheard_after`.
+  bool ReadTick(const v1::Tick& tick, bool digests_match, Instant unheard_after);
   // What is being read is no longer of use: the bus was lost, or more partitions are needed.
   void Abandon();
 
@@ -44,6 +45,7 @@ class Follower {
  private:
   struct Heard {
     uint64_t number;
+    Instant published_after;
     Instant at;
   };
 

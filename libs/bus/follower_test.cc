@@ -17,14 +17,15 @@ v1::Tick Tick(uint64_t epoch, uint64_t number, int64_t view_age_millis = 0) {
 class FollowerTest : public testing::Test {
  protected:
   FollowerTest() {
-    follower.Hear(Tick(5, 10), now);
+    Hear(Tick(5, 10));
     EXPECT_EQ(Replay(), 5);
   }
 
+  void Hear(const v1::Tick& tick) { follower.Hear(tick, now, now); }
   uint64_t Replay() { return follower.Next(now).replay_epoch; }
   void Pass(absl::Duration span) { now = now + span; }
   bool Meet(const v1::Tick& tick, bool matches) {
-    follower.Hear(tick, now);
+    Hear(tick);
     follower.NoteProgress(now);
     return follower.ReadTick(tick, matches, now);
   }
@@ -60,15 +61,38 @@ TEST_F(FollowerTest, AgeCountsFromTheWatchersViewAndNotFromReading) {
   EXPECT_FALSE(follower.InSync(now + absl::Seconds(1)));
 }
 
+TEST_F(FollowerTest, TicksThatHaveWaitedAreStaleThoughTheyComeInOrder) {
+  Pass(absl::Minutes(1));
+  for (uint64_t number = 11; number < 20; ++number) {
+    Pass(absl::Seconds(5));
+    follower.Hear(Tick(5, number), now - absl::Seconds(20), now);
+    EXPECT_TRUE(follower.ReadTick(Tick(5, number), true, now));
+    EXPECT_FALSE(follower.InSync(now));
+    EXPECT_EQ(follower.Lag(now), absl::Seconds(20));
+    EXPECT_EQ(Replay(), 0);
+  }
+  Meet(Tick(5, 20), true);
+  EXPECT_TRUE(follower.InSync(now));
+}
+
+TEST_F(FollowerTest, ATickIsNoFresherForNotHavingBeenHeard) {
+  Pass(absl::Minutes(1));
+  Hear(Tick(5, 12));
+  follower.ReadTick(Tick(5, 11), true, now);
+  EXPECT_EQ(follower.Lag(now), absl::Minutes(1));
+  follower.ReadTick(Tick(5, 13), true, now - absl::Seconds(20));
+  EXPECT_EQ(follower.Lag(now), absl::Seconds(20));
+}
+
 TEST_F(FollowerTest, FollowsTheHighestEpochUnlessThatGoesSilent) {
   Meet(Tick(5, 11), true);
-  follower.Hear(Tick(4, 99), now);
+  Hear(Tick(4, 99));
   EXPECT_EQ(Replay(), 0);
-  follower.Hear(Tick(6, 1), now);
+  Hear(Tick(6, 1));
   EXPECT_FALSE(follower.InSync(now));
   EXPECT_EQ(Replay(), 6);
   Pass(Follower::kStaleAfter);
-  follower.Hear(Tick(5, 12), now);
+  Hear(Tick(5, 12));
   EXPECT_EQ(Replay(), 5);
 }
 
@@ -90,7 +114,7 @@ TEST_F(FollowerTest, ReplaysOnALastingMismatchAndReportsOneThatSurvivesAReplay) 
 
 TEST_F(FollowerTest, LetsASlowReplayGoOnAndRestartsADeadOne) {
   for (uint64_t second = 0; second < 60; ++second) {
-    follower.Hear(Tick(5, 100 + second), now);
+    Hear(Tick(5, 100 + second));
     follower.NoteProgress(now);
     follower.ReadTick(Tick(5, 10 + second), false, now);
     Pass(absl::Seconds(1));
@@ -105,7 +129,7 @@ TEST_F(FollowerTest, NeverResumesAfterLosingTheBus) {
   follower.Abandon();
   EXPECT_FALSE(follower.ReadTick(Tick(5, 12), true, now));
   EXPECT_EQ(Replay(), 0);
-  follower.Hear(Tick(5, 13), now);
+  Hear(Tick(5, 13));
   EXPECT_EQ(Replay(), 5);
 }
 

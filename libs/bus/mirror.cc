@@ -106,7 +106,7 @@ void UntypedMirror::Notify(const Changes& changes) const {
   for (const OnChange& listener : link_listeners_) std::ranges::for_each(changes.links, listener);
 }
 
-void UntypedMirror::Step() {
+void UntypedMirror::Step(std::optional<Instant> pinged) {
   if (!announcements_) {
     absl::StatusOr<Subscription> subscription =
         bus_.Subscribe(subjects_.TicksOfAnyEpoch(),
@@ -116,8 +116,10 @@ void UntypedMirror::Step() {
   const uint64_t session = bus_.Session();
   const bool lost_bus = std::exchange(session_, session) != session || !bus_.Health().ok();
   const bool has_backlog = consumer_ && consumer_->HasBacklog();
+  const uint64_t announced = announcements_ ? announcements_->Arrived() : 0;
 
   MutexLock lock(mutex_);
+  if (pinged) backlog_.NotePing(*pinged, announced);
   if (lost_bus) follower_.Abandon();
   const Instant now = Instant::Now();
   if (has_backlog) follower_.NoteProgress(now);
@@ -161,12 +163,12 @@ void UntypedMirror::Replay(uint64_t epoch, uint64_t replay_number) {
 
 void UntypedMirror::OnAnnouncement(absl::string_view payload) {
   v1::StateMessage message;
-  if (!Decode(payload, message) || message.tick().epoch() == 0) {
-    malformed_.Report("a tick of " + kind(), Invalid("not a Tick"));
-    return;
-  }
+  const bool is_tick = Decode(payload, message) && message.tick().epoch() != 0;
+  if (!is_tick) malformed_.Report("a tick of " + kind(), Invalid("not a Tick"));
   const MutexLock lock(mutex_);
-  if (follower_.Hear(message.tick(), Instant::Now())) driver_.Notify();
+  if (is_tick && follower_.Hear(message.tick(), backlog_.published_after(), Instant::Now()))
+    driver_.Notify();
+  backlog_.NoteHandled();
 }
 
 void UntypedMirror::OnMessage(uint64_t replay_number, absl::string_view payload) {
@@ -189,11 +191,11 @@ void UntypedMirror::OnMessage(uint64_t replay_number, absl::string_view payload)
 
 // Returns what readers now see differently.
 Changes UntypedMirror::Apply(const v1::StateMessage& message) {
-  const Instant now = Instant::Now();
-  follower_.NoteProgress(now);
+  follower_.NoteProgress(Instant::Now());
   Store& store = replaying_ ? *replaying_ : store_;
   if (message.has_tick()) {
-    if (!follower_.ReadTick(message.tick(), store.Matches(message.tick()), now) || !replaying_)
+    const v1::Tick& tick = message.tick();
+    if (!follower_.ReadTick(tick, store.Matches(tick), backlog_.published_after()) || !replaying_)
       return {};
     Changes changed = store.DifferenceTo(store_);
     store_ = std::move(store);

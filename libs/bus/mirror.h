@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "libs/base/mutex.h"
+#include "libs/bus/backlog.h"
 #include "libs/bus/connection.h"
 #include "libs/bus/follower.h"
 #include "libs/bus/store.h"
@@ -56,8 +57,8 @@ class UntypedMirror {
 
   void SetPartitions(Partitions partitions);
 
-  // For the driver's thread only.
-  void Step();
+  // For the driver's thread only. `pinged` is when it sent the ping that has just been answered.
+  void Step(std::optional<Instant> pinged);
   void Close();
 
  private:
@@ -92,6 +93,8 @@ class UntypedMirror {
 
   mutable Mutex mutex_;
   Follower follower_ ABSL_GUARDED_BY(mutex_);
+  // Of the announcements.
+  Backlog backlog_ ABSL_GUARDED_BY(mutex_);
   Partitions partitions_ ABSL_GUARDED_BY(mutex_);
   Store store_ ABSL_GUARDED_BY(mutex_);
   // One pass reads the same few objects many times. Found by content, they are never out of date.

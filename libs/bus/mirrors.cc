@@ -25,8 +25,10 @@ void Mirrors::SetPartitions(Partitions partitions) {
 
 void Mirrors::Run(const std::stop_token& stop) {
   do {
+    std::optional<Instant> pinged = Instant::Now();
+    if (!bus_.Ping().ok()) pinged.reset();
     for (UntypedMirror& mirror : mirrors_) {
-      if (!stop.stop_requested()) mirror.Step();
+      if (!stop.stop_requested()) mirror.Step(pinged);
     }
   } while (wakeup_.WaitFor(absl::Milliseconds(InSync().ok() ? 1000 : 250), stop));
   for (UntypedMirror& mirror : mirrors_) mirror.Close();

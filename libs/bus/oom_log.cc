@@ -15,12 +15,13 @@ OomLog::OomLog(Connection& bus, const std::string& instance)
       stream_{.name = OomStream(instance),
               .subjects = instance + ".oom",
               .max_age = kKeptFor,
+              .max_bytes = int64_t{256} << 20,
               .replicated = true} {}
 
 absl::Status OomLog::Open() { return bus_.CreateStream(stream_); }
 
-absl::Status OomLog::Append(const std::string& id, const v1::OomKill& kill) {
-  return bus_.Store(stream_.subjects, kill.SerializeAsString(), id).status();
+absl::Status OomLog::Append(const std::string& id, absl::string_view encoded_kill) {
+  return bus_.Store(stream_.subjects, encoded_kill, id).status();
 }
 
 void OomLog::Follow(Registry& registry, const std::function<uint64_t()>& generation,

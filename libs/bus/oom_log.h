@@ -20,7 +20,7 @@ class OomLog {
   // Makes the stream if it is missing. Only the watcher may.
   absl::Status Open();
   // Appending a kill again, from any replica, stores it once. `id` tells kills apart.
-  absl::Status Append(const std::string& id, const v1::OomKill& kill);
+  absl::Status Append(const std::string& id, absl::string_view encoded_kill);
 
   // Delivers all that is kept, then new kills, until `stop`. It starts over after a reconnect or a
   // silence, and whenever `generation` changes, so `on_kill` must tolerate repeats.

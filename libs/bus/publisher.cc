@@ -117,7 +117,7 @@ absl::Status Publisher::RunEpoch(const std::stop_token& stop) {
 
   do {
     if (bus_.Session() != epoch.session) return absl::UnavailableError("the bus was lost");
-    SNUG_ASSIGN_OR_RETURN(const Batch batch, NextBatch(epoch, Instant::Now()));
+    SNUG_ASSIGN_OR_RETURN(Batch batch, NextBatch(epoch, Instant::Now()));
     for (const Outbox::Change& change : batch.changes) {
       SNUG_RETURN_IF_ERROR(Send(epoch, subjects_.Object(epoch.number, change.key),
                                 MessageOf(change),
@@ -125,6 +125,10 @@ absl::Status Publisher::RunEpoch(const std::stop_token& stop) {
       published_.Increment();
     }
     if (batch.tick) {
+      // The view has aged while the changes were sent.
+      v1::Tick& tick = *batch.tick->mutable_tick();
+      tick.set_view_age_millis(tick.view_age_millis() +
+                               absl::ToInt64Milliseconds(Instant::Now() - epoch.last_tick));
       SNUG_RETURN_IF_ERROR(
           Send(epoch, subjects_.Tick(epoch.number), *batch.tick, /*confirm=*/true));
       const MutexLock lock(mutex_);

@@ -1,5 +1,7 @@
 #include "libs/kube/reflector.h"
 
+#include <absl/strings/numbers.h>
+
 #include "libs/base/backoff.h"
 #include "libs/base/status.h"
 #include "libs/os/wakeup.h"
@@ -13,6 +15,14 @@ constexpr absl::Duration kHealthyWatch = absl::Seconds(1);
 // The server sends a bookmark about once a minute.
 constexpr absl::Duration kLongestSilence = absl::Seconds(150);
 constexpr absl::Duration kAbsentKindPoll = absl::Seconds(5);
+
+// Versions that are no numbers have no order.
+bool IsBefore(absl::string_view version, absl::string_view other) {
+  uint64_t number = 0;
+  uint64_t other_number = 0;
+  return absl::SimpleAtoi(version, &number) && absl::SimpleAtoi(other, &other_number) &&
+         number < other_number;
+}
 
 }  // namespace
 
@@ -48,17 +58,38 @@ absl::Duration Reflector::TryList(const std::stop_token& stop) {
 }
 
 absl::Duration Reflector::TryWatch(const std::stop_token& stop) {
+  const absl::Duration span = RandomBetween(absl::Minutes(5), absl::Minutes(10));
   const Instant started = Instant::Now();
-  const absl::Status status = Watch(stop);
+  const absl::Status status = Watch(span, stop);
+  const absl::Duration lasted = Instant::Now() - started;
   handlers_.out_of_touch_since(current_at_);
-  const bool lasted = Instant::Now() - started >= kHealthyWatch;
-  if (lasted) backoff_.Reset();
-  if (status.ok() || absl::IsDeadlineExceeded(status) || stop.stop_requested())
-    return lasted ? absl::ZeroDuration() : backoff_.Next();
-  log::Warning("a watch failed", {{"kind", source_.kind.Id()}, status});
-  if (absl::IsOutOfRange(status) || absl::IsNotFound(status) || absl::IsDataLoss(status))
-    resource_version_.clear();
-  return backoff_.Next();
+  if (stop.stop_requested()) return absl::ZeroDuration();
+  const bool failed = !status.ok() && !absl::IsDeadlineExceeded(status);
+  if (failed) log::Warning("a watch failed", {{"kind", source_.kind.Id()}, status});
+
+  const bool history_is_gone =
+      absl::IsOutOfRange(status) || absl::IsNotFound(status) || absl::IsDataLoss(status);
+  // The server is asked for whole seconds, and its clock may run a little faster.
+  const RelistPolicy::WatchEnd end{
+      .on_time = status.ok() && lasted >= span - absl::Seconds(2),
+      .server_has_revision = !history_is_gone && ServerHasRevision(stop)};
+  if (relists_.MustList(end, Instant::Now())) resource_version_.clear();
+
+  if (lasted < kHealthyWatch) return backoff_.Next();
+  backoff_.Reset();
+  return failed ? backoff_.Next() : absl::ZeroDuration();
+}
+
+bool Reflector::ServerHasRevision(const std::stop_token& stop) {
+  const absl::StatusOr<http::Response> response =
+      client_.Send({.path = Path("limit=1"),
+                    .prefer_protobuf = source_.prefer_protobuf,
+                    .timeout = absl::Seconds(10),
+                    .stop = stop});
+  if (!response.ok()) return false;
+  const absl::StatusOr<ListPage> page =
+      ReadListPage(EncodingOf(response->content_type), response->body, [](const Object&) {});
+  return page.ok() && !IsBefore(page->resource_version, resource_version_);
 }
 
 absl::Status Reflector::List(const std::stop_token& stop) {
@@ -88,8 +119,7 @@ absl::Status Reflector::List(const std::stop_token& stop) {
   return absl::OkStatus();
 }
 
-absl::Status Reflector::Watch(const std::stop_token& stop) {
-  const absl::Duration span = RandomBetween(absl::Minutes(5), absl::Minutes(10));
+absl::Status Reflector::Watch(absl::Duration span, const std::stop_token& stop) {
   WatchStream events;
   absl::Status failure;
   bool opened = false;

@@ -9,12 +9,14 @@
 #include "libs/apis/kinds.h"
 #include "libs/base/backoff.h"
 #include "libs/kube/client.h"
+#include "libs/kube/relist_policy.h"
 #include "libs/kube/wire.h"
 
 namespace snug::kube {
 
 // Keeps a copy of one collection current: it lists, watches from there, and lists again when the
-// server no longer has the history. A kind that the server does not serve is empty until it does.
+// server no longer has the history, or may have another. A kind that the server does not serve is
+// empty until it does.
 class Reflector {
  public:
   using Objects = std::map<ObjectKey, std::string>;
@@ -48,7 +50,9 @@ class Reflector {
   absl::Duration TryList(const std::stop_token& stop);
   absl::Duration TryWatch(const std::stop_token& stop);
   absl::Status List(const std::stop_token& stop);
-  absl::Status Watch(const std::stop_token& stop);
+  absl::Status Watch(absl::Duration span, const std::stop_token& stop);
+  // False if the server is behind this copy, or does not answer.
+  bool ServerHasRevision(const std::stop_token& stop);
   void Apply(EventType type, const Object& object);
   std::optional<std::string> Project(const Object& object) const;
   std::string Path(absl::string_view query) const;
@@ -62,6 +66,7 @@ class Reflector {
   std::string resource_version_;
   Instant current_at_;
   bool absent_ = false;
+  RelistPolicy relists_;
   Backoff backoff_{absl::Milliseconds(200), absl::Seconds(5)};
 };
 

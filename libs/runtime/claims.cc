@@ -42,6 +42,12 @@ std::vector<Replica> ReplicasOf(const Members& members, const Units& units, cons
 
 }  // namespace
 
+Members TakersOf(const Members& members, const std::set<std::string>& aside) {
+  Members takers = members;
+  for (const std::string& uid : aside) takers.erase(uid);
+  return takers.empty() ? members : takers;
+}
+
 Units ShareOf(const std::string& self, const Members& members, const Units& units,
               const Claims& claims) {
   if (!members.contains(self)) return {};

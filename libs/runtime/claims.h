@@ -23,6 +23,9 @@ using Claims = std::map<std::string, Claim>;
 // The live replicas: the name of each one's Lease, by that Lease's UID.
 using Members = std::map<std::string, std::string>;
 
+// Those that divide the work: all but the UIDs that stand `aside`, unless that leaves none.
+Members TakersOf(const Members& members, const std::set<std::string>& aside);
+
 // Shares differ by one unit at most, and a replica that joins or leaves moves only its own. Each
 // keeps what it has claimed, up to its allowance; the rest goes by rendezvous hashing to those with
 // room. That hashing alone can give one of three replicas half of so few units.

@@ -60,6 +60,20 @@ TEST(ClaimsTest, TakesOnlyWhatNoLiveReplicaHolds) {
   EXPECT_THAT(HeldOf(settled, "a", share), ElementsAre("new", "orphan"));
 }
 
+TEST(ClaimsTest, AReplicaThatStandsAsideLetsGoBeforeItsPeerTakesOver) {
+  const Members members = {{"a", "0"}, {"b", "1"}};
+  const Members takers = TakersOf(members, {"a"});
+  Claims claims = {{"nodes", {"b"}}, {"pods", {"a"}}};
+  const auto settle = [&](const std::string& self) {
+    claims = Settle(claims, self, ShareOf(self, takers, {"nodes", "pods"}, claims), members);
+    return claims.at("pods").holder;
+  };
+  EXPECT_EQ(settle("b"), "a");
+  EXPECT_EQ(settle("a"), "");
+  EXPECT_EQ(settle("b"), "b");
+  EXPECT_EQ(TakersOf(members, {"a", "b"}), members);
+}
+
 TEST(ClaimsTest, ReadsWhatItWritesAndNothingFromGarbage) {
   const Claims claims = {{"pods", {"a", 1'772'409'600}}, {"7", {"b"}}};
   EXPECT_EQ(ParseClaims(FormatClaims(claims)), claims);

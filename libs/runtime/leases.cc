@@ -10,6 +10,19 @@ namespace snug::runtime {
 namespace {
 
 constexpr const char* kClaimsAnnotation = "snug.dev/claims";
+constexpr const char* kBusAnnotation = "snug.dev/bus";
+constexpr const char* kConnected = "connected";
+constexpr const char* kStandingAside = "standing-aside";
+
+BusState ParseBusState(absl::string_view text) {
+  if (text == kConnected) return BusState::kConnected;
+  return text == kStandingAside ? BusState::kStandingAside : BusState::kLost;
+}
+
+const char* NameOf(BusState state) {
+  if (state == BusState::kConnected) return kConnected;
+  return state == BusState::kStandingAside ? kStandingAside : "lost";
+}
 
 }  // namespace
 
@@ -18,7 +31,8 @@ Lease Lease::FromJson(Json object) {
   return {.name = metadata["name"].String(),
           .uid = metadata["uid"].String(),
           .resource_version = metadata["resourceVersion"].String(),
-          .claims = ParseClaims(metadata["annotations"][kClaimsAnnotation].String())};
+          .claims = ParseClaims(metadata["annotations"][kClaimsAnnotation].String()),
+          .bus = ParseBusState(metadata["annotations"][kBusAnnotation].Text())};
 }
 
 Leases::Leases(Service& service)
@@ -34,6 +48,8 @@ kube::Reflector::Source Leases::Source() const {
           .ns = service_.options().ns,
           .selector = "labelSelector=" + http::Escape(labels)};
 }
+
+void Leases::SetBusState(BusState state) { service_.SetAnnotation(kBusAnnotation, NameOf(state)); }
 
 absl::StatusOr<std::string> Leases::CreateOwn(const std::stop_token& stop) {
   SNUG_RETURN_IF_ERROR(Delete({.name = own_name_}, stop));

@@ -6,6 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "libs/kube/reflector.h"
+#include "libs/runtime/bus_contact.h"
 #include "libs/runtime/claims.h"
 #include "libs/runtime/service.h"
 
@@ -19,8 +20,10 @@ struct Lease {
   std::string uid;
   std::string resource_version;
   Claims claims;
+  BusState bus = BusState::kLost;
 
   static Lease FromJson(Json object);
+  friend bool operator==(const Lease&, const Lease&) = default;
 };
 
 // The API calls on one service's Leases: one for each replica, and one more that holds the claims.
@@ -32,6 +35,8 @@ class Leases {
   const std::string& claims_name() const { return claims_name_; }
   kube::Reflector::Source Source() const;
 
+  // Goes on this replica's Lease with its next write.
+  void SetBusState(BusState state);
   // Replaces what an earlier process of the same identity left. Returns the new UID.
   absl::StatusOr<std::string> CreateOwn(const std::stop_token& stop);
   absl::Status RenewOwn(const std::string& uid, const std::stop_token& stop);

@@ -32,7 +32,8 @@ Membership::Membership(Service& service, Units units, std::function<void(const U
       failed_renewals_(service.registry()
                            .Counter("snug_lease_renewal_failures_total",
                                     "Failed attempts to renew this replica's Lease.")
-                           .Add({})) {}
+                           .Add({})),
+      contact_(service.bus().Health().ok(), Instant::Now()) {}
 
 void Membership::Run(const std::stop_token& stop) {
   const auto replace = [this](const kube::Reflector::Objects& objects) {
@@ -49,6 +50,7 @@ void Membership::Run(const std::stop_token& stop) {
   kube::Reflector reflector(service_.client(), service_.registry(), leases_.Source(),
                             {.project = kube::KeepJson, .replace = replace, .update = update});
   const std::jthread watch([&] { reflector.Run(stop); });
+  const std::jthread probe([&] { ProbeBus(stop); });
 
   for (Instant next; wakeup_.WaitUntil(next, stop);) {
     Renew(stop);
@@ -75,11 +77,14 @@ void Membership::Observe(const std::string& name, const std::optional<std::strin
   const absl::StatusOr<JsonDocument> object = JsonDocument::Parse(json.value_or(""));
   if (object.ok()) {
     Lease lease = Lease::FromJson(object->root());
-    Seen& seen = seen_[name];
-    if (seen.lease.resource_version != lease.resource_version)
+    // After a restore of etcd, one version can stand for two contents.
+    if (Seen& seen = seen_[name]; seen.lease != lease) {
+      if (name != leases_.own_name()) contact_.NotePeer(name, lease.bus, Instant::Now());
       seen = {std::move(lease), Instant::Now()};
+    }
   } else {
     seen_.erase(name);
+    contact_.NotePeer(name, BusState::kLost, Instant::Now());
     // Not at once after joining, or two processes of one identity would depose each other in a
     // loop.
     if (name == leases_.own_name()) renew_at_ = std::min(renew_at_, joined_at_ + kRenewEvery);
@@ -88,13 +93,27 @@ void Membership::Observe(const std::string& name, const std::optional<std::strin
   wakeup_.Notify();
 }
 
+void Membership::ProbeBus(const std::stop_token& stop) {
+  do {
+    if (!service_.bus().Answers()) continue;
+    const MutexLock lock(mutex_);
+    contact_.NoteAnswer(Instant::Now());
+    if (standing_aside_) wakeup_.Notify();
+  } while (os::Sleep(absl::Seconds(1), stop));
+}
+
 void Membership::Renew(const std::stop_token& stop) {
   const Instant started = Instant::Now();
   MutexLock lock(mutex_);
-  if (started < renew_at_) return;
+  const BusState bus = contact_.State(started);
+  const bool aside = bus == BusState::kStandingAside;
+  const bool is_news = std::exchange(standing_aside_, aside) != aside;
+  if (started < renew_at_ && !is_news) return;
   std::string uid = uid_;
   lock.Unlock();
 
+  if (is_news && aside) log::Warning("no answer from NATS; leaving the work to peers that have it");
+  leases_.SetBusState(bus);
   absl::Status status = uid.empty() ? absl::NotFoundError("") : leases_.RenewOwn(uid, stop);
   if (absl::IsNotFound(status) || absl::IsAborted(status) || absl::IsFailedPrecondition(status)) {
     if (!uid.empty()) log::Warning("the Lease was taken away; joining again");
@@ -148,16 +167,19 @@ Instant Membership::ExpirePeers(const std::stop_token& stop) {
 absl::Status Membership::Rebalance(const std::stop_token& stop) {
   MutexLock lock(mutex_);
   Members members;
+  std::set<std::string> aside;
   Lease record;
   for (const auto& [name, seen] : seen_) {
     if (name == leases_.claims_name()) {
       record = seen.lease;
     } else {
       members[seen.lease.uid] = name;
+      if (seen.lease.bus == BusState::kStandingAside) aside.insert(seen.lease.uid);
     }
   }
   const std::string self = uid_;
-  const Units share = ShareOf(self, members, units_, record.claims);
+  const Members takers = TakersOf(members, aside);
+  const Units share = ShareOf(self, takers, units_, record.claims);
   Units held = HeldOf(record.claims, self, share);
   // An outdated record may still show units that were let go of since.
   const bool outdated = overwritten_version_ == record.resource_version;
@@ -181,7 +203,7 @@ absl::Status Membership::Rebalance(const std::stop_token& stop) {
   }
   lock.Lock();
   handing_over_.clear();
-  holds_share_ = members.contains(self) && held == share;
+  holds_share_ = takers.contains(self) && held == share;
   lock.Unlock();
 
   const Claims settled = Settle(record.claims, self, share, members);
@@ -215,8 +237,10 @@ absl::Status Membership::Health() const {
                                                service_.options().ns, ": ",
                                                renewal_.ok() ? "joining" : renewal_.message()));
   }
-  return holds_share_ ? absl::OkStatus()
-                      : absl::UnavailableError("waiting for this replica's share of the work");
+  if (holds_share_) return absl::OkStatus();
+  return absl::UnavailableError(standing_aside_
+                                    ? "has left the work to its peers, as it had lost NATS"
+                                    : "waiting for this replica's share of the work");
 }
 
 absl::StatusOr<uint64_t> Membership::NextEpoch(const std::string& unit,

@@ -15,12 +15,16 @@ namespace snug::runtime {
 // A replica's claims last as long as its Lease object does. It deletes that when it stops; a peer
 // deletes it when it has not changed for 15 s by the peer's own clock. The replica stops writing
 // 10 s after its last renewal, so no clocks need to agree.
+//
+// A replica that has lost the bus while a peer has it keeps its Lease, but is given no share.
 class Membership {
  public:
   // `on_change` gets the units held, on the thread of Run, and before any are given up.
   Membership(Service& service, Units units, std::function<void(const Units&)> on_change);
 
   void Run(const std::stop_token& stop);
+  // Renews the Lease if that is due. Only for an `on_change` that takes long, and on its thread.
+  void Renew(const std::stop_token& stop);
 
   bool MayWrite(const std::string& unit) const;
   // Also true while `on_change` gives the unit up, as no peer can take it before that returns.
@@ -39,7 +43,7 @@ class Membership {
 
   void Observe(const std::string& name, const std::optional<std::string>& json)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Renew(const std::stop_token& stop);
+  void ProbeBus(const std::stop_token& stop);
   // Returns when the next peer's Lease could expire.
   Instant ExpirePeers(const std::stop_token& stop);
   absl::Status Rebalance(const std::stop_token& stop);
@@ -60,6 +64,9 @@ class Membership {
 
   mutable Mutex mutex_;
   std::map<std::string, Seen> seen_ ABSL_GUARDED_BY(mutex_);
+  BusContact contact_ ABSL_GUARDED_BY(mutex_);
+  // As the last renewal said, or tried to.
+  bool standing_aside_ ABSL_GUARDED_BY(mutex_) = false;
   std::string uid_ ABSL_GUARDED_BY(mutex_);
   Instant joined_at_ ABSL_GUARDED_BY(mutex_);
   Instant renew_at_ ABSL_GUARDED_BY(mutex_);

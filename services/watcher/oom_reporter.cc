@@ -7,30 +7,30 @@
 namespace snug::watcher {
 namespace {
 
-bool IsTooOld(absl::Time killed) { return absl::Now() - killed > bus::OomLog::kKeptFor; }
+// Enough for about 10,000 containers.
+constexpr size_t kMostBytes = size_t{16} << 20;
+
+absl::Time OldestKept() { return absl::Now() - bus::OomLog::kKeptFor; }
 
 }  // namespace
 
 OomReporter::OomReporter(runtime::Service& service)
     : bus_(service.bus()),
       log_(service.bus(), service.options().instance),
-      kills_(service.registry().Counter("snug_oom_kills_total", "OOM kills published.").Add({})) {}
+      kills_(service.registry().Counter("snug_oom_kills_total", "OOM kills published.").Add({})),
+      recent_(kMostBytes) {}
 
 void OomReporter::Observe(const v1::Pod& pod) {
-  for (const v1::Container& container : pod.containers()) {
-    const int64_t killed = container.evicted_at_bytes() > 0
-                               ? pod.evicted_unix_seconds()
-                               : container.oom_kill().killed_unix_seconds();
-    if (IsTooOld(absl::FromUnixSeconds(killed))) continue;
-    const std::string id = absl::StrCat(pod.meta().uid(), "/", container.name(), "/", killed);
+  for (const auto& [container, at] : LatestKillsOf(pod, OldestKept())) {
+    const std::string& ns = pod.meta().namespace_();
+    const std::string id = absl::StrCat(pod.meta().uid(), "/", container->name());
     const MutexLock lock(mutex_);
-    const auto [entry, is_new] = seen_.try_emplace(id, Kill{.at = absl::FromUnixSeconds(killed)});
-    if (!is_new) continue;
-    v1::OomKill& kill = entry->second.message;
+    if (recent_.Has(ns, id, at)) continue;
+    v1::OomKill kill;
     *kill.mutable_pod() = pod;
-    kill.set_container(container.name());
-    kill.set_evicted_at_bytes(container.evicted_at_bytes());
-    unsent_.insert(id);
+    kill.set_container(container->name());
+    kill.set_evicted_at_bytes(container->evicted_at_bytes());
+    recent_.Add({.ns = ns, .container_id = id, .at = at, .message = kill.SerializeAsString()});
     kills_.Increment();
     wakeup_.Notify();
   }
@@ -56,24 +56,20 @@ void OomReporter::Run(const std::stop_token& stop) {
 
 void OomReporter::PublishKills(bool send_all) {
   const MutexLock lock(mutex_);
-  std::erase_if(seen_, [](const auto& seen) { return IsTooOld(seen.second.at); });
-  std::erase_if(unsent_, [this](const std::string& id) {
-    mutex_.AssertHeld();
-    return !seen_.contains(id);
-  });
-  if (!send_all) return;
-  for (const auto& [id, kill] : seen_) unsent_.insert(id);
+  recent_.ForgetBefore(OldestKept());
+  if (send_all) recent_.MarkAllUnsent();
 }
 
 absl::Status OomReporter::SendUnsent(const std::stop_token& stop) {
   MutexLock lock(mutex_);
-  while (!unsent_.empty() && !stop.stop_requested()) {
-    const std::string id = *unsent_.begin();
-    const v1::OomKill kill = seen_.at(id).message;
+  while (!stop.stop_requested()) {
+    const std::optional<RecentKills::Kill> kill = recent_.NextUnsent();
+    if (!kill) break;
     lock.Unlock();
-    SNUG_RETURN_IF_ERROR(log_.Append(id, kill));
+    SNUG_RETURN_IF_ERROR(log_.Append(
+        absl::StrCat(kill->container_id, "/", absl::ToUnixSeconds(kill->at)), kill->message));
     lock.Lock();
-    unsent_.erase(id);
+    recent_.MarkSent(*kill);
   }
   return absl::OkStatus();
 }

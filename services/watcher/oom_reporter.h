@@ -1,19 +1,18 @@
 #pragma once
 
-#include <map>
-#include <set>
 #include <stop_token>
-#include <string>
 
 #include "libs/base/mutex.h"
 #include "libs/bus/oom_log.h"
 #include "libs/os/wakeup.h"
 #include "libs/runtime/service.h"
+#include "services/watcher/recent_kills.h"
 
 namespace snug::watcher {
 
 // Finds OOM kills and evictions for memory in pods' statuses, and appends each to the bus. It
-// sends them all again after a reconnect, since the bus may have been wiped. Thread-safe.
+// sends those that it remembers again after a reconnect, since the bus may have been wiped.
+// Thread-safe.
 class OomReporter {
  public:
   explicit OomReporter(runtime::Service& service);
@@ -23,11 +22,6 @@ class OomReporter {
   void Run(const std::stop_token& stop);
 
  private:
-  struct Kill {
-    absl::Time at;
-    v1::OomKill message;
-  };
-
   // Also forgets the kills that the bus would no longer keep.
   void PublishKills(bool send_all);
   absl::Status SendUnsent(const std::stop_token& stop);
@@ -38,9 +32,7 @@ class OomReporter {
   os::Wakeup wakeup_;
 
   Mutex mutex_;
-  // Both by the kill's id.
-  std::map<std::string, Kill> seen_ ABSL_GUARDED_BY(mutex_);
-  std::set<std::string> unsent_ ABSL_GUARDED_BY(mutex_);
+  RecentKills recent_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::watcher
