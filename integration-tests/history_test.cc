@@ -1,11 +1,13 @@
 #include <csignal>
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/substitute.h>
 #include <absl/time/clock.h>
 
 #include "integration-tests/past_prometheus.h"
 #include "libs/resources/quantity.h"
+#include "libs/runtime/cluster_clock.h"
 
 namespace snug::test {
 namespace {
@@ -123,6 +125,37 @@ TEST_F(HistoryTest, AtRestNothingIsWrittenAndAHandOverSavesTheNewestSamples) {
   cluster.Start("recommender-0");
 }
 
+TEST_F(HistoryTest, AStopSavesEveryHistoryHoweverLongThatTakes) {
+  // More than are saved at a time.
+  constexpr int kWorkloads = 20;
+  std::string manifests;
+  for (int i = 0; i < kWorkloads; ++i) {
+    const std::string name = absl::StrCat("web-", i);
+    absl::StrAppend(&manifests, Vpa{.name = name, .mode = "Off"}.Manifest(),
+                    Deployment{.name = name, .sizes = "10m/16Mi"}.Manifest());
+  }
+  Kubectl({"create", "-f", "-"}, manifests);
+  const auto sampled_after = [&](absl::Time time) {
+    const JsonDocument list = Get("/apis/snug.dev/v1alpha1", "usagehistories");
+    return std::ranges::count_if(list["items"].Items(), [&](Json history) {
+      return ParseTimestamp(history["spec"]["expires"].Text()) > time + absl::Hours(8 * 24);
+    });
+  };
+  ASSERT_EVENTUALLY(sampled_after(absl::UnixEpoch()), kWorkloads);
+  const absl::Time all_exist = absl::Now();
+  AwaitSamples(5 * kWorkloads);
+
+  // The saves take as long as those of a thousand histories would.
+  cluster.Signal("kube-apiserver", SIGSTOP);
+  const sandbox::Process recommender = cluster.Process("recommender-0");
+  kill(recommender.pid, SIGTERM);
+  EXPECT_FALSE(AwaitExit(recommender, absl::Seconds(3)));
+  cluster.Signal("kube-apiserver", SIGCONT);
+  ASSERT_EVENTUALLY(recommender.IsAlive(), false);
+  EXPECT_EQ(sampled_after(all_exist), kWorkloads);
+  cluster.Start("recommender-0");
+}
+
 TEST_F(HistoryTest, AKillIsSavedAtOnceAndOutlastsItsPod) {
   Apply(Vpa{.mode = "Off",
             .container_policy = R"({"containerName": "*", "maxAllowed": {"memory": "300Mi"}})"}
@@ -161,6 +194,54 @@ TEST_F(HistoryTest, ANewerHistoryIsLeftAloneAndTheAdviceHoldsUntilItIsDeleted) {
   EXPECT_THAT(LimitFloor(), AllOf(Ge(460), Le(470)));
 }
 
+TEST_F(HistoryTest, ALostHistoryLowersNoLimitAndALateBackupBringsItBack) {
+  Apply(Checkpoint() + Vpa{.mode = "Initial"}.Manifest());
+  ASSERT_EVENTUALLY(Condition("RecommendationProvided"), "True");
+  Apply(Deployment{.sizes = "1/1Gi -/2Gi"}.Manifest());
+  ASSERT_EVENTUALLY(Condition("MemoryPeak"), HasSubstr("True: app="));
+  const int64_t floor = LimitFloor();
+  const std::string backup = History()["spec"].Dump();
+  const auto admitted_limit = [&] {
+    return Must(Quantity::Parse(Kubectl(
+        {"create", "--dry-run=server", "-o", "jsonpath={..limits.memory}", "-f", "-"},
+        absl::StrReplaceAll(NewPodOfWeb(),
+                            {{R"("requests")", R"("limits": {"memory": "2Gi"}, "requests")"}}))));
+  };
+  Kubectl({"delete", "vpacheckpoint/any", "usagehistory/deployment-web", "--wait=false"});
+  ASSERT_EVENTUALLY(LimitFloor(), floor);
+
+  cluster.Signal("recommender-0", SIGKILL);
+  Kubectl({"delete", "usagehistory/deployment-web"});
+  cluster.Start("recommender-0");
+  ASSERT_EVENTUALLY(LimitFloor(), Le(470));
+  ASSERT_EVENTUALLY(Target(), testing::MatchesRegex(".*/...Mi"));
+  EXPECT_EQ(admitted_limit().Units(), floor * kMebibyte);
+
+  PatchHistory(backup);
+  ASSERT_EVENTUALLY(Condition("LowConfidence"), "absent");
+  EXPECT_EQ(LimitFloor(), floor);
+}
+
+TEST_F(HistoryTest, TheApiServerStampsEachRenewalWithItsOwnTime) {
+  struct NineDaysAhead final : Clock {
+    absl::Time Now() const override { return absl::Now() + absl::Hours(9 * 24); }
+    Instant Monotonic() const override { return Instant::Now(); }
+  };
+  const NineDaysAhead wrong;
+  const auto renew = [&] {
+    Apply(absl::Substitute(R"({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
+        "metadata": {"name": "own"}, "spec": {"renewTime": "$0"}})",
+                           FormatMicros(wrong.Now())));
+    const JsonDocument lease = Get("/apis/coordination.k8s.io/v1", "leases/own");
+    return lease["metadata"]["managedFields"].Items().at(0)["time"].String();
+  };
+  const std::string first = renew();
+  ASSERT_EVENTUALLY(renew(), Gt(first));
+  runtime::ClusterClock clock(wrong, cluster.client(), {ns, "own"});
+  Must(clock.Check({}));
+  EXPECT_LT(absl::AbsDuration(clock.Now() - absl::Now()), runtime::ClusterClock::kTolerance);
+}
+
 TEST_F(HistoryTest, OutlastsItsVpaAndGoesWhenItExpires) {
   Apply(Checkpoint() + Vpa().Manifest());
   ASSERT_EVENTUALLY(Condition("RecommendationProvided"), "True");
@@ -184,10 +265,20 @@ class PrometheusHistoryTest : public HistoryTest {
  protected:
   PrometheusHistoryTest() : HistoryTest(WithSnugsModel(PastUrl())) {}
 
+  void TearDown() override {
+    HistoryTest::TearDown();
+    cluster.Signal("past", SIGKILL);
+    std::filesystem::remove_all(cluster.dir() / "data/past");
+  }
+
+  os::Outcome Snug(std::vector<std::string> argv) const {
+    argv.insert(argv.begin(),
+                os::Path(Build().Program("sandbox")).replace_filename("kubectl-snug"));
+    argv.insert(argv.end(), {"--prometheus-url", PastUrl(), "-n", ns});
+    return Must(os::Run({.argv = argv}));
+  }
   os::Outcome Replay(const std::string& workload) const {
-    return Must(os::Run(
-        {.argv = {os::Path(Build().Program("sandbox")).replace_filename("kubectl-snug"), "replay",
-                  "--prometheus-url", PastUrl(), "-n", ns, "--workload", workload, "--days=8"}}));
+    return Snug({"replay", "--workload", workload, "--days=8"});
   }
 };
 
@@ -222,6 +313,40 @@ TEST_F(PrometheusHistoryTest, GivesEightDaysOfPodsLongGoneInSmallQueriesAndThenL
   EXPECT_THAT(replay.out, testing::ContainsRegex("CPU reserved / used +1.0.. +1.1.. "))
       << replay.err;
   EXPECT_THAT(Replay("sts/web").err, HasSubstr("no cAdvisor metrics in namespace " + ns));
+}
+
+TEST_F(PrometheusHistoryTest, TakesNothingFromAnotherClusterWithTheSameNames) {
+  Apply(Deployment().Manifest() + Deployment{.name = "api"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), testing::ElementsAre("1/1Gi", "1/1Gi"));
+  const std::vector<std::string> pods =
+      OfPods([](Json pod) { return pod["metadata"]["name"].String(); });
+  const std::string own =
+      absl::Substitute(R"(,cluster="staging",id="/kubepods/pod$0/c0")", PodUids().at(1));
+  const absl::Duration hour = absl::Hours(1);
+  // Nothing tells which of the two had the pod of "api".
+  StartPast(cluster, ns,
+            {{pods.at(0), "app", -2 * hour, -hour, 0.1, 300, 0, R"(,cluster="staging")"},
+             {pods.at(0), "app", -2 * hour, -hour, 2.3, 5600, 0, R"(,cluster="prod")"},
+             {pods.at(1), "app", -30 * hour, hour, 0.1, 300, 0, own},
+             {pods.at(1), "app", -30 * hour, hour, 2.3, 5600, 0, R"(,cluster="prod")"}});
+  Apply(Vpa{.mode = "Off"}.Manifest() + Vpa{.name = "api", .mode = "Off"}.Manifest());
+
+  const std::string cause = R"(with cluster="prod" and with cluster="staging")";
+  const auto api = [&] { return Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/api"); };
+  ASSERT_EVENTUALLY(ConditionOf(api(), "FetchingHistory"), HasSubstr(cause));
+  EXPECT_EQ(ConditionOf(api(), "RecommendationProvided"), "False");
+  ASSERT_EVENTUALLY(OfSaved([](Json app) { return app["hoursSampled"].Int(); }), Ge(30));
+  AwaitSamples(2);
+  EXPECT_THAT(Target(), testing::MatchesRegex("1..m/3..Mi"));
+
+  const os::Outcome report =
+      Snug({"report", "--kubeconfig=" + (cluster.dir() / "kubeconfig").string()});
+  EXPECT_THAT(report.out, testing::ContainsRegex("deployment/web .* 1..m/3..Mi "));
+  EXPECT_THAT(report.err, AllOf(HasSubstr("no past for deployment/api"), HasSubstr(cause)));
+  EXPECT_THAT(Replay("deploy/web").err, HasSubstr(cause));
+  const os::Outcome selected =
+      Snug({"replay", "--workload=deploy/web", R"(--prometheus-label-matcher=cluster="staging")"});
+  EXPECT_EQ(selected.exit_code, 0) << selected.err;
 }
 
 }  // namespace

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "libs/apis/memory_peaks.h"
 #include "libs/base/status.h"
 #include "snug/v1/saved_history.pb.h"
 
 namespace snug::forecast {
 namespace {
 
-constexpr double kLimitMargin = 1.15;
 constexpr int64_t kMinutesPerHour = 60;
 
 // Rounds up, as the metrics API does, but not for an error in the last bit.
@@ -166,8 +166,25 @@ void ContainerHistory::NoteSample(absl::Time at) {
 
 void ContainerHistory::Merge(const ContainerHistory& other) {
   usage_.Merge(other.usage_);
-  risk_.Merge(other.risk_);
   if (percentiles_ && other.percentiles_) percentiles_->Merge(*other.percentiles_);
+  MergeFacts(other);
+}
+
+void ContainerHistory::Unite(ContainerHistory other, absl::Time now) {
+  const auto length = [hour = usage_.HourOf(now)](const ContainerHistory& history) {
+    return history.usage_.Until(hour).size();
+  };
+  if (length(other) > length(*this)) std::swap(*this, other);
+  // A wrong clock has dated it, and its hours would push out the real ones.
+  if (other.last_sample_ > std::max(now, last_sample_) + settings_.hour * kHoursPerDay) return;
+  usage_.Unite(other.usage_);
+  if (percentiles_ && other.percentiles_) percentiles_->Unite(*other.percentiles_);
+  other.risk_.ForgetKillUpTo(now - settings_.memory_window * settings_.window_count);
+  MergeFacts(other);
+}
+
+void ContainerHistory::MergeFacts(const ContainerHistory& other) {
+  risk_.Merge(other.risk_);
   first_sample_ = std::min(first_sample_, other.first_sample_);
   last_sample_ = std::max(last_sample_, other.last_sample_);
   last_kill_ = std::max(last_kill_, other.last_kill_);
@@ -195,8 +212,7 @@ std::optional<int64_t> ContainerHistory::Peak(Resource resource, absl::Time now)
 }
 
 int64_t ContainerHistory::MemoryLimitFloor(absl::Time now) const {
-  const auto peak = static_cast<double>(Peak(Resource::kMemory, now).value_or(0));
-  return static_cast<int64_t>(std::ceil(peak * kLimitMargin / kMebibyte)) * kMebibyte;
+  return apis::LimitFloorAbove(Peak(Resource::kMemory, now).value_or(0));
 }
 
 // Both count: a job that runs once a day is a day old after two samples.

@@ -49,6 +49,9 @@ class ContainerHistory {
   void AddOomKill(const std::string& pod_uid, const OomKill& kill);
   // Takes in what was learned elsewhere. The present target stays until the next review.
   void Merge(const ContainerHistory& other);
+  // Takes in another history of the same container, which may be a copy: what both have counts
+  // once. The target is that of the longer one.
+  void Unite(ContainerHistory other, absl::Time now);
 
   // Brings the estimate up to date. Call it after each round of samples.
   void Refresh(absl::Time now);
@@ -74,6 +77,7 @@ class ContainerHistory {
 
   const Settings& settings() const { return settings_; }
   int64_t hours_sampled() const { return usage_.hours_sampled(); }
+  absl::Time first_sample() const { return first_sample_; }
   absl::Time last_sample() const { return last_sample_; }
   absl::Time last_kill() const { return last_kill_; }
 
@@ -81,6 +85,8 @@ class ContainerHistory {
 
  private:
   void NoteSample(absl::Time at);
+  // All but the samples.
+  void MergeFacts(const ContainerHistory& other);
 
   Settings settings_;
   HourlyUsage usage_;

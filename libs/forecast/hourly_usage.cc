@@ -72,6 +72,16 @@ void HourlyUsage::Merge(const HourlyUsage& other) {
   hours_sampled_ = std::max(hours_sampled_, other.hours_sampled_);
 }
 
+void HourlyUsage::Unite(HourlyUsage other) {
+  if (other.open_.number == open_.number) {
+    for (auto& [level, samples] : other.open_cpu_) {
+      const auto own = std::ranges::lower_bound(open_cpu_, std::pair(level, uint32_t{0}));
+      if (own != open_cpu_.end() && own->first == level) samples -= std::min(samples, own->second);
+    }
+  }
+  Merge(other);
+}
+
 void HourlyUsage::ForgetMemoryFrom(Level level) {
   const auto forget = [level](Hour& hour) {
     if (hour.memory >= level) hour.memory = kUnknown;

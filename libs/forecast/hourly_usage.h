@@ -54,6 +54,8 @@ class HourlyUsage {
   // Where an hour is known twice, the higher levels stand.
   void Add(const Hour& hour);
   void Merge(const HourlyUsage& other);
+  // The same, but the two may have samples in common.
+  void Unite(HourlyUsage other);
   // Both leave the hours counted as sampled.
   void ForgetMemoryFrom(Level level);
   void ForgetHoursBefore(int64_t first);

@@ -119,6 +119,11 @@ void PercentileModel::Merge(const PercentileModel& other) {
   pods_.insert(other.pods_.begin(), other.pods_.end());
 }
 
+void PercentileModel::Unite(const PercentileModel& other) {
+  if (other.first_cpu_ > last_cpu_ || first_cpu_ > other.last_cpu_) return Merge(other);
+  if (other.cpu_samples_ > cpu_samples_) *this = other;
+}
+
 void PercentileModel::Save(v1::SavedPercentileModel& saved) const {
   cores_.Save(*saved.mutable_cores());
   peak_bytes_.Save(*saved.mutable_peak_bytes());

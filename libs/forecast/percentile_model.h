@@ -36,6 +36,8 @@ class PercentileModel {
   std::optional<int64_t> Percentile(Resource resource, double fraction) const;
 
   void Merge(const PercentileModel& other);
+  // A histogram cannot tell which samples it shares, so of two that overlap the fuller one stays.
+  void Unite(const PercentileModel& other);
   void Save(v1::SavedPercentileModel& saved) const;
   absl::Status Restore(const v1::SavedPercentileModel& saved);
 

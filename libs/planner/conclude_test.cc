@@ -16,6 +16,7 @@ TEST_F(DecisionFactsTest, ARescueIsUrgentAndAdviceIsNot) {
 
 TEST_F(DecisionFactsTest, AShrinkIsHeldUntilTheCanarysWindowEnds) {
   record.mutable_canary()->set_pod_uid("another");
+  record.mutable_canary()->set_started_unix_seconds(Seconds() - 60);
   EXPECT_EQ(Plan(RunningPod("1/1Gi")).held_until, absl::InfiniteFuture());
   record.mutable_canary()->set_watched_unix_seconds(Seconds() - 30);
   EXPECT_EQ(Planned("1/1Gi"), "OnTrial");
@@ -53,6 +54,7 @@ TEST_F(DecisionFactsTest, IgnoringWaitsShowsThatAYoungUnreadyPodWillBeEvicted) {
   policy.set_mode(v1::UPDATE_MODE_RECREATE);
   Advise("500m/1Gi", "1m/1Mi", "2/2Gi");
   record.mutable_canary()->set_pod_uid("another");
+  record.mutable_canary()->set_started_unix_seconds(Seconds() - 60);
   v1::Pod pod = RunningPod("1/1Gi");
   pod.set_ready(false);
   EXPECT_FALSE(Plan(pod).evicts);

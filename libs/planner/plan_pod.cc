@@ -14,6 +14,7 @@
 #include "libs/planner/bounds/qos.h"
 #include "libs/planner/conclude.h"
 #include "libs/planner/conditions.h"
+#include "libs/planner/current_record.h"
 #include "libs/planner/driver.h"
 #include "libs/planner/gates/api_server.h"
 #include "libs/planner/gates/canary.h"
@@ -104,7 +105,10 @@ static_assert(HasGatesInPlace(kSteps), "a gate goes before the targets, or right
 }  // namespace
 
 Decision PlanPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
-  const PlanContext context{pod, inputs, now};
+  std::optional<PlanInputs> current;
+  if (auto record = WithoutExpired(inputs.record, *inputs.settings, now); record != inputs.record)
+    current.emplace(inputs).record = std::move(record);
+  const PlanContext context{pod, current ? *current : inputs, now};
   return Conclude(context, RunSteps(kSteps, context));
 }
 

@@ -314,6 +314,11 @@ TEST_F(PlannerTest, LeavesAloneWhatCannotOrNeedNotBeResized) {
             "NotRunning");
   EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.set_fixed_size(true); }), "CannotResize");
   EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.mutable_pod_resources(); }), "CannotResize");
+  EXPECT_EQ(planned_after([](v1::Pod& pod) {
+              Set(*pod.mutable_containers(0)->mutable_resources()->mutable_limits(), "memory",
+                  Quantity::Largest());
+            }),
+            "CannotResize");
   EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.set_original_error("oops"); }), "BadAnnotation");
 }
 

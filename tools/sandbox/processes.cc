@@ -73,7 +73,8 @@ absl::Status Stop(const std::vector<Process>& processes) {
     Signal(process, SIGCONT);
     if (process.stops_cleanly) Signal(process, SIGTERM);
   }
-  const Instant deadline = Instant::Now() + absl::Seconds(5);
+  // A recommender saves every history first.
+  const Instant deadline = Instant::Now() + absl::Minutes(1);
   for (const Process& process : processes) {
     if (process.stops_cleanly) AwaitExit(process, deadline - Instant::Now());
   }

@@ -87,6 +87,7 @@ TEST_F(EvictTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
 
 TEST_F(EvictTest, ALittleGrowthDoesNotLetAShrinkSkipItsTrial) {
   record.mutable_canary()->set_pod_uid("another");
+  record.mutable_canary()->set_started_unix_seconds(Seconds() - 60);
   EXPECT_EQ(Planned("295m/4Gi"), "OnTrial");
   EXPECT_EQ(Planned("100m/4Gi"), "Evicted");
 }

@@ -5,6 +5,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "libs/apis/enrolment.h"
+#include "libs/apis/memory_peaks.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/evidence.h"
 #include "libs/planner/original_size.h"
@@ -97,6 +98,28 @@ bool IsPastBound(const v1::Container& container, Resource resource, const PlanIn
   const std::optional<Quantity> limit = SizeOf(container.resources(), resource).limit;
   return first && limit > first && !KeepsRatio(container, resource, inputs) &&
          limit > BoundOnLimit(container, resource, inputs).most;
+}
+
+std::optional<PastMemory> PastMemoryOf(const v1::Container& container, const PlanInputs& inputs,
+                                       absl::Time now) {
+  std::optional<PastMemory> past;
+  const int64_t expires = inputs.history ? inputs.history->expires_unix_seconds() : 0;
+  if (inputs.history && (expires == 0 || now < absl::FromUnixSeconds(expires))) {
+    if (const auto* summary = FindNamed(inputs.history->containers(), container.name())) {
+      past = PastMemory{.peak = Find(summary->peak(), "memory"),
+                        .limit_floor = FromProto(summary->memory_limit_floor())};
+    }
+  }
+  // Another recommender would leave the condition there for ever.
+  if (!IsOwnAdvice(*inputs.policy)) return past;
+  const apis::MemoryPeaks peaks = apis::PeaksNotedIn(*inputs.policy);
+  const auto noted = peaks.find(container.name());
+  if (noted == peaks.end()) return past;
+  const Quantity peak = FromAmount(Resource::kMemory, noted->second);
+  if (past && past->peak >= peak) return past;
+  return PastMemory{
+      .peak = peak,
+      .limit_floor = FromAmount(Resource::kMemory, apis::LimitFloorAbove(noted->second))};
 }
 
 v1::RuntimeHint RuntimeOf(const v1::Container& container, const PlanInputs& inputs) {

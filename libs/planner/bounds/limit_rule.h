@@ -42,6 +42,17 @@ LimitCap BoundOnUse(const v1::Container& container, Resource resource, const Pla
 // Whether the container has a limit that the rule would never have given it.
 bool IsPastBound(const v1::Container& container, Resource resource, const PlanInputs& inputs);
 
+struct PastMemory {
+  // Nothing if no sample has counted.
+  std::optional<Quantity> peak;
+  Quantity limit_floor;
+};
+
+// From the history, or from the VPA's status if the history has been lost. Nothing if neither
+// knows.
+std::optional<PastMemory> PastMemoryOf(const v1::Container& container, const PlanInputs& inputs,
+                                       absl::Time now);
+
 // The container's runtime, with the workload's `snug.dev/runtime` applied.
 v1::RuntimeHint RuntimeOf(const v1::Container& container, const PlanInputs& inputs);
 

@@ -168,10 +168,8 @@ class Fitter {
     Quantity advised = range_.Clamp(*target.advised);
     if (keeps_ratio_) return BelowAnnotation(ByRatio(advised));
     // The wide margin of young advice is no evidence, and would feed a heap that follows its limit.
-    if (const v1::ContainerSummary* summary = MemorySummary();
-        summary != nullptr && summary->peak().contains("memory")) {
-      const Quantity by_use =
-          ClampToAllowed(policy_, resource_, FromProto(summary->memory_limit_floor())).AsStored();
+    if (const std::optional<PastMemory> past = Past(); past && past->peak) {
+      const Quantity by_use = ClampToAllowed(policy_, resource_, past->limit_floor).AsStored();
       advised = std::min(advised, range_.Clamp(by_use));
     }
     const LimitCap cap = BoundOnUse(container_, resource_, inputs_, context_.now);
@@ -204,23 +202,22 @@ class Fitter {
                     keeps_ratio_ ? first : BoundOnLimit(container_, resource_, inputs_).most);
   }
 
-  // Null for CPU, and without a history that still counts.
-  const v1::ContainerSummary* MemorySummary() const {
-    if (resource_ != Resource::kMemory || !inputs_.history) return nullptr;
-    const int64_t expires = inputs_.history->expires_unix_seconds();
-    if (expires != 0 && context_.now >= absl::FromUnixSeconds(expires)) return nullptr;
-    return FindNamed(inputs_.history->containers(), container_.name());
+  std::optional<PastMemory> Past() const {
+    if (resource_ != Resource::kMemory) return std::nullopt;
+    return PastMemoryOf(container_, inputs_, context_.now);
   }
 
   // The peak of the last days, and a margin. Below the template's limit that is no evidence.
   std::optional<Quantity> FloorFromHistory(const TargetSize& target) const {
     if (resource_ == Resource::kCpu) return AboveAdvisedCpu(target);
-    const v1::ContainerSummary* summary = MemorySummary();
-    if (!target.advised || summary == nullptr) return std::nullopt;
-    if (!keeps_ratio_ &&
-        std::max(target.advised, Find(summary->peak(), NameOf(resource_))) <= template_limit_)
+    if (!target.advised) return std::nullopt;
+    const std::optional<PastMemory> past = Past();
+    // Snug's advice leaves out rare peaks, and counts on this floor for them.
+    if (!past)
+      return IsOwnAdvice(context_.policy()) && keeps_ratio_ ? template_limit_ : std::nullopt;
+    if (!keeps_ratio_ && std::max(target.advised, past->peak) <= template_limit_)
       return std::nullopt;
-    return std::min(FromProto(summary->memory_limit_floor()).AsStored(),
+    return std::min(past->limit_floor.AsStored(),
                     BoundOnUse(container_, resource_, inputs_, context_.now).most);
   }
 

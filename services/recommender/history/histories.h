@@ -4,6 +4,8 @@
 #include <compare>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -70,6 +72,26 @@ class History {
     const MutexLock lock(mutex_);
     stored_name_ = std::move(name);
   }
+
+  // That object, as this replica last knew it.
+  struct Known {
+    // Both are empty if there was none.
+    std::string uid;
+    std::string version;
+    // Of the summary that this replica has last written or taken in.
+    uint64_t digest = 0;
+    // When this replica wrote over that version. It has yet to hear of the next.
+    std::optional<Instant> overwritten_at;
+  };
+  std::optional<Known> known() const {
+    const MutexLock lock(mutex_);
+    return known_;
+  }
+  void set_known(std::optional<Known> known) {
+    const MutexLock lock(mutex_);
+    known_ = std::move(known);
+  }
+
   // The object does not note the workload's group yet, so a save is due.
   std::atomic<bool> unclaimed = false;
 
@@ -77,12 +99,15 @@ class History {
   // saved object. Only the worker that has the namespace uses them.
   Instant retry_at;
   std::string tried_version;
+  // The versions of the workload's objects under other names that have been taken in. Likewise.
+  std::set<std::string> copies;
 
  private:
   const WorkloadKey key_;
   mutable Mutex mutex_;
   Learner learner_ ABSL_GUARDED_BY(mutex_);
   std::string stored_name_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Known> known_ ABSL_GUARDED_BY(mutex_);
   std::optional<std::string> followed_version_ ABSL_GUARDED_BY(mutex_);
 };
 

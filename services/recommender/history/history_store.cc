@@ -1,26 +1,50 @@
 #include "services/recommender/history/history_store.h"
 
-#include <atomic>
-#include <future>
-
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_format.h>
 
 #include "libs/apis/checkpoint.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/usage_history.h"
+#include "libs/base/hash.h"
 #include "libs/base/status.h"
 #include "libs/telemetry/log.h"
 #include "libs/workloads/stored_names.h"
+#include "services/recommender/history/hand_over.h"
 
 namespace snug::recommender {
 namespace {
 
 constexpr absl::Duration kRetrySaveAfter = absl::Seconds(10);
 constexpr absl::Duration kRetryUnreadableAfter = absl::Minutes(5);
-constexpr size_t kHandOverThreads = 16;
+// A write has come back over the bus by then.
+constexpr absl::Duration kLongestEcho = absl::Seconds(10);
 
 ObjectKey ObjectOf(const History& history) {
   return {.ns = history.key().ns, .name = history.stored_name()};
+}
+
+// Tells this replica's own write when it comes back. The bus does not carry the state, but the
+// expiry moves with each sample.
+uint64_t DigestOf(const v1::UsageSummary& summary) {
+  std::string text =
+      absl::StrCat(workloads::CustomGroup(summary.target()), " ", summary.expires_unix_seconds());
+  for (const v1::ContainerSummary& each : summary.containers()) {
+    absl::StrAppendFormat(&text, "\n%s %d %d %d", each.name(), each.hours_sampled(),
+                          each.last_kill_unix_seconds(),
+                          FromProto(each.memory_limit_floor()).Units());
+    for (const Resource resource : kResources) {
+      absl::StrAppend(&text, " ",
+                      Find(each.target(), NameOf(resource)).value_or(Quantity()).Millis());
+    }
+  }
+  return StableHash(text);
+}
+
+History::Known KnownFrom(const v1::UsageSummary& summary) {
+  return {.uid = summary.meta().uid(),
+          .version = summary.meta().resource_version(),
+          .digest = DigestOf(summary)};
 }
 
 }  // namespace
@@ -118,6 +142,8 @@ absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
     });
   }
   if (stored.problem.ok()) history.retry_at = Instant();
+  if (stored.problem.ok() && stored.summary.meta().name() == history.stored_name())
+    history.set_known(KnownFrom(stored.summary));
   history.unclaimed =
       exists && stored.problem.ok() &&
       workloads::IsUnclaimed(stored.summary.target().group(), history.key().ToRef());
@@ -162,6 +188,7 @@ void HistoryStore::Suspend(History& history, const Stored& stored, const std::st
                    " is left alone, and the advice holds: ", stored.problem.message());
   history.With([&](Learner& learner) { learner.Suspend(why); });
   history.unclaimed = false;
+  history.set_known(std::nullopt);
   history.retry_at = environment_.clock.Monotonic() + kRetryUnreadableAfter;
   history.tried_version = stored.summary.meta().resource_version();
   environment_.writer.Record(apis::kUsageHistory, stored.summary.meta(),
@@ -172,6 +199,75 @@ void HistoryStore::Suspend(History& history, const Stored& stored, const std::st
                              stop);
 }
 
+absl::Status HistoryStore::Review(History& history, const std::stop_token& stop) {
+  // What a dry run saves is never stored.
+  const bool only_logs = environment_.writer.dry_run() && !environment_.options.keep_history;
+  if (only_logs || !history.With(std::mem_fn(&Learner::IsLoaded))) return absl::OkStatus();
+  SNUG_RETURN_IF_ERROR(TakeInCopies(history, stop));
+
+  const auto summary = summaries_.Find(ObjectOf(history));
+  const History::Known seen = KnownFrom(summary ? *summary : v1::UsageSummary::default_instance());
+  if (const std::optional<History::Known> known = history.known()) {
+    const bool unchanged = seen.uid == known->uid && seen.version == known->version;
+    if (unchanged && environment_.clock.Monotonic() <
+                         known->overwritten_at.value_or(Instant::Never()) + kLongestEcho)
+      return absl::OkStatus();
+    if (!unchanged && summary && seen.digest == known->digest) {
+      history.set_known(seen);
+      return absl::OkStatus();
+    }
+  }
+  SNUG_ASSIGN_OR_RETURN(const Stored stored, CatchUp(history, stop));
+  if (!stored.problem.ok()) Suspend(history, stored, stop);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<HistoryStore::Stored> HistoryStore::CatchUp(History& history,
+                                                           const std::stop_token& stop) {
+  const std::optional<History::Known> before = history.known();
+  SNUG_ASSIGN_OR_RETURN(Stored stored, ReadOwn(history, stop));
+  if (!stored.problem.ok()) return stored;
+  const History::Known found = KnownFrom(stored.summary);
+  // No object reads as an empty history.
+  if (!before || before->digest != found.digest) {
+    stored.problem = history.With([&](Learner& learner) {
+      return learner.Restore(stored.summary, stored.state, environment_.clock.Now());
+    });
+  }
+  if (stored.problem.ok()) history.set_known(found);
+  return stored;
+}
+
+// Backup tools leave an existing object alone, so a backup may have to come under another name.
+absl::Status HistoryStore::TakeInCopies(History& history, const std::stop_token& stop) {
+  const WorkloadKey& workload = history.key();
+  std::set<std::string> copies;
+  for (const ObjectKey& key : summaries_.KeysLinkedTo(workload.ns, Links::Exactly(workload.name))) {
+    // If the usual name is not its own, that object may hold a twin's samples.
+    if (key == ObjectOf(history) ||
+        key.name == workloads::StoredName(apis::kUsageHistory, workload.ToRef()))
+      continue;
+    const auto summary = summaries_.Find(key);
+    if (!summary || WorkloadKey::Of(key.ns, summary->target()) != workload) continue;
+    copies.insert(summary->meta().resource_version());
+    if (history.copies.contains(summary->meta().resource_version())) continue;
+    SNUG_ASSIGN_OR_RETURN(Stored copy, Read(key, stop));
+    if (copy.problem.ok()) {
+      copy.problem = history.With(
+          [&](Learner& learner) { return learner.TakeIn(copy.state, environment_.clock.Now()); });
+    }
+    if (copy.problem.ok()) continue;
+    environment_.writer.Record(apis::kUsageHistory, summary->meta(),
+                               {.warning = true,
+                                .reason = "NotImported",
+                                .message = std::string(copy.problem.message()),
+                                .quiet_for = kube::kEventLifetime},
+                               stop);
+  }
+  history.copies = std::move(copies);
+  return absl::OkStatus();
+}
+
 void HistoryStore::Save(History& history, const std::stop_token& stop) {
   if (environment_.clock.Monotonic() < history.retry_at) return;
   const absl::Status status = Write(history, environment_.writer, /*handing_over=*/false, stop);
@@ -180,54 +276,76 @@ void HistoryStore::Save(History& history, const std::stop_token& stop) {
   log::Warning("cannot save a history", {{"workload", history.key().ToString()}, status});
 }
 
-// Reads first, so as never to overwrite what this release does not understand.
+// Each write names the version that it replaces, so it never overwrites what this replica has not
+// taken in, or does not understand.
 absl::Status HistoryStore::Write(History& history, kube::Writer& writer, bool handing_over,
                                  const std::stop_token& stop) {
-  SNUG_ASSIGN_OR_RETURN(const Stored stored, ReadOwn(history, stop));
-  if (!stored.problem.ok()) {
-    if (!handing_over) Suspend(history, stored, stop);
-    return absl::OkStatus();
+  if (const auto known = history.known(); known && !known->overwritten_at) {
+    const absl::Status status = WriteOver(*known, history, writer, handing_over, stop);
+    if (status.ok() || absl::IsUnavailable(status)) return status;
   }
+  SNUG_ASSIGN_OR_RETURN(const Stored stored, CatchUp(history, stop));
+  if (stored.problem.ok())
+    return WriteOver(KnownFrom(stored.summary), history, writer, handing_over, stop);
+  if (!handing_over) Suspend(history, stored, stop);
+  return absl::OkStatus();
+}
+
+absl::Status HistoryStore::WriteOver(History::Known known, History& history, kube::Writer& writer,
+                                     bool handing_over, const std::stop_token& stop) {
   Learner::Snapshot snapshot = history.With(
       [&](const Learner& learner) { return learner.TakeSnapshot(environment_.clock.Now()); });
-
-  const v1::ObjectMeta& meta = *snapshot.summary.mutable_meta() = stored.summary.meta();
+  v1::ObjectMeta& meta = *snapshot.summary.mutable_meta();
+  meta.set_namespace_(history.key().ns);
+  meta.set_name(history.stored_name());
+  meta.set_uid(known.uid);
+  meta.set_resource_version(known.version);
   *snapshot.summary.mutable_target() = history.key().ToRef();
   const kube::Patch patch{.body = apis::UsageHistoryToJson(snapshot.summary, snapshot.state),
                           .why = handing_over ? "hand-over" : "new history"};
+  // Even a write that fails may have been applied.
+  known.overwritten_at = environment_.clock.Monotonic();
+  history.set_known(known);
   SNUG_RETURN_IF_ERROR(meta.uid().empty() ? writer.Create(apis::kUsageHistory,
                                                           {.ns = meta.namespace_()}, patch, stop)
                                           : writer.Apply(apis::kUsageHistory, meta, patch, stop));
+  known.digest = DigestOf(snapshot.summary);
+  history.set_known(std::move(known));
   history.unclaimed = false;
   history.With([&](Learner& learner) { learner.Saved(snapshot, environment_.clock.Now()); });
   return absl::OkStatus();
 }
 
-void HistoryStore::HandOver(const Histories::List& histories, kube::Writer& writer,
-                            absl::Duration time_allowed) {
-  if (histories.empty()) return;
-  const std::stop_source deadline;
-  std::atomic<size_t> next = 0;
-  std::atomic<size_t> unsaved = 0;
-  const auto save_some = [&] {
-    for (size_t index = next++; index < histories.size(); index = next++) {
-      History& history = *histories[index];
-      if (!history.With(std::mem_fn(&Learner::HasUnsaved))) continue;
-      absl::Status status = absl::AbortedError("not tried");
-      // A worker's last save may get in between.
-      for (int attempt = 0; attempt < 2 && !status.ok() && !deadline.stop_requested(); ++attempt)
-        status = Write(history, writer, /*handing_over=*/true, deadline.get_token());
-      if (!status.ok()) ++unsaved;
-    }
+// No worker has come to it yet, and its policies are no longer at hand.
+absl::Status HistoryStore::LoadToHandOver(History& history, const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const Stored stored, ReadOwn(history, stop));
+  if (!stored.problem.ok()) return absl::OkStatus();
+  if (!stored.summary.meta().uid().empty()) {
+    return history.With([&](Learner& learner) {
+      return learner.Restore(stored.summary, stored.state, environment_.clock.Now());
+    });
+  }
+  // A new object would keep the successor from starting with an inherited one, or a checkpoint.
+  if (!history.key().group.empty()) return absl::OkStatus();
+  SNUG_ASSIGN_OR_RETURN(
+      const JsonDocument checkpoints,
+      environment_.reader.FetchIfExists(apis::kCheckpoint.Path({.ns = history.key().ns}), stop));
+  if (checkpoints["items"].Items().empty())
+    history.With([&](Learner& learner) { learner.Begin(fetch_past_, environment_.clock.Now()); });
+  return absl::OkStatus();
+}
+
+void HistoryStore::HandOver(Histories::List histories, kube::Writer& writer,
+                            absl::Duration patience, const std::stop_token& stop) {
+  const auto save = [&](History& history, const std::stop_token& token) -> absl::Status {
+    if (history.With(
+            [](const Learner& learner) { return learner.HasSamples() && !learner.IsLoaded(); }))
+      SNUG_RETURN_IF_ERROR(LoadToHandOver(history, token));
+    if (!history.With(std::mem_fn(&Learner::HasUnsaved))) return absl::OkStatus();
+    return Write(history, writer, /*handing_over=*/true, token);
   };
-  std::array<std::future<void>, kHandOverThreads> savers;
-  for (auto& saver : savers) saver = std::async(std::launch::async, save_some);
-  const auto end = std::chrono::steady_clock::now() + absl::ToChronoMilliseconds(time_allowed);
-  for (const auto& saver : savers) saver.wait_until(end);
-  deadline.request_stop();
-  for (const auto& saver : savers) saver.wait();
-  if (unsaved > 0)
-    log::Warning("handed over without the newest samples", {{"histories", unsaved.load()}});
+  if (const size_t unsaved = SaveAll(std::move(histories), save, patience, stop); unsaved > 0)
+    log::Warning("handed over without the newest samples", {{"histories", unsaved}});
 }
 
 absl::StatusOr<bool> HistoryStore::DeleteExpired(const std::string& ns,

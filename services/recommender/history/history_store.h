@@ -25,11 +25,14 @@ class HistoryStore {
   absl::Status Load(History& history, const PolicyList& policies,
                     const cluster_state::PolicyView& view, Checkpoints& checkpoints,
                     const std::stop_token& stop);
+  // Takes in what others have stored for a loaded history, as by restoring a backup. A save is then
+  // due if the object has been deleted, or replaced by a poorer one.
+  absl::Status Review(History& history, const std::stop_token& stop);
   // A failure is logged and tried again later, as it must not hold up the advice.
   void Save(History& history, const std::stop_token& stop);
-  // Saves as much as the time allows, on threads of its own, unless the Lease was lost.
-  void HandOver(const Histories::List& histories, kube::Writer& writer,
-                absl::Duration time_allowed);
+  // Saves all that have something new, as SaveAll does.
+  void HandOver(Histories::List histories, kube::Writer& writer, absl::Duration patience,
+                const std::stop_token& stop);
 
   // Returns whether the namespace has any object left.
   absl::StatusOr<bool> DeleteExpired(const std::string& ns, const std::stop_token& stop);
@@ -50,8 +53,14 @@ class HistoryStore {
   absl::StatusOr<Stored> ReadOwn(History& history, const std::stop_token& stop);
   absl::StatusOr<Stored> ReadOwnOrInherited(History& history, const cluster_state::PolicyView& view,
                                             const std::stop_token& stop);
+  // Reads the history's own object, and takes it in if somebody else has written it.
+  absl::StatusOr<Stored> CatchUp(History& history, const std::stop_token& stop);
+  absl::Status TakeInCopies(History& history, const std::stop_token& stop);
+  absl::Status LoadToHandOver(History& history, const std::stop_token& stop);
   absl::Status Write(History& history, kube::Writer& writer, bool handing_over,
                      const std::stop_token& stop);
+  absl::Status WriteOver(History::Known known, History& history, kube::Writer& writer,
+                         bool handing_over, const std::stop_token& stop);
   // Returns whether there was any.
   absl::StatusOr<bool> Import(History& history, const PolicyList& policies,
                               Checkpoints& checkpoints, const std::stop_token& stop);

@@ -81,25 +81,29 @@ uint64_t GistOf(const v1::UsageSummary& summary) {
   return StableHash(gist);
 }
 
+// Release 0.1.0 saved a kill with the time of its node, however far ahead that was.
+absl::Time NewestTime(const ContainerHistory& container, absl::Time now) {
+  return container.last_sample() == container.last_kill() ? now
+                                                          : std::max(now, container.last_sample());
+}
+
 }  // namespace
 
 void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now) {
-  // A node's clock may be ahead.
-  const absl::Time at = std::min(absl::FromUnixMillis(usage.sampled_unix_millis()), now);
+  // By the clock of its node, as the pod's own times are.
+  const absl::Time sampled = absl::FromUnixMillis(usage.sampled_unix_millis());
   // Usage goes by name, so an earlier sample is that of a predecessor with the same one.
   if (pod.phase() != v1::POD_PHASE_RUNNING ||
-      at < absl::FromUnixSeconds(pod.started_unix_seconds()))
+      sampled < absl::FromUnixSeconds(pod.started_unix_seconds()))
     return;
-  // Under --time-scale, a kubelet has a new sample only every ten "hours" or so.
-  const absl::Time counted_at =
-      flags_.model == forecast::Model::kSnug ? std::max(at, now - flags_.hour) : at;
   for (const v1::ContainerUsage& sample : usage.containers()) {
     const v1::Container* container = FindNamed(pod.containers(), sample.name());
     if (container == nullptr || !IsLongLived(*container) ||
         container->activity() == v1::ACTIVITY_ASLEEP)
       continue;
     const std::string& uid = pod.meta().uid();
-    if (sample.has_cpu_millicores() && !IsStartingUp(pod, *container, at, flags_.hour) &&
+    const absl::Time counted_at = CountedAt(sample.name(), sampled, now);
+    if (sample.has_cpu_millicores() && !IsStartingUp(pod, *container, sampled, flags_.hour) &&
         (IsJob(pod.meta().controller()) ||
          !forecast::TriesCpuRaise(Evidence().record, pod, *container))) {
       const int64_t millicores =
@@ -116,16 +120,31 @@ void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time
   }
 }
 
-void Learner::AddKill(const v1::OomKill& kill) {
-  if (loaded_) return Learn(kill);
+absl::Time Learner::CountedAt(const std::string& name, absl::Time sampled, absl::Time now) const {
+  // If time has gone back, the newest hour stays open until it has caught up.
+  if (const auto known = history_.find(name); known != history_.end()) {
+    if (const absl::Time newest = NewestTime(known->second, now); newest > now + flags_.hour)
+      return newest;
+  }
+  // The sampler's clock may be wrong, and under --time-scale, a kubelet has a new sample only every
+  // ten "hours" or so. Upstream's model needs the sample's own time to tell a repeat.
+  const absl::Duration oldest =
+      flags_.model == forecast::Model::kSnug ? flags_.hour : absl::Hours(1);
+  return std::clamp(sampled, now - oldest, now);
+}
+
+void Learner::AddKill(const v1::OomKill& kill, absl::Time now) {
+  if (loaded_) return Learn(kill, now);
   if (early_kills_.size() == kMostEarlyKills) early_kills_.erase(early_kills_.begin());
   early_kills_.push_back(kill);
 }
 
-void Learner::Learn(const v1::OomKill& kill) {
+void Learner::Learn(const v1::OomKill& kill, absl::Time now) {
   const v1::Container* container = FindNamed(kill.pod().containers(), kill.container());
   if (container == nullptr || !IsLongLived(*container)) return;
   forecast::OomKill described = Describe(kill, *container, flags_.model);
+  // Its node's clock is ahead. A small lead stays, as the time also tells a repeat.
+  if (described.at > now + flags_.hour / 6) described.at = now;
   if (described.evicted) {
     const std::optional<int64_t> need = Evidence().Need(
         kill.pod(), *container, IsJob(kill.pod().meta().controller()), described.reached_bytes);
@@ -144,13 +163,13 @@ void Learner::Learn(const v1::OomKill& kill) {
 
 absl::Status Learner::Restore(const v1::UsageSummary& summary, const v1::SavedHistory& state,
                               absl::Time now) {
-  forecast::WorkloadHistory restored;
-  for (const v1::SavedContainer& saved : state.containers()) {
-    SNUG_ASSIGN_OR_RETURN(ContainerHistory container,
-                          Annotate(ContainerHistory::Restore(saved, SettingsOf(saved.name())),
-                                   "container " + saved.name()));
-    restored.emplace(saved.name(), std::move(container));
+  if (loaded_) {
+    SNUG_RETURN_IF_ERROR(TakeIn(state, now));
+    CompareWith(summary, now);
+    unreadable_.clear();
+    return absl::OkStatus();
   }
+  SNUG_ASSIGN_OR_RETURN(forecast::WorkloadHistory restored, Open(state));
   // The hour until the next save does not begin again, or repeated crashes would put it off.
   saved_at_ = absl::InfinitePast();
   for (auto& [name, container] : restored) {
@@ -168,6 +187,7 @@ absl::Status Learner::Restore(const v1::UsageSummary& summary, const v1::SavedHi
   if (state.fetched_since_unix_millis() != 0)
     fetched_since_ = absl::FromUnixMillis(state.fetched_since_unix_millis());
   saved_gist_ = GistOf(summary);
+  NoteSavedPeaks(summary);
   FinishLoading(now);
   // A restart does not begin the wait for Prometheus again.
   if (summary.meta().created_unix_seconds() != 0)
@@ -185,8 +205,7 @@ absl::Status Learner::Import(const v1::Checkpoint& checkpoint, absl::Time now) {
 
 void Learner::Begin(bool fetch_past, absl::Time now) {
   if (fetch_past) fetched_since_ = now;
-  saved_gist_.reset();
-  ++revision_;
+  NoteUnsaved();
   FinishLoading(now);
 }
 
@@ -195,7 +214,7 @@ void Learner::FinishLoading(absl::Time now) {
   loaded_at_ = now;
   unreadable_.clear();
   MendReleased(now);
-  for (const v1::OomKill& kill : std::exchange(early_kills_, {})) Learn(kill);
+  for (const v1::OomKill& kill : std::exchange(early_kills_, {})) Learn(kill, now);
 }
 
 void Learner::AddPast(const forecast::Recording& past, absl::Duration step, absl::Time since,
@@ -234,7 +253,8 @@ void Learner::Refresh(const PodList& pods, absl::Time now) {
   for (auto& [name, container] : history_) {
     container.ForgetPodsOtherThan(pod_uids);
     container.Configure(SettingsOf(name));
-    if (IsLoaded()) container.Refresh(now);
+    // A time that has gone back would review the target without the newest hours.
+    if (IsLoaded()) container.Refresh(NewestTime(container, now));
   }
 }
 
@@ -242,8 +262,8 @@ void Learner::MendReleased(absl::Time now) {
   for (auto& [name, container] : history_) {
     if (container.memory_is_need() || !templates_.contains(name)) continue;
     container.KeepOnlyNeed(TemplateLimit(name), now);
-    saved_gist_.reset();
-    ++revision_;
+    saved_peaks_.erase(name);
+    NoteUnsaved();
   }
 }
 
@@ -364,6 +384,7 @@ Learner::Snapshot Learner::TakeSnapshot(absl::Time now) const {
 void Learner::Saved(const Snapshot& snapshot, absl::Time now) {
   saved_revision_ = snapshot.revision;
   saved_gist_ = GistOf(snapshot.summary);
+  NoteSavedPeaks(snapshot.summary);
   saved_at_ = now;
 }
 

@@ -46,13 +46,18 @@ class Learner {
   // memory that is no evidence of need.
   void AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now);
   // Tolerates repeats.
-  void AddKill(const v1::OomKill& kill);
+  void AddKill(const v1::OomKill& kill, absl::Time now);
 
-  // Each changes nothing if it fails.
+  // Each changes nothing if it fails. A second Restore takes the history in, as TakeIn does.
   absl::Status Restore(const v1::UsageSummary& summary, const v1::SavedHistory& state,
                        absl::Time now);
   absl::Status Import(const v1::Checkpoint& checkpoint, absl::Time now);
   void Begin(bool fetch_past, absl::Time now);
+  // Another history of the workload, such as a backup or an earlier save. Nothing of either is
+  // lost. It changes nothing if it fails.
+  absl::Status TakeIn(const v1::SavedHistory& state, absl::Time now);
+  // Makes a save due if what is stored lacks something that matters.
+  void CompareWith(const v1::UsageSummary& stored, absl::Time now);
   // The saved history cannot be used, so the stored advice holds until a Restore or Begin.
   void Suspend(const std::string& why) { unreadable_ = why; }
   bool IsLoaded() const { return loaded_ && unreadable_.empty(); }
@@ -75,6 +80,10 @@ class Learner {
   forecast::AdviceList AdviceThatOnlyGrowsWhileThin(const v1::SizingPolicy& policy,
                                                     absl::Time now) const;
 
+  // For the policy's status: the saved peaks on which a limit rests.
+  apis::MemoryPeaks PeaksToNote(const v1::SizingPolicy& policy, absl::Time now) const;
+
+  bool HasSamples() const { return !history_.empty(); }
   bool HasUnsaved() const {
     return IsLoaded() && !history_.empty() && revision_ != saved_revision_;
   }
@@ -86,7 +95,11 @@ class Learner {
  private:
   forecast::ContainerHistory& HistoryOf(const std::string& container);
   forecast::Settings SettingsOf(const std::string& container) const;
-  void Learn(const v1::OomKill& kill);
+  void Learn(const v1::OomKill& kill, absl::Time now);
+  absl::StatusOr<forecast::WorkloadHistory> Open(const v1::SavedHistory& state) const;
+  void NoteUnsaved();
+  void NoteSavedPeaks(const v1::UsageSummary& summary);
+  absl::Time CountedAt(const std::string& name, absl::Time sampled, absl::Time now) const;
   void FinishLoading(absl::Time now);
   void NoteTemplates(const PodList& pods);
   void MendReleased(absl::Time now);
@@ -139,6 +152,7 @@ class Learner {
   uint64_t saved_revision_ = 0;
   absl::Time saved_at_ = absl::InfinitePast();
   std::optional<uint64_t> saved_gist_;
+  apis::MemoryPeaks saved_peaks_;
 };
 
 }  // namespace snug::recommender

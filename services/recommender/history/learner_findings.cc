@@ -53,7 +53,7 @@ Findings Learner::FindingsFor(const v1::SizingPolicy& policy, absl::Time now) co
     // It may have been killed before it was ever measured.
     if (HasEstimate(container)) findings.advice.Add(std::move(advice));
   }
-  if (own_model) findings.basis = findings.advice.empty() ? Basis::kNoHistory : Basis::kOwnHistory;
+  if (own_model && !findings.advice.empty()) findings.basis = Basis::kOwnHistory;
   if (!thin.empty()) {
     findings.low_confidence = absl::StrCat("Under 24 hours of history for ",
                                            absl::StrJoin(thin, ", "), ": advice only grows pods");

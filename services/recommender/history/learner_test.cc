@@ -42,7 +42,7 @@ class LearnerTest : public testing::Test {
   // Of each of the pod's containers.
   void Sample(absl::string_view amounts) {
     v1::PodUsage usage;
-    usage.set_sampled_unix_millis(absl::ToUnixMillis(now));
+    usage.set_sampled_unix_millis(absl::ToUnixMillis(now + node_ahead));
     for (const v1::Container& container : pod->containers()) {
       v1::ContainerUsage& sample = *usage.add_containers();
       sample.set_name(container.name());
@@ -66,7 +66,7 @@ class LearnerTest : public testing::Test {
     *kill.mutable_pod() = *pod;
     v1::Container& container = *kill.mutable_pod()->mutable_containers(0);
     *container.mutable_in_force() = Sizes(in_force);
-    container.mutable_oom_kill()->set_killed_unix_seconds(absl::ToUnixSeconds(now));
+    container.mutable_oom_kill()->set_killed_unix_seconds(absl::ToUnixSeconds(now + node_ahead));
     return kill;
   }
 
@@ -120,6 +120,7 @@ class LearnerTest : public testing::Test {
   const std::shared_ptr<v1::SizingPolicy> policy = std::make_shared<v1::SizingPolicy>();
   const std::shared_ptr<v1::Pod> pod = std::make_shared<v1::Pod>(RunningPod("1/1Gi"));
   absl::Time now = kNow;
+  absl::Duration node_ahead;
   std::unique_ptr<Learner> learner;
 };
 
@@ -235,7 +236,7 @@ TEST_F(LearnerTest, AKillAtALimitIsRecordedThoughThePodIsGoneAndRequestsStayNear
   Run(2 * kDay, "1/450Mi");
   const std::string before = Targets();
   Save();
-  learner->AddKill(Kill("1/400Mi -/6Gi"));
+  learner->AddKill(Kill("1/400Mi -/6Gi"), now);
   learner->Refresh({}, now);
   EXPECT_TRUE(learner->IsSaveDue(now));
   Run(kDay, "1/450Mi");
@@ -246,14 +247,14 @@ TEST_F(LearnerTest, AKillAtALimitIsRecordedThoughThePodIsGoneAndRequestsStayNear
 
 TEST_F(LearnerTest, AZeroLimitIsNoLimitSoAKillRaisesTheAdviceFromUse) {
   Run(2 * kDay, "1/1000Mi");
-  learner->AddKill(Kill("1/4Gi -/0"));
+  learner->AddKill(Kill("1/4Gi -/0"), now);
   EXPECT_THAT(Target("memory"), AllOf(Ge(Q("1200Mi")), Le(Q("1250Mi"))));
 }
 
 TEST_F(LearnerTest, KillsOfAContainerThatIsNeverMeasuredDoNotCompound) {
   Resize("1/1000Mi", "1/1000Mi");
   for (int kill = 0; kill < 5; ++kill, now += absl::Minutes(1)) {
-    learner->AddKill(Kill(kill == 0 ? "1/1000Mi" : "1/" + Target("memory").ToString()));
+    learner->AddKill(Kill(kill == 0 ? "1/1000Mi" : "1/" + Target("memory").ToString()), now);
     EXPECT_THAT(Target("memory"), AllOf(Ge(Q("1200Mi")), Le(Q("1225Mi"))));
   }
 }
@@ -542,10 +543,10 @@ TEST_F(UpgradeTest, ASampleDoesNotReviveAHistoryThatHasExpired) {
 TEST_F(LearnerTest, AKillWithoutALimitThatIsReadAgainRaisesNothing) {
   Run(kDay, "1/1Gi");
   const v1::OomKill kill = Kill("1/1Gi");
-  learner->AddKill(kill);
+  learner->AddKill(kill, now);
   Run(absl::Minutes(20), "1/4Gi");
   const Quantity before = Target("memory");
-  learner->AddKill(kill);
+  learner->AddKill(kill, now);
   EXPECT_EQ(Target("memory"), before);
 }
 
@@ -576,7 +577,7 @@ TEST_F(LearnerTest, AnEvictionForMemoryCountsAsAKillAtThatUse) {
   kill.mutable_pod()->mutable_containers(0)->clear_oom_kill();
   kill.mutable_pod()->set_evicted_unix_seconds(absl::ToUnixSeconds(now));
   kill.set_evicted_at_bytes(Q("1000Mi").Units());
-  learner->AddKill(kill);
+  learner->AddKill(kill, now);
   learner->Refresh({}, now);
   EXPECT_GE(Target("memory"), Q("1200Mi"));
 }
@@ -588,7 +589,7 @@ TEST_F(LearnerTest, DailyKillsAtTheCapDoNotCompoundAndAConditionNamesTheCap) {
   Run(kDay, "1/990Mi");
   EXPECT_EQ(Findings().killed_at_cap, "");
   for (int day = 0; day < 12; ++day) {
-    learner->AddKill(Kill("1/1000Mi -/1000Mi"));
+    learner->AddKill(Kill("1/1000Mi -/1000Mi"), now);
     Run(kDay, "1/990Mi");
     EXPECT_EQ(Target("memory"), Q("1000Mi"));
     EXPECT_LE(Find(Findings().advice.at(0).uncapped_target(), "memory"), Q("1225Mi"));
@@ -603,12 +604,12 @@ TEST_F(LearnerTest, AKillAtTheCapIsNamedThoughNoSampleCameNearIt) {
   bounds.set_name("*");
   *bounds.mutable_max_allowed() = Amounts("-/1000Mi");
   Run(kDay, "1/300Mi");
-  learner->AddKill(Kill("1/400Mi -/500Mi"));
+  learner->AddKill(Kill("1/400Mi -/500Mi"), now);
   EXPECT_EQ(Findings().killed_at_cap, "");
   Resize("1/400Mi -/500Mi", "1/400Mi -/1000Mi");
   Run(absl::Hours(1), "1/300Mi");
   EXPECT_EQ(Findings().killed_at_cap, "");
-  learner->AddKill(Kill("1/400Mi -/1000Mi"));
+  learner->AddKill(Kill("1/400Mi -/1000Mi"), now);
   EXPECT_THAT(Findings().killed_at_cap, HasSubstr("raise maxAllowed above the memory limit"));
 
   const Learner::Snapshot saved = Save();
@@ -624,7 +625,7 @@ TEST_F(LearnerTest, APolicysBumpAppliesToAKill) {
   own.set_name("app");
   own.set_oom_bump_ratio(3);
   Sample("1/1Gi");
-  learner->AddKill(Kill("1/1Gi"));
+  learner->AddKill(Kill("1/1Gi"), now);
   EXPECT_GE(Target("memory"), Q("3Gi"));
 }
 
@@ -635,18 +636,18 @@ TEST_F(VpaLearnerTest, AnIdleFirstSampleDoesNotHideTheRestOfItsWindow) {
 }
 
 TEST_F(VpaLearnerTest, AKillCountsFromTheRequestInForce) {
-  learner->AddKill(Kill("-/600Mi"));
+  learner->AddKill(Kill("-/600Mi"), now);
   EXPECT_EQ(Targets(), "app=-/920733364");
 }
 
 TEST_F(VpaLearnerTest, AKillThatTheBusRepeatsAfterARestartCountsOnce) {
   const v1::OomKill kill = Kill("-/600Mi");
-  learner->AddKill(kill);
+  learner->AddKill(kill, now);
   const Learner::Snapshot saved = Save();
   Restart();
-  learner->AddKill(kill);
+  learner->AddKill(kill, now);
   Restore(saved);
-  learner->AddKill(kill);
+  learner->AddKill(kill, now);
   EXPECT_EQ(Save().state.SerializeAsString(), saved.state.SerializeAsString());
 }
 
@@ -654,7 +655,7 @@ TEST_F(LearnerTest, AKillThatComesBeforeTheLoadEndsIsKept) {
   Run(kDay, "1/300Mi");
   const Learner::Snapshot saved = Save();
   Restart();
-  learner->AddKill(Kill("1/1Gi"));
+  learner->AddKill(Kill("1/1Gi"), now);
   Restore(saved);
   EXPECT_GE(Target("memory"), Q("400Mi"));
 }
@@ -759,6 +760,109 @@ TEST_F(LearnerTest, OutlastsItsPodsUntilItExpires) {
   EXPECT_NE(Targets(), "");
   learner->Refresh({}, now + 8 * kDay);
   EXPECT_EQ(Targets(), "");
+}
+
+TEST_F(LearnerTest, SamplesAndKillsFromAWrongClockCountAsOfNow) {
+  pod->set_started_unix_seconds(absl::ToUnixSeconds(now - 30 * kDay));
+  for (const forecast::Model model : {forecast::Model::kSnug, forecast::Model::kVpa}) {
+    flags.model = model;
+    Restart();
+    learner->Begin(false, now);
+    Run(2 * kDay, "1/1Gi");
+    node_ahead = 9 * kDay;
+    Run(absl::Hours(1), "1/200Mi");
+    v1::OomKill kill = Kill("1/100Mi");
+    kill.mutable_pod()->set_evicted_unix_seconds(absl::ToUnixSeconds(now + node_ahead));
+    kill.set_evicted_at_bytes(Q("200Mi").Units());
+    learner->AddKill(kill, now);
+    EXPECT_GE(Peak(), Q("1Gi"));
+    EXPECT_EQ(Save().summary.expires_unix_seconds(), absl::ToUnixSeconds(now + 8 * kDay));
+    node_ahead = -9 * kDay;
+    Sample("1/2Gi");
+    EXPECT_GE(Peak(), Q("2Gi"));
+    node_ahead = absl::ZeroDuration();
+  }
+}
+
+TEST_F(LearnerTest, TimeThatGoesBackLowersNoAdviceAndMissesNoPeak) {
+  Run(5 * kDay, "100m/200Mi");
+  Run(5 * kDay + absl::Minutes(20), "1/1Gi");
+  const std::string before = Targets();
+  for (const absl::Duration behind : {6 * kDay, 9 * kDay}) {
+    now -= behind;
+    Sample("1/1Gi");
+    EXPECT_EQ(Targets(), before);
+    now += behind;
+  }
+  now -= 9 * kDay;
+  Sample("1/2Gi");
+  now += 9 * kDay;
+  EXPECT_GE(Peak(), Q("2Gi"));
+  EXPECT_GE(Target("memory"), Q("2Gi"));
+}
+
+TEST_F(LearnerTest, AStoredKillFromAClockThatWasAheadAgesNoHistory) {
+  Run(kDay, "1/1Gi");
+  Learner::Snapshot saved = Save();
+  v1::SavedContainer& app = *saved.state.mutable_containers(0);
+  app.set_last_kill_unix_millis(absl::ToUnixMillis(now + 9 * kDay));
+  app.set_last_sample_unix_millis(app.last_kill_unix_millis());
+  Restart();
+  Restore(saved);
+  Run(absl::Hours(1), "1/200Mi");
+  EXPECT_GE(Peak(), Q("1Gi"));
+}
+
+TEST_F(LearnerTest, AnOldBackupKeepsTheNotedPeakOfTheHoursThatItLacks) {
+  Resize("1/1Gi -/2Gi", "1/1Gi -/2Gi");
+  Run(9 * kDay, "1/1Gi");
+  const Learner::Snapshot backup = Save();
+  const apis::MemoryPeaks peaks = {{"app", Q("3Gi").Units()}};
+  v1::Condition& noted = *policy->mutable_status()->add_conditions();
+  noted.set_type(apis::kMemoryPeakCondition);
+  noted.set_message(apis::PeaksMessage(peaks, policy->target()));
+  Restart();
+  Restore(backup);
+  EXPECT_EQ(learner->PeaksToNote(*policy, now), peaks);
+  Run(8 * kDay, "1/1Gi");
+  EXPECT_THAT(learner->PeaksToNote(*policy, now), testing::IsEmpty());
+}
+
+TEST_F(LearnerTest, TwoHistoriesAddUpAndCopiesOfThemCountOnce) {
+  for (const forecast::Model model : {forecast::Model::kSnug, forecast::Model::kVpa}) {
+    flags.model = model;
+    Restart();
+    learner->Begin(false, now);
+    Run(2 * kDay, "2/3Gi");
+    const Learner::Snapshot backup = Save();
+    Restart();
+    learner->Begin(false, now);
+    Run(absl::Hours(1), "100m/4Gi");
+    const Learner::Snapshot young = Save();
+    Restore(backup);
+    EXPECT_GE(Target("cpu"), Q("2"));
+    EXPECT_GE(Peak(), Q("4Gi"));
+    const Learner::Snapshot both = Save();
+    EXPECT_EQ(both.summary.containers(0).hours_sampled(), 49);
+    for (const Learner::Snapshot* copy : {&backup, &young, &both}) {
+      Restore(*copy);
+      EXPECT_EQ(learner->IsSaveDue(now), copy != &both);
+      EXPECT_EQ(Save().state.SerializeAsString(), both.state.SerializeAsString());
+    }
+  }
+}
+
+TEST_F(LearnerTest, ACopyThatAWrongClockHasDatedPushesOutNothing) {
+  now += 20 * kDay;
+  Sample("100m/200Mi");
+  const Learner::Snapshot misdated = Save();
+  now = kNow;
+  Restart();
+  learner->Begin(false, now);
+  Run(kDay, "1/1Gi");
+  Restore(misdated);
+  EXPECT_GE(Peak(), Q("1Gi"));
+  EXPECT_TRUE(learner->IsSaveDue(now));
 }
 
 TEST_F(LearnerTest, FetchingThePastResumesAfterARestartAndOnlyGrowsUntilItEnds) {

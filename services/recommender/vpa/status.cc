@@ -50,14 +50,18 @@ forecast::AdviceList NextAdvice(const v1::SizingPolicy& policy, const Findings& 
   return list;
 }
 
-// The mark decides the rule for limits, so it stays until something is known to have changed.
+// The mark decides the rule for limits, so it stays with the advice even if the history is lost.
 bool IsOwnAdvice(const v1::SizingPolicy& policy, const Findings& findings) {
-  const bool undecided = findings.basis == Basis::kUnknown ||
-                         (findings.basis == Basis::kNoHistory && findings.containers.empty());
-  if (!undecided) return findings.basis == Basis::kOwnHistory;
+  if (findings.basis != Basis::kUnknown) return findings.basis == Basis::kOwnHistory;
   return absl::c_any_of(policy.status().conditions(), [](const v1::Condition& each) {
     return each.type() == kProvided && each.reason() == kOwnAdviceReason;
   });
+}
+
+std::string FetchingMessage(const Findings& findings) {
+  if (!findings.fetching) return "";
+  if (findings.fetch_problem.empty()) return "Past usage is being loaded from Prometheus";
+  return "Past usage will be asked for again: " + findings.fetch_problem;
 }
 
 ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& findings, bool advised,
@@ -76,11 +80,12 @@ ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& fin
   conditions.RaiseOrRemove("ConfigUnsupported", "", findings.unsupported);
   if (findings.low_confidence)
     conditions.RaiseOrRemove("LowConfidence", "ShortHistory", *findings.low_confidence);
-  conditions.RaiseOrRemove("FetchingHistory", "Prometheus",
-                           findings.fetching ? "Past usage is being loaded from Prometheus" : "");
+  conditions.RaiseOrRemove("FetchingHistory", "Prometheus", FetchingMessage(findings));
   conditions.RaiseOrRemove("HistoryUnreadable", "HistoryUnreadable", findings.unreadable);
   conditions.RaiseOrRemove("MaxAllowedTooLow", "OOMKilledAtCap", findings.killed_at_cap);
   conditions.RaiseOrRemove("UseFillsLimit", findings.fill_cause, findings.fills_limit);
+  conditions.RaiseOrRemove(apis::kMemoryPeakCondition, "BoundsLimit",
+                           apis::PeaksMessage(findings.peaks, policy.target()));
   const absl::Status profile = policy.profile().empty()
                                    ? absl::OkStatus()
                                    : forecast::ParseProfile(policy.profile()).status();

@@ -5,13 +5,14 @@
 #include <set>
 #include <string>
 
+#include "libs/apis/memory_peaks.h"
 #include "libs/forecast/advice.h"
 #include "libs/workloads/owner_chain.h"
 
 namespace snug::recommender {
 
-// What stands behind the advice. It is unknown while the history cannot be read.
-enum class Basis : uint8_t { kUnknown, kOwnHistory, kNoHistory, kUpstreamModel };
+// What stands behind the advice. It is unknown without a history that can be read.
+enum class Basis : uint8_t { kUnknown, kOwnHistory, kUpstreamModel };
 
 // What is known of a policy's workload now.
 struct Findings {
@@ -28,6 +29,8 @@ struct Findings {
   // Why the advice may only grow a pod; empty if it may shrink one. Unset without a history.
   std::optional<std::string> low_confidence;
   bool fetching = false;
+  // Why the last attempt to fetch the past failed or was refused.
+  std::string fetch_problem;
   // Why the saved history cannot be used.
   std::string unreadable;
   // Which containers are killed for want of memory that their cap denies them.
@@ -35,6 +38,7 @@ struct Findings {
   // Which containers fill whatever limit they get, and what the first of them is taken for.
   std::string fills_limit;
   std::string fill_cause;
+  apis::MemoryPeaks peaks;
 };
 
 std::string WhyUnsupported(const v1::ObjectRef& target, const workloads::WorkloadLookup& lookup);

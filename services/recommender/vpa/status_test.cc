@@ -110,12 +110,6 @@ TEST_F(StatusTest, OwnAdviceIsMarkedUntilSomethingElseIsKnownToStandBehindIt) {
   EXPECT_TRUE(marked_after(Basis::kOwnHistory));
   findings.advice.Clear();
   EXPECT_TRUE(marked_after(Basis::kUnknown));
-  findings.containers.clear();
-  EXPECT_TRUE(marked_after(Basis::kNoHistory));
-  findings.containers = {"app"};
-  EXPECT_FALSE(marked_after(Basis::kNoHistory));
-  findings.containers.clear();
-  EXPECT_FALSE(marked_after(Basis::kNoHistory));
 }
 
 TEST_F(StatusTest, LowConfidenceStandsWhileThereIsNoHistoryToJudgeBy) {

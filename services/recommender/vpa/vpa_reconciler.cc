@@ -6,6 +6,8 @@
 #include "libs/apis/vpa.h"
 #include "libs/base/status.h"
 #include "libs/cluster_state/stored_keys.h"
+#include "libs/planner/current_record.h"
+#include "libs/settings/settings.h"
 #include "libs/workloads/stored_names.h"
 #include "services/recommender/katalyst/katalyst_status.h"
 #include "services/recommender/vpa/status.h"
@@ -22,6 +24,7 @@ constexpr absl::Duration kResync = absl::Minutes(1);
 VpaReconciler::VpaReconciler(const runtime::Environment& environment, Options options)
     : environment_(environment),
       options_(std::move(options)),
+      record_settings_(settings::Faster(*settings::Defaults(), environment.options.time_scale)),
       queue_(environment.queues.Add("vpas", std::bind_front(&VpaReconciler::Reconcile, this))),
       view_(environment.source, [this](const ObjectKey& key) { OnChange(key.ns, kSettleTime); }),
       pods_(environment.source.Add<v1::Pod>(
@@ -41,9 +44,11 @@ VpaReconciler::VpaReconciler(const runtime::Environment& environment, Options op
       store_(environment, options_.prometheus != nullptr,
              [this](const ObjectKey& key) { queue_.Add({.ns = key.ns}, kSettleTime); }) {
   if (options_.prometheus == nullptr) return;
-  backfill_.emplace(environment.clock, environment.registry, *options_.prometheus,
-                    options_.queries_per_second, options_.settings.hour, histories_,
-                    [this](const std::string& ns) { queue_.Add({.ns = ns}, kSettleTime); });
+  backfill_.emplace(
+      environment.clock, environment.registry, *options_.prometheus, options_.queries_per_second,
+      options_.settings.hour, histories_,
+      [this](const std::string& ns) { queue_.Add({.ns = ns}, kSettleTime); },
+      std::make_unique<ClusterFacts>(environment.source, view_, pods_));
 }
 
 void VpaReconciler::OnChange(const std::string& ns, absl::Duration delay) {
@@ -71,8 +76,9 @@ void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
 }
 
 void VpaReconciler::OnKill(const v1::OomKill& kill) {
+  const absl::Time now = environment_.clock.Now();
   for (const WorkloadKey& workload :
-       Teach(kill.pod(), [&](Learner& learner) { learner.AddKill(kill); })) {
+       Teach(kill.pod(), [&](Learner& learner) { learner.AddKill(kill, now); })) {
     const MutexLock lock(mutex_);
     killed_.insert(workload);
     queue_.Add({.ns = workload.ns}, runtime::Priority::kUrgent);
@@ -84,14 +90,14 @@ void VpaReconciler::FetchPastUsage(const std::stop_token& stop) {
 }
 
 void VpaReconciler::HandOver(bus::Partitions partitions, kube::Writer& writer,
-                             absl::Duration time_allowed) {
+                             absl::Duration patience, const std::stop_token& stop) {
   Histories::List leaving = histories_.In("");
   std::erase_if(leaving, [&](const std::shared_ptr<History>& history) {
     return !partitions.test(bus::PartitionOf(history->key().ns));
   });
   for (const std::shared_ptr<History>& history : leaving) histories_.Remove(history->key());
   workloads_.Set(static_cast<double>(histories_.size()));
-  store_.HandOver(leaving, writer, time_allowed);
+  store_.HandOver(std::move(leaving), writer, patience, stop);
 }
 
 forecast::AdviceList VpaReconciler::AdviseKatalyst(const v1::SizingPolicy& policy) {
@@ -141,6 +147,7 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
     if (!learner.IsLoaded()) learner.NotePods(pods);
   });
   SNUG_RETURN_IF_ERROR(store_.Load(*history, policies, view_, checkpoints, stop));
+  absl::Status status = store_.Review(*history, stop);
 
   // Taken with the refresh, so that no advice rests on more than what is saved below.
   std::map<std::string, Findings> findings;
@@ -154,10 +161,14 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
   });
   // In this order, a crash in between never takes back advice that was given.
   if (save || history->unclaimed) store_.Save(*history, stop);
-  absl::Status status;
   for (const auto& policy : policies) {
-    if (!policy->has_katalyst())
-      status.Update(WriteStatus(*policy, findings.at(policy->meta().uid()), pods, stop));
+    if (policy->has_katalyst()) continue;
+    Findings& found = findings.at(policy->meta().uid());
+    if (backfill_) found.fetch_problem = backfill_->ProblemOf(workload);
+    found.peaks = history->With([&](const Learner& learner) {
+      return learner.PeaksToNote(*policy, environment_.clock.Now());
+    });
+    status.Update(WriteStatus(*policy, found, pods, stop));
   }
   return status;
 }
@@ -196,8 +207,9 @@ std::optional<WorkloadKey> VpaReconciler::TakeKilled(const std::string& ns) {
 }
 
 std::shared_ptr<const v1::SizingRecord> VpaReconciler::RecordOf(const WorkloadKey& workload) const {
-  return records_.Find(
-      cluster_state::RecordKey(records_, store_.summaries(), view_, workload.ns, workload.ToRef()));
+  const ObjectKey key =
+      cluster_state::RecordKey(records_, store_.summaries(), view_, workload.ns, workload.ToRef());
+  return planner::WithoutExpired(records_.Find(key), record_settings_, environment_.clock.Now());
 }
 
 bool VpaReconciler::Serves(const v1::SizingPolicy& policy) const {

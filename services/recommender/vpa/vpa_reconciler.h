@@ -12,6 +12,7 @@
 #include "services/recommender/history/backfill.h"
 #include "services/recommender/history/history_store.h"
 #include "services/recommender/katalyst/katalyst_sync.h"
+#include "snug/v1/settings.pb.h"
 
 namespace snug::recommender {
 
@@ -36,8 +37,9 @@ class VpaReconciler {
 
   // Fills new histories from Prometheus until `stop`. It returns at once if there is none.
   void FetchPastUsage(const std::stop_token& stop);
-  // Frees the histories of the partitions, and saves as many as it can in the time allowed.
-  void HandOver(bus::Partitions partitions, kube::Writer& writer, absl::Duration time_allowed);
+  // Frees the histories of the partitions, and saves them all, as SaveAll does.
+  void HandOver(bus::Partitions partitions, kube::Writer& writer, absl::Duration patience,
+                const std::stop_token& stop = {});
 
  private:
   void OnChange(const std::string& ns, absl::Duration delay);
@@ -52,7 +54,7 @@ class VpaReconciler {
   void Retire(History& history, const std::stop_token& stop);
   std::optional<WorkloadKey> TakeKilled(const std::string& ns);
 
-  // Null if there is none.
+  // Without the entries that have expired. Null if there is none.
   std::shared_ptr<const v1::SizingRecord> RecordOf(const WorkloadKey& workload) const;
   bool Serves(const v1::SizingPolicy& policy) const;
   // The one that governs comes first.
@@ -65,6 +67,8 @@ class VpaReconciler {
 
   const runtime::Environment& environment_;
   const Options options_;
+  // For how long the entries of a record count.
+  const v1::Settings record_settings_;
   runtime::WorkQueue& queue_;
   const cluster_state::PolicyView view_;
   const cluster_state::Objects<v1::Pod> pods_;

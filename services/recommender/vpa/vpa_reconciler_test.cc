@@ -6,9 +6,11 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/substitute.h>
 
+#include "libs/apis/memory_peaks.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/usage_history.h"
 #include "libs/apis/vpa.h"
+#include "libs/runtime/cluster_clock.h"
 #include "libs/runtime/testing/reconciler_fixture.h"
 
 namespace snug::test {
@@ -95,7 +97,20 @@ class VpaReconcilerTest : public ReconcilerFixture {
     RunFor(absl::Seconds(1));
   }
 
-  VpaReconciler reconciler{environment, {}};
+  // The clock of the recommender's machine.
+  struct MachineClock final : Clock {
+    explicit MachineClock(const Clock& right) : truth(right) {}
+    absl::Time Now() const override { return truth.Now() + ahead; }
+    Instant Monotonic() const override { return truth.Monotonic(); }
+
+    const Clock& truth;
+    absl::Duration ahead;
+  };
+
+  MachineClock machine{clock};
+  runtime::ClusterClock cluster_clock{machine, api, {}};
+  const runtime::Environment on_machine{cluster_clock, options, registry, source, queues, api, api};
+  VpaReconciler reconciler{on_machine, {}};
 };
 
 TEST_F(VpaReconcilerTest, AdviceAppearsFromSamplesAfterTheirHistoryIsSaved) {
@@ -148,6 +163,7 @@ TEST_F(VpaReconcilerTest, AFillWithACauseIsAConditionAndCapsWhatIsLearned) {
   v1::SizingRecord record;
   v1::Fill& fill = *record.add_fills();
   fill.set_name("app");
+  fill.set_seen_unix_seconds(absl::ToUnixSeconds(clock.Now()));
   PutRecord(record);
   EXPECT_EQ(Condition("UseFillsLimit"), "absent");
 
@@ -211,6 +227,145 @@ TEST_F(VpaReconcilerTest, AHistoryInALaterFormatIsLeftAlone) {
   Use("400m/400Mi", absl::Hours(2));
   EXPECT_THAT(api.TakeWrites(), testing::Each(kWriteAdvice));
   EXPECT_THAT(api.TakeEvents(), Contains("statefulset-web: HistoryUnreadable"));
+}
+
+TEST_F(VpaReconcilerTest, ARecordThatHasExpiredHoldsBackNoSample) {
+  const int64_t long_ago = absl::ToUnixSeconds(clock.Now() - absl::Hours(9 * 24));
+  v1::SizingRecord record;
+  v1::Fill& fill = *record.add_fills();
+  fill.set_name("app");
+  fill.set_seen_unix_seconds(long_ago);
+  fill.set_cause(v1::FILL_CAUSE_LEAK);
+  *fill.mutable_held_limit() = ToProto(Q("100Mi"));
+  v1::Rescue& rescue = *record.add_rescues();
+  rescue.set_name("app");
+  rescue.set_killed_unix_seconds(long_ago);
+  rescue.set_pod_uid("gone");
+  rescue.set_for_new_pods(true);
+  PutRecord(record);
+  Sample("400m/400Mi");
+  EXPECT_GE(Target("memory"), Q("400Mi"));
+  EXPECT_EQ(Condition("UseFillsLimit"), "absent");
+}
+
+// There are 30 hours of history, with a peak above the pod's limit in the first.
+class StoredHistoryTest : public VpaReconcilerTest {
+ protected:
+  StoredHistoryTest() {
+    Use("400m/2000Mi", absl::Minutes(50));
+    short_backup = Backup();
+    Use("400m/400Mi", absl::Hours(29));
+    HandOver();
+    backup = Backup();
+    Sample("400m/400Mi");
+    RunFor(absl::Seconds(1));
+  }
+
+  std::string Backup() const {
+    return absl::StrCat(R"({"spec": )", api.Get(apis::kUsageHistory, kHistory)["spec"].Dump(), "}");
+  }
+  v1::ContainerSummary Stored() const {
+    return Must(apis::UsageSummaryFromJson(api.Get(apis::kUsageHistory, kHistory).root()))
+        .containers(0);
+  }
+  void HandOver() { reconciler.HandOver(bus::Partitions().set(), api, absl::Hours(1)); }
+  // Both in memory and in the store.
+  void Lose() {
+    HandOver();
+    api.Remove(apis::kUsageHistory, kHistory);
+    RunFor(absl::Seconds(1));
+  }
+  void ExpectRest() {
+    api.TakeWrites();
+    RunFor(absl::Minutes(5));
+    EXPECT_THAT(api.TakeWrites(), IsEmpty());
+  }
+
+  std::string short_backup;
+  std::string backup;
+};
+
+TEST_F(StoredHistoryTest, ABackupJoinsAYoungHistoryHoweverItIsRestored) {
+  const std::function<void()> ways[] = {[&] { api.Edit(apis::kUsageHistory, kHistory, backup); },
+                                        [&] { api.Add(apis::kUsageHistory, kHistory, backup); },
+                                        [&] { api.Add(apis::kUsageHistory, "restored", backup); }};
+  for (const auto& restore : ways) {
+    Lose();
+    RunFor(absl::Hours(1) - (clock.Now() - kNow) % absl::Hours(1));
+    Use("900m/300Mi", absl::Hours(2));
+    ASSERT_TRUE(IsLowInConfidence());
+    restore();
+    RunFor(absl::Seconds(2));
+    EXPECT_FALSE(IsLowInConfidence());
+    EXPECT_EQ(Stored().hours_sampled(), 32);
+    EXPECT_GE(Find(Stored().peak(), "memory"), Q("2000Mi"));
+    EXPECT_GE(Find(Stored().peak(), "cpu"), Q("900m"));
+    ExpectRest();
+  }
+}
+
+TEST_F(StoredHistoryTest, OneThatIsDeletedOrReplacedByAShorterIsSavedAgainAtOnce) {
+  api.Edit(apis::kUsageHistory, kHistory, short_backup);
+  RunFor(absl::Seconds(1));
+  EXPECT_EQ(Stored().hours_sampled(), 30);
+  api.Remove(apis::kUsageHistory, kHistory);
+  RunFor(absl::Seconds(1));
+  EXPECT_EQ(Stored().hours_sampled(), 30);
+  ExpectRest();
+}
+
+TEST_F(StoredHistoryTest, ASaveTakesInABackupThatTheBusHasYetToShow) {
+  Lose();
+  RunFor(absl::Hours(1));
+  Use("400m/400Mi", absl::Seconds(2), absl::Seconds(1));
+  api.Edit(apis::kUsageHistory, kHistory, backup);
+  HandOver();
+  EXPECT_EQ(Stored().hours_sampled(), 31);
+}
+
+TEST_F(StoredHistoryTest, AHandOverSavesSamplesThatCameBeforeTheLoad) {
+  HandOver();
+  listing.set_stale(true);
+  Sample("400m/3000Mi");
+  HandOver();
+  EXPECT_EQ(Stored().hours_sampled(), 30);
+  EXPECT_GE(Find(Stored().peak(), "memory"), Q("3000Mi"));
+
+  api.Remove(apis::kUsageHistory, kHistory);
+  Sample("400m/400Mi");
+  HandOver();
+  EXPECT_EQ(Stored().hours_sampled(), 1);
+}
+
+TEST_F(StoredHistoryTest, AClockThatIsNineDaysOffForEightSecondsChangesNothing) {
+  const v1::PolicyStatus status = Status();
+  const v1::ContainerSummary stored = Stored();
+  for (const int days : {9, -9}) {
+    machine.ahead = absl::Hours(24 * days);
+    Use("400m/400Mi", absl::Seconds(8), absl::Seconds(1));
+    machine.ahead = absl::ZeroDuration();
+    Sample("400m/400Mi");
+    HandOver();
+    EXPECT_EQ(Target("memory"), Find(status.advice(0).target(), "memory"));
+    EXPECT_EQ(Stored().hours_sampled(), stored.hours_sampled());
+    EXPECT_EQ(FromProto(Stored().peak()), FromProto(stored.peak()));
+  }
+}
+
+TEST_F(StoredHistoryTest, TheStatusKeepsThePeakOfALostHistoryForEightDays) {
+  const apis::MemoryPeaks peaks = {{"app", Find(Stored().peak(), "memory").value().Units()}};
+  const auto noted = [&] {
+    return apis::PeaksNotedIn(
+        Must(apis::PolicyFromVpa(api.Get(apis::kVerticalPodAutoscaler, "web").root())));
+  };
+  EXPECT_EQ(noted(), peaks);
+  Lose();
+  EXPECT_EQ(Condition("RecommendationProvided"), "SnugModel: ");
+  EXPECT_EQ(noted(), peaks);
+  Use("400m/400Mi", absl::Hours(8 * 24), absl::Hours(4));
+  EXPECT_EQ(noted(), peaks);
+  RunFor(absl::Hours(4) + absl::Minutes(1));
+  EXPECT_EQ(Condition("MemoryPeak"), "absent");
 }
 
 // Each group has a Rollout "ro", with a pod and a VPA that are named after the group.
