@@ -3,14 +3,15 @@ snug_test_library(test_cluster SOURCES manifests.cc test_cluster.cc PUBLIC snug:
 add_dependencies(snug_test_cluster snug-sandbox)
 
 foreach(suite admission api_client bench defaults demo dry_run eviction grpc_api headroom history
-              katalyst plan_validity programs real_node recovery replicas resize safety sandbox
-              simplescale sleep_and_quota versions watcher)
+              katalyst plan_validity programs prometheus real_node recovery replicas resize safety
+              sandbox simplescale sleep_and_quota versions watcher)
   snug_test(${suite}_integration LABEL integration SOURCES ${suite}_test.cc LINK snug::test_cluster)
 endforeach()
 add_dependencies(bench_integration_test snug-bench)
 add_dependencies(history_integration_test snug-kubectl)
 target_link_libraries(plan_validity_integration_test PRIVATE snug::scenarios)
 target_link_libraries(grpc_api_integration_test PRIVATE snug::grpc)
+target_link_libraries(prometheus_integration_test PRIVATE snug::recommender)
 target_link_libraries(programs_integration_test PRIVATE gRPC::grpc++)
 set_tests_properties(real_node_integration PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED" RUN_SERIAL ON)
 

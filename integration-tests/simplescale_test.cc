@@ -84,7 +84,8 @@ TEST_F(SimplescaleTest, ALostStatusWriteAppliesNothing) {
 
 TEST_F(SimplescaleTest, HoldsTheFieldAndSaysWhyIfTheQueryGivesNoNumber) {
   Apply(Deployment().Manifest() + SimpleAutoScaler().Manifest());
-  const std::pair<const char*, const char*> cases[] = {{"sum(", "Prometheus says"},
+  const std::pair<const char*, const char*> cases[] = {{"sum(", "refused: at byte 5"},
+                                                       {"rate(1)", "Prometheus says"},
                                                        {"no_such_metric", "no samples"},
                                                        {"vector(0) / 0", "returned nan"},
                                                        {"vector(-1)", "returned -1"}};
@@ -142,6 +143,12 @@ TEST_F(SimplescaleTest, ScalesACustomResourceOnlyWhereTheAdministratorAllows) {
                     HasSubstr("Secrets are never allowed"));
   scaler.source = "v1/ConfigMap";
   Apply(scaler.Manifest());
+  ASSERT_EVENTUALLY(ConditionOf(Scaler(), "GetScaleFactor"),
+                    HasSubstr(R"(cannot get resource "configmaps")"));
+  Kubectl(
+      {"create", "role", "load", "--verb=get", "--resource=configmaps", "--resource-name=load"});
+  Kubectl(
+      {"create", "rolebinding", "load", "--role=load", "--serviceaccount=snug-system:snug-scaler"});
   const auto spec = [&] { return Get("/apis/example.com/v1", "widgets/web")["spec"].Dump(); };
   ASSERT_EVENTUALLY(spec(), R"({"pools":[{"name":"a","size":4}],"user":3})");
 
@@ -204,6 +211,16 @@ basic_auth_users: {snug: "$2b$04$abcdefghijklmnopqrstuu/LVz6MZlItEy42I2juLihZ66H
   ASSERT_EVENTUALLY(ConditionOf(Factor(), "QueryExist"), HasSubstr("HTTP 401"));
   use_password("open sesame\n");
   ASSERT_EVENTUALLY(Factor()["status"]["scaleFactor"].String(), "2.000000");
+}
+
+// The sandbox's Prometheus scrapes itself, into series of no namespace.
+TEST_F(PrometheusAccessTest, AFactorReadsBeyondItsNamespaceOnlyIfTheAdministratorAllows) {
+  Apply(ScaleFactor("100 * max(up)"));
+  ASSERT_EVENTUALLY(ConditionOf(Factor(), "ValidRecommendValue"),
+                    HasSubstr("only series with namespace=\"" + ns));
+  RestartRecommenderWith({"--allow-factor-series=" + ns + ":*", "--time-scale=10"});
+  ASSERT_EVENTUALLY(Factor()["status"]["scaleFactor"].String(), "2.000000");
+  Kubectl({"delete", "recommendationscalefactor", "load"});
 }
 
 TEST_F(PrometheusAccessTest, SendsABearerTokenAndPicksUpANewOne) {

@@ -6,11 +6,13 @@
 #include <absl/time/clock.h>
 
 #include "cli/cluster/advice.h"
+#include "libs/apis/fields.h"
 #include "libs/base/status.h"
 #include "libs/forecast/evidence.h"
 #include "libs/forecast/summary.h"
 #include "libs/planner/targets/advice.h"
-#include "libs/promql/cadvisor.h"
+#include "libs/promql/past_usage.h"
+#include "libs/promql/present_usage.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/update_mode.h"
 
@@ -90,12 +92,48 @@ absl::Status WithNextStep(const absl::Status& status, const std::string& url) {
                    " is Prometheus and can be reached from here, with `kubectl port-forward` say")};
 }
 
+absl::StatusOr<promql::KnownCluster> ClusterOf(Session& session, const ClusterSnapshot& snapshot) {
+  auto nodes = std::make_shared<promql::NodeNames>();
+  const absl::Status listed = session.List(apis::kNode, "", [&](Json object) {
+    v1::ObjectMeta node = apis::ReadMeta(object);
+    apis::ReadLabels(object, node);
+    nodes->Add(node);
+  });
+  // The pods' UIDs and nodes still tell most.
+  if (!listed.ok() && !absl::IsPermissionDenied(listed)) return listed;
+  promql::KnownCluster cluster{
+      .nodes = std::move(nodes),
+      .find_pod = [&snapshot](const ObjectKey& key) { return snapshot.FindPod(key); }};
+  for (const auto& pod : snapshot.Pods()) {
+    if (pod->phase() == v1::POD_PHASE_RUNNING && cluster.pods.size() < promql::kWitnessPods)
+      cluster.pods.push_back(pod);
+  }
+  return cluster;
+}
+
+absl::Status ReadPresent(promql::Client& client, const promql::KnownCluster& cluster,
+                         absl::Time now, Session& session, ClusterSnapshot& snapshot) {
+  const auto present =
+      promql::PresentUsage(client, [&](const auto& /*nodes*/) { return cluster; }, now, {});
+  // A server with a tight limit may still give the past, which comes in small pieces.
+  if (absl::IsResourceExhausted(present.status())) return absl::OkStatus();
+  if (absl::IsFailedPrecondition(present.status())) {
+    session.Note(absl::StrCat("no present use: ", present.status().message()));
+    return absl::OkStatus();
+  }
+  SNUG_RETURN_IF_ERROR(present.status());
+  if (!present->left_out.empty())
+    session.Note("Prometheus gives no present use of some pods, as " + present->left_out);
+  for (const auto& [pod, usage] : present->values) snapshot.SetUsage(pod, usage);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void PastUsage::AddTo(runtime::Flags& flags) {
   prometheus_.AddTo(flags, "Advise from eight days of history there, which needs no Snug");
   flags.Add("--history-queries-per-second", queries_per_second_, 0.01, 1000,
-            "Most queries to Prometheus; a workload takes 16");
+            "Most queries to Prometheus; a workload takes 19");
 }
 
 absl::Status PastUsage::Learn(Session& session, Choice& choice) const {
@@ -103,30 +141,33 @@ absl::Status PastUsage::Learn(Session& session, Choice& choice) const {
   SNUG_ASSIGN_OR_RETURN(const auto client, promql::Client::Create(prometheus_));
   ClusterSnapshot& snapshot = *choice.snapshot;
   const absl::Time now = absl::Now();
-  const auto present = promql::PresentUsage(*client, now, {});
-  // A server with a tight limit may still give the past, which comes in small pieces.
-  if (!absl::IsResourceExhausted(present.status()))
-    SNUG_RETURN_IF_ERROR(WithNextStep(present.status(), prometheus_.url));
-  for (const auto& [pod, usage] : present.value_or(std::map<ObjectKey, v1::PodUsage>()))
-    snapshot.SetUsage(pod, usage);
+  SNUG_ASSIGN_OR_RETURN(promql::KnownCluster cluster, ClusterOf(session, snapshot));
+  SNUG_RETURN_IF_ERROR(
+      WithNextStep(ReadPresent(*client, cluster, now, session, snapshot), client->server()));
 
   promql::PastUsage reader(*client, promql::PastUsage::kStep,
                            absl::Seconds(1) / queries_per_second_);
   std::vector<v1::UsageSummary> histories;
+  bool refused = false;
   for (const Workload& workload : choice.workloads) {
     session.terminal().Progress(absl::StrCat("Reading Prometheus: workload ", histories.size() + 1,
                                              " of ", choice.workloads.size()));
-    forecast::Recording past;
-    // The name of a custom owner is free text.
-    if (apis::IsObjectName(workload.ref.name())) {
-      SNUG_RETURN_IF_ERROR(
-          WithNextStep(reader.Read({workload.ns, workload.ref.kind(), workload.ref.name()},
-                                   now - absl::Hours(forecast::kHoursKept), now, past, {}),
-                       prometheus_.url));
+    const v1::ObjectRef& ref = workload.ref;
+    cluster.pods = workload.pods;
+    cluster.workloads = snapshot.view().policies().AllWorkloadsIn(workload.ns);
+    const absl::StatusOr<forecast::Recording> past =
+        reader.ReadAll({workload.ns, ref.kind(), ref.name(), ref.group()}, cluster,
+                       now - absl::Hours(forecast::kHoursKept), now);
+    if (absl::IsFailedPrecondition(past.status())) {
+      session.Note(absl::StrCat("no past for ", workload.name().ToString(), " in ", workload.ns,
+                                ": ", past.status().message()));
+      refused = true;
+    } else {
+      SNUG_RETURN_IF_ERROR(WithNextStep(past.status(), client->server()));
     }
-    histories.push_back(Summarize(past, workload, snapshot, now));
+    histories.push_back(Summarize(past.value_or(forecast::Recording()), workload, snapshot, now));
   }
-  if (!histories.empty() &&
+  if (!refused && !histories.empty() &&
       absl::c_all_of(histories, [](const auto& each) { return each.containers().empty(); }))
     session.Note(
         "Prometheus has no cAdvisor metrics of these pods; see that it scrapes the kubelets");

@@ -10,7 +10,8 @@
 #include "cli/replay/replay_report.h"
 #include "cli/replay/trace.h"
 #include "libs/base/status.h"
-#include "libs/promql/cadvisor.h"
+#include "libs/promql/past_usage.h"
+#include "libs/promql/pod_names.h"
 
 namespace snug::cli {
 namespace {
@@ -59,16 +60,16 @@ absl::StatusOr<forecast::Recording> ReadFromPrometheus(const Options& options) {
   if (workload.name.empty()) return Invalid("--prometheus-url needs --workload KIND/NAME");
   SNUG_ASSIGN_OR_RETURN(const auto client, promql::Client::Create(options.prometheus));
   const absl::Time now = absl::Now();
-  forecast::Recording usage;
-  SNUG_RETURN_IF_ERROR(promql::PastUsage(*client, promql::PastUsage::kStep, kPause)
-                           .Read(workload, now - absl::Hours(24 * options.days), now, usage, {}));
+  SNUG_ASSIGN_OR_RETURN(forecast::Recording usage,
+                        promql::PastUsage(*client, promql::PastUsage::kStep, kPause)
+                            .ReadAll(workload, {}, now - absl::Hours(24 * options.days), now));
   for (auto& [name, samples] : usage)
     std::erase_if(samples, [](const forecast::Sample& each) { return !each.cores || !each.bytes; });
   std::erase_if(usage, [](const auto& series) { return series.second.empty(); });
   if (!usage.empty()) return usage;
   return absl::NotFoundError(absl::StrCat("Prometheus has no cAdvisor metrics in namespace ",
                                           workload.ns, " for pods named ",
-                                          promql::PodNamePattern(workload)));
+                                          promql::PodNamePattern(workload.kind, workload.name)));
 }
 
 absl::StatusOr<forecast::Recording> ReadUsage(const Options& options) {
@@ -79,7 +80,7 @@ absl::StatusOr<forecast::Recording> ReadUsage(const Options& options) {
   if (std::error_code absent;
       std::filesystem::equivalent(options.trace, options.recommendations, absent))
     return Invalid("--recommendations would overwrite the trace");
-  SNUG_ASSIGN_OR_RETURN(const std::string text, ReadMaybeGzipped(options.trace));
+  SNUG_ASSIGN_OR_RETURN(const std::string text, ReadMaybeGzipped(options.trace, kLargestTrace));
   return Annotate(ParseTrace(text), options.trace);
 }
 
@@ -90,7 +91,8 @@ absl::Status Run(const Options& options) {
     settings.model = model;
     const forecast::Recording targets = Replay(usage, settings);
     if (model == options.settings.model && !options.recommendations.empty()) {
-      SNUG_RETURN_IF_ERROR(WriteMaybeGzipped(options.recommendations, FormatTrace(targets)));
+      SNUG_RETURN_IF_ERROR(WriteMaybeGzipped(options.recommendations,
+                                             [&](Write write) { WriteTrace(targets, write); }));
     }
     return ScoreOf(usage, targets);
   };

@@ -18,7 +18,13 @@ constexpr double kLargestFactor = 1e6;
 
 bool IsUsable(double factor) { return factor >= kSmallestFactor && factor <= kLargestFactor; }
 
-std::string WhyUnusable(const v1::ScaleFactor& factor, const std::optional<double>& peak) {
+std::string WhyUnusable(const v1::ScaleFactor& factor, const std::optional<double>& peak,
+                        bool confined) {
+  if (!peak && confined) {
+    return absl::StrCat("the query returned no samples; it sees only series with namespace=\"",
+                        factor.meta().namespace_(),
+                        "\", and what the recommender's --allow-factor-series adds");
+  }
   if (!peak) return "the query returned no samples";
   if (IsUsable(*peak / factor.desired_value())) return "";
   return absl::StrCat("the query returned ", *peak,
@@ -28,13 +34,13 @@ std::string WhyUnusable(const v1::ScaleFactor& factor, const std::optional<doubl
 }  // namespace
 
 v1::ScaleFactorStatus NextStatus(const v1::ScaleFactor& factor,
-                                 const absl::StatusOr<std::optional<double>>& peak,
-                                 absl::Time now) {
+                                 const absl::StatusOr<std::optional<double>>& peak, absl::Time now,
+                                 bool confined) {
   v1::ScaleFactorStatus status = factor.status();
   Conditions conditions(status.conditions(), now);
   std::string unusable = factor.problem();
   if (unusable.empty()) SetOutcome(conditions, "QueryExist", std::string(peak.status().message()));
-  if (unusable.empty() && peak.ok()) unusable = WhyUnusable(factor, *peak);
+  if (unusable.empty() && peak.ok()) unusable = WhyUnusable(factor, *peak, confined);
   if (!unusable.empty() || peak.ok()) SetOutcome(conditions, "ValidRecommendValue", unusable);
   *status.mutable_conditions() = conditions.List();
   if (!unusable.empty() || !peak.ok()) return status;

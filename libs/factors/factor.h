@@ -15,8 +15,10 @@
 namespace snug::factors {
 
 // The status after a query. Without a usable result the old factor stays, and a condition says why.
+// `confined` means that the query could not read all namespaces.
 v1::ScaleFactorStatus NextStatus(const v1::ScaleFactor& factor,
-                                 const absl::StatusOr<std::optional<double>>& peak, absl::Time now);
+                                 const absl::StatusOr<std::optional<double>>& peak, absl::Time now,
+                                 bool confined = false);
 
 // The factor at `path`, exactly as it is written. An error never quotes the value. A
 // RecommendationScaleFactor whose query is failing has none, as its old one would compound.

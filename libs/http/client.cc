@@ -62,10 +62,7 @@ class Transfer {
     curl_easy_reset(easy_);
     SNUG_RETURN_IF_ERROR(SetDestination());
     SetTls();
-    // libcurl would otherwise wait for a "100 Continue" before a large body.
-    headers_.Add("Expect:");
-    for (const std::string& header : request_.headers) headers_.Add(header);
-    Set(CURLOPT_HTTPHEADER, headers_.get());
+    SNUG_RETURN_IF_ERROR(SetHeaders());
     Set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     if (request_.method != "GET") {
       Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
@@ -130,6 +127,26 @@ class Transfer {
     }
     Set(CURLOPT_PROTOCOLS_STR, "http,https");
     Set(CURLOPT_URL, PartOf(url, CURLUPART_URL).c_str());
+    return absl::OkStatus();
+  }
+
+  absl::Status SetHeaders() {
+    for (const std::string& header : request_.headers) {
+      if (header.find_first_of("\r\n") != std::string::npos)
+        return Invalid("a header has a line break");
+      headers_.Add(header);
+    }
+    if (const std::optional<Signing>& signing = request_.signing) {
+      Set(CURLOPT_AWS_SIGV4,
+          absl::StrCat("aws:amz:", signing->region, ":", signing->service).c_str());
+      Set(CURLOPT_USERNAME, signing->key_id.c_str());
+      Set(CURLOPT_PASSWORD, signing->secret.c_str());
+    } else {
+      // libcurl would otherwise wait for a "100 Continue" before a large body. It would also sign
+      // this header, which it does not send.
+      headers_.Add("Expect:");
+    }
+    Set(CURLOPT_HTTPHEADER, headers_.get());
     return absl::OkStatus();
   }
 

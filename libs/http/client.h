@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -29,12 +30,22 @@ struct Response {
   std::string body;
 };
 
+// AWS Signature Version 4.
+struct Signing {
+  std::string region;
+  std::string service;
+  std::string key_id;
+  std::string secret;
+};
+
 struct Request {
   std::string method = "GET";
   std::string url;
   std::vector<std::string> headers;
   std::string body;
   TlsOptions tls;
+  // The URL's query must be sorted and percent-encoded, as libcurl signs it as it stands.
+  std::optional<Signing> signing;
   std::string proxy_url;  // Empty means the proxy environment variables, except for loopback.
   absl::Duration timeout = absl::Seconds(30);
   absl::Duration idle_timeout = absl::InfiniteDuration();

@@ -25,23 +25,26 @@ void FollowKills(runtime::Service& service, const runtime::Controller& controlle
 }
 
 absl::Status Serve(runtime::Service& service, VpaReconciler::Options options,
-                   promql::Client::Options prometheus_options) {
+                   promql::Client::Options prometheus_options,
+                   const promql::NamespaceAccess& factor_access) {
   const bool fetch_past = !prometheus_options.url.empty();
-  // Users of the plugin read the Lease too, so a URL with a password in it stays out.
+  if (!fetch_past) prometheus_options.url = "http://127.0.0.1:9090";
+  SNUG_ASSIGN_OR_RETURN(const auto prometheus, promql::Client::Create(prometheus_options));
+  // Users of the plugin read the Lease too, so a URL that may have a secret in it stays out.
   if (fetch_past && prometheus_options.url.find_first_of("@?") == std::string::npos) {
     service.SetAnnotation(apis::kPrometheusAnnotation, prometheus_options.url);
     if (prometheus_options.insecure)
       service.SetAnnotation(apis::kPrometheusInsecureAnnotation, "true");
+    if (!prometheus->matchers().empty())
+      service.SetAnnotation(promql::kMatchersAnnotation, prometheus->matchers());
   }
-  if (!fetch_past) prometheus_options.url = "http://127.0.0.1:9090";
-  SNUG_ASSIGN_OR_RETURN(const auto prometheus, promql::Client::Create(prometheus_options));
   if (fetch_past) options.prometheus = prometheus.get();
   options.settings = options.settings.Faster(service.options().time_scale);
   service.SetAnnotation(apis::kRecommenderNameAnnotation, options.name);
 
   runtime::Controller controller(service);
   const runtime::Environment& environment = controller.environment();
-  const auto factors = std::make_unique<FactorEvaluator>(environment, *prometheus);
+  const auto factors = std::make_unique<FactorEvaluator>(environment, *prometheus, factor_access);
   runtime::Controls controls(service, /*keeps_lease=*/false);
   controller.AddTask(std::bind_front(&runtime::Controls::Run, &controls));
   const auto enroller = std::make_unique<Enroller>(environment, controls);
@@ -50,8 +53,9 @@ absl::Status Serve(runtime::Service& service, VpaReconciler::Options options,
   controller.AddTask(std::bind_front(&VpaReconciler::FetchPastUsage, &vpas));
   controller.AddTask(
       [&](const std::stop_token& stop) { FollowKills(service, controller, vpas, stop); });
-  controller.OnHandOver([&](bus::Partitions partitions) {
-    vpas.HandOver(partitions, controller.hand_over_writer(), runtime::Controller::kHandOverTime);
+  controller.OnHandOver([&](bus::Partitions partitions, const std::stop_token& lost) {
+    vpas.HandOver(partitions, controller.hand_over_writer(), runtime::Controller::kHandOverTime,
+                  lost);
   });
   SNUG_ASSIGN_OR_RETURN(
       const bus::Subscription subscription,
@@ -77,9 +81,15 @@ int main(int argc, char** argv) {
                            "evaluated. Without it, only factors are, at http://127.0.0.1:9090");
   service.flags().Add("--history-queries-per-second", options.queries_per_second, 0.01, 1000,
                       "Most queries to Prometheus for past usage");
+  snug::promql::NamespaceAccess factor_access;
+  service.flags().Add("--allow-factor-series", "NS:NS", "",
+                      "Let the factors in the first namespace query the second's series. Either "
+                      "may be *. Repeatable",
+                      std::bind_front(&snug::promql::NamespaceAccess::Allow, &factor_access));
   service.flags().Add("--recommender-name", options.name,
                       "Advise the VPAs that name this recommender, and those that name snug");
 
-  return service.Main(argc, argv,
-                      [&] { return recommender::Serve(service, options, prometheus_options); });
+  return service.Main(argc, argv, [&] {
+    return recommender::Serve(service, options, prometheus_options, factor_access);
+  });
 }

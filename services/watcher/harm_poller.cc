@@ -22,8 +22,13 @@ promql::Client::Options PrometheusIn(Json leases) {
         metadata["creationTimestamp"].Text() >= newest["creationTimestamp"].Text())
       newest = metadata;
   }
-  return {.url = newest["annotations"][apis::kPrometheusAnnotation].String(),
-          .insecure = newest["annotations"][apis::kPrometheusInsecureAnnotation].Text() == "true"};
+  const Json annotations = newest["annotations"];
+  promql::Client::Options options{
+      .url = annotations[apis::kPrometheusAnnotation].String(),
+      .insecure = annotations[apis::kPrometheusInsecureAnnotation].Text() == "true"};
+  if (const Json matchers = annotations[promql::kMatchersAnnotation])
+    options.matchers = {matchers.String()};
+  return options;
 }
 
 }  // namespace
@@ -32,7 +37,8 @@ HarmPoller::HarmPoller(runtime::Service& service, promql::Client* prometheus)
     : service_(service),
       own_(prometheus),
       polls_(service.registry().Counter(
-          "snug_harm_polls_total", "Polls of Prometheus for throttling and kills, by result.")) {}
+          "snug_harm_polls_total", "Polls of Prometheus for throttling and kills, by result.")),
+      cluster_(service.client()) {}
 
 void HarmPoller::Run(const std::stop_token& stop) {
   while (wakeup_.WaitUntil(Instant::Never(), stop)) {
@@ -66,7 +72,8 @@ absl::StatusOr<promql::Client*> HarmPoller::FindPrometheus(const std::stop_token
                "reading its Lease"));
   const promql::Client::Options options = PrometheusIn(leases.root());
   if (options.url.empty()) return nullptr;
-  if (options.url != borrowed_options_.url || options.insecure != borrowed_options_.insecure) {
+  if (options.url != borrowed_options_.url || options.insecure != borrowed_options_.insecure ||
+      options.matchers != borrowed_options_.matchers) {
     SNUG_ASSIGN_OR_RETURN(borrowed_, promql::Client::Create(options));
     borrowed_options_ = options;
   }
@@ -81,11 +88,16 @@ absl::StatusOr<promql::Harm> HarmPoller::Poll(const std::stop_token& stop) {
   if (prometheus == nullptr) return promql::Harm();
   const absl::Duration window =
       std::max(service_.options().Scaled(promql::kHarmWindow), kShortestWindow);
-  absl::StatusOr<promql::Harm> harm = promql::PresentHarm(*prometheus, absl::Now(), window, stop);
+  const auto ask_cluster = [&](const auto& nodes) { return cluster_.Read(nodes, stop); };
+  auto harm = promql::PresentHarm(*prometheus, ask_cluster, absl::Now(), window, stop);
   polls_.Add({{"result", harm.ok() ? "ok" : "error"}}).Increment();
-  return Annotate(std::move(harm),
-                  own_ == nullptr ? "the recommender's Prometheus, asked without its credentials"
-                                  : "its own Prometheus");
+  SNUG_RETURN_IF_ERROR(Annotate(
+      harm.status(), own_ == nullptr ? "the recommender's Prometheus, asked without its credentials"
+                                     : "its own Prometheus"));
+  if (!harm->left_out.empty())
+    log::Warning("no throttling or kills of some pods from Prometheus",
+                 {{"cause", harm->left_out}});
+  return std::move(harm->values);
 }
 
 }  // namespace snug::watcher

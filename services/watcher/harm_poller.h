@@ -5,7 +5,8 @@
 
 #include "libs/base/mutex.h"
 #include "libs/os/wakeup.h"
-#include "libs/promql/cadvisor.h"
+#include "libs/promql/cluster_reader.h"
+#include "libs/promql/present_usage.h"
 #include "libs/runtime/service.h"
 
 namespace snug::watcher {
@@ -32,7 +33,8 @@ class HarmPoller {
   promql::Client* const own_;
   Counters& polls_;
   os::Wakeup wakeup_;
-  // Only Run uses these two.
+  // Only Run uses these three.
+  promql::ClusterReader cluster_;
   promql::Client::Options borrowed_options_;
   std::unique_ptr<promql::Client> borrowed_;
 

@@ -16,7 +16,7 @@
 #include "libs/bus/subjects.h"
 #include "libs/kube/wire.h"
 #include "libs/os/wakeup.h"
-#include "libs/promql/cadvisor.h"
+#include "libs/promql/present_usage.h"
 
 namespace snug::watcher {
 namespace {
@@ -80,6 +80,7 @@ UsagePoller::UsagePoller(runtime::Service& service, Source source)
       source_(source),
       malformed_(service.registry(), "usage"),
       polls_(service.registry().Counter("snug_usage_polls_total", "Polls for usage, by result.")),
+      cluster_(service.client()),
       harm_(service, source.prometheus) {}
 
 void UsagePoller::Run(const std::stop_token& stop) {
@@ -123,10 +124,18 @@ absl::Status UsagePoller::ReadMetricsApi(const Add& add, const std::stop_token& 
   return kube::ReadListPage(kube::Encoding::kJson, response.body, read).status();
 }
 
-absl::Status UsagePoller::ReadPrometheus(const Add& add, const std::stop_token& stop) const {
-  SNUG_ASSIGN_OR_RETURN(auto pods, promql::PresentUsage(*source_.prometheus, absl::Now(), stop));
-  if (pods.empty()) return absl::NotFoundError("it has no cAdvisor metrics of the last minutes");
-  for (auto& [key, usage] : pods) add(key.ns, std::move(usage));
+absl::Status UsagePoller::ReadPrometheus(const Add& add, const std::stop_token& stop) {
+  const auto ask_cluster = [&](const auto& nodes) { return cluster_.Read(nodes, stop); };
+  SNUG_ASSIGN_OR_RETURN(auto pods,
+                        promql::PresentUsage(*source_.prometheus, ask_cluster, absl::Now(), stop));
+  if (pods.values.empty()) {
+    return absl::NotFoundError(
+        "it has no cAdvisor metrics of the last minutes, with the labels namespace, pod and "
+        "container");
+  }
+  if (!pods.left_out.empty())
+    log::Warning("no usage of some pods from Prometheus", {{"cause", pods.left_out}});
+  for (auto& [key, usage] : pods.values) add(key.ns, std::move(usage));
   return absl::OkStatus();
 }
 

@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "libs/promql/client.h"
+#include "libs/promql/cluster_reader.h"
 #include "libs/runtime/service.h"
 #include "services/watcher/harm_poller.h"
 #include "snug/v1/usage.pb.h"
@@ -30,13 +31,14 @@ class UsagePoller {
   using Add = std::function<void(const std::string& ns, v1::PodUsage)>;
 
   absl::Status ReadMetricsApi(const Add& add, const std::stop_token& stop);
-  absl::Status ReadPrometheus(const Add& add, const std::stop_token& stop) const;
+  absl::Status ReadPrometheus(const Add& add, const std::stop_token& stop);
   absl::Status Poll(const std::stop_token& stop);
 
   runtime::Service& service_;
   const Source source_;
   const MalformedInput malformed_;
   Counters& polls_;
+  promql::ClusterReader cluster_;
   HarmPoller harm_;
 };
 

@@ -138,4 +138,6 @@ install_servers() {
   unpack etcd-server /usr/bin/etcd
   unpack prometheus /usr/bin/{prometheus,promtool}
   unpack nats-server /usr/sbin/nats-server
+  # Only a test runs it, so an installed sandbox does without.
+  [[ ${0##*/} == fetch-servers ]] || unpack victoria-metrics /usr/bin/victoria-metrics
 }

@@ -25,9 +25,10 @@ absl::StatusOr<std::optional<double>> PeakOfLastHour(promql::Client& prometheus,
 }  // namespace
 
 FactorEvaluator::FactorEvaluator(const runtime::Environment& environment,
-                                 promql::Client& prometheus)
+                                 promql::Client& prometheus, promql::NamespaceAccess access)
     : environment_(environment),
       prometheus_(prometheus),
+      access_(std::move(access)),
       queue_(environment.queues.Add("factors", std::bind_front(&FactorEvaluator::Reconcile, this))),
       factors_(environment.source.Add<v1::ScaleFactor>(
           apis::kScaleFactor.Id(), [this](const ObjectKey& key) { queue_.Add(key); })),
@@ -47,13 +48,19 @@ absl::StatusOr<runtime::Requeue> FactorEvaluator::Reconcile(const ObjectKey& key
       environment_.options.Scaled(absl::Milliseconds(factor->cooldown_millis()));
   const absl::Duration wait =
       absl::FromUnixSeconds(factor->status().updated_unix_seconds()) + cooldown - now;
-  const bool can_query = factor->problem().empty() && !factor->query().empty();
+  absl::StatusOr<std::string> query = Invalid("spec.query is empty");
+  if (!factor->query().empty()) {
+    query = Annotate(access_.Confine(key.ns, factor->query(), prometheus_.matchers()),
+                     "spec.query is refused");
+  }
+  const bool can_query = factor->problem().empty() && query.ok();
   if (can_query && wait >= absl::ZeroDuration())
     return std::min(wait, cooldown) + absl::Milliseconds(1);
 
-  absl::StatusOr<std::optional<double>> peak = Invalid("spec.query is empty");
+  absl::StatusOr<std::optional<double>> peak =
+      query.ok() ? Invalid(factor->problem()) : query.status();
   if (can_query) {
-    peak = PeakOfLastHour(prometheus_, factor->query(), now, stop);
+    peak = PeakOfLastHour(prometheus_, *query, now, stop);
     queries_.Add({{"result", peak.ok() ? "ok" : "error"}}).Increment();
   }
   if (const std::optional<std::string> defaults =
@@ -63,8 +70,9 @@ absl::StatusOr<runtime::Requeue> FactorEvaluator::Reconcile(const ObjectKey& key
                                       {.body = *defaults, .why = "defaults"}, stop));
     if (!writer.dry_run()) return runtime::kNever;
   }
-  if (const std::optional<std::string> patch =
-          apis::StatusPatch(*factor, factors::NextStatus(*factor, peak, now))) {
+  const v1::ScaleFactorStatus status =
+      factors::NextStatus(*factor, peak, now, /*confined=*/!access_.ReadsAll(key.ns));
+  if (const std::optional<std::string> patch = apis::StatusPatch(*factor, status)) {
     SNUG_RETURN_IF_ERROR(writer.ApplyToStatus(apis::kScaleFactor, factor->meta(),
                                               {.body = *patch, .why = "a query's result"}, stop));
   }

@@ -1,4 +1,4 @@
-#include "libs/promql/cadvisor.h"
+#include "libs/promql/pod_names.h"
 
 #include <regex>
 
@@ -33,7 +33,7 @@ TEST(PodNamePatternTest, MatchesAWorkloadsPodsAndNotItsNeighbours) {
       {"Rollout", "web", "web-7d4b9c8f6d-x2x5z", true},
   };
   for (const auto& [kind, name, pod, matches] : cases) {
-    const std::regex pattern(PodNamePattern({.kind = kind, .name = name}));
+    const std::regex pattern(PodNamePattern(kind, name));
     EXPECT_EQ(std::regex_match(pod, pattern), matches) << kind << ' ' << pod;
   }
 }
