@@ -9,9 +9,6 @@ namespace snug::scaler {
 
 absl::Status Authorizer::MayActOnPods(const std::string& token, const std::string& verb,
                                       const ObjectKey& pods, const std::stop_token& stop) {
-  if (token.empty())
-    return absl::UnauthenticatedError(
-        "send a Kubernetes token as \"authorization: Bearer <token>\"");
   const std::string question = absl::StrCat(verb, " ", pods.ns, " ", pods.name, " ", token);
   const Instant now = Instant::Now();
   MutexLock lock(mutex_);
@@ -25,26 +22,34 @@ absl::Status Authorizer::MayActOnPods(const std::string& token, const std::strin
   return absl::OkStatus();
 }
 
-absl::Status Authorizer::Ask(const std::string& token, const std::string& verb,
-                             const ObjectKey& pods, const std::stop_token& stop) {
-  const auto update = [&](const char* path,
-                          const nlohmann::json& spec) -> absl::StatusOr<JsonDocument> {
-    const absl::StatusOr<JsonDocument> answer =
-        client_.Fetch({.method = "POST",
-                       .path = path,
-                       .body = apis::Serialize({{"spec", spec}}),
-                       .timeout = absl::Seconds(10),
-                       .stop = stop});
-    // A refusal of Snug's own request says nothing about the caller.
-    return answer.ok() ? answer
-                       : absl::UnavailableError(
-                             absl::StrCat("cannot check the token: ", answer.status().message()));
-  };
-  SNUG_ASSIGN_OR_RETURN(const JsonDocument who,
-                        update("/apis/authentication.k8s.io/v1/tokenreviews", {{"token", token}}));
+absl::StatusOr<JsonDocument> Authorizer::Review(const char* path, const nlohmann::json& spec,
+                                                const std::stop_token& stop) {
+  absl::StatusOr<JsonDocument> answer = client_.Fetch({.method = "POST",
+                                                       .path = path,
+                                                       .body = apis::Serialize({{"spec", spec}}),
+                                                       .timeout = absl::Seconds(10),
+                                                       .stop = stop});
+  if (answer.ok()) return answer;
+  // A refusal of Snug's own request says nothing about the caller.
+  return absl::UnavailableError(
+      absl::StrCat("cannot check the token: ", answer.status().message()));
+}
+
+absl::StatusOr<JsonDocument> Authorizer::Authenticate(const std::string& token,
+                                                      const std::stop_token& stop) {
+  if (token.empty())
+    return absl::UnauthenticatedError(
+        "send a Kubernetes token as \"authorization: Bearer <token>\"");
+  SNUG_ASSIGN_OR_RETURN(JsonDocument who, Review("/apis/authentication.k8s.io/v1/tokenreviews",
+                                                 {{"token", token}}, stop));
   if (!who["status"]["authenticated"].Bool())
     return absl::UnauthenticatedError("the API server does not accept the token");
+  return who;
+}
 
+absl::Status Authorizer::Ask(const std::string& token, const std::string& verb,
+                             const ObjectKey& pods, const std::stop_token& stop) {
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument who, Authenticate(token, stop));
   const Json user = who["status"]["user"];
   const nlohmann::json spec = {
       {"user", user["username"].String()},
@@ -54,7 +59,7 @@ absl::Status Authorizer::Ask(const std::string& token, const std::string& verb,
       {"resourceAttributes",
        {{"verb", verb}, {"resource", "pods"}, {"namespace", pods.ns}, {"name", pods.name}}}};
   SNUG_ASSIGN_OR_RETURN(const JsonDocument access,
-                        update("/apis/authorization.k8s.io/v1/subjectaccessreviews", spec));
+                        Review("/apis/authorization.k8s.io/v1/subjectaccessreviews", spec, stop));
   if (access["status"]["allowed"].Bool()) return absl::OkStatus();
   return absl::PermissionDeniedError(absl::StrCat(user["username"].Text(), " may not ", verb,
                                                   " pods in ",

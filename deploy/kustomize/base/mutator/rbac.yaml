@@ -36,7 +36,7 @@ rules:
     resources: [leases]
     resourceNames: [snug-controls, snug-dry-run-controls]
     verbs: [list, watch]
-  # RBAC cannot restrict creation by name.
+  # The policy snug-own-leases-and-secrets restricts the name, which RBAC cannot.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]

@@ -53,7 +53,7 @@ rules:
     resources: [secrets]
     resourceNames: [snug-scaler, snug-dry-run-scaler]
     verbs: [get, patch]
-  # RBAC cannot restrict creation by name.
+  # The policy snug-own-leases-and-secrets restricts the name, which RBAC cannot.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
