@@ -20,7 +20,7 @@ COPY . /src
 WORKDIR /src/build
 RUN --mount=type=cache,target=/ccache \
     cmake -G Ninja .. && \
-    ninja -j "$JOBS" snug-watcher snug-recommender snug-scaler snug-mutator snug-quota && \
+    ninja -j "$JOBS" snug-watcher snug-recommender snug-scaler snug-mutator snug-quota snug-nats-keeper && \
     install -D --strip --target-directory /services bin/snug-* && \
     ../docker/collect-runtime /runtime /services/*
 
@@ -36,7 +36,8 @@ LABEL org.opencontainers.image.licenses=Apache-2.0
 USER 65532:65532
 
 FROM runtime AS watcher
-COPY --from=build /services/snug-watcher /
+# The keeper runs in the pods of NATS. It is too small for an image that users must mirror.
+COPY --from=build /services/snug-watcher /services/snug-nats-keeper /
 ENTRYPOINT ["/snug-watcher"]
 
 FROM runtime AS recommender

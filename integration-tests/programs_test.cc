@@ -37,6 +37,9 @@ bool IsServing(const std::string& address) {
 // NOLINTNEXTLINE(misc-multiple-inheritance): how GoogleTest adds parameters to a fixture.
 class ProgramsTest : public ClusterTest, public testing::WithParamInterface<const char*> {
  protected:
+  // The only suite with an open bus, which the flags still allow.
+  ProgramsTest() : ClusterTest({.secure_nats = false}) {}
+
   static std::string Name() { return GetParam(); }
 
   // A second installation of the service, against the sandbox unless `flags` say otherwise.
@@ -88,6 +91,7 @@ TEST_P(ProgramsTest, RefusesBadInputInOneLine) {
   ExpectRefusal({"--instance=a.b"}, "--instance");
   ExpectRefusal({"--apis=vpa,hpa"}, "--apis");
   ExpectRefusal({"--kubeconfig=/missing"}, "/missing: No such file");
+  ExpectRefusal({"--kubeconfig=/dev/zero"}, "/dev/zero: larger than 16 MiB");
   ExpectRefusal({"--nats-url=http://127.0.0.1:1"}, "--nats-url");
   ExpectRefusal({"--metrics-address=8080"}, "host:port");
   ExpectRefusal({"--metrics-address", cluster.Flag("quota-0", "--metrics-address")},

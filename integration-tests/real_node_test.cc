@@ -23,7 +23,7 @@ std::vector<std::string> CgroupsOf(const os::Path& sandbox) {
 
 class RealNodeTest : public ClusterTest {
  protected:
-  RealNodeTest() : ClusterTest({.real_node = true, .secure_nats = true, .time_scale = 3600}) {}
+  RealNodeTest() : ClusterTest({.real_node = true, .time_scale = 3600}) {}
 
   std::string ContainerStatus(const std::string& field) const {
     return OfPods([&](Json pod) {

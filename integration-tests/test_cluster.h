@@ -50,7 +50,7 @@ class TestCluster {
   sandbox::Process Process(const std::string& name) const;
   // The value of one of a process's command-line flags.
   std::string Flag(const std::string& process, const std::string& flag) const;
-  // That service's password and permissions, if NATS is secured.
+  // That service's password and permissions.
   bus::Access BusAccessOf(const std::string& service) const;
   // Returns once the process has exited, unless the signal only stops or continues it.
   void Signal(const std::string& process, int signal) const;

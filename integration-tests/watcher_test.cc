@@ -20,8 +20,7 @@ using testing::IsEmpty;
 
 class WatcherTest : public ClusterTest {
  protected:
-  WatcherTest()
-      : ClusterTest({.secure_nats = true, .flags = {{"watcher", {"--usage-interval=1s"}}}}) {}
+  WatcherTest() : ClusterTest({.flags = {{"watcher", {"--usage-interval=1s"}}}}) {}
 };
 
 TEST_F(WatcherTest, TheNodesUsageFollowsThePodsThroughRestarts) {

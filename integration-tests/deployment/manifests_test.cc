@@ -79,7 +79,7 @@ class ManifestsTest : public ClusterTest {
     cluster.Kubectl({"delete", "--kustomize", folder});
     EXPECT_THAT(cluster.Kubectl({"get", "--output=name",
                                  "namespaces,clusterroles,clusterrolebindings,"
-                                 "mutatingwebhookconfigurations"}),
+                                 "mutatingwebhookconfigurations,validatingadmissionpolicies"}),
                 Not(HasSubstr("/snug")));
   }
 };
@@ -155,7 +155,6 @@ TEST_F(ManifestsTest, NoRoleHasAWildcardOrOthersSecretsAndAnApisRightsComeWithIt
       {"watcher", "watch simpleautoscalers.autoscale.scale.shikanon.com"},
       {"recommender", "patch deployments"},
       {"scaler", "patch deployments"},
-      {"scaler", "get configmaps"},
       {"quota", "patch elasticquotas.scheduling.x-k8s.io"}};
   ASSERT_EQ(Run({Checkout("deploy/add-crds")}).exit_code, 0);
   Install(Checkout("deploy/kustomize/base"));

@@ -8,6 +8,7 @@
 
 #include "libs/base/address.h"
 #include "libs/base/status.h"
+#include "libs/bus/login.h"
 #include "libs/os/files.h"
 #include "libs/telemetry/log.h"
 
@@ -32,13 +33,10 @@ absl::StatusOr<std::string> AddressOf(absl::string_view url) {
 
 absl::Status SetPassword(natsOptions* options, const Access& access) {
   if (access.password_file.empty()) return absl::OkStatus();
-  SNUG_ASSIGN_OR_RETURN(std::string password, os::ReadFile(access.password_file));
-  absl::StripAsciiWhitespace(&password);
-  if (password.empty()) return Invalid(access.password_file, " is empty");
-  // The library puts it into JSON as it is.
-  if (password.find_first_of("\"\\\r\n\t") != std::string::npos)
-    return Invalid("the password has a quote, a backslash, a tab or a line break");
-  natsOptions_SetUserInfo(options, access.user.c_str(), password.c_str());
+  SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadFile(access.password_file));
+  if (absl::StripAsciiWhitespace(text).empty()) return Invalid(access.password_file, " is empty");
+  SNUG_ASSIGN_OR_RETURN(const Login login, ParseLogin(access.user, text));
+  natsOptions_SetUserInfo(options, login.user.c_str(), login.password.c_str());
   return absl::OkStatus();
 }
 

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Part of tools/dev: takes Snug to a cluster or into a package, and proves that it works there.
 
+readonly last_release=058b866
+
 run_services() {
   run_build
   PATH=${links:?}:$PATH exec "${root:?}/tools/dev.d/run-services" "${build:?}/bin" "$@"
@@ -32,11 +34,11 @@ push_image() {
 
 # install_overlay FOLDER
 install_overlay() {
-  local manifests workload
-  manifests=$(kubectl kustomize "$1")
+  local workload
+  # A fault in the overlay should show before anything is changed.
+  kubectl kustomize "$1" >/dev/null
   "$root/deploy/add-crds"
   kubectl apply --kustomize "$root/deploy/kustomize/crds" --selector app.kubernetes.io/name=snug
-  if [[ $manifests == *"secretName: snug-nats"* ]]; then "$root/deploy/make-nats-secret"; fi
   kubectl apply --kustomize "$1"
   for workload in $(kubectl get statefulsets,deployments --namespace snug-system --output name \
     --selector app.kubernetes.io/name=snug); do
@@ -77,24 +79,54 @@ run_deploy() {
   say "Installed $folder"
 }
 
-run_e2e() {
-  local overlay=${1:-default} images=$build/e2e-images service container
-  [[ $# -le 1 && " default production " == *" $overlay "* ]] || die "e2e takes default or production"
-  if ((EUID != 0)) || ! is_debian_12; then die "e2e needs root on Debian 12"; fi
+# save_images TAG puts the services' images that were built last into $e2e_images.
+save_images() {
+  local service
+  for service in "${services[@]}"; do
+    buildah push --quiet "$(image_of "$service")" "docker-archive:$e2e_images/$service-$1.tar:localhost/snug-$service:$1"
+  done
+}
+
+# prepare_e2e COMMAND [OVERLAY] sets $overlay.
+prepare_e2e() {
+  overlay=${2:-default} e2e_images=$build/e2e-images
+  [[ $# -le 2 && " default production " == *" $overlay "* ]] || die "$1 takes default or production"
+  if ((EUID != 0)) || ! is_debian_12; then die "$1 needs root on Debian 12"; fi
   install_packages iptables jq openssl
   run_build
   PATH=$build/bin:$links:$PATH:/usr/sbin
   "$root/tools/sandbox/share/real-node" check
-  base=${base:-bootstrap} SNUG_ENGINE=buildah run_images
+  rm -rf "$e2e_images" && mkdir "$e2e_images"
+  export SNUG_ENGINE=buildah
+  base=${base:-bootstrap}
+}
 
-  rm -rf "$images" && mkdir "$images"
+# on_real_node SCRIPT ARGUMENT... builds the images, and runs one of the end-to-end scripts.
+on_real_node() {
+  local container
+  run_images
+  save_images "$version"
   # Like the official image, but for Debian's server. Any service's image has the libraries for it.
   container=$(buildah from "$(image_of watcher)")
   buildah copy --quiet "$container" "$(realpath "${SNUG_NATS_SERVER:-$links/nats-server}")" /nats-server >/dev/null
   buildah config --entrypoint '["/nats-server"]' "$container"
-  buildah commit --quiet --rm "$container" "docker-archive:$images/nats.tar:localhost/nats:debian" >/dev/null
-  for service in "${services[@]}"; do
-    buildah push --quiet "$(image_of "$service")" "docker-archive:$images/$service.tar:$(image_of "$service")"
-  done
-  exec "$root/tools/sandbox/share/real-node" isolate "$root/integration-tests/deployment/e2e/run" "$overlay" "$images"/*.tar
+  buildah commit --quiet --rm "$container" "docker-archive:$e2e_images/nats.tar:localhost/nats:debian" >/dev/null
+  exec "$root/tools/sandbox/share/real-node" isolate "$root/integration-tests/deployment/e2e/$1" "${@:2}" "$e2e_images"/*.tar
+}
+
+run_e2e() {
+  prepare_e2e e2e "$@"
+  on_real_node run "$overlay"
+}
+
+run_upgrade() {
+  local release=$build/release
+  prepare_e2e upgrade "$@"
+  rm -rf "$release" && mkdir "$release"
+  git -C "$root" archive "$last_release" | tar --extract --directory "$release"
+  SNUG_BASE_IMAGE=$base "$release/tools/dev" images
+  save_images release
+  # These go first: an archive also has the tag that it was built with, which this checkout's must win.
+  mv "$e2e_images" "$release/images" && mkdir "$e2e_images"
+  on_real_node upgrade "$overlay" "$release" "$release"/images/*.tar
 }

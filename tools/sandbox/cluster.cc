@@ -5,6 +5,7 @@
 #include <absl/time/clock.h>
 
 #include "libs/base/status.h"
+#include "libs/bus/login.h"
 
 namespace snug::sandbox {
 namespace {
@@ -45,7 +46,7 @@ absl::Status Cluster::WriteFiles() const {
   }
   SNUG_RETURN_IF_ERROR(os::WriteFile(dir_ / "data/prometheus.yaml", PrometheusConfiguration()));
   SNUG_RETURN_IF_ERROR(nats_.WriteFiles(installation_));
-  const std::string token = RandomToken();
+  const std::string token = bus::RandomToken();
   SNUG_RETURN_IF_ERROR(os::WriteFile(Pki("tokens.csv"), token + ",admin,admin,system:masters\n"));
   SNUG_RETURN_IF_ERROR(os::WriteFile(dir_ / "kubeconfig", Kubeconfig("token: \"" + token + "\"")));
   if (symlink(tools_.at("kubectl").c_str(), (dir_ / "kubectl").c_str()) != 0)

@@ -49,7 +49,8 @@ Action DefineUp(runtime::Flags& flags) {
   flags.Add("--nodes", options->nodes, 1, 5000, "Simulated nodes, with 16 CPUs and 64Gi each");
   flags.Add("--real-node", options->real_node, "Run one real kubelet instead; needs root");
   flags.Add("--nats-nodes", options->nats_nodes, 1, 5, "Servers in the NATS cluster");
-  flags.Add("--secure-nats", options->secure_nats, "Give NATS TLS, passwords and permissions");
+  flags.Add("--secure-nats", options->secure_nats,
+            "Give NATS TLS, passwords and permissions; on unless =false");
   flags.Add("--without-snug", options->without_snug, "Install no CRD, and start no service");
   flags.Add("--time-scale", options->time_scale, 1, 86'400, "Passed to every service");
   flags.Add("--crds", options->crds, "A folder of CRDs to install in place of Snug's own");

@@ -2,14 +2,12 @@
 
 #include <unistd.h>
 
-#include <random>
-
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/substitute.h>
 #include <nlohmann/json.hpp>
 
 #include "libs/base/status.h"
+#include "libs/bus/login.h"
 
 namespace snug::sandbox {
 namespace {
@@ -40,16 +38,15 @@ absl::Status Nats::WriteFiles(const Installation& installation) const {
     SNUG_RETURN_IF_ERROR(os::WriteFile(FileOf(node), ConfigurationOf(node)));
   if (!secure_) return absl::OkStatus();
 
-  // The variables that a Secret gives the server in a cluster.
-  std::string users;
+  std::map<std::string, std::string> passwords;
   for (const std::string service : kServices) {
-    const std::string password = "p" + RandomToken();
-    SNUG_RETURN_IF_ERROR(os::WriteFile(PasswordFileOf(service), password + "\n"));
-    absl::StrAppend(&users, "NATS_", absl::AsciiStrToUpper(service), "_PASSWORD: ", password, "\n");
+    passwords[service] = bus::RandomToken();
+    SNUG_RETURN_IF_ERROR(os::WriteFile(PasswordFileOf(service), passwords[service] + "\n"));
   }
-  SNUG_ASSIGN_OR_RETURN(const std::string shipped,
-                        os::ReadFile(installation.Share("kustomize/base/nats/users.conf")));
-  return os::WriteFile(dir_ / "data/nats-users.conf", users + shipped);
+  SNUG_ASSIGN_OR_RETURN(const std::string permissions,
+                        os::ReadFile(installation.Share("kustomize/base/nats/permissions.conf")));
+  SNUG_ASSIGN_OR_RETURN(const std::string users, bus::UsersConf(permissions, passwords));
+  return os::WriteFile(dir_ / "data/nats-users.conf", users);
 }
 
 std::string Nats::ConfigurationOf(const Node& node) const {
@@ -70,9 +67,10 @@ jetstream {store_dir: $3}
     const std::string routes = absl::StrJoin(nodes_, ", ", [](std::string* out, const Node& peer) {
       absl::StrAppend(out, "\"nats://127.0.0.1:", peer.route_port, "\"");
     });
-    absl::SubstituteAndAppend(&text,
-                              "cluster {name: snug, listen: \"127.0.0.1:$0\", routes: [$1]}\n",
-                              node.route_port, routes);
+    // As in production, a client learns of no server that it was not given.
+    absl::SubstituteAndAppend(
+        &text, "cluster {name: snug, listen: \"127.0.0.1:$0\", routes: [$1], no_advertise: true}\n",
+        node.route_port, routes);
   }
   return text;
 }
@@ -102,14 +100,6 @@ std::vector<std::string> Nats::FlagsOf(const std::string& service) const {
                                "--nats-password-file=" + PasswordFileOf(service).string()});
   }
   return flags;
-}
-
-std::string RandomToken() {
-  std::random_device random;
-  std::string token;
-  for (int word = 0; word < 4; ++word)
-    absl::StrAppend(&token, absl::Hex(random(), absl::kZeroPad8));
-  return token;
 }
 
 }  // namespace snug::sandbox

@@ -42,7 +42,4 @@ class Nats {
   std::vector<Node> nodes_;
 };
 
-// 128 random bits, in hexadecimal.
-std::string RandomToken();
-
 }  // namespace snug::sandbox

@@ -16,7 +16,7 @@ struct Options {
   bool real_node = false;
   int64_t nats_nodes = 1;
   // TLS, passwords and the shipped permissions.
-  bool secure_nats = false;
+  bool secure_nats = true;
   // Where the five services' programs are, if not beside the sandbox's own.
   std::string services_folder;
   // Only the cluster, for installing Snug as a user would.

@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - namespace.yaml
+  - policies
   - nats
   - watcher
   - recommender
@@ -14,7 +15,7 @@ configMapGenerator:
   - name: snug-settings
     namespace: snug-system
     literals:
-      - NATS_URL=nats://snug-nats-0.snug-nats.snug-system.svc:4222
+      - NATS_URL=tls://snug-nats-0.snug-nats.snug-system.svc:4222
       - API_ELASTICQUOTA=
       - API_KATALYST=
       - API_SIMPLESCALE=

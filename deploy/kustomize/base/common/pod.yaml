@@ -16,6 +16,8 @@ spec:
         - name: snug
           args:
             - --nats-url=$(NATS_URL)
+            - --nats-ca-file=/etc/nats/ca.crt
+            - --nats-password-file=/etc/nats/password
             - --apis=vpa,$(API_ELASTICQUOTA),$(API_KATALYST),$(API_SIMPLESCALE),$(API_ZEROPOD)
             - --metrics-address=:9810
           envFrom:
@@ -36,3 +38,5 @@ spec:
             capabilities: {drop: [ALL]}
             readOnlyRootFilesystem: true
           terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: nats, mountPath: /etc/nats, readOnly: true}

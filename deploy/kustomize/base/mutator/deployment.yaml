@@ -18,3 +18,8 @@ spec:
           resources:
             requests: {cpu: 20m, memory: 64Mi}
             limits: {memory: 1Gi}
+      volumes:
+        - name: nats
+          secret:
+            secretName: snug-nats
+            items: [{key: mutator, path: password}, {key: ca.crt, path: ca.crt}]

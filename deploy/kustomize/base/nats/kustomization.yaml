@@ -1,10 +1,12 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - rbac.yaml
   - statefulset.yaml
   - service.yaml
   - network-policy.yaml
 configMapGenerator:
-  - name: snug-nats
+  # Under the Secret's name, Kustomize would add its hash to the Role's `resourceNames` too.
+  - name: snug-nats-config
     namespace: snug-system
-    files: [nats.conf, users.conf]
+    files: [nats.conf, permissions.conf]

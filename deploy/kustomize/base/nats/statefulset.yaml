@@ -12,7 +12,9 @@ spec:
   template:
     metadata: {labels: *labels}
     spec:
-      automountServiceAccountToken: false
+      serviceAccountName: snug-nats
+      # So that the keeper can have the server reload.
+      shareProcessNamespace: true
       enableServiceLinks: false
       nodeSelector: {kubernetes.io/os: linux}
       securityContext:
@@ -42,14 +44,33 @@ spec:
           resources:
             requests: {cpu: 40m, memory: 96Mi}
             limits: {memory: 2Gi}
-          securityContext:
+          securityContext: &confined
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             readOnlyRootFilesystem: true
           volumeMounts:
-            - {name: config, mountPath: /etc/nats, readOnly: true}
+            - &config {name: config, mountPath: /etc/nats, readOnly: true}
+            - &secret {name: secret, mountPath: /etc/nats-secret}
             - {name: data, mountPath: /data}
+        - name: keeper
+          image: localhost/snug-watcher:0.1.0
+          command: [/snug-nats-keeper]
+          resources: &small
+            requests: {cpu: 2m, memory: 16Mi}
+            limits: {memory: 128Mi}
+          securityContext: *confined
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts: [*config, *secret]
+      initContainers:
+        - name: credentials
+          image: localhost/snug-watcher:0.1.0
+          command: [/snug-nats-keeper, --once]
+          resources: *small
+          securityContext: *confined
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts: [*config, *secret]
       volumes:
-        - {name: config, configMap: {name: snug-nats}}
+        - {name: config, configMap: {name: snug-nats-config}}
+        - {name: secret, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
         # The watcher fills an empty bus again.
         - {name: data, emptyDir: {}}

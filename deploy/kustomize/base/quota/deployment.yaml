@@ -16,3 +16,8 @@ spec:
           resources:
             requests: {cpu: 20m, memory: 64Mi}
             limits: {memory: 1Gi}
+      volumes:
+        - name: nats
+          secret:
+            secretName: snug-nats
+            items: [{key: quota, path: password}, {key: ca.crt, path: ca.crt}]

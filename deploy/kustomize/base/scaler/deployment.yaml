@@ -18,3 +18,8 @@ spec:
           resources:
             requests: {cpu: 60m, memory: 80Mi}
             limits: {memory: 1Gi}
+      volumes:
+        - name: nats
+          secret:
+            secretName: snug-nats
+            items: [{key: scaler, path: password}, {key: ca.crt, path: ca.crt}]

@@ -16,3 +16,8 @@ spec:
           resources:
             requests: {cpu: 40m, memory: 64Mi}
             limits: {memory: 1Gi}
+      volumes:
+        - name: nats
+          secret:
+            secretName: snug-nats
+            items: [{key: watcher, path: password}, {key: ca.crt, path: ca.crt}]

@@ -1,4 +1,4 @@
-# Survives the loss of any one pod. Needs the Secret from deploy/make-nats-secret.
+# Survives the loss of any one pod.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -14,7 +14,7 @@ replicas:
   - {name: snug-quota, count: 2}
   - {name: snug-nats, count: 3}
 configMapGenerator:
-  - {name: snug-nats, namespace: snug-system, behavior: merge, files: [nats.conf]}
+  - {name: snug-nats-config, namespace: snug-system, behavior: merge, files: [nats.conf]}
   - name: snug-settings
     namespace: snug-system
     behavior: merge
@@ -25,15 +25,3 @@ configMapGenerator:
 patches:
   - {path: spread.yaml, target: {kind: Deployment|StatefulSet}}
   - {path: nats-server.yaml}
-  - {path: nats-clients.yaml, target: {kind: Deployment}}
-  # Each service mounts only its own password.
-  - target: {kind: Deployment, name: snug-watcher}
-    patch: "- {op: replace, path: /spec/template/spec/volumes/0/secret/items/0/key, value: watcher}"
-  - target: {kind: Deployment, name: snug-recommender}
-    patch: "- {op: replace, path: /spec/template/spec/volumes/0/secret/items/0/key, value: recommender}"
-  - target: {kind: Deployment, name: snug-scaler}
-    patch: "- {op: replace, path: /spec/template/spec/volumes/0/secret/items/0/key, value: scaler}"
-  - target: {kind: Deployment, name: snug-mutator}
-    patch: "- {op: replace, path: /spec/template/spec/volumes/0/secret/items/0/key, value: mutator}"
-  - target: {kind: Deployment, name: snug-quota}
-    patch: "- {op: replace, path: /spec/template/spec/volumes/0/secret/items/0/key, value: quota}"

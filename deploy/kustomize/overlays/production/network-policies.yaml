@@ -24,6 +24,8 @@ spec:
   egress:
     - to: [{podSelector: {matchLabels: *nats}}]
       ports: [{port: 6222}]
+    # The keeper reads its Secret from the API server. Distributions differ in its port.
+    - ports: [{port: 443}, {port: 6443}, {port: 7443}, {port: 8443}, {port: 16443}]
     # OpenShift's DNS pods listen on 5353.
     - ports:
         - {port: 53, protocol: UDP}
