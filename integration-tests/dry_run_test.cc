@@ -45,6 +45,10 @@ TEST_F(DryRunTest, LogsWhatItWouldDoAndWritesOnlyItsOwnObjects) {
         ScaleFactor("vector(100)") +
         KatalystVpa{.target = "ours", .recommender = "snug"}.Manifest());
   Kubectl({"create", "configmap", "load", "--from-literal=factor=2"});
+  Kubectl(
+      {"create", "role", "load", "--verb=get", "--resource=configmaps", "--resource-name=load"});
+  Kubectl(
+      {"create", "rolebinding", "load", "--role=load", "--serviceaccount=snug-system:snug-scaler"});
   ASSERT_EVENTUALLY(cluster.Log("scaler-0"), HasSubstr("from 1 to 2 as web desires"));
   ASSERT_EVENTUALLY(cluster.Log("recommender-0"),
                     testing::AllOf(HasSubstr("recommendationscalefactors/load/status"),

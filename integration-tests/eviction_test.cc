@@ -244,6 +244,28 @@ TEST_F(EvictionTest, ACustomKindIsReadThroughItsScaleSubresource) {
   EXPECT_THAT(Sizes(), SizeIs(3));
 }
 
+TEST_F(EvictionTest, ManyVpasOfAKindThatIsGoneCostFewCalls) {
+  constexpr int kVpas = 200;
+  Apply(Vpa{.target = R"("apiVersion": "gone.example.com/v1", "kind": "Herd")"}.Manifest());
+  const std::string missing = R"(snug_api_requests_total{code="404"})";
+  ASSERT_EVENTUALLY(cluster.Metric("watcher-0", missing), testing::Gt(0));
+  const auto calls = cluster.RiseOf("watcher-0", missing);
+  std::string vpas;
+  for (int i = 0; i < kVpas; ++i) {
+    vpas += Vpa{.name = absl::StrCat("herd-", i),
+                .target = R"("apiVersion": "gone.example.com/v1", "kind": "Herd")"}
+                .Manifest();
+  }
+  Kubectl({"create", "-f", "-"}, vpas);
+  ASSERT_EVENTUALLY(ConditionOf(Get("/apis/autoscaling.k8s.io/v1",
+                                    absl::StrCat("verticalpodautoscalers/herd-", kVpas - 1)),
+                                "ConfigUnsupported"),
+                    HasSubstr("discovery"));
+  EXPECT_LT(calls(), kVpas / 2);
+  Kubectl({"delete", "--raw",
+           "/apis/autoscaling.k8s.io/v1/namespaces/" + ns + "/verticalpodautoscalers"});
+}
+
 TEST_F(EvictionTest, ACustomKindIsNotTakenForTheBuiltInOneOfItsName) {
   DefineScalableKind(cluster, "StatefulSet", "statefulsets");
   Apply(

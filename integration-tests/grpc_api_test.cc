@@ -17,7 +17,6 @@ class GrpcApiTest : public ClusterTest {
  protected:
   GrpcApiTest()
       : ClusterTest({.replicas = 2,
-                     .secure_nats = true,
                      .flags = {{"scaler", {"--api-max-connections=20", "--log-level=debug"}}}}) {}
 
   void SetUp() override {
@@ -173,24 +172,30 @@ TEST_F(GrpcApiTest, CutsOffAWatcherThatDoesNotRead) {
   EXPECT_EQ(cluster.Metric("scaler-0", R"(snug_refusals_total{limit="slow"})"), 1);
 }
 
-TEST_F(GrpcApiTest, DescribesItselfByReflection) {
+TEST_F(GrpcApiTest, DescribesItselfByReflectionOnlyToACallerWithAToken) {
   using Call = grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer, grpc::ByteBuffer>;
   const auto channel = Channel("scaler-0");
-  grpc::ClientContext context;
-  Prepare(context, "");
-  const std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>> stream(
-      Call::Create(channel.get(),
-                   {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
-                    grpc::internal::RpcMethod::BIDI_STREAMING},
-                   &context));
-  // Field 4 is file_containing_symbol.
-  const grpc::Slice question(std::string("\x22\x15") + "snug.v1.ScalerService");
-  stream->Write(grpc::ByteBuffer(&question, 1));
-  grpc::ByteBuffer answer;
-  grpc::Slice bytes;
-  ASSERT_TRUE(stream->Read(&answer) && answer.DumpToSingleSlice(&bytes).ok());
-  EXPECT_THAT(std::string(bytes.begin(), bytes.end()), HasSubstr("WatchDecisions"));
-  context.TryCancel();
+  const auto ask = [&](const std::string& token) {
+    grpc::ClientContext context;
+    Prepare(context, token);
+    const std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>> stream(
+        Call::Create(channel.get(),
+                     {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                      grpc::internal::RpcMethod::BIDI_STREAMING},
+                     &context));
+    // Field 4 is file_containing_symbol.
+    const grpc::Slice question(std::string("\x22\x15") + "snug.v1.ScalerService");
+    stream->Write(grpc::ByteBuffer(&question, 1));
+    grpc::ByteBuffer answer;
+    grpc::Slice bytes;
+    if (!stream->Read(&answer) || !answer.DumpToSingleSlice(&bytes).ok())
+      return stream->Finish().error_message();
+    context.TryCancel();
+    return std::string(bytes.begin(), bytes.end());
+  };
+  EXPECT_THAT(ask(agent), HasSubstr("WatchDecisions"));
+  EXPECT_THAT(ask(""), HasSubstr("send a Kubernetes token"));
+  EXPECT_THAT(ask("made-up"), HasSubstr("does not accept the token"));
 }
 
 }  // namespace

@@ -33,6 +33,11 @@ TEST_F(HeadroomTest, APodIsCappedToItsNodeLessTheDaemonSets) {
       "spec": {"containers": [{"name": "app", "image": "none", "resources": {"requests": {"memory": "4Gi"}}}]}}}})");
   Apply(Deployment().Manifest() + Vpa{.recommender = "other"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("-/4Gi", "1/1Gi"));
+  // This one's pod stays Pending, and so takes nothing.
+  Apply(R"({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "typo"}, "spec": {
+      "selector": {"matchLabels": {"app": "typo"}}, "template": {"metadata": {"labels": {"app": "typo"}},
+      "spec": {"containers": [{"name": "app", "image": "none", "resources": {"requests": {"cpu": "100", "memory": "100Gi"}}}]}}}})");
+  ASSERT_EVENTUALLY(Sizes(), Contains("100/100Gi"));
   Advise("1/100Gi");
   ASSERT_EVENTUALLY(SizesInForce(), Contains("1/60Gi"));
   ASSERT_EVENTUALLY(AdmittedSize(), "1/60Gi");

@@ -47,6 +47,7 @@ class SafetyTest : public ClusterTest {
     Kubectl({"delete", "deployments", "--all"});
     AnnotateControls("snug.dev/ledger-");
     AnnotateControls("snug.dev/shrinking-stopped-until-");
+    AnnotateControls("snug.dev/shrinking-stopped-in-");
   }
 };
 
@@ -107,6 +108,22 @@ TEST_F(SafetyTest, RepeatedUndosStopAllShrinkingUntilTheStopIsLifted) {
   AnnotateControls("snug.dev/shrinking-stopped-until-");
   ASSERT_EVENTUALLY(AdmittedSize(), "500m/1Gi");
   ASSERT_EVENTUALLY(cluster.Metric("scaler-0", stop), 0);
+}
+
+TEST_F(SafetyTest, RepeatedUndosInOneNamespaceStopOnlyThatUntilTheStopIsLifted) {
+  const std::string stop = "snug_namespace_shrinking_stopped_until_timestamp_seconds";
+  AnnotateControls(R"(snug.dev/ledger={"undone":{")" + ns +
+                   R"(/deployment-api":"2100-01-01T00:00:00Z"}})");
+  HarmShrink();
+  ASSERT_EVENTUALLY(cluster.Metric("mutator-0", stop + "{namespace=\"" + ns + "\"}"),
+                    testing::Gt(0));
+  EXPECT_EQ(cluster.Metric("mutator-0", "snug_shrinking_stopped_until_timestamp_seconds"), 0);
+  Advise("500m/1Gi");
+  ASSERT_EVENTUALLY(Events("ShrinkingStopped"), Contains(HasSubstr("cpu does not shrink to 500m")));
+  EXPECT_EQ(AdmittedSize(), "1/1Gi");
+  AnnotateControls("snug.dev/shrinking-stopped-in-");
+  ASSERT_EVENTUALLY(AdmittedSize(), "500m/1Gi");
+  ASSERT_EVENTUALLY(cluster.Series("mutator-0", stop), testing::IsEmpty());
 }
 
 TEST_F(SafetyTest, APauseOnANamespaceAWorkloadOrAPodHoldsIt) {

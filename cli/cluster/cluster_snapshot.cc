@@ -110,6 +110,7 @@ void ClusterSnapshot::ForgetPods() {
 void ClusterSnapshot::CountPodsOnNodes() {
   NodeLedger ledger;
   for (const auto& pod : pods_.ListAll()) ledger.Put(*pod);
+  for (const v1::Pod& pod : neighbours_) ledger.Put(pod);
   listing_.Clear(apis::kNodeUsage.Id());
   for (const std::string& node : ledger.TakeChanged()) {
     if (auto usage = ledger.UsageOf(node)) listing_.Put(apis::kNodeUsage.Id(), *std::move(usage));

@@ -44,6 +44,8 @@ class ClusterSnapshot {
   // The same for the scale subresource of a custom workload.
   absl::Status AddScale(const std::string& ns, const v1::ObjectRef& workload, Json scale);
   void ForgetPods();
+  // A pod of another namespace, which counts only on its node.
+  void AddNeighbour(const v1::Pod& pod) { neighbours_.push_back(pod); }
   // Derives what the pods hold of their nodes, as the watcher does. Call it after adding pods.
   void CountPodsOnNodes();
   void SetUsage(const ObjectKey& pod, v1::PodUsage usage) { usage_[pod] = std::move(usage); }
@@ -85,6 +87,7 @@ class ClusterSnapshot {
   const cluster_state::ClusterView view_;
   const cluster_state::Listing::Handle<v1::Pod> pods_;
   const cluster_state::Listing::Handle<v1::Namespace> namespaces_;
+  std::vector<v1::Pod> neighbours_;
   std::set<std::string> inhabited_;
   // By UID, of the workloads that have no built-in controller.
   std::map<std::string, Manifest> manifests_;

@@ -5,7 +5,10 @@
 #include <absl/strings/str_join.h>
 
 #include "cli/commands/commands.h"
+#include "libs/apis/pod.h"
 #include "libs/base/status.h"
+#include "libs/planner/bounds/headroom.h"
+#include "libs/planner/plan_pod.h"
 #include "libs/resources/selector.h"
 #include "libs/workloads/custom_targets.h"
 
@@ -32,7 +35,7 @@ class Reader {
     // The headroom of one namespace depends on these of all.
     SNUG_RETURN_IF_ERROR(IfAllowed(apis::kNode, Read(apis::kNode, "")));
     for (const apis::Kind& kind : apis::kElasticQuotas) SNUG_RETURN_IF_ERROR(ReadWhole(kind));
-    if (!ns_.empty()) SNUG_RETURN_IF_ERROR(ReadWhole(workloads::kDaemonSet));
+    if (!ns_.empty()) SNUG_RETURN_IF_ERROR(IfAllowed(apis::kPod, ReadNeighbours()));
     if (!forbidden_.empty()) {
       session_.Note(absl::StrCat("you may not list all ", absl::StrJoin(forbidden_, ", "),
                                  ", so what they would change is left out"));
@@ -97,6 +100,29 @@ class Reader {
       return snapshot_.AddScale(ns, target, scale.root());
     }
     return absl::NotFoundError(absl::StrCat("the cluster does not serve ", kind.name));
+  }
+
+  // What is free on a node depends on the pods of all namespaces, but matters only to one that
+  // grows.
+  absl::Status ReadNeighbours() {
+    const cluster_state::ClusterView& view = snapshot_.view();
+    std::set<std::string> nodes;
+    for (const auto& pod : view.headroom().pods().ListAll()) {
+      if (!view.headroom().nodes().RoomFor(*pod) || nodes.contains(pod->node_name())) continue;
+      const planner::Decision plan = PlanPod(*pod, view.InputsForRunningPod(*pod), absl::Now());
+      if (plan.evicts || (plan.pod && planner::Grows(*pod, *plan.pod)))
+        nodes.insert(pod->node_name());
+    }
+    const auto add = [&](Json object) {
+      absl::StatusOr<v1::Pod> pod = apis::PodFromJson(object);
+      if (pod.ok() && pod->meta().namespace_() != ns_) snapshot_.AddNeighbour(*pod);
+    };
+    for (const std::string& node : nodes) {
+      session_.terminal().Progress("Reading the pods on " + node);
+      SNUG_RETURN_IF_ERROR(session_.List(apis::kPod, "", add, "", "spec.nodeName=" + node));
+    }
+    snapshot_.CountPodsOnNodes();
+    return absl::OkStatus();
   }
 
   absl::Status ReadWhole(const apis::Kind& kind) {

@@ -112,9 +112,12 @@ absl::StatusOr<JsonDocument> Session::GetIfExists(const std::string& path) {
 }
 
 absl::Status Session::List(const apis::Kind& kind, const std::string& ns,
-                           absl::FunctionRef<void(Json)> on_item, const std::string& selector) {
+                           absl::FunctionRef<void(Json)> on_item, const std::string& selector,
+                           const std::string& field_selector) {
   std::string path = absl::StrCat(kind.Path({.ns = ns}), "?limit=", kPageSize);
   if (!selector.empty()) absl::StrAppend(&path, "&labelSelector=", http::Escape(selector));
+  if (!field_selector.empty())
+    absl::StrAppend(&path, "&fieldSelector=", http::Escape(field_selector));
   std::string next;
   do {
     SNUG_ASSIGN_OR_RETURN(const JsonDocument page,

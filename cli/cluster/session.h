@@ -53,7 +53,8 @@ class Session {
   absl::StatusOr<JsonDocument> GetIfExists(const std::string& path);
   // A kind that the cluster does not serve has no objects.
   absl::Status List(const apis::Kind& kind, const std::string& ns,
-                    absl::FunctionRef<void(Json)> on_item, const std::string& selector = "");
+                    absl::FunctionRef<void(Json)> on_item, const std::string& selector = "",
+                    const std::string& field_selector = "");
 
   Terminal& terminal() { return terminal_; }
   bool WantsDocument() const { return options_.output == "json" || options_.output == "yaml"; }

@@ -152,13 +152,25 @@ Check CheckControls(const Installation& installation, absl::Time now) {
         state.uninstalling ? "the cluster is prepared for uninstalling" : "the cluster is paused",
         "Run `kubectl snug resume -A` to go on"};
   }
+  const auto how_to_lift = [&](const char* annotation) {
+    return absl::StrCat("See `kubectl get sizingrecords -A`. To lift the stop: `kubectl -n ",
+                        installation.controls.ns, " annotate lease ", installation.controls.name,
+                        " ", annotation, "-`");
+  };
   if (now < state.shrinking_stopped_until) {
     return {name, Verdict::kWarning,
             "after repeated undos, nothing shrinks until " +
                 FormatSeconds(state.shrinking_stopped_until),
-            absl::StrCat("See `kubectl get sizingrecords -A`. To lift the stop: `kubectl -n ",
-                         installation.controls.ns, " annotate lease ", installation.controls.name,
-                         " ", apis::kStopAnnotation, "-`")};
+            how_to_lift(apis::kStopAnnotation)};
+  }
+  std::vector<std::string> stops;
+  for (const auto& [ns, until] : state.shrinking_stopped_in) {
+    if (now < until) stops.push_back(absl::StrCat("in ", ns, " until ", FormatSeconds(until)));
+  }
+  if (!stops.empty()) {
+    return {name, Verdict::kWarning,
+            "after repeated undos, nothing shrinks " + absl::StrJoin(stops, ", or "),
+            how_to_lift(apis::kNamespaceStopsAnnotation)};
   }
   return {name, Verdict::kOk,
           installation.dry_run ? "Snug runs with --dry-run, and changes no pod"

@@ -14,6 +14,19 @@ tests:
               summary: Shrinks were undone in several workloads, so Snug has stopped shrinking.
               description: kubectl get sizingrecords --all-namespaces shows which, and why.
       - {alertname: SnugShrinkingStopped, eval_time: 11m}
+  - name: one namespace is stopped
+    interval: 1m
+    input_series:
+      - {series: 'snug_namespace_shrinking_stopped_until_timestamp_seconds{namespace="shop"}', values: 600x20}
+    alert_rule_test:
+      - alertname: SnugShrinkingStoppedInNamespace
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop}
+            exp_annotations:
+              summary: Shrinks were undone in several of a namespace's workloads, so Snug has stopped shrinking there.
+              description: kubectl get sizingrecords -n shop shows which, and why.
+      - {alertname: SnugShrinkingStoppedInNamespace, eval_time: 11m}
   - name: the last service goes away
     interval: 1m
     input_series:

@@ -7,6 +7,18 @@
 
 namespace snug::apis {
 
+std::map<std::string, absl::Time> ReadTimes(Json object) {
+  std::map<std::string, absl::Time> times;
+  for (const auto& [name, time] : object.Members())
+    times[std::string(name)] = ParseTimestamp(time.Text()).value_or(absl::UnixEpoch());
+  return times;
+}
+
+std::map<std::string, absl::Time> ReadNamespaceStops(Json lease) {
+  const absl::string_view text = lease["metadata"]["annotations"][kNamespaceStopsAnnotation].Text();
+  return ReadTimes(JsonDocument::Parse(text).value_or(JsonDocument()).root());
+}
+
 void ReadControls(Json lease, ClusterState& state) {
   const v1::ObjectMeta meta = ReadMeta(lease);
   const Json annotations = lease["metadata"]["annotations"];
@@ -15,6 +27,7 @@ void ReadControls(Json lease, ClusterState& state) {
   state.uninstalling = annotations[kUninstallingAnnotation].Text() == "true";
   state.shrinking_stopped_until =
       ParseTimestamp(annotations[kStopAnnotation].Text()).value_or(absl::UnixEpoch());
+  state.shrinking_stopped_in = ReadNamespaceStops(lease);
 }
 
 void ReadVersion(Json version, ClusterState& state) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include <absl/time/time.h>
@@ -10,9 +11,10 @@
 // What an installation of Snug keeps in its Leases, for itself and for `kubectl snug`.
 namespace snug::apis {
 
-// On the Lease "<instance>-controls". The stop is apart from the budget state, so that an operator
-// can remove it.
+// On the Lease "<instance>-controls". The stops are apart from the budget state, so that an
+// operator can remove them.
 inline constexpr const char* kStopAnnotation = "snug.dev/shrinking-stopped-until";
+inline constexpr const char* kNamespaceStopsAnnotation = "snug.dev/shrinking-stopped-in";
 inline constexpr const char* kUninstallingAnnotation = "snug.dev/uninstalling";
 
 inline std::string ControlsName(const std::string& instance) { return instance + "-controls"; }
@@ -24,11 +26,17 @@ struct ClusterState {
   // No workload is enrolled any more.
   bool uninstalling = false;
   absl::Time shrinking_stopped_until = absl::UnixEpoch();
+  // The same, by namespace.
+  std::map<std::string, absl::Time> shrinking_stopped_in;
   bool resizes = true;
   bool lowers_memory_limits = true;
 
   friend bool operator==(const ClusterState&, const ClusterState&) = default;
 };
+
+// Of an object whose values are timestamps. One that cannot be read is long past.
+std::map<std::string, absl::Time> ReadTimes(Json object);
+std::map<std::string, absl::Time> ReadNamespaceStops(Json lease);
 
 // Each sets its part of the state: from that Lease, and from the answer to /version.
 void ReadControls(Json lease, ClusterState& state);

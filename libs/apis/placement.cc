@@ -85,8 +85,9 @@ absl::StatusOr<v1::Node> NodeFromJson(Json object) {
   v1::Node node;
   *node.mutable_meta() = ReadUnversionedMeta(object);
   ReadLabels(object, *node.mutable_meta());
-  SNUG_RETURN_IF_ERROR(Annotate(
-      ReadQuantities(object["status"], "allocatable", *node.mutable_allocatable()), "status"));
+  SNUG_RETURN_IF_ERROR(Annotate(ReadQuantities(object["status"], "allocatable",
+                                               *node.mutable_allocatable(), IfHuge::kSaturate),
+                                "status"));
   for (const Json entry : object["spec"]["taints"].Items()) {
     if (entry["effect"].Text() == "PreferNoSchedule") continue;
     v1::Taint& taint = *node.add_taints();

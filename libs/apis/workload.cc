@@ -7,9 +7,7 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/katalyst.h"
 #include "libs/apis/placement.h"
-#include "libs/apis/pod.h"
 #include "libs/base/status.h"
-#include "libs/resources/pod_totals.h"
 
 namespace snug::apis {
 namespace {
@@ -58,14 +56,6 @@ absl::StatusOr<v1::Workload> DaemonSetFromJson(Json object) {
   workload.set_replicas(object["status"]["desiredNumberScheduled"].Int());
   workload.set_surge(
       ReadSurge(spec["updateStrategy"]["rollingUpdate"]["maxSurge"], workload.replicas()));
-  SNUG_ASSIGN_OR_RETURN(v1::Pod pod, Annotate(PodFromJson(spec["template"]), "spec.template"));
-  *workload.mutable_placement() = pod.placement();
-  // A pod's missing request becomes its limit; a template's does not.
-  for (v1::Container& container : *pod.mutable_containers()) {
-    const QuantityMap& limits = container.resources().limits();
-    container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
-  }
-  *workload.mutable_pod_requests() = ToProto(TotalRequests(pod));
   return workload;
 }
 

@@ -85,6 +85,9 @@ planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
                              .cluster_lowers_memory_limits = state.lowers_memory_limits};
   if (!inputs.policy) return inputs;
   const std::string& ns = inputs.policy->meta().namespace_();
+  if (const auto stop = state.shrinking_stopped_in.find(ns);
+      stop != state.shrinking_stopped_in.end())
+    inputs.shrinking_stopped_until = std::max(inputs.shrinking_stopped_until, stop->second);
   const auto workload = policies_.WorkloadsIn(ns)(inputs.policy->target());
   const auto space = namespaces_.Find({.name = ns});
   inputs.limit_settings = apis::LimitSettingsOf(*inputs.policy, workload.get(), space.get());

@@ -27,10 +27,11 @@ planner::Ceilings HeadroomView::CeilingsFor(const planner::Growth& growth,
   const planner::Neighbours neighbours = NeighboursOf(pod, workload);
   for (const auto& quota : resource_quotas)
     absl::c_move(CeilingsOf(*quota, growth, neighbours), std::back_inserter(ceilings));
+  if (elastic_quotas.empty()) return ceilings;
+  const planner::ElasticPool pool(elastic_quotas, nodes_.Capacity(), ns);
   for (const auto& quota : elastic_quotas) {
     if (quota->meta().namespace_() == ns)
-      absl::c_move(CeilingsOf(*quota, elastic_quotas, growth, neighbours),
-                   std::back_inserter(ceilings));
+      absl::c_move(CeilingsOf(*quota, pool, growth, neighbours), std::back_inserter(ceilings));
   }
   return ceilings;
 }
@@ -40,10 +41,29 @@ bool HeadroomView::HasElasticQuota(const std::string& ns) const {
                         [&](const auto& quotas) { return !quotas.objects().Keys(ns).empty(); });
 }
 
-// The mirror tells of a change only after it shows it. So that neither the planned nor the new size
-// goes uncounted in between, the pod is counted afresh when its reservation begins and ends.
 void HeadroomView::Reserve(const v1::Pod& planned) {
   nodes_.Reserve(planned);
+  ReserveQuota(planned);
+}
+
+bool HeadroomView::ReserveIfFree(const v1::Pod& planned) {
+  if (!nodes_.ReserveIfFree(planned)) return false;
+  ReserveQuota(planned);
+  return true;
+}
+
+void HeadroomView::Cancel(const v1::Pod& pod) {
+  const ObjectKey key = KeyOf(pod.meta());
+  Release(key);
+  MutexLock lock(mutex_);
+  const bool may_have_happened = reservations_.contains(key);
+  lock.Unlock();
+  if (!may_have_happened) nodes_.Cancel(pod);
+}
+
+// The mirror tells of a change only after it shows it. So that neither the planned nor the new size
+// goes uncounted in between, the pod is counted afresh when its reservation begins and ends.
+void HeadroomView::ReserveQuota(const v1::Pod& planned) {
   const ObjectKey key = KeyOf(planned.meta());
   const MutexLock lock(mutex_);
   Reservation& reservation = reservations_[key];

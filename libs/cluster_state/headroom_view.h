@@ -44,7 +44,12 @@ class HeadroomView {
   // Counts a resize that is on its way, for as long as the mirror shows the version that it
   // replaces.
   void Reserve(const v1::Pod& planned);
+  // The same, unless the pod's node has no room for it by now.
+  bool ReserveIfFree(const v1::Pod& planned);
+  // The node's room stays reserved until the watcher tells of the resize.
   void Release(const ObjectKey& pod);
+  // The resize will not happen, so its room on the node is free at once too.
+  void Cancel(const v1::Pod& pod);
   // The resize got no answer, so it may have happened. The pod is free for another try, but the
   // headroom that it took counts whatever becomes of that.
   void ReleaseUnanswered(const ObjectKey& pod);
@@ -60,6 +65,7 @@ class HeadroomView {
 
   planner::Neighbours NeighboursOf(const v1::Pod& pod, const v1::ObjectRef& workload) const;
   ObjectList<v1::ElasticQuota> AllElasticQuotas() const;
+  void ReserveQuota(const v1::Pod& planned);
   bool MayHaveHappened(const Reservation& reservation) const;
   void Recount(const ObjectKey& pod) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   PodList ReservedIn(const std::string& ns) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

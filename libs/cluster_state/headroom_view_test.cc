@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "libs/cluster_state/listing.h"
+#include "libs/resources/node_usage.h"
 #include "libs/testing/builders.h"
 
 namespace snug::test {
@@ -199,6 +200,68 @@ TEST_F(HeadroomViewTest, SeesANodeThatChanges) {
     listing.Put(apis::kNode.Id(), node);
     EXPECT_EQ(HeadroomFor(unplaced), cores);
   }
+}
+
+// Two namespaces on a node of 8 CPUs.
+class SharedNodeTest : public HeadroomViewTest {
+ protected:
+  SharedNodeTest() {
+    v1::Node node;
+    node.mutable_meta()->set_name("a");
+    *node.mutable_allocatable() = Amounts("8/-");
+    listing.Put(apis::kNode.Id(), node);
+    Place(ours, "shop", {});
+    Place(theirs, "tenant", {});
+  }
+
+  void Place(v1::Pod& pod, const std::string& ns, const v1::ObjectRef& owner) {
+    Name(*pod.mutable_meta(), "app", owner);
+    pod.mutable_meta()->set_namespace_(ns);
+    pod.set_node_name("a");
+    ledger.Put(pod);
+    listing.Put(apis::kNodeUsage.Id(), ledger.UsageOf("a").value());
+  }
+
+  static v1::Pod Grown(v1::Pod pod, absl::string_view sizes) {
+    *pod.mutable_containers(0)->mutable_resources() = Sizes(sizes);
+    return pod;
+  }
+
+  std::string LeftForOurs() const { return Show(headroom.nodes().RoomFor(ours).value().left); }
+
+  NodeLedger ledger;
+  v1::Pod ours = RunningPod("1/-");
+  v1::Pod theirs = RunningPod("1/-");
+};
+
+TEST_F(SharedNodeTest, ADaemonSetTakesOnlyWhatItsPodHoldsAndNoneOfItsOwn) {
+  v1::Pod daemon = RunningPod("100/-");
+  Name(*daemon.mutable_meta(), "pending", Ref("DaemonSet", "agent"));
+  daemon.clear_node_name();
+  ledger.Put(daemon);
+  Place(theirs, "tenant", {});
+  EXPECT_EQ(HeadroomFor(ours), "8");
+
+  daemon = Grown(daemon, "2/-");
+  Place(daemon, "agents", Ref("DaemonSet", "agent"));
+  EXPECT_EQ(HeadroomFor(ours), "6");
+  EXPECT_EQ(HeadroomFor(RunningPod("1/-")), "6");
+  EXPECT_EQ(HeadroomFor(daemon), "8");
+}
+
+TEST_F(SharedNodeTest, OnlyOneOfTwoPodsGetsTheLastOfTheRoom) {
+  EXPECT_TRUE(headroom.ReserveIfFree(Grown(theirs, "6/-")));
+  EXPECT_FALSE(headroom.ReserveIfFree(Grown(ours, "6/-")));
+  EXPECT_TRUE(headroom.ReserveIfFree(Grown(ours, "2/-")));
+}
+
+TEST_F(SharedNodeTest, AResizeThatIsRefusedHoldsNoRoom) {
+  headroom.Reserve(Grown(theirs, "7/-"));
+  headroom.Release(KeyOf(theirs.meta()));
+  EXPECT_THAT(LeftForOurs(), testing::StartsWith("1/"));
+  headroom.Reserve(Grown(theirs, "7/-"));
+  headroom.Cancel(theirs);
+  EXPECT_THAT(LeftForOurs(), testing::StartsWith("7/"));
 }
 
 }  // namespace

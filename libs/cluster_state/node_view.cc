@@ -10,6 +10,26 @@ namespace {
 
 constexpr absl::Duration kLongestReservation = absl::Seconds(10);
 
+class Tally {
+ public:
+  void Add(int64_t cpu_millicores, int64_t memory_bytes) {
+    cpu_ += cpu_millicores;
+    memory_ += memory_bytes;
+    ++pods_;
+  }
+
+  ResourceList Amounts() const {
+    return {{"cpu", FromAmount(Resource::kCpu, Saturate(cpu_))},
+            {"memory", FromAmount(Resource::kMemory, Saturate(memory_))},
+            {"pods", Quantity::FromUnits(pods_, Notation::kDecimal)}};
+  }
+
+ private:
+  absl::int128 cpu_ = 0;
+  absl::int128 memory_ = 0;
+  int64_t pods_ = 0;
+};
+
 ObjectKey KeyOfShare(const v1::PodOnNode& pod) {
   return {.ns = pod.namespace_(), .name = pod.name()};
 }
@@ -18,14 +38,17 @@ ObjectKey KeyOfShare(const v1::PodOnNode& pod) {
 
 planner::Ceilings NodeView::CeilingsFor(const planner::Growth& growth) const {
   const v1::Pod& pod = *growth.wanted;
-  const auto daemon_sets = daemon_sets_.All();
   const auto all_nodes = pod.node_name().empty() ? nodes_.All() : nullptr;
   const auto own_node = all_nodes ? nullptr : nodes_.objects().Find({.name = pod.node_name()});
-  planner::Nodes nodes{.daemon_sets = *daemon_sets, .largest_to_come = largest_node_};
+  planner::Nodes nodes{.largest_to_come = largest_node_};
   if (all_nodes) nodes.nodes = *all_nodes;
   if (own_node) nodes.nodes = {&own_node, 1};
   nodes.held = [&](const v1::Node& node) {
-    return HeldForNewPod(node, KeyOf(pod.meta()), growth.is_replacement);
+    return HeldForNewPod(node, KeyOf(pod.meta()), growth.is_replacement).by_all;
+  };
+  nodes.held_by_daemons = [&](const v1::Node& node) {
+    const bool may_be_there = !pod.node_name().empty() || growth.is_replacement;
+    return HeldForNewPod(node, KeyOf(pod.meta()), may_be_there).by_daemons;
   };
   return CeilingsOf(nodes, growth);
 }
@@ -36,7 +59,8 @@ std::optional<planner::NodeRoom> NodeView::RoomFor(const v1::Pod& pod) const {
   planner::NodeRoom room{.allocatable = FromProto(node->allocatable()),
                          .left = FromProto(node->allocatable())};
   const MutexLock lock(mutex_);
-  for (const auto& [name, held] : Sum(pod.node_name(), KeyOf(pod.meta()), /*for_new_pod=*/false))
+  for (const auto& [name, held] :
+       Sum(pod.node_name(), KeyOf(pod.meta()), /*for_new_pod=*/false).by_all)
     room.left[name] = room.left[name] - held;
   return room;
 }
@@ -44,7 +68,8 @@ std::optional<planner::NodeRoom> NodeView::RoomFor(const v1::Pod& pod) const {
 bool NodeView::CanBePlaced(const v1::Pod& replacement, const v1::Pod& evicted) const {
   const auto all_nodes = nodes_.All();
   const auto held = [&](const v1::Node& node) {
-    return HeldForNewPod(node, KeyOf(evicted.meta()), node.meta().name() == evicted.node_name());
+    return HeldForNewPod(node, KeyOf(evicted.meta()), node.meta().name() == evicted.node_name())
+        .by_all;
   };
   return planner::CanBePlaced({.nodes = *all_nodes, .largest_to_come = largest_node_, .held = held},
                               replacement, evicted.node_name());
@@ -65,10 +90,48 @@ std::vector<ObjectKey> NodeView::PodsIfFull(const std::string& node) const {
 }
 
 void NodeView::Reserve(const v1::Pod& planned) {
-  if (planned.node_name().empty()) return;
   const ResourceList requests = ChargedRequests(planned);
-  const Instant now = clock_.Monotonic();
   const MutexLock lock(mutex_);
+  Reserve(planned, requests);
+}
+
+bool NodeView::ReserveIfFree(const v1::Pod& planned) {
+  const auto node = nodes_.objects().Find({.name = planned.node_name()});
+  const ResourceList requests = ChargedRequests(planned);
+  const MutexLock lock(mutex_);
+  const ResourceList held =
+      Sum(planned.node_name(), KeyOf(planned.meta()), /*for_new_pod=*/false).by_all;
+  for (const Resource resource : kResources) {
+    const std::string& name = NameOf(resource);
+    const std::optional<Quantity> all = node ? Find(node->allocatable(), name) : std::nullopt;
+    if (all && FindOrZero(held, name) + FindOrZero(requests, name) > *all) return false;
+  }
+  Reserve(planned, requests);
+  return true;
+}
+
+void NodeView::Cancel(const v1::Pod& pod) {
+  const MutexLock lock(mutex_);
+  const auto reserved = reservations_.find(pod.node_name());
+  if (reserved == reservations_.end()) return;
+  reserved->second.erase(KeyOf(pod.meta()));
+  if (reserved->second.empty()) reservations_.erase(reserved);
+}
+
+ResourceList NodeView::Capacity() const {
+  const auto all_nodes = nodes_.All();
+  const MutexLock lock(mutex_);
+  if (capacity_of_.lock() != all_nodes) {
+    capacity_.clear();
+    for (const auto& node : *all_nodes) AddTo(capacity_, FromProto(node->allocatable()));
+    capacity_of_ = all_nodes;
+  }
+  return capacity_;
+}
+
+void NodeView::Reserve(const v1::Pod& planned, const ResourceList& requests) {
+  if (planned.node_name().empty()) return;
+  const Instant now = clock_.Monotonic();
   auto& reserved = reservations_[planned.node_name()];
   std::erase_if(reserved, [&](const auto& each) { return now >= each.second.until; });
   reserved[KeyOf(planned.meta())] = {.cpu_millicores = FindOrZero(requests, "cpu").Millis(),
@@ -94,15 +157,14 @@ void NodeView::OnUsage(const ObjectKey& node) {
   if (reserved->second.empty()) reservations_.erase(reserved);
 }
 
-ResourceList NodeView::Sum(const std::string& node, const ObjectKey& without,
-                           bool for_new_pod) const {
+NodeView::Held NodeView::Sum(const std::string& node, const ObjectKey& without,
+                             bool for_new_pod) const {
   const auto usage = usage_.Find({.name = node});
   if (!usage) return {};
   const auto reserved = for_new_pod ? reservations_.end() : reservations_.find(node);
   const Instant now = clock_.Monotonic();
-  absl::int128 cpu = 0;
-  absl::int128 memory = 0;
-  int64_t count = 0;
+  Tally all;
+  Tally daemons;
   for (const v1::PodOnNode& pod : usage->pods()) {
     if ((for_new_pod && pod.ending()) ||
         (pod.name() == without.name && pod.namespace_() == without.ns))
@@ -112,24 +174,22 @@ ResourceList NodeView::Sum(const std::string& node, const ObjectKey& without,
       const auto found = reserved->second.find(KeyOfShare(pod));
       if (found != reserved->second.end() && now < found->second.until) more = found->second;
     }
-    cpu += std::max(pod.cpu_millicores(), more.cpu_millicores);
-    memory += std::max(pod.memory_bytes(), more.memory_bytes);
-    ++count;
+    all.Add(std::max(pod.cpu_millicores(), more.cpu_millicores),
+            std::max(pod.memory_bytes(), more.memory_bytes));
+    if (pod.daemon()) daemons.Add(pod.cpu_millicores(), pod.memory_bytes());
   }
-  return {{"cpu", FromAmount(Resource::kCpu, Saturate(cpu))},
-          {"memory", FromAmount(Resource::kMemory, Saturate(memory))},
-          {"pods", Quantity::FromUnits(count, Notation::kDecimal)}};
+  return {.by_all = all.Amounts(), .by_daemons = daemons.Amounts()};
 }
 
-ResourceList NodeView::HeldForNewPod(const v1::Node& node, const ObjectKey& without,
-                                     bool may_be_there) const {
+NodeView::Held NodeView::HeldForNewPod(const v1::Node& node, const ObjectKey& without,
+                                       bool may_be_there) const {
   const std::string& name = node.meta().name();
   const MutexLock lock(mutex_);
   if (may_be_there) return Sum(name, without, /*for_new_pod=*/true);
   if (const auto kept = sums_.find(name); kept != sums_.end()) return kept->second;
-  ResourceList sum = Sum(name, {}, /*for_new_pod=*/true);
+  Held sum = Sum(name, {}, /*for_new_pod=*/true);
   // No change would ever remove the entry of a node without pods.
-  if (!sum.empty()) sums_[name] = sum;
+  if (!sum.by_all.empty()) sums_[name] = sum;
   return sum;
 }
 

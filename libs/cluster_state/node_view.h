@@ -10,7 +10,6 @@
 #include "libs/base/mutex.h"
 #include "libs/cluster_state/objects.h"
 #include "libs/planner/bounds/node.h"
-#include "libs/workloads/kinds.h"
 
 namespace snug::cluster_state {
 
@@ -22,7 +21,6 @@ class NodeView {
       : clock_(clock),
         largest_node_(std::move(largest_node)),
         nodes_(source, apis::kNode.Id(), Coverage::kCluster),
-        daemon_sets_(source, workloads::kDaemonSet.Id(), Coverage::kCluster),
         usage_(source.template AddWhole<v1::NodeUsage>(
             apis::kNodeUsage.Id(), std::bind_front(&NodeView::OnUsage, this))) {}
 
@@ -36,6 +34,13 @@ class NodeView {
 
   // Counts a resize that is on its way, until the watcher tells of it or it must have failed.
   void Reserve(const v1::Pod& planned);
+  // The same, unless the node has no room for it by now.
+  bool ReserveIfFree(const v1::Pod& planned);
+  // The resize will not happen.
+  void Cancel(const v1::Pod& pod);
+
+  // What all nodes have together. Empty if none is known.
+  ResourceList Capacity() const;
 
  private:
   struct Reservation {
@@ -44,21 +49,28 @@ class NodeView {
     Instant until;
   };
 
+  struct Held {
+    ResourceList by_all;
+    ResourceList by_daemons;
+  };
+
   void OnUsage(const ObjectKey& node);
-  // What the node's pods hold, but for `without`. A pod that is ending holds nothing for a new one.
-  ResourceList Sum(const std::string& node, const ObjectKey& without, bool for_new_pod) const
+  void Reserve(const v1::Pod& planned, const ResourceList& requests)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  ResourceList HeldForNewPod(const v1::Node& node, const ObjectKey& without,
-                             bool may_be_there) const;
+  // What the node's pods hold, but for `without`. A pod that is ending holds nothing for a new one.
+  Held Sum(const std::string& node, const ObjectKey& without, bool for_new_pod) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Held HeldForNewPod(const v1::Node& node, const ObjectKey& without, bool may_be_there) const;
 
   const Clock& clock_;
   const ResourceList largest_node_;
   mutable Mutex mutex_;
   // By node. Admission may ask about every one, so their sums are kept until they change.
-  mutable std::map<std::string, ResourceList> sums_ ABSL_GUARDED_BY(mutex_);
+  mutable std::map<std::string, Held> sums_ ABSL_GUARDED_BY(mutex_);
+  mutable ResourceList capacity_ ABSL_GUARDED_BY(mutex_);
+  mutable std::weak_ptr<const CachedKind<v1::Node>::List> capacity_of_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, std::map<ObjectKey, Reservation>> reservations_ ABSL_GUARDED_BY(mutex_);
   CachedKind<v1::Node> nodes_;
-  CachedKind<v1::Workload> daemon_sets_;
   const Objects<v1::NodeUsage> usage_;
 };
 

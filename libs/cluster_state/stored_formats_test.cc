@@ -245,9 +245,9 @@ TEST_F(StoredFormatsTest, TheLeaseKeepsTheClustersBudget) {
   EXPECT_EQ(Parsed(BudgetStatePatch(lease.root(), budget))["metadata"]["annotations"].Dump(),
             lease["metadata"]["annotations"].Dump());
   // The release had spent the whole burst.
-  EXPECT_FALSE(SpendRestart(budget, *settings::Defaults(), "shop/deployment-api", kNow));
-  EXPECT_TRUE(
-      SpendRestart(budget, *settings::Defaults(), "shop/deployment-api", kNow + absl::Seconds(5)));
+  EXPECT_FALSE(SpendRestart(budget, *settings::Defaults(), {"shop", "deployment-api"}, kNow));
+  EXPECT_TRUE(SpendRestart(budget, *settings::Defaults(), {"shop", "deployment-api"},
+                           kNow + absl::Seconds(5)));
 }
 
 TEST_F(StoredFormatsTest, TheLeaseStopsShrinking) {

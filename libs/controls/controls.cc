@@ -22,7 +22,10 @@ Controls::Controls(Service& service, bool keeps_lease)
       stopped_until_(service.registry()
                          .Gauge("snug_shrinking_stopped_until_timestamp_seconds",
                                 "Until when repeated undos keep every pod from shrinking.")
-                         .Add({})) {}
+                         .Add({})),
+      stopped_in_(service.registry().Gauge(
+          "snug_namespace_shrinking_stopped_until_timestamp_seconds",
+          "Until when repeated undos keep a namespace's pods from shrinking.")) {}
 
 void Controls::Run(const std::stop_token& stop) {
   kube::Reflector lease(
@@ -67,6 +70,7 @@ absl::Status Controls::Update(const std::function<void(rollout::ClusterBudgetSta
   constexpr int kAttempts = 5;
   const std::string path = apis::kLease.Path(key_);
   absl::Status status = absl::AbortedError("");
+  const MutexLock lock(updating_);
   for (int attempt = 0; attempt < kAttempts && absl::IsAborted(status); ++attempt) {
     SNUG_ASSIGN_OR_RETURN(const JsonDocument lease,
                           service_.client().Fetch({.path = path, .stop = stop}));
@@ -89,14 +93,25 @@ void Controls::Observe(const std::optional<std::string>& lease) {
   const JsonDocument object = JsonDocument::Parse(lease.value_or("{}")).value_or(JsonDocument());
   Change([&] {
     mutex_.AssertHeld();
+    const State before = state_;
     lease_exists_ = lease.has_value();
     budget_state_ = rollout::BudgetStateOf(object.root());
     // The Lease goes with the namespace, and sleepers must not shrink again in the last moments.
     if (lease || !state_.uninstalling) apis::ReadControls(object.root(), state_);
     paused_.Set(state_.paused ? 1 : 0);
     stopped_until_.Set(static_cast<double>(absl::ToUnixSeconds(state_.shrinking_stopped_until)));
+    ShowNamespaceStops(before);
   });
   if (!lease && keeps_lease_) wakeup_.Notify();
+}
+
+void Controls::ShowNamespaceStops(const State& before) {
+  for (const auto& [ns, until] : before.shrinking_stopped_in) {
+    if (!state_.shrinking_stopped_in.contains(ns))
+      stopped_in_.Remove(&stopped_in_.Add({{"namespace", ns}}));
+  }
+  for (const auto& [ns, until] : state_.shrinking_stopped_in)
+    stopped_in_.Add({{"namespace", ns}}).Set(static_cast<double>(absl::ToUnixSeconds(until)));
 }
 
 absl::Status Controls::ReadAbilities(const std::stop_token& stop) {

@@ -35,6 +35,7 @@ class Controls final : public BudgetStore {
 
  private:
   void Observe(const std::optional<std::string>& lease);
+  void ShowNamespaceStops(const State& before) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status ReadAbilities(const std::stop_token& stop);
   absl::Status CreateLease(const std::stop_token& stop);
   // Runs `change` under the lock, and then tells the listener if the state differs.
@@ -46,8 +47,11 @@ class Controls final : public BudgetStore {
   std::function<void()> on_change_ = [] {};
   prometheus::Gauge& paused_;
   prometheus::Gauge& stopped_until_;
+  Gauges& stopped_in_;
   os::Wakeup wakeup_;
 
+  // The workers of one replica would only lose to each other.
+  Mutex updating_;
   mutable Mutex mutex_;
   State state_ ABSL_GUARDED_BY(mutex_);
   rollout::ClusterBudgetState budget_state_ ABSL_GUARDED_BY(mutex_);

@@ -60,9 +60,11 @@ void AddScalerFlags(Flags& flags, v1::Settings& settings) {
             "A container that is OOM-killed this soon after starting follows the target at once");
   AddWindow(flags, "--shrink-watch", settings.mutable_canary_window(),
             "How long one pod tries a smaller size before the others follow");
-  flags.AddInteger("--max-undos", settings.max_rollbacks(), 1, 1000,
-                   "Workloads with a shrink undone within an hour that stop all shrinking for six",
-                   with(&Settings::set_max_rollbacks));
+  flags.AddInteger(
+      "--max-undos", settings.max_rollbacks(), 1, 1000,
+      "Workloads with a shrink undone within an hour that stop their namespace's shrinking "
+      "for six; as many namespaces stop all shrinking",
+      with(&Settings::set_max_rollbacks));
   flags.AddInteger("--min-replicas", settings.min_replicas(), 1, 1'000'000,
                    "Restart no pod of a workload that has fewer",
                    with(&Settings::set_min_replicas));
@@ -73,9 +75,11 @@ void AddScalerFlags(Flags& flags, v1::Settings& settings) {
                   "Evictions and restarts per second in the cluster; 0 or -1 for no limit",
                   with(&Settings::set_restarts_per_second));
   flags.AddInteger("--eviction-rate-burst", settings.restart_burst(), 1, 100'000,
-                   "How many of them may go at once", with(&Settings::set_restart_burst));
+                   "How many of them may go at once; one namespace gets up to half",
+                   with(&Settings::set_restart_burst));
   flags.AddInteger("--max-recovering-workloads", settings.max_recovering_workloads(), 1, 1000,
-                   "Workloads that may wait for a restarted pod at the same time",
+                   "Workloads that may wait for a restarted pod at the same time; one "
+                   "namespace gets up to half",
                    with(&Settings::set_max_recovering_workloads));
 }
 

@@ -40,16 +40,27 @@ absl::StatusOr<std::string> Discovery::PluralOf(const std::string& api_version,
 absl::StatusOr<JsonDocument> Discovery::Resources(const apis::Kind& kind,
                                                   const std::stop_token& stop) {
   constexpr absl::Duration kKeepFor = absl::Seconds(30);
-  const MutexLock lock(mutex_);
-  Group& group = groups_[kind.GroupPath()];
-  if (Instant::Now() >= group.good_until || !EntryOf(group.list, kind.name)) {
-    SNUG_ASSIGN_OR_RETURN(
-        group.list, Annotate(client_.Fetch({.path = kind.GroupPath(), .stop = stop}), "discovery"));
-    group.good_until = Instant::Now() + kKeepFor;
+  // Any number of objects may name a kind that is missing, and it may come at any moment.
+  constexpr absl::Duration kKeepLackFor = absl::Seconds(1);
+  const std::string path = kind.GroupPath();
+  MutexLock lock(mutex_);
+  Group group = groups_[path];
+  lock.Unlock();
+
+  const bool serves = group.list.ok() && EntryOf(*group.list, kind.name);
+  if (Instant::Now() - group.fetched >= (serves ? kKeepFor : kKeepLackFor)) {
+    // Without the lock, as one group's server may hang.
+    group.list = Annotate(client_.Fetch({.path = path, .stop = stop}), "discovery");
+    group.fetched = Instant::Now();
+    lock.Lock();
+    std::erase_if(
+        groups_, [&](const auto& each) { return group.fetched - each.second.fetched >= kKeepFor; });
+    if (!stop.stop_requested()) groups_[path] = group;
+    lock.Unlock();
   }
-  if (!EntryOf(group.list, kind.name))
+  if (group.list.ok() && !EntryOf(*group.list, kind.name))
     return absl::NotFoundError(absl::StrCat("the cluster does not serve ", kind.name));
-  return group.list;
+  return std::move(group.list);
 }
 
 }  // namespace snug::kube

@@ -24,8 +24,8 @@ class Discovery {
 
  private:
   struct Group {
-    JsonDocument list;
-    Instant good_until;
+    absl::StatusOr<JsonDocument> list;
+    Instant fetched;
   };
 
   absl::StatusOr<JsonDocument> Resources(const apis::Kind& kind, const std::stop_token& stop);

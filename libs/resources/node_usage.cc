@@ -6,6 +6,7 @@
 #include <absl/numeric/int128.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/resources/out_of_range.h"
 #include "libs/resources/pod_totals.h"
 
 namespace snug {
@@ -23,6 +24,11 @@ v1::Pod AsAllocated(v1::Pod pod) {
   return pod;
 }
 
+ResourceList Held(const v1::Pod& pod) {
+  const bool is_refused = pod.resize_infeasible() || pod.resize_deferred_unix_seconds() != 0;
+  return is_refused ? ChargedRequests(AsAllocated(pod)) : ChargedRequests(pod);
+}
+
 std::string IdOf(const std::string& ns, const std::string& name) {
   return absl::StrCat(ns, "/", name);
 }
@@ -34,14 +40,16 @@ bool HoldsRoom(const v1::Pod& pod) {
 }
 
 v1::PodOnNode ShareOf(const v1::Pod& pod) {
-  const bool is_refused = pod.resize_infeasible() || pod.resize_deferred_unix_seconds() != 0;
-  const ResourceList held = is_refused ? ChargedRequests(AsAllocated(pod)) : ChargedRequests(pod);
+  // Such a request overflows in the scheduler, so the pod can run without holding that much. To
+  // count it would stop the growth of every other pod on the node.
+  const ResourceList held = HasSizeOutOfRange(pod) ? Held(WithoutSizesOutOfRange(pod)) : Held(pod);
   v1::PodOnNode share;
   share.set_namespace_(pod.meta().namespace_());
   share.set_name(pod.meta().name());
   share.set_cpu_millicores(FindOrZero(held, "cpu").Millis());
   share.set_memory_bytes(FindOrZero(held, "memory").Units());
   share.set_ending(pod.meta().deleting());
+  share.set_daemon(pod.meta().controller().kind() == "DaemonSet");
   return share;
 }
 
@@ -58,7 +66,8 @@ void NodeLedger::Put(const v1::Pod& pod) {
   const Share share{.node = &node,
                     .cpu_millicores = held.cpu_millicores(),
                     .memory_bytes = held.memory_bytes(),
-                    .ending = held.ending()};
+                    .ending = held.ending(),
+                    .daemon = held.daemon()};
   const auto [entry, is_new] = pods_.try_emplace(std::move(id));
   if (is_new) on_node.push_back(&*entry);
   if (std::exchange(entry->second, share) != share) changed_.insert(node);
@@ -100,6 +109,7 @@ std::optional<v1::NodeUsage> NodeLedger::UsageOf(const std::string& node) const 
     entry.set_namespace_(id.substr(0, id.find('/')));
     entry.set_name(id.substr(id.find('/') + 1));
     entry.set_ending(share.ending);
+    entry.set_daemon(share.daemon);
   }
   return usage;
 }

@@ -46,6 +46,7 @@ class NodeLedger {
     int64_t cpu_millicores = 0;
     int64_t memory_bytes = 0;
     bool ending = false;
+    bool daemon = false;
 
     friend bool operator==(const Share&, const Share&) = default;
   };

@@ -54,6 +54,14 @@ TEST(ShareOfTest, ARefusedResizeCountsAtWhatIsAllocated) {
   EXPECT_EQ(Describe(ShareOf(pod)), "shop/web 2100m/512Mi");
 }
 
+TEST(ShareOfTest, LeavesOutOnlyTheSizesThatAreOutOfRange) {
+  v1::Pod pod = PodOn("a", {"shop", "web"});
+  AddContainer(pod, "setup", "1e17/9Ei", v1::CONTAINER_ROLE_INIT);
+  AddContainer(pod, "greedy", "500m/9Ei");
+  *pod.mutable_overhead() = Amounts("1e17/1Mi");
+  EXPECT_EQ(Describe(ShareOf(pod)), "shop/web 1500m/1025Mi");
+}
+
 TEST(NodeLedgerTest, ListsTheUnfinishedPodsOfANodeInAllNamespaces) {
   NodeLedger ledger;
   v1::Pod web = PodOn("a", {"shop", "web"});

@@ -3,4 +3,6 @@ snug_library(rollout
           record_update.cc refusals.cc rescues.cc restart_permits.cc signs.cc
   PUBLIC snug::planner)
 
-snug_test(rollout SOURCES record_update_test.cc restart_permits_test.cc LINK snug::rollout snug::testing)
+snug_test(rollout
+  SOURCES cluster_budget_test.cc record_update_test.cc restart_permits_test.cc
+  LINK snug::rollout snug::testing)

@@ -16,10 +16,10 @@ constexpr const char* kBudgetStateAnnotation = "snug.dev/ledger";
 
 absl::Time ReadTime(Json text) { return ParseTimestamp(text.Text()).value_or(absl::UnixEpoch()); }
 
-std::map<std::string, absl::Time> ReadTimes(Json object) {
-  std::map<std::string, absl::Time> times;
-  for (const auto& [name, time] : object.Members()) times[std::string(name)] = ReadTime(time);
-  return times;
+std::vector<std::string> ReadNames(Json list) {
+  std::vector<std::string> names;
+  for (const Json name : list.Items()) names.push_back(name.String());
+  return names;
 }
 
 json WriteTimes(const std::map<std::string, absl::Time>& times) {
@@ -35,18 +35,26 @@ ClusterBudgetState BudgetStateOf(Json lease) {
   const JsonDocument stored =
       JsonDocument::Parse(annotations[kBudgetStateAnnotation].Text()).value_or(JsonDocument());
   return {.paid_until = ReadTime(stored["paidUntil"]),
-          .recovering = ReadTimes(stored["recovering"]),
-          .undone = ReadTimes(stored["undone"]),
-          .shrinking_stopped_until = ReadTime(annotations[kStopAnnotation])};
+          .unpaid = ReadNames(stored["unpaid"]),
+          .recovering = apis::ReadTimes(stored["recovering"]),
+          .undone = apis::ReadTimes(stored["undone"]),
+          .shrinking_stopped_until = ReadTime(annotations[kStopAnnotation]),
+          .shrinking_stopped_in = apis::ReadNamespaceStops(lease)};
 }
 
 std::string BudgetStatePatch(Json lease, const ClusterBudgetState& budget_state) {
   json patch = apis::GuardedPatch(apis::ReadMeta(lease));
   json& annotations = patch["metadata"]["annotations"];
-  annotations[kBudgetStateAnnotation] =
-      apis::Serialize({{"paidUntil", FormatMicros(budget_state.paid_until)},
-                       {"recovering", WriteTimes(budget_state.recovering)},
-                       {"undone", WriteTimes(budget_state.undone)}});
+  json ledger{{"paidUntil", FormatMicros(budget_state.paid_until)},
+              {"recovering", WriteTimes(budget_state.recovering)},
+              {"undone", WriteTimes(budget_state.undone)}};
+  if (!budget_state.unpaid.empty()) ledger["unpaid"] = budget_state.unpaid;
+  annotations[kBudgetStateAnnotation] = apis::Serialize(ledger);
+  if (const auto& stops = budget_state.shrinking_stopped_in;
+      stops != apis::ReadNamespaceStops(lease)) {
+    annotations[apis::kNamespaceStopsAnnotation] =
+        stops.empty() ? json() : json(apis::Serialize(WriteTimes(stops)));
+  }
   if (budget_state.shrinking_stopped_until != absl::UnixEpoch())
     annotations[kStopAnnotation] = FormatSeconds(budget_state.shrinking_stopped_until);
   return apis::Serialize(patch);

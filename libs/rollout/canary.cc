@@ -33,22 +33,47 @@ std::optional<std::string> HarmInSamples(const v1::Pod& pod, const v1::Canary& c
   return std::nullopt;
 }
 
+// A lower request counts too, as a node that runs out of memory then picks the container sooner.
+bool ShrinksMemoryOf(const v1::Container& container, const v1::Canary& canary) {
+  const v1::Shrink* shrink = FindNamed(canary.shrinks(), container.name());
+  return shrink != nullptr && IsSmaller(SizeOf(shrink->to(), Resource::kMemory),
+                                        SizeOf(shrink->from(), Resource::kMemory));
+}
+
+bool WasKilledDuring(const v1::Canary& canary, const v1::Container& container) {
+  return IsLongLived(container) &&
+         container.oom_kill().killed_unix_seconds() >= canary.started_unix_seconds();
+}
+
+// A kill that the shrink did not cause explains why the pod is not ready, until the container has
+// had time to start again.
+bool IsRecoveringFromAKill(const v1::Pod& pod, const v1::Canary& canary, const Observed& observed) {
+  return absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
+    const int64_t running = container.running_unix_seconds();
+    const int64_t restarted = std::max(running, container.oom_kill().killed_unix_seconds());
+    return WasKilledDuring(canary, container) && !ShrinksMemoryOf(container, canary) &&
+           (running == 0 || planner::Since(restarted, observed.now) <
+                                FromProto(observed.settings().start_timeout()));
+  });
+}
+
 // What has gone wrong since the canary began, in a pod that has its size.
 std::optional<std::string> HarmTo(const v1::Pod& pod, const v1::Canary& canary,
-                                  const PodSigns& signs) {
+                                  const PodSigns& signs, const Observed& observed) {
   if (std::optional<std::string> harm = HarmInSamples(pod, canary, signs)) return harm;
   const int64_t started = canary.started_unix_seconds();
   bool all_ran_before = true;
   for (const v1::Container& container : pod.containers()) {
     if (!IsLongLived(container)) continue;
-    if (container.oom_kill().killed_unix_seconds() >= started)
-      return "an OOM kill in " + pod.meta().name();
-    if (container.crashed_unix_seconds() >= started) return "a crash loop in " + pod.meta().name();
+    const bool killed = WasKilledDuring(canary, container);
+    if (killed && ShrinksMemoryOf(container, canary)) return "an OOM kill in " + pod.meta().name();
+    if (!killed && container.crashed_unix_seconds() >= started)
+      return "a crash loop in " + pod.meta().name();
     all_ran_before =
         all_ran_before && container.running_unix_seconds() != 0 &&
         container.running_unix_seconds() + kStatusLagSeconds < pod.ready_unix_seconds();
   }
-  if (!IsUnready(pod)) return std::nullopt;
+  if (!IsUnready(pod) || IsRecoveringFromAKill(pod, canary, observed)) return std::nullopt;
   // A pod that is starting has no readiness to lose.
   const bool lost = (canary.stays_ready() && canary.pod_uid() == pod.meta().uid()) ||
                     (all_ran_before && pod.ready_unix_seconds() >= started);
@@ -90,6 +115,12 @@ bool RunsWell(const v1::Pod& pod) {
          absl::c_all_of(pod.containers(), allocated);
 }
 
+bool HasFirstPod(const Observed& observed, const v1::Canary& canary) {
+  return absl::c_any_of(observed.pods, [&](const ObservedPod& each) {
+    return each.pod->meta().uid() == canary.pod_uid() && !each.pod->meta().deleting();
+  });
+}
+
 }  // namespace
 
 void JudgeCanary(const Observed& observed, RecordUpdate& update) {
@@ -98,18 +129,16 @@ void JudgeCanary(const Observed& observed, RecordUpdate& update) {
   if (!update.record.has_canary()) return;
   v1::Canary& canary = *update.record.mutable_canary();
   bool holds = false;
-  bool has_first_pod = false;
   std::optional<std::string> unready;
   for (const ObservedPod& each : observed.pods) {
     const auto& pod = each.pod;
-    has_first_pod =
-        has_first_pod || (pod->meta().uid() == canary.pod_uid() && !pod->meta().deleting());
     if (!planner::HasTriedSize(planner::WithWakingSizes(*pod), canary)) continue;
-    if (const auto harm = HarmTo(*pod, canary, each.signs);
+    if (const auto harm = HarmTo(*pod, canary, each.signs, observed);
         harm && !IsKilledAtAnySize(*pod, update.record))
       return Rollback(*harm, now, update);
     holds = holds || RunsWell(*pod);
-    if (IsUnready(*pod)) unready = pod->meta().name();
+    if (IsUnready(*pod) && !IsRecoveringFromAKill(*pod, canary, observed))
+      unready = pod->meta().name();
   }
   if (canary.passed_unix_seconds() != 0) {
     if (planner::Since(canary.passed_unix_seconds(), now) >= FromProto(settings.blame_window()))
@@ -119,7 +148,8 @@ void JudgeCanary(const Observed& observed, RecordUpdate& update) {
     const bool timed_out = planner::Since(canary.started_unix_seconds(), now) >=
                            FromProto(settings.canary_window()) + FromProto(settings.blame_window());
     if (timed_out && unready) return Rollback(*unready + " never getting ready", now, update);
-    if (timed_out || (canary.stays_ready() && !has_first_pod)) update.record.clear_canary();
+    if (timed_out || (canary.stays_ready() && !HasFirstPod(observed, canary)))
+      update.record.clear_canary();
   } else if (canary.watched_unix_seconds() == 0) {
     canary.set_watched_unix_seconds(absl::ToUnixSeconds(now));
   } else if (planner::Since(canary.watched_unix_seconds(), now) >=

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/algorithm/container.h"
+#include "libs/planner/bounds/limit_rule.h"
 #include "libs/resources/containers.h"
 
 namespace snug::rollout {
@@ -29,12 +30,11 @@ std::optional<LimitEvidence> Throttling(const ObservedPod& observed_pod,
 }
 
 bool WasNear(const Quantity& limit, const Signs& signs, const v1::Container& container,
-             const planner::PlanInputs& inputs) {
+             const Observed& observed) {
   if (signs.memory_bytes) return IsNear(*signs.memory_bytes, limit);
-  const v1::ContainerSummary* summary =
-      inputs.history ? FindNamed(inputs.history->containers(), container.name()) : nullptr;
-  if (summary != nullptr && summary->peak().contains("memory"))
-    return IsNear(FromProto(summary->peak().at("memory")).Units(), limit);
+  const planner::PlanInputs& inputs = observed.inputs;
+  if (const auto past = planner::PastMemoryOf(container, inputs, observed.now); past && past->peak)
+    return IsNear(past->peak->Units(), limit);
   // Somebody else has measured it.
   const v1::ContainerAdvice* advice = FindNamed(inputs.policy->status().advice(), container.name());
   return advice == nullptr || !advice->target().contains("memory") ||
@@ -73,7 +73,7 @@ std::optional<LimitEvidence> EvidenceAgainstLimit(const ObservedPod& pod,
   LimitEvidence evidence{.pod = *pod.pod,
                          .limit = *limit,
                          .unix_seconds = at,
-                         .use_was_near = WasNear(*limit, signs, container, observed.inputs),
+                         .use_was_near = WasNear(*limit, signs, container, observed),
                          .had_it_from_start = !killed || pod.pod->meta().generation() <= 1};
   if (started > 0) evidence.lived_seconds = std::max<int64_t>(at - started, 0);
   return evidence;

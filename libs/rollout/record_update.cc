@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libs/planner/actions/resize.h"
+#include "libs/planner/current_record.h"
 #include "libs/planner/evidence.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/update_mode.h"
@@ -41,6 +42,8 @@ RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
   EraseIf(*update.record.mutable_rollbacks(), [&](const v1::Rollback& rollback) {
     return !planner::IsCurrent(rollback, *inputs.settings, now);
   });
+  if (!planner::IsCurrent(update.record.canary(), *inputs.settings, now))
+    update.record.clear_canary();
   if (IsOn(*inputs.policy) && !inputs.policy->has_katalyst()) {
     const Observed observed = Observe(siblings, killed, inputs, now);
     for (const Resource resource : kResources) UpdateRaises(resource, observed, update.record);

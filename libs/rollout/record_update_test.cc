@@ -350,6 +350,23 @@ TEST_F(RecordUpdateTest, AShrinkIsUndoneAfterLostReadinessAndNotRepeatedForADay)
   EXPECT_THAT(After(absl::Hours(1)), ElementsAre("500m/-", "1/-"));
 }
 
+TEST_F(RecordUpdateTest, ACanaryFromAnOldBackupNeitherHoldsNorPassesNorUndoesAShrink) {
+  Advise("500m/-");
+  Start(2, "1/-");
+  After();
+  const v1::SizingRecord backup = record;
+  ASSERT_EQ(Planned(pods[1]), "OnTrial");
+  now += absl::Hours(48);
+  EXPECT_FALSE(Plan(pods[1]).canary.empty());
+  record.mutable_canary()->set_passed_unix_seconds(backup.canary().started_unix_seconds());
+  EXPECT_FALSE(Plan(pods[1]).canary.empty());
+
+  record = backup;
+  pods[0].set_ready(false);
+  RecordUpdate();
+  EXPECT_TRUE(rollout::IsEmpty(record));
+}
+
 TEST_F(RecordUpdateTest, ACrashLoopInAFollowerUndoesTheShrinkForAll) {
   Advise("500m/-");
   Start(2, "1/-");
@@ -370,6 +387,44 @@ TEST_F(RecordUpdateTest, AKillCountsEvenIfThePodIsGoneAMomentLater) {
   pods.erase(pods.begin());
   EXPECT_THAT(After(), testing::Each("-/1Gi -/1Gi"));
   EXPECT_EQ(AdmittedSize("-/1Gi -/1Gi"), "-/1Gi -/1Gi");
+}
+
+TEST_F(RecordUpdateTest, AKillAndItsCrashLoopAreNotBlamedOnAShrinkOfCpuAlone) {
+  Advise("500m/1Gi");
+  Start(1, "1/1Gi");
+  EXPECT_THAT(After(), ElementsAre("500m/1Gi"));
+  Kill(0);
+  pods[0].mutable_containers(0)->set_crashed_unix_seconds(Seconds());
+  pods[0].mutable_containers(0)->clear_running_unix_seconds();
+  pods[0].set_ready(false);
+  pods[0].set_ready_unix_seconds(Seconds());
+  for (int minute = 0; minute < 20; ++minute) {
+    EXPECT_THAT(After(absl::Minutes(1)), ElementsAre(testing::StartsWith("500m/")));
+    EXPECT_THAT(record.rollbacks(), testing::IsEmpty());
+  }
+}
+
+TEST_F(RecordUpdateTest, APodThatRunsAgainAfterAKillAndStaysUnreadyGetsItsCpuBack) {
+  Advise("500m/1Gi");
+  Start(1, "1/1Gi");
+  EXPECT_THAT(After(), ElementsAre("500m/1Gi"));
+  Kill(0);
+  pods[0].mutable_containers(0)->set_running_unix_seconds(Seconds());
+  pods[0].set_ready(false);
+  pods[0].set_ready_unix_seconds(Seconds());
+  EXPECT_THAT(After(absl::Minutes(4)), ElementsAre(testing::StartsWith("500m/")));
+  EXPECT_THAT(After(absl::Minutes(1)), ElementsAre(testing::StartsWith("1/")));
+}
+
+TEST_F(RecordUpdateTest, AKillIsNotBlamedOnAnotherContainersShrink) {
+  Advise("-/200Mi");
+  Start(1, "-/1Gi");
+  AddContainer(pods[0], "mesh", "-/64Mi -/64Mi", v1::CONTAINER_ROLE_SIDECAR);
+  EXPECT_THAT(After(), ElementsAre("-/200Mi"));
+  pods[0].mutable_containers(1)->mutable_oom_kill()->set_killed_unix_seconds(Seconds() + 1);
+  EXPECT_THAT(After(absl::Seconds(2)), ElementsAre("-/200Mi"));
+  Kill(0);
+  EXPECT_THAT(After(), ElementsAre("-/1Gi"));
 }
 
 TEST_F(RecordUpdateTest, NeitherAStartingPodNorALateFailureIsBlamedOnAShrink) {

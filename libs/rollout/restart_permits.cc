@@ -179,8 +179,11 @@ PermitAnswer RequestRestartPermit(const v1::Pod& pod, const Siblings& siblings,
   return {.round = round};
 }
 
-bool IsRecovering(const v1::RestartRound& round, const PodList& pods) {
-  return CountAlive(pods) < round.pods() ||
+bool IsRecovering(const v1::RestartRound& round, const Siblings& siblings) {
+  const PodList& pods = siblings.pods;
+  // No pod comes back to a workload that has been deleted or scaled down.
+  const int64_t wanted = siblings.replicas.value_or(pods.empty() ? 0 : round.pods());
+  return CountAlive(pods) < std::min<int64_t>(round.pods(), wanted) ||
          absl::c_any_of(
              pods,
              [&](const auto& pod) {

@@ -41,6 +41,6 @@ void UpdateRound(v1::RestartRound& round, const Siblings& siblings,
                  const planner::PlanInputs& inputs, absl::Time now);
 
 // Whether a pod that had a permit has yet to be back.
-bool IsRecovering(const v1::RestartRound& round, const PodList& pods);
+bool IsRecovering(const v1::RestartRound& round, const Siblings& siblings);
 
 }  // namespace snug::rollout

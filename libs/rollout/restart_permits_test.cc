@@ -1,7 +1,6 @@
 #include "libs/rollout/restart_permits.h"
 
 #include "libs/planner/testing/planner_fixture.h"
-#include "libs/rollout/cluster_budget.h"
 
 namespace snug::test {
 namespace {
@@ -98,36 +97,6 @@ TEST_F(RestartPermitsTest, KatalystReplacesOnePodAtATime) {
   Evict();
   Add("2/2Gi");
   EXPECT_EQ(Evict(), 1);
-}
-
-TEST(ClusterBudgetTest, FiveThousandDuePodsRestartAtTheBudgetsPace) {
-  const v1::Settings& defaults = *settings::Defaults();
-  rollout::ClusterBudgetState budget_state;
-  const auto granted = [&](absl::Time now) {
-    int count = 0;
-    for (int workload = 0; workload < 5000; ++workload)
-      count += SpendRestart(budget_state, defaults,
-                            std::to_string(workload + (now == kNow ? 0 : 5000)), now)
-                   ? 1
-                   : 0;
-    return count;
-  };
-  EXPECT_EQ(granted(kNow), 10);
-  // None of them is back yet.
-  EXPECT_EQ(granted(kNow + absl::Seconds(15)), 0);
-  budget_state.recovering.clear();
-  EXPECT_EQ(granted(kNow + absl::Seconds(15)), 3);
-}
-
-TEST(ClusterBudgetTest, UndosInFiveWorkloadsWithinAnHourStopAllShrinking) {
-  const v1::Settings& defaults = *settings::Defaults();
-  rollout::ClusterBudgetState budget_state;
-  CountRollback(budget_state, defaults, "old", kNow - absl::Hours(1));
-  for (const char* workload : {"a", "a", "b", "c", "d"})
-    CountRollback(budget_state, defaults, workload, kNow);
-  EXPECT_LT(budget_state.shrinking_stopped_until, kNow);
-  CountRollback(budget_state, defaults, "e", kNow);
-  EXPECT_EQ(budget_state.shrinking_stopped_until, kNow + absl::Hours(6));
 }
 
 }  // namespace

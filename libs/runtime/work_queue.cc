@@ -103,7 +103,7 @@ void WorkQueue::Finish(const ObjectKey& key, const absl::StatusOr<Requeue>& resu
 
 // A backlog is counted only once a second, as that takes a pass over it.
 void WorkQueue::ShowDepth(Instant now) {
-  if (schedule_.NextDue() <= now && now < count_again_at_) return;
+  if (schedule_.HasDue(now) && now < count_again_at_) return;
   depth_.Set(static_cast<double>(schedule_.CountDue(now)));
   count_again_at_ = now + absl::Seconds(1);
 }

@@ -22,8 +22,8 @@ inline constexpr Requeue kSoon = absl::Milliseconds(500);
 // Reads the present state of a key, and writes what differs from what should be.
 using Reconcile = std::function<absl::StatusOr<Requeue>(const ObjectKey&, const std::stop_token&)>;
 
-// Hands keys to workers. An error is retried with a backoff of its key's own, so one bad object
-// never holds up another. Thread-safe.
+// Hands keys to workers, fairly by namespace. An error is retried with a backoff of its key's own,
+// so one bad object never holds up another. Thread-safe.
 class WorkQueue {
  public:
   WorkQueue(Registry& registry, std::string name, const Clock& clock = kSystemClock);

@@ -54,16 +54,14 @@ http::Reply Webhook::Answer(const http::Incoming& incoming) const {
 apis::Verdict Webhook::Admit(const apis::AdmissionRequest& request) const {
   if (apis::IsProbe(request, options_.instance)) return apis::AnswerProbe(mirrors_.InSync());
   apis::Verdict verdict;
-  if (request.creates_pod) {
-    verdict = SizePod(request);
-  } else if (request.kind == apis::kKatalystVpa.name &&
-             request.api_version == apis::kKatalystVpa.api_version) {
+  if (request.kind == apis::kKatalystVpa.name &&
+      request.api_version == apis::kKatalystVpa.api_version) {
     verdict = ValidateKatalystVpa(request);
   } else if (request.kind == apis::kVerticalPodAutoscaler.name &&
              request.api_version == apis::kVerticalPodAutoscaler.api_version) {
     verdict = ValidateVpa(request);
-  } else if (!request.kind.empty()) {
-    verdict = KeepScaledFields(request);
+  } else if (request.creates_pod || !request.kind.empty()) {
+    verdict = PlanWithinShare(request);
   }
   if (!options_.dry_run) return verdict;
   if (!verdict.patch.empty() || !verdict.denial.empty()) {
@@ -73,6 +71,17 @@ apis::Verdict Webhook::Admit(const apis::AdmissionRequest& request) const {
                                         {"denial", verdict.denial}});
   }
   return {};
+}
+
+apis::Verdict Webhook::PlanWithinShare(const apis::AdmissionRequest& request) const {
+  if (!shares_.MayPlan(request.ns, Instant::Now())) {
+    if (request.creates_pod) admissions_.Add({{"reason", "OverShare"}}).Increment();
+    return {.warning = "Not sized: the namespace has used up its share of Snug's time"};
+  }
+  const absl::Duration before = ThreadCpuTime();
+  apis::Verdict verdict = request.creates_pod ? SizePod(request) : KeepScaledFields(request);
+  shares_.Charge(request.ns, ThreadCpuTime() - before, Instant::Now());
+  return verdict;
 }
 
 apis::Verdict Webhook::SizePod(const apis::AdmissionRequest& request) const {

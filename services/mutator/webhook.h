@@ -7,6 +7,7 @@
 #include "libs/factors/permissions.h"
 #include "libs/http/server.h"
 #include "libs/runtime/service.h"
+#include "services/mutator/planning_shares.h"
 
 namespace snug::mutator {
 
@@ -21,6 +22,8 @@ class Webhook {
 
  private:
   apis::Verdict Admit(const apis::AdmissionRequest& request) const;
+  // Admits the object as it is if its namespace has had its share of the time.
+  apis::Verdict PlanWithinShare(const apis::AdmissionRequest& request) const;
   apis::Verdict SizePod(const apis::AdmissionRequest& request) const;
   apis::Verdict ValidateVpa(const apis::AdmissionRequest& request) const;
   apis::Verdict ValidateKatalystVpa(const apis::AdmissionRequest& request) const;
@@ -34,6 +37,7 @@ class Webhook {
   const MalformedInput malformed_;
   Counters& admissions_;
   prometheus::Histogram& duration_;
+  mutable PlanningShares shares_;
 };
 
 }  // namespace snug::mutator

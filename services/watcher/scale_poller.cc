@@ -1,7 +1,7 @@
 #include "services/watcher/scale_poller.h"
 
 #include <algorithm>
-#include <set>
+#include <array>
 #include <thread>
 #include <utility>
 
@@ -23,6 +23,11 @@ constexpr absl::Duration kHpaInterval = absl::Minutes(2);
 // A workload is often applied a moment after its autoscaler. Each further failure doubles this.
 constexpr absl::Duration kRetry = absl::Seconds(5);
 constexpr int kMostDoublings = 5;
+// Autoscalers cost nothing to make, so a namespace's targets that cannot be read are tried again no
+// more often than this in all.
+constexpr absl::Duration kFailureSpacing = absl::Seconds(1);
+// Many reads that end at about the same time are published together.
+constexpr absl::Duration kPublishSpacing = absl::Milliseconds(100);
 
 template <typename Autoscaler>
 std::string EncodeTarget(const Autoscaler& autoscaler) {
@@ -52,12 +57,21 @@ bool IsAnswer(const absl::Status& status) {
 }  // namespace
 
 ScalePoller::ScalePoller(runtime::Service& service, bus::Publisher& publisher)
-    : service_(service), publisher_(publisher), discovery_(service.client()) {}
+    : service_(service),
+      publisher_(publisher),
+      discovery_(service.client()),
+      queue_(service.registry(), "scales") {}
 
 void ScalePoller::Run(const std::stop_token& stop) {
   const std::jthread vpas([&] { Watch(apis::kVerticalPodAutoscaler, CustomTargetOfVpa, stop); });
   const std::jthread hpas([&] { Watch(apis::kHorizontalPodAutoscaler, CustomTargetOfHpa, stop); });
-  while (wakeup_.WaitFor(kRetry, stop)) Poll(stop);
+  std::array<std::jthread, runtime::kWorkersPerQueue> workers;
+  for (std::jthread& worker : workers)
+    worker = std::jthread([&] { queue_.Work(std::bind_front(&ScalePoller::Refresh, this), stop); });
+  while (wakeup_.WaitFor(absl::Hours(1), stop)) {
+    Publish();
+    os::Sleep(kPublishSpacing, stop);
+  }
 }
 
 void ScalePoller::Watch(const apis::Kind& kind,
@@ -74,7 +88,7 @@ void ScalePoller::Watch(const apis::Kind& kind,
     const MutexLock lock(mutex_);
     Autoscalers& known = autoscalers_[kind.Id()];
     if (encoded.empty()) {
-      known.erase(key);
+      if (known.erase(key) > 0) wakeup_.Notify();
     } else if (std::exchange(known[key], encoded) != encoded) {
       wakeup_.Notify();
     }
@@ -88,8 +102,7 @@ void ScalePoller::Watch(const apis::Kind& kind,
       .Run(stop);
 }
 
-std::optional<std::vector<ScalePoller::Target>> ScalePoller::Targets() {
-  const MutexLock lock(mutex_);
+std::optional<std::vector<ScalePoller::Target>> ScalePoller::Targets() const {
   std::vector<Target> targets;
   for (const apis::Kind& kind : {apis::kVerticalPodAutoscaler, apis::kHorizontalPodAutoscaler}) {
     const auto known = autoscalers_.find(kind.Id());
@@ -106,17 +119,22 @@ std::optional<std::vector<ScalePoller::Target>> ScalePoller::Targets() {
   return targets;
 }
 
-void ScalePoller::Poll(const std::stop_token& stop) {
+void ScalePoller::Publish() {
+  MutexLock lock(mutex_);
   const std::optional<std::vector<Target>> targets = Targets();
   if (!targets) return;
-
-  std::set<ObjectKey> wanted;
+  std::map<ObjectKey, Read> wanted;
   std::map<ObjectKey, std::string> workloads;
+  bool all_tried = true;
   for (const Target& target : *targets) {
     const ObjectKey key{.ns = target.ns, .name = workloads::ScaleName(target.ref)};
-    if (!wanted.insert(key).second) continue;
-    Read& read = reads_[key];
-    Refresh(target, read, stop);
+    if (wanted.contains(key)) continue;
+    const auto known = reads_.extract(key);
+    Read& read = wanted[key];
+    if (known) read = std::move(known.mapped());
+    if (!known || !read.target.IsReadLike(target)) queue_.Add(key);
+    read.target = target;
+    all_tried = all_tried && read.tried;
     if (read.workload.empty()) continue;
     workloads[key] = read.workload;
     if (target.of_vpa) {
@@ -124,28 +142,44 @@ void ScalePoller::Poll(const std::stop_token& stop) {
                             read.workload);
     }
   }
-  std::erase_if(reads_, [&](const auto& read) { return !wanted.contains(read.first); });
-  publisher_.Replace(std::move(workloads));
+  reads_ = std::move(wanted);
+  lock.Unlock();
+  // Readers take the first list for complete, and would drop what the last watcher had told them.
+  has_published_ = has_published_ || all_tried;
+  if (has_published_) publisher_.Replace(std::move(workloads));
 }
 
-void ScalePoller::Refresh(const Target& target, Read& read, const std::stop_token& stop) {
-  if (target.of_vpa == read.target.of_vpa && target.api_version == read.target.api_version &&
-      Instant::Now() < read.again)
-    return;
-  read.target = target;
+absl::StatusOr<runtime::Requeue> ScalePoller::Refresh(const ObjectKey& key,
+                                                      const std::stop_token& stop) {
+  MutexLock lock(mutex_);
+  if (!reads_.contains(key)) return runtime::kNever;
+  const Target target = reads_.at(key).target;
+  lock.Unlock();
+
   absl::StatusOr<v1::Workload> workload = ReadScale(target, stop);
   const absl::Status status = workload.status();
-  absl::Duration wait = target.of_vpa ? kVpaInterval : kHpaInterval;
-  if (status.ok()) {
-    read.failures = 0;
-  } else {
-    wait = std::min(wait, kRetry * (1 << read.failures));
-    read.failures = std::min(read.failures + 1, kMostDoublings);
+  if (!status.ok()) {
     workload.emplace().mutable_meta()->set_problem(std::string(status.message()));
     workload->set_group(target.ref.group());
   }
-  read.again = Instant::Now() + wait;
-  if (IsAnswer(status)) read.workload = bus::Encode(*workload);
+
+  lock.Lock();
+  if (!reads_.contains(key) || stop.stop_requested()) return runtime::kNever;
+  Read& read = reads_.at(key);
+  const std::string encoded = IsAnswer(status) ? bus::Encode(*workload) : read.workload;
+  if (!read.tried || encoded != read.workload) wakeup_.Notify();
+  read.workload = encoded;
+  read.tried = true;
+  read.failures = status.ok() ? 0 : std::min(read.failures, kMostDoublings) + 1;
+  const absl::Duration interval = target.of_vpa ? kVpaInterval : kHpaInterval;
+  if (status.ok()) return interval;
+  const absl::Duration retry = std::min(interval, kRetry * (1 << (read.failures - 1)));
+  return IsAnswer(status) ? std::max(retry, kFailureSpacing * CountFailing(key.ns)) : retry;
+}
+
+int64_t ScalePoller::CountFailing(const std::string& ns) const {
+  return std::count_if(reads_.lower_bound({.ns = ns}), reads_.lower_bound({.ns = ns + '\0'}),
+                       [](const auto& each) { return each.second.failures > 0; });
 }
 
 absl::StatusOr<v1::Workload> ScalePoller::ReadScale(const Target& target,

@@ -92,6 +92,36 @@ void AdmitPod(benchmark::State& state) {
   }
 }
 
+// The costliest kind of plan: each of many containers is advised more than its part of the node.
+void AdmitHugePod(benchmark::State& state) {
+  v1::Pod pod;
+  auto policy = std::make_shared<v1::SizingPolicy>();
+  policy->set_mode(v1::UPDATE_MODE_IN_PLACE);
+  for (int64_t i = 0; i < state.range(); ++i) {
+    v1::Container& container = *pod.add_containers();
+    v1::ContainerAdvice& advice = *policy->mutable_status()->add_advice();
+    container.set_name(absl::StrCat("container-", i));
+    advice.set_name(container.name());
+    for (const Resource resource : kResources) {
+      SetSize(*container.mutable_resources(), resource, {.request = FromAmount(resource, 10)});
+      Set(*advice.mutable_target(), NameOf(resource), FromAmount(resource, 1'000'000));
+    }
+  }
+  const planner::PlanInputs inputs{
+      .trigger = planner::Trigger::kAdmission,
+      .policy = policy,
+      .headroom = [](const planner::Growth&) {
+        planner::Ceilings ceilings;
+        for (const Resource resource : kResources)
+          ceilings.push_back({.resource = resource, .most = FromAmount(resource, 64'000)});
+        return ceilings;
+      }};
+  while (state.KeepRunning()) {
+    if (!PlanPod(pod, inputs, absl::Now()).resizes)
+      return state.SkipWithError("the pod was not sized");
+  }
+}
+
 // One container's minute: a sample from each replica, and a review. The history is full, and every
 // sixtieth review decides on an hour.
 void UpdateModel(benchmark::State& state) {
@@ -115,6 +145,7 @@ BENCHMARK(DecodePodFromJson);
 BENCHMARK(DecodePodFromMirror);
 BENCHMARK(PlanRunningPod);
 BENCHMARK(AdmitPod);
+BENCHMARK(AdmitHugePod)->Arg(50)->Arg(200)->Arg(800)->Unit(benchmark::kMillisecond);
 BENCHMARK(UpdateModel);
 // NOLINTEND(bugprone-throwing-static-initialization)
 

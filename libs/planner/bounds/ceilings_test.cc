@@ -18,7 +18,10 @@ class NodeSizeTest : public PlannerFixture {
     AddContainer(pod, "twin", "-/1Gi");
     inputs.trigger = Trigger::kAdmission;
     inputs.headroom = [this](const planner::Growth& growth) {
-      return CeilingsOf({nodes, daemon_sets, largest_to_come}, growth);
+      return CeilingsOf({.nodes = nodes,
+                         .largest_to_come = largest_to_come,
+                         .held_by_daemons = [this](const v1::Node&) { return daemons; }},
+                        growth);
     };
   }
 
@@ -33,17 +36,14 @@ class NodeSizeTest : public PlannerFixture {
 
   v1::Pod pod = RunningPod("-/1Gi");
   ObjectList<v1::Node> nodes;
-  ObjectList<v1::Workload> daemon_sets;
+  ResourceList daemons;
   ResourceList largest_to_come;
 };
 
 TEST_F(NodeSizeTest, CapsThePodAsAWholeToTheLargestNodeLessItsDaemonSets) {
   AddNode("small", "4/4Gi");
   AddNode("large", "4/8Gi");
-  auto daemon = std::make_shared<v1::Workload>();
-  daemon->set_kind("DaemonSet");
-  *daemon->mutable_pod_requests() = Amounts("-/1Gi");
-  daemon_sets = {daemon};
+  daemons = FromProto(Amounts("-/1Gi"));
   EXPECT_EQ(Planned(pod), "-/3584Mi");
   EXPECT_THAT(
       Plan(pod).Explain(),
@@ -86,19 +86,33 @@ TEST_F(NodeSizeTest, ASidecarCountsInThePodsTotal) {
   EXPECT_EQ(Planned(pod), "-/3Gi");
 }
 
+TEST_F(NodeSizeTest, HundredsOfContainersShareTheNodeAlike) {
+  AddNode("large", "4/404Gi");
+  for (int i = 0; i < 200; ++i) {
+    AddAdvice(policy, std::to_string(i), "-/5Gi");
+    AddContainer(pod, std::to_string(i), "-/1Gi");
+  }
+  const v1::Pod admitted = Admitted(pod);
+  ASSERT_EQ(admitted.containers_size(), 202);
+  for (const v1::Container& container : admitted.containers())
+    EXPECT_EQ(Show(container.resources()), "-/2Gi");
+}
+
 class QuotaTest : public PlannerFixture {
  protected:
   QuotaTest() {
     Advise("4/-");
     inputs.headroom = [this](const planner::Growth& growth) {
-      return elastic.empty() ? CeilingsOf(quota, growth, neighbours)
-                             : CeilingsOf(*elastic.front(), elastic, growth, neighbours);
+      return elastic.empty()
+                 ? CeilingsOf(quota, growth, neighbours)
+                 : CeilingsOf(*elastic.front(), {elastic, capacity, "0"}, growth, neighbours);
     };
   }
 
-  void AddElastic(absl::string_view min, absl::string_view max, absl::string_view used = "-/-") {
+  void AddElastic(absl::string_view min, absl::string_view max, absl::string_view used = "-/-",
+                  const std::string& ns = "") {
     auto each = std::make_shared<v1::ElasticQuota>();
-    each->mutable_meta()->set_namespace_(std::to_string(elastic.size()));
+    each->mutable_meta()->set_namespace_(ns.empty() ? std::to_string(elastic.size()) : ns);
     *each->mutable_min() = Amounts(min);
     *each->mutable_max() = Amounts(max);
     *each->mutable_used() = Amounts(used);
@@ -111,6 +125,7 @@ class QuotaTest : public PlannerFixture {
 
   v1::ResourceQuota quota;
   ObjectList<v1::ElasticQuota> elastic;
+  ResourceList capacity;
   planner::Neighbours neighbours;
 };
 
@@ -153,6 +168,33 @@ TEST_F(QuotaTest, BorrowsOnlyAnEqualShareOfWhatIsUnused) {
   EXPECT_EQ(Planned("1/-"), "2/-");
   AddElastic("6/-", "-/-", "3/-");
   AddElastic("1/-", "-/-", "5/-");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+}
+
+TEST_F(QuotaTest, QuotasThatPromiseNothingOrTheImpossibleChangeNoShare) {
+  capacity = FromProto(Amounts("48/-"));
+  AddElastic("1/-", "-/-");
+  AddElastic("4/-", "-/-");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+  for (int i = 0; i < 98; ++i) AddElastic("-/-", "-/-", "0/-", "tenant");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+  AddElastic("1000000/-", "-/-", "0/-", "tenant");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+  AddElastic("-/-", "-/-", "9223372036854775807/-", "tenant");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+}
+
+TEST_F(QuotaTest, ANamespaceWithManyQuotasLendsAndBorrowsAsOne) {
+  AddElastic("1/-", "-/-");
+  for (int i = 0; i < 50; ++i) AddElastic("5/-", "-/-", "1/-", "tenant");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+}
+
+TEST_F(QuotaTest, NoMoreIsLentThanTheNodesHave) {
+  capacity = FromProto(Amounts("10/-"));
+  AddElastic("1/-", "-/-");
+  AddElastic("10/-", "-/-", "1/-");
+  AddElastic("10/-", "-/-", "2/-");
   EXPECT_EQ(Planned("1/-"), "3/-");
 }
 

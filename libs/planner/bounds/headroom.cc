@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include <absl/strings/str_cat.h>
 
@@ -18,6 +19,8 @@ namespace {
 constexpr int64_t kWholeWay = int64_t{1} << 44;
 // A part of a change that is smaller than this is not worth a resize, and headroom comes and goes.
 constexpr double kLeastMove = 0.02;
+// Each try reads the whole pod, so more containers than this move only in batches.
+constexpr size_t kMostMovedAlone = 8;
 
 Quantity ChargeUnder(const Ceiling& ceiling, const v1::Pod& pod) {
   return FindOrZero(ceiling.of_limits ? ChargedLimits(pod) : ChargedRequests(pod),
@@ -100,7 +103,15 @@ class Approach {
         from_(from),
         wanted_(wanted),
         keeps_whole_cpus_(resource == Resource::kCpu && QosClassOf(from) == QosClass::kGuaranteed &&
-                          QosClassOf(wanted) == QosClass::kGuaranteed) {}
+                          QosClassOf(wanted) == QosClass::kGuaranteed) {
+    const std::array charged{ChargedRequests(from), ChargedLimits(from)};
+    for (const Ceiling& ceiling : ceilings) {
+      if (ceiling.resource != resource || ceiling.per_container) continue;
+      const size_t side = ceiling.of_limits ? 1 : 0;
+      const Quantity most = std::max(ceiling.most, FindOrZero(charged.at(side), NameOf(resource)));
+      most_.at(side) = std::min(most, most_.at(side).value_or(most));
+    }
+  }
 
   std::optional<Remark> FirstExcess(const v1::Pod& pod) const {
     for (const Ceiling& ceiling : ceilings_) {
@@ -119,7 +130,7 @@ class Approach {
   std::optional<v1::Pod> Nearest() const {
     for (const Held held : {Held{.growth = true}, Held{.shrinking = true}, Held{true, true}}) {
       const v1::Pod start = HeldBack(held);
-      if (Fault(start)) continue;
+      if (!IsValid(start)) continue;
       v1::Pod nearest = start;
       // A sleeper only remembers what it gets, so it takes what the others leave.
       for (const bool asleep : {false, true}) {
@@ -137,6 +148,20 @@ class Approach {
     bool growth = false;
     bool shrinking = false;
   };
+
+  // Says the same as `!Fault`, with one sum however many ceilings there are.
+  bool IsValid(const v1::Pod& pod) const {
+    const auto& [requests, limits] = most_;
+    const std::string& name = NameOf(resource_);
+    return (!requests || FindOrZero(ChargedRequests(pod), name) <= *requests) &&
+           (!limits || FindOrZero(ChargedLimits(pod), name) <= *limits) &&
+           std::ranges::none_of(ceilings_,
+                                [&](const Ceiling& ceiling) {
+                                  return ceiling.resource == resource_ && ceiling.per_container &&
+                                         ExcessOfOneLimit(ceiling, from_, pod);
+                                }) &&
+           !FindPodViolation(pod, resource_, limit_ranges_);
+  }
 
   Size SizeAt(const v1::Pod& pod, int index) const {
     return SizeOf(pod.containers(index).resources(), resource_);
@@ -162,29 +187,37 @@ class Approach {
           SizeAt(pod, i) != SizeAt(wanted_, i))
         group.push_back(i);
     }
-    if (group.size() > 1) Bisect(move, group, pod);
-    for (const int index : group) Bisect(move, {index}, pod);
+    if (group.size() > 1 && Bisect(move, group, kWholeWay / 2, pod)) return;
+    const size_t batch = (group.size() + kMostMovedAlone - 1) / kMostMovedAlone;
+    for (size_t first = 0; first < group.size(); first += batch) {
+      // A batch goes all the way or stays.
+      Bisect(move, std::span(group).subspan(first, std::min(batch, group.size() - first)),
+             batch == 1 ? kWholeWay / 2 : 0, pod);
+    }
   }
 
-  void Bisect(Move move, const std::vector<int>& group, v1::Pod& pod) const {
-    const v1::Pod start = pod;
+  // Returns whether the group went the whole way.
+  bool Bisect(Move move, std::span<const int> group, int64_t first_step, v1::Pod& pod) const {
+    std::vector<Size> start;
+    for (const int index : group) start.push_back(SizeAt(pod, index));
     const auto is_valid_at = [&](int64_t share) {
-      for (const int i : group)
-        SetAt(pod, i,
-              InWholeCpus(move(resource_, SizeAt(start, i), SizeAt(wanted_, i), share), start, i));
-      return !Fault(pod);
+      for (size_t i = 0; i < group.size(); ++i) {
+        const Size moved = move(resource_, start[i], SizeAt(wanted_, group[i]), share);
+        SetAt(pod, group[i], InWholeCpus(moved, start[i], group[i]));
+      }
+      return IsValid(pod);
     };
-    if (is_valid_at(kWholeWay)) return;
+    if (is_valid_at(kWholeWay)) return true;
     int64_t valid = 0;
-    for (int64_t step = kWholeWay / 2; step > 0; step /= 2) {
+    for (int64_t step = first_step; step > 0; step /= 2) {
       if (is_valid_at(valid + step)) valid += step;
     }
     is_valid_at(valid);
+    return false;
   }
 
   // Growth that stops short gives up its part of a CPU, or the pod would lose its own cores.
-  Size InWholeCpus(const Size& size, const v1::Pod& start, int index) const {
-    const Size before = SizeAt(start, index);
+  Size InWholeCpus(const Size& size, const Size& before, int index) const {
     if (!keeps_whole_cpus_ || size == SizeAt(wanted_, index) || size.limit <= before.limit ||
         !HasWholeCpus(wanted_.containers(index)))
       return size;
@@ -208,6 +241,8 @@ class Approach {
   const v1::Pod& from_;
   const v1::Pod& wanted_;
   const bool keeps_whole_cpus_;
+  // The most that the pod may be charged in requests, and in limits.
+  std::array<std::optional<Quantity>, 2> most_;
 };
 
 void FitCeilings(const PlanContext& context, bool is_replacement, Draft& draft) {

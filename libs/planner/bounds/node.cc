@@ -11,14 +11,10 @@
 namespace snug::planner {
 namespace {
 
-ResourceList LeftByDaemons(const v1::Node& node, const Nodes& nodes, const v1::Pod& pod) {
+ResourceList LeftOn(const v1::Node& node, const ResourceList& held) {
   ResourceList left = FromProto(node.allocatable());
-  for (const auto& daemon : nodes.daemon_sets) {
-    const bool own = pod.meta().namespace_() == daemon->meta().namespace_() &&
-                     workloads::IsSame(pod.meta().controller(), workloads::RefOf(*daemon));
-    if (own || !AllowsOnceHealthy(daemon->placement(), node)) continue;
-    for (const auto& [name, request] : daemon->pod_requests())
-      left[name] = left[name] - FromProto(request);
+  for (const auto& [name, amount] : held) {
+    if (left.contains(name)) left[name] = left[name] - amount;
   }
   return left;
 }
@@ -70,10 +66,7 @@ bool IsDaemon(const v1::Pod& pod) {
 
 // Nothing if the node has as many pods as it takes.
 std::optional<ResourceList> FreeOn(const v1::Node& node, const Nodes& nodes) {
-  ResourceList free = FromProto(node.allocatable());
-  for (const auto& [name, held] : nodes.held(node)) {
-    if (free.contains(name)) free[name] = free[name] - held;
-  }
+  ResourceList free = LeftOn(node, nodes.held(node));
   if (free.empty() || (free.contains("pods") && !free.at("pods").IsPositive())) return std::nullopt;
   return free;
 }
@@ -138,7 +131,7 @@ Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
       continue;
     if (node->allocatable().empty()) continue;
     RaiseTo(largest, FromProto(node->allocatable()));
-    ResourceList left = LeftByDaemons(*node, nodes, pod);
+    ResourceList left = LeftOn(*node, nodes.held_by_daemons(*node));
     if (const double fit = Fit(wanted, left); fit > best_fit) {
       best = std::move(left);
       source = "node " + node->meta().name();

@@ -6,7 +6,6 @@
 
 #include "libs/planner/step.h"
 #include "snug/v1/placement.pb.h"
-#include "snug/v1/workload.pb.h"
 
 namespace snug::planner {
 
@@ -14,11 +13,14 @@ namespace snug::planner {
 
 struct Nodes {
   std::span<const std::shared_ptr<const v1::Node>> nodes;
-  std::span<const std::shared_ptr<const v1::Workload>> daemon_sets;
   // Where nodes come on demand, what the largest of them leaves for a pod.
   ResourceList largest_to_come;
   // What a node's pods hold of it, their number included, once those that are ending have gone.
   std::function<ResourceList(const v1::Node&)> held = [](const v1::Node&) {
+    return ResourceList();
+  };
+  // The part of that which DaemonSets' pods hold. A template takes no room, whatever it asks for.
+  std::function<ResourceList(const v1::Node&)> held_by_daemons = [](const v1::Node&) {
     return ResourceList();
   };
 };

@@ -44,24 +44,6 @@ Quantity Share(Resource resource, const Quantity& whole, int64_t parts) {
   return FromAmount(resource, ToAmount(resource, whole) / std::max<int64_t>(parts, 1));
 }
 
-// Nothing if no quota lists a `min` for the resource.
-std::optional<Quantity> Entitlement(const v1::ElasticQuota& quota,
-                                    const ObjectList<v1::ElasticQuota>& all_quotas,
-                                    Resource resource) {
-  const std::string& name = NameOf(resource);
-  bool listed = false;
-  Quantity unused;
-  for (const auto& each : all_quotas) {
-    const std::optional<Quantity> min = Find(each->min(), name);
-    listed = listed || min;
-    if (min && each->meta().namespace_() != quota.meta().namespace_())
-      unused += std::max(Quantity(), *min - Find(each->used(), name).value_or(Quantity()));
-  }
-  if (!listed) return std::nullopt;
-  return Find(quota.min(), name).value_or(Quantity()) +
-         Share(resource, unused, std::ssize(all_quotas));
-}
-
 }  // namespace
 
 Charge Charge::Of(const v1::Pod& pod) {
@@ -142,8 +124,8 @@ std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas,
   return std::nullopt;
 }
 
-Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQuota>& all_quotas,
-                    const Growth& growth, const Neighbours& neighbours) {
+Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ElasticPool& pool, const Growth& growth,
+                    const Neighbours& neighbours) {
   Ceilings ceilings;
   for (const Resource resource : kResources) {
     const Quantity used = Sum(neighbours.others, resource, /*of_limits=*/false) +
@@ -156,7 +138,9 @@ Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQ
                             .source = what + quota.meta().name(),
                             .only_snug_enforces = true});
     };
-    if (!growth.urgent) add(Entitlement(quota, all_quotas, resource), "the share of ElasticQuota ");
+    if (const std::optional<Quantity>& share = pool.Share(resource); share && !growth.urgent)
+      add(Find(quota.min(), NameOf(resource)).value_or(Quantity()) + *share,
+          "the share of ElasticQuota ");
     add(Find(quota.max(), NameOf(resource)), "the max of ElasticQuota ");
   }
   return ceilings;

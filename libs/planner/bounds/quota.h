@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "libs/planner/bounds/elastic_pool.h"
 #include "libs/planner/decision.h"
 
 // How much headroom quotas leave a pod.
@@ -46,8 +47,8 @@ std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas, 
 // A namespace may grow to its `min`, and beyond that by an equal share of what the other quotas
 // leave unused, up to its `max`. Only `max` limits what is urgent, or a resource that no `min`
 // lists.
-Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ObjectList<v1::ElasticQuota>& all_quotas,
-                    const Growth& growth, const Neighbours& neighbours);
+Ceilings CeilingsOf(const v1::ElasticQuota& quota, const ElasticPool& pool, const Growth& growth,
+                    const Neighbours& neighbours);
 
 // A quota that was lowered after the pod was created may have no room for its replacement.
 std::optional<Remark> FindOverdrawn(const ObjectList<v1::ResourceQuota>& quotas, const v1::Pod& pod,

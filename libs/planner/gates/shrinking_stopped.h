@@ -9,7 +9,7 @@ inline Verdict ShrinkingStopped(const PlanContext& context, const Draft& /*draft
   const absl::Time until = context.inputs.shrinking_stopped_until;
   if (context.now >= until) return kGo;
   return HoldBack(Scope::kShrinks, Reason::kShrinkingStopped,
-                  "too many shrinks in the cluster were undone", until);
+                  "too many shrinks in the namespace or the cluster were undone", until);
 }
 
 }  // namespace snug::planner

@@ -143,6 +143,7 @@ void Scenarios::DisturbResize(Scenario& scenario, v1::SizingRecord& record) {
   }
   if (OneIn(2)) return;
   record.add_refused()->set_pod_uid(pod.meta().uid());
+  record.mutable_refused(0)->set_refused_unix_seconds(absl::ToUnixSeconds(kNow));
   *record.mutable_refused(0)->mutable_requests() =
       OneIn(2) ? ToProto(TotalRequests(pod)) : AnyAmounts(1);
 }
@@ -275,7 +276,10 @@ void Scenarios::AddMemories(Scenario& scenario) {
     *record->mutable_rollbacks(0)->mutable_least() =
         Sizes(OneOf({"250m/-", "1/333Mi 1/333Mi", "100m/- 4/-"}));
   }
-  if (OneIn(8)) record->mutable_canary()->set_pod_uid("another");
+  if (OneIn(8)) {
+    record->mutable_canary()->set_pod_uid("another");
+    record->mutable_canary()->set_started_unix_seconds(absl::ToUnixSeconds(kNow));
+  }
   scenario.inputs.record = record;
   if (OneIn(4)) {
     auto history = std::make_shared<v1::UsageSummary>();

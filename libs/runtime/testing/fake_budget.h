@@ -10,11 +10,12 @@ class FakeBudget final : public runtime::BudgetStore {
   rollout::ClusterBudgetState BudgetState() const override { return state; }
   absl::Status Update(const std::function<void(rollout::ClusterBudgetState&)>& edit,
                       const std::stop_token& /*stop*/) override {
-    edit(state);
-    return absl::OkStatus();
+    if (answer.ok()) edit(state);
+    return answer;
   }
 
   rollout::ClusterBudgetState state;
+  absl::Status answer;
 };
 
 }  // namespace snug::test

@@ -14,6 +14,7 @@
 #include "libs/runtime/certificate_secret.h"
 #include "libs/telemetry/refusals.h"
 #include "services/scaler/grpc/api_service.h"
+#include "services/scaler/grpc/reflection_guard.h"
 
 namespace snug::scaler {
 namespace {
@@ -90,10 +91,12 @@ absl::Status ApiServer::ServeWith(const http::KeyPair& pair, const std::stop_tok
   ApiService api(service_, ending.get_token());
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({.private_key = pair.key, .cert_chain = pair.certificate});
+  const std::shared_ptr<grpc::ServerCredentials> credentials = grpc::SslServerCredentials(tls);
+  credentials->SetAuthMetadataProcessor(
+      std::make_shared<ReflectionGuard>(service_.client(), ending.get_token()));
   grpc::ServerBuilder builder;
   const auto acceptor = builder.experimental().AddExternalConnectionAcceptor(
-      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
-      grpc::SslServerCredentials(tls));
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials);
   SetLimits(builder);
   builder.RegisterService(&api);
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();

@@ -1,10 +1,8 @@
 #include "services/scaler/grpc/api_service.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/strings/match.h>
 
 #include "libs/apis/pod.h"
-#include "libs/base/hash.h"
 #include "libs/base/mutex.h"
 #include "libs/base/status.h"
 #include "libs/bus/messages.h"
@@ -18,15 +16,8 @@ namespace {
 
 // Each takes a thread.
 constexpr int kMostWatches = 32;
+constexpr int kMostReports = 96;
 constexpr size_t kMostUnreadBytes = 4 << 20;
-
-std::string TokenOf(const grpc::ServerContext& context) {
-  constexpr absl::string_view kScheme = "Bearer ";
-  const auto header = context.client_metadata().find("authorization");
-  if (header == context.client_metadata().end()) return "";
-  const std::string value(header->second.begin(), header->second.end());
-  return absl::StartsWithIgnoreCase(value, kScheme) ? value.substr(kScheme.size()) : "";
-}
 
 // Decisions between the bus's thread, which must not wait, and a caller who may be slow.
 class Inbox {
@@ -68,7 +59,9 @@ ApiService::ApiService(runtime::Service& service, std::stop_token stop)
       authorizer_(service.client()),
       writer_(service.client(), service.registry(), runtime::WriterOptionsOf(service)),
       calls_(service.registry().Counter("snug_grpc_calls_total",
-                                        "Calls of the gRPC API that have ended, by code.")) {}
+                                        "Calls of the gRPC API that have ended, by code.")),
+      watches_(kMostWatches),
+      reports_(kMostReports) {}
 
 grpc::Status ApiService::ReportStatus(grpc::ServerContext* context,
                                       const v1::ReportStatusRequest* request,
@@ -89,11 +82,17 @@ absl::Status ApiService::Report(const grpc::ServerContext& context,
     return absl::UnimplementedError("--apis leaves out zeropod");
   const ObjectKey key{.ns = report.pod_namespace(), .name = report.pod_name()};
   SNUG_RETURN_IF_ERROR(Validate(report));
-  SNUG_RETURN_IF_ERROR(authorizer_.MayActOnPods(TokenOf(context), "patch", key, stop_));
+  SNUG_RETURN_IF_ERROR(
+      authorizer_.MayActOnPods(BearerTokenIn(context.client_metadata()), "patch", key, stop_));
   if (report.phase() == v1::CONTAINER_PHASE_STOPPING) return absl::OkStatus();
 
+  if (!reports_.Take(key.ns))
+    return absl::ResourceExhaustedError("the namespace has too many reports under way");
+  const absl::Cleanup leave = [&] { reports_.GiveBack(key.ns); };
+
   // A report that its sender has given up on must not land after the one that followed it.
-  const MutexLock lock(report_locks_.at(StableHash(report.pod_uid()) % report_locks_.size()));
+  const std::shared_ptr<Mutex> of_pod = report_locks_.Of(key.ToString());
+  const MutexLock lock(*of_pod);
   if (context.IsCancelled()) return absl::CancelledError("the caller has gone");
   // A fresh read: the mirror may lack this namespace, or the label that the last report set.
   SNUG_ASSIGN_OR_RETURN(const JsonDocument object,
@@ -112,14 +111,13 @@ absl::Status ApiService::Report(const grpc::ServerContext& context,
 absl::Status ApiService::Watch(grpc::ServerContext& context, const std::string& ns,
                                grpc::ServerWriter<v1::WatchDecisionsResponse>& stream) {
   if (!ns.empty() && !apis::IsObjectName(ns)) return Invalid("namespace is not a name");
-  const auto authorize = [&, token = TokenOf(context)] {
+  const auto authorize = [&, token = BearerTokenIn(context.client_metadata())] {
     return authorizer_.MayActOnPods(token, "watch", {.ns = ns}, stop_);
   };
   SNUG_RETURN_IF_ERROR(authorize());
-  const absl::Cleanup leave = [this] { --watches_; };
-  if (++watches_ > kMostWatches)
-    return absl::ResourceExhaustedError(
-        absl::StrCat("this replica already has ", kMostWatches, " watches"));
+  if (!watches_.Take(ns))
+    return absl::ResourceExhaustedError("this replica has no more watches for the namespace");
+  const absl::Cleanup leave = [&] { watches_.GiveBack(ns); };
 
   // Only a cancellation ends a write that waits for the caller.
   Inbox inbox([&] {

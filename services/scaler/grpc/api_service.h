@@ -1,12 +1,11 @@
 #pragma once
 
-#include <array>
-#include <atomic>
-
 #include "libs/base/mutex.h"
 #include "libs/kube/api_writer.h"
+#include "libs/runtime/named_locks.h"
 #include "libs/runtime/service.h"
 #include "services/scaler/grpc/authorizer.h"
+#include "services/scaler/grpc/call_slots.h"
 #include "snug/v1/scaler.grpc.pb.h"
 
 namespace snug::scaler {
@@ -35,9 +34,10 @@ class ApiService final : public v1::ScalerService::Service {
   // Not tied to this replica's namespaces: a label is the caller's word, and no decision of Snug's.
   kube::ApiWriter writer_;
   Counters& calls_;
-  std::atomic<int> watches_ = 0;
+  CallSlots watches_;
+  CallSlots reports_;
   // Reports about one pod are handled one at a time.
-  std::array<Mutex, 64> report_locks_;
+  runtime::NamedLocks report_locks_;
 };
 
 }  // namespace snug::scaler

@@ -105,7 +105,7 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
   if (decision.Disrupts()) {
     const absl::StatusOr<RestartPermits::Answer> permit = permits_.Ask(pod, decision, inputs, stop);
     if (!permit.ok() || !permit->go) {
-      context_.view.headroom().Release(KeyOf(pod.meta()));
+      context_.view.headroom().Cancel(pod);
       SNUG_RETURN_IF_ERROR(permit.status());
       again = std::min(again, permit->again);
       if (permit->granted || decision.evicts) return again;
@@ -123,11 +123,22 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
 
 planner::Decision PodReconciler::PlanAndReserve(const v1::Pod& pod,
                                                 const planner::PlanInputs& inputs) {
-  const MutexLock lock(planning_);
-  planner::Decision decision = PlanPod(pod, inputs, context_.clock.Now());
-  if (decision.pod && planner::Grows(pod, *decision.pod) && !context_.writer.dry_run())
-    context_.view.headroom().Reserve(*decision.pod);
-  return decision;
+  const std::shared_ptr<Mutex> planning = planning_.Of(pod.meta().namespace_());
+  const MutexLock lock(*planning);
+  cluster_state::HeadroomView& headroom = context_.view.headroom();
+  std::optional<v1::Pod> too_large;
+  while (true) {
+    planner::Decision decision = PlanPod(pod, inputs, context_.clock.Now());
+    if (!decision.pod || !planner::Grows(pod, *decision.pod) || context_.writer.dry_run() ||
+        headroom.ReserveIfFree(*decision.pod))
+      return decision;
+    // Another namespace's pod may have taken the room meanwhile. If not, the plan stays the same.
+    if (too_large && !Resizes(*too_large, *decision.pod)) {
+      headroom.Reserve(*decision.pod);
+      return decision;
+    }
+    too_large = std::move(decision.pod);
+  }
 }
 
 // Whatever must be remembered is written before the change. The write comes back as an event, and
@@ -137,7 +148,7 @@ absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& d
   kube::Writer& writer = context_.writer;
   if (decision.blocked) reporter_.Obstacle(pod, {decision.reason, "", decision.Explain()}, stop);
   if (!decision.canary.empty() && !writer.dry_run()) {
-    context_.view.headroom().Release(KeyOf(pod.meta()));
+    context_.view.headroom().Cancel(pod);
     v1::SizingRecord next = inputs.Record();
     *next.mutable_canary() = StartCanary(pod, decision, context_.clock.Now());
     return records_.Store(inputs, std::move(next), "a trial on " + pod.meta().name(), stop);
@@ -157,7 +168,7 @@ absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& d
   if (unanswered) {
     context_.view.headroom().ReleaseUnanswered(KeyOf(pod.meta()));
   } else if (!status.ok()) {
-    context_.view.headroom().Release(KeyOf(pod.meta()));
+    context_.view.headroom().Cancel(pod);
   }
   return status;
 }

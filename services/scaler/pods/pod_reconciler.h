@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libs/base/mutex.h"
+#include "libs/runtime/named_locks.h"
 #include "services/scaler/metrics/pod_gauges.h"
 #include "services/scaler/pods/pod_queue.h"
 #include "services/scaler/pods/restart_permits.h"
@@ -44,8 +44,8 @@ class PodReconciler {
   PodGauges gauges_;
   Counters& plans_;
 
-  // Two pods must not both be promised the last of a quota.
-  Mutex planning_;
+  // Two pods must not both be promised the last of a quota. By namespace.
+  runtime::NamedLocks planning_;
 };
 
 }  // namespace snug::scaler

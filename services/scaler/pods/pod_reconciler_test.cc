@@ -138,7 +138,7 @@ TEST_F(PodReconcilerTest, NothingShrinksWhileTheCanaryCannotBeRecorded) {
 
 TEST_F(PodReconcilerTest, AHarmedCanaryIsRolledBackAndTheOthersNeverShrink) {
   AddPods(2, "1/1Gi");
-  Advise("InPlace", "500m/1Gi");
+  Advise("InPlace", "500m/512Mi");
   RunFor(absl::Minutes(1));
   EXPECT_THAT(Take("/resize"), ElementsAre("patch pods/web-0/resize"));
   Kill("web-0");
@@ -146,6 +146,73 @@ TEST_F(PodReconcilerTest, AHarmedCanaryIsRolledBackAndTheOthersNeverShrink) {
   EXPECT_THAT(Take("/resize"), ElementsAre("patch pods/web-0/resize"));
   EXPECT_EQ(SizeOfPod("web-0"), "1/1Gi");
   EXPECT_TRUE(budget.state.undone.contains("shop/statefulset-web"));
+}
+
+TEST_F(PodReconcilerTest, ARollbackThatLosesTheRaceForTheLeaseIsCountedLater) {
+  AddPods(2, "1/1Gi");
+  Advise("InPlace", "500m/512Mi");
+  RunFor(absl::Minutes(1));
+  budget.answer = absl::AbortedError("the object has been modified");
+  Kill("web-0");
+  RunFor(absl::Minutes(1));
+  EXPECT_EQ(SizeOfPod("web-0"), "1/1Gi");
+  budget.answer = absl::OkStatus();
+  RunFor(absl::Seconds(30));
+  EXPECT_TRUE(budget.state.undone.contains("shop/statefulset-web"));
+}
+
+TEST_F(PodReconcilerTest, AStopOnShrinkingHoldsOnlyItsOwnNamespace) {
+  state.shrinking_stopped_in = {{"shop", clock.Now() + absl::Hours(1)},
+                                {"tenant", clock.Now() + absl::Hours(6)}};
+  AddPods(1, "1/1Gi");
+  Advise("InPlace", "500m/1Gi");
+  RunFor(absl::Minutes(59));
+  EXPECT_THAT(api.TakeEvents(), ElementsAre("web-0: ShrinkingStopped"));
+  RunFor(absl::Minutes(2));
+  EXPECT_EQ(SizeOfPod("web-0"), "500m/1Gi");
+}
+
+TEST_F(PodReconcilerTest, APermitThatCannotBeRecordedCostsNoBudgetAndIsNamedInAnEvent) {
+  api.Answer(kCreateRecord, absl::PermissionDeniedError("exceeded quota"));
+  AddPods(2, "100m/128Mi");
+  Advise("Recreate", "500m/256Mi");
+  RunFor(absl::Minutes(5));
+  EXPECT_THAT(Take("create pods/"), IsEmpty());
+  EXPECT_THAT(api.TakeEvents(), ElementsAre("web-0: CannotEvict", "web-1: CannotEvict"));
+  EXPECT_THAT(budget.state.recovering, IsEmpty());
+  EXPECT_LE(budget.state.paid_until, clock.Now());
+}
+
+TEST_F(PodReconcilerTest, AWorkloadThatIsDeletedGivesUpItsPlaceAmongTheRecovering) {
+  AddPods(2, "100m/128Mi");
+  Advise("Recreate", "500m/256Mi");
+  Settle();
+  ASSERT_THAT(budget.state.recovering, testing::SizeIs(1));
+  api.Remove(apis::kVerticalPodAutoscaler, "web");
+  api.Remove(apis::kSizingRecord, kRecord);
+  RunFor(absl::Seconds(5));
+  EXPECT_THAT(budget.state.recovering, IsEmpty());
+}
+
+TEST_F(PodReconcilerTest, ADeletedWorkloadGivesUpItsPlaceEvenIfItsVpaStays) {
+  AddPods(2, "100m/128Mi");
+  Advise("Recreate", "500m/256Mi");
+  Settle();
+  ASSERT_THAT(budget.state.recovering, testing::SizeIs(1));
+  for (const char* pod : {"web-0", "web-1"}) api.Remove(apis::kPod, pod);
+  RunFor(absl::Minutes(1));
+  EXPECT_THAT(budget.state.recovering, IsEmpty());
+}
+
+TEST_F(PodReconcilerTest, APodThatWaitsForOthersSlowRecoverySaysSo) {
+  for (int i = 0; i < 10; ++i) budget.state.recovering[absl::StrCat(i, "/web")] = clock.Now();
+  AddPods(2, "100m/128Mi");
+  Advise("Recreate", "500m/256Mi");
+  RunFor(absl::Minutes(1));
+  EXPECT_THAT(api.TakeEvents(), IsEmpty());
+  RunFor(absl::Minutes(2));
+  EXPECT_THAT(api.TakeEvents(),
+              testing::UnorderedElementsAre("web-0: CannotEvict", "web-1: CannotEvict"));
 }
 
 TEST_F(PodReconcilerTest, ABoostEndsOnTime) {

@@ -55,19 +55,25 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Ask(const v1::Pod& pod,
   if (permit.wait) return Answer{.again = RetryAmong(siblings.pods.size())};
   if (!permit.round) return Answer{.go = true};
 
-  if (rollout::ClusterBudgetState seen = context_.budget.BudgetState(); !Spend(seen, inputs))
+  if (rollout::ClusterBudgetState seen = context_.budget.BudgetState(); !Spend(seen, inputs)) {
+    if (WaitsForSlowRecovery(seen, context_.settings, context_.view.RecordKeyOf(*inputs.policy),
+                             context_.clock.Now()))
+      Refuse(pod, decision, "too many workloads are waiting for a restarted pod to come back",
+             stop);
     return Answer{.again = RetryAmong(kCrowd)};
+  }
   // A worker does not wait for another's requests, as urgent pods may be queued behind it.
-  if (!granting_.try_lock()) return Answer();
+  const std::shared_ptr<Mutex> granting = granting_.Of(pod.meta().namespace_());
+  if (!granting->try_lock()) return Answer();
   absl::StatusOr<Answer> answer = Grant(pod, decision, inputs, *permit.round, stop);
-  granting_.unlock();
+  granting->unlock();
   return answer;
 }
 
 bool RestartPermits::Spend(rollout::ClusterBudgetState& budget_state,
                            const planner::PlanInputs& inputs) const {
-  return SpendRestart(budget_state, context_.settings,
-                      context_.view.RecordKeyOf(*inputs.policy).ToString(), context_.clock.Now());
+  return SpendRestart(budget_state, context_.settings, context_.view.RecordKeyOf(*inputs.policy),
+                      context_.clock.Now());
 }
 
 absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
@@ -105,14 +111,31 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Grant(const v1::Pod& pod,
       [&](rollout::ClusterBudgetState& budget_state) { spent = Spend(budget_state, inputs); },
       stop));
   if (!spent) return Answer{.again = RetryAmong(kCrowd)};
+  return StorePermit(pod, decision, inputs, round, stop);
+}
 
+absl::StatusOr<RestartPermits::Answer> RestartPermits::StorePermit(
+    const v1::Pod& pod, const planner::Decision& decision, const planner::PlanInputs& inputs,
+    const v1::RestartRound& round, const std::stop_token& stop) {
   v1::SizingRecord next = inputs.Record();
   *next.mutable_round() = round;
   if (!decision.canary.empty())
     *next.mutable_canary() = StartCanary(pod, decision, context_.clock.Now());
-  SNUG_RETURN_IF_ERROR(
-      records_.Store(inputs, std::move(next), "a turn for " + pod.meta().name(), stop));
-  return Answer{.granted = true};
+  const absl::Status stored =
+      records_.Store(inputs, std::move(next), "a turn for " + pod.meta().name(), stop);
+  if (stored.ok()) return Answer{.granted = true};
+  // Without an answer, the permit may have been stored.
+  if (absl::IsUnavailable(stored) || absl::IsDeadlineExceeded(stored)) return stored;
+
+  SNUG_RETURN_IF_ERROR(context_.budget.Update(
+      [&](rollout::ClusterBudgetState& budget_state) {
+        RefundRestart(budget_state, context_.settings, context_.view.RecordKeyOf(*inputs.policy),
+                      inputs.Record().has_round());
+      },
+      stop));
+  if (!absl::IsPermissionDenied(stored) && !absl::IsFailedPrecondition(stored)) return stored;
+  return Refuse(pod, decision, absl::StrCat("its permit cannot be recorded: ", stored.message()),
+                stop);
 }
 
 RestartPermits::Answer RestartPermits::Refuse(const v1::Pod& pod, const planner::Decision& decision,

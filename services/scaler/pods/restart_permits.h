@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "libs/base/mutex.h"
+#include "libs/runtime/named_locks.h"
 #include "services/scaler/pods/reporter.h"
 #include "services/scaler/records/record_reconciler.h"
 
@@ -28,9 +28,11 @@ class RestartPermits {
  private:
   absl::StatusOr<Answer> Grant(const v1::Pod& pod, const planner::Decision& decision,
                                const planner::PlanInputs& inputs, const v1::RestartRound& round,
-                               const std::stop_token& stop)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(granting_);
+                               const std::stop_token& stop);
   bool Spend(rollout::ClusterBudgetState& budget_state, const planner::PlanInputs& inputs) const;
+  absl::StatusOr<Answer> StorePermit(const v1::Pod& pod, const planner::Decision& decision,
+                                     const planner::PlanInputs& inputs,
+                                     const v1::RestartRound& round, const std::stop_token& stop);
   Answer Refuse(const v1::Pod& pod, const planner::Decision& decision, const std::string& why,
                 const std::stop_token& stop) const;
 
@@ -38,8 +40,8 @@ class RestartPermits {
   RecordReconciler& records_;
   const Reporter& reporter_;
   // Two grants for one workload would both spend the cluster's budget, and only one could be
-  // stored.
-  Mutex granting_;
+  // stored. By namespace.
+  runtime::NamedLocks granting_;
 };
 
 }  // namespace snug::scaler

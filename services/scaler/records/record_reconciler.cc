@@ -146,7 +146,10 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
   }
   // A record without a policy goes by its owner reference.
   planner::PlanInputs inputs = context_.view.InputsForWorkload(PolicyOfRecord(context_.view, key));
-  if (!inputs.policy || !context_.source.Holds(key.ns)) return runtime::kNever;
+  if (!inputs.policy || !context_.source.Holds(key.ns)) {
+    SNUG_RETURN_IF_ERROR(CountRollbackOf(key, stop));
+    return context_.source.Holds(key.ns) ? FreePlace(key, stop) : runtime::kNever;
+  }
   // The next write replaces what cannot be read.
   context_.writer.RecordIfMalformed(apis::kSizingRecord, inputs.Record().meta(), stop);
   if (!IsCurrent(inputs)) return runtime::kSoon;
@@ -158,6 +161,11 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
   rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, now);
   siblings.signs_of = [&](const v1::Pod& pod) { return context_.usage.SignsOf(pod, now); };
   const rollout::RecordUpdate update = UpdateRecord(siblings, killed, inputs, now);
+  if (update.rolled_back && !context_.writer.dry_run()) {
+    // Before the write, which may take effect and yet get no answer.
+    const MutexLock lock(mutex_);
+    uncounted_.insert(key);
+  }
   const bool changed = apis::RecordPatch(update.record) != apis::RecordPatch(inputs.Record());
   if (changed ||
       (inputs.record && inputs.record->meta().problem().empty() &&
@@ -166,8 +174,11 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
     SNUG_RETURN_IF_ERROR(Store(inputs, update.record, "a review", stop));
     if (update.rolled_back || update.undone_late) rollbacks_.Increment();
   }
-  SNUG_RETURN_IF_ERROR(TellCluster(key, update, siblings.pods, stop));
-  return NextUpdate(update.record, context_, now);
+  SNUG_RETURN_IF_ERROR(CountRollbackOf(key, stop));
+  const runtime::Requeue next = NextUpdate(update.record, context_, now);
+  if (rollout::IsRecovering(update.record.round(), siblings)) return next;
+  SNUG_ASSIGN_OR_RETURN(const runtime::Requeue again, FreePlace(key, stop));
+  return std::min(next, again);
 }
 
 PodList RecordReconciler::KilledIn(const std::string& ns, absl::Time now) {
@@ -183,26 +194,35 @@ PodList RecordReconciler::KilledIn(const std::string& ns, absl::Time now) {
   return pods;
 }
 
-absl::Status RecordReconciler::TellCluster(const ObjectKey& key,
-                                           const rollout::RecordUpdate& update, const PodList& pods,
-                                           const std::stop_token& stop) {
+absl::StatusOr<runtime::Requeue> RecordReconciler::FreePlace(const ObjectKey& key,
+                                                             const std::stop_token& stop) {
   const std::string name = key.ToString();
-  const absl::Time now = context_.clock.Now();
   const rollout::ClusterBudgetState seen = context_.budget.BudgetState();
+  const auto entry = seen.recovering.find(name);
+  if (entry == seen.recovering.end() || context_.writer.dry_run()) return runtime::kNever;
   // The budget state is written just before the record, so a moment must pass before the two are
   // compared.
-  const auto entry = seen.recovering.find(name);
-  const bool recovered = entry != seen.recovering.end() && now - entry->second > kBusyResync &&
-                         !rollout::IsRecovering(update.record.round(), pods);
-  if (context_.writer.dry_run() || (!recovered && !update.rolled_back)) return absl::OkStatus();
-  return context_.budget.Update(
+  if (context_.clock.Now() - entry->second <= kBusyResync) return kBusyResync;
+  SNUG_RETURN_IF_ERROR(context_.budget.Update(
       [&](rollout::ClusterBudgetState& budget_state) {
         if (const auto stored = budget_state.recovering.find(name);
-            recovered && stored != budget_state.recovering.end() && stored->second == entry->second)
+            stored != budget_state.recovering.end() && stored->second == entry->second)
           budget_state.recovering.erase(stored);
-        if (update.rolled_back) CountRollback(budget_state, context_.settings, name, now);
       },
-      stop);
+      stop));
+  return runtime::kNever;
+}
+
+absl::Status RecordReconciler::CountRollbackOf(const ObjectKey& key, const std::stop_token& stop) {
+  if (const MutexLock lock(mutex_); !uncounted_.contains(key)) return absl::OkStatus();
+  SNUG_RETURN_IF_ERROR(context_.budget.Update(
+      [&](rollout::ClusterBudgetState& budget_state) {
+        CountRollback(budget_state, context_.settings, key, context_.clock.Now());
+      },
+      stop));
+  const MutexLock lock(mutex_);
+  uncounted_.erase(key);
+  return absl::OkStatus();
 }
 
 }  // namespace snug::scaler

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "libs/base/mutex.h"
 #include "libs/rollout/record_update.h"
@@ -43,8 +44,9 @@ class RecordReconciler {
   // A key without a name stands for the kills in its namespace.
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   PodList KilledIn(const std::string& ns, absl::Time now);
-  absl::Status TellCluster(const ObjectKey& key, const rollout::RecordUpdate& update,
-                           const PodList& pods, const std::stop_token& stop);
+  // Frees the workload's place among the recovering. Returns when to look again.
+  absl::StatusOr<runtime::Requeue> FreePlace(const ObjectKey& key, const std::stop_token& stop);
+  absl::Status CountRollbackOf(const ObjectKey& key, const std::stop_token& stop);
 
   const Context& context_;
   runtime::WorkQueue& queue_;
@@ -52,6 +54,8 @@ class RecordReconciler {
 
   mutable Mutex mutex_;
   std::map<ObjectKey, Overwritten> overwritten_ ABSL_GUARDED_BY(mutex_);
+  // Workloads with a rollback that has yet to reach the cluster's budget.
+  std::set<ObjectKey> uncounted_ ABSL_GUARDED_BY(mutex_);
   // Pods as they were at their latest kill, by namespace and UID.
   std::map<ObjectKey, std::shared_ptr<const v1::Pod>> killed_ ABSL_GUARDED_BY(mutex_);
 };

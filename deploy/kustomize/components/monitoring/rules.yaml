@@ -87,3 +87,9 @@ spec:
           annotations:
             summary: Shrinks were undone in several workloads, so Snug has stopped shrinking.
             description: kubectl get sizingrecords --all-namespaces shows which, and why.
+        - alert: SnugShrinkingStoppedInNamespace
+          expr: max by (namespace) (snug_namespace_shrinking_stopped_until_timestamp_seconds) > time()
+          labels: {severity: warning}
+          annotations:
+            summary: Shrinks were undone in several of a namespace's workloads, so Snug has stopped shrinking there.
+            description: kubectl get sizingrecords -n {{ $labels.namespace }} shows which, and why.
