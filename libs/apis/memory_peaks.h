@@ -2,7 +2,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+
+#include <absl/strings/string_view.h>
 
 #include "snug/v1/policy.pb.h"
 
@@ -19,6 +22,7 @@ using MemoryPeaks = std::map<std::string, int64_t>;
 std::string PeaksMessage(const MemoryPeaks& peaks, const v1::ObjectRef& target);
 // Leaves out what it cannot read, and what is from a time when the VPA had another target.
 MemoryPeaks PeaksNotedIn(const v1::SizingPolicy& policy);
+std::optional<int64_t> PeakNotedFor(absl::string_view container, const v1::SizingPolicy& policy);
 
 // The peak plus 15%, in whole MiB.
 int64_t LimitFloorAbove(int64_t peak_bytes);

@@ -1,3 +1,5 @@
+#include <map>
+
 #include <absl/algorithm/container.h>
 
 #include "libs/apis/fields.h"
@@ -80,7 +82,7 @@ bool IsHardToPlace(Json spec) {
          absl::c_any_of(spec["initContainers"].Items(), takes_host_port);
 }
 
-absl::Status ReadContainer(Json spec, Json statuses, bool init, v1::Container& container) {
+absl::Status ReadContainer(Json spec, Json status, bool init, v1::Container& container) {
   container.set_name(spec["name"].String());
   if (container.name().empty()) return Invalid("it has no name");
   if (init) {
@@ -92,17 +94,18 @@ absl::Status ReadContainer(Json spec, Json statuses, bool init, v1::Container& c
     if (policy["restartPolicy"].Text() != "RestartContainer") continue;
     container.add_restarts_on_resize(policy["resourceName"].String());
   }
-  for (const Json status : statuses.Items()) {
-    if (status["name"].Text() == container.name()) {
-      SNUG_RETURN_IF_ERROR(ReadStatus(status, container));
-    }
+  if (status) {
+    SNUG_RETURN_IF_ERROR(ReadStatus(status, container));
   }
   return ReadSizes(spec["resources"], *container.mutable_resources());
 }
 
 absl::Status ReadContainers(Json specs, Json statuses, bool init, v1::Pod& pod) {
+  std::map<absl::string_view, Json> status_of;
+  for (const Json status : statuses.Items()) status_of.emplace(status["name"].Text(), status);
   for (const Json spec : specs.Items()) {
-    const absl::Status status = ReadContainer(spec, statuses, init, *pod.add_containers());
+    const absl::Status status =
+        ReadContainer(spec, status_of[spec["name"].Text()], init, *pod.add_containers());
     if (!status.ok()) return Annotate(status, absl::StrCat("container ", spec["name"].Dump()));
   }
   return absl::OkStatus();

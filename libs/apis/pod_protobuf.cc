@@ -1,3 +1,5 @@
+#include <map>
+
 #include <absl/algorithm/container.h>
 
 #include "libs/apis/fields.h"
@@ -8,7 +10,6 @@
 #include "libs/apis/pod_status.h"
 #include "libs/apis/runtime_hint.h"
 #include "libs/base/status.h"
-#include "libs/resources/containers.h"
 #include "libs/resources/resource_list.h"
 #include "snug/kubernetes/v1/wire.pb.h"
 
@@ -144,6 +145,8 @@ bool IsHardToPlace(const wire::PodSpec& spec) {
 absl::Status ReadContainers(const Repeated<wire::Container>& specs,
                             const Repeated<wire::ContainerStatus>& statuses, bool init,
                             v1::Pod& pod) {
+  std::map<absl::string_view, const wire::ContainerStatus*> status_of;
+  for (const wire::ContainerStatus& status : statuses) status_of.emplace(status.name(), &status);
   for (const wire::Container& spec : specs) {
     if (spec.name().empty()) return Invalid("container \"\": it has no name");
     v1::Container& container = *pod.add_containers();
@@ -158,8 +161,8 @@ absl::Status ReadContainers(const Repeated<wire::Container>& specs,
       container.add_restarts_on_resize(policy.resource_name());
     }
     absl::Status result = Read(spec.resources(), *container.mutable_resources());
-    if (const auto* status = FindNamed(statuses, spec.name()))
-      result.Update(Read(*status, container));
+    if (const auto status = status_of.find(spec.name()); status != status_of.end())
+      result.Update(Read(*status->second, container));
     if (!result.ok()) return Annotate(result, absl::StrCat("container \"", spec.name(), "\""));
   }
   return absl::OkStatus();

@@ -319,6 +319,10 @@ TEST_F(PlannerTest, LeavesAloneWhatCannotOrNeedNotBeResized) {
                   Quantity::Largest());
             }),
             "CannotResize");
+  EXPECT_EQ(planned_after([](v1::Pod& pod) {
+              while (pod.containers_size() <= 500) pod.add_containers();
+            }),
+            "CannotResize");
   EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.set_original_error("oops"); }), "BadAnnotation");
 }
 

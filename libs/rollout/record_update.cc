@@ -6,6 +6,7 @@
 #include "libs/planner/current_record.h"
 #include "libs/planner/evidence.h"
 #include "libs/planner/targets/oom_rescue.h"
+#include "libs/resources/out_of_range.h"
 #include "libs/resources/update_mode.h"
 #include "libs/rollout/canary.h"
 #include "libs/rollout/fills.h"
@@ -29,8 +30,10 @@ Observed Observe(const Siblings& siblings, const PodList& killed, const planner:
     observed.pods.push_back(
         {.pod = std::move(past), .signs = siblings.signs_of(*pod), .at_kill = true});
   }
-  for (const auto& pod : siblings.pods)
-    observed.pods.push_back({.pod = pod, .signs = siblings.signs_of(*pod)});
+  for (const auto& pod : siblings.pods) {
+    if (!HasTooManyContainers(*pod))
+      observed.pods.push_back({.pod = pod, .signs = siblings.signs_of(*pod)});
+  }
   return observed;
 }
 

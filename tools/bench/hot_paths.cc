@@ -145,7 +145,7 @@ BENCHMARK(DecodePodFromJson);
 BENCHMARK(DecodePodFromMirror);
 BENCHMARK(PlanRunningPod);
 BENCHMARK(AdmitPod);
-BENCHMARK(AdmitHugePod)->Arg(50)->Arg(200)->Arg(800)->Unit(benchmark::kMillisecond);
+BENCHMARK(AdmitHugePod)->Arg(50)->Arg(200)->Arg(500)->Unit(benchmark::kMillisecond);
 BENCHMARK(UpdateModel);
 // NOLINTEND(bugprone-throwing-static-initialization)
 

@@ -112,14 +112,12 @@ std::optional<PastMemory> PastMemoryOf(const v1::Container& container, const Pla
   }
   // Another recommender would leave the condition there for ever.
   if (!IsOwnAdvice(*inputs.policy)) return past;
-  const apis::MemoryPeaks peaks = apis::PeaksNotedIn(*inputs.policy);
-  const auto noted = peaks.find(container.name());
-  if (noted == peaks.end()) return past;
-  const Quantity peak = FromAmount(Resource::kMemory, noted->second);
+  const std::optional<int64_t> noted = apis::PeakNotedFor(container.name(), *inputs.policy);
+  if (!noted) return past;
+  const Quantity peak = FromAmount(Resource::kMemory, *noted);
   if (past && past->peak >= peak) return past;
-  return PastMemory{
-      .peak = peak,
-      .limit_floor = FromAmount(Resource::kMemory, apis::LimitFloorAbove(noted->second))};
+  return PastMemory{.peak = peak,
+                    .limit_floor = FromAmount(Resource::kMemory, apis::LimitFloorAbove(*noted))};
 }
 
 v1::RuntimeHint RuntimeOf(const v1::Container& container, const PlanInputs& inputs) {

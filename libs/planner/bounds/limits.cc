@@ -28,11 +28,24 @@ bool IsWorthLowering(const Quantity& from, const Quantity& to) {
   return to.ToDouble() <= from.ToDouble() * (1 - kLeastLowering);
 }
 
+// Each takes a pass over all containers, so they are found once for a pod.
+struct PodTraits {
+  bool guaranteed = false;
+  bool may_restart = false;
+};
+
+PodTraits TraitsOf(const PlanContext& context) {
+  const auto& [pod, inputs, now] = context;
+  return {.guaranteed = QosClassOf(pod) == QosClass::kGuaranteed,
+          // A wake-up waits for no budget, and a restart would wake a sleeper.
+          .may_restart = inputs.may_restart && !IsWaking(pod) && !HasSleeper(pod)};
+}
+
 // Fits one resource of one container.
 class Fitter {
  public:
   Fitter(const v1::Container& container, Resource resource, const PlanContext& context,
-         const Hold* no_shrink)
+         PodTraits traits, const Hold* no_shrink)
       : container_(container),
         resource_(resource),
         context_(context),
@@ -45,7 +58,8 @@ class Fitter {
         running_(context.running()),
         keeps_ratio_(KeepsRatio(container, resource, inputs_)),
         guaranteed_((running_ || (!policy_.leaves_limits() && !inputs_.limit_settings.burstable)) &&
-                    QosClassOf(context.pod) == QosClass::kGuaranteed) {}
+                    traits.guaranteed),
+        may_restart_(traits.may_restart) {}
 
   // What has kept the size from its target.
   const Remarks& remarks() const { return remarks_; }
@@ -73,7 +87,7 @@ class Fitter {
       if (const std::string& mark = context_.pod.do_not_disrupt(); !mark.empty())
         return Keep(Reason::kWouldRestart,
                     absl::StrCat("a resize would restart it, which ", mark, " forbids"));
-      if (!MayRestart())
+      if (!may_restart_)
         return Keep(Reason::kWouldRestart, "its resizePolicy would restart the container");
     }
     return running_ && WasJustKilled(container_, now) && target.cause == Reason::kRescued
@@ -90,11 +104,6 @@ class Fitter {
     const Quantity first = *size.limit - FromAmount(resource_, kSecondStepBytes);
     if (first <= *in_force || first < present_.limit) return size;
     return {.request = std::min(size.request.value_or(first), first), .limit = first};
-  }
-
-  // A wake-up waits for no budget, and a restart would wake a sleeper.
-  bool MayRestart() const {
-    return inputs_.may_restart && !IsWaking(context_.pod) && !HasSleeper(context_.pod);
   }
 
   // Neither the end of a boost nor that of a futile raise rests on advice.
@@ -294,6 +303,7 @@ class Fitter {
   const bool running_;
   const bool keeps_ratio_;
   const bool guaranteed_;
+  const bool may_restart_;
   Remarks remarks_;
 };
 
@@ -304,7 +314,7 @@ v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
   return sizes;
 }
 
-void FitContainer(int index, const PlanContext& context, Draft& draft) {
+void FitContainer(int index, const PlanContext& context, PodTraits traits, Draft& draft) {
   v1::Container& container = *draft.pod.mutable_containers(index);
   v1::Requirements after = container.resources();
   const TargetSize* foremost = nullptr;
@@ -312,7 +322,7 @@ void FitContainer(int index, const PlanContext& context, Draft& draft) {
     const auto& [target, why_not] = draft.TargetOf(index, resource);
     if (why_not) draft.Note(*why_not);
     if (!target) continue;
-    Fitter fitter(container, resource, context, draft.holds.On(Scope::kShrinks));
+    Fitter fitter(container, resource, context, traits, draft.holds.On(Scope::kShrinks));
     const Size size = fitter.Fit(*target);
     draft.Note(fitter.remarks());
     const bool moves = size != SizeOf(after, resource);
@@ -345,8 +355,9 @@ void FitContainer(int index, const PlanContext& context, Draft& draft) {
 }  // namespace
 
 void FitContainers(const PlanContext& context, Draft& draft) {
+  const PodTraits traits = TraitsOf(context);
   for (int i = 0; i < draft.pod.containers_size(); ++i) {
-    if (IsLongLived(draft.pod.containers(i))) FitContainer(i, context, draft);
+    if (IsLongLived(draft.pod.containers(i))) FitContainer(i, context, traits, draft);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "libs/planner/gates/pod_state.h"
 
+#include <absl/strings/str_cat.h>
+
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
@@ -58,6 +60,10 @@ Verdict Untouchable(const PlanContext& context, const Draft& draft) {
     return UnlessOff(
         context, draft,
         HoldBack(Scope::kPod, Reason::kCannotResize, "the pod sets pod-level resources"));
+  if (HasTooManyContainers(pod))
+    return UnlessOff(context, draft,
+                     HoldBack(Scope::kPod, Reason::kCannotResize,
+                              absl::StrCat("the pod has over ", kMostContainers, " containers")));
   // What was read only stands in for such a size, so it could be neither scaled nor restored.
   if (HasSizeOutOfRange(pod))
     return UnlessOff(context, draft,

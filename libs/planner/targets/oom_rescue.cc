@@ -23,7 +23,7 @@ bool IsNewerThan(const v1::Rescue& raise, const PlanContext& context) {
 
 // What is left of a raise that all pods have, once the advice has had time to take it in.
 Size SettledSize(const v1::Rescue& raise, const v1::Container& container, Resource resource,
-                 const PlanContext& context) {
+                 const PlanContext& context, bool guaranteed) {
   Size size = SizeOf(raise.least(), resource);
   const int64_t since = std::max(raise.raised_unix_seconds(), raise.killed_unix_seconds());
   if (Since(since, context.now) < FromProto(context.settings().shortest_rescue()) ||
@@ -31,7 +31,7 @@ Size SettledSize(const v1::Rescue& raise, const v1::Container& container, Resour
     return size;
   size.request.reset();
   // Such a pod reserves its whole limit, and too little CPU shows again before it does much harm.
-  if (resource == Resource::kCpu && QosClassOf(context.pod) == QosClass::kGuaranteed) {
+  if (resource == Resource::kCpu && guaranteed) {
     const absl::int128 from = FromProto(raise.from_limit()).Millis();
     size.limit = std::min(size.limit, std::optional(FromAmount(resource, Saturate(from * 5 / 4))));
   }
@@ -42,7 +42,8 @@ Size Larger(const Size& a, const Size& b) {
   return {.request = std::max(a.request, b.request), .limit = std::max(a.limit, b.limit)};
 }
 
-Size RaisedSize(const v1::Container& container, Resource resource, const PlanContext& context) {
+Size RaisedSize(const v1::Container& container, Resource resource, const PlanContext& context,
+                bool guaranteed) {
   const auto& [pod, inputs, now] = context;
   const Quantity most = BoundOnLimit(container, resource, inputs).most;
   const bool spreads =
@@ -57,7 +58,7 @@ Size RaisedSize(const v1::Container& container, Resource resource, const PlanCon
     if (raise.pod_uid().empty()) {
       // Release 0.1.0 gave all pods a raise that had cured nothing, up to 64 times the template's.
       if (raise.raised_unix_seconds() != 0 || size.limit <= most)
-        least = Larger(least, SettledSize(raise, container, resource, context));
+        least = Larger(least, SettledSize(raise, container, resource, context, guaranteed));
       continue;
     }
     const bool may_cure = spreads && raise.gave_up_unix_seconds() == 0;
@@ -82,12 +83,13 @@ Size RaisedSize(const v1::Container& container, Resource resource, const PlanCon
 
 void RaiseLimitsThatHarm(const PlanContext& context, Draft& draft) {
   const PlanInputs& inputs = context.inputs;
+  const bool guaranteed = QosClassOf(context.pod) == QosClass::kGuaranteed;
   draft.ForEachTarget(
       [&](const v1::Container& container, Resource resource, ResourceTarget& target) {
         const v1::ContainerPolicy& rules = PolicyFor(context.policy(), container.name());
         if (RaisesOf(inputs.Record(), resource).empty() || !TemplateLimit(container, resource))
           return;
-        Size least = RaisedSize(container, resource, context);
+        Size least = RaisedSize(container, resource, context, guaranteed);
         if (least.request) {
           const Quantity most =
               FindPositive(rules.max_allowed(), NameOf(resource)).value_or(*least.request);
@@ -95,8 +97,7 @@ void RaiseLimitsThatHarm(const PlanContext& context, Draft& draft) {
         }
         if (OwnerOf(container, resource, inputs) != nullptr) {
           // The request would go with the limit. More replicas cure throttling, but no kill.
-          if (resource == Resource::kCpu && QosClassOf(context.pod) == QosClass::kGuaranteed)
-            return;
+          if (resource == Resource::kCpu && guaranteed) return;
           least.request.reset();
         }
         RaiseTo(resource == Resource::kCpu
