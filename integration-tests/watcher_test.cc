@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/substitute.h>
 
 #include "integration-tests/test_cluster.h"
 #include "integration-tests/usage_listener.h"
@@ -61,6 +62,26 @@ TEST_F(WatcherTest, TheNodesUsageFollowsThePodsThroughRestarts) {
   ASSERT_EVENTUALLY(millicores(), ElementsAre(2000));
   scale_to(0);
   ASSERT_EVENTUALLY(millicores(), IsEmpty());
+}
+
+TEST_F(WatcherTest, ReportsAKillOnceThoughTheClocksAreHoursApart) {
+  const auto reported = cluster.RiseOf("watcher", "snug_oom_kills_total");
+  const auto kill = [&](const std::string& pod, absl::Duration ago) {
+    // No node has the pod, so nobody else writes its status.
+    Kubectl({"run", pod, "--image=none", R"(--overrides={"spec": {"schedulerName": "none"}})"});
+    Kubectl({"patch", "pod", pod, "--subresource=status", "--type=merge", "--patch",
+             absl::Substitute(R"({"status": {"containerStatuses": [{"name": "$0",
+                 "image": "none", "imageID": "", "ready": false, "restartCount": 1, "lastState":
+                 {"terminated": {"reason": "OOMKilled", "exitCode": 137, "finishedAt": "$1"}}}]}})",
+                              pod, FormatSeconds(absl::Now() - ago))});
+  };
+  kill("behind", absl::Hours(3));
+  ASSERT_EVENTUALLY(reported(), 1);
+
+  Kubectl({"label", "pod", "behind", "changed=yes"});
+  kill("on-time", absl::ZeroDuration());
+  ASSERT_EVENTUALLY(reported(), Gt(1));
+  EXPECT_EQ(reported(), 2);
 }
 
 TEST_F(WatcherTest, AsksTheRecommendersPrometheusAndDoesNotWaitForIt) {

@@ -33,13 +33,15 @@ std::vector<Outbox::Change> Outbox::TakeUnsent() {
   while (!unsent_.empty()) {
     Change& change =
         changes.emplace_back(Change{.key = std::move(unsent_.extract(unsent_.begin()).value())});
-    if (const std::optional<PackedMap::Entry> live = objects_.Find(change.key)) {
-      change.object = live->Unpack();
-    } else {
-      ++tombstones_;
-    }
+    change.object = Find(change.key);
+    if (!change.object) ++tombstones_;
   }
   return changes;
+}
+
+std::optional<std::string> Outbox::Find(const ObjectKey& key) const {
+  const std::optional<PackedMap::Entry> live = objects_.Find(key);
+  return live ? std::optional(live->Unpack()) : std::nullopt;
 }
 
 bool Outbox::IsLittered() const {

@@ -27,6 +27,7 @@ class Outbox {
   void Restart();
   std::vector<Change> TakeUnsent();
 
+  std::optional<std::string> Find(const ObjectKey& key) const;
   bool HasUnsent() const { return !unsent_.empty(); }
   // Whether the stream holds so many tombstones that a new one would be worth its replay.
   bool IsLittered() const;

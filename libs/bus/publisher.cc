@@ -73,6 +73,11 @@ void Publisher::Update(const ObjectKey& key, const std::optional<std::string>& o
   if (outbox_.HasUnsent()) wakeup_.Notify();
 }
 
+std::optional<std::string> Publisher::Find(const ObjectKey& key) const {
+  const MutexLock lock(mutex_);
+  return outbox_.Find(key);
+}
+
 void Publisher::SetOutOfTouchSince(std::optional<Instant> since) {
   const MutexLock lock(mutex_);
   out_of_touch_since_ = since;

@@ -30,6 +30,8 @@ class Publisher {
   void Update(const ObjectKey& key, const std::optional<std::string>& object);
   void SetOutOfTouchSince(std::optional<Instant> since);
 
+  // As it was last told, sent or not.
+  std::optional<std::string> Find(const ObjectKey& key) const;
   // Whether readers can get in sync from the present epoch.
   bool IsAnnounced() const;
 

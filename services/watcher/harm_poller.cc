@@ -4,7 +4,6 @@
 #include <utility>
 
 #include <absl/strings/str_cat.h>
-#include <absl/time/clock.h>
 
 #include "libs/apis/installation.h"
 #include "libs/apis/kinds.h"
@@ -33,8 +32,9 @@ promql::Client::Options PrometheusIn(Json leases) {
 
 }  // namespace
 
-HarmPoller::HarmPoller(runtime::Service& service, promql::Client* prometheus)
+HarmPoller::HarmPoller(runtime::Service& service, const Clock& clock, promql::Client* prometheus)
     : service_(service),
+      clock_(clock),
       own_(prometheus),
       polls_(service.registry().Counter(
           "snug_harm_polls_total", "Polls of Prometheus for throttling and kills, by result.")),
@@ -89,7 +89,7 @@ absl::StatusOr<promql::Harm> HarmPoller::Poll(const std::stop_token& stop) {
   const absl::Duration window =
       std::max(service_.options().Scaled(promql::kHarmWindow), kShortestWindow);
   const auto ask_cluster = [&](const auto& nodes) { return cluster_.Read(nodes, stop); };
-  auto harm = promql::PresentHarm(*prometheus, ask_cluster, absl::Now(), window, stop);
+  auto harm = promql::PresentHarm(*prometheus, ask_cluster, clock_.Now(), window, stop);
   polls_.Add({{"result", harm.ok() ? "ok" : "error"}}).Increment();
   SNUG_RETURN_IF_ERROR(Annotate(
       harm.status(), own_ == nullptr ? "the recommender's Prometheus, asked without its credentials"

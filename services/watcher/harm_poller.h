@@ -3,6 +3,7 @@
 #include <memory>
 #include <stop_token>
 
+#include "libs/base/clock.h"
 #include "libs/base/mutex.h"
 #include "libs/os/wakeup.h"
 #include "libs/promql/cluster_reader.h"
@@ -16,7 +17,7 @@ namespace snug::watcher {
 class HarmPoller {
  public:
   // Without a Prometheus of its own, it uses the one that the recommender names in its Lease.
-  HarmPoller(runtime::Service& service, promql::Client* prometheus);
+  HarmPoller(runtime::Service& service, const Clock& clock, promql::Client* prometheus);
 
   // Makes Run poll once.
   void Ask() { wakeup_.Notify(); }
@@ -30,6 +31,7 @@ class HarmPoller {
   absl::StatusOr<promql::Harm> Poll(const std::stop_token& stop);
 
   runtime::Service& service_;
+  const Clock& clock_;
   promql::Client* const own_;
   Counters& polls_;
   os::Wakeup wakeup_;

@@ -10,8 +10,6 @@ namespace {
 // Enough for about 10,000 containers.
 constexpr size_t kMostBytes = size_t{16} << 20;
 
-absl::Time OldestKept() { return absl::Now() - bus::OomLog::kKeptFor; }
-
 }  // namespace
 
 OomReporter::OomReporter(runtime::Service& service)
@@ -20,8 +18,9 @@ OomReporter::OomReporter(runtime::Service& service)
       kills_(service.registry().Counter("snug_oom_kills_total", "OOM kills published.").Add({})),
       recent_(kMostBytes) {}
 
-void OomReporter::Observe(const v1::Pod& pod) {
-  for (const auto& [container, at] : LatestKillsOf(pod, OldestKept())) {
+void OomReporter::Observe(const v1::Pod& pod, EarlierCopy earlier) {
+  for (const auto& [container, at] :
+       LatestKillsOf(pod, earlier, absl::Now(), bus::OomLog::kKeptFor)) {
     const std::string& ns = pod.meta().namespace_();
     const std::string id = absl::StrCat(pod.meta().uid(), "/", container->name());
     const MutexLock lock(mutex_);
@@ -45,7 +44,7 @@ void OomReporter::Run(const std::stop_token& stop) {
     const uint64_t present = bus_.Session();
     const bool reconnected = std::exchange(session, present) != present;
     if (reconnected) open_until = Instant();
-    PublishKills(/*send_all=*/reconnected);
+    Review(/*send_all_again=*/reconnected);
     if (Instant::Now() >= open_until) {
       if (!log_.Open().ok()) continue;
       open_until = Instant::Now() + kReopenAfter;
@@ -54,10 +53,10 @@ void OomReporter::Run(const std::stop_token& stop) {
   } while (wakeup_.WaitFor(absl::Seconds(1), stop));
 }
 
-void OomReporter::PublishKills(bool send_all) {
+void OomReporter::Review(bool send_all_again) {
   const MutexLock lock(mutex_);
-  recent_.ForgetBefore(OldestKept());
-  if (send_all) recent_.MarkAllUnsent();
+  recent_.ForgetBefore(absl::Now() - bus::OomLog::kKeptFor);
+  if (send_all_again) recent_.MarkAllUnsent();
 }
 
 absl::Status OomReporter::SendUnsent(const std::stop_token& stop) {

@@ -18,12 +18,12 @@ class OomReporter {
   explicit OomReporter(runtime::Service& service);
 
   // Does not wait for the bus.
-  void Observe(const v1::Pod& pod);
+  void Observe(const v1::Pod& pod, EarlierCopy earlier);
   void Run(const std::stop_token& stop);
 
  private:
-  // Also forgets the kills that the bus would no longer keep.
-  void PublishKills(bool send_all);
+  // Forgets the kills that the bus would no longer keep.
+  void Review(bool send_all_again);
   absl::Status SendUnsent(const std::stop_token& stop);
 
   bus::Connection& bus_;

@@ -4,6 +4,8 @@
 #include <functional>
 #include <tuple>
 
+#include "libs/resources/out_of_range.h"
+
 namespace snug::watcher {
 namespace {
 
@@ -12,15 +14,39 @@ size_t BytesOf(const RecentKills::Kill& kill) {
   return kill.message.size() + kInIndexes;
 }
 
+// Zero if there is none.
+int64_t KilledUnixSeconds(const v1::Pod& pod, const v1::Container& container) {
+  return container.evicted_at_bytes() > 0 ? pod.evicted_unix_seconds()
+                                          : container.oom_kill().killed_unix_seconds();
+}
+
+bool IsNewSince(const std::optional<v1::Pod>& earlier, const v1::Pod& pod, int container) {
+  // A pod's containers never change their order.
+  return earlier && earlier->meta().uid() == pod.meta().uid() &&
+         container < earlier->containers_size() &&
+         KilledUnixSeconds(*earlier, earlier->containers(container)) !=
+             KilledUnixSeconds(pod, pod.containers(container));
+}
+
 }  // namespace
 
-std::vector<KilledContainer> LatestKillsOf(const v1::Pod& pod, absl::Time oldest) {
+std::vector<KilledContainer> LatestKillsOf(const v1::Pod& pod, EarlierCopy earlier, absl::Time now,
+                                           absl::Duration max_age) {
   std::vector<KilledContainer> kills;
-  for (const v1::Container& container : pod.containers()) {
-    const absl::Time at = absl::FromUnixSeconds(container.evicted_at_bytes() > 0
-                                                    ? pod.evicted_unix_seconds()
-                                                    : container.oom_kill().killed_unix_seconds());
-    if (at >= oldest) kills.push_back({.container = &container, .at = at});
+  if (HasTooManyContainers(pod)) return kills;
+  std::vector<int> dated_too_early;
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const int64_t seconds = KilledUnixSeconds(pod, pod.containers(i));
+    if (seconds == 0) continue;
+    if (const absl::Time at = absl::FromUnixSeconds(seconds); at >= now - max_age) {
+      kills.push_back({.container = &pod.containers(i), .at = at});
+    } else {
+      dated_too_early.push_back(i);
+    }
+  }
+  const std::optional<v1::Pod> before = dated_too_early.empty() ? std::nullopt : earlier();
+  for (const int i : dated_too_early) {
+    if (IsNewSince(before, pod, i)) kills.push_back({.container = &pod.containers(i), .at = now});
   }
   std::ranges::sort(kills, std::greater(), [](const KilledContainer& kill) {
     return std::tie(kill.at, kill.container->name());

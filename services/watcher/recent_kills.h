@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
 #include <absl/time/time.h>
 
 #include "snug/v1/pod.pb.h"
@@ -21,8 +22,14 @@ struct KilledContainer {
 // Each report carries its whole pod, so reporting them all would cost the square of the pod's size.
 inline constexpr size_t kMostKillsOfAPod = 16;
 
-// The latest kills and evictions for memory that the pod's status shows, the latest first.
-std::vector<KilledContainer> LatestKillsOf(const v1::Pod& pod, absl::Time oldest);
+// The pod as this watcher last saw it, if it did.
+using EarlierCopy = absl::FunctionRef<std::optional<v1::Pod>()>;
+
+// The latest kills and evictions for memory that the pod's status shows, the latest first. One that
+// is dated before `now - max_age` counts only if the earlier copy lacks it. A clock is then wrong,
+// and the kill is dated `now`.
+std::vector<KilledContainer> LatestKillsOf(const v1::Pod& pod, EarlierCopy earlier, absl::Time now,
+                                           absl::Duration max_age);
 
 // The latest OOM kill of each container, and which of them the bus has yet to get. No I/O.
 //

@@ -27,21 +27,43 @@ std::vector<std::string> SendAll(RecentKills& kills) {
   return sent;
 }
 
+// It is second 3000.
+std::vector<int64_t> KillsSince(int oldest, const v1::Pod& pod,
+                                const std::optional<v1::Pod>& earlier = std::nullopt) {
+  std::vector<int64_t> seconds;
+  for (const KilledContainer& kill : LatestKillsOf(
+           pod, [&] { return earlier; }, absl::FromUnixSeconds(3000), absl::Seconds(3000 - oldest)))
+    seconds.push_back(absl::ToUnixSeconds(kill.at));
+  return seconds;
+}
+
 TEST(LatestKillsOfTest, AHugePodReportsOnlyItsLatestKillsAndNoneThatIsTooOld) {
   v1::Pod pod;
-  for (int second = 1; second <= 1000; ++second)
+  for (int second = 1; second < 500; ++second)
     pod.add_containers()->mutable_oom_kill()->set_killed_unix_seconds(second);
   pod.add_containers()->set_evicted_at_bytes(1);
   pod.set_evicted_unix_seconds(2000);
-  const auto seconds_since = [&](int oldest) {
-    std::vector<int64_t> seconds;
-    for (const KilledContainer& kill : LatestKillsOf(pod, absl::FromUnixSeconds(oldest)))
-      seconds.push_back(absl::ToUnixSeconds(kill.at));
-    return seconds;
-  };
-  EXPECT_THAT(seconds_since(999), ElementsAre(2000, 1000, 999));
-  EXPECT_EQ(seconds_since(1).size(), kMostKillsOfAPod);
-  EXPECT_EQ(seconds_since(1).front(), 2000);
+  EXPECT_THAT(KillsSince(498, pod), ElementsAre(2000, 499, 498));
+  EXPECT_EQ(KillsSince(1, pod).size(), kMostKillsOfAPod);
+  EXPECT_EQ(KillsSince(1, pod).front(), 2000);
+
+  pod.add_containers();
+  EXPECT_THAT(KillsSince(1, pod), testing::IsEmpty());
+}
+
+TEST(LatestKillsOfTest, AKillThatHasJustAppearedIsNewWhateverItsDate) {
+  v1::Pod healthy;
+  healthy.mutable_meta()->set_uid("a");
+  healthy.add_containers();
+  healthy.add_containers();
+  v1::Pod killed = healthy;
+  killed.mutable_containers(1)->mutable_oom_kill()->set_killed_unix_seconds(5);
+  EXPECT_THAT(KillsSince(1000, killed, healthy), ElementsAre(3000));
+  EXPECT_THAT(KillsSince(1000, killed, killed), testing::IsEmpty());
+  EXPECT_THAT(KillsSince(1000, healthy, killed), testing::IsEmpty());
+
+  healthy.mutable_meta()->set_uid("its predecessor");
+  EXPECT_THAT(KillsSince(1000, killed, healthy), testing::IsEmpty());
 }
 
 TEST(RecentKillsTest, FiveThousandPodsInALoopTakeNoMoreAfterAnHourThanAtFirst) {

@@ -5,8 +5,6 @@
 #include <thread>
 #include <vector>
 
-#include <absl/time/clock.h>
-
 #include "libs/apis/installation.h"
 #include "libs/apis/kinds.h"
 #include "libs/apis/pod_metrics.h"
@@ -17,6 +15,8 @@
 #include "libs/kube/wire.h"
 #include "libs/os/wakeup.h"
 #include "libs/promql/present_usage.h"
+#include "libs/resources/out_of_range.h"
+#include "libs/runtime/leases.h"
 
 namespace snug::watcher {
 namespace {
@@ -40,10 +40,12 @@ struct Batches {
   int64_t pods = 0;
 };
 
-// A counter that has wrapped around gives such a sample, which would be a peak for eight days.
 absl::Status CheckPlausible(const v1::PodUsage& usage) {
+  // A counter that has wrapped around gives more, which would be a peak for eight days.
   constexpr int64_t kMostMillicores = 10'000'000;
   constexpr int64_t kMostBytes = int64_t{100} << 40;
+  if (usage.containers_size() > kMostContainers)
+    return Invalid("the pod has over ", kMostContainers, " containers");
   for (const v1::ContainerUsage& container : usage.containers()) {
     if (container.cpu_millicores() > kMostMillicores || container.memory_bytes() > kMostBytes)
       return Invalid(container.name(), " is said to use over 10,000 cores or 100 TiB");
@@ -81,9 +83,13 @@ UsagePoller::UsagePoller(runtime::Service& service, Source source)
       malformed_(service.registry(), "usage"),
       polls_(service.registry().Counter("snug_usage_polls_total", "Polls for usage, by result.")),
       cluster_(service.client()),
-      harm_(service, source.prometheus) {}
+      clock_(kSystemClock, service.client(),
+             {service.options().ns, runtime::Leases(service).own_name()}),
+      harm_(service, clock_, source.prometheus) {}
 
 void UsagePoller::Run(const std::stop_token& stop) {
+  if (!clock_.AwaitFirstCheck(stop)) return;
+  const std::jthread checking_clock(std::bind_front(&runtime::ClusterClock::Run, &clock_));
   Backoff backoff(absl::Seconds(1), std::min(source_.interval, absl::Seconds(10)));
   const std::jthread polling_harm(std::bind_front(&HarmPoller::Run, &harm_));
   // Prometheus is asked ahead of each poll, which takes whatever answer there is by then.
@@ -115,7 +121,7 @@ void UsagePoller::Run(const std::stop_token& stop) {
 absl::Status UsagePoller::ReadMetricsApi(const Add& add, const std::stop_token& stop) {
   SNUG_ASSIGN_OR_RETURN(const http::Response response,
                         service_.client().Send({.path = apis::kPodMetrics.Path(), .stop = stop}));
-  const absl::Time now = absl::Now();
+  const absl::Time now = clock_.Now();
   const auto read = [&](const kube::Object& item) {
     absl::StatusOr<v1::PodUsage> usage = apis::UsageFromPodMetrics(item.json, now);
     if (!usage.ok()) return malformed_.Report("PodMetrics " + item.key.ToString(), usage.status());
@@ -127,7 +133,7 @@ absl::Status UsagePoller::ReadMetricsApi(const Add& add, const std::stop_token& 
 absl::Status UsagePoller::ReadPrometheus(const Add& add, const std::stop_token& stop) {
   const auto ask_cluster = [&](const auto& nodes) { return cluster_.Read(nodes, stop); };
   SNUG_ASSIGN_OR_RETURN(auto pods,
-                        promql::PresentUsage(*source_.prometheus, ask_cluster, absl::Now(), stop));
+                        promql::PresentUsage(*source_.prometheus, ask_cluster, clock_.Now(), stop));
   if (pods.values.empty()) {
     return absl::NotFoundError(
         "it has no cAdvisor metrics of the last minutes, with the labels namespace, pod and "

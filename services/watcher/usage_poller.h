@@ -5,6 +5,7 @@
 
 #include "libs/promql/client.h"
 #include "libs/promql/cluster_reader.h"
+#include "libs/runtime/cluster_clock.h"
 #include "libs/runtime/service.h"
 #include "services/watcher/harm_poller.h"
 #include "snug/v1/usage.pb.h"
@@ -39,6 +40,7 @@ class UsagePoller {
   const MalformedInput malformed_;
   Counters& polls_;
   promql::ClusterReader cluster_;
+  runtime::ClusterClock clock_;
   HarmPoller harm_;
 };
 

@@ -1,7 +1,9 @@
 #include "services/watcher/watcher.h"
 
 #include "libs/base/status.h"
+#include "libs/bus/messages.h"
 #include "libs/bus/publisher.h"
+#include "libs/resources/containers.h"
 #include "services/watcher/node_counter.h"
 #include "services/watcher/scale_poller.h"
 
@@ -65,6 +67,7 @@ class Watcher::Feed {
   ~Feed() { RequestStop(); }
 
   void RequestStop() { stop_.request_stop(); }
+  std::optional<std::string> Find(const ObjectKey& key) const { return publisher_.Find(key); }
   bool IsAnnounced() const {
     return publisher_.IsAnnounced() && (!nodes_ || nodes_->publisher.IsAnnounced());
   }
@@ -108,8 +111,7 @@ Watcher::Watcher(runtime::Service& service, UsagePoller::Source usage)
     : service_(service),
       oom_reporter_(service),
       usage_poller_(service, usage),
-      projections_(
-          Projections(service.registry(), std::bind_front(&OomReporter::Observe, &oom_reporter_))),
+      projections_(Projections(service.registry(), std::bind_front(&Watcher::ReportKills, this))),
       membership_(service, AllUnits(), std::bind_front(&Watcher::Hold, this)) {}
 
 Watcher::~Watcher() { Hold({}); }
@@ -118,6 +120,17 @@ absl::Status Watcher::Serve() {
   return service_.Serve({std::bind_front(&runtime::Membership::Run, &membership_),
                          std::bind_front(&OomReporter::Run, &oom_reporter_)},
                         std::bind_front(&Watcher::Readiness, this));
+}
+
+void Watcher::ReportKills(const v1::Pod& pod) {
+  oom_reporter_.Observe(pod, [&]() -> std::optional<v1::Pod> {
+    const MutexLock lock(mutex_);
+    const auto feed = feeds_.find(apis::kPod.Id());
+    if (feed == feeds_.end()) return std::nullopt;
+    const std::optional<std::string> bytes = feed->second->Find(KeyOf(pod.meta()));
+    if (v1::Pod published; bytes && bus::Decode(*bytes, published)) return published;
+    return std::nullopt;
+  });
 }
 
 runtime::Units Watcher::AllUnits() const {

@@ -26,6 +26,8 @@ class Watcher {
  private:
   class Feed;
 
+  // Before the pod is published.
+  void ReportKills(const v1::Pod& pod);
   runtime::Units AllUnits() const;
   void Hold(const runtime::Units& units);
   absl::Status Readiness() const;
