@@ -174,7 +174,9 @@ absl::StatusOr<runtime::Requeue> ScalePoller::Refresh(const ObjectKey& key,
   const absl::Duration interval = target.of_vpa ? kVpaInterval : kHpaInterval;
   if (status.ok()) return interval;
   const absl::Duration retry = std::min(interval, kRetry * (1 << (read.failures - 1)));
-  return IsAnswer(status) ? std::max(retry, kFailureSpacing * CountFailing(key.ns)) : retry;
+  // A target that has never been read is no victim of a passing outage.
+  const bool is_broken = IsAnswer(status) || (encoded.empty() && read.failures > kMostDoublings);
+  return is_broken ? std::max(retry, kFailureSpacing * CountFailing(key.ns)) : retry;
 }
 
 int64_t ScalePoller::CountFailing(const std::string& ns) const {
