@@ -39,6 +39,12 @@ class WorkstationTest : public ClusterTest {
     });
   }
 
+  std::string NatsGreeting() const {
+    constexpr const char* kScript = R"sh(port=$(grep -ohP 'nats://[^:]*:\K\d+' "$0"/*/*.ports)
+                                         head -1 </dev/tcp/127.0.0.1/$port)sh";
+    return Must(os::Run({.argv = {"bash", "-c", kScript, scratch.path()}})).out;
+  }
+
   const os::TemporaryFolder scratch = Must(os::TemporaryFolder::Create("snug-test"));
   const std::string kubeconfig = cluster.dir() / "kubeconfig";
 };
@@ -52,6 +58,7 @@ TEST_F(WorkstationTest, IsADryRunUnlessToldToApply) {
   {
     const auto running = Start({"--kubeconfig", kubeconfig});
     ASSERT_EVENTUALLY(cluster.Log("run"), HasSubstr("to cpu 2, memory 2Gi"));
+    EXPECT_THAT(NatsGreeting(), HasSubstr(R"("auth_required":true)"));
     EXPECT_THAT(Must(os::Run(Run({"--kubeconfig", kubeconfig}))).err,
                 HasSubstr("the instance snug-dry-run is already running"));
   }
