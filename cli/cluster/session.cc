@@ -8,6 +8,7 @@
 #include <absl/strings/strip.h>
 
 #include "cli/commands/commands.h"
+#include "libs/base/go_json.h"
 #include "libs/base/status.h"
 #include "libs/resources/selector.h"
 
@@ -99,7 +100,7 @@ absl::StatusOr<JsonDocument> Session::Send(kube::Call call) {
   call.timeout = options_.request_timeout;
   const absl::StatusOr<http::Response> response = client_->Send(call);
   if (!response.ok()) return WithNextStep(response.status());
-  absl::StatusOr<JsonDocument> body = JsonDocument::Parse(response->body);
+  absl::StatusOr<JsonDocument> body = ParseGoJson(response->body);
   if (body.ok()) return body;
   return absl::DataLossError(absl::StrCat(
       server(), " does not answer as Kubernetes does; see `kubectl config view --minify`"));

@@ -2,13 +2,14 @@
 
 #include <absl/strings/escaping.h>
 
+#include "libs/base/go_json.h"
 #include "libs/base/json_text.h"
 #include "libs/base/status.h"
 
 namespace snug::apis {
 
 absl::StatusOr<AdmissionRequest> ReadAdmissionRequest(absl::string_view body) {
-  SNUG_ASSIGN_OR_RETURN(JsonDocument review, JsonDocument::Parse(body));
+  SNUG_ASSIGN_OR_RETURN(JsonDocument review, ParseGoJson(body));
   const Json request = review["request"];
   if (request["uid"].Text().empty()) return Invalid("request.uid is missing");
   AdmissionRequest read{.review = std::move(review),

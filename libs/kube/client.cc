@@ -1,5 +1,6 @@
 #include "libs/kube/client.h"
 
+#include "libs/base/go_json.h"
 #include "libs/base/status.h"
 #include "libs/kube/wire.h"
 #include "libs/os/wakeup.h"
@@ -68,7 +69,7 @@ absl::StatusOr<http::Response> Client::Send(const Call& call) {
 
 absl::StatusOr<JsonDocument> Client::Fetch(const Call& call) {
   SNUG_ASSIGN_OR_RETURN(const http::Response response, Send(call));
-  return JsonDocument::Parse(response.body);
+  return ParseGoJson(response.body);
 }
 
 absl::StatusOr<JsonDocument> Client::FetchIfExists(const std::string& path,

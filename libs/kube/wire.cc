@@ -6,6 +6,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
+#include "libs/base/go_json.h"
 #include "libs/base/status.h"
 #include "snug/kubernetes/v1/wire.pb.h"
 
@@ -92,7 +93,7 @@ absl::Status Deliver(absl::string_view type, const Object& object, WatchStream::
 
 absl::Status ReadJsonEvent(absl::string_view line, WatchStream::OnEvent on_event) {
   if (absl::StripAsciiWhitespace(line).empty()) return absl::OkStatus();
-  const absl::StatusOr<JsonDocument> event = JsonDocument::Parse(line);
+  const absl::StatusOr<JsonDocument> event = ParseGoJson(line);
   if (!event.ok()) return absl::DataLossError(event.status().message());
   const absl::string_view type = (*event)["type"].Text();
   const Json object = (*event)["object"];
@@ -142,7 +143,7 @@ absl::Status ErrorOf(int http_status, Encoding encoding, absl::string_view body)
     return Failure(http_status, Parse(Unwrap(body).value_or(""), status) ? status.message() : "");
   }
   // Throttling and proxies answer in plain text.
-  const absl::StatusOr<JsonDocument> status = JsonDocument::Parse(body);
+  const absl::StatusOr<JsonDocument> status = ParseGoJson(body);
   return Failure(http_status,
                  status.ok() && (*status)["message"] ? (*status)["message"].Text() : body);
 }
@@ -150,7 +151,7 @@ absl::Status ErrorOf(int http_status, Encoding encoding, absl::string_view body)
 absl::StatusOr<ListPage> ReadListPage(Encoding encoding, absl::string_view body,
                                       absl::FunctionRef<void(const Object&)> on_item) {
   if (encoding == Encoding::kJson) {
-    SNUG_ASSIGN_OR_RETURN(const JsonDocument list, JsonDocument::Parse(body));
+    SNUG_ASSIGN_OR_RETURN(const JsonDocument list, ParseGoJson(body));
     if (!absl::EndsWith(list["kind"].Text(), "List")) return Invalid("the response is not a list");
     for (const Json item : list["items"].Items()) on_item(ObjectOf(item));
     return ListPage{.resource_version = list["metadata"]["resourceVersion"].String(),
