@@ -1,5 +1,7 @@
 #include "libs/kube/reflector.h"
 
+#include <algorithm>
+
 #include <absl/strings/numbers.h>
 
 #include "libs/base/backoff.h"
@@ -15,6 +17,8 @@ constexpr absl::Duration kHealthyWatch = absl::Seconds(1);
 // The server sends a bookmark about once a minute.
 constexpr absl::Duration kLongestSilence = absl::Seconds(150);
 constexpr absl::Duration kAbsentKindPoll = absl::Seconds(5);
+// One object may take 9 MB as JSON, and a page is parsed whole.
+constexpr size_t kLargestPage = size_t{16} << 20;
 
 // Versions that are no numbers have no order.
 bool IsBefore(absl::string_view version, absl::string_view other) {
@@ -95,14 +99,11 @@ bool Reflector::ServerHasRevision(const std::stop_token& stop) {
 absl::Status Reflector::List(const std::stop_token& stop) {
   Objects objects;
   ListPage page;
+  int64_t limit = source_.page_size;
   do {
-    const std::string query =
-        absl::StrCat("limit=", source_.page_size, "&continue=", http::Escape(page.continue_token));
     SNUG_ASSIGN_OR_RETURN(const http::Response response,
-                          client_.Send({.path = Path(query),
-                                        .prefer_protobuf = source_.prefer_protobuf,
-                                        .timeout = absl::Seconds(70),
-                                        .stop = stop}));
+                          FetchPage(page.continue_token, limit, stop));
+    if (response.body.size() < kLargestPage / 4) limit = std::min(2 * limit, source_.page_size);
     const auto keep = [&](const Object& object) {
       if (std::optional<std::string> kept = Project(object)) objects[object.key] = *std::move(kept);
     };
@@ -117,6 +118,29 @@ absl::Status Reflector::List(const std::stop_token& stop) {
   handlers_.replace(std::move(objects));
   lists_.Increment();
   return absl::OkStatus();
+}
+
+absl::StatusOr<http::Response> Reflector::FetchPage(const std::string& continue_token,
+                                                    int64_t& limit, const std::stop_token& stop) {
+  for (;; limit = std::max<int64_t>(limit / 4, 1)) {
+    std::string body;
+    const auto fits = [&] { return limit == 1 || body.size() <= kLargestPage; };
+    const auto collect = [&](const http::Response& /*head*/, absl::string_view chunk) {
+      absl::StrAppend(&body, chunk);
+      return fits();
+    };
+    const std::string query =
+        absl::StrCat("limit=", limit, "&continue=", http::Escape(continue_token));
+    SNUG_ASSIGN_OR_RETURN(http::Response response,
+                          client_.Send({.path = Path(query),
+                                        .prefer_protobuf = source_.prefer_protobuf,
+                                        .timeout = absl::Seconds(70),
+                                        .stream = collect,
+                                        .stop = stop}));
+    if (!fits()) continue;
+    response.body = std::move(body);
+    return response;
+  }
 }
 
 absl::Status Reflector::Watch(absl::Duration span, const std::stop_token& stop) {

@@ -50,6 +50,9 @@ class Reflector {
   absl::Duration TryList(const std::stop_token& stop);
   absl::Duration TryWatch(const std::stop_token& stop);
   absl::Status List(const std::stop_token& stop);
+  // Asks for fewer objects than `limit`, and lowers it, if they are too large together.
+  absl::StatusOr<http::Response> FetchPage(const std::string& continue_token, int64_t& limit,
+                                           const std::stop_token& stop);
   absl::Status Watch(absl::Duration span, const std::stop_token& stop);
   // False if the server is behind this copy, or does not answer.
   bool ServerHasRevision(const std::stop_token& stop);

@@ -64,6 +64,14 @@ std::vector<std::string> ListsGiven(const std::vector<http::Reply>& answers) {
   return lists;
 }
 
+TEST(ReflectorTest, AsksAgainForAPageThatIsTooLargeUnlessItHasOneObject) {
+  const auto huge = [](int revision) {
+    return http::Reply{.body = ListAt(revision).body + std::string(17 << 20, ' ')};
+  };
+  EXPECT_THAT(ListsGiven({huge(500), ListAt(125)}), ElementsAre("125"));
+  EXPECT_THAT(ListsGiven({huge(500), huge(125), huge(31), huge(7), huge(1)}), ElementsAre("1"));
+}
+
 TEST(ReflectorTest, ListsAgainIfTheRevisionHasGoneBackOrMayHave) {
   const http::Reply cut;
   // After each watch comes the question for the server's revision.
