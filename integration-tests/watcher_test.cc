@@ -84,6 +84,41 @@ TEST_F(WatcherTest, ReportsAKillOnceThoughTheClocksAreHoursApart) {
   EXPECT_EQ(reported(), 2);
 }
 
+TEST_F(WatcherTest, OddObjectsInOneNamespaceStopNoKind) {
+  const auto hpa = [](const std::string& target) {
+    return absl::Substitute(R"({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "long"}, "spec": {"maxReplicas": 2,
+        "scaleTargetRef": {"apiVersion": "example.com/v1", "kind": "Widget", "name": "$0"}}})",
+                            target);
+  };
+  const auto deployment = [](const char* name, const char* value) {
+    return absl::Substitute(R"({"apiVersion": "apps/v1", "kind": "Deployment",
+        "metadata": {"name": "$0"}, "spec": {"replicas": 0, "selector": {"matchLabels": {"a": "$0"}},
+        "template": {"spec": {"containers": [{"name": "app", "image": "none"}]},
+        "metadata": {"labels": {"a": "$0"}, "managedFields": [{"manager": "x", "apiVersion": "v1",
+          "operation": "Update", "fieldsType": "FieldsV1", "fieldsV1": {"a": $1}}]}}}})",
+                            name, value);
+  };
+  // As they stand, since kubectl would rewrite the odd values.
+  const auto create = [&](const char* group, const char* plural, const std::string& object) {
+    Kubectl({"create", "--raw", absl::StrCat("/apis/", group, "/namespaces/", ns, "/", plural),
+             "-f", "-"},
+            object);
+  };
+  const auto skipped = cluster.RiseOf("watcher", R"(snug_malformed_total{source="bus"})");
+  create("autoscaling/v2", "horizontalpodautoscalers", hpa(std::string(5000, 'a')));
+  create("apps/v1", "deployments", deployment("number", "100000000000000000000"));
+  create("apps/v1", "deployments", deployment("text", R"("\ud800")"));
+  ASSERT_EVENTUALLY(skipped(), Gt(0));
+
+  cluster.Signal("watcher-0", SIGKILL);
+  cluster.Start("watcher-0");
+  Deploy({}, "InPlace");
+  Advise("2/2Gi");
+  ASSERT_EVENTUALLY(Sizes(), ElementsAre("2/2Gi"));
+  Kubectl({"delete", "hpa,deployments", "--all"});
+}
+
 TEST_F(WatcherTest, AsksTheRecommendersPrometheusAndDoesNotWaitForIt) {
   const UsageListener usage(cluster, ns);
   Apply(Deployment().Manifest());

@@ -222,6 +222,9 @@ absl::Status Connection::Diagnose() const {
 uint64_t Connection::Session() const { return CountsOf(handles_->connection.get()).reconnects; }
 
 absl::Status Connection::Publish(const std::string& subject, absl::string_view payload) {
+  // The server would close the connection for good.
+  constexpr size_t kLongestSubject = 4000;
+  if (subject.size() > kLongestSubject) return Invalid("the subject is too long for NATS");
   // The library would hold the message back and send it late.
   SNUG_RETURN_IF_ERROR(Health());
   return ToStatus(natsConnection_Publish(handles_->connection.get(), subject.c_str(),

@@ -19,6 +19,15 @@ constexpr absl::Duration kAtRest = absl::Seconds(5);
 // The most messages that the server may have yet to store.
 constexpr uint64_t kWindow = 256;
 
+// One message that NATS refuses would stop its whole kind. A name takes up to three times its
+// length in a subject.
+bool Fits(const ObjectKey& key, const std::string& object, const MalformedInput& malformed) {
+  constexpr size_t kLongestName = 1000;
+  if (key.name.size() <= kLongestName && object.size() <= kLargestObject) return true;
+  malformed.Report(key.ToString().substr(0, kLongestName), Invalid("it is too large for the bus"));
+  return false;
+}
+
 v1::StateMessage MessageOf(const Outbox::Change& change) {
   v1::StateMessage message;
   if (change.object) {
@@ -62,14 +71,21 @@ Publisher::Publisher(Connection& bus, Registry& registry, KindSubjects subjects,
                    .Add({{"kind", subjects_.kind}})) {}
 
 void Publisher::Replace(std::map<ObjectKey, std::string> objects) {
+  std::erase_if(objects,
+                [&](const auto& each) { return !Fits(each.first, each.second, malformed_); });
   const MutexLock lock(mutex_);
   outbox_.Replace(std::move(objects));
   if (!std::exchange(listed_, true) || outbox_.HasUnsent()) wakeup_.Notify();
 }
 
 void Publisher::Update(const ObjectKey& key, const std::optional<std::string>& object) {
+  const bool fits = !object || Fits(key, *object, malformed_);
   const MutexLock lock(mutex_);
-  outbox_.Update(key, object);
+  if (fits) {
+    outbox_.Update(key, object);
+  } else {
+    outbox_.Update(key, std::nullopt);
+  }
   if (outbox_.HasUnsent()) wakeup_.Notify();
 }
 

@@ -134,7 +134,8 @@ void ScalePoller::Publish() {
     if (known) read = std::move(known.mapped());
     if (!known || !read.target.IsReadLike(target)) queue_.Add(key);
     read.target = target;
-    all_tried = all_tried && read.tried;
+    read.awaited = read.awaited || !has_listed_;
+    all_tried = all_tried && (read.tried || !read.awaited);
     if (read.workload.empty()) continue;
     workloads[key] = read.workload;
     if (target.of_vpa) {
@@ -145,8 +146,9 @@ void ScalePoller::Publish() {
   reads_ = std::move(wanted);
   lock.Unlock();
   // Readers take the first list for complete, and would drop what the last watcher had told them.
-  has_published_ = has_published_ || all_tried;
-  if (has_published_) publisher_.Replace(std::move(workloads));
+  // Later targets are not waited for, as they may never stop coming.
+  has_listed_ = true;
+  if (all_tried) publisher_.Replace(std::move(workloads));
 }
 
 absl::StatusOr<runtime::Requeue> ScalePoller::Refresh(const ObjectKey& key,

@@ -44,6 +44,8 @@ class ScalePoller {
     // Empty until the API server has answered.
     std::string workload;
     bool tried = false;
+    // It was named when the autoscalers were first listed.
+    bool awaited = false;
     // In a row.
     int failures = 0;
   };
@@ -63,7 +65,7 @@ class ScalePoller {
   kube::Discovery discovery_;
   os::Wakeup wakeup_;
   runtime::WorkQueue queue_;
-  bool has_published_ = false;
+  bool has_listed_ = false;
 
   mutable Mutex mutex_;
   // By the key of the published scale.
