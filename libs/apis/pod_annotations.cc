@@ -14,6 +14,7 @@
 #include "libs/base/json_text.h"
 #include "libs/base/status.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/out_of_range.h"
 #include "libs/resources/size.h"
 
 namespace snug::apis {
@@ -30,8 +31,10 @@ absl::string_view RequestsAnnotation(Resource resource) {
 absl::Status ReadEntries(absl::string_view text, v1::Pod& pod, EntryReader read) {
   SNUG_ASSIGN_OR_RETURN(const JsonDocument note, JsonDocument::Parse(text));
   if (!note.root().IsObject()) return Invalid("not a JSON object");
+  std::map<absl::string_view, Json> entries;
+  for (const auto& [name, entry] : note.root().Members()) entries.emplace(name, entry);
   for (v1::Container& container : *pod.mutable_containers()) {
-    if (const Json entry = note[container.name()]) {
+    if (const Json entry = entries[container.name()]) {
       SNUG_RETURN_IF_ERROR(Annotate(read(entry, container), container.name()));
     }
   }
@@ -168,6 +171,7 @@ void AddVpaChanges(const v1::Pod& pod, const v1::Pod& planned, AnnotationChanges
 }  // namespace
 
 void ReadAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
+  if (HasTooManyContainers(pod)) return;
   ReadVpaAnnotations(annotation, pod);
   ReadRuntimes(annotation, pod);
   ReadDoNotDisrupt(annotation, pod);

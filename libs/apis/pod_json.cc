@@ -148,11 +148,14 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
 
   ReadEviction(status["reason"].Text(), status["message"].Text(), pod);
 
-  const Json annotations = object["metadata"]["annotations"];
+  std::map<absl::string_view, absl::string_view> annotations;
+  for (const auto& [key, value] : object["metadata"]["annotations"].Members()) {
+    if (value) annotations.emplace(key, value.Text());
+  }
   ReadAnnotations(
       [&](absl::string_view key) {
-        const Json value = annotations[key];
-        return value ? std::optional(value.Text()) : std::nullopt;
+        const auto found = annotations.find(key);
+        return found == annotations.end() ? std::nullopt : std::optional(found->second);
       },
       pod);
   return pod;

@@ -66,9 +66,8 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
 
   const auto known = policies_.WorkloadsIn(ns)(workload);
   const ObjectList<v1::HorizontalScaler> hpas = policies_.HpasOf(pod.meta());
-  inputs.other_owners = planner::OwnedByHpas(hpas);
-  for (const auto& hpa : hpas)
-    absl::c_copy(hpa->scale_points(), std::back_inserter(inputs.scale_points));
+  inputs.other_owners = planner::OwnedByHpas(hpas, pod);
+  inputs.scale_points = planner::HighestScalePoints(hpas, pod);
   absl::c_move(
       planner::OwnedByFieldScalers(field_scalers_.In(ns), workload,
                                    known ? known->meta() : v1::ObjectMeta::default_instance(), pod),

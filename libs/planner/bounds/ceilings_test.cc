@@ -235,5 +235,25 @@ TEST(OwnershipTest, AFieldScalerOwnsTheResourceThatItsPathEndsIn) {
   EXPECT_TRUE(planner::OwnedByFieldScalers({scaler}, v1::ObjectRef(), {}, pod).empty());
 }
 
+TEST(OtherAutoscalerTest, RepeatedMetricsAndThoseOfOtherContainersCostAPlanNothing) {
+  auto hpa = std::make_shared<v1::HorizontalScaler>();
+  for (const auto& [container, value] :
+       {std::pair("app", "1"), {"absent", "9"}, {"app", "3"}, {"app", "2"}}) {
+    v1::Utilization& utilization = *hpa->add_utilizations();
+    utilization.set_resource("cpu");
+    utilization.set_container(container);
+    v1::ScalePoint& point = *hpa->add_scale_points();
+    point.set_resource("cpu");
+    point.set_container(container);
+    *point.mutable_value() = ToProto(Q(value));
+  }
+  const v1::Pod pod = RunningPod("1/1Gi");
+  EXPECT_THAT(planner::OwnedByHpas({hpa, hpa}, pod),
+              testing::ElementsAre(testing::Field(&planner::OtherOwner::container, "app")));
+  const std::vector<v1::ScalePoint> points = planner::HighestScalePoints({hpa, hpa}, pod);
+  ASSERT_EQ(points.size(), 1);
+  EXPECT_EQ(FromProto(points.front().value()), Q("3"));
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -1,5 +1,8 @@
 #include "libs/planner/gates/other_autoscaler.h"
 
+#include <map>
+#include <set>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
 
@@ -50,18 +53,50 @@ std::optional<OtherOwner> OwnedAt(const std::string& path, const v1::Pod& pod) {
   return OtherOwner{.container = ContainerAt(tail[0], tail[1], pod), .resource = *resource};
 }
 
+// With the empty name, which stands for all.
+std::set<absl::string_view> ContainerNames(const v1::Pod& pod) {
+  std::set<absl::string_view> names = {""};
+  for (const v1::Container& container : pod.containers()) names.insert(container.name());
+  return names;
+}
+
 }  // namespace
 
-std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas) {
+std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas,
+                                    const v1::Pod& pod) {
+  if (hpas.empty()) return {};
+  const std::set<absl::string_view> containers = ContainerNames(pod);
+  std::set<std::pair<absl::string_view, Resource>> owned;
   std::vector<OtherOwner> owners;
   for (const auto& hpa : hpas) {
     for (const v1::Utilization& each : hpa->utilizations()) {
-      if (const std::optional<Resource> resource = ResourceNamed(each.resource()))
+      const std::optional<Resource> resource = ResourceNamed(each.resource());
+      if (resource && containers.contains(each.container()) &&
+          owned.emplace(each.container(), *resource).second)
         owners.push_back({each.container(), *resource,
                           "HorizontalPodAutoscaler " + hpa->meta().name(), /*is_hpa=*/true});
     }
   }
   return owners;
+}
+
+std::vector<v1::ScalePoint> HighestScalePoints(const ObjectList<v1::HorizontalScaler>& hpas,
+                                               const v1::Pod& pod) {
+  if (hpas.empty()) return {};
+  const std::set<absl::string_view> containers = ContainerNames(pod);
+  std::map<std::pair<absl::string_view, Resource>, const v1::ScalePoint*> highest;
+  for (const auto& hpa : hpas) {
+    for (const v1::ScalePoint& point : hpa->scale_points()) {
+      const std::optional<Resource> resource = ResourceNamed(point.resource());
+      if (!resource || !containers.contains(point.container())) continue;
+      const v1::ScalePoint*& kept = highest[{point.container(), *resource}];
+      if (kept == nullptr || FromProto(kept->value()) < FromProto(point.value())) kept = &point;
+    }
+  }
+  std::vector<v1::ScalePoint> points;
+  points.reserve(highest.size());
+  for (const auto& [key, point] : highest) points.push_back(*point);
+  return points;
 }
 
 std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& scalers,

@@ -10,7 +10,12 @@
 namespace snug::planner {
 
 // Utilisation is use over request, so a new request would change the number of replicas.
-std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas);
+// Like the next, it gives one entry for each of the pod's containers and resources at most, however
+// many metrics there are.
+std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas,
+                                    const v1::Pod& pod);
+std::vector<v1::ScalePoint> HighestScalePoints(const ObjectList<v1::HorizontalScaler>& hpas,
+                                               const v1::Pod& pod);
 
 // `labels` are the workload's, for a scaler that selects its targets.
 std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& scalers,
