@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/substitute.h>
 
 #include "integration-tests/test_cluster.h"
 
@@ -22,21 +23,23 @@ class AdmissionTest : public ClusterTest {
     ASSERT_EVENTUALLY(AdmittedSize(), "250m/300Mi");
   }
 
-  std::string Bundle() const {
+  std::string ClientConfig(const std::string& field) const {
     const JsonDocument configuration = cluster.Get(
         "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/snug-mutator");
+    return configuration["webhooks"].Items().at(0)["clientConfig"][field].String();
+  }
+
+  std::string Bundle() const {
     std::string bundle;
-    absl::Base64Unescape(configuration["webhooks"].Items().at(0)["clientConfig"]["caBundle"].Text(),
-                         &bundle);
+    absl::Base64Unescape(ClientConfig("caBundle"), &bundle);
     return bundle;
   }
 
-  http::Response Post(const std::string& body) const {
-    return Must(
-        http::Client().Send({.method = "POST",
-                             .url = "https://" + cluster.Flag("mutator-0", "--webhook-address"),
-                             .body = body,
-                             .tls = {.authorities = Bundle()}}));
+  http::Response Post(const std::string& body, const std::string& url = "") const {
+    return Must(http::Client().Send({.method = "POST",
+                                     .url = url.empty() ? ClientConfig("url") : url,
+                                     .body = body,
+                                     .tls = {.authorities = Bundle()}}));
   }
 
   http::Response Review(const std::string& pod) const {
@@ -109,6 +112,24 @@ TEST_F(AdmissionTest, TakesAllThatKubernetesCanSendAndRefusesMore) {
       .IgnoreError();
   EXPECT_EQ(cluster.Metric("mutator-0", R"(snug_refusals_total{limit="body"})"), 1);
   EXPECT_EQ(AdmittedSize(), "250m/300Mi");
+}
+
+TEST_F(AdmissionTest, AnswersOnlyAtThePathThatTheApiServerKnows) {
+  const std::string host = "https://" + cluster.Flag("mutator-0", "--webhook-address");
+  const std::string old_url = ClientConfig("url");
+  const auto refused = cluster.RiseOf("mutator-0", R"(snug_refusals_total{limit="path"})");
+  for (const std::string& url : {host, host + "/mutate", old_url + "0"})
+    EXPECT_EQ(Post("{}", url).status, 404);
+  EXPECT_EQ(refused(), 3);
+
+  for (const char* webhook : {"0", "1"}) {
+    cluster.Kubectl(
+        {"patch", "mutatingwebhookconfiguration", "snug-mutator", "--type=json", "-p",
+         absl::Substitute(R"([{"op":"add","path":"/webhooks/$0/clientConfig/url","value":"$1"}])",
+                          webhook, host)});
+  }
+  ASSERT_EVENTUALLY(Post("{}", old_url).status, 404);
+  ASSERT_EVENTUALLY(AdmittedSize(), "250m/300Mi");
 }
 
 TEST_F(AdmissionTest, FailsOpen) {

@@ -195,6 +195,8 @@ TEST_F(RolesTest, TheMutatorChangesOnlyWhomTheApiServerTrusts) {
   const std::string path =
       "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/snug-mutator";
   for (const auto& [field, value] : {std::pair("clientConfig", R"({"url": "https://example.com"})"),
+                                     {"clientConfig/service/name", R"("other")"},
+                                     {"clientConfig/service/port", "8443"},
                                      {"rules/0/resources/-", R"("secrets")"},
                                      {"failurePolicy", R"("Fail")"},
                                      {"namespaceSelector", "{}"}})
@@ -202,6 +204,7 @@ TEST_F(RolesTest, TheMutatorChangesOnlyWhomTheApiServerTrusts) {
            Operation("add", absl::StrCat("/webhooks/0/", field), value));
   MayNot("but its caBundle", "PATCH", path, Operation("remove", "/webhooks"));
   May("PATCH", path, Operation("add", "/webhooks/0/clientConfig/caBundle", R"("eA==")"));
+  May("PATCH", path, Operation("add", "/webhooks/0/clientConfig/service/path", R"("/x")"));
   MayNot(kByRole, "GET", kPod);
 }
 
@@ -255,6 +258,7 @@ TEST_F(RolesTest, AServiceCreatesNoSecretButItsCertificate) {
     const char* anothers = account == "snug-nats" ? "snug-scaler" : "snug-nats";
     MayNot("its own certificate", "POST", kSecrets, secret(anothers, "tls"));
     MayNot(kByRole, "GET", absl::StrCat(kSecrets, "/", anothers));
+    MayNot("its own certificate", "POST", kSecrets, secret(absl::StrCat("x-", account), "tls"));
     MayNot("its own certificate", "POST", kSecrets, secret(account, "service-account-token"));
     May("POST", kSecrets, secret(account, "tls"));
   }

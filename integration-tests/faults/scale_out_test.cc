@@ -109,12 +109,12 @@ TEST_F(ScaleOutTest, EachOfThreeReplicasHoldsAndWritesAboutAThird) {
   EXPECT_THAT(OfEach("mutator", R"(snug_bus_objects{kind="pods"})"), Each(kNamespaces));
   // The kernel gives each of the API server's connections to any of them.
   for (const char* replica : {"mutator-0", "mutator-1", "mutator-2"}) {
-    const double answered = cluster.Metric(replica, "snug_malformed_total");
+    const double answered = cluster.Metric(replica, "snug_refusals_total");
     Await("it answers", [&] {
       Must(http::Client().Send({.method = "POST",
                                 .url = "https://" + cluster.Flag(replica, "--webhook-address"),
                                 .tls = {.insecure = true}}));
-      return cluster.Metric(replica, "snug_malformed_total") > answered;
+      return cluster.Metric(replica, "snug_refusals_total") > answered;
     });
   }
   cluster.Kubectl({"delete", "vpa", "--all", "--all-namespaces", "--wait=false"});

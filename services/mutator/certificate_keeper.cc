@@ -6,6 +6,7 @@
 
 #include "libs/base/backoff.h"
 #include "libs/base/status.h"
+#include "libs/bus/login.h"
 #include "libs/kube/reflector.h"
 #include "libs/runtime/certificate_secret.h"
 #include "services/mutator/registration.h"
@@ -30,16 +31,15 @@ void WatchOne(runtime::Service& service, const apis::Kind& kind, const ObjectKey
 
 }  // namespace
 
-CertificateKeeper::CertificateKeeper(runtime::Service& service, http::Server& server)
+CertificateKeeper::CertificateKeeper(runtime::Service& service)
     : service_(service),
-      server_(server),
       name_(service.ObjectName()),
       expiry_(service.registry()
                   .Gauge("snug_certificate_expiry_timestamp_seconds",
                          "When the served certificate expires.")
                   .Add({})) {}
 
-void CertificateKeeper::Run(const std::stop_token& stop) {
+void CertificateKeeper::Run(http::Server& server, const std::stop_token& stop) {
   const auto notify = [this] { wakeup_.Notify(); };
   const std::jthread secret(
       [&] { WatchOne(service_, apis::kSecret, {service_.options().ns, name_}, notify, stop); });
@@ -48,7 +48,7 @@ void CertificateKeeper::Run(const std::stop_token& stop) {
 
   Backoff backoff(absl::Milliseconds(100), absl::Seconds(5));
   for (absl::Duration pause; wakeup_.WaitFor(pause, stop);) {
-    const absl::StatusOr<absl::Duration> again = Reconcile(stop);
+    const absl::StatusOr<absl::Duration> again = Reconcile(server, stop);
     if (again.ok()) backoff.Reset();
     pause = again.ok() ? *again : backoff.Next();
     // A conflict is another replica doing the same work.
@@ -60,15 +60,20 @@ void CertificateKeeper::Run(const std::stop_token& stop) {
   }
 }
 
+bool CertificateKeeper::IsRegistered(absl::string_view path) const {
+  const MutexLock lock(mutex_);
+  return paths_.contains(std::string(path));
+}
+
 absl::Status CertificateKeeper::Readiness() const {
   const MutexLock lock(mutex_);
   return readiness_;
 }
 
-absl::StatusOr<absl::Duration> CertificateKeeper::Reconcile(const std::stop_token& stop) {
+absl::StatusOr<absl::Duration> CertificateKeeper::Reconcile(http::Server& server,
+                                                            const std::stop_token& stop) {
   const std::string path = apis::kMutatingWebhook.Path({.name = name_});
-  SNUG_ASSIGN_OR_RETURN(const JsonDocument configuration,
-                        service_.client().FetchIfExists(path, stop));
+  SNUG_ASSIGN_OR_RETURN(JsonDocument configuration, service_.client().FetchIfExists(path, stop));
   std::vector<std::string> hosts = HostsOf(configuration.root());
   if (hosts.empty()) {
     log::Warning("new pods are not sized, as there is no MutatingWebhookConfiguration",
@@ -80,15 +85,19 @@ absl::StatusOr<absl::Duration> CertificateKeeper::Reconcile(const std::stop_toke
   std::vector<std::string> in_use = {stored.certificate};
   const bool switching = !served_.empty() && served_ != stored.certificate;
   if (switching) in_use.push_back(served_);
-  if (std::optional<std::string> patch = TrustPatch(configuration.root(), in_use)) {
-    SNUG_RETURN_IF_ERROR(service_.client()
-                             .Send({.method = "PATCH",
-                                    .path = path,
-                                    .body = *std::move(patch),
-                                    .content_type = kube::kStrategicMergePatch,
-                                    .stop = stop})
-                             .status());
-    log::Info("updated the caBundle", {{"name", name_}});
+  if (std::optional<std::string> patch =
+          TrustPatch(configuration.root(), in_use, "/" + bus::RandomToken())) {
+    SNUG_ASSIGN_OR_RETURN(configuration,
+                          service_.client().Fetch({.method = "PATCH",
+                                                   .path = path,
+                                                   .body = *std::move(patch),
+                                                   .content_type = kube::kStrategicMergePatch,
+                                                   .stop = stop}));
+    log::Info("updated the webhook's configuration", {{"name", name_}});
+  }
+  {
+    const MutexLock lock(mutex_);
+    paths_ = PathsOf(configuration.root());
   }
   if (std::exchange(trusted_, stored.certificate) != stored.certificate)
     trusted_since_ = Instant::Now();
@@ -97,7 +106,7 @@ absl::StatusOr<absl::Duration> CertificateKeeper::Reconcile(const std::stop_toke
   const absl::Duration wait = trusted_since_ + kPropagation - Instant::Now();
   if (switching && wait > absl::ZeroDuration()) return wait;
   SNUG_ASSIGN_OR_RETURN(const absl::Time expiry, http::ExpiryOf(stored, hosts));
-  SNUG_RETURN_IF_ERROR(server_.UseCertificate(stored));
+  SNUG_RETURN_IF_ERROR(server.UseCertificate(stored));
   served_ = stored.certificate;
   expiry_.Set(static_cast<double>(absl::ToUnixSeconds(expiry)));
   log::Info("serving a certificate", {{"expires", FormatSeconds(expiry)}});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -15,18 +16,19 @@ namespace snug::mutator {
 // serves it. A new certificate is trusted before it is served, so no admission fails on the way.
 class CertificateKeeper {
  public:
-  CertificateKeeper(runtime::Service& service, http::Server& server);
+  explicit CertificateKeeper(runtime::Service& service);
 
-  void Run(const std::stop_token& stop);
+  void Run(http::Server& server, const std::stop_token& stop);
+  // Whether the configuration has the API server call this path.
+  bool IsRegistered(absl::string_view path) const;
   // OK from the first time that a trusted certificate is served.
   absl::Status Readiness() const;
 
  private:
   // Returns when to look again.
-  absl::StatusOr<absl::Duration> Reconcile(const std::stop_token& stop);
+  absl::StatusOr<absl::Duration> Reconcile(http::Server& server, const std::stop_token& stop);
 
   runtime::Service& service_;
-  http::Server& server_;
   // Of both the Secret and the configuration.
   const std::string name_;
   prometheus::Gauge& expiry_;
@@ -37,6 +39,7 @@ class CertificateKeeper {
   Instant trusted_since_;
 
   mutable Mutex mutex_;
+  std::set<std::string> paths_ ABSL_GUARDED_BY(mutex_);
   absl::Status readiness_ ABSL_GUARDED_BY(mutex_) = absl::UnavailableError("no certificate yet");
 };
 

@@ -28,24 +28,28 @@ absl::Status Serve(runtime::Service& service, http::Server::Options listen,
   mirrors.SetPartitions(bus::Partitions().set());
   listen.on_refusal = CountRefusals(service.registry(), "webhook");
   std::atomic<bool> leaving = false;
+  CertificateKeeper keeper(service);
   const auto answer = [&](const http::Incoming& review) {
-    http::Reply reply = webhook.Answer(review);
+    // A stranger could read any namespace's advice, and use up its share of time.
+    const bool is_stranger = !keeper.IsRegistered(review.path);
+    if (is_stranger) listen.on_refusal("path");
+    http::Reply reply = is_stranger ? http::Reply{.status = 404} : webhook.Answer(review);
     reply.keep_alive = !leaving;
     return reply;
   };
   SNUG_ASSIGN_OR_RETURN(const auto server,
                         Annotate(http::Server::Start(listen, answer), "--webhook-address"));
-  CertificateKeeper keeper(service, *server);
   const auto readiness = [&] {
     SNUG_RETURN_IF_ERROR(mirrors.EverSynced());
     SNUG_RETURN_IF_ERROR(controls.Readiness());
     return keeper.Readiness();
   };
-  SNUG_RETURN_IF_ERROR(service.Serve({std::bind_front(&bus::Mirrors::Run, &mirrors),
-                                      std::bind_front(&bus::DecisionSender::Run, &decisions),
-                                      std::bind_front(&runtime::Controls::Run, &controls),
-                                      std::bind_front(&CertificateKeeper::Run, &keeper)},
-                                     readiness));
+  SNUG_RETURN_IF_ERROR(
+      service.Serve({std::bind_front(&bus::Mirrors::Run, &mirrors),
+                     std::bind_front(&bus::DecisionSender::Run, &decisions),
+                     std::bind_front(&runtime::Controls::Run, &controls),
+                     std::bind_front(&CertificateKeeper::Run, &keeper, std::ref(*server))},
+                    readiness));
 
   // The Service takes a moment to stop sending connections here, and the API server would stay on
   // those that it has until one breaks under a review.

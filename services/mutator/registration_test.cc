@@ -18,9 +18,22 @@ TEST(RegistrationTest, PatchesABundleOnlyIfItLacksACertificate) {
   const JsonDocument configuration =
       Parsed(R"({"webhooks":[{"name":"w","clientConfig":{"caBundle":")" +
              absl::Base64Escape("[new][old]") + "\"}}]}");
-  EXPECT_EQ(mutator::TrustPatch(configuration.root(), {"[new]"}), std::nullopt);
-  EXPECT_THAT(mutator::TrustPatch(configuration.root(), {"[newer]", "[new]"}).value_or(""),
+  EXPECT_EQ(mutator::TrustPatch(configuration.root(), {"[new]"}, "/x"), std::nullopt);
+  EXPECT_THAT(mutator::TrustPatch(configuration.root(), {"[newer]", "[new]"}, "/x").value_or(""),
               testing::HasSubstr(absl::Base64Escape("[newer][new]")));
+}
+
+TEST(RegistrationTest, GivesAPathOnlyToWebhooksThatHaveNone) {
+  const JsonDocument configuration = Parsed(R"({"webhooks": [
+      {"name": "a", "clientConfig": {"service": {"name": "hook"}}},
+      {"name": "b", "clientConfig": {"service": {"name": "hook", "path": "/own"}}},
+      {"name": "c", "clientConfig": {"url": "https://host:8443"}},
+      {"name": "d", "clientConfig": {"url": "https://host/other/one"}}]})");
+  EXPECT_THAT(mutator::PathsOf(configuration.root()), testing::ElementsAre("/other/one", "/own"));
+  EXPECT_EQ(
+      Parsed(mutator::TrustPatch(configuration.root(), {}, "/x").value_or("{}"))["webhooks"].Dump(),
+      R"([{"clientConfig":{"service":{"path":"/x"}},"name":"a"},)"
+      R"({"clientConfig":{"url":"https://host:8443/x"},"name":"c"}])");
 }
 
 }  // namespace

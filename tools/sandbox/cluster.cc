@@ -254,7 +254,7 @@ spec:
                           metrics_api_port_);
 }
 
-std::string Cluster::WebhookUrl() const { return Https(webhook_port_, "/mutate"); }
+std::string Cluster::WebhookUrl() const { return Https(webhook_port_, ""); }
 
 absl::StatusOr<http::TlsOptions> ReadTls(const os::Path& dir) {
   http::TlsOptions tls;

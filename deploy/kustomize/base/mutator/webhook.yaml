@@ -8,9 +8,9 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
     # Sizes the sidecars that later webhooks inject.
     reinvocationPolicy: IfNeeded
-    # The mutator fills in the caBundle.
+    # The mutator fills in the caBundle, and a random path, which keeps other callers out.
     clientConfig: &mutator
-      service: {name: snug-mutator, namespace: snug-system, path: /mutate}
+      service: {name: snug-mutator, namespace: snug-system}
     # Nothing waits long for Snug, and what Snug needs does not wait at all.
     failurePolicy: Ignore
     timeoutSeconds: 2

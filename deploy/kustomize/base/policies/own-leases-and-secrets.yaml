@@ -36,7 +36,7 @@ spec:
     # A Secret of another type could have Kubernetes make a token for any account.
     - expression: |-
         request.resource.resource != 'secrets' ||
-        variables.name.endsWith('-' + variables.service) && dyn(object).type == 'kubernetes.io/tls'
+        variables.name.matches('^snug-(dry-run-)?' + variables.service + '$') && dyn(object).type == 'kubernetes.io/tls'
       message: a service of Snug may create no Secret but its own certificate
       reason: Forbidden
 ---

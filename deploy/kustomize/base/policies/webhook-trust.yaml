@@ -23,13 +23,17 @@ spec:
       expression: |-
         [[dyn([dyn(object).metadata, dyn(oldObject).metadata]), dyn(['generation', 'managedFields', 'resourceVersion'])]] +
         variables.webhooks.map(pair, [dyn(pair), dyn(['clientConfig'])]) +
-        variables.webhooks.map(pair, [dyn(pair.map(each, each.clientConfig)), dyn(['caBundle'])])
+        variables.webhooks.map(pair, [dyn(pair.map(each, each.clientConfig)), dyn(['caBundle', 'service', 'url'])]) +
+        variables.webhooks.map(pair, [dyn(pair.map(each, each.clientConfig.?service.orValue({}))), dyn(['path'])])
+    - name: urls
+      expression: variables.webhooks.map(pair, pair.map(each, string(each.clientConfig.?url.orValue(''))))
   validations:
     - expression: |-
         dyn(object).?webhooks.orValue([]).map(each, each.name) == dyn(oldObject).webhooks.map(each, each.name) &&
+        variables.urls.all(pair, pair[0] == pair[1] || pair[0].startsWith(pair[1] + '/')) &&
         variables.levels.all(level, level[0].all(fields, fields.all(key,
           key in level[1] || level[0][0][?key] == level[0][1][?key])))
-      message: Snug may change nothing in a webhook configuration but its caBundle
+      message: Snug may change nothing in a webhook configuration but its caBundle and its path
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
