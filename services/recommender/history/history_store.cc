@@ -199,10 +199,13 @@ void HistoryStore::Suspend(History& history, const Stored& stored, const std::st
                              stop);
 }
 
-absl::Status HistoryStore::Review(History& history, const std::stop_token& stop) {
-  // What a dry run saves is never stored.
+bool HistoryStore::IsStored(History& history) const {
   const bool only_logs = environment_.writer.dry_run() && !environment_.options.keep_history;
-  if (only_logs || !history.With(std::mem_fn(&Learner::IsLoaded))) return absl::OkStatus();
+  return !only_logs && history.With(std::mem_fn(&Learner::IsLoaded));
+}
+
+absl::Status HistoryStore::Review(History& history, const std::stop_token& stop) {
+  if (!IsStored(history)) return absl::OkStatus();
   SNUG_RETURN_IF_ERROR(TakeInCopies(history, stop));
 
   const auto summary = summaries_.Find(ObjectOf(history));
@@ -276,6 +279,15 @@ void HistoryStore::Save(History& history, const std::stop_token& stop) {
   log::Warning("cannot save a history", {{"workload", history.key().ToString()}, status});
 }
 
+void HistoryStore::Retire(History& history, const std::stop_token& stop) {
+  if (IsStored(history)) {
+    const bool existed = !history.known().value_or(History::Known()).uid.empty();
+    const absl::StatusOr<Stored> stored = CatchUp(history, stop);
+    if (existed && stored.ok() && stored->summary.meta().uid().empty()) return;
+  }
+  if (history.With(std::mem_fn(&Learner::HasUnsaved))) Save(history, stop);
+}
+
 // Each write names the version that it replaces, so it never overwrites what this replica has not
 // taken in, or does not understand.
 absl::Status HistoryStore::Write(History& history, kube::Writer& writer, bool handing_over,
@@ -341,6 +353,9 @@ void HistoryStore::HandOver(Histories::List histories, kube::Writer& writer,
     if (history.With(
             [](const Learner& learner) { return learner.HasSamples() && !learner.IsLoaded(); }))
       SNUG_RETURN_IF_ERROR(LoadToHandOver(history, token));
+    // The bus may have yet to show that its object was deleted, or replaced by a poorer one.
+    if (IsStored(history) && !history.With(std::mem_fn(&Learner::HasUnsaved)))
+      SNUG_RETURN_IF_ERROR(CatchUp(history, token).status());
     if (!history.With(std::mem_fn(&Learner::HasUnsaved))) return absl::OkStatus();
     return Write(history, writer, /*handing_over=*/true, token);
   };

@@ -30,7 +30,9 @@ class HistoryStore {
   absl::Status Review(History& history, const std::stop_token& stop);
   // A failure is logged and tried again later, as it must not hold up the advice.
   void Save(History& history, const std::stop_token& stop);
-  // Saves all that have something new, as SaveAll does.
+  // The last save, once its policy is gone. An object that went with the policy stays deleted.
+  void Retire(History& history, const std::stop_token& stop);
+  // Saves all that have more than their objects, as SaveAll does.
   void HandOver(Histories::List histories, kube::Writer& writer, absl::Duration patience,
                 const std::stop_token& stop);
 
@@ -55,6 +57,8 @@ class HistoryStore {
                                             const std::stop_token& stop);
   // Reads the history's own object, and takes it in if somebody else has written it.
   absl::StatusOr<Stored> CatchUp(History& history, const std::stop_token& stop);
+  // Whether it is loaded, and its saves are real.
+  bool IsStored(History& history) const;
   absl::Status TakeInCopies(History& history, const std::stop_token& stop);
   absl::Status LoadToHandOver(History& history, const std::stop_token& stop);
   absl::Status Write(History& history, kube::Writer& writer, bool handing_over,

@@ -195,7 +195,7 @@ void VpaReconciler::Retire(History& history, const std::stop_token& stop) {
   // Its policy may have come since this pass began.
   if (!ServedFor(history.key()).empty()) return;
   // One attempt only: its namespace may be on the way out.
-  if (history.With(std::mem_fn(&Learner::HasUnsaved))) store_.Save(history, stop);
+  store_.Retire(history, stop);
   if (!stop.stop_requested()) histories_.Remove(history.key());
 }
 

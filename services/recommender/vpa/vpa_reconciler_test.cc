@@ -323,6 +323,27 @@ TEST_F(StoredHistoryTest, ASaveTakesInABackupThatTheBusHasYetToShow) {
   EXPECT_EQ(Stored().hours_sampled(), 31);
 }
 
+TEST_F(StoredHistoryTest, AHandOverMendsAnObjectThatHasJustBeenReplacedOrDeleted) {
+  const std::function<void()> mishaps[] = {
+      [&] { api.Edit(apis::kUsageHistory, kHistory, short_backup); },
+      [&] { api.Remove(apis::kUsageHistory, kHistory); }};
+  for (const auto& mishap : mishaps) {
+    // The history is loaded again, and has no sample to save.
+    HandOver();
+    RunFor(absl::Hours(1));
+    mishap();
+    HandOver();
+    EXPECT_EQ(Stored().hours_sampled(), 30);
+  }
+}
+
+TEST_F(StoredHistoryTest, OneThatIsDeletedWithItsVpaStaysDeleted) {
+  Use("400m/400Mi", absl::Minutes(1), absl::Minutes(1));
+  api.Remove(apis::kVerticalPodAutoscaler, "web");
+  api.Remove(apis::kUsageHistory, kHistory);
+  ExpectRest();
+}
+
 TEST_F(StoredHistoryTest, AHandOverSavesSamplesThatCameBeforeTheLoad) {
   HandOver();
   listing.set_stale(true);
