@@ -46,9 +46,9 @@ std::string Usage() {
       running("queue-0", 1, 100, From("staging", "b", '4')),
       gone("web-555555-bbbbb", 400, From("staging", "gone", '5')),
       gone("web-555555-ccccc", 9000, From("prod", "p", '9')),
-      gone("web-bcdfgh-ddddd", 8000, From("staging", "b", '6')),
-      gone("web-29546788-fffff", 7000, From("staging", "b", '7')),
-      gone("db-29546788-fffff", 7000, From("staging", "b", '7')),
+      gone("web-bcdfbc-ddddd", 8000, From("staging", "b", '6')),
+      gone("web-49546788-fffff", 7000, From("staging", "b", '7')),
+      gone("db-49546788-fffff", 7000, From("staging", "b", '7')),
       gone("nightly-29540160-bbbbb", 500, From("staging", "gone", '5')),
       gone("api-555555-bbbbb", 9000, From("prod", "p", '9'))};
   // More samples than either server takes in one query.
@@ -77,8 +77,8 @@ std::string Others() {
       series(of_pod("container_cpu_cfs_throttled_periods_total", other), 0, 540),
       series(of_pod("container_oom_events_total", own), 0),
       series(of_pod("container_oom_events_total", other), 0, 1),
-      Rising(R"(kube_pod_owner{namespace="shop",pod="web-29546788-fffff",cluster="staging",)"
-             R"(owner_kind="Job",owner_name="web-29546788"})",
+      Rising(R"(kube_pod_owner{namespace="shop",pod="web-49546788-fffff",cluster="staging",)"
+             R"(owner_kind="Job",owner_name="web-49546788"})",
              -Hours(9), -Hours(8), 1, 0),
       series(R"(container_memory_working_set_bytes{cluster="old",pod_name="web"})", 1),
       series(R"(load{namespace="shop"})", 75), series(R"(load{namespace="bank",card="1"})", 5000),
@@ -168,7 +168,7 @@ class PrometheusTest : public testing::TestWithParam<std::string> {
       ClusterBuilder()
           .Workload(Ref("Deployment", "web"))
           .Workload(Ref("ReplicaSet", "web-7d4b9c8f6d"), Ref("Deployment", "web"))
-          .Workload(Ref("DaemonSet", "web-bcdfgh"))
+          .Workload(Ref("DaemonSet", "web-bcdfbc"))
           .Workload(Ref("CronJob", "web"))
           .Workload(Ref("CronJob", "db"))
           .Pod(kPod, '1', Ref("ReplicaSet", "web-7d4b9c8f6d"))
@@ -203,6 +203,8 @@ TEST_P(PrometheusTest, APastThatMayBeAnothersIsRefusedWithTheCause) {
   EXPECT_THAT(Must(Past("Deployment", "new")), testing::IsEmpty());
   Select(R"(cluster="old")");
   EXPECT_THAT(ErrorOf(Past("Deployment", "web")), HasSubstr("lack the labels"));
+  Select(R"(cluster="stagin")");
+  EXPECT_THAT(ErrorOf(Past("Deployment", "web")), HasSubstr("passes --prometheus-label-matcher"));
 }
 
 TEST_P(PrometheusTest, WithoutKubernetesAMatcherChoosesTheCluster) {

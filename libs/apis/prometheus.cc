@@ -14,10 +14,14 @@ namespace {
 
 // Only Prometheus' timeout has an error type of its own.
 bool IsTooLarge(Json reply) {
-  // The words of Prometheus, Thanos, Mimir and VictoriaMetrics, which names the flag of its limit.
-  constexpr absl::string_view kLimits[] = {
-      "too many samples", "exceeded series limit", "exceeded chunks limit",
-      "err-mimir-max-",   "-search.max",           "not enough memory for processing"};
+  // The words of Prometheus, Thanos, Cortex, Mimir and VictoriaMetrics, which names its flag.
+  constexpr absl::string_view kLimits[] = {"too many samples",
+                                           "exceeded series limit",
+                                           "exceeded chunks limit",
+                                           "the query hit the",
+                                           "err-mimir-max-",
+                                           "-search.max",
+                                           "not enough memory for processing"};
   const auto says = [&](absl::string_view words) {
     return absl::StrContains(reply["error"].Text(), words);
   };
@@ -43,6 +47,11 @@ absl::StatusOr<JsonDocument> ReadReply(int http_status, absl::string_view body) 
   }
   if (http_status == kUriTooLong)
     return absl::ResourceExhaustedError("the query is too long for Prometheus");
+  // Such an answer may quote the request, with its secrets.
+  if (http_status == 401 || http_status == 403) {
+    return Invalid("Prometheus answered HTTP ", http_status,
+                   ": credentials or a tenant's header are missing, wrong or expired");
+  }
   // The warnings name stores and their labels, which are not for every user to read.
   if (IsPartial(reply.root()))
     return absl::UnavailableError("Prometheus answered in part, as when one of its stores is down");

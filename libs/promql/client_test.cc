@@ -197,5 +197,12 @@ TEST(ReplyTest, APartialAnswerIsAnErrorAndARemarkOnTheQueryIsNot) {
               HasSubstr("in part"));
 }
 
+TEST(ReplyTest, TellsARefusalFromALimit) {
+  EXPECT_THAT(ErrorOf(apis::ReadSeries(401, "no org id")), HasSubstr("a tenant's header"));
+  EXPECT_TRUE(absl::IsResourceExhausted(
+      apis::ReadRange(422, R"({"error":"the query hit the max number of chunks limit"})")
+          .status()));
+}
+
 }  // namespace
 }  // namespace snug::test

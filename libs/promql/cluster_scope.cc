@@ -111,6 +111,7 @@ class Survey {
       if (sighting.uid.empty() || !HasUidOf(sighting, cluster_.LivePod(sighting.pod).get()))
         continue;
       if (first == nullptr) first = &sighting;
+      if (sighting.node_label == "instance") jobs_by_node_.insert(sighting.job);
       local_labels_.merge(LabelsThatDiffer(first->origin, sighting.origin));
       // The scrape job has names of its own for nodes.
       if (!sighting.node.empty() && !IsOnOwnNode(sighting)) knows_nodes_ = false;
@@ -122,6 +123,10 @@ class Survey {
   void Add(Sighting sighting) {
     std::erase_if(sighting.origin,
                   [this](const auto& label) { return local_labels_.contains(label.first); });
+    if (sighting.node.empty() && jobs_by_node_.contains(sighting.job)) {
+      sighting.node = sighting.instance;
+      sighting.node_label = "instance";
+    }
     Origin& origin = origins_[sighting.origin];
     origin.labels = sighting.origin;
     if (sighting.running && knows_nodes_ && !sighting.node.empty() && !IsOnOwnNode(sighting)) {
@@ -153,6 +158,8 @@ class Survey {
   const absl::Time now_;
   bool knows_nodes_;
   std::set<std::string> local_labels_;
+  // The scrape jobs whose instances are nodes' names.
+  std::set<std::string> jobs_by_node_;
   std::map<Labels, Origin> origins_;
 };
 
@@ -281,6 +288,22 @@ absl::Status CheckUnmixed(const ClusterScope& scope) {
   }
   // Among thousands of random names, some recur by chance.
   return reused.size() * 100 > by_pod.size() ? reused.begin()->second : absl::OkStatus();
+}
+
+absl::Status CheckScrapeJobs(const ClusterScope& scope, const KnownCluster& cluster,
+                             bool selected) {
+  std::set<std::string> own_jobs;
+  for (const Sighting& sighting : scope.own) {
+    const std::shared_ptr<const v1::Pod> live = cluster.LivePod(sighting.pod);
+    if (live && !Contradicts(sighting, *live)) own_jobs.insert(sighting.job);
+  }
+  if (!cluster.IsKnown() || (selected && own_jobs.empty())) return absl::OkStatus();
+  for (const Sighting& sighting : scope.own) {
+    if (!sighting.running || sighting.pod.name.empty() || own_jobs.contains(sighting.job)) continue;
+    return CannotTellClusters(absl::StrCat("it has new samples with job=", Quote(sighting.job),
+                                           " of pods that are not in this cluster"));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace snug::promql

@@ -33,6 +33,10 @@ absl::StatusOr<ClusterScope> ScopeOf(const std::set<Sighting>& sightings,
 // workload's series puts all of them in doubt.
 absl::Status CheckUnmixed(const ClusterScope& scope);
 
+// Clusters may differ only in the job that scrapes them. One whose running pods this cluster has
+// none of is another's, unless they have only just been deleted, which a later attempt will show.
+absl::Status CheckScrapeJobs(const ClusterScope& scope, const KnownCluster& cluster, bool selected);
+
 // The refusal for that cause, with its cure.
 absl::Status CannotTellClusters(absl::string_view cause);
 

@@ -33,7 +33,8 @@ class ClusterScopeTest : public testing::Test {
     for (const std::string& series : all) sightings.insert(Sighted(series));
     const auto scope = promql::ScopeOf(sightings, cluster, selected, kNow);
     if (!scope.ok()) return ErrorOf(scope);
-    const absl::Status unmixed = promql::CheckUnmixed(*scope);
+    absl::Status unmixed = promql::CheckUnmixed(*scope);
+    unmixed.Update(promql::CheckScrapeJobs(*scope, cluster, selected));
     return unmixed.ok() ? scope->matchers : ErrorOf(unmixed);
   }
 
@@ -142,6 +143,17 @@ TEST_F(ClusterScopeTest, OnePodWithAnothersNameDoesNotDisproveTheCluster) {
   const promql::ClusterScope scope = Must(promql::ScopeOf(
       {Sighted("live id=9 running"), Sighted("db-0 id=2 running")}, cluster, selected, kNow));
   EXPECT_EQ(scope.impostor, "web-x2x5z");
+}
+
+TEST_F(ClusterScopeTest, APodThatRunsElsewhereShowsByItsScrapeJobOrInstance) {
+  const std::string own = "live id=1 job=staging instance=a running";
+  const std::string other = "web-bbbbb id=9 job=prod node=a running";
+  EXPECT_THAT(Scope({own, other}), HasSubstr(R"(job="prod")"));
+  EXPECT_THAT(Scope({other}), HasSubstr(R"(job="prod")"));
+  EXPECT_THAT(Scope({own, "web-bbbbb id=9 job=staging instance=p running"}), HasSubstr("node p"));
+  // A pod that has just been deleted, and a job that was renamed.
+  EXPECT_EQ(Scope({own, "web-bbbbb id=9 job=staging instance=b running"}), "");
+  EXPECT_EQ(Scope({own, "web-bbbbb id=9 job=old instance=z"}), "");
 }
 
 TEST_F(ClusterScopeTest, ARandomNameMayRecurAmongHundreds) {

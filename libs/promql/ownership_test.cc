@@ -28,12 +28,12 @@ class OwnershipTest : public testing::Test {
 };
 
 TEST_F(OwnershipTest, APodThatIsGoneGoesByItsNameUnlessAnotherControllerMadeThatName) {
-  cluster.Workload(Ref("Job", "web-bcdfgh"))
+  cluster.Workload(Ref("Job", "web-bcdfbc"))
       .Workload(Ref("StatefulSet", "web-555555"))
       .Workload(Ref("Deployment", "web-api"));
-  EXPECT_EQ(Own(web, {"web-7d4b9c8f6d-x2x5z", "web-bcdfgh-x2x5z", "web-555555-24567"}),
+  EXPECT_EQ(Own(web, {"web-7d4b9c8f6d-x2x5z", "web-bcdfbc-x2x5z", "web-555555-24567"}),
             "web-7d4b9c8f6d-x2x5z");
-  EXPECT_EQ(Own(Ref("Job", "web-bcdfgh"), {"web-bcdfgh-x2x5z"}), "web-bcdfgh-x2x5z");
+  EXPECT_EQ(Own(Ref("Job", "web-bcdfbc"), {"web-bcdfbc-x2x5z"}), "web-bcdfbc-x2x5z");
 }
 
 TEST_F(OwnershipTest, ALivePodGoesByItsOwnerWhateverItsName) {
@@ -47,29 +47,30 @@ TEST_F(OwnershipTest, ALivePodGoesByItsOwnerWhateverItsName) {
   EXPECT_FALSE(std::regex_match("odder-bbbbb", pattern));
 }
 
+// A run's minute can look like a template's hash only from the year 2054 on.
 TEST_F(OwnershipTest, ANameThatFitsTwoIsRefusedUntilAReplicaSetOrARecordTells) {
-  const std::string pod = "web-29546788-x2x5z";
+  const std::string pod = "web-49546788-x2x5z";
   cluster.Workload(Ref("CronJob", "web"));
   EXPECT_THAT(Own(web, {pod, "web-7d4b9c8f6d-x2x5z"}),
               HasSubstr(pod + " was: its name fits both Deployment web and CronJob web"));
 
-  recorded[pod] = {{"Job", "web-29546788"}};
+  recorded[pod] = {{"Job", "web-49546788"}};
   EXPECT_EQ(Own(web, {pod}), "");
   EXPECT_EQ(Own(Ref("CronJob", "web"), {pod}), pod);
-  recorded[pod] = {{"ReplicaSet", "web-29546788"}};
+  recorded[pod] = {{"ReplicaSet", "web-49546788"}};
   EXPECT_EQ(Own(web, {pod}), pod);
-  recorded[pod].emplace("Job", "web-29546788");
+  recorded[pod].emplace("Job", "web-49546788");
   EXPECT_THAT(Own(web, {pod}), HasSubstr("two owners"));
 
   recorded.clear();
-  cluster.Workload(Ref("ReplicaSet", "web-29546788"), web);
+  cluster.Workload(Ref("ReplicaSet", "web-49546788"), web);
   EXPECT_EQ(Own(web, {pod}), pod);
 }
 
 TEST_F(OwnershipTest, ARecordOutweighsTheNameOfAPodWhoseOwnerIsGone) {
-  recorded["web-bcdfgh-x2x5z"] = {{"Job", "web-bcdfgh"}};
-  recorded["web-bcdfgh-bbbbb"] = {{"<none>", "<none>"}};
-  EXPECT_EQ(Own(web, {"web-bcdfgh-x2x5z", "web-bcdfgh-bbbbb"}), "");
+  recorded["web-bcdfbc-x2x5z"] = {{"Job", "web-bcdfbc"}};
+  recorded["web-bcdfbc-bbbbb"] = {{"<none>", "<none>"}};
+  EXPECT_EQ(Own(web, {"web-bcdfbc-x2x5z", "web-bcdfbc-bbbbb"}), "");
 }
 
 TEST_F(OwnershipTest, LongNamesThatBeginAlikeNeedARecord) {

@@ -74,6 +74,7 @@ absl::StatusOr<PastUsage::Selection> PastUsage::Select(const Workload& workload,
   SNUG_ASSIGN_OR_RETURN(const ClusterScope scope,
                         ScopeOf(sightings, cluster, !client_.matchers().empty(), now));
   SNUG_RETURN_IF_ERROR(CheckUnmixed(scope));
+  SNUG_RETURN_IF_ERROR(CheckScrapeJobs(scope, cluster, !client_.matchers().empty()));
 
   const std::string in_cluster = JoinMatchers({candidates, scope.matchers});
   std::set<std::string> names;
@@ -149,16 +150,27 @@ absl::StatusOr<RecordedOwners> PastUsage::ReadOwners(const std::string& matchers
 // Or else every workload would seem to have no past.
 absl::Status PastUsage::CheckLabelled(absl::Time now, const std::stop_token& stop) {
   if (Instant::Now() < labelled_until_) return absl::OkStatus();
-  SNUG_RETURN_IF_ERROR(AwaitTurn(stop));
-  const Client::Result unlabelled =
-      client_.At(absl::Substitute(
-                     "count($0{$1}) unless count($0{$2})", kMemoryMetric, client_.matchers(),
-                     JoinMatchers({R"(namespace!="",pod!="",container!="")", client_.matchers()})),
-                 now, stop);
-  if (!IsAnswerOrTooLarge(unlabelled)) return unlabelled.status();
-  if (unlabelled.ok() && !unlabelled->empty()) {
-    return absl::FailedPreconditionError(
-        "the cAdvisor metrics in Prometheus lack the labels namespace, pod and container");
+  const auto has_none = [&](const std::string& matchers) -> absl::StatusOr<bool> {
+    SNUG_RETURN_IF_ERROR(AwaitTurn(stop));
+    const Client::Result count =
+        client_.At(absl::Substitute("count($0{$1})", kMemoryMetric,
+                                    JoinMatchers({matchers, client_.matchers()})),
+                   now, stop);
+    if (!IsAnswerOrTooLarge(count)) return count.status();
+    return count.ok() && count->empty();
+  };
+  SNUG_ASSIGN_OR_RETURN(const bool unlabelled, has_none(R"(namespace!="",pod!="",container!="")"));
+  if (unlabelled) {
+    SNUG_ASSIGN_OR_RETURN(const bool absent, has_none(""));
+    if (!absent) {
+      return absl::FailedPreconditionError(
+          "the cAdvisor metrics in Prometheus lack the labels namespace, pod and container");
+    }
+    // Without a matcher, the server may be there only for factors.
+    if (!client_.matchers().empty()) {
+      return absl::FailedPreconditionError(
+          "no cAdvisor metric of the last minutes passes --prometheus-label-matcher");
+    }
   }
   labelled_until_ = Instant::Now() + kClusterAnswerLasts;
   return absl::OkStatus();

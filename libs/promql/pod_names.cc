@@ -8,7 +8,7 @@
 namespace snug::promql {
 namespace {
 
-// The characters of Kubernetes' generated names and hashes.
+// The characters of Kubernetes' generated names.
 constexpr absl::string_view kRandom = "[bcdfghjklmnpqrstvwxz2456789]";
 
 }  // namespace
@@ -35,7 +35,8 @@ std::string PodNamePattern(const std::string& kind, const std::string& name) {
   if (kind == workloads::kStatefulSet.name) return Literal(name) + "-[0-9]+";
 
   // What stands between the name and the random end: a template's hash, a run's minute, an index.
-  const std::string hash = absl::StrCat(kRandom, "{6,10}-");
+  // A hash is a decimal number, with one of those characters for each digit.
+  const std::string hash = "[4-9bcdf]{6,10}-";
   std::string middle;
   size_t longest_middle = 0;
   if (kind == workloads::kDeployment.name) {

@@ -19,6 +19,8 @@ TEST(PodNamePatternTest, MatchesAWorkloadsPodsAndNotItsNeighbours) {
       {"Deployment", "web", "web-api-7d4b9c8f6d-x2x5z", false},
       {"Deployment", "web", "web-db-x2x5z", false},
       {"Deployment", "web", "web-0", false},
+      {"Deployment", "web", "web-29976545-x2x5z", false},
+      {"Deployment", "web", "web-sqlsrv-x2x5z", false},
       {"Deployment", "a.b", "axb-7d4b9c8f6d-x2x5z", false},
       {"Deployment", long_name, long_name + "-7d4b9x2x5z", true},
       {"Deployment", long_name, long_name + "-b-7d4x2x5z", false},

@@ -4,6 +4,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 #include "libs/base/json.h"
 #include "libs/base/status.h"
@@ -45,8 +46,13 @@ absl::Status AddHeader(absl::string_view header, http::Request& request) {
   return absl::OkStatus();
 }
 
-absl::Status AddHeadersIn(const std::string& file, http::Request& request) {
+absl::StatusOr<std::string> ReadText(const std::string& file) {
   SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadFile(file));
+  return std::string(absl::StripPrefix(text, "\xEF\xBB\xBF"));
+}
+
+absl::Status AddHeadersIn(const std::string& file, http::Request& request) {
+  SNUG_ASSIGN_OR_RETURN(const std::string text, ReadText(file));
   for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipWhitespace()))
     SNUG_RETURN_IF_ERROR(AddHeader(absl::StripAsciiWhitespace(line), request));
   return absl::OkStatus();
@@ -63,11 +69,12 @@ absl::Status Sign(const RequestSecrets& secrets, http::Request& request) {
                         .secret = os::Environment("AWS_SECRET_ACCESS_KEY")};
   std::string token = os::Environment("AWS_SESSION_TOKEN");
   if (!secrets.sigv4_credentials_file.empty()) {
-    SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadFile(secrets.sigv4_credentials_file));
+    SNUG_ASSIGN_OR_RETURN(const std::string text, ReadText(secrets.sigv4_credentials_file));
     const JsonDocument keys = JsonDocument::Parse(text).value_or(JsonDocument());
     signing.key_id = keys["AccessKeyId"].String();
     signing.secret = keys["SecretAccessKey"].String();
-    token = keys["SessionToken"].String();
+    // The second is its name in a container's or an instance's credentials.
+    token = keys[keys["SessionToken"] ? "SessionToken" : "Token"].String();
   }
   if (!IsPlainName(signing.key_id) || signing.secret.empty() || HasControls(signing.secret)) {
     return Invalid(
