@@ -5,6 +5,7 @@
 #include <charconv>
 #include <initializer_list>
 #include <limits>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -115,12 +116,34 @@ void ForEachWord(Text text, OnWord on_word) {
   }
 }
 
-// Of a word such as $NAME, ${NAME} or $(NAME).
-const Variable* ReferredTo(const Launch& launch, Text word) {
-  if (!absl::ConsumePrefix(&word, "$")) return nullptr;
-  if (StartsWithAny(word, {"(", "{"})) word.remove_prefix(1);
-  return Find(launch, word.substr(0, word.find_first_of(")}:")));
-}
+// Finds the variables that a command line names.
+class References {
+ public:
+  explicit References(const Launch& launch) : launch_(launch) {}
+
+  // Of a word such as $NAME, ${NAME} or $(NAME). Each is found only a few times, as its whole value
+  // is then read again.
+  const Variable* Follow(Text word) {
+    constexpr int kMostTimes = 8;
+    if (!absl::ConsumePrefix(&word, "$")) return nullptr;
+    if (StartsWithAny(word, {"(", "{"})) word.remove_prefix(1);
+    if (by_name_.empty()) {
+      for (const Variable& each : launch_.env) by_name_[each.name].variable = &each;
+    }
+    const auto found = by_name_.find(word.substr(0, word.find_first_of(")}:")));
+    if (found == by_name_.end() || ++found->second.times > kMostTimes) return nullptr;
+    return found->second.variable;
+  }
+
+ private:
+  struct Entry {
+    const Variable* variable = nullptr;
+    int times = 0;
+  };
+
+  const Launch& launch_;
+  std::map<Text, Entry> by_name_;
+};
 
 // An option may follow an equals sign, as in `JAVA_OPTS=-Xmx1g java`. In a system property, it is
 // meant for another process.
@@ -211,7 +234,7 @@ class CommandReader {
     is_past_jar_ = has_jar_option_ && absl::EndsWith(word, ".jar");
     has_jar_option_ = has_jar_option_ || word == "-jar";
     ReadJvmOption(word, jvm_);
-    const Variable* variable = ReferredTo(launch_, word);
+    const Variable* variable = references_.Follow(word);
     if (variable != nullptr &&
         (IsJvmVariable(variable->name) || absl::StrContains(variable->value, "-X")))
       ReadOptions(variable, ReadJvmOption, jvm_);
@@ -233,6 +256,7 @@ class CommandReader {
   }
 
   const Launch& launch_;
+  References references_{launch_};
   Heap& jvm_;
   Heap& node_;
   bool at_program_;

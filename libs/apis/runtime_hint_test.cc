@@ -74,6 +74,16 @@ TEST(RuntimeHintTest, FollowsThePrecedenceOfTheJvm) {
             "JVM 1Gi");
 }
 
+TEST(RuntimeHintTest, ReadsAVariableAgainButNotWithoutEnd) {
+  const auto after = [](int references) {
+    std::string script;
+    for (int i = 0; i < references; ++i) script += "java $OPTS -Xmx64m; ";
+    return Hint({.command = {"sh", "-c", script + "java $OPTS"}, .env = {{"OPTS", "-Xmx1g"}}});
+  };
+  EXPECT_EQ(after(7), "JVM 1Gi");
+  EXPECT_EQ(after(8), "JVM 64Mi");
+}
+
 TEST(RuntimeHintTest, AVariableFromElsewhereMayHoldAnySetting) {
   const Launch::Variable hidden{.name = "JAVA_OPTS", .source = Source::kHidden};
   EXPECT_EQ(Hint({.args = {"-XX:MaxRAMPercentage=75"}, .env = {hidden}}), "JVM");
