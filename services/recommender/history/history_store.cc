@@ -1,5 +1,7 @@
 #include "services/recommender/history/history_store.h"
 
+#include <algorithm>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_format.h>
 
@@ -359,6 +361,10 @@ void HistoryStore::HandOver(Histories::List histories, kube::Writer& writer,
     if (!history.With(std::mem_fn(&Learner::HasUnsaved))) return absl::OkStatus();
     return Write(history, writer, /*handing_over=*/true, token);
   };
+  // The others are only checked, so they can wait.
+  std::ranges::stable_partition(histories, [](const auto& history) {
+    return history->With(std::mem_fn(&Learner::HasUnsaved));
+  });
   if (const size_t unsaved = SaveAll(std::move(histories), save, patience, stop); unsaved > 0)
     log::Warning("handed over without the newest samples", {{"histories", unsaved}});
 }

@@ -248,6 +248,9 @@ void Learner::Refresh(const PodList& pods, absl::Time now) {
            (!IsPresent(name) &&
             now - container.last_sample() >= flags_.hour * kHoursUntilANameIsDropped);
   });
+  advised_containers_ = std::ranges::count_if(history_, [this](const auto& entry) {
+    return IsPresent(entry.first) && !PolicyFor(*policy_, entry.first).off();
+  });
   std::set<std::string> pod_uids;
   for (const auto& pod : pods) pod_uids.insert(pod->meta().uid());
   for (auto& [name, container] : history_) {
@@ -334,10 +337,8 @@ ContainerHistory& Learner::HistoryOf(const std::string& container) {
 }
 
 forecast::Settings Learner::SettingsOf(const std::string& container) const {
-  const auto sharing = std::ranges::count_if(history_, [this](const auto& entry) {
-    return IsPresent(entry.first) && !PolicyFor(*policy_, entry.first).off();
-  });
-  forecast::Settings settings = forecast::SettingsFor(flags_, *policy_, container, sharing);
+  forecast::Settings settings =
+      forecast::SettingsFor(flags_, *policy_, container, advised_containers_);
   const auto present = present_.find(container);
   settings.steady = !ResizesInPlace(*policy_) || IsJob(policy_->target()) ||
                     (present != present_.end() && present->second.restarts_on_resize);

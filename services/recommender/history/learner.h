@@ -128,6 +128,8 @@ class Learner {
   std::shared_ptr<const v1::SizingRecord> record_;
   apis::LimitSettings limit_settings_;
   forecast::WorkloadHistory history_;
+  // They share the least size of a pod. As of the last refresh.
+  int64_t advised_containers_ = 0;
   // By container name, as of the last time that there were pods.
   std::map<std::string, Present> present_;
   // By container name, from the newest pod that was seen.
