@@ -88,7 +88,7 @@ TEST_F(WatcherTest, OddObjectsInOneNamespaceStopNoKind) {
   const auto hpa = [](const std::string& target) {
     return absl::Substitute(R"({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
         "metadata": {"name": "long"}, "spec": {"maxReplicas": 2,
-        "scaleTargetRef": {"apiVersion": "example.com/v1", "kind": "Widget", "name": "$0"}}})",
+        "scaleTargetRef": {"apiVersion": "example.com/v1", "kind": "$0", "name": "$0"}}})",
                             target);
   };
   const auto deployment = [](const char* name, const char* value) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/kinds.h"
+#include "libs/base/go_json.h"
 #include "libs/base/status.h"
 #include "libs/base/time.h"
 
@@ -87,10 +88,12 @@ v1::ObjectMeta ReadUnversionedMeta(Json object) {
 }
 
 v1::ObjectRef ReadRef(Json ref) {
+  // Kubernetes takes any length here, though no object can have so long a name.
+  constexpr size_t kLongest = 512;
   v1::ObjectRef read;
-  read.set_group(std::string(GroupOf(ref["apiVersion"].Text())));
-  read.set_kind(ref["kind"].String());
-  read.set_name(ref["name"].String());
+  read.set_group(ShortUtf8(GroupOf(ref["apiVersion"].Text()), kLongest));
+  read.set_kind(ShortUtf8(ref["kind"].Text(), kLongest));
+  read.set_name(ShortUtf8(ref["name"].Text(), kLongest));
   return read;
 }
 

@@ -6,6 +6,7 @@
 #include <absl/strings/strip.h>
 #include <nlohmann/json.hpp>
 
+#include "libs/apis/container_policies.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
 #include "libs/base/status.h"
@@ -196,7 +197,7 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromKatalystVpa(Json object) {
     return policy;
   }
   // Of several entries for one container, the last wins.
-  const std::vector<Json> entries = spec["resourcePolicy"]["containerPolicies"].Items();
+  SNUG_ASSIGN_OR_RETURN(const std::vector<Json> entries, ReadContainerPolicies(spec));
   for (const Json entry : std::views::reverse(entries)) {
     SNUG_ASSIGN_OR_RETURN(*policy.add_containers(), ReadContainerPolicy(entry));
   }

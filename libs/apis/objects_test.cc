@@ -42,6 +42,13 @@ TEST(VpaTest, NamesTheFieldThatItCannotRead) {
   EXPECT_THAT(ErrorOf(apis::PolicyFromVpa(Parsed("{}").root())), HasSubstr("spec.targetRef"));
 }
 
+TEST(VpaTest, RefusesOverAThousandContainerPolicies) {
+  std::string entries = "{}";
+  for (int i = 0; i < 1000; ++i) entries += ",{}";
+  EXPECT_THAT(ErrorOf(Vpa(R"(,"resourcePolicy":{"containerPolicies":[)" + entries + "]}")),
+              HasSubstr("over 1000 entries"));
+}
+
 TEST(VpaTest, ReadsBackTheStatusThatItWrites) {
   v1::PolicyStatus status = Advising("296m/511772986", "25m/250Mi", "100G/97656250000Ki").status();
   status.set_observed_generation(3);

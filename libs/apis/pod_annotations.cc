@@ -1,5 +1,7 @@
 #include "libs/apis/pod_annotations.h"
 
+#include <set>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
@@ -103,6 +105,22 @@ absl::Status ReadBoost(absl::string_view text, v1::Container& container) {
   return ReadRequirements(note.root(), *container.mutable_before_boost());
 }
 
+// Each of the pod's own names once. An empty one stands for all others.
+void ReadObserved(absl::string_view list, v1::Pod& pod) {
+  if (list.empty()) return;
+  std::set<absl::string_view> unlisted;
+  for (const v1::Container& container : pod.containers()) unlisted.insert(container.name());
+  bool has_others = false;
+  for (const absl::string_view name : absl::StrSplit(list, ", ", absl::SkipEmpty())) {
+    if (unlisted.erase(name) > 0) {
+      pod.add_observed_containers(std::string(name));
+    } else {
+      has_others = true;
+    }
+  }
+  if (has_others) pod.add_observed_containers();
+}
+
 void ReadVpaAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
   for (v1::Container& container : *pod.mutable_containers()) {
     const std::string key = absl::StrCat(kBoostAnnotationPrefix, container.name());
@@ -112,10 +130,7 @@ void ReadVpaAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
       pod.set_original_error(absl::StrCat("annotation ", key, ": ", status.message()));
     }
   }
-  for (const absl::string_view name :
-       absl::StrSplit(annotation(kObservedAnnotation).value_or(""), ", ", absl::SkipEmpty())) {
-    pod.add_observed_containers(std::string(name));
-  }
+  ReadObserved(annotation(kObservedAnnotation).value_or(""), pod);
   pod.set_resized_in_place(annotation(kInPlaceAnnotation) == "true");
 }
 

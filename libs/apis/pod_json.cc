@@ -6,6 +6,7 @@
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_annotations.h"
+#include "libs/apis/pod_limits.h"
 #include "libs/apis/pod_status.h"
 #include "libs/apis/runtime_hint.h"
 #include "libs/base/status.h"
@@ -158,6 +159,7 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
         return found == annotations.end() ? std::nullopt : std::optional(found->second);
       },
       pod);
+  KeepWithinLimits(pod);
   return pod;
 }
 

@@ -7,6 +7,7 @@
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_annotations.h"
+#include "libs/apis/pod_limits.h"
 #include "libs/apis/pod_status.h"
 #include "libs/apis/runtime_hint.h"
 #include "libs/base/status.h"
@@ -211,6 +212,7 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
 
   ReadAnnotations(
       [&](absl::string_view key) { return ValueOf(object.metadata().annotations(), key); }, pod);
+  KeepWithinLimits(pod);
   return pod;
 }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>
 
+#include "libs/apis/pod_limits.h"
 #include "libs/apis/pod_patch.h"
 #include "libs/testing/builders.h"
 #include "libs/testing/status.h"
@@ -77,6 +78,39 @@ TEST(PodTest, AnErrorThatQuotesHalfACharacterStillCrossesTheBus) {
                                      R"({"api":")" + std::string(63, 'x') + "é\"}");
   EXPECT_NE(pod.sleep_error(), "");
   EXPECT_TRUE(v1::Pod().ParseFromString(pod.SerializeAsString()));
+}
+
+TEST(PodTest, KeepsLittleOfWhatItsAuthorCanMakeHuge) {
+  json object = PodObject();
+  json& annotations = object["metadata"]["annotations"];
+  annotations["vpaObservedContainers"] = "api, gone, api, other";
+  annotations["snug.dev/runtime"] = std::string(100'000, 'x');
+  object["metadata"]["ownerReferences"] = {
+      {{"controller", true}, {"name", std::string(100'000, 'x')}}};
+  v1::Pod pod = Must(Read(object));
+  EXPECT_THAT(pod.observed_containers(), testing::ElementsAre("api", ""));
+  EXPECT_LT(pod.ByteSizeLong(), 2000);
+  EXPECT_EQ(pod.meta().problem(), "");
+
+  for (int i = 0; i < 3000; ++i) object["spec"]["tolerations"].push_back({{"key", "key"}});
+  pod = Must(Read(object));
+  EXPECT_THAT(pod.meta().problem(), HasSubstr("over 16 KiB"));
+  EXPECT_EQ(pod.meta().labels_size(), 1);
+
+  for (int i = 0; i < 3000; ++i) object["metadata"]["labels"][std::to_string(i)] = "value";
+  pod = Must(Read(object));
+  EXPECT_LT(pod.ByteSizeLong(), 2000);
+  EXPECT_EQ(Show(pod.containers(2).resources()), "2/1Gi");
+}
+
+TEST(PodTest, TextThatIsNotUtf8StillCrossesTheBus) {
+  v1::Pod pod = RunningPod("1/1Gi");
+  pod.mutable_meta()->mutable_controller()->set_kind("a\xff");
+  pod.set_runtime_error("\xff");
+  pod.mutable_placement()->add_terms()->add_labels()->add_values("\xff");
+  apis::KeepWithinLimits(pod);
+  EXPECT_TRUE(v1::Pod().ParseFromString(pod.SerializeAsString()));
+  EXPECT_EQ(pod.meta().controller().kind(), "a�");
 }
 
 TEST(PodTest, NamesTheFieldOfAMalformedPod) {

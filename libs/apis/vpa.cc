@@ -4,6 +4,7 @@
 #include <absl/strings/strip.h>
 #include <nlohmann/json.hpp>
 
+#include "libs/apis/container_policies.h"
 #include "libs/apis/enrolment.h"
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
@@ -150,7 +151,8 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromVpa(Json object) {
   const std::vector<Json> recommenders = spec["recommenders"].Items();
   policy.set_recommender(recommenders.empty() ? "default" : recommenders.front()["name"].String());
 
-  for (const Json entry : spec["resourcePolicy"]["containerPolicies"].Items()) {
+  SNUG_ASSIGN_OR_RETURN(const std::vector<Json> entries, ReadContainerPolicies(spec));
+  for (const Json entry : entries) {
     const std::string path =
         absl::StrCat("spec.resourcePolicy.containerPolicies[", policy.containers_size(), "]");
     SNUG_RETURN_IF_ERROR(Annotate(ReadContainerPolicy(entry, *policy.add_containers()), path));

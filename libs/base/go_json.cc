@@ -41,19 +41,26 @@ void MendEscape(absl::string_view& text, std::string& out) {
   }
 }
 
+void MendCharacter(absl::string_view& text, std::string& out) {
+  const auto length = static_cast<size_t>(std::countl_one(static_cast<uint8_t>(text.front())));
+  if (length == 0) {
+    out += Take(text, 1).front();
+  } else if (length <= text.size() && simdjson::validate_utf8(text.data(), length)) {
+    absl::StrAppend(&out, Take(text, length));
+  } else {
+    Take(text, 1);
+    out += kReplacement;
+  }
+}
+
 // From the opening quote to the closing one.
 void MendString(absl::string_view& text, std::string& out) {
   absl::StrAppend(&out, Take(text, 1));
   while (!text.empty() && text.front() != '"') {
     if (text.front() == '\\') {
       MendEscape(text, out);
-    } else if (absl::ascii_isascii(static_cast<uint8_t>(text.front()))) {
-      out += Take(text, 1).front();
     } else {
-      const auto length = static_cast<size_t>(std::countl_one(static_cast<uint8_t>(text.front())));
-      const bool valid = length <= text.size() && simdjson::validate_utf8(text.data(), length);
-      const absl::string_view character = Take(text, valid ? length : 1);
-      absl::StrAppend(&out, valid ? character : kReplacement);
+      MendCharacter(text, out);
     }
   }
   absl::StrAppend(&out, Take(text, 1));
@@ -88,6 +95,12 @@ absl::StatusOr<JsonDocument> ParseGoJson(absl::string_view text) {
     }
   }
   return JsonDocument::Parse(mended);
+}
+
+std::string ShortUtf8(absl::string_view text, size_t most_bytes) {
+  std::string mended;
+  for (text = text.substr(0, most_bytes); !text.empty();) MendCharacter(text, mended);
+  return mended;
 }
 
 }  // namespace snug

@@ -133,6 +133,15 @@ TEST_F(EnrolmentTest, WhatCannotBeReadIsToldAndChangesNoPod) {
   }
 }
 
+TEST_F(EnrolmentTest, SkipsNoMoreContainersThanAPodMayHave) {
+  OnNamespace("mode", "auto");
+  std::string names = "last";
+  for (int i = 0; i < 500; ++i) names += "," + std::to_string(i);
+  OnWorkload("skip-containers", names);
+  EXPECT_EQ(Mode(), "Off");
+  EXPECT_THAT(Faults(), ElementsAre(HasSubstr("over 500 containers")));
+}
+
 TEST_F(EnrolmentTest, SomebodyElsesVpaWinsUnlessItIsOff) {
   OnNamespace("mode", "recommend");
   v1::SizingPolicy& theirs = AddOthers(v1::UPDATE_MODE_OFF);

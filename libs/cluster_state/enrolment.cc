@@ -13,6 +13,7 @@
 #include "libs/base/status.h"
 #include "libs/forecast/settings.h"
 #include "libs/planner/targets/advice.h"
+#include "libs/resources/out_of_range.h"
 #include "libs/resources/update_mode.h"
 #include "libs/workloads/kinds.h"
 
@@ -63,6 +64,10 @@ absl::Status ReadLimits(const std::string& text, Wishes& wishes) {
 
 absl::Status ReadSkipped(const std::string& text, Wishes& wishes) {
   wishes.skipped = absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+  if (wishes.skipped.size() > kMostContainers) {
+    wishes.skipped.clear();
+    return Invalid("it names over ", kMostContainers, " containers");
+  }
   const size_t wrong = std::erase_if(wishes.skipped, [](const std::string& name) {
     return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos;
   });

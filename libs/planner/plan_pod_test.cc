@@ -323,6 +323,8 @@ TEST_F(PlannerTest, LeavesAloneWhatCannotOrNeedNotBeResized) {
               while (pod.containers_size() <= 500) pod.add_containers();
             }),
             "CannotResize");
+  EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.mutable_meta()->set_problem("too large"); }),
+            "CannotResize");
   EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.set_original_error("oops"); }), "BadAnnotation");
 }
 

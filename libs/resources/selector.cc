@@ -116,11 +116,11 @@ bool Allows(const v1::Placement& placement, const v1::Node& node) {
 }
 
 bool AllowsOnceHealthy(const v1::Placement& placement, const v1::Node& node) {
+  v1::ObjectMeta fields;
   const auto matches = [&](const v1::NodeTerm& term) {
     if (term.fields().empty())
       return !term.labels().empty() && MeetsAll(node.meta(), term.labels());
-    v1::ObjectMeta fields;
-    (*fields.mutable_labels())["metadata.name"] = node.meta().name();
+    if (fields.labels().empty()) (*fields.mutable_labels())["metadata.name"] = node.meta().name();
     return MeetsAll(fields, term.fields()) && MeetsAll(node.meta(), term.labels());
   };
   const auto tolerated = [&](const v1::Taint& taint) {

@@ -20,13 +20,16 @@
 namespace snug::watcher {
 namespace {
 
+// For the kinds that anyone with `edit` can create. A reader decodes all of a namespace's at once.
+constexpr size_t kLargestOfATenant = size_t{32} * 1024;
+
 template <typename Message>
-absl::StatusOr<std::string> ForBus(const absl::StatusOr<Message>& message) {
+absl::StatusOr<std::string> ForBus(const absl::StatusOr<Message>& message,
+                                   size_t largest = bus::kLargestObject) {
   SNUG_RETURN_IF_ERROR(message.status());
   std::string bytes = bus::Encode(*message);
-  if (bytes.size() > bus::kLargestObject) {
-    return Invalid("its ", bytes.size(), " bytes are more than the bus takes (",
-                   bus::kLargestObject, ")");
+  if (bytes.size() > largest) {
+    return Invalid("its ", bytes.size(), " bytes are more than the bus takes (", largest, ")");
   }
   return bytes;
 }
@@ -34,10 +37,11 @@ absl::StatusOr<std::string> ForBus(const absl::StatusOr<Message>& message) {
 // Of an object that cannot be read, only its identity and the cause are published, so that the
 // service in charge of it can tell its author.
 template <typename Adapter>
-Projection FromJson(const apis::Kind& kind, Adapter adapt, const MalformedInput& malformed) {
+Projection FromJson(const apis::Kind& kind, Adapter adapt, const MalformedInput& malformed,
+                    size_t largest = bus::kLargestObject) {
   const auto project = [=](const kube::Object& object) {
     auto message = adapt(object.json);
-    absl::StatusOr<std::string> bytes = ForBus(message);
+    absl::StatusOr<std::string> bytes = ForBus(message, largest);
     if (bytes.ok()) return bytes;
     malformed.Report(absl::StrCat(kind.name, " ", object.key.ToString()), bytes.status());
     *message.emplace().mutable_meta() = apis::ReadMeta(object.json);
@@ -69,7 +73,8 @@ std::vector<Projection> Projections(Registry& registry,
       FromJson(apis::kUsageHistory, apis::UsageSummaryFromJson, malformed),
       FromJson(apis::kSizingRecord, apis::RecordFromJson, malformed),
       FromJson(apis::kResourceQuota, apis::ResourceQuotaFromJson, malformed),
-      FromJson(apis::kHorizontalPodAutoscaler, apis::HorizontalScalerFromJson, malformed),
+      FromJson(apis::kHorizontalPodAutoscaler, apis::HorizontalScalerFromJson, malformed,
+               kLargestOfATenant),
       FromJson(apis::kNode, apis::NodeFromJson, malformed),
       FromJson(apis::kNamespace, apis::NamespaceFromJson, malformed),
       FromJson(apis::kLimitRange, apis::LimitRangeFromJson, malformed)};
@@ -77,7 +82,8 @@ std::vector<Projection> Projections(Registry& registry,
     projections.push_back(FromJson(kind, apis::ElasticQuotaFromJson, malformed));
   }
   for (const workloads::WorkloadKind& kind : workloads::kKinds) {
-    projections.push_back(FromJson(kind, std::bind_front(workloads::FromJson, kind), malformed));
+    projections.push_back(
+        FromJson(kind, std::bind_front(workloads::FromJson, kind), malformed, kLargestOfATenant));
   }
   projections.push_back({.source = {.kind = apis::kScale}});
   return projections;

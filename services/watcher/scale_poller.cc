@@ -8,6 +8,7 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
+#include "libs/base/go_json.h"
 #include "libs/base/status.h"
 #include "libs/bus/messages.h"
 #include "libs/workloads/custom_targets.h"
@@ -33,7 +34,9 @@ template <typename Autoscaler>
 std::string EncodeTarget(const Autoscaler& autoscaler) {
   v1::SizingPolicy slim;
   *slim.mutable_target() = autoscaler.target();
-  slim.set_target_api_version(autoscaler.target_api_version());
+  // It is free text, and no group and version are that long.
+  constexpr size_t kLongestVersion = 512;
+  slim.set_target_api_version(ShortUtf8(autoscaler.target_api_version(), kLongestVersion));
   return bus::Encode(slim);
 }
 

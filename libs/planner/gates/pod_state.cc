@@ -64,6 +64,9 @@ Verdict Untouchable(const PlanContext& context, const Draft& draft) {
     return UnlessOff(context, draft,
                      HoldBack(Scope::kPod, Reason::kCannotResize,
                               absl::StrCat("the pod has over ", kMostContainers, " containers")));
+  if (!pod.meta().problem().empty())
+    return UnlessOff(context, draft,
+                     HoldBack(Scope::kPod, Reason::kCannotResize, pod.meta().problem()));
   // What was read only stands in for such a size, so it could be neither scaled nor restored.
   if (HasSizeOutOfRange(pod))
     return UnlessOff(context, draft,
