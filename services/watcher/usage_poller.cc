@@ -16,7 +16,6 @@
 #include "libs/os/wakeup.h"
 #include "libs/promql/present_usage.h"
 #include "libs/resources/out_of_range.h"
-#include "libs/runtime/leases.h"
 
 namespace snug::watcher {
 namespace {
@@ -77,19 +76,16 @@ absl::Status Publish(runtime::Service& service, const std::map<std::string, Batc
 
 }  // namespace
 
-UsagePoller::UsagePoller(runtime::Service& service, Source source)
+UsagePoller::UsagePoller(runtime::Service& service, const Clock& clock, Source source)
     : service_(service),
       source_(source),
       malformed_(service.registry(), "usage"),
       polls_(service.registry().Counter("snug_usage_polls_total", "Polls for usage, by result.")),
       cluster_(service.client()),
-      clock_(kSystemClock, service.client(),
-             {service.options().ns, runtime::Leases(service).own_name()}),
+      clock_(clock),
       harm_(service, clock_, source.prometheus) {}
 
 void UsagePoller::Run(const std::stop_token& stop) {
-  if (!clock_.AwaitFirstCheck(stop)) return;
-  const std::jthread checking_clock(std::bind_front(&runtime::ClusterClock::Run, &clock_));
   Backoff backoff(absl::Seconds(1), std::min(source_.interval, absl::Seconds(10)));
   const std::jthread polling_harm(std::bind_front(&HarmPoller::Run, &harm_));
   // Prometheus is asked ahead of each poll, which takes whatever answer there is by then.

@@ -5,7 +5,6 @@
 
 #include "libs/promql/client.h"
 #include "libs/promql/cluster_reader.h"
-#include "libs/runtime/cluster_clock.h"
 #include "libs/runtime/service.h"
 #include "services/watcher/harm_poller.h"
 #include "snug/v1/usage.pb.h"
@@ -24,7 +23,7 @@ class UsagePoller {
     bool IsMetricsApi() const { return prometheus == nullptr || keeps_metrics_api; }
   };
 
-  UsagePoller(runtime::Service& service, Source source);
+  UsagePoller(runtime::Service& service, const Clock& clock, Source source);
 
   void Run(const std::stop_token& stop);
 
@@ -40,7 +39,7 @@ class UsagePoller {
   const MalformedInput malformed_;
   Counters& polls_;
   promql::ClusterReader cluster_;
-  runtime::ClusterClock clock_;
+  const Clock& clock_;
   HarmPoller harm_;
 };
 

@@ -110,7 +110,9 @@ class Watcher::Feed {
 Watcher::Watcher(runtime::Service& service, UsagePoller::Source usage)
     : service_(service),
       oom_reporter_(service),
-      usage_poller_(service, usage),
+      clock_(kSystemClock, service.client(),
+             {service.options().ns, runtime::Leases(service).own_name()}),
+      usage_poller_(service, clock_, usage),
       projections_(Projections(service.registry(), std::bind_front(&Watcher::ReportKills, this))),
       membership_(service, AllUnits(), std::bind_front(&Watcher::Hold, this)) {}
 
@@ -133,6 +135,12 @@ void Watcher::ReportKills(const v1::Pod& pod) {
   });
 }
 
+void Watcher::PollUsage(const std::stop_token& stop) {
+  if (!clock_.AwaitFirstCheck(stop)) return;
+  const std::jthread checking_clock(std::bind_front(&runtime::ClusterClock::Run, &clock_));
+  usage_poller_.Run(stop);
+}
+
 runtime::Units Watcher::AllUnits() const {
   runtime::Units units = {kUsageUnit};
   for (const Projection& projection : projections_) units.insert(projection.source.kind.Id());
@@ -141,9 +149,8 @@ runtime::Units Watcher::AllUnits() const {
 
 void Watcher::Hold(const runtime::Units& units) {
   if (units.contains(kUsageUnit) != polling_.joinable()) {
-    polling_ = polling_.joinable()
-                   ? std::jthread()
-                   : std::jthread(std::bind_front(&UsagePoller::Run, &usage_poller_));
+    polling_ = polling_.joinable() ? std::jthread()
+                                   : std::jthread(std::bind_front(&Watcher::PollUsage, this));
   }
   // Joined together, once the lock is released.
   std::vector<std::unique_ptr<Feed>> stopping;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "libs/base/mutex.h"
+#include "libs/runtime/cluster_clock.h"
 #include "libs/runtime/membership.h"
 #include "services/watcher/oom_reporter.h"
 #include "services/watcher/projections.h"
@@ -28,12 +29,14 @@ class Watcher {
 
   // Before the pod is published.
   void ReportKills(const v1::Pod& pod);
+  void PollUsage(const std::stop_token& stop);
   runtime::Units AllUnits() const;
   void Hold(const runtime::Units& units);
   absl::Status Readiness() const;
 
   runtime::Service& service_;
   OomReporter oom_reporter_;
+  runtime::ClusterClock clock_;
   UsagePoller usage_poller_;
   const std::vector<Projection> projections_;
   runtime::Membership membership_;

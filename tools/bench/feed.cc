@@ -42,7 +42,7 @@ absl::StatusOr<std::map<std::string, kube::Reflector::Objects>> Project(
 absl::Status Serve(runtime::Service& service, const Fleet& fleet, absl::Duration usage_interval) {
   const auto projections = watcher::Projections(service.registry(), [](const v1::Pod&) {});
   SNUG_ASSIGN_OR_RETURN(auto by_kind, Project(fleet, projections));
-  watcher::UsagePoller poller(service, {.interval = usage_interval});
+  watcher::UsagePoller poller(service, kSystemClock, {.interval = usage_interval});
   std::vector<runtime::Task> tasks = {std::bind_front(&watcher::UsagePoller::Run, &poller)};
   std::list<bus::Publisher> publishers;
   const auto publisher_of = [&](const std::string& kind) -> bus::Publisher& {
