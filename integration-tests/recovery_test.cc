@@ -28,7 +28,7 @@ class RecoveryTest : public ClusterTest {
     ASSERT_EVENTUALLY(Sizes().size(), 1);
   }
 
-  // Every service has caught up with ScaleToOne, and takes new work.
+  // Every service has caught up with the loss of two pods, and takes new work.
   void ExpectRecovery() const {
     ASSERT_EVENTUALLY(QuotaUsed(), "1/1Gi");
     Advise("3/3Gi");
@@ -77,16 +77,21 @@ TEST_F(RecoveryTest, ANewWatcherStartsAHigherEpochAndDeletesTheOld) {
 TEST_F(RecoveryTest, AWatchThatHasLostItsHistoryListsAgainAndFindsTheDeletions) {
   const double lists = cluster.Metric("watcher-0", R"(snug_api_lists_total{kind="pods"})");
   cluster.Signal("watcher-0", SIGSTOP);
+  // With a view from before a restart, it could replace the pod that is to stay.
+  cluster.Signal("kube-controller-manager", SIGSTOP);
+  const std::vector<std::string> names =
+      OfPods([](Json pod) { return pod["metadata"]["name"].String(); });
   // A restarted API server has no history from before its start.
   const auto restart = [&] {
     cluster.Signal("kube-apiserver", SIGKILL);
     cluster.Start("kube-apiserver");
   };
   restart();
-  ScaleToOne();
+  Kubectl({"delete", "pod", "--force", names.at(0), names.at(1)});
   restart();
   cluster.Signal("watcher-0", SIGCONT);
   ExpectRecovery();
+  cluster.Signal("kube-controller-manager", SIGCONT);
   EXPECT_GT(cluster.Metric("watcher-0", R"(snug_api_lists_total{kind="pods"})"), lists);
 }
 
