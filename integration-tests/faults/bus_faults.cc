@@ -104,13 +104,14 @@ Instant PublishGarbage(FaultHarness& harness, size_t bytes) {
 // As much as NATS takes, and then a pod of which the bus would have to carry too much.
 Instant SendOversized(FaultHarness& harness) {
   const Instant sent = PublishGarbage(harness, size_t{1} << 20);
-  std::string labels = "{";
-  for (int label = 0; label < 2000; ++label) {
-    absl::StrAppend(&labels, label == 0 ? "\"" : ",\"", std::string(240, 'p'), "/", label,
-                    R"(": ")", std::string(63, 'v'), "\"");
-  }
+  std::string limits = R"("cpu": "0")";
+  for (int resource = 0; resource < 1200; ++resource)
+    absl::StrAppend(&limits, ",\"", std::string(240, 'p'), "/r", resource, R"(": "0")");
   const auto await_report = harness.RiseOf("watcher", R"(snug_malformed_total{source="api"})");
-  harness.api.Create(apis::kPod, Scene::kVisitors, VisitorPod("oversized", labels + "}"));
+  harness.api.Create(apis::kPod, Scene::kVisitors,
+                     absl::StrReplaceAll(VisitorPod("oversized"),
+                                         {{R"("image")", R"("resources": {"limits": {)" + limits +
+                                                             R"(}}, "image")"}}));
   await_report();
   return sent;
 }

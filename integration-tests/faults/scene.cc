@@ -139,10 +139,10 @@ void Scene::TeachPeak(const std::string& ns) const {
   use(Deployment().usage);
 }
 
-std::string VisitorPod(const std::string& name, const std::string& labels) {
-  return absl::Substitute(R"({"metadata": {"name": "$0", "labels": $1}, "spec": {
+std::string VisitorPod(const std::string& name) {
+  return absl::Substitute(R"({"metadata": {"name": "$0"}, "spec": {
       "schedulerName": "none", "containers": [{"name": "app", "image": "none"}]}})",
-                          name, labels);
+                          name);
 }
 
 }  // namespace snug::test

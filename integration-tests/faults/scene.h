@@ -63,6 +63,6 @@ class Scene {
 };
 
 // A pod that no node takes.
-std::string VisitorPod(const std::string& name, const std::string& labels = "{}");
+std::string VisitorPod(const std::string& name);
 
 }  // namespace snug::test
