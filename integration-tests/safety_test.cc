@@ -1,5 +1,8 @@
 #include <csignal>
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/substitute.h>
+
 #include "integration-tests/test_cluster.h"
 
 namespace snug::test {
@@ -196,6 +199,32 @@ TEST_F(SafetyTest, AResourceThatAnHpaScalesOnIsLeftAlone) {
   ASSERT_EVENTUALLY(Events("OwnedElsewhere"),
                     ElementsAre("app: cpu is left to HorizontalPodAutoscaler web"));
   EXPECT_THAT(Sizes(), ElementsAre("1/3Gi"));
+}
+
+TEST_F(SafetyTest, AnHpaThatCannotBeReadHoldsEveryResource) {
+  const auto metric = [](const std::string& container, const char* target) {
+    return absl::Substitute(R"({"type": "ContainerResource",
+        "containerResource": {"name": "cpu", "container": "$0", "target": {$1}}})",
+                            container, target);
+  };
+  const std::string usual =
+      metric(std::string(63, 'c'), R"("type": "Utilization", "averageUtilization": 60)");
+  const std::string too_many = absl::StrJoin(std::vector(500, usual), ",");
+  const std::string too_high = metric("app", R"("type": "AverageValue", "averageValue": "1e30")");
+  Deploy({});
+  for (const std::string& metrics : {too_many, too_high}) {
+    Advise("2/2Gi");
+    ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/2Gi"));
+    const auto reported = cluster.RiseOf("watcher", R"(snug_malformed_total{source="api"})");
+    Kubectl({"create", "-f", "-"},
+            absl::Substitute(R"({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "web"}, "spec": {"maxReplicas": 1, "metrics": [$0],
+        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}}})",
+                             metrics));
+    ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+    EXPECT_GT(reported(), 0);
+    Kubectl({"delete", "hpa", "web"});
+  }
 }
 
 TEST_F(SafetyTest, AnInfeasibleSizeIsTakenBack) {

@@ -88,12 +88,10 @@ v1::ObjectMeta ReadUnversionedMeta(Json object) {
 }
 
 v1::ObjectRef ReadRef(Json ref) {
-  // Kubernetes takes any length here, though no object can have so long a name.
-  constexpr size_t kLongest = 512;
   v1::ObjectRef read;
-  read.set_group(ShortUtf8(GroupOf(ref["apiVersion"].Text()), kLongest));
-  read.set_kind(ShortUtf8(ref["kind"].Text(), kLongest));
-  read.set_name(ShortUtf8(ref["name"].Text(), kLongest));
+  read.set_group(ShortUtf8(GroupOf(ref["apiVersion"].Text())));
+  read.set_kind(ShortUtf8(ref["kind"].Text()));
+  read.set_name(ShortUtf8(ref["name"].Text()));
   return read;
 }
 

@@ -7,10 +7,9 @@
 namespace snug::apis {
 namespace {
 
-constexpr size_t kLongestText = 512;
 constexpr size_t kMostKibibytes = 16;
 
-void Shorten(std::string* text) { *text = ShortUtf8(*text, kLongestText); }
+void Shorten(std::string* text) { *text = ShortUtf8(*text); }
 
 void Shorten(google::protobuf::RepeatedPtrField<v1::LabelRequirement>* selector) {
   for (v1::LabelRequirement& requirement : *selector) {

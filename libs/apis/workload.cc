@@ -1,5 +1,7 @@
 #include "libs/apis/workload.h"
 
+#include <limits>
+
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 
@@ -7,7 +9,9 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/katalyst.h"
 #include "libs/apis/placement.h"
+#include "libs/base/go_json.h"
 #include "libs/base/status.h"
+#include "libs/resources/size.h"
 
 namespace snug::apis {
 namespace {
@@ -39,6 +43,15 @@ absl::StatusOr<v1::Workload> ReadWorkload(Json object, Json replicas) {
   ReadEnrolment(object, *workload.mutable_enrolment());
   ReadKatalystAnnotations(object["metadata"]["annotations"], workload);
   return workload;
+}
+
+v1::HorizontalScaler ReadHpaWithoutMetrics(Json object) {
+  const Json target = object["spec"]["scaleTargetRef"];
+  v1::HorizontalScaler scaler;
+  *scaler.mutable_meta() = ReadUnversionedMeta(object);
+  *scaler.mutable_target() = ReadRef(target);
+  scaler.set_target_api_version(ShortUtf8(target["apiVersion"].Text()));
+  return scaler;
 }
 
 }  // namespace
@@ -89,10 +102,7 @@ absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json sc
 }
 
 absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object) {
-  v1::HorizontalScaler scaler;
-  *scaler.mutable_meta() = ReadUnversionedMeta(object);
-  *scaler.mutable_target() = ReadRef(object["spec"]["scaleTargetRef"]);
-  scaler.set_target_api_version(object["spec"]["scaleTargetRef"]["apiVersion"].String());
+  v1::HorizontalScaler scaler = ReadHpaWithoutMetrics(object);
   for (const Json metric : object["spec"]["metrics"].Items()) {
     const Json source = metric["resource"] ? metric["resource"] : metric["containerResource"];
     if (const Json average = source["target"]["averageValue"]) {
@@ -107,6 +117,18 @@ absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object) {
     v1::Utilization& utilization = *scaler.add_utilizations();
     utilization.set_resource(source["name"].String());
     utilization.set_container(source["container"].String());
+  }
+  return scaler;
+}
+
+v1::HorizontalScaler HpaOnEveryResource(Json object) {
+  v1::HorizontalScaler scaler = ReadHpaWithoutMetrics(object);
+  for (const Resource resource : kResources) {
+    const std::string name(NameOf(resource));
+    scaler.add_utilizations()->set_resource(name);
+    v1::ScalePoint& point = *scaler.add_scale_points();
+    point.set_resource(name);
+    *point.mutable_value() = ToProto(FromAmount(resource, std::numeric_limits<int64_t>::max()));
   }
   return scaler;
 }

@@ -19,6 +19,10 @@ absl::StatusOr<v1::Workload> ReplicationControllerFromJson(Json object);
 absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json scale);
 
 absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object);
+// Stands in for an HPA whose metrics cannot be read. Kubernetes still acts on that one, so it is
+// taken to count on every request and limit of its target.
+v1::HorizontalScaler HpaOnEveryResource(Json object);
+
 absl::StatusOr<v1::Namespace> NamespaceFromJson(Json object);
 
 }  // namespace snug::apis

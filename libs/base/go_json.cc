@@ -97,9 +97,10 @@ absl::StatusOr<JsonDocument> ParseGoJson(absl::string_view text) {
   return JsonDocument::Parse(mended);
 }
 
-std::string ShortUtf8(absl::string_view text, size_t most_bytes) {
+std::string ShortUtf8(absl::string_view text) {
+  constexpr size_t kMostBytes = 512;
   std::string mended;
-  for (text = text.substr(0, most_bytes); !text.empty();) MendCharacter(text, mended);
+  for (text = text.substr(0, kMostBytes); !text.empty();) MendCharacter(text, mended);
   return mended;
 }
 

@@ -9,7 +9,8 @@ namespace snug {
 // beyond a double becomes text, and what is not Unicode becomes U+FFFD.
 absl::StatusOr<JsonDocument> ParseGoJson(absl::string_view text);
 
-// For users' text that a message carries: the first bytes of it, with U+FFFD for what is not UTF-8.
-std::string ShortUtf8(absl::string_view text, size_t most_bytes);
+// For users' text that a message carries: its first 512 bytes, with U+FFFD for what is not UTF-8.
+// Kubernetes takes any length in some fields, though no name, kind or version is so long.
+std::string ShortUtf8(absl::string_view text);
 
 }  // namespace snug

@@ -34,8 +34,15 @@ absl::StatusOr<std::string> ForBus(const absl::StatusOr<Message>& message,
   return bytes;
 }
 
-// Of an object that cannot be read, only its identity and the cause are published, so that the
-// service in charge of it can tell its author.
+template <typename Message>
+void StandIn(Json object, Message& message) {
+  *message.mutable_meta() = apis::ReadMeta(object);
+}
+
+void StandIn(Json object, v1::HorizontalScaler& hpa) { hpa = apis::HpaOnEveryResource(object); }
+
+// Of an object that cannot be read, a stand-in with the cause is published, so that the service in
+// charge of it can tell its author.
 template <typename Adapter>
 Projection FromJson(const apis::Kind& kind, Adapter adapt, const MalformedInput& malformed,
                     size_t largest = bus::kLargestObject) {
@@ -44,7 +51,7 @@ Projection FromJson(const apis::Kind& kind, Adapter adapt, const MalformedInput&
     absl::StatusOr<std::string> bytes = ForBus(message, largest);
     if (bytes.ok()) return bytes;
     malformed.Report(absl::StrCat(kind.name, " ", object.key.ToString()), bytes.status());
-    *message.emplace().mutable_meta() = apis::ReadMeta(object.json);
+    StandIn(object.json, message.emplace());
     message->mutable_meta()->set_problem(std::string(bytes.status().message()));
     return ForBus(message);
   };

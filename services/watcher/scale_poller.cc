@@ -34,9 +34,7 @@ template <typename Autoscaler>
 std::string EncodeTarget(const Autoscaler& autoscaler) {
   v1::SizingPolicy slim;
   *slim.mutable_target() = autoscaler.target();
-  // It is free text, and no group and version are that long.
-  constexpr size_t kLongestVersion = 512;
-  slim.set_target_api_version(ShortUtf8(autoscaler.target_api_version(), kLongestVersion));
+  slim.set_target_api_version(ShortUtf8(autoscaler.target_api_version()));
   return bus::Encode(slim);
 }
 
@@ -47,8 +45,9 @@ absl::StatusOr<std::string> CustomTargetOfVpa(const kube::Object& object) {
 }
 
 absl::StatusOr<std::string> CustomTargetOfHpa(const kube::Object& object) {
-  const absl::StatusOr<v1::HorizontalScaler> hpa = apis::HorizontalScalerFromJson(object.json);
-  return hpa.ok() && workloads::MeasuresCustomTarget(*hpa) ? EncodeTarget(*hpa) : "";
+  const v1::HorizontalScaler hpa =
+      apis::HorizontalScalerFromJson(object.json).value_or(apis::HpaOnEveryResource(object.json));
+  return workloads::MeasuresCustomTarget(hpa) ? EncodeTarget(hpa) : "";
 }
 
 // An outage says nothing of the workload.
