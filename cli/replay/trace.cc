@@ -17,6 +17,7 @@
 #include "cli/replay/csv.h"
 #include "libs/base/status.h"
 #include "libs/base/time.h"
+#include "libs/os/input_file.h"
 
 namespace snug::cli {
 namespace {
@@ -226,7 +227,7 @@ class Rows {
 absl::StatusOr<forecast::Recording> ParseTrace(absl::string_view text) {
   if (absl::StrContains(text.substr(0, 100), '\0'))
     return Invalid("line 1: this is UTF-16 or no text at all: save it as CSV in UTF-8");
-  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
+  text = os::WithoutByteOrderMark(text);
   SNUG_RETURN_IF_ERROR(CheckLines(text));
   SNUG_ASSIGN_OR_RETURN(const Layout layout, ConsumeHeader(text));
   Rows rows(layout);

@@ -155,6 +155,20 @@ TEST_F(BusTest, WrongCredentialsAndUntrustedServersGetOneLine) {
               HasSubstr("self-signed certificate"));
 }
 
+TEST_F(BusTest, APasswordMayBeSavedByAnEditorOnWindows) {
+  bus::Access access = cluster.BusAccessOf("quota");
+  access.password_file =
+      FileWith("\xEF\xBB\xBF" + Must(os::ReadFile(access.password_file)) + "\r\n");
+  EXPECT_EQ(Must(bus::Connection::Open(access))->Ping(), absl::OkStatus());
+}
+
+TEST_F(BusTest, ASubjectThatIsTooLongIsRefusedAndTheConnectionLasts) {
+  const auto bus = As("watcher");
+  EXPECT_THAT(ErrorOf(bus->Publish("other.usage." + std::string(5000, 'a'), "")),
+              HasSubstr("too long"));
+  EXPECT_EQ(bus->Ping(), absl::OkStatus());
+}
+
 TEST_F(BusTest, APasswordNeverGoesToAServerWithoutTls) {
   sandbox::Ports ports;
   const std::string port = std::to_string(ports.Reserve());

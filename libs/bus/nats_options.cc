@@ -9,7 +9,7 @@
 #include "libs/base/address.h"
 #include "libs/base/status.h"
 #include "libs/bus/login.h"
-#include "libs/os/files.h"
+#include "libs/os/input_file.h"
 #include "libs/telemetry/log.h"
 
 namespace snug::bus {
@@ -33,7 +33,7 @@ absl::StatusOr<std::string> AddressOf(absl::string_view url) {
 
 absl::Status SetPassword(natsOptions* options, const Access& access) {
   if (access.password_file.empty()) return absl::OkStatus();
-  SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadFile(access.password_file));
+  SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadCredentials(access.password_file));
   if (absl::StripAsciiWhitespace(text).empty()) return Invalid(access.password_file, " is empty");
   SNUG_ASSIGN_OR_RETURN(const Login login, ParseLogin(access.user, text));
   natsOptions_SetUserInfo(options, login.user.c_str(), login.password.c_str());

@@ -5,7 +5,6 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
-#include <absl/strings/strip.h>
 #include <absl/time/clock.h>
 #include <nlohmann/json.hpp>
 
@@ -22,7 +21,6 @@ constexpr absl::Duration kRetryAfter = absl::Seconds(1);
 // A credential must still be good when the request arrives.
 constexpr absl::Duration kExpiryMargin = absl::Seconds(10);
 // Of a file, and of a plugin's answer. A bundle of all public authorities is a quarter of a MiB.
-constexpr os::SizeLimit kLargest{.mebibytes = 4, .of = "credentials"};
 constexpr size_t kLongestComplaint = 2000;
 
 struct Grant {
@@ -32,10 +30,7 @@ struct Grant {
 
 absl::StatusOr<std::string> Read(const Material& material) {
   if (material.file.empty()) return material.inline_value;
-  SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadInput(material.file, kLargest));
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    return Invalid(material.file.string(), " is UTF-16: save it as UTF-8");
-  return std::string(absl::StripPrefix(text, "\xEF\xBB\xBF"));
+  return os::ReadCredentials(material.file);
 }
 
 absl::StatusOr<std::string> ReadPem(const Material& material, absl::string_view field) {
@@ -71,12 +66,12 @@ absl::Status AskPlugin(const Config& config, const ExecPlugin& plugin, const std
   os::Command command = plugin.command;
   command.env["KUBERNETES_EXEC_INFO"] = PluginInput(config, plugin, grant.identity);
   const absl::StatusOr<os::Outcome> outcome =
-      os::Run(command, {.stop = stop, .most_output_mebibytes = kLargest.mebibytes});
+      os::Run(command, {.stop = stop, .most_output_mebibytes = os::kLargestCredentials.mebibytes});
   if (absl::IsNotFound(outcome.status()) && !plugin.install_hint.empty()) {
     return Invalid(outcome.status().message(), ". ", plugin.install_hint);
   }
   if (absl::IsResourceExhausted(outcome.status()))
-    return Annotate(kLargest.Exceeded(), "the output of " + command.argv.at(0));
+    return Annotate(os::kLargestCredentials.Exceeded(), "the output of " + command.argv.at(0));
   SNUG_RETURN_IF_ERROR(outcome.status());
   if (outcome->exit_code != 0) {
     return Invalid("exit code ", outcome->exit_code, ": ",

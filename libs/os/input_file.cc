@@ -8,6 +8,8 @@
 #include <array>
 #include <cerrno>
 
+#include <absl/strings/strip.h>
+
 #include "libs/base/status.h"
 #include "libs/os/wakeup.h"
 
@@ -59,6 +61,17 @@ absl::StatusOr<std::string> ReadInput(const Path& path, const SizeLimit& limit,
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file.valid()) return ErrnoStatus(path.string());
   return Annotate(ReadToEnd(file, limit, stop), path.string());
+}
+
+absl::string_view WithoutByteOrderMark(absl::string_view text) {
+  return absl::StripPrefix(text, "\xEF\xBB\xBF");
+}
+
+absl::StatusOr<std::string> ReadCredentials(const Path& path) {
+  SNUG_ASSIGN_OR_RETURN(const std::string text, ReadInput(path, kLargestCredentials));
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    return Invalid(path.string(), " is UTF-16: save it as UTF-8");
+  return std::string(WithoutByteOrderMark(text));
 }
 
 }  // namespace snug::os

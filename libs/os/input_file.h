@@ -24,4 +24,12 @@ struct SizeLimit {
 absl::StatusOr<std::string> ReadInput(const Path& path, const SizeLimit& limit,
                                       const std::stop_token& stop = {});
 
+// Editors on Windows begin a file with one.
+absl::string_view WithoutByteOrderMark(absl::string_view text);
+
+inline constexpr SizeLimit kLargestCredentials{.mebibytes = 4, .of = "credentials"};
+
+// Reads a password, token or key as a user saved it. An error begins with the path.
+absl::StatusOr<std::string> ReadCredentials(const Path& path);
+
 }  // namespace snug::os

@@ -10,6 +10,7 @@
 #include <absl/strings/strip.h>
 
 #include "libs/base/status.h"
+#include "libs/os/input_file.h"
 #include "libs/promql/query.h"
 #include "libs/telemetry/log.h"
 
@@ -90,7 +91,7 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Create(const Options& options) {
                       .client_key = {.file = options.key_file},
                       .username = options.username};
   if (!options.password_file.empty()) {
-    SNUG_ASSIGN_OR_RETURN(config.password, Annotate(os::ReadFile(options.password_file),
+    SNUG_ASSIGN_OR_RETURN(config.password, Annotate(os::ReadCredentials(options.password_file),
                                                     "--prometheus-password-file"));
     absl::StripTrailingAsciiWhitespace(&config.password);
   }

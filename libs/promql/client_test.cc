@@ -157,6 +157,25 @@ TEST_F(ClientTest, SignsAsAwsExpects) {
   }
 }
 
+TEST_F(ClientTest, TakesCredentialsAsAnEditorOnWindowsSavesThem) {
+  const auto sent = [&](promql::Client::Options given, const char* header) {
+    given.url = options.url;
+    return Send(*Must(promql::Client::Create(given)), false, listener.get()).headers.at(header);
+  };
+  const auto saved = [&](const char* text) {
+    return File(absl::StrCat("\xEF\xBB\xBF", text, "\r\n"));
+  };
+  EXPECT_EQ(sent({.bearer_token_file = saved("hush")}, "authorization"), "Bearer hush");
+  EXPECT_EQ(sent({.username = "a", .password_file = saved("b")}, "authorization"), "Basic YTpi");
+  EXPECT_EQ(sent({.secrets = {.header_file = saved("X-Key: hush")}}, "x-key"), "hush");
+  const char* keys = R"({"AccessKeyId":"KEY","SecretAccessKey":"S","Token":"T"})";
+  EXPECT_EQ(sent({.secrets = {.sigv4_region = "x", .sigv4_credentials_file = saved(keys)}},
+                 "x-amz-security-token"),
+            "T");
+  options.secrets.header_file = File("\xFF\xFEX");
+  EXPECT_THAT(ErrorOf(promql::Client::Create(options)), HasSubstr("is UTF-16"));
+}
+
 TEST_F(ClientTest, RefusesBadFlagsWithoutQuotingASecret) {
   const std::string url = options.url;
   const std::pair<promql::Client::Options, const char*> cases[] = {

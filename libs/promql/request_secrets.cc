@@ -4,11 +4,10 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 #include "libs/base/json.h"
 #include "libs/base/status.h"
-#include "libs/os/files.h"
+#include "libs/os/input_file.h"
 
 namespace snug::promql {
 namespace {
@@ -46,13 +45,8 @@ absl::Status AddHeader(absl::string_view header, http::Request& request) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> ReadText(const std::string& file) {
-  SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadFile(file));
-  return std::string(absl::StripPrefix(text, "\xEF\xBB\xBF"));
-}
-
 absl::Status AddHeadersIn(const std::string& file, http::Request& request) {
-  SNUG_ASSIGN_OR_RETURN(const std::string text, ReadText(file));
+  SNUG_ASSIGN_OR_RETURN(const std::string text, os::ReadCredentials(file));
   for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipWhitespace()))
     SNUG_RETURN_IF_ERROR(AddHeader(absl::StripAsciiWhitespace(line), request));
   return absl::OkStatus();
@@ -69,7 +63,8 @@ absl::Status Sign(const RequestSecrets& secrets, http::Request& request) {
                         .secret = os::Environment("AWS_SECRET_ACCESS_KEY")};
   std::string token = os::Environment("AWS_SESSION_TOKEN");
   if (!secrets.sigv4_credentials_file.empty()) {
-    SNUG_ASSIGN_OR_RETURN(const std::string text, ReadText(secrets.sigv4_credentials_file));
+    SNUG_ASSIGN_OR_RETURN(const std::string text,
+                          os::ReadCredentials(secrets.sigv4_credentials_file));
     const JsonDocument keys = JsonDocument::Parse(text).value_or(JsonDocument());
     signing.key_id = keys["AccessKeyId"].String();
     signing.secret = keys["SecretAccessKey"].String();
