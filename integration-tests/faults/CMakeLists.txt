@@ -11,6 +11,6 @@ endforeach()
 
 # Two halves, which mostly wait and so can run side by side. The soak is left to tools/dev soak.
 add_test(NAME fault_kubernetes_integration COMMAND fault_integration_test --gtest_filter=*.Kubernetes*)
-set_tests_properties(fault_integration PROPERTIES ENVIRONMENT GTEST_FILTER=*.Services*)
+set_tests_properties(fault_integration PROPERTIES ENVIRONMENT GTEST_FILTER=*.Services*:MemoryByRound*)
 set_tests_properties(fault_integration fault_kubernetes_integration
                      PROPERTIES LABELS integration TIMEOUT 1800 COST 1000)

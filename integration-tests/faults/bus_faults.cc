@@ -1,7 +1,9 @@
 #include <csignal>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/substitute.h>
 
 #include "integration-tests/faults/fault_harness.h"
 #include "libs/bus/subjects.h"
@@ -101,6 +103,36 @@ Instant PublishGarbage(FaultHarness& harness, size_t bytes) {
   return sent;
 }
 
+// The kernel gives each connection to either mutator. A refusal on the same one tells which.
+void ShowToEachMutator(const FaultHarness& harness, const std::string& pod) {
+  const std::string review = absl::Substitute(
+      R"({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "1",
+      "kind": {"group": "", "version": "v1", "kind": "Pod"}, "operation": "CREATE", "namespace": "$0",
+      "resource": {"group": "", "version": "v1", "resource": "pods"}, "object": $1}})",
+      Scene::kVisitors, pod);
+  const JsonDocument configuration =
+      harness.api.Get(apis::kMutatingWebhook, {.name = "snug-mutator"});
+  const std::string url = configuration["webhooks"].Items().at(0)["clientConfig"]["url"].String();
+  for (const std::string& replica : {harness.VictimOf("mutator"), harness.SurvivorOf("mutator")}) {
+    const auto refused = harness.cluster.RiseOf(replica, "snug_refusals_total");
+    Await(replica + " reviews the pod", [&] {
+      http::Client connection;
+      http::Request request{.method = "POST",
+                            .url = url,
+                            .headers = {"Content-Type: application/json"},
+                            .body = review,
+                            .tls = {.insecure = true}};
+      const std::string answer = Must(connection.Send(request)).body;
+      if (!absl::StrContains(answer, R"("allowed":true)"))
+        throw std::runtime_error("the pod was not admitted: " + answer);
+      request.url = url.substr(0, url.rfind('/'));
+      request.body.clear();
+      Must(connection.Send(request));
+      return refused() > 0;
+    });
+  }
+}
+
 // As much as NATS takes, and then a pod of which the bus would have to carry too much.
 Instant SendOversized(FaultHarness& harness) {
   const Instant sent = PublishGarbage(harness, size_t{1} << 20);
@@ -108,10 +140,11 @@ Instant SendOversized(FaultHarness& harness) {
   for (int resource = 0; resource < 1200; ++resource)
     absl::StrAppend(&limits, ",\"", std::string(240, 'p'), "/r", resource, R"(": "0")");
   const auto await_report = harness.RiseOf("watcher", R"(snug_malformed_total{source="api"})");
-  harness.api.Create(apis::kPod, Scene::kVisitors,
-                     absl::StrReplaceAll(VisitorPod("oversized"),
-                                         {{R"("image")", R"("resources": {"limits": {)" + limits +
-                                                             R"(}}, "image")"}}));
+  const std::string pod = absl::StrReplaceAll(
+      VisitorPod("oversized"),
+      {{R"("image")", R"("resources": {"limits": {)" + limits + R"(}}, "image")"}});
+  harness.api.Create(apis::kPod, Scene::kVisitors, pod);
+  ShowToEachMutator(harness, pod);
   await_report();
   return sent;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iostream>
+#include <span>
 
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
@@ -8,6 +9,7 @@
 #include <absl/time/clock.h>
 
 #include "integration-tests/faults/fault_harness.h"
+#include "integration-tests/faults/memory_by_round.h"
 #include "libs/telemetry/log.h"
 
 namespace snug::test {
@@ -103,27 +105,43 @@ TEST_F(FaultTest, KubernetesItsSourcesAndOneNatsServer) {
   harness->ExpectCleanLogsAndBus();
 }
 
+TEST(MemoryByRoundTest, GarbageUntilTheNextTrimIsAPeakAndALeakIsHeld) {
+  MemoryByRound memory;
+  absl::Time now;
+  for (const std::vector<int64_t>& round :
+       {std::vector<int64_t>{80, 95, 95, 80}, {80, 90, 90, 90}}) {
+    memory.BeginRound();
+    for (const int64_t kib : round) memory.Add(now += absl::Seconds(6), kib);
+  }
+  EXPECT_THAT(memory.held(), testing::ElementsAre(80, 90));
+  EXPECT_THAT(memory.peak(), testing::ElementsAre(95, 90));
+}
+
 // Run by `tools/dev soak`. Memory is that of the replicas which no fault ends.
 TEST_F(FaultTest, Soak) {
   const Faults faults = Joined({ServiceFaults(), NatsFaults(3), MessageFaults(), ApiServerFaults(),
                                 SourceFaults(), ObjectFaults()});
   ASSERT_FALSE(faults.empty());
   Open(3);
-  // For each service and round, the most after any fault.
-  std::map<std::string, std::vector<int64_t>> most_kib;
+  std::map<std::string, MemoryByRound> memories;
   for (size_t played = 0; played < Setting("SNUG_SOAK_FAULTS", 200); played += faults.size()) {
-    for (const char* service : sandbox::kServices) most_kib[service].push_back(0);
+    for (const char* service : sandbox::kServices) memories[service].BeginRound();
     Play(faults, [&] {
-      for (auto& [service, rounds] : most_kib)
-        rounds.back() =
-            std::max(rounds.back(), PrivateKibOf(cluster->Process(harness->SurvivorOf(service))));
+      for (auto& [service, memory] : memories)
+        memory.Add(absl::Now(), PrivateKibOf(cluster->Process(harness->SurvivorOf(service))));
     });
     harness->scene.ReplaceLearnedWorkloads();
   }
-  for (const auto& [service, rounds] : most_kib) {
-    std::cout << service << ", KiB by round: " << testing::PrintToString(rounds) << '\n';
-    // The allocator's arenas take some rounds to reach their size.
-    EXPECT_LE(rounds.back(), rounds[rounds.size() / 2] * 110 / 100) << service;
+  for (const auto& [service, memory] : memories) {
+    const std::vector<int64_t>& held = memory.held();
+    const std::vector<int64_t>& peak = memory.peak();
+    std::cout << service << ", KiB by round: held " << testing::PrintToString(held) << ", peak "
+              << testing::PrintToString(peak) << '\n';
+    // The allocator's cache for each thread takes some rounds to fill.
+    const size_t middle = held.size() / 2;
+    EXPECT_LE(held.back(), held[middle] * 110 / 100) << service;
+    EXPECT_LE(peak.back(), std::ranges::max(std::span(peak).first(middle + 1)) * 110 / 100)
+        << service;
   }
   harness->ExpectCleanLogsAndBus();
 }
