@@ -7,11 +7,12 @@
 #include <absl/strings/substitute.h>
 
 #include "libs/base/status.h"
+#include "libs/os/input_file.h"
 
 namespace snug::bus {
 
 absl::StatusOr<Login> ParseLogin(const std::string& service, absl::string_view text) {
-  text = absl::StripAsciiWhitespace(text);
+  text = absl::StripAsciiWhitespace(os::WithoutByteOrderMark(text));
   // The client puts it into JSON as it is.
   if (text.find_first_of("\"\\\r\n\t") != absl::string_view::npos)
     return Invalid("the password has a quote, a backslash, a tab or a line break");

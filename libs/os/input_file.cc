@@ -69,7 +69,7 @@ absl::string_view WithoutByteOrderMark(absl::string_view text) {
 
 absl::StatusOr<std::string> ReadCredentials(const Path& path) {
   SNUG_ASSIGN_OR_RETURN(const std::string text, ReadInput(path, kLargestCredentials));
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') < 2)
     return Invalid(path.string(), " is UTF-16: save it as UTF-8");
   return std::string(WithoutByteOrderMark(text));
 }

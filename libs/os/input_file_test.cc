@@ -18,6 +18,14 @@ class InputFileTest : public testing::Test {
   const std::string file = folder.path() / "file";
 };
 
+TEST_F(InputFileTest, CredentialsInUtf16AreRefusedWithOrWithoutAMark) {
+  using std::string_literals::operator""s;
+  for (const std::string& text : {"\xFF\xFEp\0"s, "\xFE\xFF\0p"s, "p\0"s, "\0p"s}) {
+    Must(os::WriteFile(file, text));
+    EXPECT_EQ(ErrorOf(os::ReadCredentials(file)), file + " is UTF-16: save it as UTF-8");
+  }
+}
+
 TEST_F(InputFileTest, ReadsUpToTheLimitAndNoFurther) {
   for (const size_t size : {size_t{0}, kLimit.bytes()}) {
     Must(os::WriteFile(file, std::string(size, 'x')));

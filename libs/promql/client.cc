@@ -94,6 +94,8 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Create(const Options& options) {
     SNUG_ASSIGN_OR_RETURN(config.password, Annotate(os::ReadCredentials(options.password_file),
                                                     "--prometheus-password-file"));
     absl::StripTrailingAsciiWhitespace(&config.password);
+    if (config.password.empty())
+      return Invalid("--prometheus-password-file: ", options.password_file, " is empty");
   }
   std::unique_ptr<Client> client(new Client(
       config, absl::StrSplit(url.second, '&', absl::SkipEmpty()), matchers, options.secrets));

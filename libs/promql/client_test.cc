@@ -192,6 +192,7 @@ TEST_F(ClientTest, RefusesBadFlagsWithoutQuotingASecret) {
       {{.url = url, .secrets = {.sigv4_region = "x", .sigv4_credentials_file = File("hush")}},
        "no usable keys"},
       {{.url = url, .secrets = {.sigv4_region = "x:y"}}, "must be names"},
+      {{.url = url, .username = "a", .password_file = "/dev/null"}, "is empty"},
       {{.url = url, .matchers = {"cluster=prod"}}, "a value in quotes"},
       {{.url = "prometheus?key=hush"}, "not an http or https URL"},
       {{.url = url + "?key=hush hush"}, "percent-encode"},

@@ -105,7 +105,7 @@ absl::Status RequestSecrets::ApplyTo(http::Request& request) const {
     SNUG_RETURN_IF_ERROR(Annotate(AddHeadersIn(header_file, request), "--prometheus-header-file"));
   }
   if (sigv4_region.empty() && sigv4_credentials_file.empty()) return absl::OkStatus();
-  return Annotate(Sign(*this, request), "--prometheus-sigv4-region");
+  return Annotate(Sign(*this, request), "signing for AWS");
 }
 
 }  // namespace snug::promql

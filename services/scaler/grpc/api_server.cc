@@ -10,6 +10,7 @@
 
 #include "libs/base/backoff.h"
 #include "libs/base/status.h"
+#include "libs/os/input_file.h"
 #include "libs/os/wakeup.h"
 #include "libs/runtime/certificate_secret.h"
 #include "libs/telemetry/refusals.h"
@@ -80,8 +81,8 @@ absl::StatusOr<http::KeyPair> ApiServer::KeyPair(const std::stop_token& stop) co
     return runtime::SharedKeyPair(service_, {name, "localhost", "127.0.0.1"}, stop);
   }
   http::KeyPair pair;
-  SNUG_ASSIGN_OR_RETURN(pair.certificate, os::ReadFile(options_.certificate_file));
-  SNUG_ASSIGN_OR_RETURN(pair.key, os::ReadFile(options_.key_file));
+  SNUG_ASSIGN_OR_RETURN(pair.certificate, os::ReadCredentials(options_.certificate_file));
+  SNUG_ASSIGN_OR_RETURN(pair.key, os::ReadCredentials(options_.key_file));
   SNUG_RETURN_IF_ERROR(http::ExpiryOf(pair, {}).status());
   return pair;
 }
