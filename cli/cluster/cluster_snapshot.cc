@@ -13,6 +13,7 @@
 #include "libs/apis/resource_quota.h"
 #include "libs/apis/simplescale.h"
 #include "libs/apis/sizing_record.h"
+#include "libs/apis/stand_in.h"
 #include "libs/apis/usage_history.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
@@ -36,6 +37,10 @@ bool Counts(const v1::Pod& pod) {
   return !is_mirror && !pod.meta().deleting() && pod.phase() != v1::POD_PHASE_FINISHED;
 }
 
+absl::Status ProblemOf(const v1::ObjectMeta& meta) {
+  return meta.problem().empty() ? absl::OkStatus() : Invalid(meta.problem());
+}
+
 }  // namespace
 
 ClusterSnapshot::ClusterSnapshot(Installation installation)
@@ -49,10 +54,11 @@ ClusterSnapshot::ClusterSnapshot(Installation installation)
 absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
   const std::string ns = object["metadata"]["namespace"].String();
   const auto is = [&](const apis::Kind& other) { return kind.name == other.name; };
-  const auto put = [&](auto message) -> absl::Status {
-    SNUG_RETURN_IF_ERROR(message.status());
-    listing_.Put(kind.Id(), *std::move(message));
-    return absl::OkStatus();
+  const auto put = [&](auto read) {
+    auto message = apis::OrStandIn(std::move(read), object);
+    absl::Status problem = ProblemOf(message.meta());
+    listing_.Put(kind.Id(), std::move(message));
+    return problem;
   };
   if (!settings::Serves(view_.settings(), kind.api) ||
       (is(apis::kVerticalPodAutoscaler) && !settings::ServesVpasIn(view_.settings(), ns)))
@@ -63,7 +69,11 @@ absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
     return absl::OkStatus();
   }
   inhabited_.insert(ns);
-  if (is(apis::kPod)) return put(apis::PodFromJson(object));
+  if (is(apis::kPod)) {
+    SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(object));
+    listing_.Put(kind.Id(), std::move(pod));
+    return absl::OkStatus();
+  }
   if (is(apis::kVerticalPodAutoscaler)) return put(apis::PolicyFromVpa(object));
   if (is(apis::kKatalystVpa)) return put(apis::PolicyFromKatalystVpa(object));
   if (is(apis::kUsageHistory)) return put(apis::UsageSummaryFromJson(object));
@@ -81,8 +91,9 @@ absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
 }
 
 absl::Status ClusterSnapshot::AddWorkload(const workloads::WorkloadKind& kind, Json object) {
-  SNUG_ASSIGN_OR_RETURN(v1::Workload workload, workloads::FromJson(kind, object));
-  if (!workloads::IsBuiltIn(workload.meta().controller())) {
+  v1::Workload workload = apis::OrStandIn(workloads::FromJson(kind, object), object);
+  absl::Status problem = ProblemOf(workload.meta());
+  if (problem.ok() && !workloads::IsBuiltIn(workload.meta().controller())) {
     SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(PodTemplateOf(kind, object)));
     pod.mutable_meta()->set_namespace_(workload.meta().namespace_());
     *pod.mutable_meta()->mutable_controller() = workloads::RefOf(workload);
@@ -91,7 +102,7 @@ absl::Status ClusterSnapshot::AddWorkload(const workloads::WorkloadKind& kind, J
     apis::ReadLabels(object, manifest.labels);
   }
   listing_.Put(kind.Id(), std::move(workload));
-  return absl::OkStatus();
+  return problem;
 }
 
 absl::Status ClusterSnapshot::AddScale(const std::string& ns, const v1::ObjectRef& workload,

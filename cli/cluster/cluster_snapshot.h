@@ -39,7 +39,8 @@ class ClusterSnapshot {
   ClusterSnapshot(const ClusterSnapshot&) = delete;
   ClusterSnapshot& operator=(const ClusterSnapshot&) = delete;
 
-  // Takes in an object as the API server gave it, unless the scaler would not see it.
+  // Takes in an object as the API server gave it, unless the scaler would not see it. A malformed
+  // one is an error, and still counts as it does in the services.
   absl::Status Add(const apis::Kind& kind, Json object);
   // The same for the scale subresource of a custom workload.
   absl::Status AddScale(const std::string& ns, const v1::ObjectRef& workload, Json scale);

@@ -89,6 +89,46 @@ TEST_F(ClusterSnapshotTest, BesideAnotherAutoscalerBothSetsOfAdviceAreShown) {
       ContainsRegex("rollout/web +2 +1/1Gi +- +250m/2Gi +3/3Gi +1500m/0 +0/2Gi +4d +DryRun\n"));
 }
 
+class MalformedTest : public ClusterSnapshotTest {
+ protected:
+  MalformedTest() {
+    AddPodOf("StatefulSet", "web");
+    Add(apis::kVerticalPodAutoscaler, R"({"metadata": {"namespace": "shop", "name": "web"},
+        "spec": {"targetRef": {"kind": "StatefulSet", "name": "web"}, "updatePolicy": {"updateMode": "InPlace"}},
+        "status": {"recommendation": {"containerRecommendations": [{"containerName": "app",
+          "target": {"cpu": "3", "memory": "3Gi"}, "lowerBound": {"cpu": "2"}}]}}})");
+  }
+
+  planner::Decision Plan() {
+    const auto pod = ClusterSnapshot().Workloads().at(0).pods.at(0);
+    return ClusterSnapshot().Plan(*pod, ClusterSnapshot().InputsFor(*pod, std::nullopt), kNow);
+  }
+};
+
+TEST_F(MalformedTest, AnHpaHoldsEveryResourceAndThePlanSaysWhy) {
+  ASSERT_TRUE(Plan().resizes);
+  const JsonDocument hpa = Parsed(R"({"metadata": {"namespace": "shop", "name": "web"}, "spec": {
+      "scaleTargetRef": {"kind": "StatefulSet", "name": "web"},
+      "metrics": [{"resource": {"name": "cpu", "target": {"averageValue": "1e30"}}}]}})");
+  EXPECT_THAT(ErrorOf(ClusterSnapshot().Add(apis::kHorizontalPodAutoscaler, hpa.root())),
+              HasSubstr("averageValue"));
+  EXPECT_FALSE(Plan().resizes);
+  EXPECT_THAT(Plan().Explain(), HasSubstr("HorizontalPodAutoscaler web (malformed: spec.metrics"));
+}
+
+TEST_F(MalformedTest, AWorkloadWhoseAnnotationsAreLostIsLeftAlone) {
+  ASSERT_TRUE(Plan().resizes);
+  nlohmann::json object = {{"metadata", {{"namespace", "shop"}, {"name", "web"}}}};
+  for (int label = 0; label < 600; ++label)
+    object["metadata"]["labels"][absl::StrCat("label-", label)] = std::string(63, 'x');
+  EXPECT_THAT(ErrorOf(ClusterSnapshot().Add(*workloads::FindKind("apps", "StatefulSet"),
+                                            Parsed(object.dump()).root())),
+              HasSubstr("over 32 KiB"));
+  EXPECT_FALSE(Plan().resizes);
+  EXPECT_THAT(Plan().Explain(), HasSubstr("StatefulSet web is malformed"));
+  EXPECT_THAT(Text(), ContainsRegex("statefulset/web .*BadAnnotation"));
+}
+
 TEST_F(ClusterSnapshotTest, ANamesakeIsAWorkloadOfItsOwn) {
   AddCronJob(kOneCore);
   AddHistory("cronjob");

@@ -139,7 +139,7 @@ class Reader {
         const ObjectKey key{object["metadata"]["namespace"].String(),
                             object["metadata"]["name"].String()};
         session_.Note(
-            absl::StrCat(kind.name, " ", key.ToString(), " is left out: ", status.message()));
+            absl::StrCat(kind.name, " ", key.ToString(), " is malformed: ", status.message()));
       }
     });
   }

@@ -85,6 +85,19 @@ TEST_F(EnrolmentTest, AVpaThatIsRefusedGetsAnEventAndIsTriedAgain) {
   ASSERT_EVENTUALLY(Vpas(), ElementsAre("snug-deployment-web Off"));
 }
 
+TEST_F(EnrolmentTest, SomebodyElsesVpaStillWinsWhenItIsMalformed) {
+  Apply(Deployment().Manifest() + Vpa{.mode = "InPlace"}.Manifest());
+  Kubectl({"patch", "vpa/web", "--subresource=status", "--type=merge", "-p",
+           R"({"status": {"recommendation": {"containerRecommendations": [
+               {"containerName": "app", "target": {"cpu": "1e30"}}]}}})"});
+  ASSERT_EVENTUALLY(Events("Malformed"), ElementsAre(HasSubstr("target.cpu")));
+  // One pass decides on both workloads.
+  Apply(Deployment{.name = "api"}.Manifest());
+  Enrol("in-place");
+  ASSERT_EVENTUALLY(Target("snug-deployment-api"), testing::Ne("none"));
+  EXPECT_THAT(Vpas(), ElementsAre("snug-deployment-api InPlace", "web InPlace"));
+}
+
 TEST_F(EnrolmentTest, SomebodyElsesVpaIsNeverChangedAndWinsUnlessItIsOff) {
   Deploy(Deployment(), "Off");
   Advise("3/3Gi");

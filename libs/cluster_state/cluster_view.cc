@@ -90,6 +90,13 @@ planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
   const auto workload = policies_.WorkloadsIn(ns)(inputs.policy->target());
   const auto space = namespaces_.Find({.name = ns});
   inputs.limit_settings = apis::LimitSettingsOf(*inputs.policy, workload.get(), space.get());
+  // Its annotations are not known. A custom workload's never are.
+  if (workload && !workload->meta().problem().empty() &&
+      workloads::IsBuiltIn(inputs.policy->target())) {
+    inputs.limit_settings.error =
+        absl::StrCat(inputs.policy->target().kind(), " ", workload->meta().name(),
+                     " is malformed: ", workload->meta().problem());
+  }
   inputs.record = records_.Find(RecordKeyOf(*inputs.policy));
   inputs.history = HistoryOf(ns, inputs.policy->target());
   return inputs;

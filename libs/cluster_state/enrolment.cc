@@ -188,7 +188,9 @@ EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Worklo
   std::map<std::string, PolicyList> others;
   for (const auto& policy : policies) {
     if (!policy->has_katalyst()) unclaimed[policy->meta().name()] = policy;
-    if (!policy->enrolled() && IsOn(*policy)) others[policy->target().name()].push_back(policy);
+    // A malformed one may be on, and may leave containers out.
+    if (!policy->enrolled() && (IsOn(*policy) || !policy->meta().problem().empty()))
+      others[policy->target().name()].push_back(policy);
   }
   const auto governed_by_others = [&](const v1::ObjectRef& ref) {
     return absl::c_any_of(others[ref.name()],

@@ -1,7 +1,6 @@
 #include "services/watcher/projections.h"
 
 #include "libs/apis/elastic_quota.h"
-#include "libs/apis/fields.h"
 #include "libs/apis/katalyst.h"
 #include "libs/apis/limit_range.h"
 #include "libs/apis/placement.h"
@@ -9,6 +8,7 @@
 #include "libs/apis/resource_quota.h"
 #include "libs/apis/simplescale.h"
 #include "libs/apis/sizing_record.h"
+#include "libs/apis/stand_in.h"
 #include "libs/apis/usage_history.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
@@ -20,39 +20,21 @@
 namespace snug::watcher {
 namespace {
 
-// For the kinds that anyone with `edit` can create. A reader decodes all of a namespace's at once.
-constexpr size_t kLargestOfATenant = size_t{32} * 1024;
-
 template <typename Message>
-absl::StatusOr<std::string> ForBus(const absl::StatusOr<Message>& message,
-                                   size_t largest = bus::kLargestObject) {
-  SNUG_RETURN_IF_ERROR(message.status());
-  std::string bytes = bus::Encode(*message);
-  if (bytes.size() > largest) {
-    return Invalid("its ", bytes.size(), " bytes are more than the bus takes (", largest, ")");
-  }
-  return bytes;
+absl::StatusOr<std::string> ForBus(const Message& message) {
+  static_assert(apis::kMostKibibytes<Message> * 1024 <= bus::kLargestObject);
+  std::string bytes = bus::Encode(message);
+  if (bytes.size() <= bus::kLargestObject) return bytes;
+  return Invalid("its ", bytes.size(), " bytes are more than the bus takes (", bus::kLargestObject,
+                 ")");
 }
 
-template <typename Message>
-void StandIn(Json object, Message& message) {
-  *message.mutable_meta() = apis::ReadMeta(object);
-}
-
-void StandIn(Json object, v1::HorizontalScaler& hpa) { hpa = apis::HpaOnEveryResource(object); }
-
-// Of an object that cannot be read, a stand-in with the cause is published, so that the service in
-// charge of it can tell its author.
 template <typename Adapter>
-Projection FromJson(const apis::Kind& kind, Adapter adapt, const MalformedInput& malformed,
-                    size_t largest = bus::kLargestObject) {
+Projection FromJson(const apis::Kind& kind, Adapter adapt, const MalformedInput& malformed) {
   const auto project = [=](const kube::Object& object) {
-    auto message = adapt(object.json);
-    absl::StatusOr<std::string> bytes = ForBus(message, largest);
-    if (bytes.ok()) return bytes;
-    malformed.Report(absl::StrCat(kind.name, " ", object.key.ToString()), bytes.status());
-    StandIn(object.json, message.emplace());
-    message->mutable_meta()->set_problem(std::string(bytes.status().message()));
+    const auto message = apis::OrStandIn(adapt(object.json), object.json);
+    if (const std::string& problem = message.meta().problem(); !problem.empty())
+      malformed.Report(absl::StrCat(kind.name, " ", object.key.ToString()), Invalid(problem));
     return ForBus(message);
   };
   return {.source = {.kind = kind}, .project = project};
@@ -66,7 +48,7 @@ std::vector<Projection> Projections(Registry& registry,
   const auto project_pod = [on_pod](const kube::Object& object) {
     const absl::StatusOr<v1::Pod> pod =
         object.json ? apis::PodFromJson(object.json) : apis::PodFromProtobuf(object.protobuf);
-    absl::StatusOr<std::string> bytes = ForBus(pod);
+    absl::StatusOr<std::string> bytes = pod.ok() ? ForBus(*pod) : pod.status();
     if (bytes.ok()) on_pod(*pod);
     return bytes;
   };
@@ -80,8 +62,7 @@ std::vector<Projection> Projections(Registry& registry,
       FromJson(apis::kUsageHistory, apis::UsageSummaryFromJson, malformed),
       FromJson(apis::kSizingRecord, apis::RecordFromJson, malformed),
       FromJson(apis::kResourceQuota, apis::ResourceQuotaFromJson, malformed),
-      FromJson(apis::kHorizontalPodAutoscaler, apis::HorizontalScalerFromJson, malformed,
-               kLargestOfATenant),
+      FromJson(apis::kHorizontalPodAutoscaler, apis::HorizontalScalerFromJson, malformed),
       FromJson(apis::kNode, apis::NodeFromJson, malformed),
       FromJson(apis::kNamespace, apis::NamespaceFromJson, malformed),
       FromJson(apis::kLimitRange, apis::LimitRangeFromJson, malformed)};
@@ -89,8 +70,7 @@ std::vector<Projection> Projections(Registry& registry,
     projections.push_back(FromJson(kind, apis::ElasticQuotaFromJson, malformed));
   }
   for (const workloads::WorkloadKind& kind : workloads::kKinds) {
-    projections.push_back(
-        FromJson(kind, std::bind_front(workloads::FromJson, kind), malformed, kLargestOfATenant));
+    projections.push_back(FromJson(kind, std::bind_front(workloads::FromJson, kind), malformed));
   }
   projections.push_back({.source = {.kind = apis::kScale}});
   return projections;

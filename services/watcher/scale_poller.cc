@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "libs/apis/fields.h"
+#include "libs/apis/stand_in.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
 #include "libs/base/go_json.h"
@@ -46,7 +47,7 @@ absl::StatusOr<std::string> CustomTargetOfVpa(const kube::Object& object) {
 
 absl::StatusOr<std::string> CustomTargetOfHpa(const kube::Object& object) {
   const v1::HorizontalScaler hpa =
-      apis::HorizontalScalerFromJson(object.json).value_or(apis::HpaOnEveryResource(object.json));
+      apis::OrStandIn(apis::HorizontalScalerFromJson(object.json), object.json);
   return workloads::MeasuresCustomTarget(hpa) ? EncodeTarget(hpa) : "";
 }
 

@@ -60,6 +60,12 @@ std::set<absl::string_view> ContainerNames(const v1::Pod& pod) {
   return names;
 }
 
+std::string NameOfHpa(const v1::ObjectMeta& hpa) {
+  std::string name = "HorizontalPodAutoscaler " + hpa.name();
+  if (!hpa.problem().empty()) name += " (malformed: " + hpa.problem() + ")";
+  return name;
+}
+
 }  // namespace
 
 std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas,
@@ -73,8 +79,7 @@ std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas
       const std::optional<Resource> resource = ResourceNamed(each.resource());
       if (resource && containers.contains(each.container()) &&
           owned.emplace(each.container(), *resource).second)
-        owners.push_back({each.container(), *resource,
-                          "HorizontalPodAutoscaler " + hpa->meta().name(), /*is_hpa=*/true});
+        owners.push_back({each.container(), *resource, NameOfHpa(hpa->meta()), /*is_hpa=*/true});
     }
   }
   return owners;
