@@ -136,4 +136,16 @@ NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& sn
           .inputs = std::move(inputs)};
 }
 
+std::string WhatIsMalformed(const Workload& workload, const ClusterSnapshot& snapshot) {
+  const auto object = snapshot.view().policies().WorkloadsIn(workload.ns)(workload.ref);
+  if (object && !object->meta().problem().empty() && workloads::IsBuiltIn(workload.ref))
+    return absl::StrCat(workload.name().ToString(), " is malformed: ", object->meta().problem());
+  if (workload.policy && IsOn(*workload.policy)) return "";
+  for (const Policy& policy : workload.policies) {
+    if (!policy->meta().problem().empty())
+      return absl::StrCat(NameOfPolicy(*policy), " is malformed: ", policy->meta().problem());
+  }
+  return "";
+}
+
 }  // namespace snug::cli

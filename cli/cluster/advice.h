@@ -36,6 +36,9 @@ std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
 // Such as "VerticalPodAutoscaler web".
 std::string NameOfPolicy(const v1::SizingPolicy& policy);
 
+// The object that keeps the workload's rules from being known, and the cause. Empty if none.
+std::string WhatIsMalformed(const Workload& workload, const ClusterSnapshot& snapshot);
+
 // A pod from a template, as it would reach the mutator if that policy governed it.
 struct NewPod {
   v1::Pod pod;

@@ -129,6 +129,22 @@ TEST_F(MalformedTest, AWorkloadWhoseAnnotationsAreLostIsLeftAlone) {
   EXPECT_THAT(Text(), ContainsRegex("statefulset/web .*BadAnnotation"));
 }
 
+TEST_F(ClusterSnapshotTest, AMalformedVpaGetsNoPatchForWhatItMayLeaveOut) {
+  AddCronJob(kOneCore);
+  AddHistory("cronjob");
+  const auto patch = [&] {
+    return PatchFor(ClusterSnapshot().Workloads().at(0), ClusterSnapshot(), kNow);
+  };
+  ASSERT_EQ(patch().containers.size(), 1);
+  const JsonDocument vpa = Parsed(R"({"kind": "KatalystVerticalPodAutoscaler",
+      "metadata": {"namespace": "shop", "name": "own"}, "spec": {"targetRef": {"kind": "CronJob", "name": "web"}},
+      "status": {"containerResources": [{"containerName": "app", "requests": {"target": {"cpu": "1e30"}}}]}})");
+  ASSERT_FALSE(ClusterSnapshot().Add(apis::kKatalystVpa, vpa.root()).ok());
+  EXPECT_THAT(patch().containers, testing::IsEmpty());
+  EXPECT_THAT(patch().remarks,
+              testing::ElementsAre(ContainsRegex("^Katalyst.* own is malformed: status")));
+}
+
 TEST_F(ClusterSnapshotTest, ANamesakeIsAWorkloadOfItsOwn) {
   AddCronJob(kOneCore);
   AddHistory("cronjob");

@@ -19,7 +19,9 @@ namespace {
 using Lines = std::vector<std::string>;
 using planner::Reason;
 
-Lines AutoscalerLines(const Workload& workload) {
+Lines AutoscalerLines(const Workload& workload, const ClusterSnapshot& snapshot) {
+  if (const std::string malformed = WhatIsMalformed(workload, snapshot); !malformed.empty())
+    return {"none acts, as " + malformed};
   if (!workload.policy) return {"none; the label snug.dev/mode=recommend would give it one"};
   const v1::SizingPolicy& policy = *workload.policy;
   Lines lines = {
@@ -169,7 +171,7 @@ Explanation Begin(const std::string& ns, Name subject, const v1::Pod& pod, const
   if (workload == nullptr) return explanation;
   if (explanation.subject.kind == apis::kPod.name)
     explanation.facts.push_back({"Workload", {workload->name().ToString()}});
-  explanation.facts.emplace_back("Autoscaler", AutoscalerLines(*workload));
+  explanation.facts.emplace_back("Autoscaler", AutoscalerLines(*workload, snapshot));
   explanation.facts.emplace_back("Advice", AdviceLines(pod, AdviceOn(*workload, snapshot)));
   return explanation;
 }

@@ -38,6 +38,10 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
   ManifestPatch patch;
   patch.ns = workload.ns;
   patch.workload = workload.name();
+  if (std::string malformed = WhatIsMalformed(workload, snapshot); !malformed.empty()) {
+    patch.remarks.push_back(std::move(malformed));
+    return patch;
+  }
   const Advice advice = AdviceOn(workload, snapshot);
   if (advice.source.empty() || !workload.pod_template) {
     patch.remarks.emplace_back(advice.source.empty()

@@ -7,10 +7,10 @@
 #include <absl/status/statusor.h>
 
 #include "libs/apis/fields.h"
+#include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
 #include "libs/base/go_json.h"
 #include "libs/base/status.h"
-#include "snug/v1/policy.pb.h"
 
 // What Snug knows of an object that it cannot read, or of which it would have to keep too much.
 // Kubernetes and the object's author still count on it, so its pods must not look unclaimed.
@@ -24,12 +24,15 @@ inline constexpr size_t kMostKibibytes =
 
 template <typename Message>
 Message StandInFor(Json object) {
-  if constexpr (std::is_same_v<Message, v1::HorizontalScaler>) return HpaOnEveryResource(object);
-  Message message;
-  *message.mutable_meta() = ReadMeta(object);
-  if constexpr (std::is_same_v<Message, v1::SizingPolicy>)
-    *message.mutable_target() = ReadRef(object["spec"]["targetRef"]);
-  return message;
+  if constexpr (std::is_same_v<Message, v1::HorizontalScaler>) {
+    return HpaOnEveryResource(object);
+  } else if constexpr (std::is_same_v<Message, v1::SizingPolicy>) {
+    return PolicyWithoutRules(object);
+  } else {
+    Message message;
+    *message.mutable_meta() = ReadMeta(object);
+    return message;
+  }
 }
 
 // What an adapter has `read` from the object, or else a stand-in with the cause as its `problem`.

@@ -7,6 +7,7 @@
 #include "libs/apis/container_policies.h"
 #include "libs/apis/enrolment.h"
 #include "libs/apis/fields.h"
+#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 
 namespace snug::apis {
@@ -108,6 +109,11 @@ absl::Status ReadStatus(Json object, v1::PolicyStatus& status) {
   return absl::OkStatus();
 }
 
+bool IsEnrolled(Json metadata, const v1::ObjectRef& target) {
+  return metadata["labels"][kEnrolledLabel].Text() == "true" &&
+         metadata["name"].Text() == EnrolledVpaName(target);
+}
+
 void ReadSnugsAnnotations(Json metadata, v1::SizingPolicy& policy) {
   const Json annotations = metadata["annotations"];
   policy.set_profile(annotations[kProfileAnnotation].String());
@@ -118,8 +124,7 @@ void ReadSnugsAnnotations(Json metadata, v1::SizingPolicy& policy) {
   for (const char* key : kLimitAnnotations) {
     if (const Json value = annotations[key]) (*policy.mutable_annotations())[key] = value.String();
   }
-  policy.set_enrolled(metadata["labels"][kEnrolledLabel].Text() == "true" &&
-                      policy.meta().name() == EnrolledVpaName(policy.target()));
+  policy.set_enrolled(IsEnrolled(metadata, policy.target()));
   const absl::string_view mode = annotations[kUpdateModeAnnotation].Text();
   if (policy.enrolled() && policy.mode() == v1::UPDATE_MODE_INITIAL && !mode.empty())
     policy.set_mode(ReadMode(mode).value_or(policy.mode()));
@@ -164,6 +169,18 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromVpa(Json object) {
     }
   }
   SNUG_RETURN_IF_ERROR(ReadStatus(object["status"], *policy.mutable_status()));
+  return policy;
+}
+
+v1::SizingPolicy PolicyWithoutRules(Json object) {
+  v1::SizingPolicy policy;
+  *policy.mutable_meta() = ReadMeta(object);
+  *policy.mutable_target() = ReadRef(object["spec"]["targetRef"]);
+  if (object["kind"].Text() == kKatalystVpa.name) {
+    policy.mutable_katalyst();
+  } else {
+    policy.set_enrolled(IsEnrolled(object["metadata"], policy.target()));
+  }
   return policy;
 }
 

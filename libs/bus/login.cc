@@ -13,6 +13,7 @@ namespace snug::bus {
 
 absl::StatusOr<Login> ParseLogin(const std::string& service, absl::string_view text) {
   text = absl::StripAsciiWhitespace(os::WithoutByteOrderMark(text));
+  if (absl::StrContains(text, '\0')) return Invalid("the password is UTF-16: save it as UTF-8");
   // The client puts it into JSON as it is.
   if (text.find_first_of("\"\\\r\n\t") != absl::string_view::npos)
     return Invalid("the password has a quote, a backslash, a tab or a line break");

@@ -22,6 +22,7 @@ std::string UsersWith(const std::map<std::string, std::string>& changes) {
 TEST(LoginTest, NamesAnotherUserOnlyAfterItsOwnService) {
   EXPECT_EQ(Shown("p12\r\n"), "scaler p12");
   EXPECT_EQ(Shown("\xEF\xBB\xBFp12"), "scaler p12");
+  EXPECT_EQ(Shown(std::string("\xFF\xFEp\0", 4)), "the password is UTF-16: save it as UTF-8");
   EXPECT_EQ(Shown("scaler-7f:p1:2"), "scaler-7f p1:2");
   EXPECT_EQ(Shown("watcher-7f:p12"), "scaler watcher-7f:p12");
   EXPECT_EQ(Shown("scaler-7f:"), "the password is empty");

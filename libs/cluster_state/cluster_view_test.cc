@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/enrolment.h"
+#include "libs/apis/stand_in.h"
 #include "libs/apis/vpa.h"
 #include "libs/cluster_state/enrolment.h"
 #include "libs/cluster_state/listing.h"
@@ -84,6 +85,20 @@ TEST_F(EnrolmentTest, TheWorkloadsLabelOverridesTheNamespaces) {
     OnWorkload("mode", label);
     EXPECT_EQ(Mode(), mode);
   }
+}
+
+TEST_F(EnrolmentTest, ItsOwnVpaIsStillMendedAndRemovedWhenItIsMalformed) {
+  OnNamespace("mode", "auto");
+  Mode();
+  const auto spoil = [&] {
+    own = std::make_shared<v1::SizingPolicy>(
+        apis::OrStandIn<v1::SizingPolicy>(Invalid("too large"), Parsed(json).root()));
+  };
+  spoil();
+  EXPECT_EQ(Mode(), "InPlaceOrRecreate");
+  spoil();
+  OnWorkload("mode", "off");
+  EXPECT_EQ(Mode(), "none");
 }
 
 TEST_F(EnrolmentTest, EachAnnotationOfTheWorkloadOverridesTheNamespaces) {

@@ -53,7 +53,8 @@ absl::StatusOr<std::unique_ptr<ApiServer>> ApiServer::Create(runtime::Service& s
                         Annotate(os::Listener::Open(options.address), "--api-address"));
   std::unique_ptr<ApiServer> server(new ApiServer(service, options, std::move(listener)));
   if (!options.certificate_file.empty()) {
-    SNUG_RETURN_IF_ERROR(Annotate(server->KeyPair({}).status(), "--api-cert-file"));
+    SNUG_RETURN_IF_ERROR(
+        Annotate(server->KeyPair({}).status(), "--api-cert-file and --api-key-file"));
   }
   return server;
 }
