@@ -350,6 +350,19 @@ TEST_F(RecordUpdateTest, AShrinkIsUndoneAfterLostReadinessAndNotRepeatedForADay)
   EXPECT_THAT(After(absl::Hours(1)), ElementsAre("500m/-", "1/-"));
 }
 
+TEST_F(RecordUpdateTest, ACanaryWhoseAdviceFallsBeforeItsResizeTriesTheNewSize) {
+  Advise("500m/-");
+  Start(2, "1/-");
+  *record.mutable_canary() = StartCanary(pods[0], Plan(pods[0]), now);
+  Advise("250m/-");
+  EXPECT_THAT(After(), ElementsAre("250m/-", "1/-"));
+  // Once it has the size, its watch runs to the end.
+  Advise("100m/-");
+  EXPECT_THAT(After(absl::Minutes(1)), ElementsAre("250m/-", "1/-"));
+  pods[0].set_ready(false);
+  EXPECT_THAT(After(), testing::Each("1/-"));
+}
+
 TEST_F(RecordUpdateTest, ACanaryFromAnOldBackupNeitherHoldsNorPassesNorUndoesAShrink) {
   Advise("500m/-");
   Start(2, "1/-");

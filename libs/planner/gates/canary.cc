@@ -29,6 +29,13 @@ const v1::Canary* CanaryIn(const PlanInputs& inputs) {
   return inputs.Record().has_canary() && !inputs.ignore_waits ? &inputs.Record().canary() : nullptr;
 }
 
+// Advice can fall before the chosen pod is resized. That pod then begins another trial, as it would
+// otherwise wait for itself.
+bool HasNotBegunOn(const v1::Pod& pod, const v1::Canary& canary) {
+  return canary.pod_uid() == pod.meta().uid() && canary.watched_unix_seconds() == 0 &&
+         !HasTriedSize(pod, canary);
+}
+
 absl::Time LastKill(const v1::Pod& pod) {
   absl::Time last = absl::InfinitePast();
   for (const v1::Container& container : pod.containers()) {
@@ -91,7 +98,7 @@ Verdict CanaryVerdict(const v1::Pod& pod, const v1::Pod& planned, const PlanInpu
                 .spares_sleepers = true};
   };
   if (const v1::Canary* canary = CanaryIn(inputs);
-      canary != nullptr && canary->passed_unix_seconds() == 0) {
+      canary != nullptr && canary->passed_unix_seconds() == 0 && !HasNotBegunOn(pod, *canary)) {
     const int64_t watched = canary->watched_unix_seconds();
     return hold("one pod is trying a smaller size first",
                 watched == 0
