@@ -125,6 +125,18 @@ TEST_F(PodReconcilerTest, ACanaryIsRecordedBeforeItShrinksAndTheOthersFollowAfte
   EXPECT_THAT(api.TakeWrites(), ElementsAre("delete sizingrecords/statefulset-web"));
 }
 
+TEST_F(PodReconcilerTest, ACanaryThatGoesBeforeItsWatchBeginsIsSoonReplaced) {
+  api.Answer("patch pods/web-0/resize", absl::UnavailableError("the server is busy"));
+  AddPods(2, "1/1Gi");
+  Advise("InPlace", "500m/1Gi");
+  RunFor(absl::Seconds(1));
+  ASSERT_EQ(SizeOfPod("web-1"), "1/1Gi");
+  // As after a new list, it is never seen to be ending.
+  api.Remove(apis::kPod, "web-0");
+  RunFor(absl::Seconds(5));
+  EXPECT_EQ(SizeOfPod("web-1"), "500m/1Gi");
+}
+
 TEST_F(PodReconcilerTest, NothingShrinksWhileTheCanaryCannotBeRecorded) {
   api.Answer(kCreateRecord, absl::UnavailableError("the server is busy"));
   AddPods(2, "1/1Gi");

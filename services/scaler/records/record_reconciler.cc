@@ -20,7 +20,9 @@ constexpr absl::Duration kIdleResync = absl::Minutes(1);
 runtime::Requeue NextUpdate(const v1::SizingRecord& record, const Context& context,
                             absl::Time now) {
   const v1::Canary& canary = record.canary();
-  runtime::Requeue next = record.has_round() ? kBusyResync : context.options.Scaled(kIdleResync);
+  const bool awaits_a_pod =
+      record.has_round() || (record.has_canary() && canary.watched_unix_seconds() == 0);
+  runtime::Requeue next = awaits_a_pod ? kBusyResync : context.options.Scaled(kIdleResync);
   if (canary.watched_unix_seconds() != 0 && canary.passed_unix_seconds() == 0)
     next = std::min(next, FromProto(context.settings.canary_window()) -
                               planner::Since(canary.watched_unix_seconds(), now));
