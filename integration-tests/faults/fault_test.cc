@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <iostream>
-#include <span>
 
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
@@ -140,8 +139,7 @@ TEST_F(FaultTest, Soak) {
     // The allocator's cache for each thread takes some rounds to fill.
     const size_t middle = held.size() / 2;
     EXPECT_LE(held.back(), held[middle] * 110 / 100) << service;
-    EXPECT_LE(peak.back(), std::ranges::max(std::span(peak).first(middle + 1)) * 110 / 100)
-        << service;
+    EXPECT_LE(peak.back(), peak[middle] * 110 / 100) << service;
   }
   harness->ExpectCleanLogsAndBus();
 }
