@@ -144,8 +144,9 @@ Instant SendOversized(FaultHarness& harness) {
       VisitorPod("oversized"),
       {{R"("image")", R"("resources": {"limits": {)" + limits + R"(}}, "image")"}});
   harness.api.Create(apis::kPod, Scene::kVisitors, pod);
-  ShowToEachMutator(harness, pod);
   await_report();
+  // Last, so that the soak's sample sees this peak before a trim takes it.
+  ShowToEachMutator(harness, pod);
   return sent;
 }
 

@@ -83,7 +83,7 @@ FaultHarness::FaultHarness(TestCluster& running, int nats_nodes, uint32_t seed)
   AwaitAllReady();
 }
 
-absl::Duration FaultHarness::Play(const Fault& fault) {
+absl::Duration FaultHarness::Play(const Fault& fault, const std::function<void()>& after_strike) {
   hand_over.reset();
   fault.prepare(*this);
   if (!fault.amid_evictions) ExpectEvictionsPlayed();
@@ -91,6 +91,7 @@ absl::Duration FaultHarness::Play(const Fault& fault) {
   if (fault.amid_evictions) scene.BeginEvictions(NamespaceServedBy(api, VictimOf("scaler")));
   churn.AwaitMoreSteps(static_cast<int>(random_() % 8));
   const Instant since = fault.strike(*this);
+  after_strike();
   churn.Stop();
   AwaitContent([this] { return checker_.AllDue(); }, since);
   const absl::Duration recovery = Instant::Now() - since;

@@ -45,7 +45,7 @@ class FaultHarness {
   // Strikes under churn and in the midst of a workload's evictions, and returns the time until the
   // checker was content. Throws if that takes over 30 s, or if any harm was done. To save time, the
   // evictions may go on during the next fault.
-  absl::Duration Play(const Fault& fault);
+  absl::Duration Play(const Fault& fault, const std::function<void()>& after_strike);
   // Throws unless every pod of the evicted workloads is evicted and back within 30 s.
   void ExpectEvictionsPlayed();
   // For use during a fault that must not hold up pods and quotas.

@@ -56,17 +56,17 @@ class FaultTest : public testing::Test {
     harness = std::make_unique<FaultHarness>(*cluster, nats_nodes, seed);
   }
 
-  // Each once, in an order that the seed gives.
-  void Play(Faults faults, const std::function<void()>& after_each = [] {}) {
+  // Each once, in an order that the seed gives. `observe` follows each strike and each recovery.
+  void Play(Faults faults, const std::function<void()>& observe = [] {}) {
     std::ranges::shuffle(faults, random);
     for (const Fault& fault : faults) {
       std::cout << absl::FormatTime("%T ", absl::Now(), absl::UTCTimeZone()) << fault.name
                 << std::flush;
-      recoveries[fault.name].push_back(harness->Play(fault));
+      recoveries[fault.name].push_back(harness->Play(fault, observe));
       if (harness->hand_over) hand_overs[fault.name].push_back(*harness->hand_over);
       std::cout << ": " << absl::Trunc(recoveries[fault.name].back(), absl::Milliseconds(100))
                 << '\n';
-      after_each();
+      observe();
     }
     harness->ExpectEvictionsPlayed();
   }

@@ -20,7 +20,6 @@ constexpr absl::Duration kRereadAfter = absl::Minutes(1);
 constexpr absl::Duration kRetryAfter = absl::Seconds(1);
 // A credential must still be good when the request arrives.
 constexpr absl::Duration kExpiryMargin = absl::Seconds(10);
-// Of a file, and of a plugin's answer. A bundle of all public authorities is a quarter of a MiB.
 constexpr size_t kLongestComplaint = 2000;
 
 struct Grant {

@@ -27,6 +27,7 @@ absl::StatusOr<std::string> ReadInput(const Path& path, const SizeLimit& limit,
 // Editors on Windows begin a file with one.
 absl::string_view WithoutByteOrderMark(absl::string_view text);
 
+// Of a file, and of a plugin's answer. A bundle of all public authorities is a quarter of a MiB.
 inline constexpr SizeLimit kLargestCredentials{.mebibytes = 4, .of = "credentials"};
 
 // Reads a password, token or key as a user saved it. An error begins with the path.
