@@ -189,7 +189,7 @@ absl::StatusOr<v1::ScaleFactor> ScaleFactorFromJson(Json object) {
   return factor;
 }
 
-absl::StatusOr<v1::FieldScaler> FieldScalerFromJson(Json object) {
+v1::FieldScaler FieldScalerWithoutPolicies(Json object) {
   const Json target = object["spec"]["targetRef"];
   v1::FieldScaler scaler;
   *scaler.mutable_meta() = ReadMeta(object);
@@ -197,7 +197,11 @@ absl::StatusOr<v1::FieldScaler> FieldScalerFromJson(Json object) {
   *scaler.mutable_target() = ReadRef(target);
   for (const auto& [key, value] : target["selector"].Members())
     (*scaler.mutable_selector())[std::string(key)] = value.String();
+  return scaler;
+}
 
+absl::StatusOr<v1::FieldScaler> FieldScalerFromJson(Json object) {
+  v1::FieldScaler scaler = FieldScalerWithoutPolicies(object);
   if (object["spec"]["policy"].Items().size() > kMostPolicies)
     return Invalid("spec.policy: more than ", kMostPolicies, " entries");
   std::set<std::string> names;

@@ -14,6 +14,8 @@ namespace snug::apis {
 
 absl::StatusOr<v1::ScaleFactor> ScaleFactorFromJson(Json object);
 absl::StatusOr<v1::FieldScaler> FieldScalerFromJson(Json object);
+// Only what says which workloads it reaches.
+v1::FieldScaler FieldScalerWithoutPolicies(Json object);
 
 std::optional<std::string> DefaultsPatch(const v1::ScaleFactor& factor);
 std::optional<std::string> StatusPatch(const v1::ScaleFactor& factor,

@@ -7,6 +7,7 @@
 #include <absl/status/statusor.h>
 
 #include "libs/apis/fields.h"
+#include "libs/apis/simplescale.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
 #include "libs/base/go_json.h"
@@ -28,6 +29,8 @@ Message StandInFor(Json object) {
     return HpaOnEveryResource(object);
   } else if constexpr (std::is_same_v<Message, v1::SizingPolicy>) {
     return PolicyWithoutRules(object);
+  } else if constexpr (std::is_same_v<Message, v1::FieldScaler>) {
+    return FieldScalerWithoutPolicies(object);
   } else {
     Message message;
     *message.mutable_meta() = ReadMeta(object);

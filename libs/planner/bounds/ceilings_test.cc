@@ -1,3 +1,7 @@
+#include <absl/strings/str_join.h>
+
+#include "libs/apis/simplescale.h"
+#include "libs/apis/stand_in.h"
 #include "libs/planner/bounds/node.h"
 #include "libs/planner/bounds/quota.h"
 #include "libs/planner/gates/other_autoscaler.h"
@@ -233,6 +237,35 @@ TEST(OwnershipTest, AFieldScalerOwnsTheResourceThatItsPathEndsIn) {
     owned.push_back(each.container + " " + NameOf(each.resource));
   EXPECT_THAT(owned, testing::ElementsAre("app cpu", "mesh memory"));
   EXPECT_TRUE(planner::OwnedByFieldScalers({scaler}, v1::ObjectRef(), {}, pod).empty());
+}
+
+TEST(OwnershipTest, AMistakeInAFieldScalerFreesNoRequest) {
+  v1::Pod pod;
+  AddContainer(pod, "app", "-/-");
+  const auto owned = [&](const std::string& update, size_t policies, const char* tier = "web") {
+    const std::string policy = R"({"field": "spec.containers.0.resources.requests.cpu", )"
+                               R"("update": )" +
+                               update + "}";
+    const JsonDocument object = Must(JsonDocument::Parse(
+        absl::StrCat(R"({"spec": {"targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", )",
+                     R"("selector": {"tier": "web"}}, "policy": [)",
+                     absl::StrJoin(std::vector(policies, policy), ","), "]}}")));
+    const auto scaler = std::make_shared<v1::FieldScaler>(
+        apis::OrStandIn(apis::FieldScalerFromJson(object.root()), object.root()));
+    v1::ObjectRef workload;
+    workload.set_kind("Deployment");
+    v1::ObjectMeta meta;
+    (*meta.mutable_labels())["tier"] = tier;
+    std::vector<std::string> all;
+    for (const planner::OtherOwner& each :
+         planner::OwnedByFieldScalers({scaler}, workload, meta, pod))
+      all.push_back(each.container + "/" + NameOf(each.resource));
+    return all;
+  };
+  for (const char* update : {"{}", R"({"mode": "onlyupscale"})", R"({"maxAllowed": "1e30"})"})
+    EXPECT_THAT(owned(update, 1), testing::ElementsAre("app/cpu")) << update;
+  EXPECT_THAT(owned("{}", 33), testing::ElementsAre("/cpu", "/memory"));
+  EXPECT_THAT(owned("{}", 33, "db"), testing::IsEmpty());
 }
 
 TEST(OtherAutoscalerTest, RepeatedMetricsAndThoseOfOtherContainersCostAPlanNothing) {

@@ -60,9 +60,9 @@ std::set<absl::string_view> ContainerNames(const v1::Pod& pod) {
   return names;
 }
 
-std::string NameOfHpa(const v1::ObjectMeta& hpa) {
-  std::string name = "HorizontalPodAutoscaler " + hpa.name();
-  if (!hpa.problem().empty()) name += " (malformed: " + hpa.problem() + ")";
+std::string NameOfOwner(const std::string& kind, const v1::ObjectMeta& owner) {
+  std::string name = kind + " " + owner.name();
+  if (!owner.problem().empty()) name += " (malformed: " + owner.problem() + ")";
   return name;
 }
 
@@ -79,7 +79,8 @@ std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas
       const std::optional<Resource> resource = ResourceNamed(each.resource());
       if (resource && containers.contains(each.container()) &&
           owned.emplace(each.container(), *resource).second)
-        owners.push_back({each.container(), *resource, NameOfHpa(hpa->meta()), /*is_hpa=*/true});
+        owners.push_back({each.container(), *resource,
+                          NameOfOwner("HorizontalPodAutoscaler", hpa->meta()), /*is_hpa=*/true});
     }
   }
   return owners;
@@ -110,11 +111,17 @@ std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& s
   std::vector<OtherOwner> owners;
   for (const auto& scaler : scalers) {
     if (!Reaches(*scaler, workload, labels)) continue;
+    const std::string name = NameOfOwner("SimpleAutoScaler", scaler->meta());
+    // Its policies are not known, so it may mean any request.
+    if (!scaler->meta().problem().empty()) {
+      for (const Resource resource : kResources)
+        owners.push_back({.resource = resource, .name = name});
+    }
+    // An invalid policy scales nothing, but its author has not given the field to a VPA.
     for (const v1::FieldPolicy& policy : scaler->policies()) {
-      std::optional<OtherOwner> owner =
-          policy.problem().empty() ? OwnedAt(policy.path(), pod) : std::nullopt;
+      std::optional<OtherOwner> owner = OwnedAt(policy.path(), pod);
       if (!owner) continue;
-      owner->name = "SimpleAutoScaler " + scaler->meta().name();
+      owner->name = name;
       owners.push_back(*std::move(owner));
     }
   }
