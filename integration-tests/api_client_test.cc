@@ -5,6 +5,7 @@
 
 #include "integration-tests/test_cluster.h"
 #include "libs/apis/pod.h"
+#include "libs/base/mutex.h"
 #include "libs/kube/reflector.h"
 
 namespace snug::test {
@@ -83,6 +84,77 @@ TEST_F(ApiClientTest, ListsInPagesAndReadsProtobufAsItReadsJson) {
               testing::AllOf(HasSubstr("awake_requests"), HasSubstr("restarts_on_resize"),
                              HasSubstr("spot"), HasSubstr("gpu"), HasSubstr(R"(group: "apps")")));
   EXPECT_EQ(pods, ListPods(/*protobuf=*/false));
+}
+
+// Watches a namespace's LimitRanges, and can be held up in its handler.
+class Watching {
+ public:
+  Watching(kube::Client& client, Registry& registry, const std::string& ns)
+      : reflector_(client, registry, {.kind = apis::kLimitRange, .ns = ns},
+                   {.project = kube::KeepJson,
+                    .replace = [](const auto&) {},
+                    .update = [this](const auto&, const auto&) { Handle(); },
+                    .out_of_touch_since =
+                        [this](std::optional<Instant> since) {
+                          const MutexLock lock(mutex_);
+                          since_ = since;
+                        }}) {}
+
+  // Held by a test that wants the handler stuck.
+  Mutex gate;
+
+  std::optional<Instant> since() const {
+    const MutexLock lock(mutex_);
+    return since_;
+  }
+  // As each change was handled.
+  std::vector<std::optional<Instant>> since_by_change() const {
+    const MutexLock lock(mutex_);
+    return since_by_change_;
+  }
+
+ private:
+  void Handle() {
+    MutexLock lock(mutex_);
+    since_by_change_.push_back(since_);
+    lock.Unlock();
+    const MutexLock passing(gate);
+  }
+
+  mutable Mutex mutex_;
+  std::optional<Instant> since_ = Instant();
+  std::vector<std::optional<Instant>> since_by_change_;
+  kube::Reflector reflector_;
+  std::jthread thread_{std::bind_front(&kube::Reflector::Run, &reflector_)};
+};
+
+TEST_F(ApiClientTest, AViewAgesWhileChangesWaitForItsHandler) {
+  constexpr int kChanges = 40;
+  const auto client = ClientFor(AdminConfig());
+  Watching stuck(*client, registry, ns);
+  const Watching prompt(*client, registry, ns);
+  ASSERT_EVENTUALLY(stuck.since(), testing::Eq(std::nullopt));
+  ASSERT_EVENTUALLY(prompt.since(), testing::Eq(std::nullopt));
+
+  MutexLock holding(stuck.gate);
+  for (int i = 0; i < kChanges; ++i) {
+    Must(client->Fetch(
+        {.method = "POST",
+         .path = apis::kLimitRange.Path({.ns = ns}),
+         .body = absl::StrCat(R"({"metadata": {"name": "r)", i, R"(", "annotations": {"a": ")",
+                              std::string(1000, 'x'), R"("}}})")}));
+    ASSERT_EVENTUALLY(prompt.since_by_change(), testing::SizeIs(i + 1));
+    ASSERT_EVENTUALLY(stuck.since_by_change(), testing::SizeIs(1));
+  }
+  ASSERT_EVENTUALLY(prompt.since(), testing::Eq(std::nullopt));
+  const std::optional<Instant> stuck_since = stuck.since();
+  ASSERT_TRUE(stuck_since);
+
+  holding.Unlock();
+  ASSERT_EVENTUALLY(stuck.since_by_change(), testing::SizeIs(kChanges));
+  // The last ones may still have been on their way.
+  EXPECT_EQ(stuck.since_by_change()[kChanges - 10], stuck_since);
+  ASSERT_EVENTUALLY(stuck.since(), testing::Eq(std::nullopt));
 }
 
 TEST_F(ApiClientTest, InAPodItReadsTheTokenAgainWhenTheOldOneIsRefused) {

@@ -218,7 +218,7 @@ class Client::Connection {
     Transfer transfer(easy_.get(), request);
     SNUG_RETURN_IF_ERROR(transfer.Configure());
     curl_multi_add_handle(multi_.get(), easy_.get());
-    const absl::StatusOr<CURLcode> code = Drive(transfer, request.stop);
+    const absl::StatusOr<CURLcode> code = Drive(transfer, request);
     curl_multi_remove_handle(multi_.get(), easy_.get());
     curl_easy_reset(easy_.get());
     if (!code.ok()) return code.status();
@@ -226,10 +226,10 @@ class Client::Connection {
   }
 
  private:
-  absl::StatusOr<CURLcode> Drive(const Transfer& transfer, const std::stop_token& stop) {
+  absl::StatusOr<CURLcode> Drive(const Transfer& transfer, const Request& request) {
     constexpr int kLongestPollMillis = 10'000;
-    const std::stop_callback interrupt(stop, [this] { curl_multi_wakeup(multi_.get()); });
-    while (!stop.stop_requested()) {
+    const std::stop_callback interrupt(request.stop, [this] { curl_multi_wakeup(multi_.get()); });
+    while (!request.stop.stop_requested()) {
       int count = 0;
       if (const CURLMcode code = curl_multi_perform(multi_.get(), &count); code != CURLM_OK) {
         return absl::UnavailableError(curl_multi_strerror(code));
@@ -237,9 +237,17 @@ class Client::Connection {
       if (const CURLMsg* done = curl_multi_info_read(multi_.get(), &count))
         return done->data.result;
       if (transfer.IsIdle()) return absl::DeadlineExceededError("the server has gone silent");
+      if (request.on_caught_up && !HasInput()) request.on_caught_up();
       curl_multi_poll(multi_.get(), nullptr, 0, kLongestPollMillis, nullptr);
     }
     return absl::CancelledError("interrupted");
+  }
+
+  // Unlike curl_multi_poll, this does not use up a wakeup.
+  bool HasInput() {
+    int ready = 0;
+    curl_multi_wait(multi_.get(), nullptr, 0, /*timeout_ms=*/0, &ready);
+    return ready > 0;
   }
 
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(),

@@ -39,6 +39,7 @@ absl::StatusOr<http::Response> Client::Attempt(const Call& call, Instant deadlin
       .timeout = deadline - Instant::Now(),
       .idle_timeout = call.idle_timeout,
       .stream = call.stream,
+      .on_caught_up = call.on_caught_up,
       .stop = call.stop};
   if (call.method != "GET") request.headers.push_back("Content-Type: " + call.content_type);
   if (!identity->authorization.empty())

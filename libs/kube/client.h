@@ -25,6 +25,7 @@ struct Call {
   // See http::Request.
   absl::Duration idle_timeout = absl::InfiniteDuration();
   decltype(http::Request::stream) stream;
+  std::function<void()> on_caught_up;
   // Asked before each attempt, since a wait for Retry-After can outlast the right to write.
   std::function<absl::Status()> may_send;
   std::stop_token stop;

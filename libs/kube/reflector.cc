@@ -147,10 +147,25 @@ absl::Status Reflector::Watch(absl::Duration span, const std::stop_token& stop) 
   WatchStream events;
   absl::Status failure;
   bool opened = false;
+  // Events carry no time. One that waits behind others may be as old as the last moment at which
+  // none waited, and no value means that this is now.
+  std::optional<Instant> behind_since = current_at_;
+  const auto set_behind_since = [&](std::optional<Instant> since) {
+    behind_since = since;
+    handlers_.out_of_touch_since(since);
+  };
+  const auto catch_up = [&] {
+    if (opened) set_behind_since(std::nullopt);
+  };
   const auto feed = [&](const http::Response& head, absl::string_view chunk) {
-    if (!std::exchange(opened, true)) handlers_.out_of_touch_since(std::nullopt);
+    opened = true;
+    const Instant since = behind_since.value_or(Instant::Now());
+    set_behind_since(since);
     failure = events.Feed(EncodingOf(head.content_type), chunk,
-                          [this](EventType type, const Object& object) { Apply(type, object); });
+                          [&](EventType type, const Object& object) {
+                            Apply(type, object);
+                            current_at_ = since;
+                          });
     return failure.ok();
   };
   const std::string query = absl::StrCat(
@@ -162,10 +177,11 @@ absl::Status Reflector::Watch(absl::Duration span, const std::stop_token& stop) 
                                        .timeout = span + absl::Seconds(30),
                                        .idle_timeout = kLongestSilence,
                                        .stream = feed,
+                                       .on_caught_up = catch_up,
                                        .stop = stop})
                                 .status();
   // A watch that opens only to report an error, as after an outage, has confirmed nothing.
-  if (opened && failure.ok()) current_at_ = Instant::Now();
+  if (failure.ok()) current_at_ = behind_since.value_or(Instant::Now());
   if (absl::IsDataLoss(failure)) malformed_.Report("a watch of " + source_.kind.Id(), failure);
   return failure.ok() ? sent : failure;
 }
@@ -174,7 +190,6 @@ void Reflector::Apply(EventType type, const Object& object) {
   if (type == EventType::kChanged) handlers_.update(object.key, Project(object));
   if (type == EventType::kDeleted) handlers_.update(object.key, std::nullopt);
   resource_version_ = object.resource_version;
-  current_at_ = Instant::Now();
 }
 
 std::optional<std::string> Reflector::Project(const Object& object) const {

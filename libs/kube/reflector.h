@@ -37,7 +37,8 @@ class Reflector {
     std::function<void(Objects)> replace;
     // No value means that the object is gone.
     std::function<void(const ObjectKey&, std::optional<std::string>)> update;
-    // When the copy was last known to be current; nothing while changes arrive as they happen.
+    // When the copy was last known to be current; nothing while the watch is open and no change
+    // waits to be handled.
     std::function<void(std::optional<Instant>)> out_of_touch_since = [](auto) {};
   };
 
