@@ -1,9 +1,12 @@
+#include <absl/strings/substitute.h>
+
 #include "libs/apis/elastic_quota.h"
 #include "libs/apis/limit_range.h"
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/resource_quota.h"
 #include "libs/apis/sizing_record.h"
+#include "libs/apis/stand_in.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/vpa_admission.h"
 #include "libs/apis/workload.h"
@@ -77,6 +80,59 @@ TEST(HugeQuantityTest, HidesNoQuotaLimitRangeOrNode) {
             Quantity::Largest());
   EXPECT_EQ(Find(Must(apis::LimitRangeFromJson(object.root())).per_container(0).max(), "memory"),
             Quantity::Largest());
+}
+
+// Over 512 KiB of names, each with `after` and a comma behind it.
+std::string ManyNames(absl::string_view after) {
+  std::string names;
+  for (int i = 0; i < 10'000; ++i)
+    absl::StrAppend(&names, "\"a.example/", std::string(50, 'x'), i, "\"", after, ",");
+  return names;
+}
+
+TEST(MalformedBoundsTest, ALimitRangeOfAnySizeBinds) {
+  const std::string list = "{" + ManyNames(R"(: "1")") + R"("cpu": "2", "memory": "3"})";
+  const JsonDocument object = Parsed(absl::Substitute(
+      R"({"spec": {"limits": [{"type": "Pod", "min": $0}, {"type": "Container", "max": $0,
+          "maxLimitRequestRatio": $0, "default": $0, "defaultRequest": $0}]}})",
+      list));
+  const v1::LimitRange range =
+      apis::OrStandIn(apis::LimitRangeFromJson(object.root()), object.root());
+  ASSERT_EQ(range.meta().problem(), "");
+  const v1::LimitRangeItem& item = range.per_container(0);
+  for (const QuantityMap& each :
+       {range.per_pod(0).min(), item.max(), item.max_limit_request_ratio(),
+        item.defaults().limits(), item.defaults().requests()})
+    EXPECT_EQ(Show(each), "2/3");
+  EXPECT_EQ(item.defaults().limits().size(), 102);
+}
+
+TEST(MalformedBoundsTest, AResourceQuotaWithTooManyScopesBindsEveryPod) {
+  const JsonDocument object = Parsed(absl::Substitute(
+      R"({"spec": {"hard": {"cpu": "2"}, "scopeSelector": {"matchExpressions": [
+            {"scopeName": "PriorityClass", "operator": "In", "values": [$0 "high"]}]}},
+          "status": {"used": {"cpu": "1"}}})",
+      ManyNames("")));
+  const v1::ResourceQuota quota =
+      apis::OrStandIn(apis::ResourceQuotaFromJson(object.root()), object.root());
+  EXPECT_THAT(quota.meta().problem(), HasSubstr("over 512 KiB"));
+  EXPECT_EQ(Show(quota.hard().requests()), "2/-");
+  EXPECT_EQ(Show(quota.used().requests()), "1/-");
+  EXPECT_EQ(quota.scopes_size(), 0);
+}
+
+TEST(MalformedBoundsTest, AnElasticQuotaKeepsItsValidBounds) {
+  for (const std::string& mistake :
+       {std::string(R"("memory": "-1",)"), std::string(R"("memory": "1e1.5",)"),
+        std::string(R"("example.com/gpu": -1,)"), ManyNames(": 1")}) {
+    const JsonDocument object = Parsed(
+        absl::Substitute(R"({"spec": {"min": {"memory": "1Gi"}, "max": {$0 "cpu": 2}}})", mistake));
+    const v1::ElasticQuota quota =
+        apis::OrStandIn(apis::ElasticQuotaFromJson(object.root()), object.root());
+    EXPECT_NE(quota.meta().problem(), "");
+    EXPECT_EQ(Show(quota.min()), "-/1Gi");
+    EXPECT_EQ(Show(quota.max()), "2/-");
+  }
 }
 
 TEST(ReplicasTest, ASurgeRoundsUp) {

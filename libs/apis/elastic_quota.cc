@@ -4,6 +4,7 @@
 
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
+#include "libs/resources/size.h"
 
 namespace snug::apis {
 
@@ -24,6 +25,20 @@ absl::StatusOr<v1::ElasticQuota> ElasticQuotaFromJson(Json object) {
   for (const auto& [name, value] : object["status"]["used"].Members()) {
     Set(*quota.mutable_used(), std::string(name),
         ReadQuantity(value).value_or(Quantity::FromMillis(-1)));
+  }
+  return quota;
+}
+
+v1::ElasticQuota QuotaOnCpuAndMemory(Json object) {
+  v1::ElasticQuota quota;
+  *quota.mutable_meta() = ReadMeta(object);
+  for (const auto& [field, bounds] :
+       {std::pair("min", quota.mutable_min()), std::pair("max", quota.mutable_max())}) {
+    for (const Resource resource : kResources) {
+      const Json value = object["spec"][field][NameOf(resource)];
+      const absl::StatusOr<Quantity> bound = ReadQuantity(value, IfHuge::kSaturate);
+      if (value && bound.ok() && *bound >= Quantity()) Set(*bounds, NameOf(resource), *bound);
+    }
   }
   return quota;
 }

@@ -12,6 +12,8 @@
 namespace snug::apis {
 
 absl::StatusOr<v1::ElasticQuota> ElasticQuotaFromJson(Json object);
+// Stands in for one that is malformed, with those of its bounds on CPU and memory that are valid.
+v1::ElasticQuota QuotaOnCpuAndMemory(Json object);
 
 // A merge patch that makes `status.used` exactly `used`.
 std::string UsedPatch(const v1::ElasticQuota& quota, const ResourceList& used);

@@ -1,9 +1,35 @@
 #include "libs/apis/limit_range.h"
 
+#include <absl/algorithm/container.h>
+
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
+#include "libs/resources/size.h"
 
 namespace snug::apis {
+namespace {
+
+// Also keeps the first `others` by name.
+void KeepCpuAndMemory(QuantityMap& quantities, int others = 0) {
+  for (const auto& [name, quantity] : FromProto(quantities)) {
+    const bool is_sized =
+        absl::c_any_of(kResources, [&](Resource each) { return NameOf(each) == name; });
+    if (!is_sized && others-- <= 0) quantities.erase(name);
+  }
+}
+
+// A LimitRange may name any number of resources, and must bind however large it is. The others
+// matter only as defaults that a pod lacks, which a sample of them shows as well.
+void KeepWhatBinds(v1::LimitRangeItem& item) {
+  constexpr int kMostOtherDefaults = 100;
+  for (QuantityMap* bounds :
+       {item.mutable_min(), item.mutable_max(), item.mutable_max_limit_request_ratio()})
+    KeepCpuAndMemory(*bounds);
+  KeepCpuAndMemory(*item.mutable_defaults()->mutable_requests(), kMostOtherDefaults);
+  KeepCpuAndMemory(*item.mutable_defaults()->mutable_limits(), kMostOtherDefaults);
+}
+
+}  // namespace
 
 absl::StatusOr<v1::LimitRange> LimitRangeFromJson(Json object) {
   v1::LimitRange range;
@@ -20,6 +46,7 @@ absl::StatusOr<v1::LimitRange> LimitRangeFromJson(Json object) {
           std::pair("default", item.mutable_defaults()->mutable_limits())})
       status.Update(ReadQuantities(entry, field, *quantities, IfHuge::kSaturate));
     SNUG_RETURN_IF_ERROR(Annotate(status, "spec.limits"));
+    KeepWhatBinds(item);
   }
   return range;
 }

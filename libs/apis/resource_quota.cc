@@ -42,4 +42,12 @@ absl::StatusOr<v1::ResourceQuota> ResourceQuotaFromJson(Json object) {
   return quota;
 }
 
+v1::ResourceQuota QuotaWithoutScopes(Json object) {
+  v1::ResourceQuota quota;
+  *quota.mutable_meta() = ReadUnversionedMeta(object);
+  ReadSizes(object["spec"], "hard", *quota.mutable_hard()).IgnoreError();
+  ReadSizes(object["status"], "used", *quota.mutable_used()).IgnoreError();
+  return quota;
+}
+
 }  // namespace snug::apis

@@ -8,5 +8,7 @@
 namespace snug::apis {
 
 absl::StatusOr<v1::ResourceQuota> ResourceQuotaFromJson(Json object);
+// Stands in for one that is too large, and binds every pod of its namespace.
+v1::ResourceQuota QuotaWithoutScopes(Json object);
 
 }  // namespace snug::apis

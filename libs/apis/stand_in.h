@@ -6,7 +6,9 @@
 
 #include <absl/status/statusor.h>
 
+#include "libs/apis/elastic_quota.h"
 #include "libs/apis/fields.h"
+#include "libs/apis/resource_quota.h"
 #include "libs/apis/simplescale.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
@@ -31,6 +33,10 @@ Message StandInFor(Json object) {
     return PolicyWithoutRules(object);
   } else if constexpr (std::is_same_v<Message, v1::FieldScaler>) {
     return FieldScalerWithoutPolicies(object);
+  } else if constexpr (std::is_same_v<Message, v1::ResourceQuota>) {
+    return QuotaWithoutScopes(object);
+  } else if constexpr (std::is_same_v<Message, v1::ElasticQuota>) {
+    return QuotaOnCpuAndMemory(object);
   } else {
     Message message;
     *message.mutable_meta() = ReadMeta(object);
