@@ -80,8 +80,8 @@ absl::StatusOr<forecast::Recording> ReadUsage(const Options& options) {
   if (std::error_code absent;
       std::filesystem::equivalent(options.trace, options.recommendations, absent))
     return Invalid("--recommendations would overwrite the trace");
-  SNUG_ASSIGN_OR_RETURN(const std::string text, ReadMaybeGzipped(options.trace, kLargestTrace));
-  return Annotate(ParseTrace(text), options.trace);
+  SNUG_ASSIGN_OR_RETURN(std::string text, ReadMaybeGzipped(options.trace, kLargestTrace));
+  return Annotate(ParseTrace(std::move(text)), options.trace);
 }
 
 absl::Status Run(const Options& options) {

@@ -1,10 +1,9 @@
 #include "cli/replay/gzip_file.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <memory>
+#include <optional>
 
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
@@ -25,33 +24,73 @@ absl::Status ErrorOf(const File& file, const std::string& path) {
              : Invalid(path, ": ", absl::StripPrefix(message.substr(message.rfind(':') + 1), " "));
 }
 
-// zlib reads a copy, as it would wait on a pipe, or skip empty blocks, without end.
-absl::StatusOr<File> OpenCopy(const std::string& path, const os::SizeLimit& limit) {
-  SNUG_ASSIGN_OR_RETURN(const std::string packed, os::ReadInput(path, limit));
-  os::Descriptor copy(memfd_create("snug", MFD_CLOEXEC));
-  SNUG_RETURN_IF_ERROR(Annotate(copy.WriteAll(packed), path));
-  lseek(copy.get(), 0, SEEK_SET);
-  File file(gzdopen(copy.get(), "rb"), &gzclose);
-  if (!file) return os::ErrnoStatus(path);
-  copy.Release();
-  return file;
-}
+// gzread would wait on a pipe, or skip empty blocks, without end.
+class Unpacker {
+ public:
+  explicit Unpacker(const os::SizeLimit& limit) : limit_(limit) {
+    constexpr int kGzipHeader = 16;
+    inflateInit2(&stream_, MAX_WBITS + kGzipHeader);
+    // Pages cost nothing until they are filled, and the text is never moved.
+    text_.reserve(limit.bytes());
+  }
+  Unpacker(const Unpacker&) = delete;
+  Unpacker& operator=(const Unpacker&) = delete;
+  ~Unpacker() { inflateEnd(&stream_); }
+
+  absl::Status Take(absl::string_view piece) {
+    if (!is_gzip_) is_gzip_ = piece.front() == '\x1f';
+    if (!*is_gzip_) return Append(piece);
+    while (!piece.empty()) {
+      // Files that were joined have several members, and zeros may pad them.
+      if (!in_member_ && absl::ConsumePrefix(&piece, {"\0", 1})) continue;
+      SNUG_RETURN_IF_ERROR(Inflate(piece));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> Finish() {
+    if (in_member_) return Invalid("unexpected end of file");
+    return std::move(text_);
+  }
+
+ private:
+  absl::Status Inflate(absl::string_view& piece) {
+    stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(piece.data()));
+    stream_.avail_in = static_cast<uInt>(piece.size());
+    stream_.next_out = reinterpret_cast<Bytef*>(chunk_.data());
+    stream_.avail_out = static_cast<uInt>(chunk_.size());
+    const int code = inflate(&stream_, Z_NO_FLUSH);
+    if (code != Z_OK && code != Z_STREAM_END)
+      return Invalid("not valid gzip: ", stream_.msg == nullptr ? zError(code) : stream_.msg);
+    piece.remove_prefix(piece.size() - stream_.avail_in);
+    in_member_ = code == Z_OK;
+    SNUG_RETURN_IF_ERROR(
+        Annotate(Append({chunk_.data(), chunk_.size() - stream_.avail_out}), "unpacked"));
+    if (!in_member_) inflateReset(&stream_);
+    return absl::OkStatus();
+  }
+
+  absl::Status Append(absl::string_view text) {
+    if (text_.size() + text.size() > limit_.bytes()) return limit_.Exceeded();
+    text_.append(text.data(), text.size());
+    return absl::OkStatus();
+  }
+
+  const os::SizeLimit limit_;
+  z_stream stream_{};
+  std::optional<bool> is_gzip_;
+  bool in_member_ = false;
+  std::string chunk_ = std::string(size_t{1} << 18, '\0');
+  std::string text_;
+};
 
 }  // namespace
 
 absl::StatusOr<std::string> ReadMaybeGzipped(const std::string& path, const os::SizeLimit& limit) {
-  SNUG_ASSIGN_OR_RETURN(const File file, OpenCopy(path, limit));
-  std::string content;
-  // Pages cost nothing until they are filled, and the text is never moved.
-  content.reserve(limit.bytes());
-  std::string chunk(size_t{1} << 20, '\0');
-  while (const size_t size = gzfread(chunk.data(), 1, chunk.size(), file.get())) {
-    if (content.size() + size > limit.bytes())
-      return Annotate(limit.Exceeded(), path + ": unpacked");
-    content.append(chunk, 0, size);
-  }
-  SNUG_RETURN_IF_ERROR(ErrorOf(file, path));
-  return content;
+  Unpacker unpacker(limit);
+  SNUG_RETURN_IF_ERROR(
+      os::StreamInput(path, limit, [&](absl::string_view piece) { return unpacker.Take(piece); }));
+  return Annotate(unpacker.Finish(), path);
 }
 
 absl::Status WriteMaybeGzipped(const std::string& path, absl::FunctionRef<void(Write)> produce) {

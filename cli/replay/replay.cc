@@ -13,6 +13,7 @@ using forecast::Sample;
 absl::Duration UsualStep(const std::vector<Sample>& samples) {
   if (samples.size() < 2) return absl::Minutes(1);
   std::vector<absl::Duration> steps;
+  steps.reserve(samples.size());
   for (size_t i = 1; i < samples.size(); ++i) steps.push_back(samples[i].at - samples[i - 1].at);
   const auto middle = steps.begin() + (std::ssize(steps) / 2);
   std::ranges::nth_element(steps, middle);

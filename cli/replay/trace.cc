@@ -30,7 +30,7 @@ constexpr int64_t kLatestHeaderLine = 50;
 // Catches one wrong year, which would ask for advice on every hour in between.
 constexpr absl::Duration kLongestGap = absl::Hours(366 * 24);
 // With these, and kLargestTrace, a replay fits in 1 GiB. docs/cli.md lists them.
-constexpr int64_t kMostLines = 5'000'000;
+constexpr int64_t kMostLines = 10'000'000;
 constexpr size_t kMostSeries = 50'000;
 constexpr size_t kLongestField = 512;
 // A replay gives advice for every hour, whether or not it has a sample.
@@ -224,7 +224,8 @@ class Rows {
 
 }  // namespace
 
-absl::StatusOr<forecast::Recording> ParseTrace(absl::string_view text) {
+absl::StatusOr<forecast::Recording> ParseTrace(std::string file) {
+  absl::string_view text = file;
   if (absl::StrContains(text.substr(0, 100), '\0'))
     return Invalid("line 1: this is UTF-16 or no text at all: save it as CSV in UTF-8");
   text = os::WithoutByteOrderMark(text);
@@ -233,6 +234,8 @@ absl::StatusOr<forecast::Recording> ParseTrace(absl::string_view text) {
   Rows rows(layout);
   SNUG_RETURN_IF_ERROR(
       ReadCsv(text, layout.separator, layout.line + 1, std::bind_front(&Rows::Add, &rows)));
+  // The text and the samples would not fit side by side.
+  std::string().swap(file);
   return rows.Finish();
 }
 

@@ -12,10 +12,10 @@
 namespace snug::cli {
 
 // Unpacked.
-inline constexpr os::SizeLimit kLargestTrace{.mebibytes = 256, .of = "a trace"};
+inline constexpr os::SizeLimit kLargestTrace{.mebibytes = 512, .of = "a trace"};
 
 // An error names the line and the cause, or the limit.
-absl::StatusOr<forecast::Recording> ParseTrace(absl::string_view text);
+absl::StatusOr<forecast::Recording> ParseTrace(std::string file);
 // Line by line.
 void WriteTrace(const forecast::Recording& recording,
                 absl::FunctionRef<void(absl::string_view)> write);

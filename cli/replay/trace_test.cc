@@ -102,7 +102,7 @@ TEST(TraceTest, NamesTheLimitThatATraceIsBeyond) {
     return ErrorOf(cli::ParseTrace(kPlain + rows));
   };
   const std::pair<std::string, std::string> cases[] = {
-      {std::string(5'000'000, '\n'), "more than 5000000 lines"},
+      {std::string(10'000'000, '\n'), "more than 10000000 lines"},
       {std::string(100'000, 'x'), "line 4: longer than 64 KiB"},
       {std::string(100'000, ','), "line 4: longer than 64 KiB"},
       {std::string(513, 'x') + ",1,1,1", "line 4: series is longer than 512 bytes"},
@@ -143,7 +143,19 @@ TEST(GzipFileTest, RefusesSevenMegabytesThatUnpackToSevenGigabytesOfEmptyLines) 
   const std::string member = Must(os::ReadFile(file));
   Must(os::WriteFile(file, Each(7000, [&](int64_t) { return std::string(member); })));
   EXPECT_EQ(ErrorOf(cli::ReadMaybeGzipped(file, cli::kLargestTrace)),
-            file + ": unpacked: larger than 256 MiB, the limit for a trace");
+            file + ": unpacked: larger than 512 MiB, the limit for a trace");
+}
+
+TEST(GzipFileTest, ReadsEveryMemberAndRefusesWhatElseFollows) {
+  const os::TemporaryFolder folder = Must(os::TemporaryFolder::Create("snug-test"));
+  const std::string file = folder.path() / "a.csv.gz";
+  const std::string text = Each(70'000, [](int64_t i) { return absl::StrCat(i, "\n"); });
+  Must(WriteText(file, text));
+  const std::string member = Must(os::ReadFile(file));
+  Must(os::WriteFile(file, member + std::string(512, '\0') + member + std::string(512, '\0')));
+  EXPECT_EQ(Must(ReadText(file)), text + text);
+  Must(os::WriteFile(file, member + kPlain));
+  EXPECT_EQ(ErrorOf(ReadText(file)), file + ": not valid gzip: incorrect header check");
 }
 
 TEST(GzipFileTest, PacksByNameAndNoticesAFileThatIsCutShort) {

@@ -24,19 +24,20 @@ bool IsPipe(const Descriptor& file) {
   return fstat(file.get(), &about) == 0 && S_ISFIFO(about.st_mode);
 }
 
-absl::StatusOr<std::string> ReadToEnd(const Descriptor& file, const SizeLimit& limit,
-                                      const std::stop_token& stop) {
-  std::string content;
+absl::Status ReadToEnd(const Descriptor& file, const SizeLimit& limit, TakePiece take,
+                       const std::stop_token& stop) {
+  size_t total = 0;
   std::array<char, 16384> chunk{};
   const Instant opened = Instant::Now();
   while (!stop.stop_requested()) {
     const ssize_t count = read(file.get(), chunk.data(), chunk.size());
     if (count > 0) {
-      if (content.size() + static_cast<size_t>(count) > limit.bytes()) return limit.Exceeded();
-      content.append(chunk.data(), static_cast<size_t>(count));
+      total += static_cast<size_t>(count);
+      if (total > limit.bytes()) return limit.Exceeded();
+      SNUG_RETURN_IF_ERROR(take({chunk.data(), static_cast<size_t>(count)}));
     } else if (count == 0) {
       // A pipe also reads as ended before its writer has opened it.
-      if (!content.empty() || !IsPipe(file)) return content;
+      if (total > 0 || !IsPipe(file)) return absl::OkStatus();
       if (Instant::Now() - opened > kWaitForWriter)
         return Invalid("nothing was written to this pipe");
       Sleep(absl::Milliseconds(kPollMillis), stop);
@@ -57,10 +58,21 @@ absl::Status SizeLimit::Exceeded() const {
 
 absl::StatusOr<std::string> ReadInput(const Path& path, const SizeLimit& limit,
                                       const std::stop_token& stop) {
+  std::string content;
+  const auto append = [&](absl::string_view piece) {
+    content.append(piece.data(), piece.size());
+    return absl::OkStatus();
+  };
+  SNUG_RETURN_IF_ERROR(StreamInput(path, limit, append, stop));
+  return content;
+}
+
+absl::Status StreamInput(const Path& path, const SizeLimit& limit, TakePiece take,
+                         const std::stop_token& stop) {
   // To open a pipe would otherwise wait for a writer without end.
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file.valid()) return ErrnoStatus(path.string());
-  return Annotate(ReadToEnd(file, limit, stop), path.string());
+  return Annotate(ReadToEnd(file, limit, take, stop), path.string());
 }
 
 absl::string_view WithoutByteOrderMark(absl::string_view text) {

@@ -4,6 +4,7 @@
 #include <stop_token>
 #include <string>
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include "libs/os/files.h"
@@ -23,6 +24,11 @@ struct SizeLimit {
 // writer after a second, and waits for a writer that is slow. An error begins with the path.
 absl::StatusOr<std::string> ReadInput(const Path& path, const SizeLimit& limit,
                                       const std::stop_token& stop = {});
+
+// The same, piece by piece. It stops at the first error of `take`.
+using TakePiece = absl::FunctionRef<absl::Status(absl::string_view)>;
+absl::Status StreamInput(const Path& path, const SizeLimit& limit, TakePiece take,
+                         const std::stop_token& stop = {});
 
 // Editors on Windows begin a file with one.
 absl::string_view WithoutByteOrderMark(absl::string_view text);

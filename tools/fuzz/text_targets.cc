@@ -14,7 +14,7 @@ namespace {
 // What is read must be written as text that reads the same.
 template <typename Parse, typename Format>
 bool RoundTrips(absl::string_view input, const Parse& parse, const Format& format) {
-  const auto value = parse(input);
+  const auto value = parse(std::string(input));
   if (!value.ok()) return false;
   const std::string text = std::invoke(format, *value);
   const auto again = parse(text);
