@@ -98,7 +98,8 @@ TEST(MalformedBoundsTest, ALimitRangeOfAnySizeBinds) {
       list));
   const v1::LimitRange range =
       apis::OrStandIn(apis::LimitRangeFromJson(object.root()), object.root());
-  ASSERT_EQ(range.meta().problem(), "");
+  EXPECT_LT(range.ByteSizeLong(), 512 * 1024);
+  ASSERT_EQ(range.per_container_size(), 1);
   const v1::LimitRangeItem& item = range.per_container(0);
   for (const QuantityMap& each :
        {range.per_pod(0).min(), item.max(), item.max_limit_request_ratio(),
@@ -121,7 +122,7 @@ TEST(MalformedBoundsTest, AResourceQuotaWithTooManyScopesBindsEveryPod) {
   EXPECT_EQ(quota.scopes_size(), 0);
 }
 
-TEST(MalformedBoundsTest, AnElasticQuotaKeepsItsValidBounds) {
+TEST(MalformedBoundsTest, AnElasticQuotaKeepsItsValidMaxAndLendsNothing) {
   for (const std::string& mistake :
        {std::string(R"("memory": "-1",)"), std::string(R"("memory": "1e1.5",)"),
         std::string(R"("example.com/gpu": -1,)"), ManyNames(": 1")}) {
@@ -130,7 +131,7 @@ TEST(MalformedBoundsTest, AnElasticQuotaKeepsItsValidBounds) {
     const v1::ElasticQuota quota =
         apis::OrStandIn(apis::ElasticQuotaFromJson(object.root()), object.root());
     EXPECT_NE(quota.meta().problem(), "");
-    EXPECT_EQ(Show(quota.min()), "-/1Gi");
+    EXPECT_EQ(quota.min_size(), 0);
     EXPECT_EQ(Show(quota.max()), "2/-");
   }
 }

@@ -29,16 +29,13 @@ absl::StatusOr<v1::ElasticQuota> ElasticQuotaFromJson(Json object) {
   return quota;
 }
 
-v1::ElasticQuota QuotaOnCpuAndMemory(Json object) {
+v1::ElasticQuota QuotaWithOnlyMax(Json object) {
   v1::ElasticQuota quota;
   *quota.mutable_meta() = ReadMeta(object);
-  for (const auto& [field, bounds] :
-       {std::pair("min", quota.mutable_min()), std::pair("max", quota.mutable_max())}) {
-    for (const Resource resource : kResources) {
-      const Json value = object["spec"][field][NameOf(resource)];
-      const absl::StatusOr<Quantity> bound = ReadQuantity(value, IfHuge::kSaturate);
-      if (value && bound.ok() && *bound >= Quantity()) Set(*bounds, NameOf(resource), *bound);
-    }
+  for (const Resource resource : kResources) {
+    const Json value = object["spec"]["max"][NameOf(resource)];
+    const absl::StatusOr<Quantity> max = ReadQuantity(value, IfHuge::kSaturate);
+    if (value && max.ok() && *max >= Quantity()) Set(*quota.mutable_max(), NameOf(resource), *max);
   }
   return quota;
 }

@@ -12,8 +12,9 @@
 namespace snug::apis {
 
 absl::StatusOr<v1::ElasticQuota> ElasticQuotaFromJson(Json object);
-// Stands in for one that is malformed, with those of its bounds on CPU and memory that are valid.
-v1::ElasticQuota QuotaOnCpuAndMemory(Json object);
+// Stands in for one that is malformed, with its `max` of CPU and memory where that is valid. Its
+// use is not counted, so a `min` would be lent to others while it may be in use.
+v1::ElasticQuota QuotaWithOnlyMax(Json object);
 
 // A merge patch that makes `status.used` exactly `used`.
 std::string UsedPatch(const v1::ElasticQuota& quota, const ResourceList& used);

@@ -18,8 +18,8 @@ void KeepCpuAndMemory(QuantityMap& quantities, int others = 0) {
   }
 }
 
-// A LimitRange may name any number of resources, and must bind however large it is. The others
-// matter only as defaults that a pod lacks, which a sample of them shows as well.
+// Other resources matter only as defaults that a pod lacks. If the sample misses one, the API
+// server refuses the resize.
 void KeepWhatBinds(v1::LimitRangeItem& item) {
   constexpr int kMostOtherDefaults = 100;
   for (QuantityMap* bounds :
@@ -46,8 +46,15 @@ absl::StatusOr<v1::LimitRange> LimitRangeFromJson(Json object) {
           std::pair("default", item.mutable_defaults()->mutable_limits())})
       status.Update(ReadQuantities(entry, field, *quantities, IfHuge::kSaturate));
     SNUG_RETURN_IF_ERROR(Annotate(status, "spec.limits"));
-    KeepWhatBinds(item);
   }
+  return range;
+}
+
+v1::LimitRange LimitRangeOnCpuAndMemory(Json object) {
+  v1::LimitRange range = LimitRangeFromJson(object).value_or(v1::LimitRange());
+  *range.mutable_meta() = ReadMeta(object);
+  absl::c_for_each(*range.mutable_per_container(), KeepWhatBinds);
+  absl::c_for_each(*range.mutable_per_pod(), KeepWhatBinds);
   return range;
 }
 

@@ -8,5 +8,7 @@
 namespace snug::apis {
 
 absl::StatusOr<v1::LimitRange> LimitRangeFromJson(Json object);
+// Stands in for one that names too many resources.
+v1::LimitRange LimitRangeOnCpuAndMemory(Json object);
 
 }  // namespace snug::apis

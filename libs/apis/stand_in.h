@@ -8,6 +8,7 @@
 
 #include "libs/apis/elastic_quota.h"
 #include "libs/apis/fields.h"
+#include "libs/apis/limit_range.h"
 #include "libs/apis/resource_quota.h"
 #include "libs/apis/simplescale.h"
 #include "libs/apis/vpa.h"
@@ -36,7 +37,9 @@ Message StandInFor(Json object) {
   } else if constexpr (std::is_same_v<Message, v1::ResourceQuota>) {
     return QuotaWithoutScopes(object);
   } else if constexpr (std::is_same_v<Message, v1::ElasticQuota>) {
-    return QuotaOnCpuAndMemory(object);
+    return QuotaWithOnlyMax(object);
+  } else if constexpr (std::is_same_v<Message, v1::LimitRange>) {
+    return LimitRangeOnCpuAndMemory(object);
   } else {
     Message message;
     *message.mutable_meta() = ReadMeta(object);
