@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
@@ -38,12 +39,18 @@ class Unpacker {
   ~Unpacker() { inflateEnd(&stream_); }
 
   absl::Status Take(absl::string_view piece) {
-    if (!is_gzip_) is_gzip_ = piece.front() == '\x1f';
+    if (!is_gzip_) is_gzip_ = piece.front() == kFirstByte;
     if (!*is_gzip_) return Append(piece);
     while (!piece.empty()) {
-      // Files that were joined have several members, and zeros may pad them.
-      if (!in_member_ && absl::ConsumePrefix(&piece, {"\0", 1})) continue;
-      SNUG_RETURN_IF_ERROR(Inflate(piece));
+      // Files that were joined have several members, and some tools pad them.
+      if (in_member_ || piece.front() == kFirstByte) {
+        SNUG_RETURN_IF_ERROR(Inflate(piece));
+      } else if (piece.front() == '\0' ||
+                 absl::ascii_isspace(static_cast<unsigned char>(piece.front()))) {
+        piece.remove_prefix(1);
+      } else {
+        return Invalid("something else follows its gzip data");
+      }
     }
     return absl::OkStatus();
   }
@@ -54,6 +61,8 @@ class Unpacker {
   }
 
  private:
+  static constexpr char kFirstByte = '\x1f';
+
   absl::Status Inflate(absl::string_view& piece) {
     stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(piece.data()));
     stream_.avail_in = static_cast<uInt>(piece.size());

@@ -152,10 +152,10 @@ TEST(GzipFileTest, ReadsEveryMemberAndRefusesWhatElseFollows) {
   const std::string text = Each(70'000, [](int64_t i) { return absl::StrCat(i, "\n"); });
   Must(WriteText(file, text));
   const std::string member = Must(os::ReadFile(file));
-  Must(os::WriteFile(file, member + std::string(512, '\0') + member + std::string(512, '\0')));
+  Must(os::WriteFile(file, member + std::string(512, '\0') + member + "\r\n"));
   EXPECT_EQ(Must(ReadText(file)), text + text);
   Must(os::WriteFile(file, member + kPlain));
-  EXPECT_EQ(ErrorOf(ReadText(file)), file + ": not valid gzip: incorrect header check");
+  EXPECT_EQ(ErrorOf(ReadText(file)), file + ": something else follows its gzip data");
 }
 
 TEST(GzipFileTest, PacksByNameAndNoticesAFileThatIsCutShort) {
