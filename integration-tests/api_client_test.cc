@@ -1,4 +1,5 @@
 #include <csignal>
+#include <set>
 #include <thread>
 
 #include <absl/strings/str_replace.h>
@@ -128,6 +129,14 @@ class Watching {
   std::jthread thread_{std::bind_front(&kube::Reflector::Run, &reflector_)};
 };
 
+void CreateLimitRange(kube::Client& client, const std::string& ns, int i) {
+  Must(client.Fetch(
+      {.method = "POST",
+       .path = apis::kLimitRange.Path({.ns = ns}),
+       .body = absl::StrCat(R"({"metadata": {"name": "r)", i, R"(", "annotations": {"a": ")",
+                            std::string(1000, 'x'), R"("}}})")}));
+}
+
 TEST_F(ApiClientTest, AViewAgesWhileChangesWaitForItsHandler) {
   constexpr int kChanges = 40;
   const auto client = ClientFor(AdminConfig());
@@ -138,11 +147,7 @@ TEST_F(ApiClientTest, AViewAgesWhileChangesWaitForItsHandler) {
 
   MutexLock holding(stuck.gate);
   for (int i = 0; i < kChanges; ++i) {
-    Must(client->Fetch(
-        {.method = "POST",
-         .path = apis::kLimitRange.Path({.ns = ns}),
-         .body = absl::StrCat(R"({"metadata": {"name": "r)", i, R"(", "annotations": {"a": ")",
-                              std::string(1000, 'x'), R"("}}})")}));
+    CreateLimitRange(*client, ns, i);
     ASSERT_EVENTUALLY(prompt.since_by_change(), testing::SizeIs(i + 1));
     ASSERT_EVENTUALLY(stuck.since_by_change(), testing::SizeIs(1));
   }
@@ -155,6 +160,31 @@ TEST_F(ApiClientTest, AViewAgesWhileChangesWaitForItsHandler) {
   // The last ones may still have been on their way.
   EXPECT_EQ(stuck.since_by_change()[kChanges - 10], stuck_since);
   ASSERT_EVENTUALLY(stuck.since(), testing::Eq(std::nullopt));
+}
+
+TEST_F(ApiClientTest, AViewThatNeverCatchesUpIsAsOldAsTheRevisionThatItHasReached) {
+  const auto client = ClientFor(AdminConfig());
+  std::stop_source stop;
+  int created = 0;
+  std::optional<Instant> since;
+  std::set<Instant> ages;
+  const Instant deadline = Instant::Now() + absl::Minutes(1);
+  const auto start = [&](const auto&) {
+    while (created < 50) CreateLimitRange(*client, ns, created++);
+  };
+  // Each change that is handled puts another behind the rest.
+  const auto keep_behind = [&](const auto&, const auto&) {
+    CreateLimitRange(*client, ns, created++);
+    ages.insert(since.value());
+    if (ages.size() == 4 || Instant::Now() > deadline) stop.request_stop();
+  };
+  kube::Reflector(*client, registry, {.kind = apis::kLimitRange, .ns = ns, .measure_lag = true},
+                  {.project = kube::KeepJson,
+                   .replace = start,
+                   .update = keep_behind,
+                   .out_of_touch_since = [&](std::optional<Instant> at) { since = at; }})
+      .Run(stop.get_token());
+  EXPECT_GE(ages.size(), 4);
 }
 
 TEST_F(ApiClientTest, InAPodItReadsTheTokenAgainWhenTheOldOneIsRefused) {

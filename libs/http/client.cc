@@ -227,7 +227,7 @@ class Client::Connection {
 
  private:
   absl::StatusOr<CURLcode> Drive(const Transfer& transfer, const Request& request) {
-    constexpr int kLongestPollMillis = 10'000;
+    constexpr int kLongestPollMillis = 1000;
     const std::stop_callback interrupt(request.stop, [this] { curl_multi_wakeup(multi_.get()); });
     while (!request.stop.stop_requested()) {
       int count = 0;

@@ -53,7 +53,7 @@ struct Request {
   // If set, gets the body of a 200 response as it arrives, starting with an empty chunk. Returning
   // false ends the request without an error.
   std::function<bool(const Response& head, absl::string_view chunk)> stream;
-  // If set, is called whenever all that has arrived is handled, and the client waits for more.
+  // If set, is called when all that has arrived is handled, and each second until more comes.
   std::function<void()> on_caught_up;
   std::stop_token stop;
 };

@@ -21,11 +21,18 @@ constexpr absl::Duration kAbsentKindPoll = absl::Seconds(5);
 constexpr size_t kLargestPage = size_t{16} << 20;
 
 // Versions that are no numbers have no order.
+std::optional<uint64_t> RevisionOf(absl::string_view version) {
+  if (uint64_t number = 0; absl::SimpleAtoi(version, &number)) return number;
+  return std::nullopt;
+}
+
 bool IsBefore(absl::string_view version, absl::string_view other) {
-  uint64_t number = 0;
-  uint64_t other_number = 0;
-  return absl::SimpleAtoi(version, &number) && absl::SimpleAtoi(other, &other_number) &&
-         number < other_number;
+  return RevisionOf(version) && RevisionOf(version) < RevisionOf(other);
+}
+
+std::string PathOf(const Reflector::Source& source, absl::string_view query) {
+  return absl::StrCat(source.kind.Path({.ns = source.ns}), "?", query,
+                      source.selector.empty() ? "" : "&", source.selector);
 }
 
 }  // namespace
@@ -85,15 +92,30 @@ absl::Duration Reflector::TryWatch(const std::stop_token& stop) {
 }
 
 bool Reflector::ServerHasRevision(const std::stop_token& stop) {
-  const absl::StatusOr<http::Response> response =
-      client_.Send({.path = Path("limit=1"),
-                    .prefer_protobuf = source_.prefer_protobuf,
-                    .timeout = absl::Seconds(10),
-                    .stop = stop});
-  if (!response.ok()) return false;
-  const absl::StatusOr<ListPage> page =
-      ReadListPage(EncodingOf(response->content_type), response->body, [](const Object&) {});
-  return page.ok() && !IsBefore(page->resource_version, resource_version_);
+  const absl::StatusOr<std::string> version = VersionOfList(
+      {.path = PathOf(source_, "limit=1"), .timeout = absl::Seconds(10), .stop = stop});
+  return version.ok() && !IsBefore(*version, resource_version_);
+}
+
+absl::StatusOr<std::string> Reflector::VersionOfList(Call call) {
+  call.prefer_protobuf = source_.prefer_protobuf;
+  SNUG_ASSIGN_OR_RETURN(const http::Response response, client_.Send(call));
+  SNUG_ASSIGN_OR_RETURN(const ListPage page, ReadListPage(EncodingOf(response.content_type),
+                                                          response.body, [](const Object&) {}));
+  return page.resource_version;
+}
+
+void Reflector::MeasureLag(const ObjectKey& changed, const std::stop_token& stop) {
+  const Instant now = Instant::Now();
+  if (source_.measure_lag && !changed.name.empty() && lag_.ShouldAsk(now)) {
+    // The cache that feeds the watch answers this from one entry. Events wait meanwhile.
+    const absl::StatusOr<std::string> version =
+        VersionOfList({.path = PathOf(OneObject(source_.kind, changed), "resourceVersion=0"),
+                       .timeout = absl::Milliseconds(500),
+                       .stop = stop});
+    lag_.NoteAnswer(RevisionOf(version.value_or("")), now);
+  }
+  lag_.NoteHandled(RevisionOf(resource_version_).value_or(0));
 }
 
 absl::Status Reflector::List(const std::stop_token& stop) {
@@ -114,6 +136,7 @@ absl::Status Reflector::List(const std::stop_token& stop) {
 
   resource_version_ = page.resource_version;
   current_at_ = Instant::Now();
+  lag_ = {};
   handlers_.out_of_touch_since(current_at_);
   handlers_.replace(std::move(objects));
   lists_.Increment();
@@ -132,7 +155,7 @@ absl::StatusOr<http::Response> Reflector::FetchPage(const std::string& continue_
     const std::string query =
         absl::StrCat("limit=", limit, "&continue=", http::Escape(continue_token));
     SNUG_ASSIGN_OR_RETURN(http::Response response,
-                          client_.Send({.path = Path(query),
+                          client_.Send({.path = PathOf(source_, query),
                                         .prefer_protobuf = source_.prefer_protobuf,
                                         .timeout = absl::Seconds(70),
                                         .stream = collect,
@@ -147,32 +170,28 @@ absl::Status Reflector::Watch(absl::Duration span, const std::stop_token& stop) 
   WatchStream events;
   absl::Status failure;
   bool opened = false;
-  // Events carry no time. One that waits behind others may be as old as the last moment at which
-  // none waited, and no value means that this is now.
-  std::optional<Instant> behind_since = current_at_;
-  const auto set_behind_since = [&](std::optional<Instant> since) {
-    behind_since = since;
-    handlers_.out_of_touch_since(since);
-  };
+  lag_.Resume(current_at_);
   const auto catch_up = [&] {
-    if (opened) set_behind_since(std::nullopt);
+    if (opened) lag_.NoteWaiting(Instant::Now());
+    handlers_.out_of_touch_since(lag_.behind_since());
+  };
+  const auto handle = [&](EventType type, const Object& object) {
+    Apply(type, object);
+    MeasureLag(object.key, stop);
+    current_at_ = lag_.behind_since().value_or(current_at_);
   };
   const auto feed = [&](const http::Response& head, absl::string_view chunk) {
     opened = true;
-    const Instant since = behind_since.value_or(Instant::Now());
-    set_behind_since(since);
-    failure = events.Feed(EncodingOf(head.content_type), chunk,
-                          [&](EventType type, const Object& object) {
-                            Apply(type, object);
-                            current_at_ = since;
-                          });
+    lag_.NoteData(Instant::Now());
+    handlers_.out_of_touch_since(lag_.behind_since());
+    failure = events.Feed(EncodingOf(head.content_type), chunk, handle);
     return failure.ok();
   };
   const std::string query = absl::StrCat(
       "watch=true&allowWatchBookmarks=true&timeoutSeconds=", absl::ToInt64Seconds(span),
       "&resourceVersion=", http::Escape(resource_version_));
   const absl::Status sent = client_
-                                .Send({.path = Path(query),
+                                .Send({.path = PathOf(source_, query),
                                        .prefer_protobuf = source_.prefer_protobuf,
                                        .timeout = span + absl::Seconds(30),
                                        .idle_timeout = kLongestSilence,
@@ -181,7 +200,7 @@ absl::Status Reflector::Watch(absl::Duration span, const std::stop_token& stop) 
                                        .stop = stop})
                                 .status();
   // A watch that opens only to report an error, as after an outage, has confirmed nothing.
-  if (failure.ok()) current_at_ = behind_since.value_or(Instant::Now());
+  if (failure.ok()) current_at_ = lag_.behind_since().value_or(Instant::Now());
   if (absl::IsDataLoss(failure)) malformed_.Report("a watch of " + source_.kind.Id(), failure);
   return failure.ok() ? sent : failure;
 }
@@ -198,11 +217,6 @@ std::optional<std::string> Reflector::Project(const Object& object) const {
   if (kept.ok()) return *std::move(kept);
   malformed_.Report(absl::StrCat(source_.kind.name, " ", object.key.ToString()), kept.status());
   return std::nullopt;
-}
-
-std::string Reflector::Path(absl::string_view query) const {
-  return absl::StrCat(source_.kind.Path({.ns = source_.ns}), "?", query,
-                      source_.selector.empty() ? "" : "&", source_.selector);
 }
 
 Reflector::Source OneObject(const apis::Kind& kind, const ObjectKey& key) {

@@ -10,6 +10,7 @@
 #include "libs/base/backoff.h"
 #include "libs/kube/client.h"
 #include "libs/kube/relist_policy.h"
+#include "libs/kube/watch_lag.h"
 #include "libs/kube/wire.h"
 
 namespace snug::kube {
@@ -27,6 +28,8 @@ class Reflector {
     std::string selector;  // A query parameter, such as "labelSelector=app%3Dweb".
     bool prefer_protobuf = false;
     int64_t page_size = 500;
+    // Whether `out_of_touch_since` is worth a request every few seconds while events keep coming.
+    bool measure_lag = false;
   };
 
   // Called on the thread of Run. They must not block, or the server drops the watch.
@@ -57,9 +60,10 @@ class Reflector {
   absl::Status Watch(absl::Duration span, const std::stop_token& stop);
   // False if the server is behind this copy, or does not answer.
   bool ServerHasRevision(const std::stop_token& stop);
+  absl::StatusOr<std::string> VersionOfList(Call call);
+  void MeasureLag(const ObjectKey& changed, const std::stop_token& stop);
   void Apply(EventType type, const Object& object);
   std::optional<std::string> Project(const Object& object) const;
-  std::string Path(absl::string_view query) const;
 
   Client& client_;
   const Source source_;
@@ -69,6 +73,7 @@ class Reflector {
   // Where the next watch resumes. Empty means that a list comes first.
   std::string resource_version_;
   Instant current_at_;
+  WatchLag lag_;
   bool absent_ = false;
   RelistPolicy relists_;
   Backoff backoff_{absl::Milliseconds(200), absl::Seconds(5)};

@@ -37,6 +37,51 @@ TEST(RelistPolicyTest, PutsOffTheListAfterASecondInterruptionButDoesNotForgetIt)
   EXPECT_FALSE(policy.MustList(kOnTime, due + absl::Hours(1)));
 }
 
+Instant At(double seconds) { return kStart + absl::Seconds(seconds); }
+
+// Event n happens at n / 10 s. Gives the view's age when the last of a minute's events is handled.
+absl::Duration AgeAfterAMinute(double (*arrival)(double happened), bool waits_between) {
+  WatchLag lag;
+  lag.Resume(kStart);
+  Instant now;
+  for (uint64_t event = 1; event <= 600; ++event) {
+    now = At(arrival(static_cast<double>(event) / 10));
+    lag.NoteData(now);
+    if (lag.ShouldAsk(now)) lag.NoteAnswer((now - kStart) / absl::Milliseconds(100), now);
+    lag.NoteHandled(event);
+    if (waits_between) lag.NoteWaiting(now);
+  }
+  return now - lag.behind_since().value_or(now);
+}
+
+auto IsALagOf(int seconds) {
+  return testing::AllOf(testing::Ge(absl::Seconds(seconds)),
+                        testing::Le(absl::Seconds(seconds + 1) + WatchLag::kAskEvery));
+}
+
+TEST(WatchLagTest, FindsABacklogWhereverItWaits) {
+  for (const bool in_the_network : {false, true})
+    EXPECT_THAT(AgeAfterAMinute([](double at) { return 2 * at; }, in_the_network), IsALagOf(60));
+}
+
+TEST(WatchLagTest, AWatchThatIsAlwaysBusyIsOnlyAsOldAsItsLag) {
+  EXPECT_THAT(AgeAfterAMinute([](double at) { return at + 4; }, false), IsALagOf(4));
+  EXPECT_EQ(AgeAfterAMinute([](double at) { return at + 0.01; }, true), absl::ZeroDuration());
+}
+
+TEST(WatchLagTest, AQuietWatchIsCurrentAndAsksNothing) {
+  WatchLag lag;
+  lag.NoteWaiting(At(0));
+  lag.NoteData(At(10));
+  EXPECT_FALSE(lag.ShouldAsk(At(10)));
+  // A revision can move on without an event.
+  lag.NoteAnswer(99, At(13));
+  lag.NoteWaiting(At(13));
+  EXPECT_EQ(lag.behind_since(), At(10));
+  lag.NoteWaiting(At(14));
+  EXPECT_EQ(lag.behind_since(), std::nullopt);
+}
+
 http::Reply ListAt(int revision) {
   return {.body = absl::Substitute(R"({"kind": "PodList", "metadata": {"resourceVersion": "$0"},
       "items": [{"metadata": {"name": "web", "resourceVersion": "$0"}}]})",

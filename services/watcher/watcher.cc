@@ -91,7 +91,9 @@ class Watcher::Feed {
       publisher_.SetOutOfTouchSince(since);
       if (nodes_) nodes_->publisher.SetOutOfTouchSince(since);
     };
-    kube::Reflector(service.client(), service.registry(), projection.source,
+    kube::Reflector::Source source = projection.source;
+    source.measure_lag = true;
+    kube::Reflector(service.client(), service.registry(), source,
                     {.project = projection.project,
                      .replace = replace,
                      .update = update,
