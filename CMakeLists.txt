@@ -42,6 +42,7 @@ add_subdirectory(services/scaler)
 add_subdirectory(services/mutator)
 add_subdirectory(services/quota)
 add_subdirectory(services/nats_keeper)
+add_subdirectory(simulation)
 add_subdirectory(cli)
 # These two size no pod, so a change to a sizing rule must not reach them.
 snug_forbid_linking(snug-watcher snug_planner)
