@@ -28,3 +28,5 @@ file(CREATE_LINK kubectl-snug ${PROJECT_BINARY_DIR}/bin/kubectl_complete-snug SY
 install(PROGRAMS $<TARGET_FILE:snug-kubectl> DESTINATION bin RENAME kubectl_complete-snug)
 
 snug_test(cli SOURCES replay/replay_test.cc cluster/cluster_snapshot_test.cc replay/trace_test.cc LINK snug::cli snug::testing)
+
+add_subdirectory(simulate)

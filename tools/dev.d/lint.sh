@@ -5,7 +5,7 @@
 readonly clang_format=clang-format-22
 readonly clang_tidy=clang-tidy-22
 
-sources() { find cli libs services tools integration-tests -type f \( -name '*.cc' -o -name '*.h' \) | sort; }
+sources() { find cli libs services simulation tools integration-tests -type f \( -name '*.cc' -o -name '*.h' \) | sort; }
 
 scripts() {
   grep -rlE '^(#!/usr/bin/env bash|# shellcheck shell=bash)' .ci deploy docker integration-tests tools

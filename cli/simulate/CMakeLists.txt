@@ -1,0 +1,2 @@
+include(input.cmake)
+include(output.cmake)
