@@ -5,6 +5,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
+#include "cli/report/html.h"
 #include "cli/report/report_formats.h"
 
 namespace snug::cli {
@@ -14,69 +15,7 @@ constexpr absl::string_view kPage =
 #include "report_page.inc"
     ;
 
-// What is not known sorts below everything.
-constexpr double kUnknown = -1e300;
-
-std::string Escape(absl::string_view text) {
-  return absl::StrReplaceAll(
-      Printable(text),
-      {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
-}
-
 const char* TitleOf(Resource resource) { return resource == Resource::kCpu ? "CPU" : "Memory"; }
-
-// A table whose headings are taken from its first row.
-class Sheet {
- public:
-  void BeginRow() {
-    ++rows_;
-    body_ += "\n<tr>";
-  }
-  // The next columns share a heading.
-  void Group(absl::string_view title) {
-    if (rows_ == 1) groups_.emplace_back(title, 0);
-  }
-  void Markup(absl::string_view title, const std::string& markup) {
-    Heading(title, "");
-    absl::StrAppend(&body_, "<td>", markup);
-  }
-  void Text(absl::string_view title, absl::string_view text) { Markup(title, Escape(text)); }
-  void Number(absl::string_view title, double value, absl::string_view text,
-              absl::string_view style = "") {
-    Heading(title, "number");
-    absl::StrAppendFormat(&body_, R"(<td data-value="%.15g" class="%s">%s)", value, style,
-                          Escape(text));
-  }
-  void Amount(absl::string_view title, const std::optional<Amounts>& amounts, Resource resource) {
-    amounts ? Number(title, (*amounts)[resource], Show(resource, (*amounts)[resource]))
-            : Number(title, kUnknown, "-");
-  }
-  void Difference(absl::string_view title, double amount, Resource resource,
-                  absl::string_view style) {
-    amount == 0 ? Number(title, 0, "-") : Number(title, amount, Show(resource, amount), style);
-  }
-
-  std::string ToHtml() const {
-    std::string groups;
-    for (const auto& [title, columns] : groups_)
-      absl::StrAppendFormat(&groups, R"(<th colspan="%d">%s)", columns, title);
-    return absl::StrCat("<thead><tr>", groups, "<tr>", headings_, "</thead><tbody>", body_,
-                        "</tbody>");
-  }
-
- private:
-  void Heading(absl::string_view title, absl::string_view style) {
-    if (rows_ != 1) return;
-    ++groups_.back().second;
-    absl::StrAppendFormat(&headings_, R"(<th scope="col" class="%s"><button>%s</button>)", style,
-                          title);
-  }
-
-  int rows_ = 0;
-  std::vector<std::pair<std::string, int>> groups_;
-  std::string headings_;
-  std::string body_;
-};
 
 void AddSaving(const Totals& totals, const Prices& prices, Sheet& sheet) {
   const double saved = prices.SavedPerMonth(totals);
@@ -231,14 +170,13 @@ std::string ReportAsHtml(const Report& report) {
   const std::string subtitle = absl::StrCat(
       Count(report.total.workloads, "workload"), " with ", Count(report.total.pods, "pod"),
       ", as of ", absl::FormatTime("%Y-%m-%d %H:%M UTC", report.made, absl::UTCTimeZone()));
-  // In one pass, so that a name that looks like a placeholder stays as it is.
-  return absl::StrReplaceAll(kPage, {{"{{scope}}", Escape(report.scope)},
-                                     {"{{subtitle}}", subtitle},
-                                     {"{{notes}}", notes},
-                                     {"{{cards}}", Cards(report)},
-                                     {"{{charts}}", Charts(report)},
-                                     {"{{namespaces}}", NamespaceSheet(report)},
-                                     {"{{workloads}}", WorkloadSheet(report)}});
+  return FillPage(kPage, {{"{{scope}}", Escape(report.scope)},
+                          {"{{subtitle}}", subtitle},
+                          {"{{notes}}", notes},
+                          {"{{cards}}", Cards(report)},
+                          {"{{charts}}", Charts(report)},
+                          {"{{namespaces}}", NamespaceSheet(report)},
+                          {"{{workloads}}", WorkloadSheet(report)}});
 }
 
 }  // namespace snug::cli
