@@ -9,3 +9,5 @@ foreach(path simulation_page.html simulation_page.js ../report/page.css ../repor
   file(CONFIGURE OUTPUT ../${name}.inc CONTENT [[R"page(@part@)page"]] @ONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endforeach()
+
+snug_test(simulation_report SOURCES simulation_report_test.cc LINK snug::cli)
