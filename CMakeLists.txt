@@ -51,6 +51,7 @@ snug_forbid_linking(snug-quota snug_planner)
 add_subdirectory(tools/bench)
 add_subdirectory(tools/fuzz)
 add_subdirectory(tools/sandbox)
+add_subdirectory(tools/worlds)
 add_subdirectory(integration-tests)
 
 include(cmake/packaging.cmake)

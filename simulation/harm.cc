@@ -55,8 +55,9 @@ std::vector<Harm> HarmsOf(const Totals& changed, const Totals& unchanged) {
   }
   const double wanted_before = unchanged.pod_hours + unchanged.pending_pod_hours;
   if (changed.pod_hours > (wanted_before * kNotablyMoreReplicas) + kNotablePodHours) {
-    harms.push_back({Kind::kReplicas, absl::StrFormat("more replicas: %.0f pod-hours instead of %.0f",
-                                                      changed.pod_hours, unchanged.pod_hours)});
+    harms.push_back(
+        {Kind::kReplicas, absl::StrFormat("more replicas: %.0f pod-hours instead of %.0f",
+                                          changed.pod_hours, unchanged.pod_hours)});
   }
   hours(Kind::kPending, &Totals::pending_pod_hours, "Pending or refused");
   share(Kind::kCpuContention, &Totals::contended_core_hours, "waiting on a busy node");

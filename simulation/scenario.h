@@ -116,6 +116,8 @@ struct Scenario {
   // Each has a name of its own.
   std::vector<Workload> workloads;
   std::vector<Pool> pools;
+  // A node goes only if its pods request less than this share of it, and fit on the others.
+  double scale_down_utilization = 0.5;
   // Every namespace of a workload is among them.
   std::vector<v1::Namespace> namespaces;
   // The VPAs that act, enrolled ones included. Their status is ignored.

@@ -18,10 +18,13 @@ enum class Policy : uint8_t {
 };
 
 class World;
+struct Happening;
 
 struct Observer {
   // After each simulated hour, with the share that is done.
   std::function<void(double)> on_progress;
+  std::function<void(const World&, const Happening&)> on_happening;
+  std::function<void(const World&)> on_minute;
 };
 
 // The same arguments give the same outcome. Several threads may each simulate the same scenario.

@@ -118,11 +118,6 @@ std::string NameOfPolicy(const v1::SizingPolicy& policy) {
 }
 
 NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& snapshot) {
-  // A pod's missing request becomes its limit before any LimitRange is asked.
-  for (v1::Container& container : *pod_template.mutable_containers()) {
-    const QuantityMap& limits = container.resources().limits();
-    container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
-  }
   planner::PlanInputs inputs = snapshot.view().InputsForNewPod(pod_template, std::move(policy));
   // What is free on the nodes just now says nothing of what a template should ask for.
   inputs.headroom = [all = std::move(inputs.headroom)](const planner::Growth& growth) {
@@ -132,7 +127,7 @@ NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& sn
     });
     return ceilings;
   };
-  return {.pod = planner::WithDefaults(std::move(pod_template), inputs.limit_ranges),
+  return {.pod = planner::AsCreated(std::move(pod_template), inputs.limit_ranges),
           .inputs = std::move(inputs)};
 }
 

@@ -4,6 +4,14 @@
 #include <random>
 
 namespace snug {
+namespace {
+
+std::minstd_rand& Jitter() {
+  thread_local std::minstd_rand random(std::random_device{}());
+  return random;
+}
+
+}  // namespace
 
 absl::Duration Backoff::Next() {
   const absl::Duration delay = RandomBetween(next_ * 0.75, next_);
@@ -12,8 +20,9 @@ absl::Duration Backoff::Next() {
 }
 
 absl::Duration RandomBetween(absl::Duration shortest, absl::Duration longest) {
-  thread_local std::minstd_rand random(std::random_device{}());
-  return shortest + (longest - shortest) * std::uniform_real_distribution(0.0, 1.0)(random);
+  return shortest + (longest - shortest) * std::uniform_real_distribution(0.0, 1.0)(Jitter());
 }
+
+void SeedJitter(unsigned seed) { Jitter().seed(seed); }
 
 }  // namespace snug

@@ -22,5 +22,7 @@ class Backoff {
 
 // A random duration from `shortest` to `longest`.
 absl::Duration RandomBetween(absl::Duration shortest, absl::Duration longest);
+// From now on, this thread's random durations depend only on the seed, as a simulation needs.
+void SeedJitter(unsigned seed);
 
 }  // namespace snug

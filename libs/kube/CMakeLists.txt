@@ -1,8 +1,8 @@
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 snug_library(kube
-  SOURCES api_writer.cc client.cc config.cc credentials.cc discovery.cc input_budget.cc reflector.cc
-          wire.cc writer.cc yaml.cc
+  SOURCES api_writer.cc client.cc config.cc credentials.cc discovery.cc input_budget.cc manifest_files.cc object_store.cc
+          reflector.cc wire.cc writer.cc yaml.cc
   PUBLIC snug::apis snug::http snug::telemetry
   PRIVATE absl::cleanup PkgConfig::YAML)
 

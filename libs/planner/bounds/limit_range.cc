@@ -122,6 +122,14 @@ v1::Pod WithDefaults(v1::Pod pod, const LimitRanges& limit_ranges) {
   return pod;
 }
 
+v1::Pod AsCreated(v1::Pod pod_template, const LimitRanges& limit_ranges) {
+  for (v1::Container& container : *pod_template.mutable_containers()) {
+    const QuantityMap& limits = container.resources().limits();
+    container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
+  }
+  return WithDefaults(std::move(pod_template), limit_ranges);
+}
+
 std::optional<Remark> FindMissingDefault(const v1::Pod& pod, const LimitRanges& limit_ranges) {
   const auto count = [](const v1::Container& each) {
     return each.resources().requests().size() + each.resources().limits().size();

@@ -28,7 +28,10 @@ Range PodRange(const LimitRanges& limit_ranges, Resource resource);
 
 // The pod with the requests and limits that the API server fills in where they are missing.
 v1::Pod WithDefaults(v1::Pod pod, const LimitRanges& limit_ranges);
-// It does so in a resize too, which would give an older pod a limit that nobody chose for it.
+// The same for a pod from a template, whose missing requests first become its limits.
+v1::Pod AsCreated(v1::Pod pod_template, const LimitRanges& limit_ranges);
+// The API server fills in a LimitRange's defaults in a resize too, which would give an older pod a
+// limit that nobody chose for it.
 std::optional<Remark> FindMissingDefault(const v1::Pod& pod, const LimitRanges& limit_ranges);
 
 // The first rule on CPU or memory that the pod breaks, as the LimitRanger plugin checks them.

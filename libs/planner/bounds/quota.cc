@@ -15,21 +15,6 @@ Charge::Scope ScopeOf(const v1::Pod& pod) {
   return {.has_deadline = pod.has_deadline(), .priority_class = pod.priority_class()};
 }
 
-// As a pod will be once it has requests, so never BestEffort.
-bool IsInScope(const Charge::Scope& scope, const v1::ResourceQuota& quota) {
-  if (quota.scopes().empty()) return true;
-  v1::ObjectMeta traits;
-  auto& scopes = *traits.mutable_labels();
-  scopes[scope.has_deadline ? "Terminating" : "NotTerminating"];
-  scopes["NotBestEffort"];
-  if (!scope.priority_class.empty()) scopes["PriorityClass"] = scope.priority_class;
-  return MeetsAll(traits, quota.scopes());
-}
-
-bool IsInScope(const v1::Pod& pod, const v1::ResourceQuota& quota) {
-  return pod.phase() != v1::POD_PHASE_FINISHED && IsInScope(ScopeOf(pod), quota);
-}
-
 // The default quota has no scopes, and so counts all.
 Quantity Sum(const std::vector<Charge>& charges, Resource resource, bool of_limits,
              const v1::ResourceQuota& quota = v1::ResourceQuota::default_instance()) {
@@ -45,6 +30,20 @@ Quantity Share(Resource resource, const Quantity& whole, int64_t parts) {
 }
 
 }  // namespace
+
+bool IsInScope(const Charge::Scope& scope, const v1::ResourceQuota& quota) {
+  if (quota.scopes().empty()) return true;
+  v1::ObjectMeta traits;
+  auto& scopes = *traits.mutable_labels();
+  scopes[scope.has_deadline ? "Terminating" : "NotTerminating"];
+  scopes["NotBestEffort"];
+  if (!scope.priority_class.empty()) scopes["PriorityClass"] = scope.priority_class;
+  return MeetsAll(traits, quota.scopes());
+}
+
+bool IsInScope(const v1::Pod& pod, const v1::ResourceQuota& quota) {
+  return pod.phase() != v1::POD_PHASE_FINISHED && IsInScope(ScopeOf(pod), quota);
+}
 
 Charge Charge::Of(const v1::Pod& pod) {
   Charge charge{.scope = ScopeOf(pod)};

@@ -28,6 +28,10 @@ struct Charge {
   std::array<Quantity, 2 * kResources.size()> amounts;
 };
 
+// As a pod will be once it has requests, so never BestEffort.
+bool IsInScope(const Charge::Scope& scope, const v1::ResourceQuota& quota);
+bool IsInScope(const v1::Pod& pod, const v1::ResourceQuota& quota);
+
 // The other pods of its namespace.
 struct Neighbours {
   std::vector<Charge> of_workload;

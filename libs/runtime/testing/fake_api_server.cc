@@ -23,32 +23,28 @@ void MergeContainers(const json& patch, json& pod) {
 
 }  // namespace
 
-void FakeApiServer::Deliver() {
-  for (const auto& change : std::exchange(undelivered_, {})) change();
-}
-
 void FakeApiServer::Add(const apis::Kind& kind, const std::string& name, const std::string& text) {
-  Insert(kind, {kNamespace, name}, json::parse(text));
+  store_.Insert(kind, {kNamespace, name}, json::parse(text));
 }
 
 void FakeApiServer::Edit(const apis::Kind& kind, const std::string& name,
                          const std::string& patch) {
-  json object = objects_.at(kind.Path({kNamespace, name}));
+  json object = store_.At(kind, {kNamespace, name});
   object.merge_patch(json::parse(patch));
-  Store(kind, {kNamespace, name}, std::move(object));
+  store_.Replace(kind, {kNamespace, name}, std::move(object));
 }
 
 void FakeApiServer::Remove(const apis::Kind& kind, const std::string& name) {
-  Erase(kind, {kNamespace, name});
+  store_.Erase(kind, {kNamespace, name});
 }
 
 JsonDocument FakeApiServer::Get(const apis::Kind& kind, const std::string& name) const {
-  return At(kind.Path({kNamespace, name}));
+  return store_.Fetch(kind.Path({kNamespace, name}));
 }
 
 absl::StatusOr<JsonDocument> FakeApiServer::FetchIfExists(const std::string& path,
                                                           const std::stop_token& /*stop*/) {
-  return At(path);
+  return store_.Fetch(path);
 }
 
 absl::Status FakeApiServer::Apply(const apis::Kind& kind, const v1::ObjectMeta& object,
@@ -56,14 +52,14 @@ absl::Status FakeApiServer::Apply(const apis::Kind& kind, const v1::ObjectMeta& 
   if (patch.content_type == kube::kJsonPatch) return absl::UnimplementedError("a JSON Patch");
   const ObjectKey key = KeyOf(object);
   const json body = json::parse(patch.body);
-  SNUG_RETURN_IF_ERROR(Check(kind, key, body.value("metadata", json::object())));
+  SNUG_RETURN_IF_ERROR(store_.Check(kind, key, body.value("metadata", json::object())));
   SNUG_RETURN_IF_ERROR(Accept(patch.only_ask ? "ask" : "patch", kind, key.name, patch.subresource));
   if (patch.only_ask) return absl::OkStatus();
-  json next = objects_.at(kind.Path(key));
+  json next = store_.At(kind, key);
   patch.subresource == "resize" ? MergeContainers(body, next) : next.merge_patch(body);
   if (patch.subresource == "resize")
     next["metadata"]["generation"] = next["metadata"].value("generation", 1) + 1;
-  Store(kind, key, std::move(next));
+  store_.Replace(kind, key, std::move(next));
   return absl::OkStatus();
 }
 
@@ -78,43 +74,31 @@ absl::Status FakeApiServer::Create(const apis::Kind& kind, const ObjectKey& key,
   json body = json::parse(patch.body);
   if (patch.subresource == "eviction") {
     const bool only_asks = body["deleteOptions"].contains("dryRun");
-    SNUG_RETURN_IF_ERROR(Check(kind, key, body["deleteOptions"]["preconditions"]));
+    SNUG_RETURN_IF_ERROR(store_.Check(kind, key, body["deleteOptions"]["preconditions"]));
     SNUG_RETURN_IF_ERROR(Accept(only_asks ? "try" : "create", kind, key.name, patch.subresource));
-    if (!only_asks) Erase(kind, key);
+    if (!only_asks) store_.Erase(kind, key);
     return absl::OkStatus();
   }
   const ObjectKey named{key.ns, body["metadata"]["name"].get<std::string>()};
-  if (objects_.contains(kind.Path(named))) return absl::AbortedError("it already exists");
-  SNUG_RETURN_IF_ERROR(Accept("create", kind, named.name));
-  Insert(kind, named, std::move(body));
-  return absl::OkStatus();
+  if (!store_.Fetch(kind.Path(named)).root()) {
+    SNUG_RETURN_IF_ERROR(Accept("create", kind, named.name));
+  }
+  return store_.Create(kind, key.ns, std::move(body));
 }
 
 absl::Status FakeApiServer::Delete(const apis::Kind& kind, const v1::ObjectMeta& object,
                                    const std::string& /*why*/, const std::stop_token& /*stop*/) {
   SNUG_RETURN_IF_ERROR(
-      Check(kind, KeyOf(object),
-            {{"uid", object.uid()}, {"resourceVersion", object.resource_version()}}));
+      store_.Check(kind, KeyOf(object),
+                   {{"uid", object.uid()}, {"resourceVersion", object.resource_version()}}));
   SNUG_RETURN_IF_ERROR(Accept("delete", kind, object.name()));
-  Erase(kind, KeyOf(object));
+  store_.Erase(kind, KeyOf(object));
   return absl::OkStatus();
 }
 
 absl::Status FakeApiServer::CreateEvent(const apis::Kind& /*kind*/, const v1::ObjectMeta& object,
                                         const kube::Event& event, const std::stop_token& /*stop*/) {
   events_.push_back(absl::StrCat(object.name(), ": ", event.reason));
-  return absl::OkStatus();
-}
-
-absl::Status FakeApiServer::Check(const apis::Kind& kind, const ObjectKey& key,
-                                  const json& metadata) const {
-  const auto stored = objects_.find(kind.Path(key));
-  if (stored == objects_.end()) return absl::NotFoundError(key.ToString() + " does not exist");
-  for (const char* field : {"uid", "resourceVersion"}) {
-    const std::string expected = metadata.value(field, "");
-    if (!expected.empty() && expected != stored->second.at("metadata").value(field, ""))
-      return absl::AbortedError(key.ToString() + " has changed");
-  }
   return absl::OkStatus();
 }
 
@@ -127,36 +111,6 @@ absl::Status FakeApiServer::Accept(const std::string& verb, const apis::Kind& ki
   }
   writes_.push_back(std::move(write));
   return absl::OkStatus();
-}
-
-void FakeApiServer::Insert(const apis::Kind& kind, const ObjectKey& key, json object) {
-  object["apiVersion"] = std::string(kind.api_version);
-  object["kind"] = std::string(kind.name);
-  json& metadata = object["metadata"];
-  metadata["namespace"] = key.ns;
-  metadata["name"] = key.name;
-  metadata["uid"] = absl::StrCat("uid-", version_);
-  metadata["creationTimestamp"] = FormatSeconds(clock_.Now());
-  Store(kind, key, std::move(object));
-}
-
-void FakeApiServer::Store(const apis::Kind& kind, const ObjectKey& key, json object) {
-  object["metadata"]["resourceVersion"] = absl::StrCat(++version_);
-  if (const auto watch = watches_.find(kind.Id()); watch != watches_.end()) {
-    undelivered_.emplace_back(
-        [show = watch->second, stored = Parsed(object.dump())] { show(stored.root()); });
-  }
-  objects_[kind.Path(key)] = std::move(object);
-}
-
-void FakeApiServer::Erase(const apis::Kind& kind, const ObjectKey& key) {
-  objects_.erase(kind.Path(key));
-  undelivered_.emplace_back([this, id = kind.Id(), key] { listing_.Erase(id, key); });
-}
-
-JsonDocument FakeApiServer::At(const std::string& path) const {
-  const auto found = objects_.find(path);
-  return found == objects_.end() ? JsonDocument() : Parsed(found->second.dump());
 }
 
 }  // namespace snug::test

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <deque>
-#include <functional>
 #include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
 #include "libs/cluster_state/listing.h"
+#include "libs/kube/object_store.h"
 #include "libs/kube/reader.h"
 #include "libs/kube/writer.h"
 #include "libs/testing/status.h"
@@ -23,17 +20,17 @@ class FakeApiServer final : public kube::Reader, public kube::Writer {
   static constexpr const char* kNamespace = "shop";
 
   FakeApiServer(const Clock& clock, cluster_state::Listing& listing)
-      : Writer(clock), clock_(clock), listing_(listing) {}
+      : Writer(clock), store_(clock), listing_(listing) {}
 
   // From now on, changes to the kind's objects reach the listing.
   template <typename T>
   void Watch(const apis::Kind& kind, absl::StatusOr<T> (*decode)(Json)) {
-    watches_[kind.Id()] = [this, id = kind.Id(), decode](Json object) {
-      listing_.Put(id, Must(decode(object)));
-    };
+    store_.Watch(kind, [this, id = kind.Id(), decode](const ObjectKey& key, Json object) {
+      object ? listing_.Put(id, Must(decode(object))) : listing_.Erase(id, key);
+    });
   }
   // Shows the changes so far. As in a cluster, a pass does not see its own writes.
-  void Deliver();
+  void Deliver() { store_.Deliver(); }
 
   // What the test itself does to the cluster. `Edit` takes a merge patch.
   void Add(const apis::Kind& kind, const std::string& name, const std::string& text);
@@ -66,23 +63,11 @@ class FakeApiServer final : public kube::Reader, public kube::Writer {
                            const kube::Event& event, const std::stop_token& stop) override;
 
  private:
-  // Fails unless the object exists, with the UID and version that `metadata` may name.
-  absl::Status Check(const apis::Kind& kind, const ObjectKey& key,
-                     const nlohmann::json& metadata) const;
   absl::Status Accept(const std::string& verb, const apis::Kind& kind, const std::string& name,
                       const std::string& subresource = "");
-  void Insert(const apis::Kind& kind, const ObjectKey& key, nlohmann::json object);
-  void Store(const apis::Kind& kind, const ObjectKey& key, nlohmann::json object);
-  void Erase(const apis::Kind& kind, const ObjectKey& key);
-  JsonDocument At(const std::string& path) const;
 
-  const Clock& clock_;
+  kube::ObjectStore store_;
   cluster_state::Listing& listing_;
-  // By path.
-  std::map<std::string, nlohmann::json> objects_;
-  int64_t version_ = 0;
-  std::map<std::string, std::function<void(Json)>> watches_;
-  std::deque<std::function<void()>> undelivered_;
   std::map<std::string, absl::Status> answers_;
   std::vector<std::string> writes_;
   std::vector<std::string> events_;

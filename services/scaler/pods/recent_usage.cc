@@ -4,11 +4,6 @@
 #include "libs/resources/containers.h"
 
 namespace snug::scaler {
-namespace {
-
-constexpr absl::Duration kFreshFor = absl::Minutes(3);
-
-}  // namespace
 
 rollout::PodSigns RecentUsage::Record(const v1::Pod& pod, v1::PodUsage usage) {
   usage.clear_name();
@@ -53,7 +48,7 @@ std::optional<v1::PodUsage> RecentUsage::Fresh(const v1::Pod& pod, absl::Time no
   if (!sample || !bus::Decode(sample->Unpack(), usage)) return std::nullopt;
   const absl::Time at = absl::FromUnixMillis(usage.sampled_unix_millis());
   // Usage goes by name, so an earlier sample is that of a predecessor with the same one.
-  if (now - at > kFreshFor || at < absl::FromUnixSeconds(pod.started_unix_seconds()))
+  if (now - at > fresh_for_ || at < absl::FromUnixSeconds(pod.started_unix_seconds()))
     return std::nullopt;
   return usage;
 }

@@ -17,6 +17,11 @@ namespace snug::scaler {
 // The latest sample of each pod. Thread-safe. No I/O.
 class RecentUsage {
  public:
+  static constexpr absl::Duration kFreshFor = absl::Minutes(3);
+
+  // A simulation leaves out samples that repeat the last, which therefore stays fresh for longer.
+  explicit RecentUsage(absl::Duration fresh_for = kFreshFor) : fresh_for_(fresh_for) {}
+
   // Returns what the samples now show of harm.
   rollout::PodSigns Record(const v1::Pod& pod, v1::PodUsage usage);
   void Forget(const ObjectKey& pod);
@@ -34,6 +39,7 @@ class RecentUsage {
   std::optional<v1::PodUsage> Fresh(const v1::Pod& pod, absl::Time now) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
+  const absl::Duration fresh_for_;
   mutable Mutex mutex_;
   bus::PackedMap samples_ ABSL_GUARDED_BY(mutex_);
   std::map<ObjectKey, std::set<std::string>> were_asleep_ ABSL_GUARDED_BY(mutex_);

@@ -1,0 +1,176 @@
+#include "simulation/snug_autoscaler.h"
+
+#include <absl/algorithm/container.h>
+
+#include "libs/apis/pod_annotations.h"
+#include "libs/base/backoff.h"
+#include "libs/planner/plan_pod.h"
+#include "services/recommender/vpa/vpa_reconciler.h"
+#include "services/scaler/pods/pod_reconciler.h"
+#include "simulation/api_server.h"
+#include "simulation/watcher.h"
+
+namespace snug::simulation {
+namespace {
+
+// The demand holds through a step, so what Snug repeats each minute to catch a change of use need
+// happen only once in a step. An event still gets its answer at once.
+runtime::Options OptionsFor(const Scenario& scenario) {
+  return {.resync_scale = absl::FDivDuration(scenario.step, absl::Minutes(1))};
+}
+
+// All that is lost when Snug's processes are killed.
+class Services {
+ public:
+  Services(World& world, ApiServer& api, const Clock& clock)
+      : world_(world),
+        api_(api),
+        clock_(clock),
+        options_(OptionsFor(world.scenario())),
+        watcher_(world, api.store(), listing_),
+        usage_(world.scenario().step - absl::Minutes(1) + scaler::RecentUsage::kFreshFor) {
+    Learn(watcher_.ShowAll());
+  }
+
+  void set_watcher_down(bool down) { listing_.set_stale(down); }
+
+  void Admit(Pod& pod) {
+    Watch();
+    const v1::Pod asked = pod.Published();
+    const std::optional<v1::Pod> planned =
+        PlanPod(asked, mutator_view_.InputsForNewPod(asked), clock_.Now()).pod;
+    if (!planned) return;
+    for (int i = 0; i < asked.containers_size(); ++i)
+      *pod.object.mutable_containers(i)->mutable_resources() = planned->containers(i).resources();
+    for (auto& [key, value] : apis::NoteChanges(asked, *planned)) {
+      if (value) pod.annotations[key] = *std::move(value);
+    }
+  }
+
+  void Measure() {
+    if (listing_.stale() || !world_.IsTimeToPoll()) return;
+    // The model weighs every sample alike, so it gets one for each step and no more.
+    const bool first = world_.IsFirstPollOfStep();
+    for (const v1::UsageBatch& batch : watcher_.PollUsage(first)) {
+      scaler_.OnUsage(batch);
+      if (first) recommender_.OnUsage(batch);
+    }
+  }
+
+  void Act() {
+    Watch();
+    if (world_.IsFirstPollOfStep()) {
+      while (recommender_queues_.RunNext()) {
+      }
+      Watch();
+    }
+    // Reconcilers that answered each other for ever would go on in the next tick.
+    for (size_t left = kMostPassesPerWorkload * world_.workloads().size();
+         left > 0 && scaler_queues_.NextDue() <= clock_.Monotonic() && scaler_queues_.RunNext();
+         --left)
+      Watch();
+  }
+
+ private:
+  static constexpr size_t kMostPassesPerWorkload = 100'000;
+
+  void Watch() {
+    if (!listing_.stale()) Learn(watcher_.ShowChanges());
+    const rollout::ClusterBudgetState& budget = api_.budget();
+    if (state_.shrinking_stopped_until == budget.shrinking_stopped_until &&
+        state_.shrinking_stopped_in == budget.shrinking_stopped_in)
+      return;
+    state_.shrinking_stopped_until = budget.shrinking_stopped_until;
+    state_.shrinking_stopped_in = budget.shrinking_stopped_in;
+    scaler_.OnClusterChange();
+  }
+
+  void Learn(const std::vector<v1::OomKill>& kills) {
+    for (const v1::OomKill& kill : kills) {
+      scaler_.OnKill(kill);
+      recommender_.OnKill(kill);
+    }
+  }
+
+  runtime::Environment EnvironmentOf(runtime::Queues& queues) {
+    return {clock_, options_, registry_, source_, queues, api_, api_};
+  }
+
+  cluster_state::ClusterView NewView() {
+    return {source_, clock_, [this] { return state_; }, world_.scenario().settings};
+  }
+
+  World& world_;
+  ApiServer& api_;
+  const Clock& clock_;
+  const runtime::Options options_;
+  Registry registry_;
+  cluster_state::Listing listing_;
+  runtime::Source source_{listing_};
+  Watcher watcher_;
+  apis::ClusterState state_;
+
+  const cluster_state::ClusterView mutator_view_ = NewView();
+
+  runtime::Queues scaler_queues_{registry_, clock_};
+  cluster_state::ClusterView scaler_view_ = NewView();
+  scaler::RecentUsage usage_;
+  const scaler::Context context_{
+      EnvironmentOf(scaler_queues_),
+      api_,
+      scaler_view_,
+      usage_,
+      scaler_view_.settings(),
+      [](absl::string_view, const v1::ObjectMeta&, absl::string_view, const std::string&) {}};
+  scaler::PodReconciler scaler_{context_};
+
+  runtime::Queues recommender_queues_{registry_, clock_};
+  const runtime::Environment recommender_environment_ = EnvironmentOf(recommender_queues_);
+  recommender::VpaReconciler recommender_{recommender_environment_, {}};
+};
+
+class Snug final : public Autoscaler {
+ public:
+  explicit Snug(World& world) : world_(world), clock_(world.scenario().start), api_(world, clock_) {
+    SeedJitter(1);
+    StoreVpas(world.scenario(), api_.store());
+  }
+
+  void Admit(Pod& pod) override {
+    if (services_ && !IsDown(Outage::Of::kWebhook)) services_->Admit(pod);
+  }
+
+  void Measure() override {
+    clock_.Advance(absl::FromUnixSeconds(world_.now()) - clock_.Now());
+    if (IsDown(Outage::Of::kAll)) {
+      api_.store().StopWatching();
+      services_.reset();
+      return;
+    }
+    if (!services_) services_ = std::make_unique<Services>(world_, api_, clock_);
+    services_->set_watcher_down(IsDown(Outage::Of::kWatcher));
+    services_->Measure();
+  }
+
+  void Act() override {
+    if (services_) services_->Act();
+  }
+
+ private:
+  bool IsDown(Outage::Of part) const {
+    return absl::c_any_of(world_.scenario().outages, [&](const Outage& outage) {
+      return outage.of == part && outage.from <= clock_.Now() && clock_.Now() < outage.until;
+    });
+  }
+
+  World& world_;
+  FakeClock clock_;
+  ApiServer api_;
+  std::unique_ptr<Services> services_;
+};
+
+}  // namespace
+
+std::unique_ptr<Autoscaler> MakeSnug(World& world) { return std::make_unique<Snug>(world); }
+
+}  // namespace snug::simulation

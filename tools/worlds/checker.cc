@@ -1,0 +1,209 @@
+#include "tools/worlds/checker.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/resources/container_policy.h"
+#include "libs/resources/pod_totals.h"
+#include "simulation/harm.h"
+#include "tools/worlds/generator.h"
+#include "tools/worlds/workloads.h"
+
+namespace snug::worlds {
+namespace {
+
+using simulation::Happening;
+using simulation::kMinute;
+using simulation::Seconds;
+
+constexpr Seconds kDay = 24 * 60 * kMinute;
+constexpr int kMostLimitGrowth = 8;
+// Each of the model's changes, a canary, and as many again for growth and for harm.
+constexpr size_t kMostResizesInADay = 48;
+constexpr absl::Duration kSettledFor = absl::Hours(12);
+// Snug's own timeout, and a resync.
+constexpr Seconds kLongestWait = 12 * kMinute;
+
+bool IsDown(const simulation::Pod& pod) { return !pod.object.ready(); }
+
+bool WouldRestart(const simulation::Pod& pod) {
+  return absl::c_any_of(pod.object.containers(), [](const v1::Container& container) {
+    return container.running_unix_seconds() != 0 &&
+           absl::c_any_of(kResources, [&](Resource resource) {
+             return RestartsFor(container, resource) && SizeOf(container.resources(), resource) !=
+                                                            SizeOf(container.in_force(), resource);
+           });
+  });
+}
+
+bool WasJustKilled(const simulation::Pod& pod, Seconds now) {
+  return absl::c_any_of(pod.object.containers(), [&](const v1::Container& container) {
+    return now - container.oom_kill().killed_unix_seconds() <= 10 * kMinute;
+  });
+}
+
+// Empty if it is within them.
+std::string BoundBrokenBy(const Size& size, const Size& first, const std::optional<Quantity>& least,
+                          const std::optional<Quantity>& most) {
+  if (size.limit.has_value() != first.limit.has_value()) return "a limit has come or gone";
+  if (size.limit < first.limit) return "the limit is below the template's";
+  if (size.request < std::min(first.request, least)) return "the request is below minAllowed";
+  if (most && size.request > std::max(first.request, most))
+    return "the request is above maxAllowed";
+  if (!size.limit || !first.limit) return "";
+  const Quantity grown =
+      Quantity::FromNanos(first.limit->nanos() * kMostLimitGrowth, Notation::kDecimal);
+  return size.limit > std::max({first.limit, least, std::optional(most.value_or(grown))})
+             ? "the limit is above its bound"
+             : "";
+}
+
+}  // namespace
+
+Checker::Checker(const simulation::Scenario& scenario) : scenario_(scenario) {}
+
+void Checker::Note(const std::string& rule, const simulation::Workload& workload,
+                   const std::string& what) {
+  const std::string name = workload.Name();
+  if (absl::c_none_of(violations_,
+                      [&](auto& each) { return each.rule == rule && each.workload == name; }))
+    violations_.push_back({rule, name, now_, what});
+}
+
+const v1::SizingPolicy& Checker::VpaOf(const Pod& pod) const {
+  return scenario_.vpas.at(
+      static_cast<size_t>(&pod.owner->workload() - scenario_.workloads.data()));
+}
+
+bool Checker::WasOutOfAction(absl::Duration within) const {
+  const absl::Time now = absl::FromUnixSeconds(now_);
+  return absl::c_any_of(scenario_.outages, [&](const simulation::Outage& outage) {
+    return outage.of != simulation::Outage::Of::kWebhook && outage.from <= now &&
+           now < outage.until + within;
+  });
+}
+
+void Checker::OnHappening(const simulation::World& world, const Happening& happening) {
+  now_ = world.now();
+  if (happening.pod == nullptr) return;
+  const Pod& pod = *happening.pod;
+  const simulation::Workload& workload = pod.owner->workload();
+  switch (happening.kind) {
+    case Happening::Kind::kRefused:
+      if (world.admission().CheckNew(pod.owner->pod_template()).ok())
+        Note("Invalid", workload,
+             "a new pod is refused, and its template would not be: " + happening.detail);
+      break;
+    case Happening::Kind::kResizeRefused:
+      // What is left of a quota cannot be known without the watcher.
+      if (!WasOutOfAction(absl::ZeroDuration()) || !happening.detail.starts_with("exceeded quota"))
+        Note("Invalid", workload, "a resize is refused: " + happening.detail);
+      break;
+    case Happening::Kind::kCreated:
+      CheckBounds(pod);
+      break;
+    case Happening::Kind::kResized:
+      CheckBounds(pod);
+      CheckPace(pod);
+      if (VpaOf(pod).mode() == v1::UPDATE_MODE_INITIAL)
+        Note("Budget", workload, "resized in mode Initial");
+      if (WouldRestart(pod)) CheckRestart(pod);
+      break;
+    case Happening::Kind::kEvicted:
+      CheckPace(pod);
+      CheckEviction(pod);
+      CheckRestart(pod);
+      break;
+    default:
+      break;
+  }
+}
+
+void Checker::CheckBounds(const Pod& pod) {
+  for (int i = 0; i < pod.object.containers_size(); ++i) {
+    const v1::Container& container = pod.object.containers(i);
+    const v1::ContainerPolicy& policy = PolicyFor(VpaOf(pod), container.name());
+    for (const Resource resource : kResources) {
+      const std::string& name = NameOf(resource);
+      const std::string broken =
+          BoundBrokenBy(SizeOf(container.resources(), resource),
+                        SizeOf(pod.owner->pod_template().containers(i).resources(), resource),
+                        Find(policy.min_allowed(), name), Find(policy.max_allowed(), name));
+      if (!broken.empty())
+        Note("Bounds", pod.owner->workload(),
+             absl::StrCat(pod.name(), ": ", container.name(), ", ", name, ": ", broken));
+    }
+  }
+}
+
+void Checker::CheckPace(const Pod& pod) {
+  const simulation::Workload& workload = pod.owner->workload();
+  std::deque<Seconds>& times = resizes_[pod.object.meta().uid()];
+  times.push_back(now_);
+  while (now_ - times.front() >= kDay) times.pop_front();
+  if (times.size() > kMostResizesInADay)
+    Note("Budget", workload,
+         absl::StrCat(pod.name(), " is resized ", times.size(), " times in a day"));
+  if (HasShape(workload, Shape::kSteady) &&
+      absl::FromUnixSeconds(now_) > scenario_.End() - kSettledFor)
+    Note("Settles", workload, pod.name() + " still changes under steady demand");
+}
+
+void Checker::CheckEviction(const Pod& pod) {
+  const simulation::Workload& workload = pod.owner->workload();
+  const v1::UpdateMode mode = VpaOf(pod).mode();
+  if (mode != v1::UPDATE_MODE_RECREATE && mode != v1::UPDATE_MODE_IN_PLACE_OR_RECREATE)
+    Note("Budget", workload, "evicted in a mode that forbids it");
+  if (pod.node != nullptr && (pod.owner->is_job() || !pod.object.do_not_disrupt().empty()))
+    Note("Budget", workload, "a Job's pod, or a marked one, is evicted");
+}
+
+void Checker::CheckRestart(const Pod& pod) {
+  if (WasJustKilled(pod, now_)) return;
+  const v1::Settings& settings = *scenario_.settings;
+  const simulation::Controller& owner = *pod.owner;
+  const double cost = 1 / settings.restarts_per_second();
+  restarts_paid_until_ = std::max(restarts_paid_until_, static_cast<double>(now_)) + cost;
+  if (restarts_paid_until_ - static_cast<double>(now_) >
+      cost * static_cast<double>(settings.restart_burst()))
+    Note("Budget", owner.workload(), "the cluster's rate of restarts is passed");
+  if (IsDown(pod)) return;
+  const int64_t up =
+      absl::c_count_if(owner.pods(), [](const auto& each) { return !IsDown(*each); }) - 1;
+  if (owner.replicas() < settings.min_replicas() ||
+      owner.replicas() - up > std::max<int64_t>(owner.replicas() / 2, 1))
+    Note("Budget", owner.workload(),
+         absl::StrCat("a restart leaves ", up, " of ", owner.replicas(), " pods ready"));
+}
+
+void Checker::OnMinute(const simulation::World& world) {
+  now_ = world.now();
+  for (const simulation::Controller& workload : world.workloads()) {
+    for (const auto& pod : workload.pods()) {
+      if (pod->node == nullptr && !pod->IsFinished()) CheckPending(world, *pod);
+      const Seconds deferred = pod->object.resize_deferred_unix_seconds();
+      if (deferred != 0 && now_ - deferred > kLongestWait &&
+          !WasOutOfAction(absl::Seconds(kLongestWait)))
+        Note("Pending", workload.workload(), "the resize of " + pod->name() + " stays Deferred");
+    }
+  }
+}
+
+void Checker::CheckPending(const simulation::World& world, const Pod& pod) {
+  if (now_ - pod.object.meta().created_unix_seconds() <= kLongestWait) return;
+  Pod as_written = pod;
+  as_written.charged = simulation::Amounts::Of(ChargedRequests(pod.owner->pod_template()));
+  if (world.CouldSchedule(as_written))
+    Note("Pending", pod.owner->workload(), pod.name() + " is Pending, and its template would run");
+}
+
+void Checker::Compare(const simulation::Outcome& snug, const simulation::Outcome& unchanged) {
+  now_ = 0;
+  for (size_t i = 0; i < scenario_.workloads.size(); ++i) {
+    for (const simulation::Harm& harm :
+         HarmsOf(snug.workloads[i].totals, unchanged.workloads[i].totals))
+      Note(absl::StrCat("Harm", NameOf(harm.kind)), scenario_.workloads[i], harm.why);
+  }
+}
+
+}  // namespace snug::worlds

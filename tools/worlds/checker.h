@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "simulation/world.h"
+
+namespace snug::worlds {
+
+struct Violation {
+  // Such as "Bounds".
+  std::string rule;
+  // The name of the workload.
+  std::string workload;
+  // Zero if it concerns the whole run.
+  simulation::Seconds at = 0;
+  std::string what;
+};
+
+// Watches a world under Snug for what must never happen. It states the rules again, on purpose, and
+// asks none of Snug's code.
+class Checker {
+ public:
+  explicit Checker(const simulation::Scenario& scenario);
+
+  void OnHappening(const simulation::World& world, const simulation::Happening& happening);
+  void OnMinute(const simulation::World& world);
+  void Compare(const simulation::Outcome& snug, const simulation::Outcome& unchanged);
+
+  // The first of each rule and workload.
+  const std::vector<Violation>& violations() const { return violations_; }
+
+ private:
+  using Pod = simulation::Pod;
+
+  void Note(const std::string& rule, const simulation::Workload& workload, const std::string& what);
+  const v1::SizingPolicy& VpaOf(const Pod& pod) const;
+  bool WasOutOfAction(absl::Duration within) const;
+
+  void CheckBounds(const Pod& pod);
+  void CheckPace(const Pod& pod);
+  void CheckEviction(const Pod& pod);
+  void CheckRestart(const Pod& pod);
+  void CheckPending(const simulation::World& world, const Pod& pod);
+
+  const simulation::Scenario& scenario_;
+  simulation::Seconds now_ = 0;
+  // By UID, those of the last day.
+  std::map<std::string, std::deque<simulation::Seconds>> resizes_;
+  // When the restarts so far will have been paid for, at the cluster's rate.
+  double restarts_paid_until_ = 0;
+  std::vector<Violation> violations_;
+};
+
+}  // namespace snug::worlds
