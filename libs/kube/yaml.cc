@@ -104,6 +104,7 @@ class Builder {
         (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL");
     SNUG_RETURN_IF_ERROR(Open(is_null ? Type::kNull : Type::kScalar, line, scalar));
     if (!is_null) open_.back().value.node->text = std::string(text);
+    open_.back().value.node->plain = scalar.plain_implicit != 0;
     open_.back().value.expanded.bytes = text.size();
     Close();
     return absl::OkStatus();

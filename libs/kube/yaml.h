@@ -15,6 +15,8 @@ struct YamlNode {
   using Pointer = std::shared_ptr<const YamlNode>;
 
   Type type = Type::kNull;
+  // A scalar without quotes or a tag, which may therefore be a number or a boolean.
+  bool plain = false;
   size_t line = 0;
   std::string text;
   // In a mapping, keys and values take turns.
