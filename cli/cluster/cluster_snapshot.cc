@@ -37,6 +37,10 @@ bool Counts(const v1::Pod& pod) {
   return !is_mirror && !pod.meta().deleting() && pod.phase() != v1::POD_PHASE_FINISHED;
 }
 
+bool IsBarePod(const v1::ObjectRef& ref) {
+  return ref.group().empty() && ref.kind() == apis::kPod.name;
+}
+
 absl::Status ProblemOf(const v1::ObjectMeta& meta) {
   return meta.problem().empty() ? absl::OkStatus() : Invalid(meta.problem());
 }
@@ -142,6 +146,14 @@ void ClusterSnapshot::ReplaceHistories(std::vector<v1::UsageSummary> histories) 
 }
 
 std::vector<Workload> ClusterSnapshot::Workloads() const {
+  std::vector<Workload> workloads = AllWorkloads();
+  std::erase_if(workloads, [](const Workload& each) {
+    return IsBarePod(each.ref) || (Is(each.ref, workloads::kJob) && each.pods.empty());
+  });
+  return workloads;
+}
+
+std::vector<Workload> ClusterSnapshot::AllWorkloads() const {
   std::vector<Workload> workloads;
   for (const std::string& ns : inhabited_) AddWorkloadsIn(ns, workloads);
   return workloads;
@@ -175,8 +187,9 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
     workload.pod_template = manifest->second.pod_template;
   }
   for (const auto& pod : pods_.List(ns)) {
-    const std::vector<v1::ObjectRef> targets = workloads::TargetsOf(pod->meta(), lookup);
-    if (targets.empty() || !Counts(*pod)) continue;
+    if (!Counts(*pod)) continue;
+    std::vector<v1::ObjectRef> targets = workloads::TargetsOf(pod->meta(), lookup);
+    if (targets.empty()) targets = {workloads::Ref(apis::kPod, pod->meta().name())};
     const v1::ObjectRef& ref =
         yields_to(targets.front(), targets.back()) ? targets.back() : targets.front();
     Workload& workload = entry_for(ref);
@@ -185,7 +198,6 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
   }
 
   for (auto& [key, workload] : found) {
-    if (Is(workload.ref, workloads::kJob) && workload.pods.empty()) continue;
     workload.ns = ns;
     workload.policies = by_target[key.first];
     std::erase_if(workload.policies, [&ref = workload.ref](const Policy& policy) {

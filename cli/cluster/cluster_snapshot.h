@@ -55,6 +55,13 @@ class ClusterSnapshot {
 
   // In order of namespace, kind and name.
   std::vector<Workload> Workloads() const;
+  // Also the Jobs that have no pod now, and each pod without a controller, under the kind "Pod".
+  std::vector<Workload> AllWorkloads() const;
+  // The messages that were added for that kind, in order of namespace and name.
+  template <typename Message>
+  ObjectList<Message> ListAll(const apis::Kind& kind) const {
+    return listing_.Add<Message>(kind.Id()).ListAll();
+  }
   // A custom workload goes by the labels of its pods.
   const v1::ObjectMeta& LabelsOf(const Workload& workload) const;
   PodList Pods() const { return pods_.ListAll(); }
@@ -84,7 +91,8 @@ class ClusterSnapshot {
   void AddWorkloadsIn(const std::string& ns, std::vector<Workload>& workloads) const;
 
   const Installation installation_;
-  cluster_state::Listing listing_;
+  // Asking for a handle makes an entry for its kind.
+  mutable cluster_state::Listing listing_;
   const cluster_state::ClusterView view_;
   const cluster_state::Listing::Handle<v1::Pod> pods_;
   const cluster_state::Listing::Handle<v1::Namespace> namespaces_;

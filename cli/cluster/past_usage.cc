@@ -128,51 +128,94 @@ absl::Status ReadPresent(promql::Client& client, const promql::KnownCluster& clu
   return absl::OkStatus();
 }
 
+// Reads one workload after another. One whose series cannot be told from another's has no past,
+// and leaves a note.
+struct PastReader {
+  absl::StatusOr<forecast::Recording> Read(const Workload& workload, absl::Time since,
+                                           absl::Time now) {
+    session.terminal().Progress(
+        absl::StrCat("Reading Prometheus: workload ", ++read, " of ", choice.workloads.size()));
+    const v1::ObjectRef& ref = workload.ref;
+    cluster.pods = workload.pods;
+    cluster.workloads = choice.snapshot->view().policies().AllWorkloadsIn(workload.ns);
+    absl::StatusOr<forecast::Recording> past =
+        usage.ReadAll({workload.ns, ref.kind(), ref.name(), ref.group()}, cluster, since, now);
+    if (past.ok()) return past;
+    if (!absl::IsFailedPrecondition(past.status())) return WithNextStep(past.status(), server);
+    refusal = absl::StrCat("no past for ", workload.name().ToString(), " in ", workload.ns, ": ",
+                           past.status().message());
+    session.Note(refusal);
+    return forecast::Recording();
+  }
+
+  Session& session;
+  const Choice& choice;
+  std::string server;
+  promql::KnownCluster cluster;
+  promql::PastUsage usage;
+  size_t read = 0;
+  // The latest.
+  std::string refusal;
+};
+
+constexpr const char* kNoMetrics =
+    "Prometheus has no cAdvisor metrics of these pods; see that it scrapes the kubelets";
+
 }  // namespace
 
-void PastUsage::AddTo(runtime::Flags& flags) {
-  prometheus_.AddTo(flags, "Advise from eight days of history there, which needs no Snug");
+void PastUsage::AddTo(runtime::Flags& flags, const std::string& help) {
+  prometheus_.AddTo(flags, help);
   flags.Add("--history-queries-per-second", queries_per_second_, 0.01, 1000,
             "Most queries to Prometheus; a workload takes 19");
 }
 
 absl::Status PastUsage::Learn(Session& session, Choice& choice) const {
-  if (prometheus_.url.empty()) return absl::OkStatus();
+  if (!IsGiven()) return absl::OkStatus();
   SNUG_ASSIGN_OR_RETURN(const auto client, promql::Client::Create(prometheus_));
   ClusterSnapshot& snapshot = *choice.snapshot;
   const absl::Time now = absl::Now();
-  SNUG_ASSIGN_OR_RETURN(promql::KnownCluster cluster, ClusterOf(session, snapshot));
+  SNUG_ASSIGN_OR_RETURN(const promql::KnownCluster cluster, ClusterOf(session, snapshot));
   SNUG_RETURN_IF_ERROR(
       WithNextStep(ReadPresent(*client, cluster, now, session, snapshot), client->server()));
 
-  promql::PastUsage reader(*client, promql::PastUsage::kStep,
-                           absl::Seconds(1) / queries_per_second_);
+  PastReader reader{
+      session, choice, client->server(), cluster, {*client, promql::PastUsage::kStep, Pause()}};
   std::vector<v1::UsageSummary> histories;
-  bool refused = false;
   for (const Workload& workload : choice.workloads) {
-    session.terminal().Progress(absl::StrCat("Reading Prometheus: workload ", histories.size() + 1,
-                                             " of ", choice.workloads.size()));
-    const v1::ObjectRef& ref = workload.ref;
-    cluster.pods = workload.pods;
-    cluster.workloads = snapshot.view().policies().AllWorkloadsIn(workload.ns);
-    const absl::StatusOr<forecast::Recording> past =
-        reader.ReadAll({workload.ns, ref.kind(), ref.name(), ref.group()}, cluster,
-                       now - absl::Hours(forecast::kHoursKept), now);
-    if (absl::IsFailedPrecondition(past.status())) {
-      session.Note(absl::StrCat("no past for ", workload.name().ToString(), " in ", workload.ns,
-                                ": ", past.status().message()));
-      refused = true;
-    } else {
-      SNUG_RETURN_IF_ERROR(WithNextStep(past.status(), client->server()));
-    }
-    histories.push_back(Summarize(past.value_or(forecast::Recording()), workload, snapshot, now));
+    SNUG_ASSIGN_OR_RETURN(const forecast::Recording past,
+                          reader.Read(workload, now - absl::Hours(forecast::kHoursKept), now));
+    histories.push_back(Summarize(past, workload, snapshot, now));
   }
-  if (!refused && !histories.empty() &&
+  if (reader.refusal.empty() && !histories.empty() &&
       absl::c_all_of(histories, [](const auto& each) { return each.containers().empty(); }))
-    session.Note(
-        "Prometheus has no cAdvisor metrics of these pods; see that it scrapes the kubelets");
+    session.Note(kNoMetrics);
   snapshot.ReplaceHistories(std::move(histories));
   return absl::OkStatus();
+}
+
+absl::StatusOr<forecast::Recording> PastUsage::ReadDemand(Session& session, const Choice& choice,
+                                                          absl::Duration span) const {
+  SNUG_ASSIGN_OR_RETURN(const auto client, promql::Client::Create(prometheus_));
+  SNUG_ASSIGN_OR_RETURN(const promql::KnownCluster cluster, ClusterOf(session, *choice.snapshot));
+  PastReader reader{
+      session,
+      choice,
+      client->server(),
+      cluster,
+      {*client, promql::PastUsage::kStep, Pause(), promql::PastUsage::Cpu::kOfAllPods}};
+  const absl::Time now = absl::Now();
+  forecast::Recording demand;
+  for (const Workload& workload : choice.workloads) {
+    SNUG_ASSIGN_OR_RETURN(forecast::Recording past, reader.Read(workload, now - span, now));
+    for (auto& [container, samples] : past) {
+      samples.shrink_to_fit();
+      demand.try_emplace(absl::StrCat(workload.ns, "/", workload.ref.kind(), "/",
+                                      workload.ref.name(), "/", container),
+                         std::move(samples));
+    }
+  }
+  if (!demand.empty()) return demand;
+  return absl::NotFoundError(reader.refusal.empty() ? kNoMetrics : reader.refusal);
 }
 
 }  // namespace snug::cli

@@ -17,38 +17,54 @@ namespace {
 
 class Reader {
  public:
-  Reader(Session& session, std::string ns, ClusterSnapshot& snapshot)
-      : session_(session), ns_(std::move(ns)), snapshot_(snapshot) {}
+  Reader(Session& session, std::string ns, ClusterSnapshot& snapshot, OnObject on_object = nullptr)
+      : session_(session),
+        ns_(std::move(ns)),
+        snapshot_(snapshot),
+        on_object_(std::move(on_object)) {}
 
-  absl::Status ReadAll() {
+  // What users and Kubernetes have made.
+  absl::Status ReadObjects() {
     shows_progress_ = true;
     SNUG_RETURN_IF_ERROR(ReadNamespaces());
     SNUG_RETURN_IF_ERROR(ReadPods());
     for (const apis::Kind& kind : workloads::kKinds) SNUG_RETURN_IF_ERROR(Read(kind, ns_));
     SNUG_RETURN_IF_ERROR(ReadVpas());
     for (const apis::Kind& kind :
-         {apis::kUsageHistory, apis::kKatalystVpa, apis::kSizingRecord, apis::kSimpleAutoScaler,
-          apis::kHorizontalPodAutoscaler, apis::kLimitRange, apis::kResourceQuota}) {
+         {apis::kKatalystVpa, apis::kSimpleAutoScaler, apis::kHorizontalPodAutoscaler,
+          apis::kLimitRange, apis::kResourceQuota}) {
       SNUG_RETURN_IF_ERROR(IfAllowed(kind, Read(kind, ns_)));
     }
-    ReadScales();
     // The headroom of one namespace depends on these of all.
     SNUG_RETURN_IF_ERROR(IfAllowed(apis::kNode, Read(apis::kNode, "")));
     for (const apis::Kind& kind : apis::kElasticQuotas) SNUG_RETURN_IF_ERROR(ReadWhole(kind));
-    if (!ns_.empty()) SNUG_RETURN_IF_ERROR(IfAllowed(apis::kPod, ReadNeighbours()));
-    if (!forbidden_.empty()) {
-      session_.Note(absl::StrCat("you may not list all ", absl::StrJoin(forbidden_, ", "),
-                                 ", so what they would change is left out"));
-    }
     return absl::OkStatus();
+  }
+
+  // What else a plan for a running pod depends on.
+  absl::Status ReadForPlans() {
+    ReadUsage();
+    for (const apis::Kind& kind : {apis::kUsageHistory, apis::kSizingRecord})
+      SNUG_RETURN_IF_ERROR(IfAllowed(kind, Read(kind, ns_)));
+    ReadScales();
+    return ns_.empty() ? absl::OkStatus() : IfAllowed(apis::kPod, ReadNeighbours());
   }
 
   absl::Status ReadPods() {
     SNUG_RETURN_IF_ERROR(Read(apis::kPod, ns_));
     snapshot_.CountPodsOnNodes();
+    return absl::OkStatus();
+  }
+
+  void ReadUsage() {
     if (const absl::Status status = Read(apis::kPodMetrics, ns_); !status.ok())
       session_.Note(absl::StrCat("metrics.k8s.io gives no present use: ", status.message()));
-    return absl::OkStatus();
+  }
+
+  void NoteForbidden() {
+    if (forbidden_.empty()) return;
+    session_.Note(absl::StrCat("you may not list all ", absl::StrJoin(forbidden_, ", "),
+                               ", so what they would change is left out"));
   }
 
  private:
@@ -135,6 +151,7 @@ class Reader {
   absl::Status Read(const apis::Kind& kind, const std::string& ns) {
     if (shows_progress_) session_.terminal().Progress(absl::StrCat("Reading ", kind.plural));
     return session_.List(kind, ns, [&](Json object) {
+      if (on_object_) on_object_(kind, object);
       if (const absl::Status status = snapshot_.Add(kind, object); !status.ok()) {
         const ObjectKey key{object["metadata"]["namespace"].String(),
                             object["metadata"]["name"].String()};
@@ -153,6 +170,7 @@ class Reader {
   Session& session_;
   const std::string ns_;
   ClusterSnapshot& snapshot_;
+  const OnObject on_object_;
   bool shows_progress_ = false;
   std::set<std::string> forbidden_;
   // What the API server serves, by the path of the group.
@@ -185,42 +203,20 @@ void ResolveGroup(Name& name, const std::string& ns, const std::vector<Workload>
   if (!groups.empty()) name.group = *groups.begin();
 }
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<ClusterSnapshot>> ReadSnapshot(Session& session,
-                                                              const std::string& ns) {
+absl::StatusOr<std::unique_ptr<ClusterSnapshot>> EmptySnapshot(Session& session) {
   SNUG_ASSIGN_OR_RETURN(Installation installation, Installation::Read(session));
   if (!installation.hidden.ok()) {
     session.Note(absl::StrCat("you may not list leases in ", installation.controls.ns,
                               ", so the scaler is taken to have its default settings, unpaused"));
   }
-  auto snapshot = std::make_unique<ClusterSnapshot>(std::move(installation));
-  SNUG_RETURN_IF_ERROR(Reader(session, ns, *snapshot).ReadAll());
-  return snapshot;
+  return std::make_unique<ClusterSnapshot>(std::move(installation));
 }
 
-absl::Status RereadPods(Session& session, const std::string& ns, ClusterSnapshot& snapshot) {
-  snapshot.ForgetPods();
-  return Reader(session, ns, snapshot).ReadPods();
-}
-
-bool IsNamed(const Workload& workload, const Name& name) {
-  const auto has_name = [&](const auto& each) { return each->meta().name() == name.name; };
-  if (name.kind == apis::kPod.name) return absl::c_any_of(workload.pods, has_name);
-  if (name.kind == apis::kVerticalPodAutoscaler.name)
-    return absl::c_any_of(workload.policies, has_name);
-  return name.Is(workload.ref);
-}
-
-absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods) {
-  Choice choice;
-  SNUG_ASSIGN_OR_RETURN(choice.names, ParseNames(session.options().names));
-  SNUG_RETURN_IF_ERROR(session.Connect());
+absl::Status Choose(const Session& session, std::vector<Workload> all, bool bare_pods,
+                    Choice& choice) {
   const std::string& ns = session.ns();
-  SNUG_ASSIGN_OR_RETURN(choice.snapshot, ReadSnapshot(session, ns));
   // The flag has been checked, and only an empty one is no selector.
   const Selector selector = ParseSelector(session.options().selector).value_or(Selector());
-  std::vector<Workload> all = choice.snapshot->Workloads();
   for (Name& name : choice.names) ResolveGroup(name, ns, all);
   for (Workload& workload : all) {
     const bool named = absl::c_any_of(choice.names, std::bind_front(IsNamed, std::cref(workload)));
@@ -235,6 +231,56 @@ absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods) {
                         [&](const Workload& each) { return IsNamed(each, name); }))
       return WhyNoWorkload(name, ns, *choice.snapshot);
   }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ClusterSnapshot>> ReadSnapshot(Session& session,
+                                                              const std::string& ns) {
+  SNUG_ASSIGN_OR_RETURN(auto snapshot, EmptySnapshot(session));
+  Reader reader(session, ns, *snapshot);
+  SNUG_RETURN_IF_ERROR(reader.ReadObjects());
+  SNUG_RETURN_IF_ERROR(reader.ReadForPlans());
+  reader.NoteForbidden();
+  return snapshot;
+}
+
+absl::Status RereadPods(Session& session, const std::string& ns, ClusterSnapshot& snapshot) {
+  snapshot.ForgetPods();
+  Reader reader(session, ns, snapshot);
+  SNUG_RETURN_IF_ERROR(reader.ReadPods());
+  reader.ReadUsage();
+  return absl::OkStatus();
+}
+
+bool IsNamed(const Workload& workload, const Name& name) {
+  const auto has_name = [&](const auto& each) { return each->meta().name() == name.name; };
+  if (name.kind == apis::kPod.name) return absl::c_any_of(workload.pods, has_name);
+  if (name.kind == apis::kVerticalPodAutoscaler.name)
+    return absl::c_any_of(workload.policies, has_name);
+  return name.Is(workload.ref);
+}
+
+absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods) {
+  Choice choice;
+  SNUG_ASSIGN_OR_RETURN(choice.names, ParseNames(session.options().names));
+  SNUG_RETURN_IF_ERROR(session.Connect());
+  SNUG_ASSIGN_OR_RETURN(choice.snapshot, ReadSnapshot(session, session.ns()));
+  SNUG_RETURN_IF_ERROR(Choose(session, choice.snapshot->Workloads(), bare_pods, choice));
+  return choice;
+}
+
+absl::StatusOr<Choice> ChooseAmongAllWorkloads(Session& session, const OnObject& on_object) {
+  Choice choice;
+  SNUG_ASSIGN_OR_RETURN(choice.names, ParseNames(session.options().names));
+  SNUG_RETURN_IF_ERROR(session.Connect());
+  SNUG_ASSIGN_OR_RETURN(choice.snapshot, EmptySnapshot(session));
+  Reader reader(session, session.ns(), *choice.snapshot, on_object);
+  SNUG_RETURN_IF_ERROR(reader.ReadObjects());
+  reader.NoteForbidden();
+  SNUG_RETURN_IF_ERROR(
+      Choose(session, choice.snapshot->AllWorkloads(), /*bare_pods=*/false, choice));
   return choice;
 }
 

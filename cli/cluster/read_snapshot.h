@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -27,5 +28,10 @@ struct Choice {
 // Connects, and finds the workloads that the names, -n, -A and -l choose. A pod's name stands for
 // its workload; with `bare_pods`, it need have none.
 absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods = false);
+
+using OnObject = std::function<void(const apis::Kind& kind, Json object)>;
+// The same among ClusterSnapshot::AllWorkloads. The snapshot gets neither present use nor what Snug
+// has stored. `on_object` sees each object that is listed.
+absl::StatusOr<Choice> ChooseAmongAllWorkloads(Session& session, const OnObject& on_object);
 
 }  // namespace snug::cli

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <absl/functional/function_ref.h>
@@ -64,6 +65,8 @@ class Session {
   // For standard error, unless the command fails.
   void Note(const std::string& text);
   const std::vector<std::string>& notes() const { return notes_; }
+  // For output that shows them itself.
+  std::vector<std::string> TakeNotes() { return std::exchange(notes_, {}); }
   void PrintNotes() const;
 
  private:

@@ -10,6 +10,10 @@ namespace {
 constexpr absl::string_view kMisuse = "snug.dev/misuse";
 
 constexpr std::array kCommands{
+    Command{"simulate", "Show what Snug would have done to the cluster last week", R"(
+  kubectl snug simulate -A --prometheus-url http://localhost:9090   # needs no Snug
+  kubectl snug simulate -f manifests/ --trace usage.csv -o html > simulation.html)",
+            DefineSimulate},
     Command{"report", "Show what each workload requests, uses and is advised", R"(
   kubectl snug report -n shop
   kubectl snug report -A --cpu-price 0.03 --memory-price 0.004 -o html > report.html

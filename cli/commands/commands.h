@@ -10,6 +10,7 @@
 namespace snug::cli {
 
 class Session;
+struct Prices;
 
 inline constexpr const char* kProgram = "kubectl-snug";
 
@@ -28,6 +29,9 @@ bool IsMisuse(const absl::Status& status);
 // A command adds its flags, and returns what to do once they are parsed.
 using Action = std::function<absl::StatusOr<Exit>()>;
 
+void AddPriceFlags(runtime::Flags& flags, Prices& prices);
+
+Action DefineSimulate(runtime::Flags& flags, Session& session);
 Action DefineReport(runtime::Flags& flags, Session& session);
 Action DefineExplain(runtime::Flags& flags, Session& session);
 Action DefineDiff(runtime::Flags& flags, Session& session);

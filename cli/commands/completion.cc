@@ -73,7 +73,7 @@ std::string OfferValue(const std::string& flag, const std::string& typed, Sessio
   if (flag == "-o" || flag == "--output") return Offer(session.formats(), typed);
   if (flag == "--context") return Offer(kube::ContextNames(session.Sources()), typed);
   const bool is_file = flag == "--kubeconfig" || flag == "--trace" || flag == "--recommendations" ||
-                       absl::EndsWith(flag, "-file");
+                       flag == "-f" || flag == "--filename" || absl::EndsWith(flag, "-file");
   return std::string(is_file ? kFiles : kNoFiles);
 }
 

@@ -61,14 +61,18 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
 
 }  // namespace
 
-Action DefineReport(runtime::Flags& flags, Session& session) {
+void AddPriceFlags(runtime::Flags& flags, Prices& prices) {
   constexpr double kHighestPrice = 1e6;
+  flags.Add("--cpu-price", prices.cpu, 0, kHighestPrice, "Of one core for an hour");
+  flags.Add("--memory-price", prices.memory, 0, kHighestPrice, "Of one GiB for an hour");
+  flags.Add("--currency", prices.currency, "What stands before an amount of money");
+}
+
+Action DefineReport(runtime::Flags& flags, Session& session) {
   const auto options = std::make_shared<Options>();
   session.AddScopeTo(flags, "Only these workloads, such as deploy/web");
   session.AddTo(flags, {"csv", "html"});
-  flags.Add("--cpu-price", options->prices.cpu, 0, kHighestPrice, "Of one core for an hour");
-  flags.Add("--memory-price", options->prices.memory, 0, kHighestPrice, "Of one GiB for an hour");
-  flags.Add("--currency", options->prices.currency, "What stands before an amount of money");
+  AddPriceFlags(flags, options->prices);
   options->past.AddTo(flags);
   return [&session, options] { return Run(session, *options); };
 }

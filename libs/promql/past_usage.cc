@@ -25,8 +25,11 @@ bool IsAnswerOrTooLarge(const Client::Result& result) {
   return result.ok() || absl::IsResourceExhausted(result.status());
 }
 
-std::string PastCpu(const PastUsage::Selection& selection) {
+std::string PastCpu(const PastUsage::Selection& selection, PastUsage::Cpu cpu) {
   const std::string counter = "container_cpu_usage_seconds_total{" + selection.matchers + "}";
+  // A container has several series if it is scraped twice, or has restarted.
+  if (cpu == PastUsage::Cpu::kOfAllPods)
+    return absl::Substitute("sum by (container) (max by (pod, container) (rate($0[5m])))", counter);
   // A container's first minutes are start-up, except in a job, where they may be all its work.
   return absl::Substitute("max by (container) (rate($0[5m])$1)", counter,
                           selection.of_job ? "" : " and " + counter + " offset 5m");
@@ -35,6 +38,12 @@ std::string PastCpu(const PastUsage::Selection& selection) {
 std::string PastMemory(const PastUsage::Selection& selection) {
   return absl::Substitute("max by (container) (max_over_time($0{$1}[5m]))", kMemoryMetric,
                           selection.matchers);
+}
+
+Attribution OnlyPod(const std::set<std::string>& pods, const std::string& name) {
+  Attribution result;
+  for (const std::string& pod : pods) (pod == name ? result.own : result.others).push_back(pod);
+  return result;
 }
 
 // Names the shorter of the two lists.
@@ -81,7 +90,10 @@ absl::StatusOr<PastUsage::Selection> PastUsage::Select(const Workload& workload,
   for (const Sighting& sighting : scope.own) names.insert(sighting.pod.name);
   names.erase("");
   SNUG_ASSIGN_OR_RETURN(const RecordedOwners recorded, ReadOwners(in_cluster, since, now, stop));
-  SNUG_ASSIGN_OR_RETURN(const Attribution pods, Attribute(names, workload, cluster, recorded));
+  SNUG_ASSIGN_OR_RETURN(const Attribution pods,
+                        workload.kind == apis::kPod.name
+                            ? OnlyPod(names, workload.name)
+                            : Attribute(names, workload, cluster, recorded));
   if (pods.own.empty()) return Selection();
   return Selection{
       .matchers = JoinMatchers({in_cluster, OnlyOwn(pods), kRealContainers}),
@@ -222,8 +234,9 @@ absl::StatusOr<forecast::Recording> PastUsage::ReadAll(const Workload& workload,
 absl::Status PastUsage::ReadSteps(const Selection& selection, absl::Time first, absl::Time last,
                                   forecast::Recording& recording, const std::stop_token& stop) {
   std::map<std::pair<std::string, absl::Time>, forecast::Sample> samples;
-  for (const auto& [expression, amount] : {std::pair(PastCpu(selection), &forecast::Sample::cores),
-                                           {PastMemory(selection), &forecast::Sample::bytes}}) {
+  for (const auto& [expression, amount] :
+       {std::pair(PastCpu(selection, cpu_), &forecast::Sample::cores),
+        {PastMemory(selection), &forecast::Sample::bytes}}) {
     SNUG_RETURN_IF_ERROR(AwaitTurn(stop));
     SNUG_ASSIGN_OR_RETURN(
         const auto range,

@@ -25,16 +25,19 @@ class PastUsage {
     bool of_job = false;
   };
 
+  // Whose CPU a sample has. Its memory is always the busiest pod's.
+  enum class Cpu : uint8_t { kOfBusiestPod, kOfAllPods };
+
   // `pause` is the least time between two queries.
-  PastUsage(Client& client, absl::Duration step, absl::Duration pause)
-      : client_(client), step_(step), pause_(pause) {}
+  PastUsage(Client& client, absl::Duration step, absl::Duration pause, Cpu cpu = Cpu::kOfBusiestPod)
+      : client_(client), step_(step), pause_(pause), cpu_(cpu) {}
 
   // Finds the series that are the workload's since that time. The error is FailedPrecondition if
-  // they cannot be told from those of another workload or cluster.
+  // they cannot be told from those of another workload or cluster. The kind may be "Pod".
   absl::StatusOr<Selection> Select(const Workload& workload, const KnownCluster& cluster,
                                    absl::Time since, absl::Time now, const std::stop_token& stop);
 
-  // Adds, by container name, the use of the busiest pod in each step after `start` and up to `end`.
+  // Adds, by container name, the use in each step after `start` and up to `end`.
   // A query that is too large for the server is halved.
   absl::Status Read(const Selection& selection, absl::Time start, absl::Time end,
                     forecast::Recording& recording, const std::stop_token& stop);
@@ -66,6 +69,7 @@ class PastUsage {
   Client& client_;
   const absl::Duration step_;
   const absl::Duration pause_;
+  const Cpu cpu_;
   Instant next_query_;
   Instant labelled_until_;
   std::vector<Sighting> witnesses_;
