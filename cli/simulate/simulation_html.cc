@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <functional>
+#include <tuple>
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
@@ -37,7 +39,8 @@ Document Shortened(Document subject) {
     for (const auto& [name, column] : columns.items()) {
       auto first = whole.begin();
       while (!first->contains(name) || first->at(name) != column) ++first;
-      if (std::adjacent_find(column.begin(), column.end(), std::not_equal_to()) == column.end()) {
+      const auto& values = column.get_ref<const Document::array_t&>();
+      if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end()) {
         timelines[policy][name] = column.front();
       } else if (first.key() != policy) {
         timelines[policy][name] = first.key();
@@ -122,8 +125,9 @@ std::string WorkloadSheet(const SimulationReport& report) {
         worse.harms, ", ", [](std::string* out, const auto& harm) { *out += NameOf(harm.kind); });
   }
   std::vector<WorkloadSaving> savings = SavingsBySize(report);
-  std::ranges::stable_partition(
-      savings, [&](const WorkloadSaving& each) { return !harms.at(each.workload).empty(); });
+  std::ranges::sort(savings, {}, [&](const WorkloadSaving& each) {
+    return std::tuple(harms.at(each.workload).empty(), -each.worth, each.workload);
+  });
   Sheet sheet;
   for (const auto& [i, worth] : savings) {
     sheet.BeginRow();

@@ -6,7 +6,7 @@ const dataOf = id => JSON.parse(byId(`${id}-data`).textContent);
 
 const POLICIES = {unchanged: "Unchanged", vpa: "VPA", snug: "Snug"};
 const HOUR = 3600e3;
-const MARGIN = {left: 56, right: 8, top: 8, bottom: 20};
+const MARGIN = {left: 60, right: 8, top: 8, bottom: 20};
 const period = dataOf("period");
 const [start, countedFrom, end] = [period.start, period.countedFrom, period.end].map(Date.parse);
 const interval = period.timelineIntervalSeconds * 1000;
@@ -42,10 +42,10 @@ function columnOf(timelines, policy, name) {
 const amounts = (prefix, suffix) => [
   ["peak", "peak", `${prefix}PeakDemand${suffix}`], ["demand", "demand", `${prefix}Demand${suffix}`],
   ["limit", "limit", `${prefix}Limit${suffix}`], ["request", "request", `${prefix}Request${suffix}`]];
-const CPU = {title: "CPU", height: 150, units: [[1, "cores"]], layers: amounts("cpu", "")};
-const MEMORY = {title: "Memory", height: 150, units: [[1, "MiB"], [2 ** 10, "GiB"], [2 ** 20, "TiB"]],
+const CPU = {title: "CPU", height: 160, units: [[1, "cores"]], layers: amounts("cpu", "")};
+const MEMORY = {title: "Memory", height: 160, units: [[1, "MiB"], [2 ** 10, "GiB"], [2 ** 20, "TiB"]],
                 layers: amounts("memory", "Mib")};
-const REPLICAS = {title: "Replicas", height: 90, whole: true, units: [[1, "pods"]], layers: [["count", "pods", "pods"]]};
+const REPLICAS = {title: "Replicas", height: 110, whole: true, units: [[1, "pods"]], layers: [["count", "pods", "pods"]]};
 const NODES = {...REPLICAS, title: "Nodes", units: [[1, "nodes"]], layers: [["count", "nodes", "nodes"]]};
 const EVENTS = {title: "Events", height: 90, lanes: true, units: [[1, "a taller bar is more"]], layers: [
   ["oomKills", "kills", "oomKills"], ["evictions", "evictions", "evictions"], ["resizes", "resizes", "resizes"]]};
@@ -58,7 +58,7 @@ function scaleOf(chart, timelines) {
     Object.keys(POLICIES).flatMap(policy => columnOf(timelines, policy, name)));
   const highest = Math.max(rest, ...limits.filter(limit => limit <= 2.5 * rest)) || 1;
   const [size, unit] = chart.units.findLast(([size]) => highest >= 2 * size) ?? chart.units[0];
-  const rough = Math.max(highest / size / (chart.whole ? 2 : 4), chart.whole ? 1 : 0);
+  const rough = Math.max(highest / size / (chart.whole ? 4 : 5), chart.whole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
   const steps = Math.ceil(highest / size / step);
@@ -167,7 +167,8 @@ function drawTimelines(parent, charts, timelines) {
     const scale = scaleOf(chart, timelines);
     const figures = Object.keys(POLICIES).map(() => html("figure", ""));
     parent.append(html("h3", "", `${chart.title} `, html("small", "", `(${scale.unit})`)), html("div", "panels", ...figures));
-    const width = figures[0].clientWidth;
+    // A hidden frame has no width.
+    const width = Math.max(figures[0].clientWidth, 200);
     Object.keys(POLICIES).forEach((policy, i) => readers.push(drawPanel(figures[i], width, chart, scale, timelines, policy)));
   }
   parent.onpointermove = parent.onpointerdown = ({target, clientX}) => {

@@ -44,7 +44,7 @@ Cell Change(double before, double after) {
 Table SavingsTable(const SimulationReport& report, const std::vector<WorkloadSaving>& savings) {
   const std::vector<const v1::SizingPolicy*> vpas = VpasOfWorkloads(report.scenario);
   Table table = {{"WORKLOAD", "MODE", "UNCHANGED", "SNUG", "CPU", "MEMORY"}};
-  if (report.prices.AreGiven()) table.back().emplace_back("SAVED");
+  if (report.prices.AreGiven()) table.back().emplace_back("RESERVED COST SAVED");
   for (const auto& [i, worth] : savings) {
     const Amounts before = MeanReserved(report.unchanged.workloads.at(i).totals, report.scenario);
     const Amounts after = MeanReserved(report.snug.workloads.at(i).totals, report.scenario);

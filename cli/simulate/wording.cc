@@ -184,8 +184,8 @@ std::string SimulationSetting(const SimulationReport& report) {
 }
 
 std::string WhyWorseOff(const SimulationReport& report, const WorseOff& worse) {
-  std::string why = absl::StrJoin(worse.harms, "; ",
-                                  [](std::string* out, const auto& harm) { *out += harm.why; });
+  const std::string why = absl::StrJoin(
+      worse.harms, "; ", [](std::string* out, const auto& harm) { *out += harm.why; });
   const auto& warnings = report.snug.workloads.at(worse.workload).warnings;
   if (warnings.empty()) return why + ".";
   const auto counted = [](std::string* out, const auto& warning) {
