@@ -92,7 +92,9 @@ std::vector<std::string> WorkloadsAtLimit(const SimulationReport& report, Resour
   std::vector<std::string> names;
   for (size_t i = 0; i < report.unchanged.workloads.size(); ++i) {
     const simulation::Totals& totals = report.unchanged.workloads[i].totals;
-    if ((resource == Resource::kCpu ? totals.hours_at_cpu_limit : totals.hours_at_memory_limit) > 0)
+    // A container that is killed at once spends no time at its limit.
+    const bool at_memory_limit = totals.hours_at_memory_limit > 0 || totals.oom_kills > 0;
+    if (resource == Resource::kCpu ? totals.hours_at_cpu_limit > 0 : at_memory_limit)
       names.push_back(report.scenario.workloads.at(i).Name());
   }
   return names;

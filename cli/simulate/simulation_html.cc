@@ -104,8 +104,9 @@ void AddReserved(const SimulationReport& report, size_t workload, Resource resou
   sheet.Amount("Snug", mean(report.snug), resource);
   const double before = mean(report.unchanged)[resource];
   const double after = mean(report.snug)[resource];
-  sheet.Number("Change", before > 0 ? (after / before) - 1 : after, ShowChange(before, after),
-               after < before ? "freed" : "");
+  const std::string change = ShowChange(before, after);
+  sheet.Number("Change", before > 0 ? (after / before) - 1 : after, change,
+               change.starts_with('-') ? "freed" : "");
 }
 
 void AddEvents(const simulation::Totals& totals, Sheet& sheet) {

@@ -41,7 +41,7 @@ function columnOf(timelines, policy, name) {
 // Each layer is a style, a label and a column. The units are by their size in the column's own.
 const amounts = (prefix, suffix) => [
   ["peak", "peak", `${prefix}PeakDemand${suffix}`], ["demand", "demand", `${prefix}Demand${suffix}`],
-  ["limit", "limit", `${prefix}Limit${suffix}`], ["request", "request", `${prefix}Request${suffix}`]];
+  ["request", "request", `${prefix}Request${suffix}`], ["limit", "limit", `${prefix}Limit${suffix}`]];
 const CPU = {title: "CPU", height: 160, units: [[1, "cores"]], layers: amounts("cpu", "")};
 const MEMORY = {title: "Memory", height: 160, units: [[1, "MiB"], [2 ** 10, "GiB"], [2 ** 20, "TiB"]],
                 layers: amounts("memory", "Mib")};

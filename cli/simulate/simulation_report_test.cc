@@ -187,6 +187,8 @@ TEST(SimulationTextTest, NamesWorkloadsWhoseLimitMayHaveHiddenDemand) {
   EXPECT_THAT(TextOf(report),
               ContainsRegex("their memory limit[^\n]*\n +shop/Deployment/capped\n$"));
   EXPECT_THAT(TextOf(report), Not(HasSubstr("their CPU limit")));
+  AddWorkload(report, "killed", {.oom_kills = 1}, {});
+  EXPECT_THAT(TextOf(report), HasSubstr("/capped\n    shop/Deployment/killed\n"));
 }
 
 TEST(SimulationDocumentTest, HasTheFixedNumbersEvenForNoWorkloads) {

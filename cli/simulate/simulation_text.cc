@@ -38,7 +38,8 @@ std::string WorseOffSection(const SimulationReport& report, const Terminal& term
 }
 
 Cell Change(double before, double after) {
-  return {ShowChange(before, after), after < before ? Colour::kGreen : Colour::kNone};
+  const std::string change = ShowChange(before, after);
+  return {change, change.starts_with('-') ? Colour::kGreen : Colour::kNone};
 }
 
 Table SavingsTable(const SimulationReport& report, const std::vector<WorkloadSaving>& savings) {
