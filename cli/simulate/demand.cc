@@ -45,8 +45,9 @@ std::vector<std::string> LongLivedContainers(const simulation::Workload& workloa
   return names;
 }
 
-// In the order of the workloads. Fills the report's lists with the rest.
-absl::StatusOr<std::vector<SeriesOfWorkload>> Match(Recording recording, SimulationReport& report) {
+// In the order of the workloads. The rest stays in the recording, and the report lists it.
+absl::StatusOr<std::vector<SeriesOfWorkload>> Match(Recording& recording,
+                                                    SimulationReport& report) {
   std::map<std::string, std::string> spellings;
   for (const auto& [name, samples] : recording) {
     if (const auto [other, is_new] = spellings.emplace(Normalized(name), name); !is_new)
@@ -73,6 +74,28 @@ absl::StatusOr<std::vector<SeriesOfWorkload>> Match(Recording recording, Simulat
   return Invalid("no series is named after a container: it has \"", recording.begin()->first,
                  "\", and NAMESPACE/KIND/NAME/CONTAINER would be such as \"",
                  report.containers_without_series.front(), "\"");
+}
+
+// The series that tell when the past was, and how often it was sampled.
+struct Timing {
+  std::vector<Samples> for_span;
+  std::vector<Samples> for_interval;
+};
+
+// A Job has samples only while it runs. Unmatched series count only if there is nothing better.
+Timing TimingOf(const simulation::Scenario& scenario, const std::vector<SeriesOfWorkload>& matched,
+                const Recording& unmatched) {
+  Timing timing;
+  for (size_t i = 0; i < matched.size(); ++i) {
+    for (const auto& [name, samples] : matched[i]) {
+      timing.for_span.emplace_back(samples);
+      if (!RunsToCompletion(scenario.workloads[i])) timing.for_interval.emplace_back(samples);
+    }
+  }
+  if (!timing.for_interval.empty()) return timing;
+  for (const auto& [name, samples] : unmatched) timing.for_span.emplace_back(samples);
+  timing.for_interval = timing.for_span;
+  return timing;
 }
 
 absl::Status CheckSpan(const TimeGrid& grid, absl::Duration warm_up) {
@@ -176,18 +199,11 @@ void SetDemand(simulation::Workload& workload, const SeriesOfWorkload& series, c
 absl::Status AddDemand(Recording recording, SimulationReport& report,
                        std::optional<absl::Duration> interval) {
   simulation::Scenario& scenario = report.scenario;
-  SNUG_ASSIGN_OR_RETURN(std::vector<SeriesOfWorkload> matched, Match(std::move(recording), report));
-  std::vector<Samples> all;
-  std::vector<Samples> long_running;
-  for (size_t i = 0; i < matched.size(); ++i) {
-    for (const auto& [name, samples] : matched[i]) {
-      all.emplace_back(samples);
-      if (!RunsToCompletion(scenario.workloads[i])) long_running.emplace_back(samples);
-    }
-  }
-  const absl::Duration usual =
-      interval.value_or(UsualInterval(long_running.empty() ? all : long_running, scenario.step));
-  const TimeGrid grid = TimeGrid::Covering(all, usual);
+  SNUG_ASSIGN_OR_RETURN(std::vector<SeriesOfWorkload> matched, Match(recording, report));
+  const Timing timing = TimingOf(scenario, matched, recording);
+  const absl::Duration usual = interval.value_or(UsualInterval(timing.for_interval, scenario.step));
+  const TimeGrid grid = TimeGrid::Covering(timing.for_span, usual);
+  recording.clear();
   SNUG_RETURN_IF_ERROR(CheckSpan(grid, scenario.warm_up));
   SNUG_RETURN_IF_ERROR(CheckDemandFits(scenario, grid.steps));
   scenario.start = grid.start;

@@ -116,6 +116,12 @@ TEST(DemandTest, AJobRunsOnlyWhileItUsesSomething) {
   EXPECT_EQ(report.scenario.workloads.at(2).present, std::vector(600, false));
 }
 
+TEST(DemandTest, WithOnlyJobsTheOtherSeriesTellTheTime) {
+  const SimulationReport report = Must(WithDemand(
+      {{kWeb, Steady(600)}, {"shop/Job/once/app", Steady(3)}}, WorkloadOf("Job", "once")));
+  EXPECT_EQ(report.scenario.steps, 600);
+}
+
 TEST(DemandTest, ListsWhatDoesNotMatch) {
   const SimulationReport report = Must(
       WithDemand({{"shop/DEPLOY/web/app", Steady(600)},

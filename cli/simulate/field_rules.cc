@@ -3,6 +3,7 @@
 #include <limits>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
@@ -48,7 +49,8 @@ absl::Status CheckQuantity(Json value, double most) {
 absl::Status CheckText(Json value, const FieldRule& rule) {
   if (value.IsObject() || value.IsArray()) return IsNot(value, "text");
   if (!value.IsString()) return Invalid("it is read as ", value.Dump(), "; put it in quotes");
-  if (rule.type == Type::kName && !apis::IsObjectName(value.Text()))
+  if (rule.type == Type::kName &&
+      (!apis::IsObjectName(value.Text()) || absl::c_any_of(value.Text(), absl::ascii_isupper)))
     return IsNot(value, "a Kubernetes name");
   const std::vector<absl::string_view> choices = absl::StrSplit(rule.choices, ", ");
   if (rule.choices.empty() || absl::c_linear_search(choices, value.Text())) return absl::OkStatus();

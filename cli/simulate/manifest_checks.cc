@@ -19,6 +19,7 @@ constexpr bool kRequired = true;
 constexpr FieldRule kMetadata[] = {{"metadata.name", kName, kRequired},
                                    {"metadata.namespace"},
                                    {"metadata.ownerReferences[].controller", kBoolean}};
+constexpr FieldRule kNamespace[] = {{"metadata.namespace", kName}};
 constexpr FieldRule kLabels[] = {{"metadata.labels.*"}, {"metadata.annotations.*"}};
 constexpr FieldRule kSelector[] = {
     {"matchLabels.*"},
@@ -207,9 +208,8 @@ absl::Status CheckBudget(Json object) {
 absl::Status CheckManifest(const apis::Kind& kind, Json object) {
   if (!object["metadata"]) return Invalid("metadata.name: missing");
   SNUG_RETURN_IF_ERROR(CheckFields(object, kMetadata));
-  if (const absl::string_view ns = object["metadata"]["namespace"].Text();
-      !ns.empty() && !apis::IsObjectName(ns))
-    return Invalid("metadata.namespace: \"", ns, "\" is not a Kubernetes name");
+  if (!object["metadata"]["namespace"].Text().empty())
+    SNUG_RETURN_IF_ERROR(CheckFields(object, kNamespace));
   SNUG_RETURN_IF_ERROR(CheckFields(object, kLabels));
   if (const auto* workload = workloads::FindKind(kind.Group(), kind.name))
     return CheckWorkload(*workload, object);

@@ -26,7 +26,7 @@ std::string HpaWith(const std::string& spec) {
 
 TEST(ManifestInputTest, ReadsWhatKubectlReads) {
   const std::string json =
-      R"({"kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replicas": 8,
+      R"({"kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replicas": 8.0,
       "template": {"spec": {"containers": [{"name": "app"}]}}}})";
   std::string utf16 = "\xFF\xFE";
   for (const char character : Web("replicas: 8,")) utf16 += std::string{character, '\0'};
@@ -76,6 +76,7 @@ TEST(ManifestInputTest, NamesThePlaceAndTheCause) {
       {"kind: Deployment", "line 1: Deployment: metadata.name: missing"},
       {"{kind: Deployment, metadata: []}", "metadata: not a mapping"},
       {Object("Deployment", "a/b"), "metadata.name: \"a/b\" is not a Kubernetes name"},
+      {Object("Deployment", "Web"), "metadata.name: \"Web\" is not a Kubernetes name"},
       {Object("Deployment", "12"), "metadata.name: it is read as 12; put it in quotes"},
       {Object("Pod", "a", "", "namespace: a b"), "metadata.namespace: \"a b\" is not"},
       {Object("Namespace", "a", "", "labels: {snug.dev/mode: off}"),

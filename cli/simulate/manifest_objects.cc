@@ -32,9 +32,8 @@ std::optional<bool> AsBoolean(absl::string_view text) {
   return std::nullopt;
 }
 
-// Null if it is none. An integer may be octal or hexadecimal, and 3.0 is one too.
+// Null if it is none. An integer may be octal or hexadecimal.
 json AsNumber(const std::string& text) {
-  constexpr double kLargestExact = 9e15;
   const std::string digits = absl::StrReplaceAll(text, {{"_", ""}, {"0o", "0"}});
   if (digits.empty() || text.front() == '_') return nullptr;
   char* end = nullptr;
@@ -43,8 +42,7 @@ json AsNumber(const std::string& text) {
   if (*end == '\0' && errno == 0) return whole;
   double number = 0;
   if (!absl::SimpleAtod(digits, &number) || !std::isfinite(number)) return nullptr;
-  if (number == std::floor(number) && std::abs(number) < kLargestExact)
-    return static_cast<int64_t>(number);
+
   return number;
 }
 
@@ -86,11 +84,23 @@ json NodeToJson(const YamlNode& node) {
   return list;
 }
 
+// kubectl sends 3.0 as 3.
+void DropZeroFractions(json& value) {
+  constexpr double kLargestExact = 9e15;
+  if (value.is_structured()) {
+    for (json& each : value) DropZeroFractions(each);
+  } else if (value.is_number_float()) {
+    const double number = value;
+    if (number == std::floor(number) && std::abs(number) < kLargestExact)
+      value = static_cast<int64_t>(number);
+  }
+}
+
 absl::Status TakeObjectOrList(json& object, const std::string& place, TakeManifest take) {
   if (!object.is_object()) return Invalid(place, ": this is not a Kubernetes object");
-  if (!object["kind"].is_string() || object["kind"] == "")
-    return Invalid(place, ": it has no kind");
-  absl::string_view item_kind = object["kind"].get_ref<const std::string&>();
+  const std::string kind = object["kind"].is_string() ? object["kind"].get<std::string>() : "";
+  if (kind.empty()) return Invalid(place, ": it has no kind");
+  absl::string_view item_kind = kind;
   if (!object.contains("items") || !absl::ConsumeSuffix(&item_kind, "List"))
     return Annotate(take(object, place), place);
   if (!object["items"].is_array() && !object["items"].is_null())
@@ -124,6 +134,7 @@ absl::Status TakeFile(const os::Path& file, kube::InputBudget& budget, TakeManif
   SNUG_ASSIGN_OR_RETURN(const kube::ManifestDocuments documents,
                         Annotate(kube::SplitManifests(std::move(text), budget), name));
   const auto take_at = [&](size_t line, json object) {
+    DropZeroFractions(object);
     return TakeObjectOrList(object, absl::StrCat(name, ": line ", line), take);
   };
   for (const auto& document : documents.json)

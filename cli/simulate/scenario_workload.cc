@@ -59,8 +59,13 @@ void AddWhatItLacks(const v1::Pod& running, v1::Pod& pod) {
     if (FindNamed(pod.containers(), container.name()) == nullptr)
       *pod.add_containers() = AsInTemplate(container);
   }
-  std::stable_partition(pod.mutable_containers()->begin(), pod.mutable_containers()->end(),
-                        std::not_fn(IsRegular));
+  // Init containers come first.
+  const auto containers = std::exchange(*pod.mutable_containers(), {});
+  for (const bool regular : {false, true}) {
+    for (const v1::Container& container : containers) {
+      if (IsRegular(container) == regular) *pod.add_containers() = container;
+    }
+  }
   *pod.mutable_overhead() = running.overhead();
 }
 

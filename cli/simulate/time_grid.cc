@@ -68,10 +68,10 @@ simulation::Demand TimeGrid::Resample(Samples samples, absl::Duration interval) 
     const auto [first, end] = StepsOf(*this, follows ? before : sample.at - interval, sample.at);
     before = sample.at;
     for (auto i = static_cast<size_t>(first); std::cmp_less(i, end); ++i) {
-      if (sample.bytes) demand.bytes[i] = std::fmax(demand.bytes[i], *sample.bytes);
+      if (sample.bytes) demand.bytes[i] = std::fmax(demand.bytes[i], sample.bytes.value());
       if (!sample.cores) continue;
       const double mean = ++counts[i] == 1 ? 0 : demand.cores[i];
-      demand.cores[i] = mean + (*sample.cores - mean) / counts[i];
+      demand.cores[i] = mean + ((sample.cores.value() - mean) / counts[i]);
     }
   }
   return demand;
