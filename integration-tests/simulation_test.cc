@@ -311,9 +311,7 @@ TEST_F(SimulationTest, AgreesOnAFullNode) {
 
 // Each kill doubles the limit, and no demand is near a limit on that way. The sandbox gives each
 // run 3 s, by when Snug has long answered.
-// Disabled while the simulated kubelet kills in the tick in which it applies a raise. Snug does not
-// take such a kill as evidence against the raise, so "twice" and "thrice" have one kill too many.
-TEST_F(SimulationTest, DISABLED_AgreesOnKills) {
+TEST_F(SimulationTest, AgreesOnKills) {
   const std::string sizes = "100m/128Mi 1/256Mi";
   const std::vector<App> apps = {
       {.name = "once", .replicas = 2, .sizes = sizes, .demand = "400m/384Mi"},

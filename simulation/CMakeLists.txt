@@ -2,7 +2,7 @@
 snug_library(scenario SOURCES harm.cc outcome.cc PUBLIC snug::resources snug::settings PRIVATE absl::str_format)
 
 snug_library(simulation
-  SOURCES admission.cc api_server.cc controller.cc hpa.cc kubelet.cc meter.cc nodes.cc pod.cc simulate.cc
-          snug_autoscaler.cc upstream_rules.cc upstream_vpa.cc watcher.cc world.cc world_nodes.cc
+  SOURCES admission.cc api_server.cc controller.cc hpa.cc kubelet.cc meter.cc nodes.cc pacing.cc pod.cc simulate.cc
+          snug_autoscaler.cc upstream_rules.cc upstream_vpa.cc usage_poll.cc watcher.cc world.cc world_nodes.cc
   PUBLIC snug::scenario snug::planner
   PRIVATE snug::recommender snug::scaler)

@@ -86,6 +86,7 @@ absl::Status ApiServer::PatchPod(const ObjectKey& key, const kube::Patch& patch)
   SNUG_ASSIGN_OR_RETURN(const JsonDocument body, JsonDocument::Parse(patch.body));
   SNUG_ASSIGN_OR_RETURN(Pod* const pod, Find(key, body["metadata"]));
   if (patch.only_ask) return absl::OkStatus();
+  ++pod_writes_;
   if (patch.subresource == "resize") {
     SNUG_ASSIGN_OR_RETURN(v1::Pod resized, Resized(pod->object, body["spec"]));
     return world_.Resize(*pod, std::move(resized));

@@ -15,6 +15,8 @@ class ApiServer final : public kube::Reader, public kube::Writer, public runtime
   ApiServer(World& world, const Clock& clock) : Writer(clock), world_(world), store_(clock) {}
 
   kube::ObjectStore& store() { return store_; }
+  // How many have changed something.
+  int64_t writes() const { return store_.version() + pod_writes_; }
   const rollout::ClusterBudgetState& budget() const { return budget_; }
 
   absl::StatusOr<JsonDocument> FetchIfExists(const std::string& path,
@@ -45,6 +47,7 @@ class ApiServer final : public kube::Reader, public kube::Writer, public runtime
 
   World& world_;
   kube::ObjectStore store_;
+  int64_t pod_writes_ = 0;
   rollout::ClusterBudgetState budget_;
 };
 

@@ -70,8 +70,9 @@ void Controller::Disturb(Seconds now) {
 }
 
 bool Controller::IsEventful(Seconds now) const {
-  // A change takes two ticks to show, and Snug asks each minute.
-  return leaks_ || near_cpu_limit_ || now - disturbed_at_ < (2 * kTick) + kMinute;
+  // A change takes two ticks to show. Snug asks each minute, and believes a limit at the second
+  // time.
+  return now - disturbed_at_ < (2 * kTick) + (near_cpu_limit_ ? 2 * kMinute : kMinute);
 }
 
 void Controller::SetReplicas(int64_t replicas) {
@@ -270,7 +271,7 @@ void Controller::SpreadDemand(Moment at) {
   }
   if (ready == 0) rates.unserved_cores = rates.cpu.demand;
   if (at.now - missing_since_ >= kLongWait) rates.pending_pods = static_cast<double>(missing_);
-  near_cpu_limit_ = false;
+  const bool was_near = std::exchange(near_cpu_limit_, false);
   for (const auto& pod : pods_) {
     if (pod->node != nullptr) {
       Serve(*pod, pod->object.ready() ? 1.0 / static_cast<double>(ready) : 0, at, rates);
@@ -279,6 +280,7 @@ void Controller::SpreadDemand(Moment at) {
       ++rates.pending_pods;
     }
   }
+  if (near_cpu_limit_ && !was_near) disturbed_at_ = at.now;
   // A container without a limit has made the sum infinite.
   for (double* limit : {&rates.cpu.limit, &rates.memory.limit})
     *limit = std::isinf(*limit) ? 0 : *limit;
@@ -302,7 +304,7 @@ void Controller::Serve(Pod& pod, double share, Moment at, Meter::Rates& rates) {
     rates.throttled_cores += std::max(cores - most_cores, 0.0);
     rates.at_cpu_limit = rates.at_cpu_limit || IsAt(cores * 1000, limit.cpu);
     rates.at_memory_limit = rates.at_memory_limit || IsAt(bytes, limit.memory);
-    near_cpu_limit_ = near_cpu_limit_ || cores >= 0.9 * most_cores;
+    near_cpu_limit_ = near_cpu_limit_ || container.IsAtCpuLimit(WholeAmount(1000 * cores));
 
     Amounts use;
     if (container.running_since != 0) {

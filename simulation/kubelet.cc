@@ -107,10 +107,11 @@ class Kubelet {
       Restart(container);
     }
     const Seconds age = at_.now - container.running_since;
-    // A container that starts with too little takes a tick to fill it.
+    // A container that starts with too little takes a tick to fill it. A real kubelet is quicker to
+    // resize than that, and so reports the two apart.
     if (container.limit.memory > 0 &&
         WantedBytes(pod_, container, at_) > static_cast<double>(container.limit.memory)) {
-      if (age > 0) Kill(container);
+      if (age > 0 && !(step_.resized && !container.ready)) Kill(container);
     } else if (!container.ready) {
       Probe(container, age);
     }

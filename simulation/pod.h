@@ -66,6 +66,14 @@ struct Container {
   Amounts earlier_use;
   Seconds use_since = 0;
 
+  // The last sample that Snug's scaler was given, and when.
+  Amounts told;
+  Seconds told_at = 0;
+
+  // As Snug judges it.
+  bool IsAtCpuLimit(int64_t millicores) const {
+    return limit.cpu > 0 && 20 * millicores >= 19 * limit.cpu;
+  }
   // What metrics-server says, before the pods have had this tick: the mean over the tick before
   // last.
   std::optional<Amounts> Measured(Seconds now) const {
@@ -92,6 +100,7 @@ struct Pod {
   std::vector<Container> containers;
   // The kubelet has yet to put the spec in force.
   bool resizing = false;
+  Seconds changed_at = 0;
 
   // Its requests as the scheduler counts them, and as its kubelet has granted them.
   Amounts charged;

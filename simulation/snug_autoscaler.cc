@@ -8,15 +8,18 @@
 #include "services/recommender/vpa/vpa_reconciler.h"
 #include "services/scaler/pods/pod_reconciler.h"
 #include "simulation/api_server.h"
+#include "simulation/pacing.h"
+#include "simulation/usage_poll.h"
 #include "simulation/watcher.h"
 
 namespace snug::simulation {
 namespace {
 
-// The demand holds through a step, so what Snug repeats each minute to catch a change of use need
-// happen only once in a step. An event still gets its answer at once.
-runtime::Options OptionsFor(const Scenario& scenario) {
-  return {.resync_scale = absl::FDivDuration(scenario.step, absl::Minutes(1))};
+// The hourly save of a history matters only after a crash.
+recommender::VpaReconciler::Options RecommenderOptions(const Scenario& scenario) {
+  recommender::VpaReconciler::Options options;
+  if (scenario.outages.empty()) options.settings.hours_between_saves = 24;
+  return options;
 }
 
 // All that is lost when Snug's processes are killed.
@@ -26,13 +29,25 @@ class Services {
       : world_(world),
         api_(api),
         clock_(clock),
-        options_(OptionsFor(world.scenario())),
         watcher_(world, api.store(), listing_),
-        usage_(world.scenario().step - absl::Minutes(1) + scaler::RecentUsage::kFreshFor) {
+        usage_(absl::Seconds(kLongestSilence) + world.scenario().step) {
+    scaler_queues_.Wrap(std::bind_front(Paced, std::cref(world), std::cref(api)));
     Learn(watcher_.ShowAll());
+    ForgetWhatWasTold(world);
   }
 
-  void set_watcher_down(bool down) { listing_.set_stale(down); }
+  ~Services() {
+    if (getenv("SIMDEBUG")) fputs(registry_.Render().c_str(), stderr);
+  }  // DEBUG
+  void set_watcher_down(bool down) {
+    if (down == listing_.stale()) return;
+    listing_.set_stale(down);
+    // Without a watcher, the samples soon are too old.
+    for (const Controller& workload : world_.workloads()) {
+      for (const auto& pod : workload.pods()) usage_.Forget(KeyOf(pod->object.meta()));
+    }
+    ForgetWhatWasTold(world_);
+  }
 
   void Admit(Pod& pod) {
     Watch();
@@ -49,21 +64,14 @@ class Services {
 
   void Measure() {
     if (listing_.stale() || !world_.IsTimeToPoll()) return;
-    // The model weighs every sample alike, so it gets one for each step and no more.
-    const bool first = world_.IsFirstPollOfStep();
-    for (const v1::UsageBatch& batch : watcher_.PollUsage(first)) {
-      scaler_.OnUsage(batch);
-      if (first) recommender_.OnUsage(batch);
-    }
+    for (const v1::UsageBatch& batch : PollForScaler(world_)) scaler_.OnUsage(batch);
+    for (const v1::UsageBatch& batch : PollForRecommender(world_)) recommender_.OnUsage(batch);
   }
 
   void Act() {
     Watch();
-    if (world_.IsFirstPollOfStep()) {
-      while (recommender_queues_.RunNext()) {
-      }
-      Watch();
-    }
+    recommender_.SyncWhatHasNews(/*of_samples=*/world_.IsFirstPollOfStep(), {});
+    Watch();
     // Reconcilers that answered each other for ever would go on in the next tick.
     for (size_t left = kMostPassesPerWorkload * world_.workloads().size();
          left > 0 && scaler_queues_.NextDue() <= clock_.Monotonic() && scaler_queues_.RunNext();
@@ -124,9 +132,11 @@ class Services {
       [](absl::string_view, const v1::ObjectMeta&, absl::string_view, const std::string&) {}};
   scaler::PodReconciler scaler_{context_};
 
+  // Nothing runs these: each of their passes would go over a whole namespace.
   runtime::Queues recommender_queues_{registry_, clock_};
   const runtime::Environment recommender_environment_ = EnvironmentOf(recommender_queues_);
-  recommender::VpaReconciler recommender_{recommender_environment_, {}};
+  recommender::VpaReconciler recommender_{recommender_environment_,
+                                          RecommenderOptions(world_.scenario())};
 };
 
 class Snug final : public Autoscaler {

@@ -16,23 +16,6 @@ void PutAll(const apis::Kind& kind, const std::vector<T>& objects,
   for (const T& object : objects) listing.Put(kind.Id(), object);
 }
 
-void AddSample(const Pod& pod, Seconds now, v1::UsageBatch& batch) {
-  v1::PodUsage* usage = nullptr;
-  for (const Container& container : pod.containers) {
-    const std::optional<Amounts> use = container.Measured(now);
-    if (!use || container.demand == nullptr) continue;
-    if (usage == nullptr) {
-      usage = batch.add_pods();
-      usage->set_name(pod.name());
-      usage->set_sampled_unix_millis((now - kTick) * 1000);
-    }
-    v1::ContainerUsage& sample = *usage->add_containers();
-    sample.set_name(pod.object.containers(container.index).name());
-    sample.set_cpu_millicores(use->cpu);
-    sample.set_memory_bytes(use->memory);
-  }
-}
-
 }  // namespace
 
 void StoreVpas(const Scenario& scenario, kube::ObjectStore& store) {
@@ -146,18 +129,6 @@ void Watcher::ShowWorkload(const Controller& workload) {
 void Watcher::ShowQuotasIn(const std::string& ns) {
   PutAll(apis::kResourceQuota, world_.admission().ResourceQuotasIn(ns), listing_);
   PutAll(apis::kElasticQuotas[0], world_.admission().ElasticQuotasIn(ns), listing_);
-}
-
-std::vector<v1::UsageBatch> Watcher::PollUsage(bool all) const {
-  std::vector<v1::UsageBatch> batches;
-  for (const Controller& workload : world_.workloads()) {
-    if (!all && !workload.IsEventful(world_.now())) continue;
-    const std::string& ns = workload.workload().object.meta().namespace_();
-    if (batches.empty() || batches.back().namespace_() != ns)
-      batches.emplace_back().set_namespace_(ns);
-    for (const auto& pod : workload.pods()) AddSample(*pod, world_.now(), batches.back());
-  }
-  return batches;
 }
 
 }  // namespace snug::simulation

@@ -19,10 +19,6 @@ class Watcher {
   std::vector<v1::OomKill> ShowAll();
   std::vector<v1::OomKill> ShowChanges();
 
-  // By namespace, as metrics-server has it now. Without `all`, it leaves out the workloads whose
-  // samples would only repeat the step's first.
-  std::vector<v1::UsageBatch> PollUsage(bool all) const;
-
  private:
   void WatchStore();
   void Show(const Changes& changes);

@@ -108,6 +108,7 @@ void World::Tell(Kind kind, const Pod& pod, const std::string& detail) const {
 
 void World::NoteChange(Pod& pod) {
   pod.object.mutable_meta()->set_resource_version(absl::StrCat(++serial_));
+  pod.changed_at = now_;
   pod.owner->Disturb(now_);
   changes_.pods.insert(KeyOf(pod.object.meta()));
 }

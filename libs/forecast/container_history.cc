@@ -196,6 +196,11 @@ void ContainerHistory::Refresh(absl::Time now) {
   risk_.Refresh({.usage = usage_, .settings = settings_, .thin = IsThin(), .now = now});
 }
 
+bool ContainerHistory::HasNews(absl::Time now) const {
+  return percentiles_ ||
+         risk_.HasNews({.usage = usage_, .settings = settings_, .thin = IsThin(), .now = now});
+}
+
 void ContainerHistory::ForgetPodsOtherThan(const std::set<std::string>& pod_uids) {
   if (percentiles_) percentiles_->ForgetPodsOtherThan(pod_uids);
 }

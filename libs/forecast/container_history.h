@@ -55,6 +55,8 @@ class ContainerHistory {
 
   // Brings the estimate up to date. Call it after each round of samples.
   void Refresh(absl::Time now);
+  // Whether the samples since the last refresh could change the estimate.
+  bool HasNews(absl::Time now) const;
   // For when the past has changed: the next review moves to the best target.
   void Reconsider() { risk_.Reconsider(); }
   // Release 0.1.0 also learned the limits that killed, and whatever filled the limits that it

@@ -84,6 +84,18 @@ void RiskModel::Refresh(const Situation& situation) {
   RaiseMemoryEarly(situation, unfinished);
 }
 
+bool RiskModel::HasNews(const Situation& situation) const {
+  const HourlyUsage& usage = situation.usage;
+  const int64_t unfinished = usage.HourOf(situation.now + absl::Nanoseconds(1));
+  const auto is_passed = [&](Resource resource) {
+    return usage.PeakSince(resource, unfinished) > Held(resource);
+  };
+  const bool safe = situation.settings.profile == Profile::kSafe;
+  return usage.NewestUntil(unfinished - 1) != reviewed_hour_ ||
+         ((safe || raised_early_in_hour_ != unfinished) && is_passed(Resource::kMemory)) ||
+         ((safe || Held(Resource::kCpu) == kUnknown) && is_passed(Resource::kCpu));
+}
+
 void RiskModel::ReviewHour(const Situation& situation, int64_t hour) {
   const bool may_change = changes_.size() < kMostChangesPerDay;
   if (std::exchange(reviewed_hour_, hour) == hour && !may_change) return;

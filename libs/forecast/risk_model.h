@@ -32,6 +32,8 @@ class RiskModel {
   // Call it as often as you like: it decides once for each finished hour, and in between only
   // answers use that the target does not cover.
   void Refresh(const Situation& situation);
+  // Whether a refresh could move the target.
+  bool HasNews(const Situation& situation) const;
   // Makes the next review move to the cheapest request, however little that saves.
   void Reconsider() { stance_ = 0; }
   // Makes the next refresh choose a target, however many changes the day has had.

@@ -50,6 +50,8 @@ struct Settings {
   bool steady = false;
   // Shorter under --time-scale.
   absl::Duration hour = absl::Hours(1);
+  // A history is saved this often, and whenever others would act differently on it.
+  int64_t hours_between_saves = 1;
   // How many containers share the pod's minimum.
   int64_t containers = 1;
 

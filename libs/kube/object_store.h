@@ -30,6 +30,8 @@ class ObjectStore {
   // Tells of the changes so far. As in a cluster, a writer does not see its own write at once.
   void Deliver();
 
+  // It rises with each object that is created or changed.
+  int64_t version() const { return version_; }
   // Absent if there is no such object.
   JsonDocument Fetch(const std::string& path) const;
   // It must exist.

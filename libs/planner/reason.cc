@@ -45,11 +45,11 @@ Row RowOf(Reason reason) {
     case Reason::kCannotResize:        return {"CannotResize", kObstacle, kNewPod};
     case Reason::kQosClass:            return {"QosClass", kObstacle, kNewPod};
     case Reason::kWouldRestart:        return {"WouldRestart", kObstacle, kTime};
-    case Reason::kLimitRange:          return {"LimitRange", kObstacle, kTime};
-    case Reason::kOwnLimit:            return {"OwnLimit", kObstacle, kTime};
-    case Reason::kMaxAllowed:          return {"MaxAllowed", kObstacle, kTime};
-    case Reason::kLimitBound:          return {"LimitBound", kObstacle, kTime};
-    case Reason::kUseFillsLimit:       return {"UseFillsLimit", kObstacle, kTime};
+    case Reason::kLimitRange:          return {"LimitRange", kObstacle, kEvent};
+    case Reason::kOwnLimit:            return {"OwnLimit", kObstacle, kEvent};
+    case Reason::kMaxAllowed:          return {"MaxAllowed", kObstacle, kEvent};
+    case Reason::kLimitBound:          return {"LimitBound", kObstacle, kEvent};
+    case Reason::kUseFillsLimit:       return {"UseFillsLimit", kObstacle, kEvent};
     case Reason::kMemoryInUse:         return {"MemoryInUse", kObstacle, kTime};
     case Reason::kResourceQuota:       return {"ResourceQuota", kObstacle, kQuota};
     case Reason::kElasticQuota:        return {"ElasticQuota", kObstacle, kTime};
@@ -57,7 +57,7 @@ Row RowOf(Reason reason) {
     case Reason::kNodeFull:            return {"NodeFull", kObstacle, kRoom};
     case Reason::kInfeasible:          return {"Infeasible", kObstacle, kNewPod};
     case Reason::kOwnScheduler:        return {"OwnScheduler", kObstacle, kNewPod};
-    case Reason::kOwnedElsewhere:      return {"OwnedElsewhere", kObstacle, kTime};
+    case Reason::kOwnedElsewhere:      return {"OwnedElsewhere", kObstacle, kEvent};
     case Reason::kShrinkingStopped:    return {"ShrinkingStopped", kObstacle, kTime};
     case Reason::kBadAnnotation:       return {"BadAnnotation", kObstacle, kCorrection};
     case Reason::kResizeRefused:       return {"ResizeRefused", kObstacle, kTime};

@@ -136,7 +136,7 @@ bool Options::IsVisible(const std::string& kind, const std::string& object_names
 }
 
 absl::Duration Options::Scaled(absl::Duration period) const {
-  return std::max(period * resync_scale / time_scale, absl::Seconds(1));
+  return std::max(period / time_scale, absl::Seconds(1));
 }
 
 }  // namespace snug::runtime

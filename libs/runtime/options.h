@@ -25,9 +25,6 @@ struct Options {
   bool dry_run = false;
   bool keep_history = false;
   double time_scale = 1;
-  // No flag sets it. A simulation whose demand changes less often than each minute repeats its
-  // periodic work this many times less often.
-  double resync_scale = 1;
   double api_writes_per_second = 50;
   int64_t api_burst = 100;
   log::Level log_level = log::Level::kInfo;

@@ -8,6 +8,10 @@ WorkQueue& Queues::Add(const std::string& name, Reconcile reconcile) {
   return entries_.emplace_back(registry_, name, clock_, std::move(reconcile)).queue;
 }
 
+void Queues::Wrap(const std::function<Reconcile(Reconcile)>& wrap) {
+  for (Entry& entry : entries_) entry.reconcile = wrap(std::move(entry.reconcile));
+}
+
 std::vector<std::function<void(const std::stop_token&)>> Queues::WorkerLoops() {
   std::vector<std::function<void(const std::stop_token&)>> loops;
   loops.reserve(entries_.size());

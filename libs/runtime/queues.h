@@ -18,6 +18,9 @@ class Queues {
   // Only before any key is run.
   WorkQueue& Add(const std::string& name, Reconcile reconcile);
 
+  // Puts `wrap` around the reconciler of each queue so far.
+  void Wrap(const std::function<Reconcile(Reconcile)>& wrap);
+
   // A worker's loop for each queue. Several threads may run the same one.
   std::vector<std::function<void(const std::stop_token&)>> WorkerLoops();
 

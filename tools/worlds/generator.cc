@@ -114,6 +114,16 @@ void AddPools(Dice& dice, Scenario& scenario) {
   if (dice.Chance(0.3)) scenario.scale_down_utilization = 0.9;
 }
 
+// As in a recording, which cannot show more.
+void CutOffAtMemoryLimits(Workload& workload) {
+  for (const v1::Container& container : workload.pod_template.containers()) {
+    const std::optional<Quantity> limit = SizeOf(container.resources(), Resource::kMemory).limit;
+    if (!limit) continue;
+    for (double& bytes : workload.demand.at(container.name()).bytes)
+      bytes = std::min(bytes, limit->ToDouble());
+  }
+}
+
 void AddOutage(Dice& dice, Scenario& scenario) {
   simulation::Outage& outage = scenario.outages.emplace_back();
   outage.of = static_cast<simulation::Outage::Of>(dice.Whole(0, 2));
@@ -154,6 +164,9 @@ Scenario MakeFleet(int64_t workloads) {
     if (made % 10 == 9) shape = Shape::kJob;
     if (made < 3) shape = Shape::kDaemon;
     AddWorkload(shape, scenario.namespaces.back().meta().name(), dice, scenario);
+    // As the command has it by default.
+    scenario.vpas.back().set_mode(v1::UPDATE_MODE_IN_PLACE);
+    if (dice.Chance(0.95)) CutOffAtMemoryLimits(scenario.workloads.back());
   }
   AddPool(16, scenario);
   return scenario;

@@ -261,6 +261,11 @@ void Learner::Refresh(const PodList& pods, absl::Time now) {
   }
 }
 
+bool Learner::HasNews(absl::Time now) const {
+  return !IsLoaded() || std::ranges::any_of(
+                            history_, [&](const auto& entry) { return entry.second.HasNews(now); });
+}
+
 void Learner::MendReleased(absl::Time now) {
   for (auto& [name, container] : history_) {
     if (container.memory_is_need() || !templates_.contains(name)) continue;
@@ -366,7 +371,8 @@ v1::UsageSummary Learner::Summary(absl::Time now) const {
 
 bool Learner::IsSaveDue(absl::Time now) const {
   if (!IsLoaded() || history_.empty()) return false;
-  return (HasUnsaved() && now - saved_at_ >= std::max(flags_.hour, kLeastSavePeriod)) ||
+  return (HasUnsaved() && now - saved_at_ >= std::max(flags_.hour * flags_.hours_between_saves,
+                                                      kLeastSavePeriod)) ||
          GistOf(Summary(now)) != saved_gist_;
 }
 

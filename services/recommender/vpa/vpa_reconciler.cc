@@ -19,6 +19,19 @@ namespace {
 constexpr absl::Duration kSettleTime = absl::Milliseconds(500);
 constexpr absl::Duration kResync = absl::Minutes(1);
 
+// If so, they belong to the same workloads.
+bool AreReplicas(const v1::ObjectMeta& a, const v1::ObjectMeta& b) {
+  const auto also_of_b = [&](const auto& label) {
+    const auto found = b.labels().find(label.first);
+    return found != b.labels().end() && found->second == label.second;
+  };
+  return a.controller().name() == b.controller().name() &&
+         a.controller().kind() == b.controller().kind() &&
+         a.controller().group() == b.controller().group() &&
+         a.labels().size() == b.labels().size() &&
+         std::all_of(a.labels().begin(), a.labels().end(), also_of_b);
+}
+
 }  // namespace
 
 VpaReconciler::VpaReconciler(const runtime::Environment& environment, Options options)
@@ -63,25 +76,47 @@ void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
     return;
   const absl::Time now = environment_.clock.Now();
   bool learned = false;
+  std::shared_ptr<const v1::Pod> last;
+  Histories::List histories;
   for (const v1::PodUsage& usage : batch.pods()) {
     const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
     if (!pod) continue;
-    Teach(*pod, [&](Learner& learner) {
-      learner.AddUsage(*pod, usage, now);
+    // Replicas come one after another, and finding their workload takes longer than learning.
+    if (!last || !AreReplicas(last->meta(), pod->meta())) histories = HistoriesOf(*pod);
+    last = pod;
+    for (const std::shared_ptr<History>& history : histories) {
+      history->With([&](Learner& learner) { learner.AddUsage(*pod, usage, now); });
       samples_.Increment();
       learned = true;
-    });
+    }
   }
   if (learned) queue_.Add({.ns = batch.namespace_()});
 }
 
 void VpaReconciler::OnKill(const v1::OomKill& kill) {
   const absl::Time now = environment_.clock.Now();
-  for (const WorkloadKey& workload :
-       Teach(kill.pod(), [&](Learner& learner) { learner.AddKill(kill, now); })) {
+  for (const std::shared_ptr<History>& history : HistoriesOf(kill.pod())) {
+    history->With([&](Learner& learner) { learner.AddKill(kill, now); });
     const MutexLock lock(mutex_);
-    killed_.insert(workload);
-    queue_.Add({.ns = workload.ns}, runtime::Priority::kUrgent);
+    killed_.insert(history->key());
+    queue_.Add({.ns = history->key().ns}, runtime::Priority::kUrgent);
+  }
+}
+
+void VpaReconciler::SyncWhatHasNews(bool of_samples, const std::stop_token& stop) {
+  if (!environment_.source.InSync()) return;
+  MutexLock lock(mutex_);
+  std::set<WorkloadKey> due = std::exchange(killed_, {});
+  lock.Unlock();
+  const absl::Time now = environment_.clock.Now();
+  for (const std::shared_ptr<History>& history :
+       of_samples ? histories_.In("") : Histories::List()) {
+    if (history->With([&](const Learner& learner) { return learner.HasNews(now); }))
+      due.insert(history->key());
+  }
+  for (const WorkloadKey& workload : due) {
+    HistoryStore::Checkpoints checkpoints;
+    Sync(workload, checkpoints, stop).IgnoreError();
   }
 }
 
@@ -249,9 +284,8 @@ std::set<WorkloadKey> VpaReconciler::ServedWorkloadsIn(const std::string& ns,
   return served;
 }
 
-std::vector<WorkloadKey> VpaReconciler::Teach(const v1::Pod& pod,
-                                              const std::function<void(Learner&)>& learn) {
-  std::vector<WorkloadKey> taught;
+Histories::List VpaReconciler::HistoriesOf(const v1::Pod& pod) {
+  Histories::List found;
   const std::string& ns = pod.meta().namespace_();
   for (const v1::ObjectRef& target : workloads::TargetsOf(pod.meta(), view_.WorkloadsIn(ns))) {
     // A policy that leaves out a custom kind's group has a history of its own.
@@ -265,11 +299,10 @@ std::vector<WorkloadKey> VpaReconciler::Teach(const v1::Pod& pod,
       if (policies.empty()) continue;
       const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
       history->Follow(*policies.front(), RecordOf(workload), LimitSettingsOf(*policies.front()));
-      history->With(learn);
-      taught.push_back(workload);
+      found.push_back(history);
     }
   }
-  return taught;
+  return found;
 }
 
 }  // namespace snug::recommender

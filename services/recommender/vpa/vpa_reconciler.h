@@ -35,6 +35,10 @@ class VpaReconciler {
   // Tolerates repeats.
   void OnKill(const v1::OomKill& kill);
 
+  // For a simulation, in place of the queue's passes over whole namespaces: syncs only the
+  // workloads with a kill, and, `of_samples`, those whose samples could change their advice.
+  void SyncWhatHasNews(bool of_samples, const std::stop_token& stop);
+
   // Fills new histories from Prometheus until `stop`. It returns at once if there is none.
   void FetchPastUsage(const std::stop_token& stop);
   // Frees the histories of the partitions, and saves them all, as SaveAll does.
@@ -62,8 +66,8 @@ class VpaReconciler {
   apis::LimitSettings LimitSettingsOf(const v1::SizingPolicy& policy) const;
   // Also reports the policies that cannot be read.
   std::set<WorkloadKey> ServedWorkloadsIn(const std::string& ns, const std::stop_token& stop);
-  // Calls `learn` for each workload of the pod that has a served policy, and returns those.
-  std::vector<WorkloadKey> Teach(const v1::Pod& pod, const std::function<void(Learner&)>& learn);
+  // Of each workload of the pod that has a served policy, ready to learn.
+  Histories::List HistoriesOf(const v1::Pod& pod);
 
   const runtime::Environment& environment_;
   const Options options_;

@@ -42,12 +42,13 @@ void PodReconciler::OnUsage(const v1::UsageBatch& batch) {
   for (const v1::PodUsage& usage : batch.pods()) {
     const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
     if (!pod) continue;
-    const bool unknown = context_.usage.MemoryOf(*pod, now).empty();
+    const bool unknown = !context_.usage.KnowsMemoryOf(*pod, now);
     const rollout::PodSigns signs = context_.usage.Record(*pod, usage);
     // It may have gone, and been forgotten, in the meantime.
     if (!pods_.Find(KeyOf(pod->meta()))) context_.usage.Forget(KeyOf(pod->meta()));
     // Its memory limit may have been waiting for a sample.
-    if (unknown || rollout::NeedsRecord(*pod, signs)) queue_.Add(*pod);
+    if (unknown) queue_.Add(*pod);
+    if (rollout::NeedsRecord(*pod, signs)) records_.OnSigns(*pod);
   }
 }
 

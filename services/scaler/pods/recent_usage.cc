@@ -61,6 +61,22 @@ std::map<std::string, int64_t> RecentUsage::MemoryOf(const v1::Pod& pod, absl::T
   return bytes;
 }
 
+bool RecentUsage::KnowsMemoryOf(const v1::Pod& pod, absl::Time now) const {
+  const MutexLock lock(mutex_);
+  const std::optional<v1::PodUsage> usage = Fresh(pod, now);
+  if (!usage) return false;
+  for (const v1::ContainerUsage& sample : usage->containers()) {
+    if (TellsMemory(KeyOf(pod.meta()), sample)) return true;
+  }
+  return false;
+}
+
+bool RecentUsage::TellsMemory(const ObjectKey& pod, const v1::ContainerUsage& sample) const {
+  const auto asleep = were_asleep_.find(pod);
+  return sample.has_memory_bytes() &&
+         (asleep == were_asleep_.end() || !asleep->second.contains(sample.name()));
+}
+
 rollout::PodSigns RecentUsage::SignsOf(const v1::Pod& pod, absl::Time now) const {
   const ObjectKey key = KeyOf(pod.meta());
   const MutexLock lock(mutex_);
@@ -68,13 +84,10 @@ rollout::PodSigns RecentUsage::SignsOf(const v1::Pod& pod, absl::Time now) const
   if (!usage) return {};
   const auto known = signs_.find(key);
   rollout::PodSigns signs = known == signs_.end() ? rollout::PodSigns() : known->second;
-  const auto asleep = were_asleep_.find(key);
   for (const v1::ContainerUsage& sample : usage->containers()) {
     rollout::Signs& each = signs[sample.name()];
     if (sample.has_cpu_millicores()) each.cpu_millicores = sample.cpu_millicores();
-    if (sample.has_memory_bytes() &&
-        (asleep == were_asleep_.end() || !asleep->second.contains(sample.name())))
-      each.memory_bytes = sample.memory_bytes();
+    if (TellsMemory(key, sample)) each.memory_bytes = sample.memory_bytes();
   }
   return signs;
 }

@@ -17,10 +17,8 @@ namespace snug::scaler {
 // The latest sample of each pod. Thread-safe. No I/O.
 class RecentUsage {
  public:
-  static constexpr absl::Duration kFreshFor = absl::Minutes(3);
-
   // A simulation leaves out samples that repeat the last, which therefore stays fresh for longer.
-  explicit RecentUsage(absl::Duration fresh_for = kFreshFor) : fresh_for_(fresh_for) {}
+  explicit RecentUsage(absl::Duration fresh_for = absl::Minutes(3)) : fresh_for_(fresh_for) {}
 
   // Returns what the samples now show of harm.
   rollout::PodSigns Record(const v1::Pod& pod, v1::PodUsage usage);
@@ -31,12 +29,16 @@ class RecentUsage {
   // Its bytes by container name, below which no limit may be set. Leaves out containers that were
   // asleep: their use says nothing of what they need on waking.
   std::map<std::string, int64_t> MemoryOf(const v1::Pod& pod, absl::Time now) const;
+  // Whether that has any.
+  bool KnowsMemoryOf(const v1::Pod& pod, absl::Time now) const;
 
   // What its samples show of harm. Empty without a fresh one.
   rollout::PodSigns SignsOf(const v1::Pod& pod, absl::Time now) const;
 
  private:
   std::optional<v1::PodUsage> Fresh(const v1::Pod& pod, absl::Time now) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool TellsMemory(const ObjectKey& pod, const v1::ContainerUsage& sample) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const absl::Duration fresh_for_;

@@ -4,6 +4,7 @@
 
 #include "libs/apis/sizing_record.h"
 #include "libs/base/status.h"
+#include "libs/bus/messages.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/update_mode.h"
 #include "libs/workloads/stored_names.h"
@@ -13,6 +14,8 @@ namespace {
 
 // A write that got no answer may never come back as an event.
 constexpr absl::Duration kLongestEcho = absl::Seconds(5);
+// Lets one pass serve all pods of a workload.
+constexpr absl::Duration kSiblingsDelay = absl::Milliseconds(50);
 // Pods that go leave no event behind, and times pass without one.
 constexpr absl::Duration kBusyResync = absl::Seconds(2);
 constexpr absl::Duration kIdleResync = absl::Minutes(1);
@@ -63,6 +66,12 @@ RecordReconciler::RecordReconciler(const Context& context)
                                        std::bind_front(&RecordReconciler::OnRecord, this));
 }
 
+void RecordReconciler::OnSigns(const v1::Pod& pod) {
+  if (const auto policy = context_.view.policies().GoverningPolicyOf(pod.meta());
+      policy && IsOn(*policy))
+    queue_.Add(context_.view.RecordKeyOf(*policy), kSiblingsDelay);
+}
+
 void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inputs,
                               absl::Time now) {
   if (!inputs.policy) return;
@@ -70,7 +79,7 @@ void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inp
     queue_.Add(context_.view.RecordKeyOf(*inputs.policy), runtime::Priority::kUrgent);
   } else if (inputs.record || (IsOn(*inputs.policy) &&
                                rollout::NeedsRecord(pod, context_.usage.SignsOf(pod, now)))) {
-    queue_.Add(context_.view.RecordKeyOf(*inputs.policy), absl::Milliseconds(50));
+    queue_.Add(context_.view.RecordKeyOf(*inputs.policy), kSiblingsDelay);
   }
 }
 
@@ -168,7 +177,9 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
     const MutexLock lock(mutex_);
     uncounted_.insert(key);
   }
-  const bool changed = apis::RecordPatch(update.record) != apis::RecordPatch(inputs.Record());
+  // Most passes change nothing, and the first comparison is much the cheaper.
+  const bool changed = bus::Encode(update.record) != bus::Encode(inputs.Record()) &&
+                       apis::RecordPatch(update.record) != apis::RecordPatch(inputs.Record());
   if (changed ||
       (inputs.record && inputs.record->meta().problem().empty() &&
        (rollout::IsEmpty(update.record) ||

@@ -21,6 +21,8 @@ class RecordReconciler {
   explicit RecordReconciler(const Context& context);
 
   void OnKill(const v1::OomKill& kill);
+  // The pod's samples show something that its workload's record may have to answer.
+  void OnSigns(const v1::Pod& pod);
   // Has the record updated if there is one, or if the pod calls for one.
   void Notice(const v1::Pod& pod, const planner::PlanInputs& inputs, absl::Time now);
 

@@ -1,0 +1,40 @@
+#include "simulation/pacing.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+namespace snug::simulation {
+namespace {
+
+constexpr absl::Duration kLongestWait = absl::Hours(3);
+
+struct Idle {
+  Seconds since = 0;
+  // If the key is a pod's.
+  std::string version;
+};
+
+}  // namespace
+
+runtime::Reconcile Paced(const World& world, const ApiServer& api, runtime::Reconcile reconcile) {
+  return
+      [&world, &api, reconcile = std::move(reconcile),
+       idle_keys = std::make_shared<std::map<ObjectKey, Idle>>()](
+          const ObjectKey& key, const std::stop_token& stop) -> absl::StatusOr<runtime::Requeue> {
+        const int64_t writes = api.writes();
+        absl::StatusOr<runtime::Requeue> asked = reconcile(key, stop);
+        if (!asked.ok()) return asked;
+        if (*asked == runtime::kNever || api.writes() != writes) {
+          idle_keys->erase(key);
+          return asked;
+        }
+        const Pod* pod = world.FindPod(key);
+        const Idle now{world.now(), pod == nullptr ? "" : pod->object.meta().resource_version()};
+        Idle& idle = idle_keys->try_emplace(key, now).first->second;
+        if (idle.version != now.version) idle = now;
+        return std::max(*asked, std::min(absl::Seconds(now.since - idle.since) / 2, kLongestWait));
+      };
+}
+
+}  // namespace snug::simulation

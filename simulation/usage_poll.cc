@@ -1,0 +1,101 @@
+#include "simulation/usage_poll.h"
+
+#include <cstdlib>
+
+#include <absl/algorithm/container.h>
+
+namespace snug::simulation {
+namespace {
+
+// The recommender leaves out some samples of a younger container.
+constexpr Seconds kStartUp = 15 * kMinute;
+
+std::optional<Amounts> SampleOf(const Container& container, Seconds now) {
+  return container.demand == nullptr ? std::nullopt : container.Measured(now);
+}
+
+void Add(const Pod& pod, Seconds now, std::vector<v1::UsageBatch>& batches) {
+  v1::PodUsage usage;
+  for (const Container& container : pod.containers) {
+    const std::optional<Amounts> use = SampleOf(container, now);
+    if (!use) continue;
+    v1::ContainerUsage& sample = *usage.add_containers();
+    sample.set_name(pod.object.containers(container.index).name());
+    sample.set_cpu_millicores(use->cpu);
+    sample.set_memory_bytes(use->memory);
+  }
+  if (usage.containers().empty()) return;
+  usage.set_name(pod.name());
+  usage.set_sampled_unix_millis((now - kTick) * 1000);
+  const std::string& ns = pod.object.meta().namespace_();
+  if (batches.empty() || batches.back().namespace_() != ns)
+    batches.emplace_back().set_namespace_(ns);
+  batches.back().add_pods()->Swap(&usage);
+}
+
+bool ReadTheSame(const Pod& a, const Pod& b, Seconds now) {
+  return absl::c_equal(
+      a.containers, b.containers, [&](const Container& one, const Container& other) {
+        return now - std::max(one.running_since, other.running_since) >= kStartUp &&
+               one.limit == other.limit && one.Measured(now) == other.Measured(now);
+      });
+}
+
+bool IsNews(const Container& container, Seconds now) {
+  const std::optional<Amounts> use = SampleOf(container, now);
+  if (!use) return false;
+  const Amounts& told = container.told;
+  return now - container.told_at >= kLongestSilence ||
+         std::abs(use->memory - told.memory) > told.memory / 32 ||
+         std::abs(use->cpu - told.cpu) > told.cpu / 2 ||
+         container.IsAtCpuLimit(use->cpu) != container.IsAtCpuLimit(told.cpu);
+}
+
+}  // namespace
+
+std::vector<v1::UsageBatch> PollForRecommender(const World& world) {
+  std::vector<v1::UsageBatch> batches;
+  if (!world.IsFirstPollOfStep()) return batches;
+  for (const Controller& workload : world.workloads()) {
+    const Pod* last = nullptr;
+    for (const auto& pod : workload.pods()) {
+      if (last == nullptr || !ReadTheSame(*last, *pod, world.now()))
+        Add(*pod, world.now(), batches);
+      last = pod.get();
+    }
+  }
+  return batches;
+}
+
+std::vector<v1::UsageBatch> PollForScaler(World& world) {
+  const Seconds now = world.now();
+  std::vector<v1::UsageBatch> batches;
+  for (Controller& workload : world.workloads()) {
+    const bool eventful = workload.IsEventful(now);
+    if (!eventful && !world.IsFirstPollOfStep()) continue;
+    for (const auto& pod : workload.pods()) {
+      const auto is_news = [&](const Container& each) {
+        return IsNews(each, now) || (eventful && (now - pod->changed_at < 2 * kMinute ||
+                                                  each.IsAtCpuLimit(each.use.cpu)));
+      };
+      if (absl::c_none_of(pod->containers, is_news)) continue;
+      Add(*pod, now, batches);
+      for (Container& container : pod->containers) {
+        const std::optional<Amounts> use = SampleOf(container, now);
+        container.told = use.value_or(Amounts());
+        container.told_at = use ? now : 0;
+      }
+    }
+  }
+  return batches;
+}
+
+void ForgetWhatWasTold(World& world) {
+  for (Controller& workload : world.workloads()) {
+    for (const auto& pod : workload.pods()) {
+      for (Container& container : pod->containers) container.told_at = 0;
+    }
+  }
+}
+
+}  // namespace snug::simulation
