@@ -6,3 +6,5 @@ snug_library(simulation
           snug_autoscaler.cc upstream_rules.cc upstream_vpa.cc usage_poll.cc watcher.cc world.cc world_nodes.cc
   PUBLIC snug::scenario snug::planner
   PRIVATE snug::recommender snug::scaler)
+
+snug_test(simulation SOURCES hpa_test.cc simulate_test.cc LINK snug::simulation snug::cli snug::testing)

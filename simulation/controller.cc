@@ -84,7 +84,9 @@ void Controller::SetReplicas(int64_t replicas) {
 void Controller::Autoscale(Seconds now) {
   if (!workload_.hpa || !present_ || replicas_ == 0) return;
   const Hpa& hpa = *workload_.hpa;
-  SetReplicas(hpa_history_.Next(hpa, replicas_, Desired(hpa, now), absl::FromUnixSeconds(now)));
+  // Two ticks after the last step, the metrics have shown all of it.
+  if (busy_ || now - stepped_at_ <= 2 * kTick) desired_ = Desired(hpa, now);
+  SetReplicas(hpa_history_.Next(hpa, replicas_, desired_, absl::FromUnixSeconds(now)));
 }
 
 // The most that any metric asks for. One that fails keeps the others from scaling in.
@@ -131,6 +133,7 @@ PodMetric Controller::MetricOf(const Pod& pod, const Hpa::Metric& metric, Second
 
 void Controller::Step(Moment at) {
   busy_ = false;
+  stepped_at_ = at.now;
   BeginOrEnd(at);
   if (present_) is_daemon_set_ ? CoverNodes(at.now) : KeepReplicas(at.now);
   for (const auto& pod : pods_) {
@@ -265,16 +268,19 @@ void Controller::RunKubelet(Pod& pod, Moment at) {
 void Controller::SpreadDemand(Moment at) {
   const int64_t ready =
       absl::c_count_if(pods_, [](const auto& pod) { return pod->object.ready(); });
+  const double pods_per_demand = workload_.behaviour.cores_per_pod ? static_cast<double>(ready) : 1;
   Meter::Rates rates;
   if (present_) {
-    for (const auto& [name, demand] : workload_.demand) rates.cpu.demand += demand.cores[at.step];
+    for (const auto& [name, demand] : workload_.demand)
+      rates.cpu.demand += demand.cores[at.step] * pods_per_demand;
   }
   if (ready == 0) rates.unserved_cores = rates.cpu.demand;
   if (at.now - missing_since_ >= kLongWait) rates.pending_pods = static_cast<double>(missing_);
   const bool was_near = std::exchange(near_cpu_limit_, false);
   for (const auto& pod : pods_) {
     if (pod->node != nullptr) {
-      Serve(*pod, pod->object.ready() ? 1.0 / static_cast<double>(ready) : 0, at, rates);
+      Serve(*pod, pod->object.ready() ? pods_per_demand / static_cast<double>(ready) : 0, at,
+            rates);
     } else if (!pod->IsFinished() &&
                at.now - pod->object.meta().created_unix_seconds() >= kLongWait) {
       ++rates.pending_pods;

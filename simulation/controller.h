@@ -73,6 +73,7 @@ class Controller {
   int64_t replicas_ = 0;
   bool present_ = false;
   HpaHistory hpa_history_;
+  std::optional<int64_t> desired_;
   std::vector<PodMetric> metrics_;
 
   // Of a Job's present run.
@@ -85,6 +86,7 @@ class Controller {
   Seconds missing_since_ = 0;
 
   bool busy_ = true;
+  Seconds stepped_at_ = 0;
   bool near_cpu_limit_ = false;
   Seconds disturbed_at_ = 0;
 };

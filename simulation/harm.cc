@@ -22,7 +22,8 @@ const char* NameOf(Kind kind) {
   return kNames.at(static_cast<size_t>(kind));
 }
 
-std::vector<Harm> HarmsOf(const Totals& changed, const Totals& unchanged) {
+std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed,
+                          const Totals& unchanged) {
   std::vector<Harm> harms;
   const auto count = [&](Kind kind, int64_t Totals::* field, const char* noun) {
     if (changed.*field <= unchanged.*field) return;
@@ -54,7 +55,10 @@ std::vector<Harm> HarmsOf(const Totals& changed, const Totals& unchanged) {
     share(Kind::kUnserved, &Totals::unserved_core_hours, "with no pod ready");
   }
   const double wanted_before = unchanged.pod_hours + unchanged.pending_pod_hours;
-  if (changed.pod_hours > (wanted_before * kNotablyMoreReplicas) + kNotablePodHours) {
+  // An HPA rightly adds pods for demand that a limit used to hide from it.
+  const bool serves_more = lost(changed) < lost(unchanged) - (kNotableShareOfDemand / 2);
+  if (workload.hpa && !serves_more &&
+      changed.pod_hours > (wanted_before * kNotablyMoreReplicas) + kNotablePodHours) {
     harms.push_back(
         {Kind::kReplicas, absl::StrFormat("more replicas: %.0f pod-hours instead of %.0f",
                                           changed.pod_hours, unchanged.pod_hours)});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "simulation/outcome.h"
+#include "simulation/scenario.h"
 
 namespace snug::simulation {
 
@@ -30,6 +31,6 @@ struct Harm {
 const char* NameOf(Harm::Kind kind);
 
 // Any more kills count. Of the rest, only what is notably more does.
-std::vector<Harm> HarmsOf(const Totals& changed, const Totals& unchanged);
+std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed, const Totals& unchanged);
 
 }  // namespace snug::simulation

@@ -30,6 +30,8 @@ runtime::Reconcile Paced(const World& world, const ApiServer& api, runtime::Reco
           return asked;
         }
         const Pod* pod = world.FindPod(key);
+        // No event tells such a pod that a node has room.
+        if (pod != nullptr && pod->node == nullptr) return asked;
         const Idle now{world.now(), pod == nullptr ? "" : pod->object.meta().resource_version()};
         Idle& idle = idle_keys->try_emplace(key, now).first->second;
         if (idle.version != now.version) idle = now;

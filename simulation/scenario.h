@@ -34,6 +34,8 @@ struct Behaviour {
   // On top of the demand, from each start. It may be one replica's fault.
   double leak_bytes_per_hour = 0;
   bool only_first_replica_leaks = false;
+  // Its CPU demand is that of each pod, as for an agent whose work comes with its node.
+  bool cores_per_pod = false;
   // Its memory is at least this share of the limit that it started with.
   double heap_share = 0;
   // The work before it is ready. If that takes longer than the deadline, a probe restarts it.
@@ -57,7 +59,7 @@ struct Workload {
   // False for `restartPolicy: Never`. A Job then tries so many more pods in one run.
   bool restarts_containers = true;
   int64_t backoff_limit = 6;
-  // Of its first regular container.
+  // What concerns one container is about its first regular one.
   Behaviour behaviour;
 
   // "shop/Deployment/web".

@@ -36,9 +36,6 @@ class Services {
     ForgetWhatWasTold(world);
   }
 
-  ~Services() {
-    if (getenv("SIMDEBUG")) fputs(registry_.Render().c_str(), stderr);
-  }  // DEBUG
   void set_watcher_down(bool down) {
     if (down == listing_.stale()) return;
     listing_.set_stale(down);
@@ -72,16 +69,13 @@ class Services {
     Watch();
     recommender_.SyncWhatHasNews(/*of_samples=*/world_.IsFirstPollOfStep(), {});
     Watch();
-    // Reconcilers that answered each other for ever would go on in the next tick.
-    for (size_t left = kMostPassesPerWorkload * world_.workloads().size();
-         left > 0 && scaler_queues_.NextDue() <= clock_.Monotonic() && scaler_queues_.RunNext();
-         --left)
+    while (scaler_queues_.NextDue() <= clock_.Monotonic() && scaler_queues_.RunNext()) {
+      world_.ReplaceEvicted();
       Watch();
+    }
   }
 
  private:
-  static constexpr size_t kMostPassesPerWorkload = 100'000;
-
   void Watch() {
     if (!listing_.stale()) Learn(watcher_.ShowChanges());
     const rollout::ClusterBudgetState& budget = api_.budget();

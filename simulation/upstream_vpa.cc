@@ -159,6 +159,7 @@ class UpstreamVpa final : public Autoscaler {
     }
     if (!world_.IsTimeToPoll()) return;
     for (Vpa& vpa : vpas_) vpa.Update();
+    world_.ReplaceEvicted();
   }
 
  private:

@@ -63,7 +63,7 @@ std::vector<v1::OomKill> Watcher::ShowAll() {
   Changes all;
   for (const Node& node : world_.nodes().all()) all.nodes.insert(node.object.meta().name());
   for (const Controller& workload : world_.workloads()) {
-    ShowWorkload(workload);
+    ShowWorkload(workload, /*is_new=*/true);
     for (const auto& pod : workload.pods()) {
       all.pods.insert(KeyOf(pod->object.meta()));
       for (const v1::Container& container : pod->object.containers()) {
@@ -92,7 +92,7 @@ void Watcher::Show(const Changes& changes) {
     }
     for (const std::string& name : gone) listing_.Erase(apis::kNode.Id(), {.name = name});
   }
-  for (const auto& [name, workload] : changes.replicas) ShowWorkload(*workload);
+  for (const auto& [name, workload] : changes.replicas) ShowWorkload(*workload, /*is_new=*/false);
   for (const ObjectKey& key : changes.pods) ShowPod(key);
   for (const std::string& node : ledger_.TakeChanged()) {
     if (std::optional<v1::NodeUsage> usage = ledger_.UsageOf(node)) {
@@ -114,12 +114,14 @@ void Watcher::ShowPod(const ObjectKey& key) {
   }
 }
 
-void Watcher::ShowWorkload(const Controller& workload) {
+void Watcher::ShowWorkload(const Controller& workload, bool is_new) {
   v1::Workload object = workload.workload().object;
   object.set_replicas(workload.replicas());
   const v1::ObjectRef ref = workloads::RefOf(object);
   if (const apis::Kind* kind = workloads::FindKind(ref)) {
-    listing_.Put(kind->Id(), std::move(object));
+    // Replicas matter only to a pod that waits for a quota or a permit, which hears of the pods.
+    is_new ? listing_.Put(kind->Id(), std::move(object))
+           : listing_.PutQuietly(kind->Id(), std::move(object));
   } else if (workload.pod_template().meta().has_controller()) {
     const ObjectKey key{object.meta().namespace_(), workloads::ScaleName(ref)};
     listing_.Put(apis::kScale.Id(), key, std::move(object));

@@ -23,7 +23,7 @@ class Watcher {
   void WatchStore();
   void Show(const Changes& changes);
   void ShowPod(const ObjectKey& key);
-  void ShowWorkload(const Controller& workload);
+  void ShowWorkload(const Controller& workload, bool is_new);
   void ShowQuotasIn(const std::string& ns);
 
   World& world_;

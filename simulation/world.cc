@@ -58,9 +58,13 @@ bool World::Advance() {
   return now_ < end_;
 }
 
+Moment World::ThisMoment() const {
+  return {.now = now_, .step = static_cast<size_t>((now_ - start_) / step_)};
+}
+
 void World::Step() {
   const bool new_step = (now_ - start_) % step_ == 0;
-  const Moment at{.now = now_, .step = static_cast<size_t>((now_ - start_) / step_)};
+  const Moment at = ThisMoment();
   for (Controller& controller : controllers_) {
     controller.Autoscale(now_);
     if (new_step || controller.IsBusy(now_)) controller.Step(at);
@@ -223,8 +227,15 @@ absl::Status World::Evict(Pod& pod, bool only_ask) {
   if (absl::Status allowed = CheckBudgets(pod); !allowed.ok() || only_ask) return allowed;
   pod.owner->meter().Count(&Totals::evictions, now_);
   Tell(Kind::kEvicted, pod);
+  short_of_pods_.push_back(pod.owner);
   Delete(pod);
   return absl::OkStatus();
+}
+
+void World::ReplaceEvicted() {
+  if (short_of_pods_.empty()) return;
+  for (Controller* controller : std::exchange(short_of_pods_, {})) controller->Step(ThisMoment());
+  Schedule();
 }
 
 absl::Status World::CheckBudgets(const Pod& pod) const {

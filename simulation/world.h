@@ -94,6 +94,9 @@ class World {
   // `resized` is the pod's object with other requests and limits.
   absl::Status Resize(Pod& pod, v1::Pod resized);
   absl::Status Evict(Pod& pod, bool only_ask);
+  // Call it soon after an eviction, as a controller is quicker than anybody else to take the room.
+  // The webhook is asked, so it must not be called from within one of its passes.
+  void ReplaceEvicted();
   void NoteChange(Pod& pod);
   void NoteEvent(Pod& pod, const std::string& reason, const std::string& message, bool warning);
 
@@ -108,6 +111,7 @@ class World {
   void NoteKubeletStep(Pod& pod, const KubeletStep& step);
 
  private:
+  Moment ThisMoment() const;
   void Tell(Happening::Kind kind, const Pod& pod, const std::string& detail = "") const;
   // Derives the pod's numbers from its object, and keeps the sums that they are part of.
   void Recount(Pod& pod);
@@ -141,6 +145,7 @@ class World {
 
   std::map<ObjectKey, Pod*> pods_;
   std::vector<Pod*> unscheduled_;
+  std::vector<Controller*> short_of_pods_;
   // There is a new pod or more room, so scheduling may get further than last time.
   bool worth_scheduling_ = false;
   Changes changes_;

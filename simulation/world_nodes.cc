@@ -92,18 +92,15 @@ void World::ScaleDown() {
 }
 
 bool World::Drain(Node& node) {
-  const Moment at{.now = now_, .step = static_cast<size_t>((now_ - start_) / step_)};
-  std::vector<Controller*> moved;
   for (Pod* pod : std::vector(node.pods)) {
     if (pod->only_node != nullptr || !CheckBudgets(*pod).ok()) continue;
     pod->owner->meter().Count(&Totals::drains, now_);
     Tell(Kind::kDrained, *pod);
-    moved.push_back(pod->owner);
+    short_of_pods_.push_back(pod->owner);
     Delete(*pod);
   }
   // Their replacements take their room before another node is judged.
-  for (Controller* controller : moved) controller->Step(at);
-  Schedule();
+  ReplaceEvicted();
   if (absl::c_any_of(node.pods, [](const Pod* pod) { return pod->only_node == nullptr; })) {
     if (now_ - node.draining_since >= kLongestDrain) node.draining_since = node.underused_since = 0;
     return false;

@@ -25,6 +25,7 @@ struct Options {
   std::string trace;
   std::string mode = "in-place";
   std::optional<int64_t> days;
+  double scale_down_utilization = simulation::Scenario().scale_down_utilization;
   Prices prices;
   PastUsage past;
 
@@ -57,6 +58,8 @@ void Options::AddTo(runtime::Flags& flags) {
                 return absl::OkStatus();
               return Invalid("\"", text, "\" is not initial, in-place or auto");
             });
+  flags.Add("--scale-down-utilization", scale_down_utilization, 0, 1,
+            "A node may go if its pods request less than this share of it; 1 is like Karpenter");
   AddPriceFlags(flags, prices);
   flags.AddInteger("--days", kUsualDays, 2, kMostSimulatedDays,
                    "How much to read from Prometheus; the first is not counted",
@@ -112,6 +115,7 @@ absl::StatusOr<SimulationReport> ReadInput(Session& session, const Options& opti
     note.front() = absl::ascii_toupper(static_cast<unsigned char>(note.front()));
     report.notes.push_back(note + ".");
   }
+  report.scenario.scale_down_utilization = options.scale_down_utilization;
   report.prices = options.prices;
   return report;
 }

@@ -61,7 +61,8 @@ std::vector<WorseOff> WorseOffUnder(const SimulationReport& report,
   std::vector<WorseOff> all;
   for (size_t i = 0; i < outcome.workloads.size(); ++i) {
     std::vector<simulation::Harm> harms =
-        HarmsOf(outcome.workloads[i].totals, report.unchanged.workloads.at(i).totals);
+        HarmsOf(report.scenario.workloads.at(i), outcome.workloads[i].totals,
+                report.unchanged.workloads.at(i).totals);
     if (!harms.empty()) all.push_back({i, std::move(harms)});
   }
   std::ranges::sort(all, {}, [](const WorseOff& each) {

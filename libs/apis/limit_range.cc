@@ -12,9 +12,7 @@ namespace {
 // Also keeps the first `others` by name.
 void KeepCpuAndMemory(QuantityMap& quantities, int others = 0) {
   for (const auto& [name, quantity] : FromProto(quantities)) {
-    const bool is_sized =
-        absl::c_any_of(kResources, [&](Resource each) { return NameOf(each) == name; });
-    if (!is_sized && others-- <= 0) quantities.erase(name);
+    if (!ResourceNamed(name) && others-- <= 0) quantities.erase(name);
   }
 }
 

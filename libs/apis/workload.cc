@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 
@@ -51,6 +52,7 @@ v1::HorizontalScaler ReadHpaWithoutMetrics(Json object) {
   *scaler.mutable_meta() = ReadUnversionedMeta(object);
   *scaler.mutable_target() = ReadRef(target);
   scaler.set_target_api_version(ShortUtf8(target["apiVersion"].Text()));
+  scaler.set_max_replicas(object["spec"]["maxReplicas"].Int());
   return scaler;
 }
 
@@ -86,6 +88,26 @@ absl::StatusOr<v1::Workload> ReplicationControllerFromJson(Json object) {
   SNUG_ASSIGN_OR_RETURN(v1::Workload workload, ReplicatedFromJson(object));
   RequireLabels(object["spec"]["selector"], *workload.mutable_selector());
   return workload;
+}
+
+std::optional<v1::PodTemplate> PodTemplateFromJson(Json pod_template) {
+  // Keeps a workload's message small.
+  constexpr int kMostKept = 32;
+  const Json spec = pod_template["spec"];
+  std::vector<Json> containers = spec["initContainers"].Items();
+  std::erase_if(containers, [](Json init) { return init["restartPolicy"].Text() != "Always"; });
+  absl::c_copy(spec["containers"].Items(), std::back_inserter(containers));
+  if (containers.empty() || containers.size() > kMostKept) return std::nullopt;
+  v1::PodTemplate result;
+  for (const Json container : containers) {
+    v1::Requirements all;
+    if (!ReadRequirements(container["resources"], all).ok()) return std::nullopt;
+    v1::Requirements& kept = *result.add_containers();
+    for (const Resource resource : kResources) SetSize(kept, resource, SizeOf(all, resource));
+  }
+  result.set_priority_class(ShortUtf8(spec["priorityClassName"].Text()));
+  result.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));
+  return result;
 }
 
 absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json scale) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include <absl/status/statusor.h>
 
 #include "libs/base/json.h"
@@ -14,6 +16,9 @@ absl::StatusOr<v1::Workload> DaemonSetFromJson(Json object);
 absl::StatusOr<v1::Workload> JobFromJson(Json object);
 absl::StatusOr<v1::Workload> CronJobFromJson(Json object);
 absl::StatusOr<v1::Workload> ReplicationControllerFromJson(Json object);
+
+// Nothing if it has very many containers, or a size that cannot be read.
+std::optional<v1::PodTemplate> PodTemplateFromJson(Json pod_template);
 
 // From the scale subresource of a custom workload.
 absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json scale);

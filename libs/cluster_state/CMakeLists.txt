@@ -1,6 +1,6 @@
 snug_library(cluster_state
-  SOURCES charges.cc cluster_view.cc enrolment.cc headroom_view.cc node_view.cc
-          policy_view.cc
+  SOURCES charges.cc cluster_view.cc enrolment.cc expected_pods.cc headroom_view.cc
+          node_view.cc policy_view.cc
   PUBLIC snug::rollout snug::settings
   PRIVATE snug::forecast)
 

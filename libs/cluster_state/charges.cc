@@ -43,6 +43,21 @@ void Charges::Update(const std::string& name, const v1::Pod* pod) {
   Count(sums_, entry.charge, std::plus());
 }
 
+std::map<std::string, int64_t> Charges::CountPods(
+    const std::function<std::string(const v1::ObjectMeta& pod)>& name_of) const {
+  std::map<std::string, int64_t> counts;
+  for (const auto& [controller, group] : groups_) {
+    if (group.workload.empty()) group.workload = name_of(group.newest);
+    counts[group.workload] += group.pods;
+  }
+  return counts;
+}
+
+bool Charges::Has(const v1::Pod& pod) const {
+  const auto found = pods_.find(pod.meta().name());
+  return found != pods_.end() && found->second.uid == StableHash(pod.meta().uid());
+}
+
 std::set<const Charges::Group*> Charges::GroupsOf(const Workload& workload) const {
   std::set<const Group*> groups;
   for (const Links& links : workload.near) {
@@ -71,8 +86,7 @@ planner::Neighbours Charges::NeighboursOf(const v1::Pod& pod, const Workload& wo
     return groups.contains(&entry.group->second) ? own : others;
   };
 
-  auto self = pods_.find(pod.meta().name());
-  if (self != pods_.end() && self->second.uid != StableHash(pod.meta().uid())) self = pods_.end();
+  const auto self = Has(pod) ? pods_.find(pod.meta().name()) : pods_.end();
   if (self != pods_.end()) {
     Count(side_of(self->second), self->second.charge, std::minus());
     if (groups.contains(&self->second.group->second)) --neighbours.replicas_with_surge;

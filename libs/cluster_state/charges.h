@@ -32,6 +32,11 @@ class Charges {
   planner::Neighbours NeighboursOf(const v1::Pod& pod, const Workload& workload,
                                    const PodList& planned) const;
 
+  // How many pods each workload has. `name_of` is asked once for each controller.
+  std::map<std::string, int64_t> CountPods(
+      const std::function<std::string(const v1::ObjectMeta& pod)>& name_of) const;
+  bool Has(const v1::Pod& pod) const;
+
  private:
   using Sums = std::map<planner::Charge::Scope, planner::Charge>;
 
@@ -40,6 +45,7 @@ class Charges {
     v1::ObjectMeta newest;
     int64_t pods = 0;
     Sums sums;
+    mutable std::string workload;
   };
   // By the controller's name, and its kind with the API group.
   using Groups = std::map<std::pair<std::string, std::string>, Group>;

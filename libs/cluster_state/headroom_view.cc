@@ -11,6 +11,8 @@ namespace {
 
 // A write that got no answer may never come back as an event.
 constexpr absl::Duration kLongestReservation = absl::Seconds(30);
+// Finding them takes a pass over the namespace's workloads.
+constexpr absl::Duration kExpectedPodsLast = absl::Seconds(10);
 
 }  // namespace
 
@@ -24,7 +26,8 @@ planner::Ceilings HeadroomView::CeilingsFor(const planner::Growth& growth,
   const auto elastic_quotas =
       HasElasticQuota(ns) ? AllElasticQuotas() : ObjectList<v1::ElasticQuota>();
   if (resource_quotas.empty() && elastic_quotas.empty()) return ceilings;
-  const planner::Neighbours neighbours = NeighboursOf(pod, workload);
+  planner::Neighbours neighbours = NeighboursOf(pod, workload);
+  if (!resource_quotas.empty()) neighbours.expected = ExpectedBeside(pod);
   for (const auto& quota : resource_quotas)
     absl::c_move(CeilingsOf(*quota, growth, neighbours), std::back_inserter(ceilings));
   if (elastic_quotas.empty()) return ceilings;
@@ -128,6 +131,31 @@ planner::Neighbours HeadroomView::NeighboursOf(const v1::Pod& pod,
   if (const auto known = lookup(workload); known && known->has_replicas())
     neighbours.replicas_with_surge = known->replicas() + known->surge();
   return neighbours;
+}
+
+std::vector<planner::Expected> HeadroomView::ExpectedBeside(const v1::Pod& pod) const {
+  const std::string& ns = pod.meta().namespace_();
+  const Instant now = clock_.Monotonic();
+  MutexLock lock(mutex_);
+  if (!expected_.contains(ns) || expected_.at(ns).first <= now) {
+    // One namespace's pass must not hold up the plans of all.
+    lock.Unlock();
+    ExpectedPods fresh = ExpectedIn(ns, policies_, limit_ranges_.List(ns));
+    lock.Lock();
+    std::erase_if(expected_, [&](const auto& entry) { return entry.second.first <= now; });
+    expected_[ns] = {now + kExpectedPodsLast, std::move(fresh)};
+  }
+  const auto name_of = [this](const v1::ObjectMeta& meta) {
+    return NameOfWorkload(meta, policies_);
+  };
+  const auto charges = charges_.find(ns);
+  std::map<std::string, int64_t> counts;
+  if (charges != charges_.end()) counts = charges->second.CountPods(name_of);
+  if (charges == charges_.end() || !charges->second.Has(pod)) ++counts[name_of(pod.meta())];
+  std::vector<planner::Expected> all;
+  for (const auto& [name, expected] : expected_.at(ns).second)
+    all.emplace_back(expected).pods = counts[name];
+  return all;
 }
 
 ObjectList<v1::ElasticQuota> HeadroomView::AllElasticQuotas() const {

@@ -6,6 +6,7 @@
 #include "libs/base/clock.h"
 #include "libs/base/mutex.h"
 #include "libs/cluster_state/charges.h"
+#include "libs/cluster_state/expected_pods.h"
 #include "libs/cluster_state/node_view.h"
 #include "libs/cluster_state/policy_view.h"
 
@@ -25,6 +26,7 @@ class HeadroomView {
                                              Recount(key);
                                            })),
         resource_quotas_(source.template Add<v1::ResourceQuota>(apis::kResourceQuota.Id())),
+        limit_ranges_(source.template Add<v1::LimitRange>(apis::kLimitRange.Id())),
         nodes_(source, clock, std::move(largest_node)) {
     for (const apis::Kind& kind : apis::kElasticQuotas)
       elastic_quotas_.emplace_back(source, kind.Id(), Coverage::kCluster);
@@ -64,6 +66,7 @@ class HeadroomView {
   };
 
   planner::Neighbours NeighboursOf(const v1::Pod& pod, const v1::ObjectRef& workload) const;
+  std::vector<planner::Expected> ExpectedBeside(const v1::Pod& pod) const;
   ObjectList<v1::ElasticQuota> AllElasticQuotas() const;
   void ReserveQuota(const v1::Pod& planned);
   bool MayHaveHappened(const Reservation& reservation) const;
@@ -74,6 +77,7 @@ class HeadroomView {
   const PolicyView& policies_;
   const Objects<v1::Pod> pods_;
   const Objects<v1::ResourceQuota> resource_quotas_;
+  const Objects<v1::LimitRange> limit_ranges_;
   NodeView nodes_;
   std::list<CachedKind<v1::ElasticQuota>> elastic_quotas_;
 
@@ -81,6 +85,8 @@ class HeadroomView {
   std::map<ObjectKey, Reservation> reservations_ ABSL_GUARDED_BY(mutex_);
   // Of the namespaces in which a pod has wanted to grow under a quota.
   mutable std::map<std::string, Charges> charges_ ABSL_GUARDED_BY(mutex_);
+  // Of those too, each until it is to be read again.
+  mutable std::map<std::string, std::pair<Instant, ExpectedPods>> expected_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::cluster_state

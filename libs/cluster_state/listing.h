@@ -101,6 +101,12 @@ class Listing {
     const auto shared = std::make_shared<const T>(std::move(object));
     Replace(kinds_[kind], key, {.object = shared, .link = LinkOf(*shared)});
   }
+  // For a change that no listener need act on, and that leaves the object's link as it is.
+  template <typename T>
+  void PutQuietly(const std::string& kind, T object) {
+    Entry& entry = kinds_[kind].entries.at(KeyOf(object.meta()));
+    entry.object = std::make_shared<const T>(std::move(object));
+  }
   void Erase(const std::string& kind, const ObjectKey& key) { Replace(kinds_[kind], key, {}); }
   void Clear(const std::string& kind) {
     OfKind& of_kind = kinds_[kind];

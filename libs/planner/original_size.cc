@@ -1,5 +1,7 @@
 #include "libs/planner/original_size.h"
 
+#include <algorithm>
+
 #include "libs/planner/targets/zeropod.h"
 
 namespace snug::planner {
@@ -11,6 +13,18 @@ Size FirstSize(const v1::Container& container, Resource resource) {
   return SizeOf(container.boosted() && resource == Resource::kCpu ? container.before_boost()
                                                                   : container.resources(),
                 resource);
+}
+
+v1::Pod WithoutGrowth(v1::Pod pod) {
+  for (v1::Container& container : *pod.mutable_containers()) {
+    for (const Resource resource : kResources) {
+      const Size now = SizeOf(container.resources(), resource);
+      const Size first = FirstSize(container, resource);
+      SetSize(*container.mutable_resources(), resource,
+              {std::min(now.request, first.request), std::min(now.limit, first.limit)});
+    }
+  }
+  return pod;
 }
 
 void RememberOriginal(v1::Container& container) {

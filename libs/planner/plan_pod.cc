@@ -5,6 +5,7 @@
 #include "libs/planner/actions/evict.h"
 #include "libs/planner/actions/explain_limits.h"
 #include "libs/planner/actions/resize.h"
+#include "libs/planner/actions/shrink_to_schedule.h"
 #include "libs/planner/actions/take_back.h"
 #include "libs/planner/actions/upstream_annotations.h"
 #include "libs/planner/bounds/free_on_node.h"
@@ -94,6 +95,7 @@ constexpr std::array kSteps{
 
     // How does the pod get there?
     Action(RunningUnderVpa, TakeBack),
+    Action(RunningUnderVpa, ShrinkToSchedule),
     Action(Running, KeepAsleep),
     Action(UnderVpa, AnnotateAsUpstream),
     Action(Running, AwaitDeferredResize),

@@ -13,6 +13,13 @@ const std::string& NameOf(Resource resource) {
   return resource == Resource::kCpu ? kCpu : kMemory;
 }
 
+std::optional<Resource> ResourceNamed(const std::string& name) {
+  for (const Resource resource : kResources) {
+    if (NameOf(resource) == name) return resource;
+  }
+  return std::nullopt;
+}
+
 int64_t ToAmount(Resource resource, const Quantity& quantity) {
   return resource == Resource::kCpu ? quantity.Millis() : quantity.Units();
 }

@@ -15,6 +15,7 @@ enum class Resource : uint8_t { kCpu, kMemory };
 inline constexpr std::array kResources{Resource::kCpu, Resource::kMemory};
 
 const std::string& NameOf(Resource resource);
+std::optional<Resource> ResourceNamed(const std::string& name);
 
 // An amount counts the steps in which a resource is granted: millicores or bytes.
 int64_t ToAmount(Resource resource, const Quantity& quantity);

@@ -19,6 +19,11 @@ run_tsan() {
     setarch --addr-no-randomize "$fault_suite" --gtest_filter='-*.Soak'
 }
 
+run_worlds() {
+  run_build
+  "$build/bin/snug-worlds" "$@"
+}
+
 # run_fuzz [SECONDS [TARGET...]]
 run_fuzz() {
   local seconds=${1:-30} targets=("${@:2}") folder=$build/fuzz target failed=()

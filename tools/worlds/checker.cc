@@ -190,19 +190,35 @@ void Checker::OnMinute(const simulation::World& world) {
 }
 
 void Checker::CheckPending(const simulation::World& world, const Pod& pod) {
-  if (now_ - pod.object.meta().created_unix_seconds() <= kLongestWait) return;
   Pod as_written = pod;
   as_written.charged = simulation::Amounts::Of(ChargedRequests(pod.owner->pod_template()));
-  if (world.CouldSchedule(as_written))
+  const std::string& uid = pod.object.meta().uid();
+  if (!world.CouldSchedule(as_written) || WasOutOfAction(absl::ZeroDuration())) {
+    could_run_since_.erase(uid);
+  } else if (now_ - could_run_since_.try_emplace(uid, now_).first->second > kLongestWait) {
     Note("Pending", pod.owner->workload(), pod.name() + " is Pending, and its template would run");
+  }
 }
 
 void Checker::Compare(const simulation::Outcome& snug, const simulation::Outcome& unchanged) {
+  using Kind = simulation::Harm::Kind;
   now_ = 0;
+  const bool pools_grow = scenario_.pools.front().max_nodes > scenario_.pools.front().min_nodes;
   for (size_t i = 0; i < scenario_.workloads.size(); ++i) {
-    for (const simulation::Harm& harm :
-         HarmsOf(snug.workloads[i].totals, unchanged.workloads[i].totals))
-      Note(absl::StrCat("Harm", NameOf(harm.kind)), scenario_.workloads[i], harm.why);
+    const simulation::Workload& workload = scenario_.workloads[i];
+    simulation::Totals before = unchanged.workloads[i].totals;
+    // A drain starts a leak afresh, which only by luck spares it a kill.
+    if (HasShape(workload, Shape::kLeaking)) before.oom_kills += before.drains;
+    for (const simulation::Harm& harm : HarmsOf(workload, snug.workloads[i].totals, before)) {
+      const bool waits = harm.kind == Kind::kPending || harm.kind == Kind::kUnserved;
+      if (harm.kind == Kind::kCpuContention || harm.kind == Kind::kMemoryPressure ||
+          (waits && !pools_grow) ||
+          (harm.kind == Kind::kUnserved && HasShape(workload, Shape::kJob))) {
+        side_effects_.insert(NameOf(harm.kind));
+      } else {
+        Note(NameOf(harm.kind), workload, harm.why);
+      }
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,10 @@ class Checker {
 
   // The first of each rule and workload.
   const std::vector<Violation>& violations() const { return violations_; }
+  // The kinds of harm that come of sharing fewer nodes, which no rule forbids: busy nodes, a Job's
+  // wait for a new one, and a wait in a pool that cannot grow and that needy neighbours have
+  // filled.
+  const std::set<std::string>& side_effects() const { return side_effects_; }
 
  private:
   using Pod = simulation::Pod;
@@ -51,7 +56,10 @@ class Checker {
   std::map<std::string, std::deque<simulation::Seconds>> resizes_;
   // When the restarts so far will have been paid for, at the cluster's rate.
   double restarts_paid_until_ = 0;
+  // By UID, of the pods that are Pending only for their size.
+  std::map<std::string, simulation::Seconds> could_run_since_;
   std::vector<Violation> violations_;
+  std::set<std::string> side_effects_;
 };
 
 }  // namespace snug::worlds

@@ -75,11 +75,19 @@ void AddLimitRange(const std::string& ns, Dice& dice, Scenario& scenario) {
   v1::LimitRangeItem& item = *range.add_per_container();
   *item.mutable_defaults()->mutable_requests() = Amounts(100, kGi / 8);
   *item.mutable_defaults()->mutable_limits() = Amounts(2500, 10 * kGi);
+  const v1::LimitRangeItem only_defaults = item;
   if (dice.Chance(0.5)) *item.mutable_min() = Amounts(10, kGi / 64);
   if (dice.Chance(0.5))
     *item.mutable_max() = Amounts(dice.Whole(4, 10) * 1000, dice.Whole(12, 40) * kGi);
   if (dice.Chance(0.3))
     *item.mutable_max_limit_request_ratio() = Amounts(dice.Whole(4, 50) * 1000, dice.Whole(4, 50));
+  // Nobody runs a template that the range refuses.
+  const planner::LimitRanges ranges{std::make_shared<v1::LimitRange>(range)};
+  for (const Workload& workload : scenario.workloads) {
+    if (workload.object.meta().namespace_() == ns &&
+        planner::FindViolation(planner::AsCreated(workload.pod_template, ranges), ranges))
+      item = only_defaults;
+  }
 }
 
 void AddQuota(const std::string& ns, Dice& dice, Scenario& scenario) {
@@ -138,8 +146,9 @@ void AddOutage(Dice& dice, Scenario& scenario) {
 Scenario MakeWorld(uint64_t seed) {
   Dice dice(seed);
   // A few last long enough for evidence to age out.
-  Scenario scenario{.start = kStart, .steps = kStepsPerDay * (dice.Chance(0.04) ? 11 : 3)};
-  for (int64_t namespaces = dice.Whole(1, 2); namespaces > 0; --namespaces) {
+  Scenario scenario{.start = kStart,
+                    .steps = dice.Chance(0.02) ? 11 * kStepsPerDay : 5 * kStepsPerDay / 2};
+  for (int64_t namespaces = dice.Chance(0.25) ? 2 : 1; namespaces > 0; --namespaces) {
     AddNamespace(scenario);
     const std::string ns = scenario.namespaces.back().meta().name();
     for (int64_t workloads = dice.Whole(2, 4); workloads > 0; --workloads)

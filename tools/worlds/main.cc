@@ -1,5 +1,6 @@
 #include <atomic>
 #include <iostream>
+#include <map>
 #include <thread>
 
 #include <absl/strings/str_format.h>
@@ -24,6 +25,7 @@ int Run(const Options& options) {
   Mutex mutex;
   int64_t failed = 0;
   Played sum;
+  std::map<std::string, int64_t> side_effects;
   const auto work = [&] {
     for (int64_t seed = next++; seed < options.first + options.count; seed = next++) {
       const Played played = Play(MakeWorld(static_cast<uint64_t>(seed)));
@@ -33,6 +35,7 @@ int Run(const Options& options) {
       const MutexLock lock(mutex);
       std::cout << text << std::flush;
       failed += played.violations.empty() ? 0 : 1;
+      for (const std::string& kind : played.side_effects) ++side_effects[kind];
       sum.snug += played.snug;
       sum.unchanged += played.unchanged;
     }
@@ -49,6 +52,8 @@ int Run(const Options& options) {
         name, totals.cpu_core_hours, totals.memory_gib_hours, totals.oom_kills,
         100 * totals.ThrottledShare(), totals.resizes, totals.evictions);
   }
+  for (const auto& [kind, worlds] : side_effects)
+    std::cout << absl::StrFormat("%d worlds have the side effect %s.\n", worlds, kind);
   return failed == 0 ? 0 : 1;
 }
 

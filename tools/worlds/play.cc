@@ -1,6 +1,7 @@
 #include "tools/worlds/play.h"
 
 #include <array>
+#include <set>
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
@@ -77,21 +78,24 @@ std::string Introduce(const Scenario& world, size_t index) {
 
 }  // namespace
 
-Played Play(const Scenario& world) {
+Played Play(const Scenario& world, Policy policy) {
   Checker checker(world);
   const simulation::Outcome snug =
-      Simulate(world, Policy::kSnug,
+      Simulate(world, policy,
                {.on_happening = std::bind_front(&Checker::OnHappening, &checker),
                 .on_minute = std::bind_front(&Checker::OnMinute, &checker)});
   const simulation::Outcome unchanged = Simulate(world, Policy::kUnchanged);
   checker.Compare(snug, unchanged);
-  return {checker.violations(), snug.totals, unchanged.totals};
+  return {checker.violations(), checker.side_effects(), snug.totals, unchanged.totals};
 }
 
 std::vector<std::string> TimelineOf(const Scenario& world, Policy policy,
                                     const std::string& workload, simulation::Seconds until) {
   std::vector<std::string> lines;
+  std::set<std::string> told;
   const auto note = [&](const simulation::World& at, const Happening& happening) {
+    // Snug repeats a Warning each hour.
+    if (happening.kind == Happening::Kind::kEvent && !told.insert(happening.detail).second) return;
     if ((until == 0 || at.now() <= until) &&
         (happening.workload == nullptr || happening.workload->workload().Name() == workload))
       lines.push_back(

@@ -11,12 +11,14 @@ namespace snug::worlds {
 
 struct Played {
   std::vector<Violation> violations;
+  std::set<std::string> side_effects;
   simulation::Totals snug;
   simulation::Totals unchanged;
 };
 
-// Simulates the world with Snug and without, and checks it.
-Played Play(const simulation::Scenario& world);
+// Simulates the world under the policy and unchanged, and checks it.
+Played Play(const simulation::Scenario& world,
+            simulation::Policy policy = simulation::Policy::kSnug);
 
 // The violation with its seed, the workload, and the last `lines` of what happened to that.
 std::string Explain(uint64_t seed, const Violation& violation, size_t lines);

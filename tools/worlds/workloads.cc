@@ -55,6 +55,8 @@ class Maker {
     if (shape_ <= Shape::kGrowing && dice_.Chance(shape_ == Shape::kSteady ? 0.2 : 0.45)) AddHpa();
     if (shape_ != Shape::kJob && dice_.Chance(0.25)) AddDisruptionBudget();
     AddVpa();
+    for (const v1::Container& container : workload_.pod_template.containers())
+      *workload_.object.mutable_pod_template()->add_containers() = container.resources();
   }
 
  private:
@@ -71,7 +73,9 @@ class Maker {
     v1::Workload& object = workload_.object;
     object.set_kind(std::string(kind->name));
     object.set_group(std::string(kind->Group()));
-    object.set_replicas(dice_.Whole(1, shape_ == Shape::kJob ? 2 : 5));
+    object.set_replicas(shape_ == Shape::kDaemon ? 1
+                                                 : dice_.Whole(1, shape_ == Shape::kJob ? 2 : 5));
+    workload_.behaviour.cores_per_pod = shape_ == Shape::kDaemon;
     if (kind == &workloads::kDeployment) object.set_surge((object.replicas() + 3) / 4);
     if (shape_ != Shape::kJob) *object.add_selector() = apis::Requirement("app", "In", {name()});
     (*workload_.pod_template.mutable_meta()->mutable_labels())["app"] = name();
@@ -215,6 +219,7 @@ class Maker {
     hpa.has_behavior = dice_.Chance(0.3);
     v1::HorizontalScaler& object = scenario_.hpas.emplace_back();
     *object.mutable_meta() = workload_.object.meta();
+    object.set_max_replicas(hpa.max_replicas);
     *object.mutable_target() = workloads::RefOf(workload_.object);
 
     simulation::Hpa::Metric& metric = hpa.metrics.emplace_back();

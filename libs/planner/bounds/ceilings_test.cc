@@ -144,6 +144,29 @@ TEST_F(QuotaTest, LeavesRoomInAResourceQuotaForEveryReplicaAndTheSurge) {
   EXPECT_EQ(Planned("1/- 2/-"), "ResourceQuota");
 }
 
+TEST_F(QuotaTest, KeepsWhatThePodsThatAreYetToComeWillAskFor) {
+  const planner::Charge one = Running("1/-").front();
+  neighbours = {.others = {one},
+                .expected = {{.each = one, .pods = 1, .wanted = 1, .most = 1},
+                             {.each = one, .pods = 1, .wanted = 2, .most = 4}}};
+  *quota.mutable_hard() = Sizes("7/-");
+  EXPECT_EQ(Planned("1/-"), "3/-");
+  *quota.mutable_hard() = Sizes("5/-");
+  EXPECT_EQ(Planned("1/-"), "ResourceQuota");
+  // The HPA's maximum does not fit anyway, so only its missing replica counts.
+  *quota.mutable_hard() = Sizes("4/-");
+  EXPECT_EQ(Planned("1/-"), "2/-");
+}
+
+TEST_F(QuotaTest, APodGetsItsTemplatesSizeBackWhateverIsYetToCome) {
+  neighbours = {.others = Running("3/-"),
+                .expected = {{.each = Running("1/-").front(), .pods = 0, .wanted = 2, .most = 2}}};
+  *quota.mutable_hard() = Sizes("5500m/-");
+  v1::Pod pod = RunningPod("500m/-");
+  *pod.mutable_containers(0)->mutable_original() = Sizes("2/-");
+  EXPECT_EQ(Planned(pod), "2/-");
+}
+
 TEST_F(QuotaTest, IgnoresAResourceQuotaOfAnotherScope) {
   *quota.mutable_hard() = Sizes("2/-");
   *quota.mutable_scopes() = Must(ParseSelector("NotTerminating,PriorityClass in (high)"));

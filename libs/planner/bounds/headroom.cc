@@ -200,12 +200,17 @@ class Approach {
   bool Bisect(Move move, std::span<const int> group, int64_t first_step, v1::Pod& pod) const {
     std::vector<Size> start;
     for (const int index : group) start.push_back(SizeAt(pod, index));
+    // The later steps are finer than a millicore or a byte, and repeat a verdict.
+    std::array<std::vector<Size>, 2> judged;
     const auto is_valid_at = [&](int64_t share) {
+      std::vector<Size> sizes;
       for (size_t i = 0; i < group.size(); ++i) {
         const Size moved = move(resource_, start[i], SizeAt(wanted_, group[i]), share);
-        SetAt(pod, group[i], InWholeCpus(moved, start[i], group[i]));
+        SetAt(pod, group[i], sizes.emplace_back(InWholeCpus(moved, start[i], group[i])));
       }
-      return IsValid(pod);
+      const bool is_valid = sizes == judged[1] || (sizes != judged[0] && IsValid(pod));
+      judged.at(is_valid ? 1 : 0) = std::move(sizes);
+      return is_valid;
     };
     if (is_valid_at(kWholeWay)) return true;
     int64_t valid = 0;

@@ -53,8 +53,11 @@ LimitCap BoundOnLimit(const v1::Container& container, Resource resource, const P
       resource == Resource::kCpu ? apis::kMaxCpuAnnotation : apis::kMaxMemoryAnnotation;
   const std::optional<Quantity> annotated = FindPositive(inputs.limit_settings.max, name);
   std::optional<Quantity> allowed = FindPositive(rules.max_allowed(), name);
-  // Under the ratio it bounds the request, as in upstream's VPA.
-  if (allowed && KeepsRatio(container, resource, inputs))
+  // Under the ratio it bounds the request, as in upstream's VPA. Until there is advice, that may
+  // yet be Snug's own, and a raise keeps to the stricter reading.
+  const bool may_be_own = inputs.policy->status().advice().empty() || IsOwnAdvice(*inputs.policy);
+  if (allowed &&
+      apis::KeepsRatio(*inputs.policy, inputs.limit_settings, container, resource, may_be_own))
     allowed = LimitByRatio(container, resource, allowed->AsStored());
 
   LimitCap cap{.reason = Reason::kLimitBound, .source = annotation};

@@ -71,24 +71,12 @@ std::optional<ResourceList> FreeOn(const v1::Node& node, const Nodes& nodes) {
   return free;
 }
 
-// The pod without its growth.
-ResourceList LeastRequests(v1::Pod pod) {
-  for (v1::Container& container : *pod.mutable_containers()) {
-    for (const Resource resource : kResources) {
-      Set(*container.mutable_resources()->mutable_requests(), NameOf(resource),
-          std::min(SizeOf(container.resources(), resource).request,
-                   FirstSize(container, resource).request));
-    }
-  }
-  return ChargedRequests(pod);
-}
-
 // Growth must not leave a pod Pending that would have run. If it needs a new node anyway, it may as
 // well ask for all.
 void AddFreeCeilings(const Nodes& nodes, const Growth& growth, Ceilings& ceilings) {
   const v1::Pod& pod = *growth.wanted;
-  // A part of a Guaranteed pod's rescue is no better than waiting.
-  if (!IsDaemon(pod) &&
+  // A part of a Guaranteed pod's rescue is no better than a short wait for a new node.
+  if (!IsDaemon(pod) && growth.trigger == Trigger::kAdmission &&
       (growth.is_replacement || (growth.urgent && QosClassOf(pod) == QosClass::kGuaranteed)))
     return;
   const ResourceList wanted = ChargedRequests(pod);
@@ -101,7 +89,7 @@ void AddFreeCeilings(const Nodes& nodes, const Growth& growth, Ceilings& ceiling
     if (!free) continue;
     const double fit = Fit(wanted, *free);
     if (fit >= 1) return;
-    if (!least) least = LeastRequests(pod);
+    if (!least) least = ChargedRequests(WithoutGrowth(pod));
     if (fit <= best_fit || (!IsDaemon(pod) && Fit(*least, *free) < 1)) continue;
     best.clear();
     AddCeilings(*free, {.reason = Reason::kNodeFull, .source = "node " + node->meta().name()},

@@ -5,6 +5,8 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/planner/original_size.h"
+#include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/selector.h"
 
@@ -27,6 +29,24 @@ Quantity Sum(const std::vector<Charge>& charges, Resource resource, bool of_limi
 
 Quantity Share(Resource resource, const Quantity& whole, int64_t parts) {
   return FromAmount(resource, ToAmount(resource, whole) / std::max<int64_t>(parts, 1));
+}
+
+// What the pods that are yet to come will ask for. A quota that could not hold them all at their
+// templates' sizes anyway is not kept for them, or nothing in it could ever grow.
+Quantity KeptForExpected(const std::vector<Expected>& expected, Resource resource, bool of_limits,
+                         const v1::ResourceQuota& quota, const Quantity& hard) {
+  for (const auto count : {&Expected::most, &Expected::wanted}) {
+    absl::int128 all = 0;
+    absl::int128 absent = 0;
+    for (const Expected& workload : expected) {
+      if (!IsInScope(workload.each.scope, quota)) continue;
+      const absl::int128 each = ToAmount(resource, workload.each.Amount(resource, of_limits));
+      all += each * workload.*count;
+      absent += each * std::max<int64_t>(workload.*count - workload.pods, 0);
+    }
+    if (all <= ToAmount(resource, hard)) return FromAmount(resource, Saturate(absent));
+  }
+  return {};
 }
 
 }  // namespace
@@ -73,10 +93,20 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
           Find(of_limits ? quota.used().limits() : quota.used().requests(), name);
       if (used && growth.wanted->meta().uid().empty())
         most = std::min(most, FromProto(hard.at(name)) - *used);
+      const Quantity left = most;
       if (!growth.urgent || growth.trigger == Trigger::kAdmission)
         most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
-      ceilings.push_back({resource, of_limits, most, Reason::kResourceQuota,
-                          "ResourceQuota " + quota.meta().name()});
+      Ceiling ceiling{resource, of_limits, most, Reason::kResourceQuota,
+                      "ResourceQuota " + quota.meta().name()};
+      const Quantity kept = KeptForExpected(neighbours.expected, resource, of_limits, quota,
+                                            FromProto(hard.at(name)));
+      // A sleeper's own size is as much expected as a new pod's.
+      if (left - kept < most && !ReportsActivity(*growth.wanted)) {
+        const Quantity own = Charge::Of(WithoutGrowth(*growth.wanted)).Amount(resource, of_limits);
+        ceiling.most = std::max(left - kept, std::min(most, own));
+        if (ceiling.most < most) ceiling.source += ", less the pods that are yet to come,";
+      }
+      ceilings.push_back(std::move(ceiling));
     }
   }
   return ceilings;

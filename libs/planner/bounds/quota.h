@@ -32,16 +32,29 @@ struct Charge {
 bool IsInScope(const Charge::Scope& scope, const v1::ResourceQuota& quota);
 bool IsInScope(const v1::Pod& pod, const v1::ResourceQuota& quota);
 
+// A workload of the namespace, which may yet create pods.
+struct Expected {
+  // Of a pod at its template's size.
+  Charge each;
+  // Those that it has, counting the one that is being planned.
+  int64_t pods = 0;
+  // Its replicas, or the pods of a CronJob's run.
+  int64_t wanted = 0;
+  // The same, or its HPA's maximum.
+  int64_t most = 0;
+};
+
 // The other pods of its namespace.
 struct Neighbours {
   std::vector<Charge> of_workload;
   std::vector<Charge> others;
   // How many pods the workload has in the midst of a rollout.
   int64_t replicas_with_surge = 1;
+  std::vector<Expected> expected;
 };
 
 // Unless it runs and is urgent, a pod takes no more than leaves the same for every replica and the
-// surge.
+// surge. No growth above the template's size takes what the expected pods need.
 Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
                     const Neighbours& neighbours);
 

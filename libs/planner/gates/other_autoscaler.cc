@@ -13,13 +13,6 @@
 namespace snug::planner {
 namespace {
 
-std::optional<Resource> ResourceNamed(const std::string& name) {
-  for (const Resource resource : kResources) {
-    if (NameOf(resource) == name) return resource;
-  }
-  return std::nullopt;
-}
-
 bool Reaches(const v1::FieldScaler& scaler, const v1::ObjectRef& workload,
              const v1::ObjectMeta& meta) {
   if (!workloads::IsSameKind(scaler.target(), workload)) return false;

@@ -20,11 +20,13 @@ bool IsUnderWay(const v1::SizingRecord& record) {
 }
 
 // Only an event or the queue's sweep can give such a pod another plan. Coming back into sync is no
-// event, and a stale view withholds some changes without a word.
+// event, and a stale view withholds some changes without a word. Nor is room for a pod that has no
+// node.
 bool IsSettled(const v1::Pod& pod, const planner::Decision& decision,
                const planner::PlanInputs& inputs) {
   return !decision.pod && !decision.evicts && decision.awaits.HasNothingBut(Awaited::kEvent) &&
          !IsUnderWay(inputs.Record()) && !inputs.stale && !planner::IsResizing(pod) &&
+         (!pod.node_name().empty() || pod.phase() != v1::POD_PHASE_PENDING) &&
          !rollout::MayBeHarmedByShrink(pod) &&
          absl::c_none_of(pod.containers(), std::mem_fn(&v1::Container::boosted));
 }

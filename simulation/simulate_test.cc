@@ -1,0 +1,251 @@
+#include "simulation/simulate.h"
+
+#include <numeric>
+
+#include <gmock/gmock.h>
+
+#include "cli/simulate/test_input.h"
+#include "libs/testing/builders.h"
+#include "simulation/harm.h"
+#include "simulation/world.h"
+
+namespace snug::test {
+namespace {
+
+using simulation::Happening;
+using simulation::Outcome;
+using simulation::Policy;
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+constexpr double kMi = 1 << 20;
+constexpr size_t kStepsPerHour = 12;
+
+// `spec` is empty, or ends with a comma.
+std::string Sized(const std::string& name, const std::string& resources,
+                  const std::string& spec = "", const std::string& kind = "Deployment") {
+  return WorkloadOf(kind, name, spec, "containers: [{name: app, resources: {" + resources + "}}]");
+}
+
+std::string NodeOf(const std::string& cpu, const std::string& annotations = "") {
+  return Object("Node", "pool", "status: {allocatable: {cpu: " + cpu + ", memory: 16Gi}}",
+                "annotations: {" + annotations + "}");
+}
+
+std::string HpaOn(const std::string& name, int most) {
+  return Object(
+      "HorizontalPodAutoscaler", name,
+      absl::Substitute("apiVersion: autoscaling/v1, spec: {scaleTargetRef: {kind: Deployment, "
+                       "name: $0}, maxReplicas: $1, targetCPUUtilizationPercentage: 50}",
+                       name, most));
+}
+
+// Two days, of which the second counts.
+class SimulateTest : public testing::Test {
+ protected:
+  void Read(const std::string& manifests, const std::string& mode = "in-place") {
+    scenario = Must(ReportOf(manifests, mode)).scenario;
+    scenario.start = kNow;
+    scenario.steps = 48 * kStepsPerHour;
+  }
+
+  size_t IndexOf(const std::string& name) const {
+    const auto found = std::ranges::find_if(
+        scenario.workloads, [&](const auto& each) { return each.object.meta().name() == name; });
+    return static_cast<size_t>(found - scenario.workloads.begin());
+  }
+
+  // From that hour on.
+  void Demand(const std::string& name, double cores, double mebibytes, size_t hour = 0) {
+    simulation::Demand& demand = scenario.workloads.at(IndexOf(name)).demand["app"];
+    for (const auto& [series, amount] :
+         {std::pair(&demand.cores, cores), {&demand.bytes, mebibytes * kMi}}) {
+      series->resize(hour * kStepsPerHour);
+      series->resize(static_cast<size_t>(scenario.steps), amount);
+    }
+  }
+
+  Outcome Run(Policy policy) {
+    times.clear();
+    return Simulate(scenario, policy,
+                    {.on_happening = [&](const simulation::World& world, const Happening& what) {
+                      times[what.kind].push_back(world.now() - absl::ToUnixSeconds(kNow));
+                    }});
+  }
+
+  std::string FinalSize(const Outcome& outcome, const std::string& name) const {
+    return Show(outcome.workloads.at(IndexOf(name)).final_pods.at(0).at("app"));
+  }
+
+  simulation::Scenario scenario;
+  // Seconds from the start.
+  std::map<Happening::Kind, std::vector<int64_t>> times;
+};
+
+TEST_F(SimulateTest, CountsWhatIsReservedAfterTheFirstDay) {
+  Read(Sized("web", "requests: {cpu: 1500m, memory: 2Gi}", "replicas: 3,") + NodeOf("4"));
+  Demand("web", 0.3, 100);
+  const Outcome outcome = Run(Policy::kUnchanged);
+  EXPECT_THAT(outcome.totals.cpu_core_hours, DoubleNear(4.5 * 24, 1e-6));
+  EXPECT_THAT(outcome.totals.memory_gib_hours, DoubleNear(6 * 24, 1e-6));
+  EXPECT_THAT(outcome.totals.pod_hours, DoubleNear(3 * 24, 1e-6));
+  EXPECT_THAT(outcome.node_hours, ElementsAre(DoubleNear(2 * 24, 1e-6)));
+  EXPECT_THAT(outcome.workloads[0].timeline.back().cpu.demand, DoubleNear(0.3, 1e-6));
+}
+
+TEST_F(SimulateTest, BothAutoscalersShrinkWhatIsIdleAndTheNodesFollow) {
+  Read(Sized("web", "requests: {cpu: 3, memory: 2Gi}", "replicas: 3,") + NodeOf("4"));
+  Demand("web", 0.3, 400);
+  const Outcome snug = Run(Policy::kSnug);
+  EXPECT_EQ(FinalSize(snug, "web"), "107m/420Mi");
+  EXPECT_EQ(snug.totals.evictions, 0);
+  EXPECT_THAT(snug.nodes.back(), DoubleNear(1, 1e-6));
+  // Its bucket's upper edge, plus 15%.
+  EXPECT_EQ(FinalSize(Run(Policy::kVpa), "web"), "126m/511772986");
+}
+
+TEST_F(SimulateTest, ACpuLimitThrottlesUntilSnugRaisesIt) {
+  Read(Sized("web", "requests: {cpu: 100m}, limits: {cpu: 250m}"));
+  Demand("web", 1, 100);
+  EXPECT_THAT(Run(Policy::kUnchanged).totals.ThrottledShare(), DoubleNear(0.75, 1e-6));
+  EXPECT_EQ(Run(Policy::kSnug).totals.ThrottledShare(), 0);
+  // Two samples, a minute apart, for each doubling.
+  EXPECT_THAT(times[Happening::Kind::kResized].front(),
+              testing::AllOf(testing::Ge(120), testing::Le(210)));
+}
+
+TEST_F(SimulateTest, AMemoryLimitKillsWithGrowingBackOffUntilSnugRaisesIt) {
+  Read(Sized("web", "limits: {memory: 256Mi}"));
+  Demand("web", 0.1, 100);
+  Demand("web", 0.1, 400, 30);
+  const Outcome unchanged = Run(Policy::kUnchanged);
+  std::vector<int64_t> gaps = times[Happening::Kind::kOomKilled];
+  std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
+  gaps.resize(9);
+  // 0, 10, 20, 40, 80, 160 and 300 s, each up to a whole tick, and a tick to fill the limit.
+  EXPECT_THAT(gaps, ElementsAre(30 * 3600, 30, 30, 45, 60, 105, 180, 315, 315));
+  EXPECT_THAT(unchanged.totals.unserved_core_hours, DoubleNear(1.8, 1e-6));
+  EXPECT_EQ(Run(Policy::kSnug).totals.oom_kills, 1);
+}
+
+TEST_F(SimulateTest, UpstreamFightsAnHpaAndSnugDoesNot) {
+  Read(Sized("web", "requests: {cpu: 1, memory: 1Gi}", "replicas: 2,") + HpaOn("web", 20));
+  Demand("web", 2, 300);
+  const Outcome unchanged = Run(Policy::kUnchanged);
+  EXPECT_EQ(unchanged.workloads[0].final_pods.size(), 4);
+  const auto harms = [&](Policy policy) {
+    std::vector<std::string> names;
+    for (const auto& harm : HarmsOf(scenario.workloads[0], Run(policy).totals, unchanged.totals))
+      names.emplace_back(NameOf(harm.kind));
+    return names;
+  };
+  EXPECT_THAT(harms(Policy::kVpa), ElementsAre("Replicas"));
+  EXPECT_THAT(harms(Policy::kSnug), IsEmpty());
+}
+
+TEST_F(SimulateTest, APoolGrowsAndShrinksWithAnHpaUpToItsBound) {
+  Read(Sized("web", "requests: {cpu: 1}") + HpaOn("web", 20) +
+       NodeOf("4", "snug.dev/max-nodes: '3'"));
+  Demand("web", 0.5, 100);
+  Demand("web", 20, 100, 30);
+  Demand("web", 0.5, 100, 40);
+  const Outcome outcome = Run(Policy::kUnchanged);
+  EXPECT_THAT(std::ranges::max(outcome.nodes), DoubleNear(3, 1e-6));
+  EXPECT_THAT(outcome.nodes.back(), DoubleNear(1, 1e-6));
+  EXPECT_THAT(outcome.totals.pending_pod_hours, DoubleNear(8 * 10, 2));
+  EXPECT_GT(outcome.totals.contended_core_hours, 70);
+}
+
+TEST_F(SimulateTest, UpstreamsResizeIsDeferredOnAFullNodeAndSnugsIsNot) {
+  Read(Sized("web", "requests: {cpu: 1, memory: 1Gi}", "replicas: 3,") +
+       NodeOf("4", "snug.dev/max-nodes: '1'"));
+  Demand("web", 6, 900);
+  Run(Policy::kVpa);
+  EXPECT_THAT(times[Happening::Kind::kResizeStuck], testing::Not(IsEmpty()));
+  const Outcome snug = Run(Policy::kSnug);
+  EXPECT_THAT(times[Happening::Kind::kResizeStuck], IsEmpty());
+  EXPECT_THAT(snug.totals.cpu_core_hours, DoubleNear(4 * 24, 1e-6));
+}
+
+TEST_F(SimulateTest, ALimitRangeFillsInSizesAndAQuotaRefusesPods) {
+  Read(Web("replicas: 5,") +
+       Object("LimitRange", "range", "spec: {limits: [{type: Container, default: {cpu: 1}}]}") +
+       Object("ResourceQuota", "team", "spec: {hard: {requests.cpu: 3}}"));
+  const Outcome outcome = Run(Policy::kUnchanged);
+  EXPECT_EQ(FinalSize(outcome, "web"), "1/- 1/-");
+  EXPECT_THAT(outcome.totals.pending_pod_hours, DoubleNear(2 * 24, 1e-6));
+}
+
+TEST_F(SimulateTest, ADisruptionBudgetStopsEveryEviction) {
+  const std::string web =
+      Sized("web", "requests: {cpu: 2, memory: 1Gi}", "replicas: 2,") +
+      Object(
+          "VerticalPodAutoscaler", "web",
+          "spec: {targetRef: {kind: Deployment, name: web}, updatePolicy: {updateMode: Recreate}}");
+  const std::string budget = Object("PodDisruptionBudget", "web",
+                                    "spec: {minAvailable: 2, selector: {matchLabels: {app: web}}}");
+  for (const Policy policy : {Policy::kVpa, Policy::kSnug}) {
+    for (const bool has_budget : {false, true}) {
+      Read(has_budget ? web + budget : web);
+      Demand("web", 0.2, 300);
+      Run(policy);
+      EXPECT_EQ(times[Happening::Kind::kEvicted].size(), has_budget ? 0 : 2);
+    }
+  }
+}
+
+TEST_F(SimulateTest, SnugDoesNothingWhileItIsDownAndGoesOnFromWhatItStored) {
+  Read(Sized("web", "requests: {cpu: 2, memory: 1Gi}"));
+  Demand("web", 0.1, 400);
+  scenario.outages = {{.from = kNow + absl::Hours(20), .until = kNow + absl::Hours(30)}};
+  EXPECT_EQ(FinalSize(Run(Policy::kSnug), "web"), "107m/420Mi");
+  EXPECT_GT(times[Happening::Kind::kResized].front(), 30 * 3600);
+}
+
+TEST_F(SimulateTest, ARescueBeforeAnyAdviceKeepsToMaxAllowed) {
+  Read(Sized("web", "requests: {memory: 100Mi}, limits: {memory: 400Mi}") +
+       Object(
+           "VerticalPodAutoscaler", "web",
+           "spec: {targetRef: {kind: Deployment, name: web}, updatePolicy: {updateMode: InPlace}, "
+           "resourcePolicy: {containerPolicies: [{containerName: app, maxAllowed: {memory: "
+           "500Mi}}]}}"));
+  Demand("web", 0.1, 450);
+  int64_t highest = 0;
+  Simulate(scenario, Policy::kSnug, {.on_minute = [&](const simulation::World& world) {
+             highest =
+                 std::max(highest, world.workloads()[0].pods()[0]->containers[0].limit.memory);
+           }});
+  EXPECT_EQ(highest, 500 * kMi);
+}
+
+TEST_F(SimulateTest, GrowthLeavesTheQuotaThatAnHpaWillNeed) {
+  Read(Sized("web", "requests: {cpu: 1}") + HpaOn("web", 4) +
+       Sized("greedy", "requests: {cpu: 1}") +
+       Object("ResourceQuota", "team", "spec: {hard: {requests.cpu: 7}}"));
+  Demand("greedy", 8, 100);
+  Demand("web", 0.4, 100);
+  Demand("web", 2, 100, 40);
+  const Outcome outcome = Run(Policy::kSnug);
+  EXPECT_THAT(times[Happening::Kind::kRefused], IsEmpty());
+  EXPECT_EQ(outcome.workloads.at(IndexOf("web")).final_pods.size(), 4);
+  EXPECT_THAT(FinalSize(outcome, "greedy"), testing::StartsWith("3/"));
+}
+
+TEST_F(SimulateTest, APodThatGrewOffEveryNodeIsTakenBackAndRuns) {
+  for (const char* mode : {"initial", "in-place"}) {
+    Read(Sized("batch", "requests: {cpu: 1}", "parallelism: 2,", "CronJob") +
+             NodeOf("4", "snug.dev/min-nodes: '1', snug.dev/max-nodes: '1'"),
+         mode);
+    Demand("batch", 5, 100);
+    for (int64_t step = 0; step < scenario.steps; ++step)
+      scenario.workloads[0].present.push_back(step % 24 >= 12);
+    const Outcome outcome = Run(Policy::kSnug);
+    EXPECT_EQ(outcome.workloads[0].final_pods.size(), 2) << mode;
+    EXPECT_GT(outcome.workloads[0].events.at("TakenBack"), 0) << mode;
+    EXPECT_LT(outcome.totals.pending_pod_hours, 0.5) << mode;
+  }
+}
+
+}  // namespace
+}  // namespace snug::test
