@@ -7,7 +7,8 @@
 namespace snug::simulation {
 namespace {
 
-constexpr absl::Duration kLongestWait = absl::Hours(3);
+constexpr absl::Duration kLongestWait = absl::Hours(6);
+constexpr absl::Duration kShortestResync = absl::Minutes(5);
 
 struct Idle {
   Seconds since = 0;
@@ -35,7 +36,11 @@ runtime::Reconcile Paced(const World& world, const ApiServer& api, runtime::Reco
         const Idle now{world.now(), pod == nullptr ? "" : pod->object.meta().resource_version()};
         Idle& idle = idle_keys->try_emplace(key, now).first->second;
         if (idle.version != now.version) idle = now;
-        return std::max(*asked, std::min(absl::Seconds(now.since - idle.since) / 2, kLongestWait));
+        absl::Duration wait = absl::Seconds(now.since - idle.since) / 2;
+        // The times that matter most to a pod are its record's, whose changes are events.
+        if (pod != nullptr && *asked >= absl::Minutes(1))
+          wait = std::max(4 * wait, kShortestResync);
+        return std::max(*asked, std::min(wait, kLongestWait));
       };
 }
 

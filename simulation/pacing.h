@@ -7,8 +7,8 @@ namespace snug::simulation {
 
 // Snug looks at a pod that is not settled each minute, and at every other one each ten, in case
 // time alone has changed the answer. Nearly all such passes do nothing, and they would take nearly
-// all of a simulation's time. So a key that has had nothing to do waits longer: half as long as it
-// has been idle, and at most three hours. An event still gets its pass at once.
+// all of a simulation's time. So a key that has had nothing to do waits longer, the longer it has
+// been idle. An event still gets its pass at once.
 runtime::Reconcile Paced(const World& world, const ApiServer& api, runtime::Reconcile reconcile);
 
 }  // namespace snug::simulation

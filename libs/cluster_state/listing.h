@@ -4,7 +4,7 @@
 #include <memory>
 #include <set>
 #include <string>
-#include <tuple>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -23,10 +23,18 @@ class Listing {
   };
   using Entries = std::map<ObjectKey, Entry>;
 
+  struct Hash {
+    size_t operator()(const ObjectKey& key) const {
+      return (31 * std::hash<std::string>()(key.ns)) + std::hash<std::string>()(key.name);
+    }
+  };
+
   struct OfKind {
     Entries entries;
-    // The namespace, link and name of each object that has a link.
-    std::set<std::tuple<std::string, std::string, std::string>> by_link;
+    // Into those. A simulation looks up many millions.
+    std::unordered_map<ObjectKey, Entry*, Hash> index;
+    // By namespace, the link and name of each object that has a link.
+    std::unordered_map<std::string, std::set<std::pair<std::string, std::string>>> by_link;
     std::vector<OnChange> listeners;
     std::vector<OnChange> link_listeners;
   };
@@ -36,9 +44,9 @@ class Listing {
     using Pointer = std::shared_ptr<const T>;
 
     Pointer Find(const ObjectKey& key) const {
-      const auto found = kind->entries.find(key);
-      return found == kind->entries.end() ? nullptr
-                                          : std::static_pointer_cast<const T>(found->second.object);
+      const auto found = kind->index.find(key);
+      return found == kind->index.end() ? nullptr
+                                        : std::static_pointer_cast<const T>(found->second->object);
     }
     std::vector<Pointer> List(const std::string& ns) const {
       return Between(kind->entries.lower_bound({.ns = ns}),
@@ -61,9 +69,11 @@ class Listing {
     }
     std::vector<ObjectKey> KeysLinkedTo(const std::string& ns, const Links& links) const {
       std::vector<ObjectKey> keys;
-      const auto end = kind->by_link.lower_bound({ns, links.end, ""});
-      for (auto at = kind->by_link.lower_bound({ns, links.first, ""}); at != end; ++at)
-        keys.push_back({.ns = ns, .name = std::get<2>(*at)});
+      const auto linked = kind->by_link.find(ns);
+      if (linked == kind->by_link.end()) return keys;
+      for (auto at = linked->second.lower_bound({links.first, ""});
+           at != linked->second.end() && at->first < links.end; ++at)
+        keys.push_back({.ns = ns, .name = at->second});
       return keys;
     }
 
@@ -121,18 +131,22 @@ class Listing {
  private:
   // An entry without an object erases.
   static void Replace(OfKind& kind, const ObjectKey& key, const Entry& next) {
-    const auto before = kind.entries.extract(key);
+    const auto found = kind.index.find(key);
+    if (found == kind.index.end() && !next.object) return;
+    Entry& entry =
+        found == kind.index.end() ? *(kind.index[key] = &kind.entries[key]) : *found->second;
     std::set<std::string> links;
-    if (before) {
-      links.insert(before.mapped().link);
-      kind.by_link.erase({key.ns, before.mapped().link, key.name});
+    if (entry.object) links.insert(entry.link);
+    if (next.object) links.insert(next.link);
+    if (entry.link != next.link) {
+      kind.by_link[key.ns].erase({entry.link, key.name});
+      if (!next.link.empty()) kind.by_link[key.ns].emplace(next.link, key.name);
     }
-    if (next.object) {
-      links.insert(next.link);
-      kind.entries.emplace(key, next);
-      if (!next.link.empty()) kind.by_link.emplace(key.ns, next.link, key.name);
+    entry = next;
+    if (!next.object) {
+      kind.index.erase(key);
+      kind.entries.erase(key);
     }
-    if (!before && !next.object) return;
     for (const OnChange& listener : kind.listeners) listener(key);
     for (const OnChange& listener : kind.link_listeners) {
       for (const std::string& link : links) listener({.ns = key.ns, .name = link});

@@ -73,7 +73,8 @@ struct Draft {
 
   // The pod as it should be.
   v1::Pod pod;
-  // The pod at its waking sizes, which is what targets and gates compare with.
+  // The pod at its waking sizes, which is what targets and gates compare with. It may be the
+  // context's own pod, so only steps may read it.
   std::shared_ptr<const v1::Pod> awake;
   // By container and resource, until `FitContainers` turns them into sizes.
   std::vector<std::array<ResourceTarget, kResources.size()>> targets;

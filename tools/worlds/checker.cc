@@ -207,8 +207,10 @@ void Checker::Compare(const simulation::Outcome& snug, const simulation::Outcome
   for (size_t i = 0; i < scenario_.workloads.size(); ++i) {
     const simulation::Workload& workload = scenario_.workloads[i];
     simulation::Totals before = unchanged.workloads[i].totals;
-    // A drain starts a leak afresh, which only by luck spares it a kill.
-    if (HasShape(workload, Shape::kLeaking)) before.oom_kills += before.drains;
+    // A leak kills at intervals. A drain starts one afresh, and a shift brings one more of each
+    // pod's kills into the time that counts.
+    if (HasShape(workload, Shape::kLeaking))
+      before.oom_kills += before.drains + workload.object.replicas();
     for (const simulation::Harm& harm : HarmsOf(workload, snug.workloads[i].totals, before)) {
       const bool waits = harm.kind == Kind::kPending || harm.kind == Kind::kUnserved;
       if (harm.kind == Kind::kCpuContention || harm.kind == Kind::kMemoryPressure ||

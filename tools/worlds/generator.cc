@@ -1,5 +1,6 @@
 #include "tools/worlds/generator.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limit_range.h"
@@ -16,8 +17,6 @@ constexpr int64_t kStepsPerDay = 288;
 constexpr int64_t kGi = int64_t{1} << 30;
 // A Monday.
 constexpr absl::Time kStart = absl::FromUnixSeconds(1'772'409'600);
-// As many as a DaemonSet is given quota for.
-constexpr int64_t kMostDaemons = 40;
 
 QuantityMap Amounts(int64_t millicores, int64_t bytes) {
   return ToProto({{"cpu", FromAmount(Resource::kCpu, millicores)},
@@ -42,7 +41,7 @@ simulation::Pool& AddPool(int64_t cores, Scenario& scenario) {
 }
 
 // What the namespace's pods hold when each workload has all the pods that it may have.
-v1::Requirements MostHeldIn(const std::string& ns, const Scenario& scenario, bool with_daemons) {
+v1::Requirements MostHeldIn(const std::string& ns, const Scenario& scenario) {
   planner::LimitRanges ranges;
   for (const v1::LimitRange& range : scenario.limit_ranges)
     ranges.push_back(std::make_shared<v1::LimitRange>(range));
@@ -55,7 +54,6 @@ v1::Requirements MostHeldIn(const std::string& ns, const Scenario& scenario, boo
     std::erase_if(own_ranges, [&](const auto& range) { return range->meta().namespace_() != own; });
     const v1::Pod pod = planner::AsCreated(workload.pod_template, own_ranges);
     int64_t pods = workload.hpa ? workload.hpa->max_replicas : workload.object.replicas();
-    if (HasShape(workload, Shape::kDaemon) && with_daemons) pods = kMostDaemons;
     for (; pods > 0; --pods) {
       AddTo(requests, TotalRequests(pod));
       AddTo(limits, TotalLimits(pod));
@@ -91,7 +89,7 @@ void AddLimitRange(const std::string& ns, Dice& dice, Scenario& scenario) {
 }
 
 void AddQuota(const std::string& ns, Dice& dice, Scenario& scenario) {
-  const v1::Requirements held = MostHeldIn(ns, scenario, /*with_daemons=*/true);
+  const v1::Requirements held = MostHeldIn(ns, scenario);
   v1::ResourceQuota& quota = scenario.resource_quotas.emplace_back();
   quota.mutable_meta()->set_namespace_(ns);
   quota.mutable_meta()->set_name("quota");
@@ -110,8 +108,7 @@ void AddPools(Dice& dice, Scenario& scenario) {
   const int64_t cores = dice.Chance(0.6) ? 4 : 16;
   simulation::Pool& pool = AddPool(cores, scenario);
   if (dice.Chance(0.25)) {
-    const ResourceList held =
-        FromProto(MostHeldIn("", scenario, /*with_daemons=*/false).requests());
+    const ResourceList held = FromProto(MostHeldIn("", scenario).requests());
     const double need = std::max(FindOrZero(held, "cpu").ToDouble(),
                                  FindOrZero(held, "memory").ToDouble() / (4 * kGi));
     pool.min_nodes = pool.max_nodes =
@@ -155,7 +152,11 @@ Scenario MakeWorld(uint64_t seed) {
       AddWorkload(static_cast<Shape>(dice.Whole(0, kShapes - 1)), ns, dice, scenario);
     if (!dice.Chance(0.35)) continue;
     AddLimitRange(ns, dice, scenario);
-    if (dice.Chance(0.7)) AddQuota(ns, dice, scenario);
+    // Nobody can tell how much of it a DaemonSet will need for nodes that are yet to come.
+    const bool has_daemons = absl::c_any_of(scenario.workloads, [&](const Workload& each) {
+      return each.object.meta().namespace_() == ns && HasShape(each, Shape::kDaemon);
+    });
+    if (dice.Chance(0.85) && !has_daemons) AddQuota(ns, dice, scenario);
   }
   AddPools(dice, scenario);
   while (dice.Chance(0.5)) AddOutage(dice, scenario);

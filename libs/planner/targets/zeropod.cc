@@ -195,11 +195,14 @@ v1::Pod WithWakingSizes(const v1::Pod& pod, const LimitRanges& limit_ranges) {
 }
 
 void StartFromWakingSizes(const PlanContext& context, Draft& draft) {
-  if (context.running() && ReportsActivity(context.pod))
-    draft.pod = WithWakingSizes(context.pod, context.inputs.limit_ranges);
+  const bool may_sleep = context.running() && ReportsActivity(context.pod);
+  if (may_sleep) draft.pod = WithWakingSizes(context.pod, context.inputs.limit_ranges);
   // The kubelet judges a new size afresh, and quotas charge for it.
   draft.pod.set_resize_infeasible(false);
-  draft.awake = std::make_shared<v1::Pod>(draft.pod);
+  // Copies of the pod are a good part of a plan's time.
+  draft.awake = may_sleep || context.pod.resize_infeasible()
+                    ? std::make_shared<const v1::Pod>(draft.pod)
+                    : std::shared_ptr<const v1::Pod>(std::shared_ptr<void>(), &context.pod);
 }
 
 void ApplySleep(const PlanContext& context, Draft& draft) {

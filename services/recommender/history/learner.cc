@@ -261,9 +261,15 @@ void Learner::Refresh(const PodList& pods, absl::Time now) {
   }
 }
 
-bool Learner::HasNews(absl::Time now) const {
-  return !IsLoaded() || std::ranges::any_of(
-                            history_, [&](const auto& entry) { return entry.second.HasNews(now); });
+bool Learner::HasNews(absl::Time now) {
+  if (!IsLoaded()) return true;
+  bool refreshed = false;
+  for (auto& [name, container] : history_) {
+    if (!container.HasNews(now)) continue;
+    container.Refresh(NewestTime(container, now));
+    refreshed = true;
+  }
+  return refreshed && IsSaveDue(now);
 }
 
 void Learner::MendReleased(absl::Time now) {

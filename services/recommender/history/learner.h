@@ -74,8 +74,8 @@ class Learner {
 
   // Drops what has expired or belongs to pods that are gone, and brings the advice up to date.
   void Refresh(const PodList& pods, absl::Time now);
-  // Whether the samples since the last refresh could change the advice.
-  bool HasNews(absl::Time now) const;
+  // Refreshes only the models, which is far quicker. Returns whether a whole refresh is due.
+  bool HasNews(absl::Time now);
   // All but what is known from the cluster alone.
   Findings FindingsFor(const v1::SizingPolicy& policy, absl::Time now) const;
   // For a policy that has no condition to keep thin advice from shrinking a pod.

@@ -111,7 +111,7 @@ void VpaReconciler::SyncWhatHasNews(bool of_samples, const std::stop_token& stop
   const absl::Time now = environment_.clock.Now();
   for (const std::shared_ptr<History>& history :
        of_samples ? histories_.In("") : Histories::List()) {
-    if (history->With([&](const Learner& learner) { return learner.HasNews(now); }))
+    if (history->With([&](Learner& learner) { return learner.HasNews(now); }))
       due.insert(history->key());
   }
   for (const WorkloadKey& workload : due) {

@@ -36,6 +36,7 @@ bool IsSettled(const v1::Pod& pod, const planner::Decision& decision,
 runtime::Requeue NextRequeue(const v1::Pod& pod, const planner::Decision& decision,
                              const planner::PlanInputs& inputs, absl::Duration resync,
                              absl::Time now) {
+  if (pod.phase() == v1::POD_PHASE_FINISHED) return runtime::kNever;
   if (decision.awaits.Has(Awaited::kSync)) return runtime::kSoon;
   if (pod.resize_deferred_unix_seconds() != 0 || planner::IsWaking(pod))
     return std::min(resync, kHeadroomRetry);

@@ -41,6 +41,26 @@ TEST_F(RequeueTest, APodWithAnObstacleIsNotSettled) {
   EXPECT_EQ(Next(), kResync);
 }
 
+TEST_F(RequeueTest, AFinishedPodIsSettled) {
+  pod.set_phase(v1::POD_PHASE_FINISHED);
+  EXPECT_EQ(Next(), runtime::kNever);
+}
+
+TEST_F(RequeueTest, APodThatAnHpaHoldsIsSettled) {
+  pod = RunningPod("2/1Gi");
+  inputs.other_owners = {
+      {.resource = Resource::kCpu, .name = "HorizontalPodAutoscaler web", .is_hpa = true}};
+  EXPECT_EQ(PlanPod(pod, inputs, kNow).reason, planner::Reason::kOwnedElsewhere);
+  EXPECT_EQ(Next(), runtime::kNever);
+}
+
+TEST_F(RequeueTest, APodWithoutANodeIsNotSettled) {
+  pod.clear_node_name();
+  pod.set_phase(v1::POD_PHASE_PENDING);
+  pod.mutable_meta()->set_created_unix_seconds(absl::ToUnixSeconds(kNow - absl::Hours(1)));
+  EXPECT_EQ(Next(), kResync);
+}
+
 TEST_F(RequeueTest, ABoostedPodIsLookedAtUntilItsBoostIsGone) {
   Boost(absl::Seconds(20));
   EXPECT_EQ(Next(), absl::Seconds(20));
