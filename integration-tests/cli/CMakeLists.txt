@@ -4,5 +4,7 @@ foreach(suite commands enrolment fleet simulate)
   set_target_properties(cli_${suite}_integration_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/integration-tests)
 endforeach()
-target_compile_definitions(cli_fleet_integration_test PRIVATE SNUG_DOCS="${PROJECT_SOURCE_DIR}/docs")
+foreach(suite fleet simulate)
+  target_compile_definitions(cli_${suite}_integration_test PRIVATE SNUG_DOCS="${PROJECT_SOURCE_DIR}/docs")
+endforeach()
 add_dependencies(demo_integration_test snug-kubectl)

@@ -99,6 +99,18 @@ TEST_F(SimulateTest, ManifestsNeedNoCluster) {
   EXPECT_EQ(simulate("cat " + file + " | kubectl-snug simulate -f -"), out);
 }
 
+TEST_F(SimulateTest, TheReadmeShowsWhatItsExampleGivesEachTime) {
+  const os::Path docs = SNUG_DOCS;
+  const auto simulate = [&](const std::string& format) {
+    return Succeeded(Run({"kubectl-snug", "simulate", "-f", docs / "example/shop.yaml", "--trace",
+                          docs / "example/shop.csv", "-o", format}));
+  };
+  const std::string text = simulate("wide");
+  EXPECT_THAT(Must(os::ReadFile(docs / "../README.md")),
+              HasSubstr("```\n" + text.substr(0, text.find('\n')) + "\n```"));
+  for (const char* format : {"json", "html"}) EXPECT_EQ(simulate(format), simulate(format));
+}
+
 TEST_F(SimulateTest, RefusesFlagsThatDoNotGoTogether) {
   const std::pair<Words, std::string> cases[] = {
       {{}, "either --trace or --prometheus-url"},
