@@ -94,7 +94,8 @@ absl::Status Admission::Check(const v1::Pod& pod, const Charge& before) const {
     return absl::PermissionDeniedError(violation->ToString());
   for (const Quota& quota : rules.quotas) {
     if (!planner::IsInScope(pod, *quota.object)) continue;
-    if (const auto unstated = planner::FindUnstated({quota.object}, pod))
+    if (const auto unstated = planner::FindUnstated({quota.object}, pod);
+        unstated && !pod.has_pod_resources())
       return absl::PermissionDeniedError(unstated->ToString());
     if (absl::Status room = CheckQuota(*quota.object, quota.used, before, Charge::Of(pod));
         !room.ok())

@@ -296,6 +296,7 @@ void Controller::SpreadDemand(Moment at) {
 void Controller::Serve(Pod& pod, double share, Moment at, Meter::Rates& rates) {
   constexpr double kNone = std::numeric_limits<double>::infinity();
   ++rates.pods;
+  rates.started_pods += pod.object.phase() == v1::POD_PHASE_RUNNING ? 1 : 0;
   rates.cpu.request += static_cast<double>(pod.allocated.cpu) / 1000;
   rates.memory.request += static_cast<double>(pod.allocated.memory);
   for (Container& container : pod.containers) {

@@ -26,7 +26,11 @@ std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed,
                           const Totals& unchanged) {
   std::vector<Harm> harms;
   const auto count = [&](Kind kind, int64_t Totals::* field, const char* noun) {
-    if (changed.*field <= unchanged.*field) return;
+    // A workload that fails either way fails more often the longer it gets to run.
+    if (changed.*field <= unchanged.*field ||
+        static_cast<double>(changed.*field) * unchanged.started_pod_hours <=
+            static_cast<double>(unchanged.*field) * changed.started_pod_hours)
+      return;
     harms.push_back({kind, absl::StrFormat("%d %s%s instead of %d", changed.*field, noun,
                                            changed.*field == 1 ? "" : "s", unchanged.*field)});
   };

@@ -30,7 +30,8 @@ struct Harm {
 // Such as "OOMKills", for programs.
 const char* NameOf(Harm::Kind kind);
 
-// Any more kills count. Of the rest, only what is notably more does.
+// Any more kills count, unless they come of running longer. Of the rest, only what is notably more
+// does.
 std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed, const Totals& unchanged);
 
 }  // namespace snug::simulation

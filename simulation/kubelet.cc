@@ -84,7 +84,10 @@ class Kubelet {
   void Apply() {
     for (Container& container : pod_.containers) {
       const v1::Container& object = pod_.object.containers(container.index);
-      container.limit = Amounts::Of(object.resources().limits());
+      // A container without a limit of its own may take all of the pod's.
+      ResourceList limits = FromProto(object.resources().limits());
+      limits.merge(FromProto(pod_.object.pod_resources().limits()));
+      container.limit = Amounts::Of(limits);
       const bool restarts = absl::c_any_of(kResources, [&](Resource resource) {
         return RestartsFor(object, resource) &&
                SizeOf(object.resources(), resource) != SizeOf(object.in_force(), resource);

@@ -52,6 +52,7 @@ void Meter::Set(const Rates& rates, Seconds now) {
     totals.cpu_core_hours += rates_.cpu.request * hours;
     totals.memory_gib_hours += rates_.memory.request / kGibibyte * hours;
     totals.pod_hours += rates_.pods * hours;
+    totals.started_pod_hours += rates_.started_pods * hours;
     totals.pending_pod_hours += rates_.pending_pods * hours;
     totals.demand_core_hours += rates_.cpu.demand * hours;
     totals.throttled_core_hours += rates_.throttled_cores * hours;

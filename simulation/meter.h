@@ -17,6 +17,7 @@ class Meter {
     Point::Amounts cpu;
     Point::Amounts memory;
     double pods = 0;
+    double started_pods = 0;
     double pending_pods = 0;
     double throttled_cores = 0;
     double unserved_cores = 0;
@@ -31,6 +32,7 @@ class Meter {
   void Count(int64_t Totals::* total, Seconds now);
   void Add(double Totals::* total, double amount, Seconds now);
   void CountEvent(const std::string& reason, bool warning, Seconds now);
+  void NoteObstacle(std::string why) { outcome_.obstacle = std::move(why); }
 
   WorkloadOutcome Finish();
 

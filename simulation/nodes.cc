@@ -17,12 +17,19 @@ double Share(int64_t part, int64_t whole) {
   return static_cast<double>(part) / static_cast<double>(std::max<int64_t>(whole, 1));
 }
 
-bool HasOtherResources(const v1::Node& node, std::span<Pod* const> pods, const Pod& pod) {
+bool HasOtherResources(const Node& node, const Pod& pod, std::span<const Pod* const> coming) {
   return absl::c_all_of(pod.other_requests, [&](const auto& request) {
     Quantity sum = request.second;
-    for (const Pod* other : pods) sum += FindOrZero(other->other_requests, request.first);
-    return Find(node.allocatable(), request.first) >= sum;
+    for (const Pod* other : node.pods) sum += FindOrZero(other->other_requests, request.first);
+    for (const Pod* other : coming) sum += FindOrZero(other->other_requests, request.first);
+    return Find(node.object.allocatable(), request.first) >= sum;
   });
+}
+
+Amounts ChargedBy(std::span<const Pod* const> pods) {
+  Amounts sum;
+  for (const Pod* pod : pods) sum = sum + pod->charged;
+  return sum;
 }
 
 Amounts UseOf(const Pod& pod) {
@@ -37,16 +44,16 @@ Nodes::Nodes(const Scenario& scenario) : scenario_(scenario), counts_(scenario.p
   for (const Pool& pool : scenario.pools) {
     const std::optional<Quantity> pods = Find(pool.node.allocatable(), "pods");
     most_pods_.push_back(pods ? pods->Units() : kUsualMostPods);
+    empty_.push_back({.object = pool.node,
+                      .pool = empty_.size(),
+                      .allocatable = Amounts::Of(pool.node.allocatable())});
   }
 }
 
 Node& Nodes::Add(size_t pool, Seconds ready_at) {
-  const Pool& shape = scenario_.pools.at(pool);
-  Node& node = nodes_.emplace_back(Node{.object = shape.node,
-                                        .pool = pool,
-                                        .allocatable = Amounts::Of(shape.node.allocatable()),
-                                        .ready_at = ready_at});
-  node.object.mutable_meta()->set_name(absl::StrCat(shape.name, "-", added_++));
+  Node& node = nodes_.emplace_back(empty_.at(pool));
+  node.ready_at = ready_at;
+  node.object.mutable_meta()->set_name(absl::StrCat(scenario_.pools.at(pool).name, "-", added_++));
   ++counts_.at(pool);
   return node;
 }
@@ -56,13 +63,13 @@ void Nodes::Remove(const Node& node) {
   nodes_.remove_if([address = &node](const Node& each) { return &each == address; });
 }
 
-bool Nodes::Takes(const Node& node, const Pod& pod, Amounts more, int64_t more_pods) const {
+bool Nodes::Takes(const Node& node, const Pod& pod, std::span<const Pod* const> coming) const {
   // A resource that the pod does not ask for may be overdrawn.
-  const Amounts free = node.allocatable - node.charged - more;
+  const Amounts free = node.allocatable - node.charged - ChargedBy(coming);
   return pod.charged.FitsIn({std::max<int64_t>(free.cpu, 0), std::max<int64_t>(free.memory, 0)}) &&
          node.draining_since == 0 && pod.owner->MayUse(node.pool) &&
-         std::ssize(node.pods) + more_pods < most_pods_[node.pool] &&
-         HasOtherResources(node.object, node.pods, pod);
+         std::ssize(node.pods) + std::ssize(coming) < most_pods_[node.pool] &&
+         HasOtherResources(node, pod, coming);
 }
 
 Node* Nodes::BestFor(const Pod& pod, Seconds now) {
@@ -81,30 +88,31 @@ Node* Nodes::BestFor(const Pod& pod, Seconds now) {
   return best;
 }
 
+// As a node autoscaler does, it takes the newest node for an example of the next.
+std::vector<const Pod*> Nodes::DaemonsOf(size_t pool, std::span<const Pod> templates) const {
+  std::vector<const Pod*> daemons;
+  const auto example = std::find_if(nodes_.rbegin(), nodes_.rend(),
+                                    [&](const Node& node) { return node.pool == pool; });
+  if (example != nodes_.rend()) {
+    absl::c_copy_if(example->pods, std::back_inserter(daemons),
+                    [](const Pod* pod) { return pod->only_node != nullptr; });
+    return daemons;
+  }
+  for (const Pod& daemon : templates) {
+    if (Takes(empty_[pool], daemon, daemons)) daemons.push_back(&daemon);
+  }
+  return daemons;
+}
+
 std::optional<size_t> Nodes::PoolFor(const Pod& pod, Amounts pending,
-                                     std::span<const Amounts> daemons) const {
+                                     std::span<const Pod> daemons) const {
   std::optional<size_t> best;
   std::pair<bool, int64_t> best_score;
   for (size_t pool = 0; pool < counts_.size(); ++pool) {
-    const Pool& shape = scenario_.pools[pool];
-    if (counts_[pool] >= shape.max_nodes || !pod.owner->MayUse(pool)) continue;
-    // As a node autoscaler does, take the newest node for an example of the next.
-    const auto example = std::find_if(nodes_.rbegin(), nodes_.rend(), [&](const Node& node) {
-      return node.pool == pool && node.draining_since == 0;
-    });
-    Amounts taken = example == nodes_.rend() ? daemons[pool] : Amounts();
-    int64_t pods = 0;
-    if (example != nodes_.rend()) {
-      for (const Pod* other : example->pods) {
-        if (other->only_node == nullptr) continue;
-        taken = taken + other->charged;
-        ++pods;
-      }
-    }
-    const Amounts room = Amounts::Of(shape.node.allocatable()) - taken;
-    if (!pod.charged.FitsIn(room) || pods >= most_pods_[pool] ||
-        !HasOtherResources(shape.node, {}, pod))
-      continue;
+    if (counts_[pool] >= scenario_.pools[pool].max_nodes) continue;
+    const std::vector<const Pod*> beside = DaemonsOf(pool, daemons);
+    if (!Takes(empty_[pool], pod, beside)) continue;
+    const Amounts room = empty_[pool].allocatable - ChargedBy(beside);
     const bool too_small = !pending.FitsIn(room);
     const std::pair score(too_small, too_small ? -room.cpu : room.cpu);
     if (best && score >= best_score) continue;
@@ -123,19 +131,16 @@ bool Nodes::IsUnderused(const Node& node) const {
 
 bool Nodes::CanDoWithout(const Node& node, Seconds now) const {
   if (counts_[node.pool] <= scenario_.pools[node.pool].min_nodes) return false;
-  std::map<const Node*, std::pair<Amounts, int64_t>> moved;
+  std::map<const Node*, std::vector<const Pod*>> moved;
   for (const Pod* pod : node.pods) {
     if (pod->only_node != nullptr) continue;
     if (!pod->owner->MayBeDrained()) return false;
     const auto place = absl::c_find_if(nodes_, [&](const Node& other) {
-      if (&other == &node || other.ready_at > now || !Takes(other, *pod)) return false;
-      const auto& [more, more_pods] = moved[&other];
-      return Takes(other, *pod, more, more_pods);
+      return &other != &node && other.ready_at <= now && Takes(other, *pod) &&
+             Takes(other, *pod, moved[&other]);
     });
     if (place == nodes_.end()) return false;
-    auto& [more, more_pods] = moved[&*place];
-    more = more + pod->charged;
-    ++more_pods;
+    moved[&*place].push_back(pod);
   }
   return true;
 }

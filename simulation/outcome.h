@@ -18,6 +18,8 @@ struct Totals {
   double cpu_core_hours = 0;
   double memory_gib_hours = 0;
   double pod_hours = 0;
+  // Without the wait for a new node to start.
+  double started_pod_hours = 0;
 
   // The CPU demand. Of that, what a CPU limit held back, what came while no pod was ready, and what
   // a pod would have had to wait for since its node's CPUs were all in use.
@@ -79,6 +81,8 @@ struct WorkloadOutcome {
   // How often Snug recorded each reason in an Event, such as "Advised". Warnings are apart.
   std::map<std::string, int64_t> events;
   std::map<std::string, int64_t> warnings;
+  // What last kept a pod from being admitted or scheduled; empty if nothing has.
+  std::string obstacle;
 };
 
 struct Outcome {

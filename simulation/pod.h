@@ -112,6 +112,8 @@ struct Pod {
 
   const std::string& name() const { return object.meta().name(); }
   bool IsFinished() const { return object.phase() == v1::POD_PHASE_FINISHED; }
+  // Derives its requests above, and its containers', from its object.
+  void CountRequests();
   // As the watcher would publish it.
   v1::Pod Published() const;
 };

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
 #include "cli/simulate/test_input.h"
@@ -217,6 +218,54 @@ TEST_F(SimulateTest, ARescueBeforeAnyAdviceKeepsToMaxAllowed) {
                  std::max(highest, world.workloads()[0].pods()[0]->containers[0].limit.memory);
            }});
   EXPECT_EQ(highest, 500 * kMi);
+}
+
+TEST_F(SimulateTest, GpusCountWhenANodeIsDrainedOrAdded) {
+  const std::string node =
+      Object("Node", "pool", "status: {allocatable: {cpu: 16, memory: 64Gi, example.com/gpu: 2}}");
+  const std::string web = Sized("web", "limits: {example.com/gpu: 1}", "replicas: 3,");
+  Read(node + web);
+  EXPECT_EQ(Run(Policy::kUnchanged).totals.drains, 0);
+  EXPECT_EQ(times[Happening::Kind::kNodeAdded].size(), 2);
+  Read(node + web + Sized("agent", "limits: {example.com/gpu: 2}", "", "DaemonSet"));
+  EXPECT_THAT(Run(Policy::kUnchanged).workloads.at(IndexOf("web")).obstacle,
+              testing::HasSubstr("no node has room"));
+  EXPECT_THAT(times[Happening::Kind::kNodeAdded], IsEmpty());
+}
+
+TEST_F(SimulateTest, APodsOwnLimitsThrottleAndSatisfyAQuota) {
+  Read(WorkloadOf("Deployment", "web", "",
+                  "containers: [{name: app}], resources: {requests: {cpu: 1}, limits: {cpu: 2}}") +
+       Object("ResourceQuota", "team", "spec: {hard: {requests.cpu: 4}}"));
+  Demand("web", 4, 100);
+  EXPECT_THAT(Run(Policy::kUnchanged).totals.ThrottledShare(), DoubleNear(0.5, 1e-6));
+}
+
+TEST_F(SimulateTest, ADaemonLeavesANewNodeToThePodThatItWasAddedFor) {
+  Read(Sized("web", "requests: {cpu: 3400m}") + HpaOn("web", 2) + NodeOf("4") +
+       Sized("agent", "requests: {cpu: 500m}", "", "DaemonSet"));
+  Demand("agent", 0.7, 100);
+  Demand("web", 1, 100);
+  Demand("web", 3, 100, 30);
+  EXPECT_EQ(Run(Policy::kSnug).totals.pending_pod_hours, 0);
+  EXPECT_EQ(times[Happening::Kind::kNodeAdded].size(), 2);
+}
+
+TEST_F(SimulateTest, GrowthLeavesTheQuotaThatACronJobWillNeedUnlessItIsSuspended) {
+  const std::string job =
+      WorkloadOf("CronJob", "batch", "",
+                 "initContainers: [{name: fetch, resources: {requests: {cpu: 3}}}], containers: "
+                 "[{name: app, resources: {requests: {cpu: 200m}}}]");
+  for (const bool suspended : {false, true}) {
+    Read((suspended ? absl::StrReplaceAll(job, {{"{jobTemplate", "{suspend: true, jobTemplate"}})
+                    : job) +
+         Sized("greedy", "requests: {cpu: 1}", "", "StatefulSet") +
+         Object("ResourceQuota", "team", "spec: {hard: {requests.cpu: 5}}"));
+    scenario.workloads.at(IndexOf("batch")).present.resize(static_cast<size_t>(scenario.steps));
+    Demand("greedy", 8, 100);
+    EXPECT_THAT(FinalSize(Run(Policy::kSnug), "greedy"),
+                testing::StartsWith(suspended ? "5/" : "2/"));
+  }
 }
 
 TEST_F(SimulateTest, GrowthLeavesTheQuotaThatAnHpaWillNeed) {

@@ -31,7 +31,7 @@ class Services {
         clock_(clock),
         watcher_(world, api.store(), listing_),
         usage_(absl::Seconds(kLongestSilence) + world.scenario().step) {
-    scaler_queues_.Wrap(std::bind_front(Paced, std::cref(world), std::cref(api)));
+    scaler_queues_.Wrap(std::bind_front(Paced, std::ref(world), std::cref(api)));
     Learn(watcher_.ShowAll());
     ForgetWhatWasTold(world);
   }

@@ -6,7 +6,6 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/resources/containers.h"
-#include "libs/resources/pod_totals.h"
 
 namespace snug::simulation {
 namespace {
@@ -28,8 +27,7 @@ World::World(const Scenario& scenario, Hooks hooks)
       end_(absl::ToUnixSeconds(scenario.End())),
       now_(start_ - kTick),
       admission_(scenario),
-      nodes_(scenario),
-      daemon_requests_(scenario.pools.size()) {
+      nodes_(scenario) {
   std::multimap<std::string, const DisruptionBudget*> budgets_by_namespace;
   for (const DisruptionBudget& budget : scenario.disruption_budgets)
     budgets_by_namespace.emplace(budget.ns, &budget);
@@ -44,10 +42,7 @@ World::World(const Scenario& scenario, Hooks hooks)
     }
     if (!controller.is_daemon_set()) continue;
     daemon_sets_.push_back(&controller);
-    for (size_t pool = 0; pool < daemon_requests_.size(); ++pool) {
-      if (controller.MayUse(pool))
-        daemon_requests_[pool] = daemon_requests_[pool] + Amounts::Of(ChargedRequests(pod));
-    }
+    daemon_templates_.emplace_back(Pod{.object = pod, .owner = &controller}).CountRequests();
   }
   outcome_.interval = IntervalOf(scenario);
   outcome_.node_hours.resize(scenario.pools.size());
@@ -149,27 +144,20 @@ void World::NoteKubeletStep(Pod& pod, const KubeletStep& step) {
 
 void World::Recount(Pod& pod) {
   admission_.Recharge(pod);
-  ResourceList requests = pod.IsFinished() ? ResourceList() : ChargedRequests(pod.object);
-  const Amounts charged = Amounts::Of(requests);
-  const Amounts allocated = pod.resizing && !pod.IsFinished() ? pod.allocated : charged;
+  const Amounts charged = pod.charged;
+  const Amounts allocated = pod.allocated;
+  pod.CountRequests();
   if (pod.node != nullptr) {
-    pod.node->charged = pod.node->charged + charged - pod.charged;
-    pod.node->allocated = pod.node->allocated + allocated - pod.allocated;
+    pod.node->charged = pod.node->charged + pod.charged - charged;
+    pod.node->allocated = pod.node->allocated + pod.allocated - allocated;
   }
   worth_scheduling_ = worth_scheduling_ || (!unscheduled_.empty() && charged != pod.charged);
-  pod.charged = charged;
-  pod.allocated = allocated;
-  // Few manifests of a node state its disk.
-  for (const char* name : {"cpu", "memory", "ephemeral-storage"}) requests.erase(name);
-  std::erase_if(requests, [](const auto& request) { return request.second.IsZero(); });
-  pod.other_requests = std::move(requests);
-  for (Container& container : pod.containers)
-    container.request = Amounts::Of(pod.object.containers(container.index).resources().requests());
 }
 
 bool World::Create(Pod& pod) {
   if (hooks_.admit) hooks_.admit(pod);
   if (const absl::Status admitted = admission_.CheckNew(pod.object); !admitted.ok()) {
+    pod.owner->meter().NoteObstacle(std::string(admitted.message()));
     Tell(Kind::kRefused, pod, std::string(admitted.message()));
     return false;
   }

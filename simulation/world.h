@@ -31,6 +31,8 @@ struct Happening {
     kOomKilled,
     kFailedStart,
     kEvent,
+    // Snug's reconcilers keep answering each other's writes.
+    kUnrest,
     kNodeAdded,
     kNodeRemoved,
   };
@@ -98,6 +100,7 @@ class World {
   // The webhook is asked, so it must not be called from within one of its passes.
   void ReplaceEvicted();
   void NoteChange(Pod& pod);
+  void NoteUnrest(const Pod& pod) const { Tell(Happening::Kind::kUnrest, pod); }
   void NoteEvent(Pod& pod, const std::string& reason, const std::string& message, bool warning);
 
   // For the controllers.
@@ -137,8 +140,8 @@ class World {
   Nodes nodes_;
   std::deque<Controller> controllers_;
   std::vector<Controller*> daemon_sets_;
-  // What their templates ask of a node of each pool.
-  std::vector<Amounts> daemon_requests_;
+  // One like the template of each, which is in no list and on no node.
+  std::vector<Pod> daemon_templates_;
   // The budgets that select each workload's pods, and the workloads that each budget selects.
   std::multimap<const Controller*, const DisruptionBudget*> budgets_;
   std::multimap<const DisruptionBudget*, const Controller*> budgeted_;

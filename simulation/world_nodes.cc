@@ -32,11 +32,13 @@ void World::Schedule() {
   for (Pod* pod : pods) {
     Node* node = nodes_.BestFor(*pod, now_);
     if (node == nullptr && pod->only_node == nullptr) {
-      if (const std::optional<size_t> pool = nodes_.PoolFor(*pod, pending, daemon_requests_)) {
+      if (const std::optional<size_t> pool = nodes_.PoolFor(*pod, pending, daemon_templates_)) {
         AddNode(*pool);
         node = nodes_.BestFor(*pod, now_);
       }
     }
+    if (node == nullptr)
+      pod->owner->meter().NoteObstacle("no node has room, and none can be added");
     node == nullptr ? unscheduled_.push_back(pod) : Bind(*pod, *node);
     pending = pending - pod->charged;
   }
@@ -44,7 +46,7 @@ void World::Schedule() {
 
 bool World::CouldSchedule(const Pod& pod) const {
   if (pod.only_node != nullptr) return nodes_.Takes(*pod.only_node, pod);
-  return nodes_.PoolFor(pod, pod.charged, daemon_requests_) ||
+  return nodes_.PoolFor(pod, pod.charged, daemon_templates_) ||
          absl::c_any_of(nodes_.all(), [&](const Node& node) { return nodes_.Takes(node, pod); });
 }
 

@@ -10,6 +10,7 @@
 #include "cli/commands/commands.h"
 #include "cli/simulate/build_scenario.h"
 #include "cli/simulate/demand.h"
+#include "cli/simulate/notes.h"
 #include "libs/base/status.h"
 #include "libs/promql/past_usage.h"
 #include "simulation/simulate.h"
@@ -144,10 +145,28 @@ void SimulateAll(SimulationReport& report, Terminal& terminal) {
   }
 }
 
+// No policy is worse off for that, so nothing else would tell.
+void NoteWhatDidNotRun(SimulationReport& report) {
+  Notes notes;
+  for (size_t i = 0; i < report.scenario.workloads.size(); ++i) {
+    const simulation::WorkloadOutcome& outcome = report.unchanged.workloads.at(i);
+    const std::string name = report.scenario.workloads[i].Name();
+    if (outcome.totals.pending_pod_hours > 0) {
+      notes.Add(absl::StrCat("Even unchanged, these had pods Pending or refused (",
+                             outcome.obstacle, ")"),
+                name);
+    } else if (outcome.totals.pod_hours == 0 && outcome.totals.demand_core_hours > 0) {
+      notes.Add("Even unchanged, these had demand and no pod", name);
+    }
+  }
+  notes.AppendTo(report.notes);
+}
+
 absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   SNUG_RETURN_IF_ERROR(CheckUse(options, session.options()));
   SNUG_ASSIGN_OR_RETURN(SimulationReport report, ReadInput(session, options));
   SimulateAll(report, session.terminal());
+  NoteWhatDidNotRun(report);
   if (session.WantsDocument()) {
     session.PrintDocument(SimulationAsDocument(report));
   } else if (session.options().output == "html") {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 
 #include "cli/cluster/names.h"
 #include "cli/replay/gzip_file.h"
@@ -214,6 +214,14 @@ absl::Status AddDemand(Recording recording, SimulationReport& report,
   for (size_t i = 0; i < matched.size(); ++i)
     SetDemand(scenario.workloads[i], std::exchange(matched[i], {}), grid, usual, notes);
   notes.AppendTo(report.notes);
+  if (usual > scenario.step &&
+      absl::c_any_of(scenario.workloads, [](const simulation::Workload& each) {
+        return RunsToCompletion(each) && !each.demand.empty();
+      })) {
+    report.notes.push_back(
+        absl::StrCat("The samples are ", absl::FormatDuration(usual),
+                     " apart, so a Job is taken to run that long for each of its own."));
+  }
   return absl::OkStatus();
 }
 

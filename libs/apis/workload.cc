@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 
@@ -12,6 +11,7 @@
 #include "libs/apis/placement.h"
 #include "libs/base/go_json.h"
 #include "libs/base/status.h"
+#include "libs/resources/pod_totals.h"
 #include "libs/resources/size.h"
 
 namespace snug::apis {
@@ -94,16 +94,38 @@ std::optional<v1::PodTemplate> PodTemplateFromJson(Json pod_template) {
   // Keeps a workload's message small.
   constexpr int kMostKept = 32;
   const Json spec = pod_template["spec"];
-  std::vector<Json> containers = spec["initContainers"].Items();
-  std::erase_if(containers, [](Json init) { return init["restartPolicy"].Text() != "Always"; });
-  absl::c_copy(spec["containers"].Items(), std::back_inserter(containers));
-  if (containers.empty() || containers.size() > kMostKept) return std::nullopt;
+  v1::Pod pod;
+  bool is_plain_sum = !spec["resources"];
+  for (const bool init : {true, false}) {
+    for (const Json container : spec[init ? "initContainers" : "containers"].Items()) {
+      v1::Container& added = *pod.add_containers();
+      v1::Requirements& sizes = *added.mutable_resources();
+      if (pod.containers_size() > kMostKept ||
+          !ReadRequirements(container["resources"], sizes).ok())
+        return std::nullopt;
+      sizes.mutable_requests()->insert(sizes.limits().begin(), sizes.limits().end());
+      if (!init || container["restartPolicy"].Text() == "Always") continue;
+      added.set_role(v1::CONTAINER_ROLE_INIT);
+      is_plain_sum = false;
+    }
+  }
+  if (pod.containers().empty() ||
+      !ReadRequirements(spec["resources"], *pod.mutable_pod_resources()).ok())
+    return std::nullopt;
+
   v1::PodTemplate result;
-  for (const Json container : containers) {
-    v1::Requirements all;
-    if (!ReadRequirements(container["resources"], all).ok()) return std::nullopt;
+  const auto add = [&](const v1::Requirements& all) {
     v1::Requirements& kept = *result.add_containers();
     for (const Resource resource : kResources) SetSize(kept, resource, SizeOf(all, resource));
+  };
+  // A LimitRange fills in each container, but with these the sum is not the pod's size.
+  if (is_plain_sum) {
+    for (const v1::Container& container : pod.containers()) add(container.resources());
+  } else {
+    v1::Requirements total;
+    *total.mutable_requests() = ToProto(TotalRequests(pod));
+    *total.mutable_limits() = ToProto(TotalLimits(pod));
+    add(total);
   }
   result.set_priority_class(ShortUtf8(spec["priorityClassName"].Text()));
   result.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));

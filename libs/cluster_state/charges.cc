@@ -10,10 +10,15 @@ namespace {
 using planner::Charge;
 
 template <typename Operation>
-void Count(std::map<Charge::Scope, Charge>& sums, const Charge& charge, Operation operation) {
-  Charge& sum = sums.try_emplace(charge.scope, Charge{.scope = charge.scope}).first->second;
+void Count(Charge& sum, const Charge& charge, Operation operation) {
   for (size_t i = 0; i < sum.amounts.size(); ++i)
     sum.amounts.at(i) = operation(sum.amounts.at(i), charge.amounts.at(i));
+}
+
+template <typename Operation>
+void Count(std::map<Charge::Scope, Charge>& sums, const Charge& charge, Operation operation) {
+  Count(sums.try_emplace(charge.scope, Charge{.scope = charge.scope}).first->second, charge,
+        operation);
 }
 
 }  // namespace
@@ -43,14 +48,24 @@ void Charges::Update(const std::string& name, const v1::Pod* pod) {
   Count(sums_, entry.charge, std::plus());
 }
 
-std::map<std::string, int64_t> Charges::CountPods(
-    const std::function<std::string(const v1::ObjectMeta& pod)>& name_of) const {
-  std::map<std::string, int64_t> counts;
+void Charges::CountPods(const v1::Pod& planned,
+                        const std::function<std::string(const v1::ObjectMeta& pod)>& name_of,
+                        std::map<std::string, planner::Expected>& workloads) const {
   for (const auto& [controller, group] : groups_) {
     if (group.workload.empty()) group.workload = name_of(group.newest);
-    counts[group.workload] += group.pods;
+    const auto found = workloads.find(group.workload);
+    if (found == workloads.end()) continue;
+    found->second.pods += group.pods;
+    for (const auto& [scope, sum] : group.sums) Count(found->second.held, sum, std::plus());
   }
-  return counts;
+  const auto own = workloads.find(name_of(planned.meta()));
+  if (own == workloads.end()) return;
+  Count(own->second.held, own->second.each, std::plus());
+  if (Has(planned)) {
+    Count(own->second.held, pods_.at(planned.meta().name()).charge, std::minus());
+  } else {
+    ++own->second.pods;
+  }
 }
 
 bool Charges::Has(const v1::Pod& pod) const {

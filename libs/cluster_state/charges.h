@@ -32,10 +32,11 @@ class Charges {
   planner::Neighbours NeighboursOf(const v1::Pod& pod, const Workload& workload,
                                    const PodList& planned) const;
 
-  // How many pods each workload has. `name_of` is asked once for each controller.
-  std::map<std::string, int64_t> CountPods(
-      const std::function<std::string(const v1::ObjectMeta& pod)>& name_of) const;
-  bool Has(const v1::Pod& pod) const;
+  // Sets `pods` and `held` of each workload. `planned` counts as one of its workload, at the
+  // template's size. `name_of` is asked once for each controller.
+  void CountPods(const v1::Pod& planned,
+                 const std::function<std::string(const v1::ObjectMeta& pod)>& name_of,
+                 std::map<std::string, planner::Expected>& workloads) const;
 
  private:
   using Sums = std::map<planner::Charge::Scope, planner::Charge>;
@@ -58,6 +59,7 @@ class Charges {
     Groups::iterator group;
   };
 
+  bool Has(const v1::Pod& pod) const;
   std::set<const Group*> GroupsOf(const Workload& workload) const;
 
   std::map<std::string, Entry> pods_;

@@ -34,12 +34,15 @@ ExpectedPods ExpectedIn(const std::string& ns, const PolicyView& policies,
     if (!workload->has_pod_template() || workload->meta().deleting() || Is(ref, workloads::kJob))
       continue;
     const int64_t wanted = workload->has_replicas() ? workload->replicas() : 1;
-    planner::Expected expected{
-        .each = ChargeOf(workload->pod_template(), limit_ranges), .wanted = wanted, .most = wanted};
+    planner::Expected expected{.each = ChargeOf(workload->pod_template(), limit_ranges),
+                               .wanted = wanted,
+                               .most = wanted,
+                               .is_elastic = Is(ref, workloads::kCronJob)};
     for (const auto& hpa : policies.hpas().LinkedTo(ns, ref.name())) {
       // It does not scale from zero.
-      if (wanted > 0 && workloads::IsSame(hpa->target(), ref))
-        expected.most = std::max(expected.most, hpa->max_replicas());
+      if (wanted == 0 || !workloads::IsSame(hpa->target(), ref)) continue;
+      expected.most = std::max(expected.most, hpa->max_replicas());
+      expected.is_elastic = true;
     }
     all.emplace(NameOf(ref), std::move(expected));
   }

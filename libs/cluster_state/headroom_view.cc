@@ -145,16 +145,14 @@ std::vector<planner::Expected> HeadroomView::ExpectedBeside(const v1::Pod& pod) 
     std::erase_if(expected_, [&](const auto& entry) { return entry.second.first <= now; });
     expected_[ns] = {now + kExpectedPodsLast, std::move(fresh)};
   }
-  const auto name_of = [this](const v1::ObjectMeta& meta) {
-    return NameOfWorkload(meta, policies_);
-  };
-  const auto charges = charges_.find(ns);
-  std::map<std::string, int64_t> counts;
-  if (charges != charges_.end()) counts = charges->second.CountPods(name_of);
-  if (charges == charges_.end() || !charges->second.Has(pod)) ++counts[name_of(pod.meta())];
+  ExpectedPods counted = expected_.at(ns).second;
+  const Charges none;
+  (charges_.contains(ns) ? charges_.at(ns) : none)
+      .CountPods(
+          pod, [this](const v1::ObjectMeta& meta) { return NameOfWorkload(meta, policies_); },
+          counted);
   std::vector<planner::Expected> all;
-  for (const auto& [name, expected] : expected_.at(ns).second)
-    all.emplace_back(expected).pods = counts[name];
+  for (auto& [name, expected] : counted) all.push_back(std::move(expected));
   return all;
 }
 

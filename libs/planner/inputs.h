@@ -48,6 +48,8 @@ struct Growth {
   bool urgent = false;
   // The pod replaces one that Snug evicts, for which it has found room.
   bool is_replacement = false;
+  // The pod is new, and can as well grow in place once it runs.
+  bool can_grow_later = false;
 };
 
 // Of the node on which a pod runs.

@@ -99,6 +99,9 @@ void Checker::OnHappening(const simulation::World& world, const Happening& happe
       if (!WasOutOfAction(absl::ZeroDuration()) || !happening.detail.starts_with("exceeded quota"))
         Note("Invalid", workload, "a resize is refused: " + happening.detail);
       break;
+    case Happening::Kind::kUnrest:
+      Note("Settles", workload, "Snug writes without end for " + pod.name());
+      break;
     case Happening::Kind::kCreated:
       CheckBounds(pod);
       break;

@@ -38,10 +38,11 @@ std::string UseOf(const simulation::Pod& pod) {
 
 std::string LineOf(const Happening& happening) {
   using Kind = Happening::Kind;
-  constexpr std::array kVerbs{
-      "is created",           "is refused", "scales",     "is resized",    "cannot be resized",
-      "is stuck in a resize", "is evicted", "is drained", "is OOM-killed", "fails to start",
-      "has an Event",         "is added",   "is removed"};
+  constexpr std::array kVerbs{"is created",     "is refused",        "scales",
+                              "is resized",     "cannot be resized", "is stuck in a resize",
+                              "is evicted",     "is drained",        "is OOM-killed",
+                              "fails to start", "has an Event",      "keeps Snug writing",
+                              "is added",       "is removed"};
   const char* verb = kVerbs.at(static_cast<size_t>(happening.kind));
   if (happening.workload == nullptr) return absl::StrCat("node ", happening.detail, " ", verb);
   if (happening.pod == nullptr) return absl::StrCat("it ", verb, " ", happening.detail);

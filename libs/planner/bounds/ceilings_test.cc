@@ -153,8 +153,33 @@ TEST_F(QuotaTest, KeepsWhatThePodsThatAreYetToComeWillAskFor) {
   EXPECT_EQ(Planned("1/-"), "3/-");
   *quota.mutable_hard() = Sizes("5/-");
   EXPECT_EQ(Planned("1/-"), "ResourceQuota");
-  // The HPA's maximum does not fit anyway, so only its missing replica counts.
+  // They would not all fit anyway, and find as much as they would without Snug.
   *quota.mutable_hard() = Sizes("4/-");
+  EXPECT_EQ(Planned("1/-"), "ResourceQuota");
+  neighbours.others = Running("500m/-");
+  EXPECT_EQ(Planned("1/-"), "1500m/-");
+}
+
+TEST_F(QuotaTest, ARescueLeavesOnlyWhatTheQuotaCouldHold) {
+  const planner::Charge one = Running("1/-").front();
+  neighbours = {.others = {one},
+                .expected = {{.each = one, .pods = 1, .wanted = 1, .most = 1},
+                             {.each = one, .pods = 1, .wanted = 2, .most = 100}}};
+  *quota.mutable_hard() = Sizes("5/-");
+  const v1::Pod pod = RunningPod("1/-");
+  EXPECT_EQ(CeilingsOf(quota, {&pod, Trigger::kRunning, /*urgent=*/true}, neighbours).at(0).most,
+            Q("3"));
+}
+
+TEST_F(QuotaTest, WhatPodsThatComeAndGoHaveGivenUpIsNotLent) {
+  const planner::Charge shrunk = Running("1/-").front();
+  neighbours = {
+      .others = {shrunk},
+      .expected = {
+          {.each = Running("3/-").front(), .pods = 1, .held = shrunk, .wanted = 1, .most = 1}}};
+  *quota.mutable_hard() = Sizes("5/-");
+  EXPECT_EQ(Planned("1/-"), "4/-");
+  neighbours.expected.front().is_elastic = true;
   EXPECT_EQ(Planned("1/-"), "2/-");
 }
 

@@ -6,8 +6,10 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "libs/planner/actions/resize.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/bounds/qos.h"
+#include "libs/planner/conditions.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
@@ -254,8 +256,14 @@ void FitCeilings(const PlanContext& context, bool is_replacement, Draft& draft) 
   const auto& [pod, inputs, now] = context;
   if (!Grows(pod, draft.pod)) return;
   const v1::Pod wanted = draft.pod;
-  Ceilings ceilings =
-      inputs.headroom({&wanted, inputs.trigger, draft.facts.urgent, is_replacement});
+  const bool can_grow_later = !context.running() && UnderVpa(context, draft) &&
+                              ResizesInPlace(context.policy()) && !WhyNotInPlace(pod, inputs) &&
+                              QosClassOf(pod) == QosClassOf(wanted) &&
+                              std::ranges::all_of(pod.containers(), [](const v1::Container& each) {
+                                return each.restarts_on_resize().empty();
+                              });
+  Ceilings ceilings = inputs.headroom(
+      {&wanted, inputs.trigger, draft.facts.urgent, is_replacement, can_grow_later});
   for (Ceiling& ceiling : ceilings) {
     if (inputs.stale && !draft.facts.urgent && ceiling.only_snug_enforces)
       ceiling = {

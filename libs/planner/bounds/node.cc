@@ -87,6 +87,14 @@ void AddFreeCeilings(const Nodes& nodes, const Growth& growth, Ceilings& ceiling
     const std::optional<ResourceList> free =
         Allows(pod.placement(), *node) ? FreeOn(*node, nodes) : std::nullopt;
     if (!free) continue;
+    // Such a node was added for some other pod, which may need all that the templates leave.
+    if (IsDaemon(pod) && growth.can_grow_later && !growth.urgent && !growth.is_replacement &&
+        nodes.held(*node) == nodes.held_by_daemons(*node)) {
+      return AddCeilings(
+          ChargedRequests(WithoutGrowth(pod)),
+          {.reason = Reason::kNodeFull, .source = "the first pod of node " + node->meta().name()},
+          ceilings);
+    }
     const double fit = Fit(wanted, *free);
     if (fit >= 1) return;
     if (!least) least = ChargedRequests(WithoutGrowth(pod));

@@ -31,20 +31,30 @@ Quantity Share(Resource resource, const Quantity& whole, int64_t parts) {
   return FromAmount(resource, ToAmount(resource, whole) / std::max<int64_t>(parts, 1));
 }
 
-// What the pods that are yet to come will ask for. A quota that could not hold them all at their
-// templates' sizes anyway is not kept for them, or nothing in it could ever grow.
-Quantity KeptForExpected(const std::vector<Expected>& expected, Resource resource, bool of_limits,
-                         const v1::ResourceQuota& quota, const Quantity& hard) {
+// What the pods that are yet to come will ask for, but no more than they would find without Snug.
+// If the quota could not hold them all anyway, a rescue does not wait for them.
+Quantity KeptForExpected(const std::vector<Expected>& expected, const Ceiling& ceiling,
+                         const v1::ResourceQuota& quota, bool urgent) {
+  const auto amount = [&](const Charge& charge) {
+    return absl::int128(
+        ToAmount(ceiling.resource, charge.Amount(ceiling.resource, ceiling.of_limits)));
+  };
+  const Size hard = SizeOf(quota.hard(), ceiling.resource);
   for (const auto count : {&Expected::most, &Expected::wanted}) {
-    absl::int128 all = 0;
+    absl::int128 free =
+        ToAmount(ceiling.resource, (ceiling.of_limits ? hard.limit : hard.request).value());
     absl::int128 absent = 0;
+    absl::int128 given_up = 0;
     for (const Expected& workload : expected) {
       if (!IsInScope(workload.each.scope, quota)) continue;
-      const absl::int128 each = ToAmount(resource, workload.each.Amount(resource, of_limits));
-      all += each * workload.*count;
-      absent += each * std::max<int64_t>(workload.*count - workload.pods, 0);
+      const absl::int128 as_written = amount(workload.each) * workload.pods;
+      free -= as_written;
+      absent += amount(workload.each) * std::max<int64_t>(workload.*count - workload.pods, 0);
+      if (workload.is_elastic)
+        given_up += std::max<absl::int128>(as_written - amount(workload.held), 0);
     }
-    if (all <= ToAmount(resource, hard)) return FromAmount(resource, Saturate(absent));
+    if (absent <= free) return FromAmount(ceiling.resource, Saturate(absent + given_up));
+    if (!urgent) return FromAmount(ceiling.resource, Saturate(std::max<absl::int128>(free, 0)));
   }
   return {};
 }
@@ -98,8 +108,7 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
         most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
       Ceiling ceiling{resource, of_limits, most, Reason::kResourceQuota,
                       "ResourceQuota " + quota.meta().name()};
-      const Quantity kept = KeptForExpected(neighbours.expected, resource, of_limits, quota,
-                                            FromProto(hard.at(name)));
+      const Quantity kept = KeptForExpected(neighbours.expected, ceiling, quota, growth.urgent);
       // A sleeper's own size is as much expected as a new pod's.
       if (left - kept < most && !ReportsActivity(*growth.wanted)) {
         const Quantity own = Charge::Of(WithoutGrowth(*growth.wanted)).Amount(resource, of_limits);

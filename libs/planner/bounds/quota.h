@@ -36,12 +36,15 @@ bool IsInScope(const v1::Pod& pod, const v1::ResourceQuota& quota);
 struct Expected {
   // Of a pod at its template's size.
   Charge each;
-  // Those that it has, counting the one that is being planned.
+  // Those that it has, counting the one that is being planned at that size, and what they hold.
   int64_t pods = 0;
+  Charge held;
   // Its replicas, or the pods of a CronJob's run.
   int64_t wanted = 0;
   // The same, or its HPA's maximum.
   int64_t most = 0;
+  // Its pods come and go, so what one has given up it may soon ask for again.
+  bool is_elastic = false;
 };
 
 // The other pods of its namespace.
