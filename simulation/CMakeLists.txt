@@ -7,4 +7,4 @@ snug_library(simulation
   PUBLIC snug::scenario snug::planner
   PRIVATE snug::recommender snug::scaler)
 
-snug_test(simulation SOURCES hpa_test.cc simulate_test.cc LINK snug::simulation snug::cli snug::testing)
+snug_test(simulation SOURCES harm_test.cc hpa_test.cc simulate_test.cc LINK snug::simulation snug::cli snug::testing)

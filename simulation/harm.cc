@@ -1,5 +1,6 @@
 #include "simulation/harm.h"
 
+#include <algorithm>
 #include <array>
 
 #include <absl/strings/str_format.h>
@@ -11,7 +12,7 @@ using Kind = Harm::Kind;
 
 // docs/simulate.md states these.
 constexpr double kNotableShareOfDemand = 0.01;
-constexpr double kNotablyMoreReplicas = 1.05;
+constexpr double kNotablyMore = 1.05;
 constexpr double kNotablePodHours = 0.25;
 
 }  // namespace
@@ -26,10 +27,11 @@ std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed,
                           const Totals& unchanged) {
   std::vector<Harm> harms;
   const auto count = [&](Kind kind, int64_t Totals::* field, const char* noun) {
-    // A workload that fails either way fails more often the longer it gets to run.
-    if (changed.*field <= unchanged.*field ||
-        static_cast<double>(changed.*field) * unchanged.started_pod_hours <=
-            static_cast<double>(unchanged.*field) * changed.started_pod_hours)
+    // A crash loop has more turns the longer it gets to run, as when it need not wait for a node,
+    // and a few more or fewer if a drain restarts its back-off.
+    const double longer = std::max(changed.started_pod_hours, unchanged.started_pod_hours);
+    if (static_cast<double>(changed.*field) * unchanged.started_pod_hours <=
+        static_cast<double>(unchanged.*field) * longer * kNotablyMore)
       return;
     harms.push_back({kind, absl::StrFormat("%d %s%s instead of %d", changed.*field, noun,
                                            changed.*field == 1 ? "" : "s", unchanged.*field)});
@@ -58,11 +60,13 @@ std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed,
     share(Kind::kThrottling, &Totals::throttled_core_hours, "throttled");
     share(Kind::kUnserved, &Totals::unserved_core_hours, "with no pod ready");
   }
-  const double wanted_before = unchanged.pod_hours + unchanged.pending_pod_hours;
-  // An HPA rightly adds pods for demand that a limit used to hide from it.
-  const bool serves_more = lost(changed) < lost(unchanged) - (kNotableShareOfDemand / 2);
-  if (workload.hpa && !serves_more &&
-      changed.pod_hours > (wanted_before * kNotablyMoreReplicas) + kNotablePodHours) {
+  // An HPA rightly adds pods for demand that a limit, or pods that were Pending, used to hide from
+  // it.
+  const bool was_held_back =
+      lost(changed) < lost(unchanged) - (kNotableShareOfDemand / 2) ||
+      changed.pending_pod_hours < unchanged.pending_pod_hours - kNotablePodHours;
+  if (workload.hpa && !was_held_back &&
+      changed.pod_hours > (unchanged.pod_hours * kNotablyMore) + kNotablePodHours) {
     harms.push_back(
         {Kind::kReplicas, absl::StrFormat("more replicas: %.0f pod-hours instead of %.0f",
                                           changed.pod_hours, unchanged.pod_hours)});

@@ -30,7 +30,7 @@ struct Harm {
 // Such as "OOMKills", for programs.
 const char* NameOf(Harm::Kind kind);
 
-// Any more kills count, unless they come of running longer. Of the rest, only what is notably more
+// Only what is notably more counts, but one kill in a workload that had few is that
 // does.
 std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed, const Totals& unchanged);
 

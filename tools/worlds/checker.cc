@@ -1,5 +1,7 @@
 #include "tools/worlds/checker.h"
 
+#include <array>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
@@ -21,8 +23,15 @@ constexpr int kMostLimitGrowth = 8;
 // Each of the model's changes, a canary, and as many again for growth and for harm.
 constexpr size_t kMostResizesInADay = 48;
 constexpr absl::Duration kSettledFor = absl::Hours(12);
+constexpr Seconds kRecovery = 3 * kDay;
 // Snug's own timeout, and a resync.
 constexpr Seconds kLongestWait = 12 * kMinute;
+
+// Such a workload's use has not been steady, whatever its demand.
+bool TellsOfShortage(const std::string& event) {
+  return absl::c_any_of(std::array{"Throttled", "Rescued", "NodeFull", "ResourceQuota"},
+                        [&](const char* reason) { return event.starts_with(reason); });
+}
 
 bool IsDown(const simulation::Pod& pod) { return !pod.object.ready(); }
 
@@ -99,6 +108,9 @@ void Checker::OnHappening(const simulation::World& world, const Happening& happe
       if (!WasOutOfAction(absl::ZeroDuration()) || !happening.detail.starts_with("exceeded quota"))
         Note("Invalid", workload, "a resize is refused: " + happening.detail);
       break;
+    case Happening::Kind::kEvent:
+      if (TellsOfShortage(happening.detail)) short_at_[workload.Name()] = now_;
+      break;
     case Happening::Kind::kUnrest:
       Note("Settles", workload, "Snug writes without end for " + pod.name());
       break;
@@ -147,7 +159,7 @@ void Checker::CheckPace(const Pod& pod) {
   if (times.size() > kMostResizesInADay)
     Note("Budget", workload,
          absl::StrCat(pod.name(), " is resized ", times.size(), " times in a day"));
-  if (HasShape(workload, Shape::kSteady) &&
+  if (HasShape(workload, Shape::kSteady) && now_ - short_at_[workload.Name()] > kRecovery &&
       absl::FromUnixSeconds(now_) > scenario_.End() - kSettledFor)
     Note("Settles", workload, pod.name() + " still changes under steady demand");
 }

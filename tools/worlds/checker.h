@@ -56,6 +56,8 @@ class Checker {
   std::map<std::string, std::deque<simulation::Seconds>> resizes_;
   // When the restarts so far will have been paid for, at the cluster's rate.
   double restarts_paid_until_ = 0;
+  // By workload, when a limit, a node or a quota last held it back.
+  std::map<std::string, simulation::Seconds> short_at_;
   // By UID, of the pods that are Pending only for their size.
   std::map<std::string, simulation::Seconds> could_run_since_;
   std::vector<Violation> violations_;

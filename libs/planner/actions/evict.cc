@@ -163,6 +163,35 @@ bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Pla
   return below_least(pod) && !below_least(replacement);
 }
 
+// A ceiling takes a new pod back toward its template, which may be less than the old one has.
+bool LosesWhatItNeeds(const v1::Pod& pod, const v1::Pod& wanted, const v1::Pod& replacement) {
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    for (const Resource resource : kResources) {
+      const auto size = [&](const v1::Pod& each) {
+        return SizeOf(each.containers(i).resources(), resource);
+      };
+      const Size kept{std::min(size(pod).request, size(wanted).request),
+                      std::min(size(pod).limit, size(wanted).limit)};
+      if (IsSmaller(size(replacement), kept)) return true;
+    }
+  }
+  return false;
+}
+
+// Admission bounds nothing below the template's size, so by an eviction a pod could grow further
+// than it may in place.
+std::optional<Remark> FindExcessOverQuota(const v1::Pod& pod, const Draft& next,
+                                          const PlanInputs& inputs) {
+  if (inputs.resource_quotas.empty() || !Grows(pod, next.pod)) return std::nullopt;
+  v1::Pod grown = pod;
+  for (int i = 0; i < pod.containers_size(); ++i)
+    *grown.mutable_containers(i)->mutable_resources() = next.pod.containers(i).resources();
+  Ceilings ceilings = inputs.headroom({&grown, Trigger::kRunning, next.facts.urgent});
+  std::erase_if(ceilings,
+                [](const Ceiling& each) { return each.reason != Reason::kResourceQuota; });
+  return FindExcess(ceilings, pod, grown);
+}
+
 // Nothing unless the pod is worth evicting for it. `draft` hears of what stands in its way.
 std::optional<Draft> DraftReplacement(const v1::Pod& actual, bool rescue_failed,
                                       const PlanContext& context, Draft& draft) {
@@ -176,11 +205,13 @@ std::optional<Draft> DraftReplacement(const v1::Pod& actual, bool rescue_failed,
            IsWorthAnEviction(actual, next.pod, admission, draft.holds);
   };
   if (!is_worth_it()) return std::nullopt;
+  const v1::Pod wanted = next.pod;
   FitHeadroomOfReplacement(admission, next);
   StayBurstable(admission, next);
   // The replacement must be possible to create.
   std::optional<Remark> refusal = FindViolation(next.pod, inputs.limit_ranges);
   if (!refusal) refusal = FindUnstated(inputs.resource_quotas, next.pod);
+  if (!refusal) refusal = FindExcessOverQuota(actual, next, context.inputs);
   if (refusal) {
     draft.Note(*std::move(refusal));
     return std::nullopt;
@@ -188,7 +219,7 @@ std::optional<Draft> DraftReplacement(const v1::Pod& actual, bool rescue_failed,
   for (const Remark& remark : next.remarks) {
     if (IsObstacle(remark.reason)) draft.Note(remark);
   }
-  if (!is_worth_it()) return std::nullopt;
+  if (!is_worth_it() || LosesWhatItNeeds(actual, wanted, next.pod)) return std::nullopt;
   return next;
 }
 

@@ -183,13 +183,39 @@ TEST_F(QuotaTest, WhatPodsThatComeAndGoHaveGivenUpIsNotLent) {
   EXPECT_EQ(Planned("1/-"), "2/-");
 }
 
-TEST_F(QuotaTest, APodGetsItsTemplatesSizeBackWhateverIsYetToCome) {
+TEST_F(QuotaTest, OnlyAnUrgentChangeGetsTheTemplatesSizeBackWhateverIsYetToCome) {
   neighbours = {.others = Running("3/-"),
                 .expected = {{.each = Running("1/-").front(), .pods = 0, .wanted = 2, .most = 2}}};
   *quota.mutable_hard() = Sizes("5500m/-");
   v1::Pod pod = RunningPod("500m/-");
   *pod.mutable_containers(0)->mutable_original() = Sizes("2/-");
+  EXPECT_EQ(Planned(pod), "ResourceQuota");
+  inputs.paused = "the pod";
+  inputs.restore = v1::RESTORE_ORIGINAL;
   EXPECT_EQ(Planned(pod), "2/-");
+}
+
+TEST_F(QuotaTest, NoPodIsEvictedToGrowIntoWhatIsKeptForOthers) {
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  Advise("3/-");
+  v1::Pod pod = RunningPod("1/-");
+  *pod.mutable_containers(0)->mutable_original() = Sizes("4/-");
+  *quota.mutable_hard() = Sizes("4/-");
+  inputs.resource_quotas = {std::make_shared<v1::ResourceQuota>(quota)};
+  EXPECT_TRUE(Plan(pod).evicts);
+  neighbours.expected = {{.each = Running("2/-").front(), .wanted = 1, .most = 1}};
+  EXPECT_EQ(Planned(pod), "ResourceQuota");
+}
+
+TEST_F(QuotaTest, NoPodIsEvictedForOneThatTheQuotaWouldLeaveWithLessThanItNeeds) {
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  Advise("1/2Gi");
+  v1::Pod pod = RunningPod("4/2Gi");
+  *pod.mutable_containers(0)->mutable_original() = Sizes("4/1Gi");
+  *quota.mutable_hard() = Sizes("-/8Gi");
+  EXPECT_TRUE(Plan(pod).evicts);
+  *quota.mutable_used() = Sizes("-/7Gi");
+  EXPECT_EQ(Planned(pod), "ResourceQuota");
 }
 
 TEST_F(QuotaTest, IgnoresAResourceQuotaOfAnotherScope) {

@@ -111,7 +111,10 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
       const Quantity kept = KeptForExpected(neighbours.expected, ceiling, quota, growth.urgent);
       // A sleeper's own size is as much expected as a new pod's.
       if (left - kept < most && !ReportsActivity(*growth.wanted)) {
-        const Quantity own = Charge::Of(WithoutGrowth(*growth.wanted)).Amount(resource, of_limits);
+        // A rollback or a revert still gets the template's size back.
+        const Quantity own =
+            growth.urgent ? Charge::Of(WithoutGrowth(*growth.wanted)).Amount(resource, of_limits)
+                          : Quantity();
         ceiling.most = std::max(left - kept, std::min(most, own));
         if (ceiling.most < most) ceiling.source += ", less the pods that are yet to come,";
       }

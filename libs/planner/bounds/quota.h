@@ -57,7 +57,7 @@ struct Neighbours {
 };
 
 // Unless it runs and is urgent, a pod takes no more than leaves the same for every replica and the
-// surge. No growth above the template's size takes what the expected pods need.
+// surge. No growth takes what the expected pods need.
 Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
                     const Neighbours& neighbours);
 
