@@ -350,6 +350,16 @@ TEST_F(RecordUpdateTest, AShrinkIsUndoneAfterLostReadinessAndNotRepeatedForADay)
   EXPECT_THAT(After(absl::Hours(1)), ElementsAre("500m/-", "1/-"));
 }
 
+TEST_F(RecordUpdateTest, NoTrialBeginsInTheMinuteAfterOneWasUndone) {
+  Advise("500m/-");
+  Start(1, "1/-");
+  v1::Rollback& rollback = *record.add_rollbacks();
+  rollback.set_name("app");
+  rollback.set_rolled_back_unix_seconds(Seconds());
+  EXPECT_THAT(After(), ElementsAre("1/-"));
+  EXPECT_THAT(After(absl::Minutes(1)), ElementsAre("500m/-"));
+}
+
 TEST_F(RecordUpdateTest, ACanaryWhoseAdviceFallsBeforeItsResizeTriesTheNewSize) {
   Advise("500m/-");
   Start(2, "1/-");

@@ -110,6 +110,12 @@ Verdict CanaryVerdict(const v1::Pod& pod, const v1::Pod& planned, const PlanInpu
   // Its next kill would be blamed on the shrink.
   const absl::Time blameless = LastKill(pod) + FromProto(inputs.settings->blame_window());
   if (now < blameless) return hold(kUnwell, blameless);
+  // Times are whole seconds on several clocks, so what ended one trial would end the next at once.
+  for (const v1::Rollback& rollback : inputs.Record().rollbacks()) {
+    const absl::Time over =
+        absl::FromUnixSeconds(rollback.rolled_back_unix_seconds()) + absl::Minutes(1);
+    if (now < over && !inputs.ignore_waits) return hold("a trial has just been undone", over);
+  }
   return kGo;
 }
 
