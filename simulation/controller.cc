@@ -269,18 +269,20 @@ void Controller::SpreadDemand(Moment at) {
   const int64_t ready =
       absl::c_count_if(pods_, [](const auto& pod) { return pod->object.ready(); });
   const double pods_per_demand = workload_.behaviour.cores_per_pod ? static_cast<double>(ready) : 1;
+  // A Job's pods do not take over the work of one that has yet to run.
+  const auto sharing = static_cast<double>(is_job_ ? std::max(ready, replicas_) : ready);
   Meter::Rates rates;
   if (present_) {
     for (const auto& [name, demand] : workload_.demand)
       rates.cpu.demand += demand.cores[at.step] * pods_per_demand;
   }
-  if (ready == 0) rates.unserved_cores = rates.cpu.demand;
+  const double served = ready == 0 ? 0 : static_cast<double>(ready) / sharing;
+  rates.unserved_cores = rates.cpu.demand * (1 - served);
   if (at.now - missing_since_ >= kLongWait) rates.pending_pods = static_cast<double>(missing_);
   const bool was_near = std::exchange(near_cpu_limit_, false);
   for (const auto& pod : pods_) {
     if (pod->node != nullptr) {
-      Serve(*pod, pod->object.ready() ? pods_per_demand / static_cast<double>(ready) : 0, at,
-            rates);
+      Serve(*pod, pod->object.ready() ? pods_per_demand / sharing : 0, at, rates);
     } else if (!pod->IsFinished() &&
                at.now - pod->object.meta().created_unix_seconds() >= kLongWait) {
       ++rates.pending_pods;

@@ -30,8 +30,7 @@ struct Harm {
 // Such as "OOMKills", for programs.
 const char* NameOf(Harm::Kind kind);
 
-// Only what is notably more counts, but one kill in a workload that had few is that
-// does.
+// Only what is notably more counts. In a workload that had few kills, one more is notable.
 std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed, const Totals& unchanged);
 
 }  // namespace snug::simulation

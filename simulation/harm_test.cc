@@ -40,6 +40,18 @@ TEST_F(HarmsOfTest, RunningLongerExplainsKillsOnlyInAWorkloadThatHadThem) {
   EXPECT_THAT(Harms(), IsEmpty());
 }
 
+TEST_F(HarmsOfTest, DrainsExplainKillsOnlyInACrashLoop) {
+  after.drains = 10;
+  before.oom_kills = 400;
+  after.oom_kills = 450;
+  EXPECT_THAT(Harms(), IsEmpty());
+  after.oom_kills = 500;
+  EXPECT_THAT(Harms(), ElementsAre("OOMKills"));
+  before.oom_kills = 10;
+  after.oom_kills = 11;
+  EXPECT_THAT(Harms(), ElementsAre("OOMKills"));
+}
+
 TEST_F(HarmsOfTest, ThrottlingIsNoHarmToDemandThatFoundNoPodBefore) {
   after.throttled_core_hours = 2;
   EXPECT_THAT(Harms(), ElementsAre("Throttling"));

@@ -135,6 +135,7 @@ TEST(SimulationTextTest, PricesTheNodesAndWhatWasReserved) {
 TEST(SimulationReportTest, NamesWhoIsWorseOffAndWhyWithKillsFirst) {
   SimulationReport report = ReportOf();
   AddWorkload(report, "api", {.pod_hours = 100}, {.pod_hours = 150});
+  report.scenario.workloads.back().hpa.emplace();
   AddWorkload(report, "cache", {.oom_kills = 1}, {.oom_kills = 3});
   report.snug.workloads.back().warnings["Undone"] = 2;
   EXPECT_THAT(TextOf(report),
