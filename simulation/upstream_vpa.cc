@@ -30,15 +30,22 @@ class Vpa {
     pod.object = upstream::Sized(std::move(pod.object), recommendation_);
   }
 
+  // While nothing happens, each minute of a step reads the same. Adding those samples together
+  // spares a large fleet most of its cache misses.
   void Measure(absl::Time sampled) {
+    if (!MayHaveNews()) return repeated_at_.push_back(sampled);
+    for (const Sample& sample : last_samples_) {
+      for (const absl::Time at : repeated_at_) sample.AddAt(at);
+    }
+    repeated_at_.clear();
+    last_samples_.clear();
     for (const auto& pod : workload_.pods()) {
       for (const Container& container : pod->containers) {
         const v1::Container& object = pod->object.containers(container.index);
         const std::optional<Amounts> use = container.Measured(world_.now());
         if (!use || container.demand == nullptr || !IsRegular(object)) continue;
-        forecast::ContainerHistory& history = HistoryOf(object.name());
-        history.AddCpu(pod->object.meta().uid(), use->cpu, sampled);
-        if (use->memory > 0) history.AddMemory(pod->object.meta().uid(), use->memory, sampled);
+        last_samples_.push_back({&HistoryOf(object.name()), pod->object.meta().uid(), *use});
+        last_samples_.back().AddAt(sampled);
       }
     }
   }
@@ -55,7 +62,7 @@ class Vpa {
   // Upstream does this each minute. Between the steps of the demand, that finds something new only
   // after an event.
   void Update() {
-    if (!world_.IsFirstPollOfStep() && !workload_.IsEventful(world_.now())) return;
+    if (!MayHaveNews()) return;
     Recommend();
     if (vpa_.mode() == v1::UPDATE_MODE_INITIAL) return;
     int64_t live = 0;
@@ -80,6 +87,21 @@ class Vpa {
   }
 
  private:
+  struct Sample {
+    void AddAt(absl::Time sampled) const {
+      history->AddCpu(pod_uid, use.cpu, sampled);
+      if (use.memory > 0) history->AddMemory(pod_uid, use.memory, sampled);
+    }
+
+    forecast::ContainerHistory* history;
+    std::string pod_uid;
+    Amounts use;
+  };
+
+  bool MayHaveNews() const {
+    return world_.IsFirstPollOfStep() || workload_.IsEventful(world_.now());
+  }
+
   forecast::ContainerHistory& HistoryOf(const std::string& container) {
     const auto found = history_.find(container);
     if (found != history_.end()) return found->second;
@@ -123,6 +145,8 @@ class Vpa {
   forecast::AdviceList advice_;
   const upstream::Recommendation recommendation_;
   Seconds forget_at_ = 0;
+  std::vector<Sample> last_samples_;
+  std::vector<absl::Time> repeated_at_;
 };
 
 class UpstreamVpa final : public Autoscaler {
