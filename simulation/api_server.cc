@@ -70,6 +70,7 @@ absl::Status ApiServer::CreateEvent(const apis::Kind& kind, const v1::ObjectMeta
 }
 
 absl::StatusOr<Pod*> ApiServer::Find(const ObjectKey& key, Json metadata) const {
+  // NOLINTNEXTLINE(misc-const-correctness): it is returned for the caller to change.
   Pod* const pod = world_.FindPod(key);
   if (pod == nullptr) return absl::NotFoundError(key.ToString() + " does not exist");
   const auto differs = [](Json expected, const std::string& stored) {

@@ -103,7 +103,7 @@ std::optional<int64_t> Controller::Desired(const Hpa& hpa, Seconds now) {
   return failed && most < replicas_ ? std::nullopt : most;
 }
 
-PodMetric Controller::MetricOf(const Pod& pod, const Hpa::Metric& metric, Seconds now) const {
+PodMetric Controller::MetricOf(const Pod& pod, const Hpa::Metric& metric, Seconds now) {
   const v1::Pod& object = pod.object;
   PodMetric result{.unready = object.phase() == v1::POD_PHASE_PENDING, .use = 0, .request = 0};
   bool measured = false;

@@ -46,7 +46,7 @@ class Controller {
 
  private:
   std::optional<int64_t> Desired(const Hpa& hpa, Seconds now);
-  PodMetric MetricOf(const Pod& pod, const Hpa::Metric& metric, Seconds now) const;
+  static PodMetric MetricOf(const Pod& pod, const Hpa::Metric& metric, Seconds now);
   void SetReplicas(int64_t replicas);
 
   void BeginOrEnd(Moment at);

@@ -9,7 +9,7 @@ using simulation::Hpa;
 using simulation::PodMetric;
 using Pods = std::vector<PodMetric>;
 
-constexpr Hpa::Metric kSeventyPercent{.utilization = 70};
+const Hpa::Metric kSeventyPercent{.utilization = 70};
 
 Pods Using(size_t pods, int64_t use, int64_t request) {
   return Pods(pods, {.use = use, .request = request});

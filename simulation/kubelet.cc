@@ -114,7 +114,7 @@ class Kubelet {
     // resize than that, and so reports the two apart.
     if (container.limit.memory > 0 &&
         WantedBytes(pod_, container, at_) > static_cast<double>(container.limit.memory)) {
-      if (age > 0 && !(step_.resized && !container.ready)) Kill(container);
+      if (age > 0 && (!step_.resized || container.ready)) Kill(container);
     } else if (!container.ready) {
       Probe(container, age);
     }

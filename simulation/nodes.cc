@@ -91,8 +91,7 @@ Node* Nodes::BestFor(const Pod& pod, Seconds now) {
 // As a node autoscaler does, it takes the newest node for an example of the next.
 std::vector<const Pod*> Nodes::DaemonsOf(size_t pool, std::span<const Pod> templates) const {
   std::vector<const Pod*> daemons;
-  const auto example = std::find_if(nodes_.rbegin(), nodes_.rend(),
-                                    [&](const Node& node) { return node.pool == pool; });
+  const auto example = std::ranges::find(nodes_.rbegin(), nodes_.rend(), pool, &Node::pool);
   if (example != nodes_.rend()) {
     absl::c_copy_if(example->pods, std::back_inserter(daemons),
                     [](const Pod* pod) { return pod->only_node != nullptr; });

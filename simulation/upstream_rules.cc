@@ -14,7 +14,7 @@
 namespace snug::simulation::upstream {
 namespace {
 
-constexpr Seconds kOldPod = 12 * 60 * kMinute;
+constexpr Seconds kOldPod = kMinute * 60 * 12;
 constexpr Seconds kQuickOom = 10 * kMinute;
 constexpr double kLeastDifference = 0.1;
 

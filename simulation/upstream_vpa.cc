@@ -66,17 +66,15 @@ class Vpa {
     Recommend();
     if (vpa_.mode() == v1::UPDATE_MODE_INITIAL) return;
     int64_t live = 0;
-    std::vector<std::pair<upstream::Priority, Pod*>> candidates;
+    std::multimap<upstream::Priority, Pod*, std::greater<>> candidates;
     for (const auto& pod : workload_.pods()) {
       if (pod->node == nullptr) continue;
       ++live;
       if (const auto priority = upstream::PriorityOf(pod->object, recommendation_, world_.now()))
-        candidates.emplace_back(*priority, pod.get());
+        candidates.emplace(*priority, pod.get());
     }
     if (candidates.empty() || live < (vpa_.has_min_replicas() ? vpa_.min_replicas() : kMinReplicas))
       return;
-    std::ranges::stable_sort(candidates, std::greater(),
-                             [](const auto& each) { return each.first; });
     int64_t room = upstream::Tolerance(workload_.is_job() ? live : workload_.replicas(),
                                        absl::c_count_if(workload_.pods(), [](const auto& pod) {
                                          return pod->object.phase() == v1::POD_PHASE_RUNNING;

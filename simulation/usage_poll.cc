@@ -70,7 +70,7 @@ std::vector<v1::UsageBatch> PollForRecommender(const World& world) {
 std::vector<v1::UsageBatch> PollForScaler(World& world) {
   const Seconds now = world.now();
   std::vector<v1::UsageBatch> batches;
-  for (Controller& workload : world.workloads()) {
+  for (const Controller& workload : world.workloads()) {
     const bool eventful = workload.IsEventful(now);
     if (!eventful && !world.IsFirstPollOfStep()) continue;
     for (const auto& pod : workload.pods()) {
@@ -91,7 +91,7 @@ std::vector<v1::UsageBatch> PollForScaler(World& world) {
 }
 
 void ForgetWhatWasTold(World& world) {
-  for (Controller& workload : world.workloads()) {
+  for (const Controller& workload : world.workloads()) {
     for (const auto& pod : workload.pods()) {
       for (Container& container : pod->containers) container.told_at = 0;
     }

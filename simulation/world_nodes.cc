@@ -2,6 +2,7 @@
 // Kubernetes' Cluster Autoscaler.
 
 #include <algorithm>
+#include <map>
 
 #include <absl/algorithm/container.h>
 
@@ -25,8 +26,11 @@ void World::Schedule() {
   std::vector<Pod*> pods = std::exchange(unscheduled_, {});
   // At the start all come at once, and the large ones first pack as tightly as a cluster that has
   // run for a while.
-  if (now_ == start_)
-    std::ranges::stable_sort(pods, std::greater(), [](const Pod* pod) { return pod->charged.cpu; });
+  if (now_ == start_) {
+    std::multimap<int64_t, Pod*, std::greater<>> by_cpu;
+    for (Pod* pod : std::exchange(pods, {})) by_cpu.emplace(pod->charged.cpu, pod);
+    for (const auto& [cpu, pod] : by_cpu) pods.push_back(pod);
+  }
   Amounts pending;
   for (const Pod* pod : pods) pending = pending + pod->charged;
   for (Pod* pod : pods) {

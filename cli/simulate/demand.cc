@@ -5,6 +5,7 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 
 #include "cli/cluster/names.h"
 #include "cli/replay/gzip_file.h"

@@ -18,7 +18,7 @@ using simulation::Happening;
 using simulation::kMinute;
 using simulation::Seconds;
 
-constexpr Seconds kDay = 24 * 60 * kMinute;
+constexpr Seconds kDay = kMinute * 60 * 24;
 constexpr int kMostLimitGrowth = 8;
 // Each of the model's changes, a canary, and as many again for growth and for harm.
 constexpr size_t kMostResizesInADay = 48;

@@ -59,6 +59,20 @@ Quantity KeptForExpected(const std::vector<Expected>& expected, const Ceiling& c
   return {};
 }
 
+// `spare` is what the quota has left once the pods that are yet to come have theirs.
+void LowerTo(const Quantity& spare, const Growth& growth, Ceiling& ceiling) {
+  const Quantity most = ceiling.most;
+  // A sleeper's own size is as much expected as a new pod's.
+  if (spare >= most || ReportsActivity(*growth.wanted)) return;
+  // A rollback or a revert still gets the template's size back.
+  const Quantity own =
+      growth.urgent
+          ? Charge::Of(WithoutGrowth(*growth.wanted)).Amount(ceiling.resource, ceiling.of_limits)
+          : Quantity();
+  ceiling.most = std::max(spare, std::min(most, own));
+  if (ceiling.most < most) ceiling.source += ", less the pods that are yet to come,";
+}
+
 }  // namespace
 
 bool IsInScope(const Charge::Scope& scope, const v1::ResourceQuota& quota) {
@@ -108,16 +122,8 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
         most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
       Ceiling ceiling{resource, of_limits, most, Reason::kResourceQuota,
                       "ResourceQuota " + quota.meta().name()};
-      const Quantity kept = KeptForExpected(neighbours.expected, ceiling, quota, growth.urgent);
-      // A sleeper's own size is as much expected as a new pod's.
-      if (left - kept < most && !ReportsActivity(*growth.wanted)) {
-        // A rollback or a revert still gets the template's size back.
-        const Quantity own =
-            growth.urgent ? Charge::Of(WithoutGrowth(*growth.wanted)).Amount(resource, of_limits)
-                          : Quantity();
-        ceiling.most = std::max(left - kept, std::min(most, own));
-        if (ceiling.most < most) ceiling.source += ", less the pods that are yet to come,";
-      }
+      LowerTo(left - KeptForExpected(neighbours.expected, ceiling, quota, growth.urgent), growth,
+              ceiling);
       ceilings.push_back(std::move(ceiling));
     }
   }

@@ -65,6 +65,7 @@ bool RecentUsage::KnowsMemoryOf(const v1::Pod& pod, absl::Time now) const {
   const MutexLock lock(mutex_);
   const std::optional<v1::PodUsage> usage = Fresh(pod, now);
   if (!usage) return false;
+  // NOLINTNEXTLINE(readability-use-anyofallof): the lock analysis does not see into a lambda.
   for (const v1::ContainerUsage& sample : usage->containers()) {
     if (TellsMemory(KeyOf(pod.meta()), sample)) return true;
   }
