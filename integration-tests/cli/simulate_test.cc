@@ -102,8 +102,8 @@ TEST_F(SimulateTest, ManifestsNeedNoCluster) {
 TEST_F(SimulateTest, TheReadmeShowsWhatItsExampleGivesEachTime) {
   const os::Path docs = SNUG_DOCS;
   const auto simulate = [&](const std::string& format) {
-    return Succeeded(Run({"kubectl-snug", "simulate", "-f", docs / "example/shop.yaml", "--trace",
-                          docs / "example/shop.csv", "-o", format}));
+    return Succeeded(SnugAnywhere({"simulate", "-f", docs / "example/shop.yaml", "--trace",
+                                   docs / "example/shop.csv", "-o", format}));
   };
   const std::string text = simulate("wide");
   EXPECT_THAT(Must(os::ReadFile(docs / "../README.md")),
