@@ -11,9 +11,10 @@ class Autoscaler {
 
   // As its webhook would change a new pod.
   virtual void Admit(Pod& pod) = 0;
-  // In each tick, before and after the world's step. Only before can a container be measured.
-  virtual void Measure() = 0;
-  virtual void Act() = 0;
+  // In each tick, before the world's step: it takes the samples that are due, and acts on them.
+  virtual void Poll() = 0;
+  // After the step, it answers what has happened.
+  virtual void React() = 0;
 };
 
 }  // namespace snug::simulation

@@ -17,10 +17,10 @@ Outcome Simulate(const Scenario& scenario, Policy policy, const Observer& observ
   if (policy == Policy::kSnug) autoscaler = MakeSnug(world);
 
   while (world.Advance()) {
-    if (autoscaler) autoscaler->Measure();
+    if (autoscaler) autoscaler->Poll();
     world.Step();
     if (autoscaler) {
-      autoscaler->Act();
+      autoscaler->React();
     } else {
       world.TakeChanges();
     }

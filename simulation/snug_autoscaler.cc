@@ -32,6 +32,8 @@ class Services {
         watcher_(world, api.store(), listing_),
         usage_(absl::Seconds(kLongestSilence) + world.scenario().step) {
     scaler_queues_.Wrap(std::bind_front(Paced, std::ref(world), std::cref(api)));
+    for (const Controller& workload : world.workloads())
+      by_namespace_[workload.pod_template().meta().namespace_()].push_back(&workload);
     Learn(watcher_.ShowAll());
     ForgetWhatWasTold(world);
   }
@@ -59,15 +61,27 @@ class Services {
     }
   }
 
-  void Measure() {
+  // A namespace at a time, so that its objects stay in the processor's cache from sample to resize.
+  void Poll() {
     if (listing_.stale() || !world_.IsTimeToPoll()) return;
-    for (const v1::UsageBatch& batch : PollForScaler(world_)) scaler_.OnUsage(batch);
-    for (const v1::UsageBatch& batch : PollForRecommender(world_)) recommender_.OnUsage(batch);
+    for (const auto& [ns, workloads] : by_namespace_) {
+      scaler_.OnUsage(PollForScaler(world_, ns, workloads));
+      if (world_.IsFirstPollOfStep()) {
+        recommender_.OnUsage(PollForRecommender(world_, ns, workloads));
+        recommender_.SyncSampled(ns);
+      }
+      Scale();
+    }
   }
 
-  void Act() {
+  void React() {
     Watch();
-    recommender_.SyncWhatHasNews(/*of_samples=*/world_.IsFirstPollOfStep(), {});
+    recommender_.SyncKilled();
+    Scale();
+  }
+
+ private:
+  void Scale() {
     Watch();
     while (scaler_queues_.NextDue() <= clock_.Monotonic() && scaler_queues_.RunNext()) {
       world_.ReplaceEvicted();
@@ -75,7 +89,6 @@ class Services {
     }
   }
 
- private:
   void Watch() {
     if (!listing_.stale()) Learn(watcher_.ShowChanges());
     const rollout::ClusterBudgetState& budget = api_.budget();
@@ -105,6 +118,7 @@ class Services {
   World& world_;
   ApiServer& api_;
   const Clock& clock_;
+  std::map<std::string, std::vector<const Controller*>> by_namespace_;
   const runtime::Options options_;
   Registry registry_;
   cluster_state::Listing listing_;
@@ -144,7 +158,7 @@ class Snug final : public Autoscaler {
     if (services_ && !IsDown(Outage::Of::kWebhook)) services_->Admit(pod);
   }
 
-  void Measure() override {
+  void Poll() override {
     clock_.Advance(absl::FromUnixSeconds(world_.now()) - clock_.Now());
     if (IsDown(Outage::Of::kAll)) {
       api_.store().StopWatching();
@@ -153,11 +167,11 @@ class Snug final : public Autoscaler {
     }
     if (!services_) services_ = std::make_unique<Services>(world_, api_, clock_);
     services_->set_watcher_down(IsDown(Outage::Of::kWatcher));
-    services_->Measure();
+    services_->Poll();
   }
 
-  void Act() override {
-    if (services_) services_->Act();
+  void React() override {
+    if (services_) services_->React();
   }
 
  private:

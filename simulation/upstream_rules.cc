@@ -131,6 +131,16 @@ std::optional<Priority> PriorityOf(const v1::Pod& pod, const Recommendation& rec
   return std::nullopt;
 }
 
+bool HaveSamePriority(const Pod& a, const Pod& b, Seconds now) {
+  const auto are_alike = [&](const Container& one, const Container& other) {
+    // Without a back-off, it has never been killed.
+    return one.back_off == 0 && other.back_off == 0 && one.request == other.request &&
+           one.limit == other.limit && std::min(one.running_since, other.running_since) != 0 &&
+           now - std::max(one.running_since, other.running_since) >= kOldPod;
+  };
+  return !a.resizing && !b.resizing && absl::c_equal(a.containers, b.containers, are_alike);
+}
+
 int64_t Tolerance(int64_t replicas, int64_t running) {
   const int64_t half = replicas / 2;
   return half == 0 && running == replicas ? 1 : running - (replicas - half);

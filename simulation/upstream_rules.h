@@ -29,6 +29,8 @@ struct Priority {
 // Nothing if the updater would leave the pod alone.
 std::optional<Priority> PriorityOf(const v1::Pod& pod, const Recommendation& recommendation,
                                    Seconds now);
+// A quick test, for replicas. It may miss some that do.
+bool HaveSamePriority(const Pod& a, const Pod& b, Seconds now);
 
 // How many of a workload's running pods may be resized or evicted in one pass.
 int64_t Tolerance(int64_t replicas, int64_t running);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include <absl/algorithm/container.h>
 
@@ -41,7 +42,7 @@ class Vpa {
     last_samples_.clear();
     for (const auto& pod : workload_.pods()) {
       for (const Container& container : pod->containers) {
-        const v1::Container& object = pod->object.containers(container.index);
+        const v1::Container& object = workload_.pod_template().containers(container.index);
         const std::optional<Amounts> use = container.Measured(world_.now());
         if (!use || container.demand == nullptr || !IsRegular(object)) continue;
         last_samples_.push_back({&HistoryOf(object.name()), pod->object.meta().uid(), *use});
@@ -67,11 +68,15 @@ class Vpa {
     if (vpa_.mode() == v1::UPDATE_MODE_INITIAL) return;
     int64_t live = 0;
     std::multimap<upstream::Priority, Pod*, std::greater<>> candidates;
+    const Pod* last = nullptr;
+    std::optional<upstream::Priority> priority;
     for (const auto& pod : workload_.pods()) {
       if (pod->node == nullptr) continue;
       ++live;
-      if (const auto priority = upstream::PriorityOf(pod->object, recommendation_, world_.now()))
-        candidates.emplace(*priority, pod.get());
+      if (last == nullptr || !upstream::HaveSamePriority(*last, *pod, world_.now()))
+        priority = upstream::PriorityOf(pod->object, recommendation_, world_.now());
+      last = pod.get();
+      if (priority) candidates.emplace(*priority, pod.get());
     }
     if (candidates.empty() || live < (vpa_.has_min_replicas() ? vpa_.min_replicas() : kMinReplicas))
       return;
@@ -79,7 +84,7 @@ class Vpa {
                                        absl::c_count_if(workload_.pods(), [](const auto& pod) {
                                          return pod->object.phase() == v1::POD_PHASE_RUNNING;
                                        }));
-    for (const auto& [priority, pod] : candidates) {
+    for (Pod* pod : std::views::values(candidates)) {
       if (room > 0 && pod->object.phase() == v1::POD_PHASE_RUNNING && Change(*pod)) --room;
     }
   }
@@ -169,19 +174,20 @@ class UpstreamVpa final : public Autoscaler {
     if (const Vpa* vpa = by_workload_[pod.owner]) vpa->Admit(pod);
   }
 
-  void Measure() override {
+  void Poll() override {
     if (!world_.IsTimeToPoll()) return;
-    for (Vpa& vpa : vpas_) vpa.Measure(absl::FromUnixSeconds(world_.now() - kTick));
+    for (Vpa& vpa : vpas_) {
+      vpa.Measure(absl::FromUnixSeconds(world_.now() - kTick));
+      vpa.Update();
+    }
+    world_.ReplaceEvicted();
   }
 
-  void Act() override {
+  void React() override {
     for (const v1::OomKill& kill : world_.TakeChanges().kills) {
       const Pod* pod = world_.FindPod(KeyOf(kill.pod().meta()));
       if (Vpa* vpa = pod == nullptr ? nullptr : by_workload_[pod->owner]) vpa->Learn(kill);
     }
-    if (!world_.IsTimeToPoll()) return;
-    for (Vpa& vpa : vpas_) vpa.Update();
-    world_.ReplaceEvicted();
   }
 
  private:

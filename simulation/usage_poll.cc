@@ -14,7 +14,7 @@ std::optional<Amounts> SampleOf(const Container& container, Seconds now) {
   return container.demand == nullptr ? std::nullopt : container.Measured(now);
 }
 
-void Add(const Pod& pod, Seconds now, std::vector<v1::UsageBatch>& batches) {
+void Add(const Pod& pod, Seconds now, v1::UsageBatch& batch) {
   v1::PodUsage usage;
   for (const Container& container : pod.containers) {
     const std::optional<Amounts> use = SampleOf(container, now);
@@ -27,10 +27,7 @@ void Add(const Pod& pod, Seconds now, std::vector<v1::UsageBatch>& batches) {
   if (usage.containers().empty()) return;
   usage.set_name(pod.name());
   usage.set_sampled_unix_millis((now - kTick) * 1000);
-  const std::string& ns = pod.object.meta().namespace_();
-  if (batches.empty() || batches.back().namespace_() != ns)
-    batches.emplace_back().set_namespace_(ns);
-  batches.back().add_pods()->Swap(&usage);
+  batch.add_pods()->Swap(&usage);
 }
 
 bool ReadTheSame(const Pod& a, const Pod& b, Seconds now) {
@@ -53,33 +50,35 @@ bool IsNews(const Container& container, Seconds now) {
 
 }  // namespace
 
-std::vector<v1::UsageBatch> PollForRecommender(const World& world) {
-  std::vector<v1::UsageBatch> batches;
-  if (!world.IsFirstPollOfStep()) return batches;
-  for (const Controller& workload : world.workloads()) {
+v1::UsageBatch PollForRecommender(const World& world, const std::string& ns,
+                                  std::span<const Controller* const> workloads) {
+  v1::UsageBatch batch;
+  batch.set_namespace_(ns);
+  for (const Controller* workload : workloads) {
     const Pod* last = nullptr;
-    for (const auto& pod : workload.pods()) {
-      if (last == nullptr || !ReadTheSame(*last, *pod, world.now()))
-        Add(*pod, world.now(), batches);
+    for (const auto& pod : workload->pods()) {
+      if (last == nullptr || !ReadTheSame(*last, *pod, world.now())) Add(*pod, world.now(), batch);
       last = pod.get();
     }
   }
-  return batches;
+  return batch;
 }
 
-std::vector<v1::UsageBatch> PollForScaler(World& world) {
+v1::UsageBatch PollForScaler(const World& world, const std::string& ns,
+                             std::span<const Controller* const> workloads) {
   const Seconds now = world.now();
-  std::vector<v1::UsageBatch> batches;
-  for (const Controller& workload : world.workloads()) {
-    const bool eventful = workload.IsEventful(now);
+  v1::UsageBatch batch;
+  batch.set_namespace_(ns);
+  for (const Controller* workload : workloads) {
+    const bool eventful = workload->IsEventful(now);
     if (!eventful && !world.IsFirstPollOfStep()) continue;
-    for (const auto& pod : workload.pods()) {
+    for (const auto& pod : workload->pods()) {
       const auto is_news = [&](const Container& each) {
         return IsNews(each, now) || (eventful && (now - pod->changed_at < 2 * kMinute ||
                                                   each.IsAtCpuLimit(each.use.cpu)));
       };
       if (absl::c_none_of(pod->containers, is_news)) continue;
-      Add(*pod, now, batches);
+      Add(*pod, now, batch);
       for (Container& container : pod->containers) {
         const std::optional<Amounts> use = SampleOf(container, now);
         container.told = use.value_or(Amounts());
@@ -87,7 +86,7 @@ std::vector<v1::UsageBatch> PollForScaler(World& world) {
       }
     }
   }
-  return batches;
+  return batch;
 }
 
 void ForgetWhatWasTold(World& world) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <vector>
+#include <span>
+#include <string>
 
 #include "simulation/world.h"
 
@@ -11,12 +12,14 @@ namespace snug::simulation {
 // The scaler hears of a pod at least this often.
 inline constexpr Seconds kLongestSilence = 60 * kMinute;
 
-// The first sample of each step, as the demand holds through a step and the model weighs all
+// For the first poll of each step, as the demand holds through a step and the model weighs all
 // samples alike. Of replicas that have run for a while and read the same, one stands for all.
-std::vector<v1::UsageBatch> PollForRecommender(const World& world);
+v1::UsageBatch PollForRecommender(const World& world, const std::string& ns,
+                                  std::span<const Controller* const> workloads);
 
 // The samples after an event, and those that have moved notably or reached a CPU limit.
-std::vector<v1::UsageBatch> PollForScaler(World& world);
+v1::UsageBatch PollForScaler(const World& world, const std::string& ns,
+                             std::span<const Controller* const> workloads);
 // The scaler has lost its samples, so the next of each pod is news.
 void ForgetWhatWasTold(World& world);
 

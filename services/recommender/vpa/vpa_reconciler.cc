@@ -103,21 +103,25 @@ void VpaReconciler::OnKill(const v1::OomKill& kill) {
   }
 }
 
-void VpaReconciler::SyncWhatHasNews(bool of_samples, const std::stop_token& stop) {
+void VpaReconciler::SyncKilled() {
   if (!environment_.source.InSync()) return;
   MutexLock lock(mutex_);
-  std::set<WorkloadKey> due = std::exchange(killed_, {});
+  const std::set<WorkloadKey> killed = std::exchange(killed_, {});
   lock.Unlock();
+  for (const WorkloadKey& workload : killed) SyncOnce(workload);
+}
+
+void VpaReconciler::SyncSampled(const std::string& ns) {
   const absl::Time now = environment_.clock.Now();
-  for (const std::shared_ptr<History>& history :
-       of_samples ? histories_.In("") : Histories::List()) {
+  for (const std::shared_ptr<History>& history : histories_.In(ns)) {
     if (history->With([&](Learner& learner) { return learner.HasNews(now); }))
-      due.insert(history->key());
+      SyncOnce(history->key());
   }
-  for (const WorkloadKey& workload : due) {
-    HistoryStore::Checkpoints checkpoints;
-    Sync(workload, checkpoints, stop).IgnoreError();
-  }
+}
+
+void VpaReconciler::SyncOnce(const WorkloadKey& workload) {
+  HistoryStore::Checkpoints checkpoints;
+  Sync(workload, checkpoints, {}).IgnoreError();
 }
 
 void VpaReconciler::FetchPastUsage(const std::stop_token& stop) {

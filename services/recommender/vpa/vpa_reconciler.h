@@ -35,9 +35,10 @@ class VpaReconciler {
   // Tolerates repeats.
   void OnKill(const v1::OomKill& kill);
 
-  // For a simulation, in place of the queue's passes over whole namespaces: syncs only the
-  // workloads with a kill, and, `of_samples`, those whose samples could change their advice.
-  void SyncWhatHasNews(bool of_samples, const std::stop_token& stop);
+  // For a simulation, in place of the queue's passes over whole namespaces. The first syncs the
+  // workloads with a kill, and the second those whose samples could change their advice.
+  void SyncKilled();
+  void SyncSampled(const std::string& ns);
 
   // Fills new histories from Prometheus until `stop`. It returns at once if there is none.
   void FetchPastUsage(const std::stop_token& stop);
@@ -52,6 +53,7 @@ class VpaReconciler {
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   absl::Status Sync(const WorkloadKey& workload, HistoryStore::Checkpoints& checkpoints,
                     const std::stop_token& stop);
+  void SyncOnce(const WorkloadKey& workload);
   absl::Status WriteStatus(const v1::SizingPolicy& policy, Findings findings, const PodList& pods,
                            const std::stop_token& stop);
   // Saves and frees a history that no policy asks for any more.
