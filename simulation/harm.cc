@@ -1,6 +1,5 @@
 #include "simulation/harm.h"
 
-#include <algorithm>
 #include <array>
 
 #include <absl/strings/str_format.h>
@@ -14,9 +13,6 @@ using Kind = Harm::Kind;
 constexpr double kNotableShareOfDemand = 0.01;
 constexpr double kNotablyMore = 1.05;
 constexpr double kNotablePodHours = 0.25;
-constexpr double kCrashLoopTurnsPerHour = 4;
-// The kubelet waits 10, 20, 40, 80 and 160 seconds before it reaches its five minutes.
-constexpr double kTurnsOfBackOff = 5;
 
 }  // namespace
 
@@ -30,20 +26,9 @@ std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed,
                           const Totals& unchanged) {
   std::vector<Harm> harms;
   const auto count = [&](Kind kind, int64_t Totals::* field, const char* noun) {
-    const auto before = static_cast<double>(unchanged.*field);
-    double expected = before;
-    // A crash loop has more turns the longer it gets to run, as when it need not wait for a node,
-    // and each time that a drain restarts its back-off.
-    if (before > 0 && unchanged.started_pod_hours > 0) {
-      expected *= std::max(1.0, changed.started_pod_hours / unchanged.started_pod_hours);
-      if (before >= kCrashLoopTurnsPerHour * unchanged.started_pod_hours) {
-        expected += kTurnsOfBackOff *
-                    static_cast<double>(std::max<int64_t>(0, changed.drains - unchanged.drains));
-      }
-    }
     // One that never ran has nothing to lose.
     if (unchanged.started_pod_hours == 0 && unchanged.pending_pod_hours > 0) return;
-    if (static_cast<double>(changed.*field) <= expected * kNotablyMore) return;
+    if (changed.*field <= unchanged.*field) return;
     harms.push_back({kind, absl::StrFormat("%d %s%s instead of %d", changed.*field, noun,
                                            changed.*field == 1 ? "" : "s", unchanged.*field)});
   };

@@ -30,7 +30,7 @@ struct Harm {
 // Such as "OOMKills", for programs.
 const char* NameOf(Harm::Kind kind);
 
-// Only what is notably more counts. In a workload that had few kills, one more is notable.
+// One more kill counts. Of all else, only what is notably more does.
 std::vector<Harm> HarmsOf(const Workload& workload, const Totals& changed, const Totals& unchanged);
 
 }  // namespace snug::simulation

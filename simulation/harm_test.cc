@@ -23,33 +23,19 @@ class HarmsOfTest : public testing::Test {
   Totals after = before;
 };
 
-TEST_F(HarmsOfTest, OneMoreKillCountsUnlessThereWereMany) {
-  EXPECT_THAT(Harms(), IsEmpty());
-  for (const int64_t kills : {0, 19, 100}) {
-    before.oom_kills = kills;
-    after.oom_kills = kills + 1;
-    EXPECT_EQ(Harms().size(), kills < 20 ? 1 : 0) << kills;
+TEST_F(HarmsOfTest, OneMoreKillCountsHoweverManyThereWere) {
+  for (const int64_t kills : {0, 1000}) {
+    after.oom_kills = before.oom_kills = kills;
+    EXPECT_THAT(Harms(), IsEmpty());
+    ++after.oom_kills;
+    EXPECT_THAT(Harms(), ElementsAre("OOMKills"));
   }
 }
 
-TEST_F(HarmsOfTest, RunningLongerExplainsKillsOnlyInAWorkloadThatHadThem) {
-  after.started_pod_hours = 200;
-  after.oom_kills = 20;
-  EXPECT_THAT(Harms(), ElementsAre("OOMKills"));
-  before.oom_kills = 10;
+TEST_F(HarmsOfTest, AKillIsNoHarmToAWorkloadThatNeverRanBefore) {
+  before = {.pending_pod_hours = 100};
+  after.oom_kills = 1;
   EXPECT_THAT(Harms(), IsEmpty());
-}
-
-TEST_F(HarmsOfTest, DrainsExplainKillsOnlyInACrashLoop) {
-  after.drains = 10;
-  before.oom_kills = 400;
-  after.oom_kills = 450;
-  EXPECT_THAT(Harms(), IsEmpty());
-  after.oom_kills = 500;
-  EXPECT_THAT(Harms(), ElementsAre("OOMKills"));
-  before.oom_kills = 10;
-  after.oom_kills = 11;
-  EXPECT_THAT(Harms(), ElementsAre("OOMKills"));
 }
 
 TEST_F(HarmsOfTest, ThrottlingIsNoHarmToDemandThatFoundNoPodBefore) {

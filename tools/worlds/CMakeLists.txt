@@ -1,7 +1,7 @@
-snug_library(worlds SOURCES checker.cc generator.cc play.cc workloads.cc
+snug_library(worlds SOURCES checker.cc extra_kills.cc generator.cc play.cc workloads.cc
   PUBLIC snug::simulation snug::flags snug::telemetry PRIVATE snug::cluster_state)
 snug_program(worlds snug::worlds)
-snug_test(worlds SOURCES worlds_test.cc LINK snug::worlds)
+snug_test(worlds SOURCES extra_kills_test.cc worlds_test.cc LINK snug::worlds)
 
 add_executable(snug-simulate-bench benchmark.cc)
 target_link_libraries(snug-simulate-bench PRIVATE snug_conventions snug::worlds)

@@ -8,6 +8,7 @@
 #include "libs/resources/container_policy.h"
 #include "libs/resources/pod_totals.h"
 #include "simulation/harm.h"
+#include "tools/worlds/extra_kills.h"
 #include "tools/worlds/generator.h"
 #include "tools/worlds/workloads.h"
 
@@ -221,16 +222,17 @@ void Checker::Compare(const simulation::Outcome& snug, const simulation::Outcome
   const bool pools_grow = scenario_.pools.front().max_nodes > scenario_.pools.front().min_nodes;
   for (size_t i = 0; i < scenario_.workloads.size(); ++i) {
     const simulation::Workload& workload = scenario_.workloads[i];
-    simulation::Totals before = unchanged.workloads[i].totals;
-    // A leak kills at intervals. A drain starts one afresh, and a shift brings one more of each
-    // pod's kills into the time that counts.
-    if (HasShape(workload, Shape::kLeaking))
-      before.oom_kills += before.drains + workload.object.replicas();
-    for (const simulation::Harm& harm : HarmsOf(workload, snug.workloads[i].totals, before)) {
+    const simulation::WorkloadOutcome& before = unchanged.workloads[i];
+    const simulation::WorkloadOutcome& after = snug.workloads[i];
+    for (const simulation::Harm& harm : HarmsOf(workload, after.totals, before.totals)) {
       const bool waits = harm.kind == Kind::kPending || harm.kind == Kind::kUnserved;
-      if (harm.kind == Kind::kCpuContention || harm.kind == Kind::kMemoryPressure ||
-          (waits && !pools_grow) ||
-          (harm.kind == Kind::kUnserved && HasShape(workload, Shape::kJob))) {
+      const std::string cause =
+          harm.kind == Kind::kOomKills ? CauseOfExtraKills(workload, after, before) : "";
+      if (!cause.empty()) {
+        side_effects_.insert(absl::StrCat(NameOf(harm.kind), " from ", cause));
+      } else if (harm.kind == Kind::kCpuContention || harm.kind == Kind::kMemoryPressure ||
+                 (waits && !pools_grow) ||
+                 (harm.kind == Kind::kUnserved && HasShape(workload, Shape::kJob))) {
         side_effects_.insert(NameOf(harm.kind));
       } else {
         Note(NameOf(harm.kind), workload, harm.why);

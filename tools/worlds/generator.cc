@@ -145,6 +145,8 @@ Scenario MakeWorld(uint64_t seed) {
   // A few last long enough for evidence to age out.
   Scenario scenario{.start = kStart,
                     .steps = dice.Chance(0.02) ? 11 * kStepsPerDay : 5 * kStepsPerDay / 2};
+  // Snug must do no harm while it learns, either.
+  scenario.warm_up = absl::ZeroDuration();
   for (int64_t namespaces = dice.Chance(0.25) ? 2 : 1; namespaces > 0; --namespaces) {
     AddNamespace(scenario);
     const std::string ns = scenario.namespaces.back().meta().name();
