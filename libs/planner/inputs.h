@@ -50,6 +50,8 @@ struct Growth {
   bool is_replacement = false;
   // The pod is new, and can as well grow in place once it runs.
   bool can_grow_later = false;
+  // A limit rises because it does harm, if only by throttling.
+  bool rescues = false;
 };
 
 // Of the node on which a pod runs.

@@ -88,7 +88,10 @@ void TakeWhatIsLeftOnNode(const PlanContext& context, Draft& draft) {
 
   const v1::Pod wanted = draft.pod;
   // A limit that was to shrink may now stay, and no longer pay for one that grows.
-  std::ranges::move(inputs.headroom({&wanted, inputs.trigger, draft.facts.urgent}),
+  std::ranges::move(inputs.headroom({.wanted = &wanted,
+                                     .trigger = inputs.trigger,
+                                     .urgent = draft.facts.urgent,
+                                     .rescues = draft.facts.rescues}),
                     std::back_inserter(ceilings));
   StayWithin(ceilings, inputs.limit_ranges, actual, draft);
   RaiseLimitsAlone(wanted, ceilings, context, draft);

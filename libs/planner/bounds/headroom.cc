@@ -262,8 +262,8 @@ void FitCeilings(const PlanContext& context, bool is_replacement, Draft& draft) 
                               std::ranges::all_of(pod.containers(), [](const v1::Container& each) {
                                 return each.restarts_on_resize().empty();
                               });
-  Ceilings ceilings = inputs.headroom(
-      {&wanted, inputs.trigger, draft.facts.urgent, is_replacement, can_grow_later});
+  Ceilings ceilings = inputs.headroom({&wanted, inputs.trigger, draft.facts.urgent, is_replacement,
+                                       can_grow_later, draft.facts.rescues});
   for (Ceiling& ceiling : ceilings) {
     if (inputs.stale && !draft.facts.urgent && ceiling.only_snug_enforces)
       ceiling = {

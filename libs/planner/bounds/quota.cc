@@ -34,7 +34,7 @@ Quantity Share(Resource resource, const Quantity& whole, int64_t parts) {
 // What the pods that are yet to come will ask for, but no more than they would find without Snug.
 // If the quota could not hold them all anyway, a rescue does not wait for them.
 Quantity KeptForExpected(const std::vector<Expected>& expected, const Ceiling& ceiling,
-                         const v1::ResourceQuota& quota, bool urgent) {
+                         const v1::ResourceQuota& quota, const Growth& growth) {
   const auto amount = [&](const Charge& charge) {
     return absl::int128(
         ToAmount(ceiling.resource, charge.Amount(ceiling.resource, ceiling.of_limits)));
@@ -54,7 +54,8 @@ Quantity KeptForExpected(const std::vector<Expected>& expected, const Ceiling& c
         given_up += std::max<absl::int128>(as_written - amount(workload.held), 0);
     }
     if (absent <= free) return FromAmount(ceiling.resource, Saturate(absent + given_up));
-    if (!urgent) return FromAmount(ceiling.resource, Saturate(std::max<absl::int128>(free, 0)));
+    if (!growth.urgent && !growth.rescues)
+      return FromAmount(ceiling.resource, Saturate(std::max<absl::int128>(free, 0)));
   }
   return {};
 }
@@ -122,8 +123,7 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
         most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
       Ceiling ceiling{resource, of_limits, most, Reason::kResourceQuota,
                       "ResourceQuota " + quota.meta().name()};
-      LowerTo(left - KeptForExpected(neighbours.expected, ceiling, quota, growth.urgent), growth,
-              ceiling);
+      LowerTo(left - KeptForExpected(neighbours.expected, ceiling, quota, growth), growth, ceiling);
       ceilings.push_back(std::move(ceiling));
     }
   }
