@@ -76,8 +76,11 @@ void Meter::Add(double Totals::* total, double amount, Seconds now) {
   if (now >= counted_from_) outcome_.totals.*total += amount;
 }
 
-void Meter::CountEvent(const std::string& reason, bool warning, Seconds now) {
-  if (now >= counted_from_) ++(warning ? outcome_.warnings : outcome_.events)[reason];
+void Meter::CountEvent(const std::string& reason, const std::string& message, bool warning,
+                       Seconds now) {
+  if (now < counted_from_) return;
+  ++(warning ? outcome_.warnings : outcome_.events)[reason];
+  if (warning) outcome_.warning_messages[reason] = message;
 }
 
 WorkloadOutcome Meter::Finish() {

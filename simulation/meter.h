@@ -31,7 +31,7 @@ class Meter {
   // Both do nothing to the totals during the warm-up.
   void Count(int64_t Totals::* total, Seconds now);
   void Add(double Totals::* total, double amount, Seconds now);
-  void CountEvent(const std::string& reason, bool warning, Seconds now);
+  void CountEvent(const std::string& reason, const std::string& message, bool warning, Seconds now);
   void NoteObstacle(std::string why) { outcome_.obstacle = std::move(why); }
 
   WorkloadOutcome Finish();

@@ -81,6 +81,8 @@ struct WorkloadOutcome {
   // How often Snug recorded each reason in an Event, such as "Advised". Warnings are apart.
   std::map<std::string, int64_t> events;
   std::map<std::string, int64_t> warnings;
+  // The last Warning of each reason.
+  std::map<std::string, std::string> warning_messages;
   // What last kept a pod from being admitted or scheduled; empty if nothing has.
   std::string obstacle;
 };

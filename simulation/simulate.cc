@@ -30,6 +30,7 @@ Outcome Simulate(const Scenario& scenario, Policy policy, const Observer& observ
                                               scenario.End() - scenario.start));
     }
   }
+  if (observer.on_progress) observer.on_progress(1);
   return world.Finish();
 }
 

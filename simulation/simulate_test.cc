@@ -251,6 +251,37 @@ TEST_F(SimulateTest, ADaemonLeavesANewNodeToThePodThatItWasAddedFor) {
   EXPECT_EQ(times[Happening::Kind::kNodeAdded].size(), 2);
 }
 
+TEST_F(SimulateTest, TheModelSeesTheFirstStepOfAJobsRun) {
+  Read(Sized("batch", "requests: {cpu: 2, memory: 2Gi}", "", "CronJob"));
+  Demand("batch", 0.1, 100);
+  simulation::Workload& job = scenario.workloads[0];
+  for (size_t step = 0; step < 48 * kStepsPerHour; ++step) {
+    job.present.push_back(step % kStepsPerHour >= 10);
+    if (step % kStepsPerHour == 10) job.demand["app"].bytes[step] = 900 * kMi;
+  }
+  const Outcome outcome = Run(Policy::kSnug);
+  const v1::Requirements& size = outcome.workloads[0].final_pods.at(0).at("app");
+  EXPECT_THAT(simulation::Amounts::Of(size.requests()).memory / (1 << 20),
+              testing::AllOf(testing::Ge(900), testing::Lt(1200)));
+}
+
+TEST_F(SimulateTest, AnHpaThatTheQuotaCouldNeverHoldKeepsNobodyThrottled) {
+  Read(Sized("idle", "requests: {cpu: 200m}, limits: {cpu: 200m}") + HpaOn("idle", 100) +
+       Sized("web", "requests: {cpu: 100m}, limits: {cpu: 250m}") +
+       Object("ResourceQuota", "team", "spec: {hard: {limits.cpu: 10}}"));
+  Demand("idle", 0.01, 100);
+  Demand("web", 0.8, 100);
+  EXPECT_GT(Run(Policy::kUnchanged).totals.ThrottledShare(), 0.6);
+  EXPECT_EQ(Run(Policy::kSnug).totals.ThrottledShare(), 0);
+}
+
+TEST_F(SimulateTest, KeepsWhatSnugLastWarnedOf) {
+  Read(Sized("web", "limits: {cpu: 2, memory: 2Gi}"));
+  Demand("web", 0.1, 100);
+  EXPECT_THAT(Run(Policy::kSnug).workloads[0].warning_messages,
+              ElementsAre(testing::Pair("OwnLimit", testing::HasSubstr("Guaranteed"))));
+}
+
 TEST_F(SimulateTest, GrowthLeavesTheQuotaThatACronJobWillNeedUnlessItIsSuspended) {
   const std::string job =
       WorkloadOf("CronJob", "batch", "",

@@ -66,10 +66,8 @@ class Services {
     if (listing_.stale() || !world_.IsTimeToPoll()) return;
     for (const auto& [ns, workloads] : by_namespace_) {
       scaler_.OnUsage(PollForScaler(world_, ns, workloads));
-      if (world_.IsFirstPollOfStep()) {
-        recommender_.OnUsage(PollForRecommender(world_, ns, workloads));
-        recommender_.SyncSampled(ns);
-      }
+      recommender_.OnUsage(PollForRecommender(world_, ns, workloads));
+      if (world_.IsFirstPollOfStep()) recommender_.SyncSampled(ns);
       Scale();
     }
   }

@@ -38,6 +38,11 @@ bool ReadTheSame(const Pod& a, const Pod& b, Seconds now) {
       });
 }
 
+bool IsFirstPollSinceReady(const Pod& pod, Seconds now) {
+  const Seconds shown_at = pod.object.ready_unix_seconds() + (2 * kTick);
+  return pod.object.ready() && shown_at <= now && now < shown_at + kMinute;
+}
+
 bool IsNews(const Container& container, Seconds now) {
   const std::optional<Amounts> use = SampleOf(container, now);
   if (!use) return false;
@@ -55,8 +60,10 @@ v1::UsageBatch PollForRecommender(const World& world, const std::string& ns,
   v1::UsageBatch batch;
   batch.set_namespace_(ns);
   for (const Controller* workload : workloads) {
+    if (!world.IsFirstPollOfStep() && !workload->IsEventful(world.now())) continue;
     const Pod* last = nullptr;
     for (const auto& pod : workload->pods()) {
+      if (!world.IsFirstPollOfStep() && !IsFirstPollSinceReady(*pod, world.now())) continue;
       if (last == nullptr || !ReadTheSame(*last, *pod, world.now())) Add(*pod, world.now(), batch);
       last = pod.get();
     }

@@ -12,8 +12,9 @@ namespace snug::simulation {
 // The scaler hears of a pod at least this often.
 inline constexpr Seconds kLongestSilence = 60 * kMinute;
 
-// For the first poll of each step, as the demand holds through a step and the model weighs all
-// samples alike. Of replicas that have run for a while and read the same, one stands for all.
+// The first sample of each step, as the demand holds through a step and the model weighs all
+// samples alike. A pod that becomes ready within a step gives one then, or a Job's first step would
+// never be seen. Of replicas that have run for a while and read the same, one stands for all.
 v1::UsageBatch PollForRecommender(const World& world, const std::string& ns,
                                   std::span<const Controller* const> workloads);
 

@@ -114,7 +114,7 @@ void World::NoteChange(Pod& pod) {
 
 void World::NoteEvent(Pod& pod, const std::string& reason, const std::string& message,
                       bool warning) {
-  pod.owner->meter().CountEvent(reason, warning, now_);
+  pod.owner->meter().CountEvent(reason, message, warning, now_);
   if (hooks_.observe) Tell(Kind::kEvent, pod, absl::StrCat(reason, ": ", message));
 }
 

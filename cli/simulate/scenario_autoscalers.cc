@@ -1,6 +1,7 @@
 #include "cli/simulate/scenario_autoscalers.h"
 
 #include <algorithm>
+#include <array>
 
 #include <absl/algorithm/container.h>
 
@@ -92,9 +93,7 @@ class Enrolment {
     if (workload.kind() == apis::kPod.name) return vpas;
     for (const Policy& policy : PoliciesOf(workload)) {
       if (!IsOn(*policy) || policy->has_katalyst() || !policy->meta().problem().empty()) continue;
-      v1::SizingPolicy& vpa = vpas.emplace_back(*policy);
-      vpa.clear_status();
-      if (!vpa.enrolled()) vpa.clear_recommender();
+      vpas.emplace_back(*policy).clear_status();
     }
     return vpas;
   }
@@ -167,7 +166,14 @@ void AddVpas(const ClusterSnapshot& snapshot, const std::string& mode, Scenario&
     const Enrolment enrolment(snapshot, ns, members);
     for (const simulation::Workload* workload : members) {
       const std::vector<v1::SizingPolicy> vpas = enrolment.VpasOf(workload->object);
-      scenario.vpas.insert(scenario.vpas.end(), vpas.begin(), vpas.end());
+      for (const v1::SizingPolicy& vpa : vpas) {
+        if (!absl::c_linear_search(std::array{"", "default", "snug"}, vpa.recommender()))
+          notes.Add(
+              "These get each policy's own advice, although their VPA names another recommender",
+              workload->Name());
+        scenario.vpas.push_back(vpa);
+        if (!vpa.enrolled()) scenario.vpas.back().clear_recommender();
+      }
       if (vpas.empty()) {
         notes.Add("These keep their size, as " + enrolment.WhyNoVpa(workload->object),
                   workload->Name());

@@ -199,6 +199,7 @@ Document WorkloadDocument(const SimulationReport& report, size_t workload,
     policy["finalPods"] = FinalPodsDocument(outcome);
     policy["events"] = outcome.events;
     policy["warnings"] = outcome.warnings;
+    policy["warningMessages"] = outcome.warning_messages;
     timelines[name] = Columns(outcome.timeline);
   }
   Document document = {{"name", report.scenario.workloads.at(workload).Name()},

@@ -157,6 +157,14 @@ std::string NameLists(const std::vector<NameList>& lists) {
   return markup;
 }
 
+std::string Warnings(const SimulationReport& report) {
+  std::string markup;
+  for (const NameList& list : WarningLists(report))
+    absl::StrAppend(&markup, "<h2>What held Snug back</h2><p>", list.lead, "</p>",
+                    Bullets(list.names));
+  return markup;
+}
+
 std::string Notes(const SimulationReport& report) {
   const std::string markup =
       (report.notes.empty() ? "" : Bullets(report.notes)) + NameLists(UnmatchedLists(report));
@@ -171,6 +179,7 @@ std::string SimulationAsHtml(const SimulationReport& report) {
                           {"{{worse off}}", WorseOffList(report)},
                           {"{{policies}}", PolicyRowsHtml(report)},
                           {"{{workloads}}", WorkloadSheet(report)},
+                          {"{{warnings}}", Warnings(report)},
                           {"{{notes}}", Notes(report)},
                           {"{{caveats}}", Bullets(WhatThePastCannotShow(report.scenario))},
                           {"{{hidden demand}}", NameLists(HiddenDemandLists(report))},

@@ -132,6 +132,19 @@ TEST(SimulationTextTest, PricesTheNodesAndWhatWasReserved) {
   EXPECT_THAT(SimulationAnswer(report), HasSubstr("and cost the same,"));
 }
 
+TEST(SimulationReportTest, SaysWhatHeldSnugBackMostOften) {
+  SimulationReport report = ReportOf();
+  EXPECT_THAT(TextOf(report), Not(HasSubstr("warned")));
+  simulation::WorkloadOutcome& web = report.snug.workloads.back();
+  web.warnings = {{"NodeFull", 1}, {"OwnLimit", 16}};
+  web.warning_messages = {{"NodeFull", "no room"}, {"OwnLimit", "<app> stays"}};
+  EXPECT_THAT(TextOf(report), HasSubstr(":\n  shop/Deployment/web: OwnLimit: <app> stays\n"));
+  EXPECT_THAT(SimulationAsHtml(report), HasSubstr("OwnLimit: &lt;app&gt; stays"));
+  EXPECT_EQ(SimulationAsDocument(
+                report)["workloads"][0]["policies"]["snug"]["warningMessages"]["NodeFull"],
+            "no room");
+}
+
 TEST(SimulationReportTest, NamesWhoIsWorseOffAndWhyWithKillsFirst) {
   SimulationReport report = ReportOf();
   AddWorkload(report, "api", {.pod_hours = 100}, {.pod_hours = 150});

@@ -74,6 +74,7 @@ std::string SavingsSection(const SimulationReport& report, bool wide, const Term
 
 std::string CaveatSections(const SimulationReport& report, bool wide) {
   std::string text;
+  for (const NameList& list : WarningLists(report)) text += "\n" + Names(list, wide, 0);
   for (const NameList& list : UnmatchedLists(report)) text += "\n" + Names(list, wide, 0);
   if (!report.notes.empty()) text += "\nNotes:\n";
   for (const std::string& note : report.notes) text += Line(note, 2);

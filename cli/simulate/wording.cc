@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
@@ -217,6 +218,23 @@ std::vector<NameList> UnmatchedLists(const SimulationReport& report) {
                         report.series_without_container},
                        {"These containers have no series, so their usage is unknown:",
                         report.containers_without_series}});
+}
+
+std::vector<NameList> WarningLists(const SimulationReport& report) {
+  std::multimap<int64_t, std::string, std::greater<>> by_count;
+  for (size_t i = 0; i < report.snug.workloads.size(); ++i) {
+    const simulation::WorkloadOutcome& outcome = report.snug.workloads[i];
+    const auto most = std::ranges::max_element(outcome.warning_messages, {}, [&](const auto& each) {
+      return outcome.warnings.at(each.first);
+    });
+    if (most == outcome.warning_messages.end()) continue;
+    by_count.emplace(outcome.warnings.at(most->first),
+                     absl::StrCat(report.scenario.workloads.at(i).Name(), ": ", most->first, ": ",
+                                  most->second));
+  }
+  NameList list{"Snug would have warned most often of this, for each workload:"};
+  for (auto& [count, line] : by_count) list.names.push_back(std::move(line));
+  return WithoutEmpty({std::move(list)});
 }
 
 std::vector<NameList> HiddenDemandLists(const SimulationReport& report) {

@@ -26,6 +26,9 @@ struct NameList {
 };
 // The series and the containers that found no partner. Empty lists are left out.
 std::vector<NameList> UnmatchedLists(const SimulationReport& report);
+// Each workload's most frequent Warning, with the most frequent of all first. Empty if there is
+// none.
+std::vector<NameList> WarningLists(const SimulationReport& report);
 // The workloads whose demand a limit may have hidden. Empty lists are left out.
 std::vector<NameList> HiddenDemandLists(const SimulationReport& report);
 // Sentences on what no record of usage shows.
