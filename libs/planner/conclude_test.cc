@@ -14,6 +14,14 @@ TEST_F(DecisionFactsTest, ARescueIsUrgentAndAdviceIsNot) {
   EXPECT_TRUE(Plan(RunningPod("100m/100Mi -/512Mi")).urgent);
 }
 
+TEST_F(DecisionFactsTest, ExplainsEachThingOnce) {
+  const planner::Remark full{Reason::kResourceQuota, "app", "it is full"};
+  const planner::Remark other{Reason::kResourceQuota, "proxy", "it is full"};
+  planner::Decision decision;
+  decision.remarks = {full, other, full};
+  EXPECT_EQ(decision.Explain(), "app: it is full; proxy: it is full");
+}
+
 TEST_F(DecisionFactsTest, AShrinkIsHeldUntilTheCanarysWindowEnds) {
   record.mutable_canary()->set_pod_uid("another");
   record.mutable_canary()->set_started_unix_seconds(Seconds() - 60);
