@@ -60,7 +60,7 @@ v1::UsageBatch PollForRecommender(const World& world, const std::string& ns,
   v1::UsageBatch batch;
   batch.set_namespace_(ns);
   for (const Controller* workload : workloads) {
-    if (!world.IsFirstPollOfStep() && !workload->IsEventful(world.now())) continue;
+    if (!world.IsFirstPollOfStep() && !workload->is_job()) continue;
     const Pod* last = nullptr;
     for (const auto& pod : workload->pods()) {
       if (!world.IsFirstPollOfStep() && !IsFirstPollSinceReady(*pod, world.now())) continue;

@@ -13,7 +13,7 @@ namespace snug::simulation {
 inline constexpr Seconds kLongestSilence = 60 * kMinute;
 
 // The first sample of each step, as the demand holds through a step and the model weighs all
-// samples alike. A pod that becomes ready within a step gives one then, or a Job's first step would
+// samples alike. A Job's pod gives one when it has become ready, or its first step would
 // never be seen. Of replicas that have run for a while and read the same, one stands for all.
 v1::UsageBatch PollForRecommender(const World& world, const std::string& ns,
                                   std::span<const Controller* const> workloads);
