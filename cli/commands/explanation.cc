@@ -115,11 +115,7 @@ Case CaseOf(std::string title, const v1::Pod& pod, const planner::Decision& deci
   made.title = std::move(title);
   made.before = SizeLines(pod);
   if (decision.resizes && decision.pod) made.after = SizeLines(*decision.pod);
-  for (const planner::Remark& remark : decision.remarks) {
-    if (absl::c_none_of(made.remarks,
-                        [&](auto& each) { return each.ToString() == remark.ToString(); }))
-      made.remarks.push_back(remark);
-  }
+  made.remarks = decision.DistinctRemarks();
   made.reason = decision.reason;
   made.result = ResultOf(decision, trigger);
   return made;

@@ -6,15 +6,19 @@
 
 namespace snug::planner {
 
-std::string Decision::Explain() const {
-  std::vector<std::string> sentences;
+Remarks Decision::DistinctRemarks() const {
+  Remarks distinct;
   std::set<std::string> said;
   for (const Remark& remark : remarks) {
-    // A bound that is applied twice remarks twice.
-    if (std::string text = remark.ToString(); said.insert(text).second)
-      sentences.push_back(std::move(text));
+    if (said.insert(remark.ToString()).second) distinct.push_back(remark);
   }
-  return absl::StrJoin(sentences, "; ");
+  return distinct;
+}
+
+std::string Decision::Explain() const {
+  return absl::StrJoin(DistinctRemarks(), "; ", [](std::string* out, const Remark& remark) {
+    out->append(remark.ToString());
+  });
 }
 
 }  // namespace snug::planner

@@ -60,7 +60,9 @@ struct Decision {
 
   // Such a decision needs a restart permit.
   bool Disrupts() const { return restarts || evicts; }
-  // The remarks in one line.
+  // A bound that is applied twice remarks twice, and a reader needs to hear it once.
+  Remarks DistinctRemarks() const;
+  // Those in one line.
   std::string Explain() const;
 };
 
