@@ -172,7 +172,6 @@ void AddVpas(const ClusterSnapshot& snapshot, const std::string& mode, Scenario&
               "These get each policy's own advice, although their VPA names another recommender",
               workload->Name());
         scenario.vpas.push_back(vpa);
-        if (!vpa.enrolled()) scenario.vpas.back().clear_recommender();
       }
       if (vpas.empty()) {
         notes.Add("These keep their size, as " + enrolment.WhyNoVpa(workload->object),
