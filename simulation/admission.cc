@@ -77,7 +77,17 @@ v1::Pod Admission::WithDefaults(v1::Pod pod) const {
   return planner::AsCreated(std::move(pod), limit_ranges);
 }
 
-absl::Status Admission::CheckNew(const v1::Pod& pod) const { return Check(pod, {}); }
+absl::Status Admission::CheckNew(const v1::Pod& pod) const {
+  for (const Quota& quota : RulesOf(pod.meta().namespace_()).quotas) {
+    for (const char* name : {"pods", "count/pods"}) {
+      const std::optional<Quantity> most = Find(quota.object->hard().requests(), name);
+      if (most && std::ssize(quota.pods) >= most->Units() && planner::IsInScope(pod, *quota.object))
+        return absl::PermissionDeniedError(
+            absl::StrCat("exceeded quota: ", quota.object->meta().name(), ", ", name));
+    }
+  }
+  return Check(pod, {});
+}
 
 absl::Status Admission::CheckResize(const Pod& pod, const v1::Pod& resized) const {
   if (pod.object.fixed_size() || pod.object.has_pod_resources())
@@ -110,12 +120,17 @@ void Admission::Recharge(Pod& pod) {
   Rules& rules = found->second;
   if (rules.quotas.empty() && rules.elastic_quotas.empty()) return;
   const Charge before = std::exchange(pod.charge, Charge::Of(pod.object));
-  if (before.amounts == pod.charge.amounts) return;
   Move(before, pod.charge, rules.used);
   for (Quota& quota : rules.quotas) {
-    if (planner::IsInScope(pod.charge.scope, *quota.object)) Move(before, pod.charge, quota.used);
+    if (!planner::IsInScope(pod.charge.scope, *quota.object)) continue;
+    Move(before, pod.charge, quota.used);
+    if (pod.IsFinished()) {
+      quota.pods.erase(&pod);
+    } else {
+      quota.pods.insert(&pod);
+    }
   }
-  changed_.insert(found->first);
+  if (before.amounts != pod.charge.amounts) changed_.insert(found->first);
 }
 
 std::vector<v1::ResourceQuota> Admission::ResourceQuotasIn(const std::string& ns) const {

@@ -36,6 +36,8 @@ class Admission {
   struct Quota {
     std::shared_ptr<const v1::ResourceQuota> object;
     planner::Charge used;
+    // Those in its scope that have not finished.
+    std::set<const Pod*> pods;
   };
   struct Rules {
     planner::LimitRanges limit_ranges;

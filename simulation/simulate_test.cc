@@ -312,6 +312,19 @@ TEST_F(SimulateTest, GrowthLeavesTheQuotaThatAnHpaWillNeed) {
   EXPECT_THAT(FinalSize(outcome, "greedy"), testing::StartsWith("3/"));
 }
 
+TEST_F(SimulateTest, AQuotaOnTheNumberOfPodsStopsAnHpaAtEachPeak) {
+  for (const std::string name : {"pods", "count/pods"}) {
+    Read(Sized("web", "requests: {cpu: 1}") + HpaOn("web", 8) +
+         Object("ResourceQuota", "team", "spec: {hard: {" + name + ": 3}}"));
+    Demand("web", 4, 100);
+    Demand("web", 0.1, 100, 30);
+    Demand("web", 4, 100, 40);
+    const simulation::WorkloadOutcome web = Run(Policy::kUnchanged).workloads[0];
+    EXPECT_EQ(web.final_pods.size(), 3) << name;
+    EXPECT_EQ(web.obstacle, "exceeded quota: team, " + name);
+  }
+}
+
 TEST_F(SimulateTest, APodThatGrewOffEveryNodeIsTakenBackAndRuns) {
   for (const char* mode : {"initial", "in-place"}) {
     Read(Sized("batch", "requests: {cpu: 1}", "parallelism: 2,", "CronJob") +
