@@ -52,6 +52,7 @@ v1::HorizontalScaler ReadHpaWithoutMetrics(Json object) {
   *scaler.mutable_meta() = ReadUnversionedMeta(object);
   *scaler.mutable_target() = ReadRef(target);
   scaler.set_target_api_version(ShortUtf8(target["apiVersion"].Text()));
+  scaler.set_min_replicas(object["spec"]["minReplicas"].Int());
   scaler.set_max_replicas(object["spec"]["maxReplicas"].Int());
   return scaler;
 }
@@ -161,6 +162,7 @@ absl::StatusOr<v1::HorizontalScaler> HorizontalScalerFromJson(Json object) {
     v1::Utilization& utilization = *scaler.add_utilizations();
     utilization.set_resource(source["name"].String());
     utilization.set_container(source["container"].String());
+    utilization.set_percent(source["target"]["averageUtilization"].Int());
   }
   return scaler;
 }
