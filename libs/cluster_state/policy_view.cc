@@ -80,6 +80,13 @@ bool PolicyView::UpdateCustomHpas(const ObjectKey& changed) const {
   return was_custom || is_custom;
 }
 
+ObjectKey PolicyView::ConcernedBy(const ObjectKey& scale) const {
+  const std::string name = scale.name.substr(scale.name.find('/') + 1);
+  // The selector of an HPA's target may reach any pod.
+  const bool has_hpa = !hpas_.KeysLinkedTo(scale.ns, Links::Exactly(name)).empty();
+  return {.ns = scale.ns, .name = has_hpa ? "" : name};
+}
+
 std::shared_ptr<const v1::Workload> PolicyView::FindScale(const std::string& ns,
                                                           const v1::ObjectRef& workload) const {
   if (auto scale = scales_.Find({.ns = ns, .name = workloads::ScaleName(workload)})) return scale;

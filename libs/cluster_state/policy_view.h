@@ -27,7 +27,8 @@ class PolicyView {
         katalyst_vpas_(
             source.template Add<v1::SizingPolicy>(apis::kKatalystVpa.Id(), nullptr, on_change)),
         scales_(source.template Add<v1::Workload>(
-            apis::kScale.Id(), [on_change](const ObjectKey& key) { on_change({.ns = key.ns}); })),
+            apis::kScale.Id(),
+            [this, on_change](const ObjectKey& key) { on_change(ConcernedBy(key)); })),
         hpas_(source.template Add<v1::HorizontalScaler>(
             apis::kHorizontalPodAutoscaler.Id(),
             [this, on_change](const ObjectKey& key) {
@@ -44,13 +45,15 @@ class PolicyView {
   // Null if there is none.
   std::shared_ptr<const v1::SizingPolicy> GoverningPolicyOf(const v1::ObjectMeta& pod) const;
   // Those that target a link of the pod's owner chain, or a custom workload whose scale selects the
-  // pod. One whose custom target cannot be read counts if the chain ends in a custom owner, since
-  // that target may be further up. In order of name.
+  // pod. One whose custom target cannot be read counts if the chain ends in an owner that
+  // cannot be read either, since that target may be further up. In order of name.
   ObjectList<v1::HorizontalScaler> HpasOf(const v1::ObjectMeta& pod) const;
   const Objects<v1::HorizontalScaler>& hpas() const { return hpas_; }
   const Objects<v1::SizingPolicy>& vpas() const { return vpas_; }
   const Objects<v1::SizingPolicy>& katalyst_vpas() const { return katalyst_vpas_; }
+  // Of the built-in kinds, and of the others.
   std::vector<std::shared_ptr<const v1::Workload>> AllWorkloadsIn(const std::string& ns) const;
+  ObjectList<v1::Workload> CustomWorkloadsIn(const std::string& ns) const;
   // Valid for as long as this view.
   workloads::WorkloadLookup WorkloadsIn(const std::string& ns) const;
   // See workloads::InheritedName.
@@ -67,6 +70,8 @@ class PolicyView {
                  const Objects<v1::Pod>& pods) const;
 
  private:
+  // What `on_change` is told when that custom workload has changed.
+  ObjectKey ConcernedBy(const ObjectKey& scale) const;
   std::shared_ptr<const v1::Workload> FindScale(const std::string& ns,
                                                 const v1::ObjectRef& workload) const;
   // Those that measure a custom target, and so may concern any pod. Nothing if there is no HPA.

@@ -20,6 +20,8 @@ struct Call {
   std::string body;
   std::string content_type = "application/json";
   bool prefer_protobuf = false;
+  // Asks for only the metadata of one object, in JSON.
+  bool only_metadata = false;
   // For all attempts together.
   absl::Duration timeout = absl::Seconds(30);
   // See http::Request.

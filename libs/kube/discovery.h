@@ -22,13 +22,14 @@ class Discovery {
   absl::StatusOr<std::string> PluralOf(const std::string& api_version, const std::string& kind,
                                        const std::stop_token& stop);
 
+  // The APIResourceList of the kind's group and version. NotFound if that lacks the kind.
+  absl::StatusOr<JsonDocument> Resources(const apis::Kind& kind, const std::stop_token& stop);
+
  private:
   struct Group {
     absl::StatusOr<JsonDocument> list;
     Instant fetched;
   };
-
-  absl::StatusOr<JsonDocument> Resources(const apis::Kind& kind, const std::stop_token& stop);
 
   Client& client_;
   Mutex mutex_;

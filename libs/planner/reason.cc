@@ -58,6 +58,7 @@ Row RowOf(Reason reason) {
     case Reason::kInfeasible:          return {"Infeasible", kObstacle, kNewPod};
     case Reason::kOwnScheduler:        return {"OwnScheduler", kObstacle, kNewPod};
     case Reason::kOwnedElsewhere:      return {"OwnedElsewhere", kObstacle, kEvent};
+    case Reason::kUndoneByOwner:       return {"UndoneByOwner", kObstacle, kTime};
     case Reason::kShrinkingStopped:    return {"ShrinkingStopped", kObstacle, kTime};
     case Reason::kBadAnnotation:       return {"BadAnnotation", kObstacle, kCorrection};
     case Reason::kResizeRefused:       return {"ResizeRefused", kObstacle, kTime};

@@ -51,6 +51,7 @@ enum class Reason : uint8_t {
   kInfeasible,
   kOwnScheduler,
   kOwnedElsewhere,
+  kUndoneByOwner,
   kShrinkingStopped,
   kBadAnnotation,
   kResizeRefused,

@@ -15,12 +15,12 @@ namespace snug::workloads {
 // Finds a workload in the namespace at hand; null if it is not known.
 using WorkloadLookup = std::function<std::shared_ptr<const v1::Workload>(const v1::ObjectRef&)>;
 
-// Every known link of the pod's owner chain, from its controller up. The chain ends at the first
-// custom owner, as Snug does not watch those.
+// Every known link of the pod's owner chain, from its controller up. It ends at one that Snug
+// cannot read.
 std::vector<v1::ObjectRef> OwnersOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup);
 
-// What a policy may target to govern the pod: its top-most built-in controller, and a custom
-// controller above that. A ReplicaSet or Job that is too new to be known is traced by its name.
+// What a policy may target to govern the pod: its top-most built-in controller, and then
+// each custom owner above that. A ReplicaSet or Job too new to be known is traced by its name.
 std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup);
 
 // Whether the workload is one of those.
