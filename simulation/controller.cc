@@ -6,6 +6,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/apis/enrolment.h"
 #include "libs/apis/placement.h"
 #include "libs/resources/containers.h"
 #include "libs/workloads/kinds.h"
@@ -26,6 +27,21 @@ bool Is(const Workload& workload, const workloads::WorkloadKind& kind) {
   return workloads::Is(workloads::RefOf(workload.object), kind);
 }
 
+bool IsSizedBy(const Workload& workload, const Scenario& scenario) {
+  const v1::ObjectMeta& own = workload.object.meta();
+  const char* key = apis::kSizeByAnnotation;
+  return workload.object.enrolment().contains(key) ||
+         absl::c_any_of(scenario.namespaces,
+                        [&](const v1::Namespace& ns) {
+                          return ns.meta().name() == own.namespace_() &&
+                                 ns.enrolment().contains(key);
+                        }) ||
+         absl::c_any_of(scenario.vpas, [&](const v1::SizingPolicy& vpa) {
+           return !vpa.annotations().empty() && vpa.annotations().contains(key) &&
+                  vpa.target().name() == own.name();
+         });
+}
+
 // Within 5%, as use that a limit cuts off is recorded.
 bool IsAt(double amount, int64_t limit) {
   return std::abs(amount - static_cast<double>(limit)) < 0.05 * static_cast<double>(limit);
@@ -40,6 +56,7 @@ Controller::Controller(World& world, const Workload& workload)
       workload_(workload),
       is_daemon_set_(Is(workload, workloads::kDaemonSet)),
       is_job_(Is(workload, workloads::kJob) || Is(workload, workloads::kCronJob)),
+      has_groups_(is_daemon_set_ || IsSizedBy(workload, world.scenario())),
       leaks_(workload.behaviour.leak_bytes_per_hour > 0),
       template_(workload.pod_template),
       meter_(world.scenario()),
@@ -305,7 +322,9 @@ void Controller::Serve(Pod& pod, double share, Moment at, Meter::Rates& rates) {
     const Amounts limit = container.limit;
     const double most_cores = limit.cpu > 0 ? static_cast<double>(limit.cpu) / 1000 : kNone;
     const double most_bytes = limit.memory > 0 ? static_cast<double>(limit.memory) : kNone;
-    const double cores = container.demand == nullptr ? 0 : container.demand->cores[at.step] * share;
+    const double even = container.demand == nullptr ? 0 : container.demand->cores[at.step] * share;
+    const double cores = even * pod.ShareOfDemand(container);
+    rates.cpu.demand -= even - cores;
     const double bytes = WantedBytes(pod, container, at);
     rates.cpu.limit += most_cores;
     rates.memory.limit += most_bytes;

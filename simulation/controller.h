@@ -32,6 +32,8 @@ class Controller {
   // The caller has taken it off its node and its quotas.
   void Forget(const Pod& pod);
 
+  // Whether Snug may size its pods apart.
+  bool has_groups() const { return has_groups_; }
   const Workload& workload() const { return workload_; }
   // With the API server's defaults.
   const v1::Pod& pod_template() const { return template_; }
@@ -63,6 +65,7 @@ class Controller {
   const Workload& workload_;
   const bool is_daemon_set_;
   const bool is_job_;
+  const bool has_groups_;
   const bool leaks_;
   v1::Pod template_;
   // By pool.

@@ -181,7 +181,7 @@ KubeletStep StepPod(Pod& pod, const Workload& workload, Moment at) {
 
 double WantedBytes(const Pod& pod, const Container& container, Moment at) {
   if (container.demand == nullptr) return 0;
-  const double bytes = container.demand->bytes[at.step];
+  const double bytes = container.demand->bytes[at.step] * pod.ShareOfDemand(container);
   if (container.behaviour == nullptr) return bytes;
   const Behaviour& behaviour = *container.behaviour;
   const bool leaks =

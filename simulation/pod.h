@@ -112,6 +112,10 @@ struct Pod {
 
   const std::string& name() const { return object.meta().name(); }
   bool IsFinished() const { return object.phase() == v1::POD_PHASE_FINISHED; }
+  double ShareOfDemand(const Container& container) const {
+    return ordinal == 0 || container.behaviour == nullptr ? 1
+                                                          : container.behaviour->share_of_others;
+  }
   // Derives its requests above, and its containers', from its object.
   void CountRequests();
   // As the watcher would publish it.

@@ -36,6 +36,8 @@ struct Behaviour {
   bool only_first_replica_leaks = false;
   // Its CPU demand is that of each pod, as for an agent whose work comes with its node.
   bool cores_per_pod = false;
+  // Every replica but the first uses only this share of its demand, as a standby does.
+  double share_of_others = 1;
   // Its memory is at least this share of the limit that it started with.
   double heap_share = 0;
   // The work before it is ready. If that takes longer than the deadline, a probe restarts it.

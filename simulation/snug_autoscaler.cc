@@ -56,6 +56,7 @@ class Services {
     if (!planned) return;
     for (int i = 0; i < asked.containers_size(); ++i)
       *pod.object.mutable_containers(i)->mutable_resources() = planned->containers(i).resources();
+    if (asked.has_pod_resources()) *pod.object.mutable_pod_resources() = planned->pod_resources();
     for (auto& [key, value] : apis::NoteChanges(asked, *planned)) {
       if (value) pod.annotations[key] = *std::move(value);
     }

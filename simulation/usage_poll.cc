@@ -43,13 +43,14 @@ bool IsFirstPollSinceReady(const Pod& pod, Seconds now) {
   return pod.object.ready() && shown_at <= now && now < shown_at + kMinute;
 }
 
-bool IsNews(const Container& container, Seconds now) {
+// Under an HPA, the scaler follows the load closely.
+bool IsNews(const Container& container, bool under_hpa, Seconds now) {
   const std::optional<Amounts> use = SampleOf(container, now);
   if (!use) return false;
   const Amounts& told = container.told;
   return now - container.told_at >= kLongestSilence ||
          std::abs(use->memory - told.memory) > told.memory / 32 ||
-         std::abs(use->cpu - told.cpu) > told.cpu / 2 ||
+         std::abs(use->cpu - told.cpu) > told.cpu / (under_hpa ? 32 : 2) ||
          container.IsAtCpuLimit(use->cpu) != container.IsAtCpuLimit(told.cpu);
 }
 
@@ -62,9 +63,11 @@ v1::UsageBatch PollForRecommender(const World& world, const std::string& ns,
   for (const Controller* workload : workloads) {
     if (!world.IsFirstPollOfStep() && !workload->is_job()) continue;
     const Pod* last = nullptr;
+    const bool has_groups = workload->has_groups();
     for (const auto& pod : workload->pods()) {
       if (!world.IsFirstPollOfStep() && !IsFirstPollSinceReady(*pod, world.now())) continue;
-      if (last == nullptr || !ReadTheSame(*last, *pod, world.now())) Add(*pod, world.now(), batch);
+      if (last == nullptr || has_groups || !ReadTheSame(*last, *pod, world.now()))
+        Add(*pod, world.now(), batch);
       last = pod.get();
     }
   }
@@ -78,11 +81,12 @@ v1::UsageBatch PollForScaler(const World& world, const std::string& ns,
   batch.set_namespace_(ns);
   for (const Controller* workload : workloads) {
     const bool eventful = workload->IsEventful(now);
+    const bool under_hpa = workload->workload().hpa.has_value();
     if (!eventful && !world.IsFirstPollOfStep()) continue;
     for (const auto& pod : workload->pods()) {
       const auto is_news = [&](const Container& each) {
-        return IsNews(each, now) || (eventful && (now - pod->changed_at < 2 * kMinute ||
-                                                  each.IsAtCpuLimit(each.use.cpu)));
+        return IsNews(each, under_hpa, now) || (eventful && (now - pod->changed_at < 2 * kMinute ||
+                                                             each.IsAtCpuLimit(each.use.cpu)));
       };
       if (absl::c_none_of(pod->containers, is_news)) continue;
       Add(*pod, now, batch);

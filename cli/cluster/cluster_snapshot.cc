@@ -120,6 +120,7 @@ absl::Status ClusterSnapshot::AddScale(const std::string& ns, const v1::ObjectRe
 void ClusterSnapshot::ForgetPods() {
   listing_.Clear(apis::kPod.Id());
   usage_.clear();
+  loads_.clear();
 }
 
 void ClusterSnapshot::CountPodsOnNodes() {
@@ -228,6 +229,17 @@ const v1::ContainerUsage* ClusterSnapshot::UsageOf(const v1::Pod& pod,
   return usage == usage_.end() ? nullptr : FindNamed(usage->second.containers(), container);
 }
 
+std::optional<CpuLoad> ClusterSnapshot::CpuLoadUnder(const v1::SizingPolicy& policy) const {
+  const std::string& ns = policy.meta().namespace_();
+  const auto [load, is_new] = loads_.try_emplace({ns, PairOf(policy.target())});
+  if (!is_new) return load->second;
+  const auto usage_of = [this](const v1::Pod& pod) {
+    const auto usage = usage_.find(KeyOf(pod.meta()));
+    return usage == usage_.end() ? std::nullopt : std::optional(usage->second);
+  };
+  return load->second = CpuLoadOf(view_.headroom().PodsOf(ns, policy.target()), usage_of);
+}
+
 planner::PlanInputs ClusterSnapshot::InputsFor(const v1::Pod& pod,
                                                std::optional<Policy> policy) const {
   cluster_state::Observations observed;
@@ -237,6 +249,7 @@ planner::PlanInputs ClusterSnapshot::InputsFor(const v1::Pod& pod,
         container.activity() != v1::ACTIVITY_ASLEEP)
       observed.memory_in_use_bytes[container.name()] = usage->memory_bytes();
   }
+  observed.cpu_load = std::bind_front(&ClusterSnapshot::CpuLoadUnder, this);
   return view_.InputsForRunningPod(pod, std::move(observed), std::move(policy));
 }
 

@@ -88,6 +88,7 @@ class ClusterSnapshot {
   };
 
   absl::Status AddWorkload(const workloads::WorkloadKind& kind, Json object);
+  std::optional<CpuLoad> CpuLoadUnder(const v1::SizingPolicy& policy) const;
   void AddWorkloadsIn(const std::string& ns, std::vector<Workload>& workloads) const;
 
   const Installation installation_;
@@ -101,6 +102,10 @@ class ClusterSnapshot {
   // By UID, of the workloads that have no built-in controller.
   std::map<std::string, Manifest> manifests_;
   std::map<ObjectKey, v1::PodUsage> usage_;
+  // By namespace, kind and name, so that a workload's pods are added up once.
+  mutable std::map<std::pair<std::string, std::pair<std::string, std::string>>,
+                   std::optional<CpuLoad>>
+      loads_;
   bool histories_replaced_ = false;
 };
 

@@ -3,25 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <span>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "cli/report/amounts.h"
+#include "libs/cluster_state/pod_groups.h"
 
 namespace snug::cli {
 namespace {
 
-constexpr const char* kPoolLabels[] = {"karpenter.sh/nodepool",
-                                       "karpenter.sh/provisioner-name",
-                                       "cloud.google.com/gke-nodepool",
-                                       "eks.amazonaws.com/nodegroup",
-                                       "alpha.eksctl.io/nodegroup-name",
-                                       "kubernetes.azure.com/agentpool",
-                                       "agentpool"};
-constexpr const char* kTypeLabels[] = {"node.kubernetes.io/instance-type",
-                                       "beta.kubernetes.io/instance-type"};
 // Of a node that is on its way in or out.
 constexpr absl::string_view kTaintsOfChange[] = {
     "node.kubernetes.io/unschedulable", "node.cloudprovider.kubernetes.io/uninitialized",
@@ -39,18 +30,11 @@ v1::Node AsNewNode(const v1::Node& given) {
   return node;
 }
 
-std::string FirstLabel(const v1::Node& node, std::span<const char* const> keys) {
-  for (const char* key : keys) {
-    if (node.meta().labels().contains(key)) return node.meta().labels().at(key);
-  }
-  return "";
-}
-
 // "general/m5.large", or "8cpu-31Gi". Nodes of one type differ a little in their memory.
 std::string PoolNameOf(const v1::Node& node) {
   const Amounts size = Amounts::Of(node.allocatable());
-  const std::string pool = FirstLabel(node, kPoolLabels);
-  std::string type = FirstLabel(node, kTypeLabels);
+  const std::string pool = cluster_state::NodePoolOf(node);
+  std::string type = cluster_state::InstanceTypeOf(node);
   if (type.empty())
     type = absl::StrCat(std::round(size.cores), "cpu-", std::round(size.bytes / kGibibyte), "Gi");
   return pool.empty() ? type : absl::StrCat(pool, "/", type);

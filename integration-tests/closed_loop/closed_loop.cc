@@ -163,6 +163,11 @@ void ClosedLoopTest::Delete(const std::string& pod) {
   Step();
 }
 
+void ClosedLoopTest::Remove(const std::string& pod) {
+  std::erase(names_, pod);
+  Delete(pod);
+}
+
 void ClosedLoopTest::Kill(const std::string& pod) {
   const std::map<std::string, Demand> usual = demand;
   demand[pod] = Uses("1m/1000Gi");

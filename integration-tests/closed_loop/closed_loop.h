@@ -49,6 +49,8 @@ class ClosedLoopTest : public ReconcilerFixture {
   void AddHpa(const std::string& metric);
   // A new pod takes its place.
   void Delete(const std::string& pod);
+  // None does.
+  void Remove(const std::string& pod);
   // As the node would, whatever the container uses.
   void Kill(const std::string& pod);
   // Stands for what an earlier release has done to the pod.

@@ -420,13 +420,36 @@ TEST_F(LimitsTest, ALimitStaysAboveAnHpasScalePoint) {
 
 TEST_F(LimitsTest, ARequestGoesBackToTheTemplatesWhenAnHpaAppears) {
   demand[""] = Uses("300m/100Mi");
-  Deploy({.replicas = 2, .sizes = "1/256Mi"});
+  Deploy({.replicas = 2, .sizes = "1/256Mi"}, {.annotations = R"({"snug.dev/hpa": "hold"})"});
   RunADay();
   EXPECT_LT(Request("web-0", "cpu"), Q("400m"));
   AddHpa(R"({"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 50}})");
   EXPECT_EQ(Request("web-0", "cpu"), Q("1"));
   EXPECT_EQ(Request("web-1", "cpu"), Q("1"));
   EXPECT_LT(Request("web-1", "memory"), Q("128Mi"));
+}
+
+TEST_F(LimitsTest, ARequestFollowsTheLoadWhileAnHpaComesAndGoes) {
+  const std::string metric =
+      R"({"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 50}})";
+  demand[""] = Uses("100m/100Mi");
+  Deploy({.sizes = "1/256Mi"});
+  RunADay();
+  const Quantity advised = Request("web-0", "cpu");
+  AddHpa(metric);
+  EXPECT_EQ(Request("web-0", "cpu"), Q("260m"));
+  api.Remove(apis::kHorizontalPodAutoscaler, "web");
+  Run(absl::Minutes(5));
+  EXPECT_EQ(Request("web-0", "cpu"), advised);
+  AddHpa(metric);
+  demand[""] = Uses("300m/100Mi");
+  Run(absl::Minutes(1));
+  EXPECT_THAT(Request("web-0", "cpu"), Between("780m", "1"));
+  demand[""] = Uses("100m/100Mi");
+  Run(absl::Minutes(45));
+  EXPECT_THAT(Request("web-0", "cpu"), Between("780m", "1"));
+  Run(absl::Hours(6), absl::Minutes(10));
+  EXPECT_THAT(Request("web-0", "cpu"), Between("260m", "330m"));
 }
 
 TEST_F(LimitsTest, ARequestThatGrewHidesNoLoadFromAnHpaThatAppears) {

@@ -1,4 +1,5 @@
 #include "integration-tests/closed_loop/closed_loop.h"
+#include "libs/base/time.h"
 
 namespace snug::test {
 namespace {
@@ -42,6 +43,17 @@ TEST_F(LoneLeakTest, ALeakWithoutALimitInflatesNoOtherReplica) {
   Run(absl::Hours(60), absl::Hours(1));
   EXPECT_EQ(Condition("UseFillsLimit"), "absent");
   EXPECT_GE(Request("web-0", "memory"), Q("16Gi"));
+}
+
+TEST_F(LoneLeakTest, ARollbackHoldsBesideALeak) {
+  NameALeak();
+  Run(absl::Minutes(30));
+  ASSERT_LT(Request("web-1", "memory"), Q("1Gi"));
+  api.Edit(apis::kSizingRecord, "statefulset-web",
+           R"({"spec": {"undos": [{"container": "app", "why": "lost readiness", "undoneAt": ")" +
+               FormatSeconds(clock.Now()) + R"(", "least": {"requests": {"memory": "3Gi"}}}]}})");
+  Run(absl::Minutes(30));
+  EXPECT_EQ(Request("web-1", "memory"), Q("3Gi"));
 }
 
 TEST_F(LoneLeakTest, ALeaderThatNeedsMoreIsNoLeak) {

@@ -34,9 +34,10 @@ json WriteContainerPolicies(const v1::SizingPolicy& policy) {
 void ReadEnrolment(Json object, EnrolmentAnnotations& annotations) {
   const Json metadata = object["metadata"];
   if (const Json mode = metadata["labels"][kModeLabel]) annotations[kModeLabel] = mode.String();
-  for (const char* key : {kProfileAnnotation, kMinCpuAnnotation, kMinMemoryAnnotation,
-                          kSkipAnnotation, kLimitsAnnotation, kMaxCpuAnnotation,
-                          kMaxMemoryAnnotation, kQosAnnotation, kRuntimeAnnotation}) {
+  for (const char* key :
+       {kProfileAnnotation, kMinCpuAnnotation, kMinMemoryAnnotation, kSkipAnnotation,
+        kLimitsAnnotation, kMaxCpuAnnotation, kMaxMemoryAnnotation, kQosAnnotation,
+        kRuntimeAnnotation, kHpaAnnotation, kSizeByAnnotation}) {
     if (const Json value = metadata["annotations"][key]) annotations[key] = value.String();
   }
 }

@@ -23,8 +23,14 @@ inline constexpr const char* kMaxCpuAnnotation = "snug.dev/max-cpu";
 inline constexpr const char* kMaxMemoryAnnotation = "snug.dev/max-memory";
 inline constexpr const char* kQosAnnotation = "snug.dev/qos";
 inline constexpr const char* kRuntimeAnnotation = "snug.dev/runtime";
+inline constexpr const char* kHpaAnnotation = "snug.dev/hpa";
+inline constexpr const char* kSizeByAnnotation = "snug.dev/size-by";
 inline constexpr std::array kLimitAnnotations{kMaxCpuAnnotation, kMaxMemoryAnnotation,
-                                              kQosAnnotation, kRuntimeAnnotation};
+                                              kQosAnnotation,    kRuntimeAnnotation,
+                                              kHpaAnnotation,    kSizeByAnnotation};
+// The values of `snug.dev/size-by` that are not the key of a label.
+inline constexpr const char* kByOrdinal = "ordinal";
+inline constexpr const char* kByWorkload = "workload";
 
 inline constexpr const char* kEnrolledLabel = "snug.dev/enrolled";
 // The mode of such a VPA, where its CRD is too old for it.

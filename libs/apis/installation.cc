@@ -32,12 +32,13 @@ void ReadControls(Json lease, ClusterState& state) {
 
 void ReadVersion(Json version, ClusterState& state) {
   constexpr int kLowersMemoryLimitsSince = 34;
+  constexpr int kResizesPodLevelSince = 36;
   // Providers write the minor version as "33+".
   const absl::string_view text = version["minor"].Text();
   int minor = 0;
-  state.lowers_memory_limits =
-      absl::SimpleAtoi(text.substr(0, text.find_first_not_of("0123456789")), &minor) &&
-      minor >= kLowersMemoryLimitsSince;
+  if (!absl::SimpleAtoi(text.substr(0, text.find_first_not_of("0123456789")), &minor)) minor = 0;
+  state.lowers_memory_limits = minor >= kLowersMemoryLimitsSince;
+  state.resizes_pod_level = minor >= kResizesPodLevelSince;
 }
 
 }  // namespace snug::apis

@@ -30,6 +30,7 @@ struct ClusterState {
   std::map<std::string, absl::Time> shrinking_stopped_in;
   bool resizes = true;
   bool lowers_memory_limits = true;
+  bool resizes_pod_level = false;
 
   friend bool operator==(const ClusterState&, const ClusterState&) = default;
 };

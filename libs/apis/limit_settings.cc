@@ -1,11 +1,37 @@
 #include "libs/apis/limit_settings.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 #include "libs/resources/container_policy.h"
 
 namespace snug::apis {
+namespace {
+
+bool IsLabelKey(absl::string_view key) {
+  constexpr size_t kLongestName = 63;
+  const size_t slash = key.find('/');
+  if (slash != absl::string_view::npos && !IsObjectName(key.substr(0, slash))) return false;
+  const absl::string_view name = slash == absl::string_view::npos ? key : key.substr(slash + 1);
+  const auto is_alnum = [](char each) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(each));
+  };
+  return !name.empty() && name.size() <= kLongestName && is_alnum(name.front()) &&
+         is_alnum(name.back()) && absl::c_all_of(name, [&](char each) {
+           return is_alnum(each) || each == '-' || each == '_' || each == '.';
+         });
+}
+
+absl::StatusOr<std::string> ParseSizeBy(absl::string_view text) {
+  if (std::string word = absl::AsciiStrToLower(text); word == kByOrdinal || word == kByWorkload)
+    return word;
+  if (IsLabelKey(text)) return std::string(text);
+  return Invalid("\"", text, "\" is not ordinal, workload, or the key of one label");
+}
+
+}  // namespace
 
 absl::StatusOr<std::optional<Quantity>> ParseAmount(const std::string& text) {
   SNUG_ASSIGN_OR_RETURN(const Quantity amount, Quantity::Parse(absl::StripAsciiWhitespace(text)));
@@ -28,6 +54,12 @@ absl::Status ReadLimitSetting(const std::string& key, const std::string& text,
     if (qos != "burstable" && qos != "keep")
       return Invalid("\"", text, "\" is not keep or burstable");
     settings.burstable = qos == "burstable";
+  } else if (key == kHpaAnnotation) {
+    const std::string hpa = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
+    if (hpa != "size" && hpa != "hold") return Invalid("\"", text, "\" is not size or hold");
+    settings.holds_under_hpa = hpa == "hold";
+  } else if (key == kSizeByAnnotation) {
+    SNUG_ASSIGN_OR_RETURN(settings.size_by, ParseSizeBy(absl::StripAsciiWhitespace(text)));
   } else if (key == kRuntimeAnnotation) {
     SNUG_ASSIGN_OR_RETURN(settings.runtimes, ParseRuntimes(text));
   }

@@ -11,12 +11,16 @@
 
 namespace snug::apis {
 
-// What `snug.dev/max-cpu`, `max-memory`, `qos` and `runtime` say of a workload.
+// What `snug.dev/max-cpu`, `max-memory`, `qos`, `runtime`, `hpa` and `size-by` say of a workload.
 struct LimitSettings {
   QuantityMap max;
   // A new pod need not stay Guaranteed.
   bool burstable = false;
   Runtimes runtimes;
+  // A request on whose utilisation an HPA scales stays at the template's.
+  bool holds_under_hpa = false;
+  // The key of a label, kByOrdinal or kByWorkload; empty if it is not set.
+  std::string size_by;
   // Why one of them could not be read; empty if all could.
   std::string error;
 };

@@ -18,6 +18,7 @@
 #include "libs/resources/containers.h"
 #include "libs/resources/out_of_range.h"
 #include "libs/resources/size.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::apis {
 namespace {
@@ -50,6 +51,20 @@ void ReadAnnotation(AnnotationLookup annotation, absl::string_view key, v1::Pod&
   if (const absl::Status status = ReadEntries(*text, pod, read); !status.ok()) {
     error = absl::StrCat("annotation ", key, ": ", status.message());
   }
+}
+
+// The original of pod-level resources is kept beside those of the containers.
+void ReadOriginals(AnnotationLookup annotation, v1::Pod& pod) {
+  const bool has_pod_level = pod.has_pod_resources();
+  if (has_pod_level) pod.add_containers()->set_name(kWholePod);
+  ReadAnnotation(annotation, kOriginalAnnotation, pod, *pod.mutable_original_error(),
+                 [](Json entry, v1::Container& container) {
+                   return ReadRequirements(entry, *container.mutable_original());
+                 });
+  if (!has_pod_level) return;
+  if (const v1::Container& whole = *pod.containers().rbegin(); whole.has_original())
+    *pod.mutable_pod_original() = whole.original();
+  pod.mutable_containers()->RemoveLast();
 }
 
 v1::Activity ReadActivity(const v1::ObjectMeta& meta, const v1::Container& container) {
@@ -96,6 +111,8 @@ std::optional<std::string> WriteAnnotation(const v1::Pod& pod,
     if (nlohmann::json entry = entry_of(container); !entry.is_null())
       note[container.name()] = std::move(entry);
   }
+  if (entry_of == &OriginalEntry && pod.has_pod_original())
+    note[kWholePod] = WriteRequirements(pod.pod_original());
   return note.is_null() ? std::nullopt : std::optional(Serialize(note));
 }
 
@@ -194,10 +211,7 @@ void ReadAnnotations(AnnotationLookup annotation, v1::Pod& pod) {
   for (v1::Container& container : *pod.mutable_containers()) {
     container.set_activity(ReadActivity(pod.meta(), container));
   }
-  ReadAnnotation(annotation, kOriginalAnnotation, pod, *pod.mutable_original_error(),
-                 [](Json entry, v1::Container& container) {
-                   return ReadRequirements(entry, *container.mutable_original());
-                 });
+  ReadOriginals(annotation, pod);
   ReadAnnotation(annotation, kWantedAnnotation, pod, *pod.mutable_wanted_error(),
                  [](Json entry, v1::Container& container) {
                    return ReadRequirements(entry, *container.mutable_wanted());

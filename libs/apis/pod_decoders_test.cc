@@ -27,7 +27,7 @@ constexpr const char* kFullPod = R"({
     "creationTimestamp": "2026-03-01T00:00:01Z", "deletionTimestamp": "2026-03-01T00:00:02Z",
     "labels": {"status.zeropod.ctrox.dev/app": "SCALED_DOWN"},
     "annotations": {
-      "snug.dev/original-resources": "{\"app\":{\"requests\":{\"cpu\":\"3\"}}}",
+      "snug.dev/original-resources": "{\"app\":{\"requests\":{\"cpu\":\"3\"}},\"(pod)\":{\"limits\":{\"cpu\":\"9\"}}}",
       "snug.dev/sleep-floor": "{\"app\":{\"requests\":{\"cpu\":\"10m\"}}}",
       "zeropod.ctrox.dev/cpu-requests": "{\"app\":\"2\"}",
       "zeropod.ctrox.dev/memory-requests": "{\"app\":\"2Gi\"}",
@@ -64,6 +64,7 @@ constexpr const char* kFullPod = R"({
       {"type": "PodResizePending", "reason": "Deferred", "lastTransitionTime": "2026-03-01T00:00:05Z"},
       {"type": "PodResizeInProgress", "reason": "Error", "lastTransitionTime": "2026-03-01T00:00:06Z"},
       {"type": "DisruptionTarget", "reason": "TerminationByKubelet", "lastTransitionTime": "2026-03-01T00:00:07Z"}],
+    "allocatedResources": {"cpu": "7"}, "resources": {"limits": {"cpu": "7"}},
     "initContainerStatuses": [
       {"name": "setup", "state": {"terminated": {"reason": "OOMKilled", "finishedAt": "2026-03-01T00:00:08Z"}}},
       {"name": "mesh", "resources": {}, "state": {"running": {"startedAt": "2026-03-01T00:00:09Z"}}}],

@@ -130,6 +130,10 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   if (!spec["resources"]["requests"].Members().empty() ||
       !spec["resources"]["limits"].Members().empty()) {
     SNUG_RETURN_IF_ERROR(ReadSizes(spec["resources"], *pod.mutable_pod_resources()));
+    SNUG_RETURN_IF_ERROR(ReadList(status, "allocatedResources", *pod.mutable_pod_allocated()));
+    if (status["resources"]) {
+      SNUG_RETURN_IF_ERROR(ReadSizes(status["resources"], *pod.mutable_pod_in_force()));
+    }
   }
   pod.set_node_name(spec["nodeName"].String());
   pod.set_fixed_size(spec["os"]["name"].Text() == "windows");

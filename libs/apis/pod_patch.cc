@@ -21,11 +21,11 @@ const char* ListOf(const v1::Container& container) {
 using Sections = std::map<std::string, std::map<std::string, std::string>>;
 
 // Only the values that differ.
-Sections ChangedResources(const v1::Container& before, const v1::Container& after) {
+Sections ChangedResources(const v1::Requirements& before, const v1::Requirements& after) {
   Sections changed;
   for (const Resource resource : kResources) {
-    const Size from = SizeOf(before.resources(), resource);
-    const Size to = SizeOf(after.resources(), resource);
+    const Size from = SizeOf(before, resource);
+    const Size to = SizeOf(after, resource);
     if (to.request && to.request != from.request) {
       changed["requests"][NameOf(resource)] = to.request->ToString();
     }
@@ -71,11 +71,15 @@ std::string ResizePatch(const v1::Pod& pod, const v1::Pod& planned) {
   nlohmann::json patch = GuardedPatch(pod.meta());
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& container = pod.containers(i);
-    const Sections changed = ChangedResources(container, planned.containers(i));
+    const Sections changed =
+        ChangedResources(container.resources(), planned.containers(i).resources());
     if (changed.empty()) continue;
     patch["spec"][ListOf(container)].push_back(
         {{"name", container.name()}, {"resources", changed}});
   }
+  if (const Sections changed = ChangedResources(pod.pod_resources(), planned.pod_resources());
+      !changed.empty())
+    patch["spec"]["resources"] = changed;
   return Serialize(patch);
 }
 
@@ -112,10 +116,14 @@ std::string AdmissionPatch(Json object, const v1::Pod& pod, const v1::Pod& plann
   for (const char* list : {"initContainers", "containers"}) {
     const std::vector<Json> specs = object["spec"][list].Items();
     for (size_t i = 0; i < specs.size(); ++i, ++next) {
-      AddOperations(specs[i]["resources"], absl::StrCat("/spec/", list, "/", i, "/resources"),
-                    ChangedResources(pod.containers(next), planned.containers(next)), operations);
+      AddOperations(
+          specs[i]["resources"], absl::StrCat("/spec/", list, "/", i, "/resources"),
+          ChangedResources(pod.containers(next).resources(), planned.containers(next).resources()),
+          operations);
     }
   }
+  AddOperations(object["spec"]["resources"], "/spec/resources",
+                ChangedResources(pod.pod_resources(), planned.pod_resources()), operations);
   Sections metadata;
   for (auto& [key, value] : NoteChanges(pod, planned)) {
     if (value) metadata["annotations"][key] = *std::move(value);

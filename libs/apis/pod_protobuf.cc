@@ -192,6 +192,10 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
   SNUG_RETURN_IF_ERROR(Read(spec.overhead(), *pod.mutable_overhead()));
   if (!spec.resources().requests().empty() || !spec.resources().limits().empty()) {
     SNUG_RETURN_IF_ERROR(Read(spec.resources(), *pod.mutable_pod_resources()));
+    SNUG_RETURN_IF_ERROR(Read(status.allocated_resources(), *pod.mutable_pod_allocated()));
+    if (status.has_resources()) {
+      SNUG_RETURN_IF_ERROR(Read(status.resources(), *pod.mutable_pod_in_force()));
+    }
   }
   pod.set_node_name(spec.node_name());
   pod.set_fixed_size(spec.os().name() == "windows");

@@ -165,6 +165,7 @@ json Write(const v1::Rollback& rollback) {
   return WithoutDefaults({{"container", rollback.name()},
                           {"undoneAt", WriteTime(rollback.rolled_back_unix_seconds())},
                           {"why", rollback.why()},
+                          {"podGroup", rollback.pod_group()},
                           {"restoresLimit", rollback.restores_limit()},
                           {"least", WriteRequirements(rollback.least())}});
 }
@@ -173,6 +174,7 @@ absl::Status Read(Json entry, v1::Rollback& rollback) {
   rollback.set_name(entry["container"].String());
   rollback.set_rolled_back_unix_seconds(ReadUnixSeconds(entry["undoneAt"]));
   rollback.set_why(entry["why"].String());
+  rollback.set_pod_group(entry["podGroup"].String());
   rollback.set_restores_limit(entry["restoresLimit"].Bool());
   return ReadRequirements(entry["least"], *rollback.mutable_least());
 }
@@ -222,6 +224,7 @@ json Write(const v1::Canary& canary) {
           {"startedAt", WriteTime(canary.started_unix_seconds())},
           {"watchedSince", TimeOrNull(canary.watched_unix_seconds())},
           {"passedAt", TimeOrNull(canary.passed_unix_seconds())},
+          {"podGroup", canary.pod_group().empty() ? json() : json(canary.pod_group())},
           {"staysReady", canary.stays_ready()},
           {"shrinks", WriteAll(canary.shrinks())}};
 }
@@ -231,6 +234,7 @@ absl::Status Read(Json entry, v1::Canary& canary) {
   canary.set_started_unix_seconds(ReadUnixSeconds(entry["startedAt"]));
   canary.set_watched_unix_seconds(ReadUnixSeconds(entry["watchedSince"]));
   canary.set_passed_unix_seconds(ReadUnixSeconds(entry["passedAt"]));
+  canary.set_pod_group(entry["podGroup"].String());
   canary.set_stays_ready(entry["staysReady"].Bool());
   return ReadAll(entry, "shrinks", *canary.mutable_shrinks());
 }

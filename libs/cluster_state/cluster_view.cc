@@ -4,11 +4,14 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/apis/limit_settings.h"
+#include "libs/cluster_state/pod_groups.h"
 #include "libs/cluster_state/stored_keys.h"
+#include "libs/planner/bounds/limit_rule.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/update_mode.h"
 
 namespace snug::cluster_state {
 
@@ -24,6 +27,9 @@ planner::PlanInputs ClusterView::InputsForRunningPod(const v1::Pod& pod, Observa
   planner::PlanInputs inputs = InputsForPod(pod, std::move(policy));
   inputs.stale = observed.stale;
   inputs.memory_in_use_bytes = std::move(observed.memory_in_use_bytes);
+  if (observed.cpu_load && absl::c_any_of(inputs.other_owners, planner::IsCpuTarget) &&
+      ResizesInPlace(*inputs.policy))
+    inputs.cpu_load = observed.cpu_load(*inputs.policy);
   // These need no more of the pod than where it is, and may outlive the caller's copy.
   const auto place = std::make_shared<v1::Pod>();
   place->set_node_name(pod.node_name());
@@ -64,6 +70,7 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
                             headroom_.HasElasticQuota(ns);
   if (!inputs.policy) return inputs;
 
+  FollowGroupOf(pod, inputs);
   const auto known = policies_.WorkloadsIn(ns)(workload);
   const ObjectList<v1::HorizontalScaler> hpas = policies_.HpasOf(pod.meta());
   inputs.other_owners = planner::OwnedByHpas(hpas, pod);
@@ -75,13 +82,35 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
   return inputs;
 }
 
+void ClusterView::FollowGroupOf(const v1::Pod& pod, planner::PlanInputs& inputs) const {
+  const std::string& size_by = inputs.limit_settings.size_by;
+  if (!MayHaveGroups(pod.meta(), size_by) || !planner::IsOwnAdvice(*inputs.policy)) return;
+  const auto node_named = std::bind_front(&NodeView::NodeNamed, &headroom_.nodes());
+  for (const std::string& group : GroupsOf(pod, size_by, node_named)) {
+    const v1::ObjectRef target = TargetOfGroup(inputs.policy->target(), group);
+    if (FollowGroup(group, HistoryOf(pod.meta().namespace_(), target), inputs)) return;
+  }
+}
+
+ClusterView::Policy ClusterView::PolicyOf(const v1::Pod& pod) const {
+  planner::PlanInputs inputs{.policy = policies_.GoverningPolicyOf(pod.meta())};
+  if (!inputs.policy) return nullptr;
+  const std::string& ns = pod.meta().namespace_();
+  inputs.limit_settings = apis::LimitSettingsOf(
+      *inputs.policy, policies_.WorkloadsIn(ns)(inputs.policy->target()).get(),
+      namespaces_.Find({.name = ns}).get());
+  FollowGroupOf(pod, inputs);
+  return inputs.policy;
+}
+
 planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
   const apis::ClusterState state = state_();
   planner::PlanInputs inputs{.settings = settings_,
                              .policy = std::move(policy),
                              .shrinking_stopped_until = state.shrinking_stopped_until,
                              .cluster_resizes = state.resizes,
-                             .cluster_lowers_memory_limits = state.lowers_memory_limits};
+                             .cluster_lowers_memory_limits = state.lowers_memory_limits,
+                             .cluster_resizes_pod_level = state.resizes_pod_level};
   if (!inputs.policy) return inputs;
   const std::string& ns = inputs.policy->meta().namespace_();
   if (const auto stop = state.shrinking_stopped_in.find(ns);

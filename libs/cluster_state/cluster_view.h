@@ -12,6 +12,8 @@ namespace snug::cluster_state {
 struct Observations {
   // Recent use by container name.
   std::map<std::string, int64_t> memory_in_use_bytes;
+  // Asked only under an HPA on CPU utilisation, with the pod's policy.
+  std::function<std::optional<CpuLoad>(const v1::SizingPolicy&)> cpu_load;
   // The objects may be out of date.
   bool stale = false;
   // Called before the headroom is read, so that the caller can watch for its next change.
@@ -42,14 +44,16 @@ class ClusterView {
   }
 
   // Only before the source runs. Tells of workloads whose pods may need another plan, by name. An
-  // empty name stands for all in the namespace.
+  // empty name stands for all in the namespace, and a GroupTarget for the pods of that group.
   void OnChange(cluster_state::OnChange listener) { listener_ = std::move(listener); }
 
   // With `policy`, as if that one governed the pod.
   planner::PlanInputs InputsForNewPod(const v1::Pod& pod, std::optional<Policy> policy = {}) const;
   planner::PlanInputs InputsForRunningPod(const v1::Pod& pod, Observations observed = {},
                                           std::optional<Policy> policy = {}) const;
-  // The part of that which depends only on the policy.
+  // The governing one, with the advice of the pod's group if that has any. Null if there is none.
+  Policy PolicyOf(const v1::Pod& pod) const;
+  // The part of the inputs which depends only on the policy.
   planner::PlanInputs InputsForWorkload(Policy policy) const;
   // The pods of the policy's workload, as its budget for restarts sees them.
   rollout::Siblings SiblingsUnder(const planner::PlanInputs& inputs, absl::Time now) const;
@@ -68,6 +72,7 @@ class ClusterView {
 
  private:
   planner::PlanInputs InputsForPod(const v1::Pod& pod, std::optional<Policy> policy) const;
+  void FollowGroupOf(const v1::Pod& pod, planner::PlanInputs& inputs) const;
   // Sets `paused` to the nearest object that is, and `restore` to the most that any asks for.
   void NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) const;
 

@@ -83,8 +83,12 @@ std::vector<ObjectKey> NodeView::PodsIfFull(const std::string& node) const {
                       return planner::IsFull(FindOrZero(room->left, NameOf(resource)),
                                              FindOrZero(room->allocatable, NameOf(resource)));
                     });
+  return full ? PodsOn(node) : std::vector<ObjectKey>();
+}
+
+std::vector<ObjectKey> NodeView::PodsOn(const std::string& node) const {
   std::vector<ObjectKey> pods;
-  if (const auto usage = full ? usage_.Find({.name = node}) : nullptr)
+  if (const auto usage = usage_.Find({.name = node}))
     std::ranges::transform(usage->pods(), std::back_inserter(pods), KeyOfShare);
   return pods;
 }

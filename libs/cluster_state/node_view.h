@@ -29,6 +29,11 @@ class NodeView {
   std::optional<planner::NodeRoom> RoomFor(const v1::Pod& pod) const;
   bool CanBePlaced(const v1::Pod& replacement, const v1::Pod& evicted) const;
 
+  // Null if there is none.
+  std::shared_ptr<const v1::Node> NodeNamed(const std::string& name) const {
+    return nodes_.objects().Find({.name = name});
+  }
+  std::vector<ObjectKey> PodsOn(const std::string& node) const;
   // The node's pods if it is full, and else none.
   std::vector<ObjectKey> PodsIfFull(const std::string& node) const;
 

@@ -54,6 +54,7 @@ Decision Conclude(const PlanContext& context, Draft draft) {
     std::erase_if(decision.remarks,
                   [](const Remark& each) { return GoesWithoutSaying(each.reason); });
   if (resizes || decision.evicts) decision.canary = std::move(draft.canary);
+  decision.pod_group = context.inputs.GroupName();
   if (resizes || !SameAnnotations(pod, draft.pod)) decision.pod = std::move(draft.pod);
   return decision;
 }

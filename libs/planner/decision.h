@@ -46,6 +46,8 @@ struct Decision {
   bool urgent = false;
   // If there are any, the pod is the first to try them, and that must be recorded beforehand.
   Shrinks canary;
+  // The group whose advice the pod follows; empty for the workload's.
+  std::string pod_group;
   // Whether an obstacle keeps the pod from changing at all, which its owner should hear of.
   bool blocked = false;
   // What the rest of the change waits for, and when the first of its holds ends by itself.

@@ -30,11 +30,14 @@ struct ResourceTarget {
   std::optional<TargetSize> size;
   // Why it has no size, if the user should know.
   std::optional<Remark> why_not;
+  // The request follows the load on an HPA, in place of the advice or the template.
+  bool follows_load = false;
 };
 
 // What the steps have found so far. Later steps branch on these, and never on the remarks.
 struct Facts {
-  // A wake-up, a rescue, a rollback or a revert, which may take more than its share of a quota.
+  // A wake-up, a rescue, a rollback, a revert or a return toward the request on which an HPA
+  // counts. It may take more than its share of a quota.
   bool urgent = false;
   // A limit rises because it does harm.
   bool rescues = false;

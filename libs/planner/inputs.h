@@ -12,6 +12,7 @@
 
 #include "libs/apis/limit_settings.h"
 #include "libs/planner/reason.h"
+#include "libs/resources/cpu_load.h"
 #include "libs/resources/object_list.h"
 #include "libs/resources/size.h"
 #include "libs/settings/settings.h"
@@ -68,6 +69,25 @@ struct OtherOwner {
   std::string name;  // Such as "HorizontalPodAutoscaler web".
   // Its target is a share of the template's request.
   bool is_hpa = false;
+  // That share, or 0 if it is not known, and the HPA's `minReplicas`.
+  int64_t percent = 0;
+  int64_t min_replicas = 1;
+
+  bool Has(const v1::Container& each, Resource which) const {
+    return resource == which && (container.empty() || container == each.name());
+  }
+};
+
+// Some of a workload's pods, which have advice of their own.
+struct PodGroup {
+  // Such as "node:worker-1" or "role=leader".
+  std::string name;
+  // A standby may become the leader at any moment, but a DaemonSet's pod stays on its node.
+  bool keeps_workloads_limits = true;
+  // A new pod may get its label, or its node, only after admission.
+  bool known_at_creation = false;
+  // The policy with the advice for the whole workload.
+  std::shared_ptr<const v1::SizingPolicy> workloads_policy;
 };
 
 // Everything but the pod itself that a plan depends on.
@@ -75,6 +95,8 @@ struct PlanInputs {
   Trigger trigger = Trigger::kRunning;
   std::shared_ptr<const v1::Settings> settings = settings::Defaults();
   std::shared_ptr<const v1::SizingPolicy> policy;
+  // If set, the policy has this group's advice in place of the workload's.
+  std::optional<PodGroup> group;
   LimitRanges limit_ranges;
   // For what they require every container to state. What they leave is in `headroom`.
   ObjectList<v1::ResourceQuota> resource_quotas;
@@ -94,6 +116,7 @@ struct PlanInputs {
   absl::Time shrinking_stopped_until = absl::UnixEpoch();
   bool cluster_resizes = true;
   bool cluster_lowers_memory_limits = true;
+  bool cluster_resizes_pod_level = false;
   // The pod's scheduler keeps its own count of usage, which a resize would corrupt.
   bool only_at_creation = false;
 
@@ -101,6 +124,9 @@ struct PlanInputs {
 
   // Recent use by container name. Without it a memory limit is not lowered.
   std::map<std::string, int64_t> memory_in_use_bytes;
+  // The recent peak of the workload's use, under an HPA on CPU utilisation. Without it, no request
+  // that the HPA counts on is lowered.
+  std::optional<CpuLoad> cpu_load;
   // Nothing if the node is not known. Asked only if needed, as the answer takes a pass over it.
   std::function<std::optional<NodeRoom>()> room_on_node = [] { return std::nullopt; };
   // Whether some node would take that pod, once the present one has gone.
@@ -117,6 +143,7 @@ struct PlanInputs {
   // a canary.
   bool ignore_waits = false;
 
+  std::string GroupName() const { return group ? group->name : ""; }
   const v1::SizingRecord& Record() const {
     return record ? *record : v1::SizingRecord::default_instance();
   }

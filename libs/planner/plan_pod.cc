@@ -28,13 +28,16 @@
 #include "libs/planner/gates/stale_view.h"
 #include "libs/planner/gates/thresholds.h"
 #include "libs/planner/gates/update_mode.h"
+#include "libs/planner/pod_level.h"
 #include "libs/planner/targets/advice.h"
+#include "libs/planner/targets/hpa_load.h"
 #include "libs/planner/targets/katalyst.h"
 #include "libs/planner/targets/least_size.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/startup_boost.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::planner {
 namespace {
@@ -58,6 +61,7 @@ constexpr std::array kSteps{
     Gate(UnderVpa, LowConfidence),
     Gate(UnderVpa, UpdateMode),
     Gate(UnderVpa, NoAdvice),
+    Gate(UnderVpa, GuaranteedAsAWhole),
     Gate(RunningUnderVpa, JobUnderWay),
     Gate(RunningUnderVpa, StartingUp),
     Gate(NewUnderVpa, BoostCouldNotEnd),
@@ -67,6 +71,7 @@ constexpr std::array kSteps{
     Target(Always, StartFromWakingSizes),
     Target(Running, Revert),
     Target(UnderKatalyst, FollowKatalyst),
+    Target(UnderVpa, FollowLoad),
     Target(Advised, FollowAdvice),
     Target(RunningUnderVpa, EndBoost),
     Target(RunningUnderVpa, TakeBackFutileRaise),
@@ -104,14 +109,23 @@ constexpr std::array kSteps{
 };
 static_assert(HasGatesInPlace(kSteps), "a gate goes before the targets, or right after a bound");
 
-}  // namespace
-
-Decision PlanPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
+Decision PlanContainers(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
   std::optional<PlanInputs> current;
   if (auto record = WithoutExpired(inputs.record, *inputs.settings, now); record != inputs.record)
     current.emplace(inputs).record = std::move(record);
   const PlanContext context{pod, current ? *current : inputs, now};
   return Conclude(context, RunSteps(kSteps, context));
+}
+
+}  // namespace
+
+Decision PlanPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
+  if (!IsSizedAsAWhole(pod, inputs)) return PlanContainers(pod, inputs, now);
+  Decision decision = PlanContainers(AsOneContainer(pod), InputsForOneContainer(pod, inputs), now);
+  if (decision.resizes) decision.pod = WithPodLevelOf(decision.pod.value(), pod, inputs);
+  decision.resizes = decision.resizes && Resizes(pod, decision.pod.value());
+  if (!decision.resizes) decision.pod.reset();
+  return decision;
 }
 
 Draft WantedSizes(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now, Holds holds) {

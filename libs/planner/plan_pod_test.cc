@@ -313,7 +313,8 @@ TEST_F(PlannerTest, LeavesAloneWhatCannotOrNeedNotBeResized) {
   EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.mutable_meta()->set_deleting(true); }),
             "NotRunning");
   EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.set_fixed_size(true); }), "CannotResize");
-  EXPECT_EQ(planned_after([](v1::Pod& pod) { pod.mutable_pod_resources(); }), "CannotResize");
+  EXPECT_EQ(planned_after([](v1::Pod& pod) { *pod.mutable_pod_resources() = Sizes("1/1Gi"); }),
+            "CannotResize");
   EXPECT_EQ(planned_after([](v1::Pod& pod) {
               Set(*pod.mutable_containers(0)->mutable_resources()->mutable_limits(), "memory",
                   Quantity::Largest());

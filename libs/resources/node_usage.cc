@@ -21,6 +21,10 @@ v1::Pod AsAllocated(v1::Pod pod) {
       *container.mutable_resources()->mutable_requests() = container.in_force().requests();
     }
   }
+  for (const auto& [name, amount] : pod.pod_allocated()) {
+    if (pod.pod_resources().requests().contains(name))
+      (*pod.mutable_pod_resources()->mutable_requests())[name] = amount;
+  }
   return pod;
 }
 

@@ -40,6 +40,7 @@ void Drop(v1::Requirements& sizes) {
 
 bool HasSizeOutOfRange(const v1::Pod& pod) {
   return AnyOutOfRange(pod.overhead()) || AnyOutOfRange(pod.pod_resources()) ||
+         AnyOutOfRange(pod.pod_allocated()) || AnyOutOfRange(pod.pod_in_force()) ||
          std::ranges::any_of(pod.containers(), [](const v1::Container& container) {
            return AnyOutOfRange(container.resources()) || AnyOutOfRange(container.in_force()) ||
                   AnyOutOfRange(container.allocated());
@@ -49,6 +50,8 @@ bool HasSizeOutOfRange(const v1::Pod& pod) {
 v1::Pod WithoutSizesOutOfRange(v1::Pod pod) {
   Drop(*pod.mutable_overhead());
   if (pod.has_pod_resources()) Drop(*pod.mutable_pod_resources());
+  Drop(*pod.mutable_pod_allocated());
+  if (pod.has_pod_in_force()) Drop(*pod.mutable_pod_in_force());
   for (v1::Container& container : *pod.mutable_containers()) {
     Drop(*container.mutable_resources());
     if (container.has_in_force()) Drop(*container.mutable_in_force());

@@ -56,6 +56,11 @@ ResourceList ChargedRequests(const v1::Pod& pod) {
     return share;
   };
   ResourceList total = Total(pod, pod.pod_resources().requests(), charged);
+  for (const auto& [name, wanted] : pod.pod_resources().requests()) {
+    const std::optional<Quantity> held =
+        std::max(Find(pod.pod_allocated(), name), Find(pod.pod_in_force().requests(), name));
+    if (held) total[name] = pod.resize_infeasible() ? *held : std::max(*held, FromProto(wanted));
+  }
   AddTo(total, FromProto(pod.overhead()));
   return total;
 }

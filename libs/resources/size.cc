@@ -56,7 +56,9 @@ Quantity Proportion(Resource resource, const Quantity& value, const Quantity& nu
 }
 
 bool Resizes(const v1::Pod& pod, const v1::Pod& planned) {
-  return !std::equal(pod.containers().begin(), pod.containers().end(), planned.containers().begin(),
+  return ((pod.has_pod_resources() || planned.has_pod_resources()) &&
+          !SameSizes(pod.pod_resources(), planned.pod_resources())) ||
+         !std::equal(pod.containers().begin(), pod.containers().end(), planned.containers().begin(),
                      planned.containers().end(), [](const auto& a, const auto& b) {
                        return SameSizes(a.resources(), b.resources());
                      });

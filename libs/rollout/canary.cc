@@ -92,6 +92,7 @@ void Rollback(const std::string& why, absl::Time now, RecordUpdate& update) {
   for (const v1::Shrink& shrink : update.record.canary().shrinks()) {
     v1::Rollback& rollback = Named(*update.record.mutable_rollbacks(), shrink.name());
     rollback.set_why(why);
+    rollback.set_pod_group(update.record.canary().pod_group());
     rollback.set_rolled_back_unix_seconds(absl::ToUnixSeconds(now));
     for (const Resource resource : kResources) {
       Size from = SizeOf(shrink.from(), resource);

@@ -8,6 +8,7 @@
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/out_of_range.h"
 #include "libs/resources/update_mode.h"
+#include "libs/resources/whole_pod.h"
 #include "libs/rollout/canary.h"
 #include "libs/rollout/fills.h"
 #include "libs/rollout/late_harm.h"
@@ -37,6 +38,19 @@ Observed Observe(const Siblings& siblings, const PodList& killed, const planner:
   return observed;
 }
 
+// A shrink of pod-level resources is tried and undone as that of one container.
+Observed AsPlanned(Observed observed) {
+  for (ObservedPod& each : observed.pods) {
+    if (!each.pod->has_pod_resources()) continue;
+    each.pod = std::make_shared<v1::Pod>(AsOneContainer(*each.pod));
+    Signs whole;
+    for (const auto& [name, signs] : each.signs)
+      whole.waiting = std::max(whole.waiting, signs.waiting);
+    each.signs = {{kWholePod, whole}};
+  }
+  return observed;
+}
+
 }  // namespace
 
 RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
@@ -48,12 +62,13 @@ RecordUpdate UpdateRecord(const Siblings& siblings, const PodList& killed,
   if (!planner::IsCurrent(update.record.canary(), *inputs.settings, now))
     update.record.clear_canary();
   if (IsOn(*inputs.policy) && !inputs.policy->has_katalyst()) {
-    const Observed observed = Observe(siblings, killed, inputs, now);
+    Observed observed = Observe(siblings, killed, inputs, now);
     for (const Resource resource : kResources) UpdateRaises(resource, observed, update.record);
     UpdateFills(observed, update.record);
     UpdateLoneLeaks(observed, update.record);
-    JudgeCanary(observed, update);
-    update.undone_late = UndoLateHarm(observed, update.record);
+    const Observed planned = AsPlanned(std::move(observed));
+    JudgeCanary(planned, update);
+    update.undone_late = UndoLateHarm(planned, update.record);
   } else {
     update.record.clear_rescues();
     update.record.clear_cpu_raises();

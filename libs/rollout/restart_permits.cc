@@ -34,7 +34,9 @@ uint64_t WantedSizes(const planner::PlanInputs& inputs) {
   const auto add = [&](const std::string& name, const QuantityMap& sizes) {
     absl::StrAppend(&text, name, Describe(FromProto(sizes)));
   };
-  for (const v1::ContainerAdvice& advice : inputs.policy->status().advice())
+  // A round is the whole workload's, whichever group asks.
+  const auto& policy = inputs.group ? inputs.group->workloads_policy : inputs.policy;
+  for (const v1::ContainerAdvice& advice : policy->status().advice())
     add(advice.name(), advice.target());
   for (const v1::ContainerSizing& sizing : inputs.policy->katalyst().sizes()) {
     add(sizing.pod(), sizing.requests().target());
@@ -54,6 +56,7 @@ uint64_t WantedSizes(const planner::PlanInputs& inputs) {
 uint64_t PresentSizes(const v1::Pod& pod) {
   std::string text;
   for (const v1::Container& container : pod.containers()) text += Describe(container.resources());
+  if (pod.has_pod_resources()) text += Describe(pod.pod_resources());
   return StableHash(text);
 }
 

@@ -2,6 +2,7 @@ snug_library(recommender
   SOURCES model_flags.cc enrolment/enroller.cc
           history/backfill.cc history/hand_over.cc history/history_store.cc history/learner.cc
           history/learner_findings.cc history/learner_merge.cc
+          history/group_histories.cc history/learner_group.cc
           katalyst/katalyst_status.cc katalyst/katalyst_sync.cc simplescale/factor_evaluator.cc
           vpa/status.cc vpa/vpa_reconciler.cc
   PUBLIC snug::controls snug::factors snug::forecast snug::promql snug::runtime)

@@ -9,6 +9,8 @@
 #include "libs/apis/enrolment.h"
 #include "libs/apis/placement.h"
 #include "libs/cluster_state/enrolment.h"
+#include "libs/resources/pod_totals.h"
+#include "libs/resources/qos.h"
 #include "libs/workloads/kinds.h"
 
 namespace snug::worlds {
@@ -54,6 +56,8 @@ class Maker {
     ChooseHabits();
     if (shape_ <= Shape::kGrowing && dice_.Chance(shape_ == Shape::kSteady ? 0.2 : 0.45)) AddHpa();
     if (shape_ != Shape::kJob && dice_.Chance(0.25)) AddDisruptionBudget();
+    if (!workload_.hpa && shape_ != Shape::kJob) ChooseUnevenness();
+    if (shape_ <= Shape::kGrowing && dice_.Chance(0.06)) AddPodLevelRequests();
     AddVpa();
     for (const v1::Container& container : workload_.pod_template.containers())
       *workload_.object.mutable_pod_template()->add_containers() = container.resources();
@@ -212,6 +216,21 @@ class Maker {
     }
   }
 
+  void ChooseUnevenness() {
+    const bool has_ordinals =
+        workloads::Is(workloads::RefOf(workload_.object), workloads::kStatefulSet);
+    if ((shape_ != Shape::kDaemon && !has_ordinals) || dice_.Chance(0.5)) return;
+    workload_.behaviour.share_of_others = dice_.Between(0.05, 0.7);
+    if (has_ordinals && dice_.Chance(0.8))
+      (*workload_.object.mutable_enrolment())[apis::kSizeByAnnotation] = apis::kByOrdinal;
+  }
+
+  void AddPodLevelRequests() {
+    v1::Pod& pod = workload_.pod_template;
+    if (QosClassOf(pod) != QosClass::kBurstable) return;
+    *pod.mutable_pod_resources()->mutable_requests() = ToProto(TotalRequests(pod));
+  }
+
   void AddHpa() {
     simulation::Hpa& hpa = workload_.hpa.emplace();
     hpa.min_replicas = dice_.Whole(1, workload_.object.replicas());
@@ -219,6 +238,7 @@ class Maker {
     hpa.has_behavior = dice_.Chance(0.3);
     v1::HorizontalScaler& object = scenario_.hpas.emplace_back();
     *object.mutable_meta() = workload_.object.meta();
+    object.set_min_replicas(hpa.min_replicas);
     object.set_max_replicas(hpa.max_replicas);
     *object.mutable_target() = workloads::RefOf(workload_.object);
 
@@ -238,6 +258,7 @@ class Maker {
     v1::Utilization& utilization = *object.add_utilizations();
     utilization.set_resource(snug::NameOf(metric.resource));
     utilization.set_container(metric.container);
+    utilization.set_percent(metric.utilization);
   }
 
   void AddDisruptionBudget() {

@@ -19,6 +19,7 @@ spec:
         - {name: CPU, type: string, jsonPath: ".spec.containers[0].target.cpu"}
         - {name: Memory, type: string, jsonPath: ".spec.containers[0].target.memory"}
         - {name: Limit floor, type: string, jsonPath: ".spec.containers[0].memoryLimitFloor"}
+        - {name: Target, type: string, jsonPath: .spec.targetRef.name, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:

@@ -18,6 +18,7 @@
 #include "libs/planner/gates/thresholds.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/advice.h"
+#include "libs/planner/targets/hpa_load.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
@@ -186,7 +187,10 @@ std::optional<Remark> FindExcessOverQuota(const v1::Pod& pod, const Draft& next,
   v1::Pod grown = pod;
   for (int i = 0; i < pod.containers_size(); ++i)
     *grown.mutable_containers(i)->mutable_resources() = next.pod.containers(i).resources();
-  Ceilings ceilings = inputs.headroom({&grown, Trigger::kRunning, next.facts.urgent});
+  Ceilings ceilings = inputs.headroom({.wanted = &grown,
+                                       .trigger = Trigger::kRunning,
+                                       .urgent = next.facts.urgent,
+                                       .rescues = next.facts.rescues});
   std::erase_if(ceilings,
                 [](const Ceiling& each) { return each.reason != Reason::kResourceQuota; });
   return FindExcess(ceilings, pod, grown);
@@ -233,10 +237,14 @@ Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, bool rescue_fa
     return HoldBack(Scope::kAdvice, Reason::kStaleView,
                     "nothing is evicted while Snug is out of sync");
   if (rescue_failed) return kGo;
+  if (const auto& group = context.inputs.group; group && !group->known_at_creation)
+    return HoldBack(Scope::kAdvice, Reason::kCannotEvict,
+                    "a new pod may not be in the group " + group->name + " when it is sized");
   if (const std::optional<Remark> unmet = UnmetRequirement(actual, next.pod, context.policy()))
     return Hold{.scope = Scope::kAdvice, .why = {*unmet}};
   // Real growth waits for nothing, even if something else shrinks with it.
-  if (GrowsBy(context.settings().pod_update_threshold(), actual, next.pod) ||
+  if (GrowsBy(context.settings().pod_update_threshold(),
+              WithoutFollowingLoad(actual, context.inputs), next.pod) ||
       ShrinksOf(actual, next.pod).empty())
     return kGo;
   if (const Hold* no_shrink = holds.On(Scope::kShrinks)) return *no_shrink;

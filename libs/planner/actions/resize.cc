@@ -9,6 +9,7 @@
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::planner {
 namespace {
@@ -75,6 +76,9 @@ std::optional<Remark> WhyNotInPlace(const v1::Pod& pod, const PlanInputs& inputs
     return Remark{Reason::kCannotResize, "", "the API server refuses to resize the pod"};
   if (!inputs.cluster_resizes)
     return Remark{Reason::kCannotResize, "", "this cluster does not resize pods in place"};
+  if (IsOneContainerForAll(pod) && !inputs.cluster_resizes_pod_level)
+    return Remark{Reason::kCannotResize, "",
+                  "this cluster resizes no pod-level resources in place"};
   if (pod.fixed_size())
     return Remark{Reason::kCannotResize, "", "static pods and Windows pods cannot be resized"};
   if (inputs.only_at_creation) {

@@ -13,6 +13,7 @@
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::planner {
 namespace {
@@ -310,6 +311,7 @@ void RaiseLimitsAlone(const v1::Pod& wanted, const Ceilings& ceilings, const Pla
 }
 
 bool Grows(const v1::Pod& pod, const v1::Pod& planned) {
+  if (pod.has_pod_resources()) return Grows(AsOneContainer(pod), AsOneContainer(planned));
   for (int i = 0; i < pod.containers_size(); ++i) {
     for (const Resource resource : kResources) {
       if (IsSmaller(SizeOf(pod.containers(i).resources(), resource),

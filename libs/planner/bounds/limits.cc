@@ -319,13 +319,14 @@ void FitContainer(int index, const PlanContext& context, PodTraits traits, Draft
   v1::Requirements after = container.resources();
   const TargetSize* foremost = nullptr;
   for (const Resource resource : kResources) {
-    const auto& [target, why_not] = draft.TargetOf(index, resource);
+    const auto& [target, why_not, follows_load] = draft.TargetOf(index, resource);
     if (why_not) draft.Note(*why_not);
     if (!target) continue;
     Fitter fitter(container, resource, context, traits, draft.holds.On(Scope::kShrinks));
     const Size size = fitter.Fit(*target);
     draft.Note(fitter.remarks());
     const bool moves = size != SizeOf(after, resource);
+    draft.facts.urgent |= follows_load && size.request > SizeOf(after, resource).request;
     SetSize(after, resource, size);
     if (moves &&
         (foremost == nullptr || Foremost(foremost->cause, target->cause) != foremost->cause))

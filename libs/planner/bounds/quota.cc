@@ -9,6 +9,7 @@
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/selector.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::planner {
 namespace {
@@ -154,6 +155,8 @@ std::optional<Remark> FindOverdrawn(const ObjectList<v1::ResourceQuota>& quotas,
 
 std::optional<Remark> FindUnstated(const ObjectList<v1::ResourceQuota>& quotas,
                                    const v1::Pod& pod) {
+  // Pod-level resources excuse the containers.
+  if (IsOneContainerForAll(pod)) return std::nullopt;
   for (const auto& quota : quotas) {
     if (!IsInScope(pod, *quota)) continue;
     for (const v1::Container& container : pod.containers()) {

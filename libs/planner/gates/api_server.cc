@@ -7,6 +7,7 @@
 #include "libs/planner/bounds/quota.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/qos.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::planner {
 
@@ -28,7 +29,8 @@ std::optional<Remark> FindRefusal(const v1::Pod& pod, const v1::Pod& planned,
                                   const PlanInputs& inputs) {
   if (!Resizes(pod, planned)) return std::nullopt;
   if (inputs.trigger == Trigger::kRunning) {
-    if (!inputs.cluster_resizes || inputs.resize_rejected || pod.fixed_size())
+    if (!inputs.cluster_resizes || inputs.resize_rejected || pod.fixed_size() ||
+        (IsOneContainerForAll(pod) && !inputs.cluster_resizes_pod_level))
       return WhyNotInPlace(pod, inputs);
     // A container at the floor has more to lose than a default could cost it.
     if (std::optional<Remark> missing = FindMissingDefault(pod, inputs.limit_ranges);

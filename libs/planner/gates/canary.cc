@@ -142,6 +142,7 @@ v1::Canary StartCanary(const v1::Pod& pod, const Decision& decision, absl::Time 
   v1::Canary canary;
   canary.set_pod_uid(pod.meta().uid());
   canary.set_started_unix_seconds(absl::ToUnixSeconds(now));
+  canary.set_pod_group(decision.pod_group);
   canary.set_stays_ready(!decision.Disrupts());
   *canary.mutable_shrinks() = decision.canary;
   return canary;

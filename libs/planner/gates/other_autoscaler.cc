@@ -65,15 +65,22 @@ std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas
                                     const v1::Pod& pod) {
   if (hpas.empty()) return {};
   const std::set<absl::string_view> containers = ContainerNames(pod);
-  std::set<std::pair<absl::string_view, Resource>> owned;
+  std::map<std::pair<absl::string_view, Resource>, size_t> places;
   std::vector<OtherOwner> owners;
   for (const auto& hpa : hpas) {
     for (const v1::Utilization& each : hpa->utilizations()) {
       const std::optional<Resource> resource = ResourceNamed(each.resource());
-      if (resource && containers.contains(each.container()) &&
-          owned.emplace(each.container(), *resource).second)
+      if (!resource || !containers.contains(each.container())) continue;
+      const int64_t min_replicas = std::max<int64_t>(hpa->min_replicas(), 1);
+      const auto [place, is_new] = places.try_emplace({each.container(), *resource}, owners.size());
+      if (is_new) {
         owners.push_back({each.container(), *resource,
-                          NameOfOwner("HorizontalPodAutoscaler", hpa->meta()), /*is_hpa=*/true});
+                          NameOfOwner("HorizontalPodAutoscaler", hpa->meta()), /*is_hpa=*/true,
+                          each.percent(), min_replicas});
+      }
+      OtherOwner& owner = owners[place->second];
+      owner.percent = std::min(owner.percent, each.percent());
+      owner.min_replicas = std::min(owner.min_replicas, min_replicas);
     }
   }
   return owners;
@@ -123,10 +130,8 @@ std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& s
 
 const OtherOwner* OwnerOf(const v1::Container& container, Resource resource,
                           const PlanInputs& inputs) {
-  const auto found = absl::c_find_if(inputs.other_owners, [&](const OtherOwner& owner) {
-    return owner.resource == resource &&
-           (owner.container.empty() || owner.container == container.name());
-  });
+  const auto found = absl::c_find_if(
+      inputs.other_owners, [&](const OtherOwner& owner) { return owner.Has(container, resource); });
   return found == inputs.other_owners.end() ? nullptr : &*found;
 }
 

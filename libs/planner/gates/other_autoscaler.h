@@ -11,7 +11,7 @@ namespace snug::planner {
 
 // Utilisation is use over request, so a new request would change the number of replicas.
 // Like the next, it gives one entry for each of the pod's containers and resources at most, however
-// many metrics there are.
+// many metrics there are. Of several targets, the lowest counts.
 std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas,
                                     const v1::Pod& pod);
 std::vector<v1::ScalePoint> HighestScalePoints(const ObjectList<v1::HorizontalScaler>& hpas,
@@ -21,6 +21,10 @@ std::vector<v1::ScalePoint> HighestScalePoints(const ObjectList<v1::HorizontalSc
 std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& scalers,
                                             const v1::ObjectRef& workload,
                                             const v1::ObjectMeta& labels, const v1::Pod& pod);
+
+inline bool IsCpuTarget(const OtherOwner& owner) {
+  return owner.is_hpa && owner.resource == Resource::kCpu;
+}
 
 // Null unless another controller has the resource.
 const OtherOwner* OwnerOf(const v1::Container& container, Resource resource,

@@ -6,7 +6,9 @@
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/out_of_range.h"
+#include "libs/resources/qos.h"
 #include "libs/resources/update_mode.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::planner {
 namespace {
@@ -56,10 +58,6 @@ Verdict Untouchable(const PlanContext& context, const Draft& draft) {
   if (pod.meta().deleting() || pod.phase() == v1::POD_PHASE_FINISHED)
     return UnlessOff(context, draft,
                      HoldBack(Scope::kPod, Reason::kNotRunning, "the pod is ending"));
-  if (pod.has_pod_resources())
-    return UnlessOff(
-        context, draft,
-        HoldBack(Scope::kPod, Reason::kCannotResize, "the pod sets pod-level resources"));
   if (HasTooManyContainers(pod))
     return UnlessOff(context, draft,
                      HoldBack(Scope::kPod, Reason::kCannotResize,
@@ -72,7 +70,20 @@ Verdict Untouchable(const PlanContext& context, const Draft& draft) {
     return UnlessOff(context, draft,
                      HoldBack(Scope::kPod, Reason::kCannotResize,
                               "the pod has a size of 2^63-1 millicores or bytes, or more"));
+  if (pod.has_pod_resources())
+    return UnlessOff(
+        context, draft,
+        HoldBack(Scope::kPod, Reason::kCannotResize,
+                 "pod-level resources are sized only under a VPA, and not with zeropod"));
   return kGo;
+}
+
+Verdict GuaranteedAsAWhole(const PlanContext& context, const Draft& /*draft*/) {
+  if (!IsOneContainerForAll(context.pod) || QosClassOf(context.pod) != QosClass::kGuaranteed ||
+      context.inputs.limit_settings.burstable)
+    return kGo;
+  return HoldBack(Scope::kAdvice, Reason::kOwnLimit,
+                  "the pod is Guaranteed, and no pod-level limit changes (see snug.dev/qos)");
 }
 
 bool IsUnschedulable(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {

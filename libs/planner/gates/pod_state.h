@@ -12,6 +12,8 @@ Verdict NotRunning(const PlanContext& context, const Draft& draft);
 Verdict NothingLeftToDo(const PlanContext& context, const Draft& draft);
 // The pod is ending, or Kubernetes would not resize it.
 Verdict Untouchable(const PlanContext& context, const Draft& draft);
+// Its pod-level requests could move only with its limits.
+Verdict GuaranteedAsAWhole(const PlanContext& context, const Draft& draft);
 
 // Whether the pod has waited for a node for longer than a resize may be deferred.
 bool IsUnschedulable(const v1::Pod& pod, const v1::Settings& settings, absl::Time now);

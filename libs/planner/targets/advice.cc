@@ -6,6 +6,7 @@
 #include "libs/planner/evidence.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/original_size.h"
+#include "libs/planner/targets/hpa_load.h"
 #include "libs/planner/targets/startup_boost.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
@@ -56,7 +57,7 @@ void FollowAdvice(const PlanContext& context, Draft& draft) {
   draft.ForEachTarget(
       [&](const v1::Container& container, Resource resource, ResourceTarget& target) {
         const std::optional<Quantity> advised = TargetFor(context.policy(), container, resource);
-        if (IsBoosted(container, resource)) return;
+        if (IsBoosted(container, resource) || target.follows_load) return;
         if (!advised) {
           target.size = BackWithinBound(container, resource, context);
           return;
@@ -69,6 +70,10 @@ void FollowAdvice(const PlanContext& context, Draft& draft) {
         if (advised != SizeOf(container.resources(), resource).request) {
           target.why_not = {Reason::kOwnedElsewhere, container.name(),
                             absl::StrCat(NameOf(resource), " is left to ", owner->name)};
+          // Somebody else's advice never follows the load, so that needs no word.
+          if (IsCpuTarget(*owner) && IsOwnAdvice(context.policy()) && context.running())
+            absl::StrAppend(&target.why_not->detail, ", as ",
+                            WhyHpaHolds(context.pod, container, context.inputs));
         }
         // What grew before the HPA came hides load from it.
         const Size first = FirstSize(container, resource);
@@ -83,21 +88,35 @@ void FollowAdvice(const PlanContext& context, Draft& draft) {
 
 TargetSize AdvisedSize(Quantity advised, const v1::Container& container, Resource resource,
                        const PlanContext& context) {
-  advised = std::min(advised, MostRequest(container, resource, context).value_or(advised));
-  return {.cause = Reason::kAdvised,
-          .why = AsAdvisedBy(context.policy()),
-          .request = advised,
-          .advised = advised};
+  const std::optional<Quantity> most = MostRequest(container, resource, context);
+  const auto bounded = [&](const Quantity& each) { return std::min(each, most.value_or(each)); };
+  TargetSize size{.cause = Reason::kAdvised,
+                  .why = AsAdvisedBy(context.policy()),
+                  .request = bounded(advised),
+                  .advised = bounded(advised)};
+  const std::optional<PodGroup>& group = context.inputs.group;
+  if (!group) return size;
+  absl::StrAppend(&size.why, " for ", group->name);
+  if (group->keeps_workloads_limits) {
+    const std::optional<Quantity> for_all =
+        TargetFor(*group->workloads_policy, container, resource);
+    size.advised = bounded(std::max(advised, for_all.value_or(advised)));
+  }
+  return size;
+}
+
+std::optional<Quantity> MostAllowedRequest(const v1::Container& container, Resource resource,
+                                           const PlanInputs& inputs) {
+  if (const OtherOwner* owner = OwnerOf(container, resource, inputs))
+    return owner->is_hpa ? FirstSize(container, resource).request : std::nullopt;
+  const std::optional<Quantity> most = FindPositive(inputs.limit_settings.max, NameOf(resource));
+  return most ? std::optional(most->AsStored()) : std::nullopt;
 }
 
 std::optional<Quantity> MostRequest(const v1::Container& container, Resource resource,
                                     const PlanContext& context) {
-  const auto& [pod, inputs, now] = context;
-  const OtherOwner* owner = OwnerOf(container, resource, inputs);
-  const std::optional<Quantity> first = FirstSize(container, resource).request;
-  if (owner != nullptr) return owner->is_hpa ? first : std::nullopt;
-  std::optional<Quantity> most = FindPositive(inputs.limit_settings.max, NameOf(resource));
-  if (most) most = most->AsStored();
+  std::optional<Quantity> most = MostAllowedRequest(container, resource, context.inputs);
+  if (OwnerOf(container, resource, context.inputs) != nullptr) return most;
   if (const std::optional<Quantity> beside = resource == Resource::kMemory
                                                  ? MostMemoryBesideALeak(container, context)
                                                  : std::nullopt) {

@@ -10,7 +10,10 @@ void FollowAdvice(const PlanContext& context, Draft& draft);
 TargetSize AdvisedSize(Quantity advised, const v1::Container& container, Resource resource,
                        const PlanContext& context);
 
-// What bounds a request beside the policy: an annotation, a leak or an HPA.
+// What bounds a request beside the policy: an annotation or an HPA.
+std::optional<Quantity> MostAllowedRequest(const v1::Container& container, Resource resource,
+                                           const PlanInputs& inputs);
+// That, and for advice also a leak.
 std::optional<Quantity> MostRequest(const v1::Container& container, Resource resource,
                                     const PlanContext& context);
 

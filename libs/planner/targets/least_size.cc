@@ -83,7 +83,10 @@ void RollBack(const PlanContext& context, Draft& draft) {
         const v1::Rollback* rollback = FindNamed(inputs.Record().rollbacks(), container.name());
         if (rollback == nullptr || !IsCurrent(*rollback, context.settings(), context.now)) return;
         Size least = SizeOf(rollback->least(), resource);
-        const std::optional<Quantity> most = MostRequest(container, resource, context);
+        const std::optional<Quantity> most = MostAllowedRequest(container, resource, inputs);
+        // What one group had before says nothing of what another needs.
+        if (rollback->pod_group() != inputs.GroupName())
+          least.request = std::min(least.request, FirstSize(container, resource).request);
         if (least.request) {
           least.request = ClampToAllowed(PolicyFor(context.policy(), container.name()), resource,
                                          std::min(*least.request, most.value_or(*least.request)))
@@ -99,7 +102,8 @@ void RollBack(const PlanContext& context, Draft& draft) {
           if (OwnerOf(container, resource, inputs) != nullptr)
             least.limit = std::min(least.limit, first);
         }
-        if (OwnerOf(container, resource, inputs) != nullptr) least.request.reset();
+        if (OwnerOf(container, resource, inputs) != nullptr && !target.follows_load)
+          least.request.reset();
         RaiseTo({least, Reason::kUndone, "as a shrink was followed by " + rollback->why()},
                 container, resource, context, target);
       });
@@ -114,9 +118,11 @@ void KeepWhatIsReliedOn(const PlanContext& context, Draft& draft) {
           RaiseTo({least, Reason::kUndone, std::move(why)}, container, resource, context, target);
         };
         if (const OtherOwner* owner = OwnerOf(container, resource, inputs);
-            owner != nullptr && owner->is_hpa)
-          keep(FirstSize(container, resource),
-               absl::StrCat("as ", owner->name, " counts on the template's"));
+            owner != nullptr && owner->is_hpa) {
+          Size least = FirstSize(container, resource);
+          if (target.follows_load) least.request.reset();
+          keep(least, absl::StrCat("as ", owner->name, " counts on the template's"));
+        }
         const std::optional<Quantity> first = TemplateLimit(container, resource);
         if (!first) return;
         if (!KeepsRatio(container, resource, inputs)) {

@@ -26,6 +26,8 @@ Size SettledSize(const v1::Rescue& raise, const v1::Container& container, Resour
                  const PlanContext& context, bool guaranteed) {
   Size size = SizeOf(raise.least(), resource);
   const int64_t since = std::max(raise.raised_unix_seconds(), raise.killed_unix_seconds());
+  // A group's own advice shows whether its pods need what one pod did.
+  if (context.inputs.group) size.request.reset();
   if (Since(since, context.now) < FromProto(context.settings().shortest_rescue()) ||
       AdviceFor(context.policy(), container, resource) == nullptr)
     return size;

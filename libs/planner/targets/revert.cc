@@ -129,6 +129,7 @@ bool IsRestored(const v1::Pod& pod, v1::Restore restore) {
   if (restore == v1::RESTORE_UNSPECIFIED) return true;
   if (IsWaking(AsAwake(pod)) || (HasSleeper(pod) && !pod.sleep_error().empty())) return false;
   if (restore == v1::RESTORE_SLEEPERS) return true;
+  if (pod.has_pod_original() && !SameSizes(pod.pod_original(), pod.pod_resources())) return false;
   return pod.original_error().empty() &&
          absl::c_all_of(pod.containers(), [](const v1::Container& container) {
            return absl::c_all_of(kResources, [&](Resource resource) {

@@ -11,6 +11,7 @@
 
 #include "libs/base/mutex.h"
 #include "libs/base/time.h"
+#include "libs/cluster_state/pod_groups.h"
 #include "libs/workloads/kinds.h"
 #include "libs/workloads/stored_names.h"
 #include "services/recommender/history/learner.h"
@@ -31,6 +32,12 @@ struct WorkloadKey {
   std::string ToString() const {
     return ns + "/" + kind + (group.empty() ? "" : "." + group) + "/" + name;
   }
+  // The key may also be that of a group of a workload's pods: see cluster_state::TargetOfGroup.
+  Learner::Subject subject() const {
+    const auto target = cluster_state::GroupTarget::Parse(name);
+    if (target.group.empty()) return Learner::Subject::kWorkload;
+    return target.Node().empty() ? Learner::Subject::kGroup : Learner::Subject::kGroupOfOneNode;
+  }
   friend auto operator<=>(const WorkloadKey&, const WorkloadKey&) = default;
 };
 
@@ -39,7 +46,7 @@ class History {
  public:
   History(WorkloadKey key, const forecast::Settings& flags)
       : key_(std::move(key)),
-        learner_(flags),
+        learner_(flags, key_.subject()),
         stored_name_(workloads::StoredName(apis::kUsageHistory, key_.ToRef())) {}
 
   const WorkloadKey& key() const { return key_; }
@@ -139,6 +146,19 @@ class Histories {
     for (auto at = histories_.lower_bound({.ns = ns});
          at != histories_.end() && (ns.empty() || at->first.ns == ns); ++at)
       list.push_back(at->second);
+    return list;
+  }
+
+  List GroupsOf(const WorkloadKey& workload) const {
+    const WorkloadKey first{.ns = workload.ns, .kind = workload.kind, .name = workload.name + "/"};
+    const MutexLock lock(mutex_);
+    List list;
+    for (auto at = histories_.lower_bound(first);
+         at != histories_.end() && at->first.ns == first.ns && at->first.kind == first.kind &&
+         at->first.name.starts_with(first.name);
+         ++at) {
+      if (at->first.group == workload.group) list.push_back(at->second);
+    }
     return list;
   }
 

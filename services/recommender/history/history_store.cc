@@ -135,7 +135,9 @@ absl::Status HistoryStore::Load(History& history, const PolicyList& policies,
     source = "unreadable";
     Suspend(history, stored, stop);
   } else if (!exists) {
-    const bool is_new = !history.With(std::mem_fn(&Learner::WasEverLoaded));
+    // Neither a checkpoint nor Prometheus tells a workload's pods apart.
+    const bool is_new = history.key().subject() == Learner::Subject::kWorkload &&
+                        !history.With(std::mem_fn(&Learner::WasEverLoaded));
     SNUG_ASSIGN_OR_RETURN(const bool imported,
                           is_new ? Import(history, policies, checkpoints, stop) : false);
     source = imported ? "checkpoint" : "nothing";
@@ -362,7 +364,7 @@ void HistoryStore::HandOver(Histories::List histories, kube::Writer& writer,
     return Write(history, writer, /*handing_over=*/true, token);
   };
   // The others are only checked, so they can wait.
-  std::ranges::partition(histories, [](const auto& history) {
+  std::ranges::stable_partition(histories, [](const auto& history) {
     return history->With(std::mem_fn(&Learner::HasUnsaved));
   });
   if (const size_t unsaved = SaveAll(std::move(histories), save, patience, stop); unsaved > 0)

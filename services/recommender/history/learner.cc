@@ -372,6 +372,7 @@ v1::UsageSummary Learner::Summary(absl::Time now) const {
   v1::UsageSummary summary = forecast::Summarize(history_, now);
   for (v1::ContainerSummary& entry : *summary.mutable_containers())
     entry.set_thin(IsThin(history_.at(entry.name()), now));
+  if (subject_ != Subject::kWorkload) AdaptToGroup(summary, now);
   return summary;
 }
 

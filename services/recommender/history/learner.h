@@ -30,7 +30,17 @@ class Learner {
     uint64_t revision = 0;
   };
 
-  explicit Learner(const forecast::Settings& flags) : flags_(flags) {}
+  // What Follow and Heed were given.
+  struct Rules {
+    std::shared_ptr<const v1::SizingPolicy> policy;
+    std::shared_ptr<const v1::SizingRecord> record;
+    apis::LimitSettings limit_settings;
+  };
+  // Whose samples it gets. A group is some of a workload's pods.
+  enum class Subject : uint8_t { kWorkload, kGroup, kGroupOfOneNode };
+
+  explicit Learner(const forecast::Settings& flags, Subject subject = Subject::kWorkload)
+      : flags_(flags), subject_(subject) {}
 
   // The policy whose profile, mode and model settings apply.
   void Follow(std::shared_ptr<const v1::SizingPolicy> policy) { policy_ = std::move(policy); }
@@ -40,6 +50,8 @@ class Learner {
     record_ = std::move(record);
     limit_settings_ = std::move(limit_settings);
   }
+  Rules rules() const { return {policy_, record_, limit_settings_}; }
+  const std::string& size_by() const { return limit_settings_.size_by; }
   void NotePods(const PodList& pods);
 
   // Leaves out containers that are asleep or only run at start-up, the CPU of starting up, and
@@ -85,6 +97,8 @@ class Learner {
   // For the policy's status: the saved peaks on which a limit rests.
   apis::MemoryPeaks PeaksToNote(const v1::SizingPolicy& policy, absl::Time now) const;
 
+  bool IsAllThin(absl::Time now) const;
+  absl::Time LastSample() const;
   bool HasSamples() const { return !history_.empty(); }
   bool HasUnsaved() const {
     return IsLoaded() && !history_.empty() && revision_ != saved_revision_;
@@ -112,6 +126,7 @@ class Learner {
   bool IsPresent(const std::string& container) const;
   bool IsThin(const forecast::ContainerHistory& container, absl::Time now) const;
   v1::UsageSummary Summary(absl::Time now) const;
+  void AdaptToGroup(v1::UsageSummary& summary, absl::Time now) const;
 
   struct Template {
     v1::Requirements sizes;
@@ -126,6 +141,7 @@ class Learner {
   };
 
   const forecast::Settings& flags_;
+  Subject subject_;
   std::shared_ptr<const v1::SizingPolicy> policy_ = std::make_shared<v1::SizingPolicy>();
   std::shared_ptr<const v1::SizingRecord> record_;
   apis::LimitSettings limit_settings_;

@@ -85,7 +85,9 @@ void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
     if (!last || !AreReplicas(last->meta(), pod->meta())) histories = HistoriesOf(*pod);
     last = pod;
     for (const std::shared_ptr<History>& history : histories) {
-      history->With([&](Learner& learner) { learner.AddUsage(*pod, usage, now); });
+      const auto learn = [&](Learner& learner) { learner.AddUsage(*pod, usage, now); };
+      history->With(learn);
+      for (const auto& group : groups_.Of(*pod, *history)) group->With(learn);
       samples_.Increment();
       learned = true;
     }
@@ -96,7 +98,9 @@ void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
 void VpaReconciler::OnKill(const v1::OomKill& kill) {
   const absl::Time now = environment_.clock.Now();
   for (const std::shared_ptr<History>& history : HistoriesOf(kill.pod())) {
-    history->With([&](Learner& learner) { learner.AddKill(kill, now); });
+    const auto learn = [&](Learner& learner) { learner.AddKill(kill, now); };
+    history->With(learn);
+    for (const auto& group : groups_.Of(kill.pod(), *history)) group->With(learn);
     const MutexLock lock(mutex_);
     killed_.insert(history->key());
     queue_.Add({.ns = history->key().ns}, runtime::Priority::kUrgent);
@@ -113,8 +117,10 @@ void VpaReconciler::SyncKilled() {
 
 void VpaReconciler::SyncSampled(const std::string& ns) {
   const absl::Time now = environment_.clock.Now();
+  const std::set<WorkloadKey> by_groups = groups_.WithNews(ns);
   for (const std::shared_ptr<History>& history : histories_.In(ns)) {
-    if (history->With([&](Learner& learner) { return learner.HasNews(now); }))
+    if (history->With([&](Learner& learner) { return learner.HasNews(now); }) ||
+        by_groups.contains(history->key()))
       SyncOnce(history->key());
   }
 }
@@ -136,6 +142,7 @@ void VpaReconciler::HandOver(bus::Partitions partitions, kube::Writer& writer,
   });
   for (const std::shared_ptr<History>& history : leaving) histories_.Remove(history->key());
   workloads_.Set(static_cast<double>(histories_.size()));
+  std::ranges::move(groups_.Leave(partitions), std::back_inserter(leaving));
   store_.HandOver(std::move(leaving), writer, patience, stop);
 }
 
@@ -164,6 +171,7 @@ absl::StatusOr<runtime::Requeue> VpaReconciler::Reconcile(const ObjectKey& key,
   for (const std::shared_ptr<History>& history : histories_.In(key.ns)) {
     if (!served.contains(history->key())) Retire(*history, stop);
   }
+  groups_.RetireAllBut(key.ns, served, stop);
   workloads_.Set(static_cast<double>(histories_.size()));
   katalyst_.OnChange(key.ns);
 
@@ -209,6 +217,7 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
     });
     status.Update(WriteStatus(*policy, found, pods, stop));
   }
+  status.Update(groups_.Sync(*history, pods, stop));
   return status;
 }
 

@@ -10,6 +10,7 @@
 #include "libs/cluster_state/policy_view.h"
 #include "libs/runtime/environment.h"
 #include "services/recommender/history/backfill.h"
+#include "services/recommender/history/group_histories.h"
 #include "services/recommender/history/history_store.h"
 #include "services/recommender/katalyst/katalyst_sync.h"
 #include "snug/v1/settings.pb.h"
@@ -85,6 +86,7 @@ class VpaReconciler {
   prometheus::Gauge& workloads_;
   Histories histories_;
   HistoryStore store_;
+  GroupHistories groups_{environment_, options_.settings, view_, store_};
   std::optional<Backfill> backfill_;
 
   Mutex mutex_;

@@ -21,6 +21,19 @@ std::optional<Quantity> TargetOf(const v1::SizingPolicy& policy, const v1::Pod& 
   return target;
 }
 
+// Nothing unless every container has one.
+std::optional<Quantity> SumOfTargets(const v1::SizingPolicy* policy, const v1::Pod& pod,
+                                     const std::string& resource) {
+  Quantity sum;
+  for (const v1::Container& container : pod.containers()) {
+    if (!IsLongLived(container)) continue;
+    const auto target = policy ? TargetOf(*policy, pod, container, resource) : std::nullopt;
+    if (!target) return std::nullopt;
+    sum += *target;
+  }
+  return sum;
+}
+
 void Count(ResourceList& sum, const std::string& resource, const Quantity& term) {
   sum[resource] = sum[resource] + term;
 }
@@ -33,12 +46,22 @@ Quantity Request(const v1::Requirements& requirements, const std::string& resour
 
 void Capacity::Add(const v1::Pod& pod, const v1::SizingPolicy* policy, const v1::PodUsage* usage) {
   const v1::Pod awake = planner::WithWakingSizes(pod);
+  const QuantityMap& pod_level = pod.pod_resources().requests();
+  for (const Resource resource : kResources) {
+    const std::string& name = NameOf(resource);
+    if (!pod_level.contains(name)) continue;
+    const Quantity request = FromProto(pod_level.at(name));
+    Count(requested, name, request);
+    Count(advised, name, SumOfTargets(policy, pod, name).value_or(request));
+    Count(freed, name, Find(pod.pod_original().requests(), name).value_or(request) - request);
+  }
   for (int index = 0; index < pod.containers_size(); ++index) {
     const v1::Container& container = pod.containers(index);
     if (!IsLongLived(container)) continue;
     const bool has_advice = policy != nullptr && container.activity() != v1::ACTIVITY_ASLEEP;
     for (const Resource resource : kResources) {
       const std::string& name = NameOf(resource);
+      if (pod_level.contains(name)) continue;
       const Quantity request = Request(container.resources(), name);
       const Quantity when_awake = Request(awake.containers(index).resources(), name);
       Count(requested, name, request);

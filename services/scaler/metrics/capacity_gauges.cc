@@ -44,8 +44,7 @@ std::map<std::string, Capacity> CapacityGauges::Measure() const {
     const auto pod = pods_.Find(key);
     if (!pod || pod->phase() != v1::POD_PHASE_RUNNING) continue;
     const std::optional<v1::PodUsage> usage = context_.usage.Of(*pod, now);
-    by_namespace[key.ns].Add(*pod, context_.view.policies().GoverningPolicyOf(pod->meta()).get(),
-                             usage ? &*usage : nullptr);
+    by_namespace[key.ns].Add(*pod, context_.view.PolicyOf(*pod).get(), usage ? &*usage : nullptr);
   }
   return by_namespace;
 }

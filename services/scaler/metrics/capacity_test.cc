@@ -47,5 +47,17 @@ TEST(CapacityTest, KatalystsSizeForOnePodBeatsThatForAll) {
   EXPECT_EQ(Show(capacity.advised), "3/3Gi");
 }
 
+TEST(CapacityTest, APodLevelRequestCountsInPlaceOfTheContainers) {
+  v1::Pod pod = RunningPod("100m/1Gi");
+  *pod.mutable_pod_resources() = Sizes("500m/-");
+  *pod.mutable_pod_original() = Sizes("2/-");
+  const v1::SizingPolicy policy = Advising("300m/2Gi");
+  scaler::Capacity capacity;
+  capacity.Add(pod, &policy, nullptr);
+  EXPECT_EQ(Show(capacity.requested), "500m/1Gi");
+  EXPECT_EQ(Show(capacity.advised), "300m/2Gi");
+  EXPECT_EQ(Show(capacity.freed), "1500m/0");
+}
+
 }  // namespace
 }  // namespace snug::test

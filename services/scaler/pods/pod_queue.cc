@@ -3,6 +3,7 @@
 #include <absl/strings/strip.h>
 
 #include "libs/base/spread.h"
+#include "libs/cluster_state/pod_groups.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/rollout/record_update.h"
@@ -18,16 +19,18 @@ constexpr absl::Duration kSweep = absl::Minutes(10);
 // A rollout's many changes become one look.
 constexpr absl::Duration kHeadroomDelay = absl::Seconds(1);
 
-// No pod has such names. They stand for the pods of a workload, those of a record, and those that
-// watch for headroom. The empty name stands for all.
+// No pod has such names. They stand for the pods of a workload, those of a record, those that watch
+// for headroom, and those whose load has moved. The empty name stands for all.
 constexpr absl::string_view kWorkload = "workload:";
 constexpr absl::string_view kRecord = "record:";
 constexpr absl::string_view kWaiting = "waiting:";
+constexpr absl::string_view kLoad = "load:";
 
 }  // namespace
 
-PodQueue::PodQueue(const Context& context, runtime::Reconcile plan_pod)
+PodQueue::PodQueue(const Context& context, LoadPeaks& loads, runtime::Reconcile plan_pod)
     : context_(context),
+      loads_(loads),
       plan_pod_(std::move(plan_pod)),
       queue_(context.queues.Add("pods", std::bind_front(&PodQueue::Reconcile, this))),
       pods_(context.source.Add<v1::Pod>(apis::kPod.Id())) {
@@ -70,6 +73,10 @@ void PodQueue::OnPod(const ObjectKey& key, const v1::Pod* pod) {
     OnHeadroom(key.ns);
 }
 
+void PodQueue::OnUsage(const std::string& ns) {
+  if (loads_.FollowsAnyIn(ns)) queue_.Add({.ns = ns, .name = std::string(kLoad)}, Priority::kHigh);
+}
+
 void PodQueue::OnHeadroom(const std::string& ns) {
   queue_.Add({.ns = ns, .name = std::string(kWaiting)}, kHeadroomDelay);
 }
@@ -104,14 +111,21 @@ void PodQueue::OnNodeUsage(const std::string& node) {
 absl::StatusOr<runtime::Requeue> PodQueue::Reconcile(const ObjectKey& key,
                                                      const std::stop_token& stop) {
   absl::string_view name = key.name;
-  if (absl::ConsumePrefix(&name, kWorkload))
-    return AddWorkload({.ns = key.ns, .name = std::string(name)});
+  if (absl::ConsumePrefix(&name, kWorkload)) {
+    const auto target = cluster_state::GroupTarget::Parse(name);
+    if (target.Node().empty()) return AddWorkload({.ns = key.ns, .name = target.workload});
+    // A DaemonSet's advice changes for one node at a time, and there may be thousands.
+    for (const ObjectKey& pod : context_.view.headroom().nodes().PodsOn(target.Node())) {
+      if (pod.ns == key.ns) AddByKey(pod);
+    }
+    return runtime::kNever;
+  }
   if (absl::ConsumePrefix(&name, kRecord)) {
     const auto policy = PolicyOfRecord(context_.view, {.ns = key.ns, .name = std::string(name)});
-    if (!policy) return runtime::kNever;
-    // Whatever the record now says, acting on it should not wait for other workloads' shrinks.
-    for (const auto& pod : context_.view.headroom().PodsOf(key.ns, policy->target()))
-      queue_.Add(KeyOf(pod->meta()), Priority::kHigh);
+    if (policy) AddPodsOf(key.ns, policy->target());
+  } else if (name == kLoad) {
+    for (const v1::ObjectRef& workload : loads_.Update(key.ns, context_.clock.Now()))
+      AddPodsOf(key.ns, workload);
   } else if (name == kWaiting) {
     AddWaiting(key.ns);
   } else if (name.empty()) {
@@ -131,6 +145,12 @@ runtime::Requeue PodQueue::AddWorkload(const ObjectKey& workload) {
     AddByKey(pod);
   if (policies.PoliciesFor(workload).empty()) return runtime::kNever;
   return UntilSlotOf(workload.ToString(), context_.options.Scaled(kSweep), context_.clock.Now());
+}
+
+// What a record or a load calls for should not wait for other workloads' shrinks.
+void PodQueue::AddPodsOf(const std::string& ns, const v1::ObjectRef& workload) {
+  for (const auto& pod : context_.view.headroom().PodsOf(ns, workload))
+    queue_.Add(KeyOf(pod->meta()), Priority::kHigh);
 }
 
 void PodQueue::AddWaiting(const std::string& ns) {

@@ -16,12 +16,16 @@ namespace {
 using planner::Reason;
 
 constexpr absl::Duration kResync = absl::Minutes(1);
+// How long a peak of the load keeps the requests under an HPA up.
+constexpr absl::Duration kLoadWindow = absl::Hours(1);
 
 }  // namespace
 
 PodReconciler::PodReconciler(const Context& context)
     : context_(context),
-      queue_(context, std::bind_front(&PodReconciler::Reconcile, this)),
+      loads_(std::bind_front(&PodReconciler::MeasureLoad, this),
+             context.options.Scaled(kLoadWindow)),
+      queue_(context, loads_, std::bind_front(&PodReconciler::Reconcile, this)),
       pods_(context.source.Add<v1::Pod>(apis::kPod.Id(),
                                         std::bind_front(&PodReconciler::OnPod, this))),
       reporter_(context),
@@ -50,6 +54,15 @@ void PodReconciler::OnUsage(const v1::UsageBatch& batch) {
     if (unknown) queue_.Add(*pod);
     if (rollout::NeedsRecord(*pod, signs)) records_.OnSigns(*pod);
   }
+  if (!batch.pods().empty()) queue_.OnUsage(batch.namespace_());
+}
+
+std::optional<CpuLoad> PodReconciler::MeasureLoad(const std::string& ns,
+                                                  const v1::ObjectRef& workload) const {
+  return CpuLoadOf(context_.view.headroom().PodsOf(ns, workload),
+                   [this, now = context_.clock.Now()](const v1::Pod& pod) {
+                     return context_.usage.Of(pod, now);
+                   });
 }
 
 absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
@@ -89,6 +102,10 @@ planner::PlanInputs PodReconciler::InputsFor(const v1::Pod& pod, bool stale, abs
   return context_.view.InputsForRunningPod(
       pod,
       {.memory_in_use_bytes = context_.usage.MemoryOf(pod, now),
+       .cpu_load =
+           [this, now](const v1::SizingPolicy& policy) {
+             return loads_.PeakOf(policy.meta().namespace_(), policy.target(), now);
+           },
        .stale = stale,
        .on_reading_headroom = [this, key = KeyOf(pod.meta())] { queue_.WatchHeadroomFor(key); }});
 }

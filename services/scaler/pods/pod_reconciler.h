@@ -22,6 +22,7 @@ class PodReconciler {
  private:
   void OnPod(const ObjectKey& key);
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
+  std::optional<CpuLoad> MeasureLoad(const std::string& ns, const v1::ObjectRef& workload) const;
   planner::PlanInputs InputsFor(const v1::Pod& pod, bool stale, absl::Time now);
   absl::StatusOr<runtime::Requeue> Act(const v1::Pod& pod, planner::PlanInputs inputs,
                                        const std::stop_token& stop);
@@ -36,6 +37,7 @@ class PodReconciler {
                      const std::stop_token& stop);
 
   const Context& context_;
+  LoadPeaks loads_;
   PodQueue queue_;
   const cluster_state::Objects<v1::Pod> pods_;
   const Reporter reporter_;

@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::scaler {
 
@@ -42,7 +43,9 @@ void Reporter::Admission(const v1::Pod& pod, absl::Time now, const std::stop_tok
       created + absl::Seconds(1) < started_ || now - created > kNew)
     return;
   planner::Decision decision;
-  for (const v1::Container& container : pod.containers()) {
+  const std::optional<v1::Pod> whole =
+      pod.has_pod_original() ? std::optional(AsOneContainer(pod)) : std::nullopt;
+  for (const v1::Container& container : (whole ? *whole : pod).containers()) {
     if (!container.has_original() || SameSizes(container.original(), container.resources()))
       continue;
 

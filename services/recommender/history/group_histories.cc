@@ -1,0 +1,128 @@
+#include "services/recommender/history/group_histories.h"
+
+#include <algorithm>
+
+#include "libs/base/status.h"
+
+namespace snug::recommender {
+namespace {
+
+using cluster_state::GroupTarget;
+
+// A DaemonSet has a group for each node, so these are saved less often than a workload's.
+forecast::Settings ForGroups(forecast::Settings flags) {
+  constexpr int64_t kLeastHoursBetweenSaves = 6;
+  flags.hours_between_saves = std::max(flags.hours_between_saves, kLeastHoursBetweenSaves);
+  return flags;
+}
+
+WorkloadKey WorkloadOf(WorkloadKey group) {
+  group.name = GroupTarget::Parse(group.name).workload;
+  return group;
+}
+
+}  // namespace
+
+GroupHistories::GroupHistories(const runtime::Environment& environment,
+                               const forecast::Settings& flags,
+                               const cluster_state::PolicyView& view, HistoryStore& store)
+    : environment_(environment),
+      flags_(ForGroups(flags)),
+      view_(view),
+      store_(store),
+      nodes_(environment.source.AddWhole<v1::Node>(apis::kNode.Id())) {}
+
+Histories::List GroupHistories::Of(const v1::Pod& pod, History& workload) {
+  if (flags_.model != forecast::Model::kSnug) return {};
+  const std::optional<Learner::Rules> rules = workload.With([&](const Learner& learner) {
+    return cluster_state::MayHaveGroups(pod.meta(), learner.size_by())
+               ? std::optional(learner.rules())
+               : std::nullopt;
+  });
+  if (!rules || rules->policy->has_katalyst()) return {};
+  const auto node_named = [this](const std::string& name) { return nodes_.Find({.name = name}); };
+  Histories::List groups;
+  for (const std::string& name :
+       cluster_state::GroupsOf(pod, rules->limit_settings.size_by, node_named)) {
+    groups.push_back(histories_.FindOrAdd(WorkloadKey::Of(
+        workload.key().ns, cluster_state::TargetOfGroup(workload.key().ToRef(), name))));
+    groups.back()->With([&](Learner& learner) {
+      learner.Follow(rules->policy);
+      learner.Heed(rules->record, rules->limit_settings);
+    });
+  }
+  return groups;
+}
+
+absl::Status GroupHistories::Sync(History& workload, const PodList& pods,
+                                  const std::stop_token& stop) {
+  std::map<WorkloadKey, PodList> members;
+  for (const auto& pod : pods) {
+    for (const auto& group : Of(*pod, workload)) members[group->key()].push_back(pod);
+  }
+  absl::Status status;
+  for (const auto& group : histories_.GroupsOf(workload.key())) {
+    if (stop.stop_requested()) break;
+    if (const auto found = members.find(group->key()); found != members.end()) {
+      status.Update(SyncGroup(*group, found->second, stop));
+      continue;
+    }
+    // A pod that is being replaced leaves its group empty for a moment.
+    const absl::Time last = group->With(std::mem_fn(&Learner::LastSample));
+    if (environment_.clock.Now() - last > std::max(flags_.hour, absl::Minutes(1)))
+      Retire(*group, stop);
+  }
+  return status;
+}
+
+absl::Status GroupHistories::SyncGroup(History& group, const PodList& pods,
+                                       const std::stop_token& stop) {
+  HistoryStore::Checkpoints none;
+  SNUG_RETURN_IF_ERROR(store_.Load(group, {}, view_, none, stop));
+  const absl::Status status = store_.Review(group, stop);
+  // Nothing reads a thin history, so a node that lasts less than a day costs no write.
+  const bool save = group.With([&](Learner& learner) {
+    const absl::Time now = environment_.clock.Now();
+    learner.Refresh(pods, now);
+    return !learner.IsAllThin(now) && learner.IsSaveDue(now);
+  });
+  if (save) store_.Save(group, stop);
+  return status;
+}
+
+void GroupHistories::Retire(History& group, const std::stop_token& stop) {
+  if (!group.With([&](const Learner& each) { return each.IsAllThin(environment_.clock.Now()); }))
+    store_.Retire(group, stop);
+  if (!stop.stop_requested()) histories_.Remove(group.key());
+}
+
+void GroupHistories::RetireAllBut(const std::string& ns, const std::set<WorkloadKey>& served,
+                                  const std::stop_token& stop) {
+  for (const auto& group : histories_.In(ns)) {
+    if (!served.contains(WorkloadOf(group->key()))) Retire(*group, stop);
+  }
+}
+
+std::set<WorkloadKey> GroupHistories::WithNews(const std::string& ns) {
+  const absl::Time now = environment_.clock.Now();
+  std::set<WorkloadKey> workloads;
+  for (const auto& group : histories_.In(ns)) {
+    if (group->With([&](Learner& learner) {
+          return learner.HasNews(now) && (!learner.IsLoaded() || !learner.IsAllThin(now));
+        }))
+      workloads.insert(WorkloadOf(group->key()));
+  }
+  return workloads;
+}
+
+Histories::List GroupHistories::Leave(bus::Partitions partitions) {
+  Histories::List leaving;
+  for (const auto& group : histories_.In("")) {
+    if (!partitions.test(bus::PartitionOf(group->key().ns))) continue;
+    histories_.Remove(group->key());
+    if (group->With(std::mem_fn(&Learner::IsLoaded))) leaving.push_back(group);
+  }
+  return leaving;
+}
+
+}  // namespace snug::recommender
