@@ -7,7 +7,7 @@ snug_library(terminal SOURCES output/terminal.cc PUBLIC snug::base PRIVATE snug:
 snug_library(cli
   SOURCES cluster/advice.cc report/amounts.cc commands/checks.cc commands/command_line.cc commands/commands.cc commands/completion.cc replay/csv.cc commands/diff_command.cc
           output/document.cc commands/explain_command.cc commands/explanation.cc replay/gzip_file.cc cluster/installation.cc
-          commands/manifest_patch.cc cluster/names.cc cluster/past_usage.cc commands/pause_commands.cc commands/quota_command.cc cluster/read_snapshot.cc
+          commands/hpa_conversion.cc commands/manifest_patch.cc cluster/names.cc cluster/past_usage.cc commands/pause_commands.cc commands/quota_command.cc cluster/read_snapshot.cc
           replay/replay.cc commands/replay_command.cc replay/replay_report.cc report/report.cc commands/report_command.cc report/report_data.cc
           report/report_html.cc report/report_text.cc commands/restoring.cc replay/score.cc cluster/session.cc commands/shortfall.cc
           commands/status_command.cc cluster/cluster_snapshot.cc commands/pause_targets.cc replay/trace.cc commands/uninstall_command.cc
@@ -27,6 +27,6 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK kubectl-snug ${PROJECT_BINARY_DIR}/bin/kubectl_complete-snug SYMBOLIC)
 install(PROGRAMS $<TARGET_FILE:snug-kubectl> DESTINATION bin RENAME kubectl_complete-snug)
 
-snug_test(cli SOURCES replay/replay_test.cc cluster/cluster_snapshot_test.cc replay/trace_test.cc LINK snug::cli snug::testing)
+snug_test(cli SOURCES replay/replay_test.cc cluster/cluster_snapshot_test.cc commands/hpa_conversion_test.cc replay/trace_test.cc LINK snug::cli snug::testing)
 
 add_subdirectory(simulate)

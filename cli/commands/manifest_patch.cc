@@ -5,6 +5,7 @@
 
 #include "cli/cluster/advice.h"
 #include "libs/planner/plan_pod.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::cli {
 namespace {
@@ -17,15 +18,15 @@ Policy WithoutBoost(const v1::SizingPolicy& policy) {
   return steady;
 }
 
-v1::Requirements Changes(const v1::Container& in_template, const v1::Container& admitted,
-                         const v1::Container& planned) {
+v1::Requirements Changes(const v1::Requirements& in_template, const v1::Requirements& admitted,
+                         const v1::Requirements& planned) {
   v1::Requirements changes;
   for (const Resource resource : kResources) {
-    const Size from = SizeOf(admitted.resources(), resource);
-    Size to = SizeOf(planned.resources(), resource);
+    const Size from = SizeOf(admitted, resource);
+    Size to = SizeOf(planned, resource);
     if (to == from) continue;
     // A request that the template leaves out would follow a new limit.
-    if (to.request == SizeOf(in_template.resources(), resource).request) to.request.reset();
+    if (to.request == SizeOf(in_template, resource).request) to.request.reset();
     if (to.limit == from.limit) to.limit.reset();
     SetSize(changes, resource, to);
   }
@@ -56,12 +57,18 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
   const planner::Decision decision = PlanPod(pod, inputs, now);
   for (const planner::Remark& remark : decision.remarks) patch.remarks.push_back(remark.ToString());
   if (!decision.resizes || !decision.pod) return patch;
+  if (!SameSizes(pod.pod_resources(), decision.pod->pod_resources())) {
+    patch.containers.push_back(
+        {kWholePod, false,
+         Changes(pod.pod_resources(), pod.pod_resources(), decision.pod->pod_resources())});
+  }
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& container = pod.containers(i);
     if (SameSizes(container.resources(), decision.pod->containers(i).resources())) continue;
     patch.containers.push_back(
         {container.name(), !IsRegular(container),
-         Changes(workload.pod_template->containers(i), container, decision.pod->containers(i))});
+         Changes(workload.pod_template->containers(i).resources(), container.resources(),
+                 decision.pod->containers(i).resources())});
   }
   return patch;
 }
@@ -79,7 +86,11 @@ Document ToDocument(const ManifestPatch& patch) {
       entry["resources"]["requests"][name] = quantity.ToString();
     for (const auto& [name, quantity] : FromProto(container.resources.limits()))
       entry["resources"]["limits"][name] = quantity.ToString();
-    spec[container.is_init ? "initContainers" : "containers"].push_back(entry);
+    if (container.name == kWholePod) {
+      spec["resources"] = entry["resources"];
+    } else {
+      spec[container.is_init ? "initContainers" : "containers"].push_back(entry);
+    }
   }
   return document;
 }

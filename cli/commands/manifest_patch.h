@@ -13,6 +13,7 @@ namespace snug::cli {
 // What admission would make of a workload's template, as a change to that template.
 struct ManifestPatch {
   struct Container {
+    // Or kWholePod.
     std::string name;
     bool is_init = false;
     // Only what changes.

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
@@ -11,8 +10,12 @@
 #include "libs/apis/vpa.h"
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/gates/other_autoscaler.h"
+#include "libs/planner/pod_level.h"
 #include "libs/planner/targets/advice.h"
+#include "libs/planner/targets/hpa_load.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/pod_totals.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::cli {
 namespace {
@@ -32,9 +35,9 @@ std::optional<Amounts> AdvisedBy(const Policy& policy, const v1::Container& cont
 }
 
 Sizes SizesOf(const v1::Pod& pod, const v1::Container& container, const Advice& advice,
-              const ClusterSnapshot& snapshot) {
+              const Policy& policy, const ClusterSnapshot& snapshot) {
   Sizes sizes{.requested = Amounts::Of(container.resources().requests()),
-              .advised = AdvisedBy(advice.if_on, container),
+              .advised = AdvisedBy(policy, container),
               .other = AdvisedBy(advice.other, container)};
   if (const v1::ContainerUsage* usage = snapshot.UsageOf(pod, container.name())) {
     sizes.used = Amounts{static_cast<double>(usage->cpu_millicores()) / 1000,
@@ -46,6 +49,7 @@ Sizes SizesOf(const v1::Pod& pod, const v1::Container& container, const Advice& 
 }
 
 Totals TotalsOf(const v1::Container& container, const Sizes& sizes,
+                const std::optional<planner::CpuUnderHpa>& under_hpa,
                 const planner::PlanInputs& inputs) {
   Totals totals{.requested = sizes.requested, .used = sizes.used, .advised = sizes.requested};
   if (!sizes.advised || container.activity() == v1::ACTIVITY_ASLEEP) return totals;
@@ -55,8 +59,13 @@ Totals TotalsOf(const v1::Container& container, const Sizes& sizes,
     totals.advised[resource] = (*sizes.advised)[resource];
     if (owner == nullptr) {
       (spare > 0 ? totals.freed : totals.lacking)[resource] = std::abs(spare);
-    } else if (absl::StartsWith(owner->name, apis::kHorizontalPodAutoscaler.name)) {
-      totals.held_by_hpa[resource] = std::max(spare, 0.0);
+    } else if (owner->is_hpa) {
+      if (under_hpa && resource == Resource::kCpu) {
+        const Quantity next =
+            under_hpa->Next(SizeOf(container.resources(), resource).request.value_or(Quantity()));
+        totals.freed.cores = std::max(sizes.requested.cores - next.ToDouble(), 0.0);
+      }
+      totals.held_by_hpa[resource] = std::max(spare - totals.freed[resource], 0.0);
     }
   }
   return totals;
@@ -93,32 +102,70 @@ Sizes SumOf(const std::vector<std::pair<std::string, Sizes>>& containers) {
   return sum;
 }
 
+void AddHold(WorkloadRow& row, absl::string_view reason, const std::string& detail) {
+  if (absl::c_none_of(row.holds, [&](const Hold& each) { return each.detail == detail; }))
+    row.holds.push_back({std::string(reason), detail});
+}
+
+using SizesByContainer = std::map<std::string, std::vector<Sizes>>;
+
+void AddPod(const v1::Pod& pod, const std::vector<Sizes>& all, const planner::PlanInputs& inputs,
+            SizesByContainer& by_container, WorkloadRow& row) {
+  const auto under_hpa = planner::CpuUnderHpas(pod, inputs);
+  for (size_t i = 0; i < all.size(); ++i) {
+    const v1::Container& container = pod.containers(static_cast<int>(i));
+    if (!IsLongLived(container)) continue;
+    by_container[container.name()].push_back(all[i]);
+    const Totals totals = TotalsOf(container, all[i], under_hpa[i], inputs);
+    row.totals += totals;
+    if (!under_hpa[i] || totals.held_by_hpa.IsZero()) continue;
+    AddHold(row, NameOf(Reason::kOwnedElsewhere),
+            absl::StrCat(container.name(), ": cpu keeps ", under_hpa[i]->hpa->name,
+                         " under its target; an AverageValue target would free it"));
+  }
+}
+
+// Pod-level resources stand in for those of the containers.
+void AddWholePod(const v1::Pod& pod, const std::vector<Sizes>& all,
+                 const planner::PlanInputs& inputs, SizesByContainer& by_container,
+                 WorkloadRow& row) {
+  const v1::Pod one = AsOneContainer(pod);
+  const planner::PlanInputs for_one = planner::InputsForOneContainer(pod, inputs);
+  Sizes whole{.requested = Amounts::Of(ToProto(TotalRequests(pod)))};
+  for (const Sizes& each : all) {
+    Accumulate(whole.used, each.used);
+    Accumulate(whole.peak, each.peak);
+  }
+  for (const Resource resource : kResources) {
+    const auto target = planner::TargetFor(*for_one.policy, one.containers(0), resource);
+    if (!target) continue;
+    whole.advised = whole.advised.value_or(whole.requested);
+    (*whole.advised)[resource] = target->ToDouble();
+  }
+  AddPod(one, {whole}, for_one, by_container, row);
+}
+
 void AddFigures(const Workload& workload, const Advice& advice, const ClusterSnapshot& snapshot,
                 WorkloadRow& row) {
-  std::map<std::string, std::vector<Sizes>> by_container;
+  SizesByContainer by_container;
   for (const auto& pod : workload.pods) {
     const planner::PlanInputs inputs = snapshot.InputsFor(*pod, advice.if_on);
-    for (const v1::Container& container : pod->containers()) {
-      if (!IsLongLived(container)) continue;
-      const Sizes sizes = SizesOf(*pod, container, advice, snapshot);
-      by_container[container.name()].push_back(sizes);
-      row.totals += TotalsOf(container, sizes, inputs);
-    }
+    std::vector<Sizes> all;
+    for (const v1::Container& container : pod->containers())
+      all.push_back(SizesOf(*pod, container, advice, inputs.policy, snapshot));
+    (planner::IsSizedAsAWhole(*pod, inputs) ? AddWholePod : AddPod)(*pod, all, inputs, by_container,
+                                                                    row);
   }
   if (workload.pods.empty()) {
     const v1::Pod pod = NewPodFrom(*workload.pod_template, advice.if_on, snapshot).pod;
     for (const v1::Container& container : pod.containers()) {
       if (IsLongLived(container))
-        by_container[container.name()].push_back(SizesOf(pod, container, advice, snapshot));
+        by_container[container.name()].push_back(
+            SizesOf(pod, container, advice, advice.if_on, snapshot));
     }
   }
   for (const auto& [name, all] : by_container) row.containers.emplace_back(name, MeanOf(all));
   row.per_pod = SumOf(row.containers);
-}
-
-void AddHold(WorkloadRow& row, absl::string_view reason, const std::string& detail) {
-  if (absl::c_none_of(row.holds, [&](const Hold& each) { return each.detail == detail; }))
-    row.holds.push_back({std::string(reason), detail});
 }
 
 void AddHolds(const planner::Decision& decision, WorkloadRow& row) {

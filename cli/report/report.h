@@ -30,7 +30,7 @@ struct Totals {
   Amounts advised;
   Amounts freed;
   Amounts lacking;
-  // What would be freed too, if an HPA did not scale on it.
+  // What would be freed too, if an HPA's target were an `AverageValue`.
   Amounts held_by_hpa;
 
   Totals& operator+=(const Totals& more);

@@ -88,7 +88,11 @@ std::string ReportAsText(const Report& report, bool with_namespace, bool wide,
   return absl::StrCat("CPU/memory of one ", wide ? "container" : "pod",
                       ". FREED, LACKING and the totals count all pods.\n\n",
                       terminal.Format(WorkloadTable(report, with_namespace, wide)), "\n",
-                      terminal.Format(TotalsTable(report)));
+                      terminal.Format(TotalsTable(report)),
+                      report.total.held_by_hpa.IsZero()
+                          ? ""
+                          : "\nAn AverageValue target would free what is HELD BY HPA. "
+                            "`kubectl snug diff` prints that change.\n");
 }
 
 }  // namespace snug::cli
