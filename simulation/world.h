@@ -53,6 +53,10 @@ struct Changes {
   std::vector<v1::OomKill> kills;
 };
 
+// New demand shows in the metrics after two ticks. An HPA reads them four times as often as an
+// autoscaler, and so usually sees it first.
+inline constexpr Seconds kPollDelay = 3 * kTick;
+
 // A cluster without a vertical autoscaler, and the API through which one acts on it.
 class World {
  public:
@@ -74,8 +78,8 @@ class World {
 
   Seconds now() const { return now_; }
   // A poller asks each minute. Its first poll in each step is the first to see that step's demand.
-  bool IsTimeToPoll() const { return (now_ - start_) % kMinute == 2 * kTick; }
-  bool IsFirstPollOfStep() const { return (now_ - start_) % step_ == 2 * kTick; }
+  bool IsTimeToPoll() const { return (now_ - start_) % kMinute == kPollDelay; }
+  bool IsFirstPollOfStep() const { return (now_ - start_) % step_ == kPollDelay; }
 
   const Scenario& scenario() const { return scenario_; }
   const Admission& admission() const { return admission_; }

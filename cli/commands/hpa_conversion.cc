@@ -39,8 +39,8 @@ std::optional<std::string> AverageValueOf(const Target& target, const v1::Pod& p
   const std::string what =
       absl::StrCat(target.container, target.container.empty() ? "" : ": ", target.resource);
   const Quantity request = CountedRequest(pod, *resource, target.container).value_or(Quantity());
-  const Quantity value = Proportion(*resource, request, Quantity::FromMillis(target.percent),
-                                    Quantity::FromMillis(100));
+  const Quantity value = Proportion(*resource, request, FromAmount(*resource, target.percent),
+                                    FromAmount(*resource, 100));
   if (!value.IsPositive()) {
     remarks.push_back(what + " is not converted, as a request that its target needs is missing");
     return std::nullopt;

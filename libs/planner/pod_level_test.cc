@@ -73,7 +73,7 @@ TEST_F(PodLevelTest, AnHpaOnThePodReadsThePodLevelRequest) {
   EXPECT_EQ(Both(Admitted(PodOf("2/2Gi"))), "2/400Mi, -/-");
   policy.mutable_status()->add_conditions()->set_reason(kOwnAdviceReason);
   inputs.cpu_load = {{"app", {300, 300}}, {"proxy", {100, 100}}};
-  EXPECT_EQ(PlannedWhole(PodOf("2/2Gi")), "1040m/400Mi, -/-");
+  EXPECT_EQ(PlannedWhole(PodOf("2/2Gi")), "920m/400Mi, -/-");
 }
 
 TEST_F(PodLevelTest, AContainerWithoutAdviceHoldsThePod) {

@@ -101,6 +101,8 @@ TargetSize AdvisedSize(Quantity advised, const v1::Container& container, Resourc
     const std::optional<Quantity> for_all =
         TargetFor(*group->workloads_policy, container, resource);
     size.advised = bounded(std::max(advised, for_all.value_or(advised)));
+    // The workload's memory advice covers its largest pod, but its CPU advice may not.
+    if (resource == Resource::kCpu) size.least_limit = TemplateLimit(container, resource);
   }
   return size;
 }

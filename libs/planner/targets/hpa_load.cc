@@ -19,11 +19,11 @@ namespace {
 
 constexpr Resource kCpu = Resource::kCpu;
 // An HPA takes a pod away only once utilisation is a tenth below its target.
-constexpr double kLeastMargin = 1.12;
+constexpr double kScalesInBelow = 0.89;
 // What the load may gain before the request has to follow.
-constexpr double kWantedMargin = 1.3;
+constexpr double kWantedMargin = 1.15;
 // A request that is within this factor of the wanted one, and enough, stays.
-constexpr double kNear = 0.8;
+constexpr double kNear = 0.9;
 
 double MillisOf(const std::optional<Quantity>& cpu) {
   return cpu ? static_cast<double>(cpu->Millis()) : 0;
@@ -59,7 +59,7 @@ struct Share {
   // The template's request, or the present one of a container that is held.
   double most = 0;
   double advised = 0;
-  // Its use in each pod, were there no more than `minReplicas`.
+  // Its use in each of the pods that must be enough.
   double use = 0;
 };
 
@@ -69,6 +69,7 @@ std::vector<Quantity> Divide(const std::vector<Share>& shares, const Need& need_
   const auto own = [&](const Share& each) {
     return each.is_held ? each.most : std::min(need_of(each), each.most);
   };
+  constexpr double kRoundingError = 1e-6;
   double lack = 0;
   double room = 0;
   for (const Share& each : shares) {
@@ -78,13 +79,16 @@ std::vector<Quantity> Divide(const std::vector<Share>& shares, const Need& need_
   const double taken = room > 0 ? std::clamp(lack / room, 0.0, 1.0) : 0;
   std::vector<Quantity> requests;
   for (const Share& each : shares) {
-    const double millis = std::ceil(own(each) + (taken * (each.most - own(each))));
+    const double millis = std::ceil(own(each) + (taken * (each.most - own(each))) - kRoundingError);
     requests.push_back(Quantity::FromMillis(Saturate(absl::int128(std::min(millis, each.most)))));
   }
   return requests;
 }
 
 std::vector<Share> SharesOf(const OtherOwner& hpa, const v1::Pod& pod, const PlanInputs& inputs) {
+  // One pod more than `minReplicas` must be idle enough for the HPA to take it away.
+  const auto least_pods = static_cast<double>(hpa.min_replicas);
+  const double pods = std::min(least_pods, kScalesInBelow * (least_pods + 1));
   std::vector<Share> shares;
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& container = pod.containers(i);
@@ -98,8 +102,8 @@ std::vector<Share> SharesOf(const OtherOwner& hpa, const v1::Pod& pod, const Pla
     if (inputs.cpu_load && inputs.cpu_load->contains(container.name())) {
       const ContainerLoad& load = inputs.cpu_load->at(container.name());
       // The mean is the higher of the two while pods are missing, or the HPA counts others too.
-      share.use = static_cast<double>(
-          std::max(load.mean_millicores, load.total_millicores / hpa.min_replicas));
+      share.use = std::max(static_cast<double>(load.mean_millicores),
+                           static_cast<double>(load.total_millicores) / pods);
     }
     shares.push_back(share);
   }
@@ -134,9 +138,9 @@ std::vector<std::optional<CpuUnderHpa>> CpuUnderHpas(const v1::Pod& pod, const P
     const double target = static_cast<double>(hpa.percent) / 100;
     const std::vector<Share> shares = SharesOf(hpa, pod, inputs);
     const std::vector<Quantity> least =
-        Divide(shares, [&](const Share& each) { return kLeastMargin * each.use / target; });
+        Divide(shares, [&](const Share& each) { return each.use / target; });
     const std::vector<Quantity> wanted = Divide(shares, [&](const Share& each) {
-      return std::max(each.advised, std::max(each.advised, kWantedMargin * each.use) / target);
+      return std::max(each.advised, kWantedMargin * each.use / target);
     });
     for (size_t i = 0; i < shares.size(); ++i) {
       if (shares[i].is_held) continue;

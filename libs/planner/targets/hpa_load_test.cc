@@ -47,34 +47,38 @@ class HpaLoadTest : public PlannerFixture {
 };
 
 TEST_F(HpaLoadTest, TheRequestFollowsTheLoadUpToTheTemplates) {
-  EXPECT_EQ(Planned("1/1Gi 2/-"), "260m/1Gi 2/-");
-  EXPECT_EQ(Planned(Shrunk("260m")), "NearAdvice");
-  Load("app", 460);
-  EXPECT_EQ(Planned(Shrunk("260m")), "NearAdvice");
+  EXPECT_EQ(Planned("1/1Gi 2/-"), "230m/1Gi 2/-");
+  EXPECT_EQ(Planned(Shrunk("230m")), "NearAdvice");
+  Load("app", 430);
+  EXPECT_EQ(Planned(Shrunk("230m")), "NearAdvice");
   Load("app", 800);
-  EXPECT_EQ(Planned(Shrunk("260m")), "520m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("230m")), "460m/1Gi");
   Load("app", 4000, 8);
-  EXPECT_EQ(Planned(Shrunk("520m")), "1/1Gi");
+  EXPECT_EQ(Planned(Shrunk("460m")), "1/1Gi");
   AdviseCpu("3");
   EXPECT_EQ(Planned("1/1Gi"), "NearAdvice");
 }
 
 TEST_F(HpaLoadTest, PodsThatAnotherMetricAddsCountAsIfTheyWereGone) {
   Load("app", 1200, 12);
-  EXPECT_EQ(Planned("1/1Gi"), "780m/1Gi");
+  EXPECT_EQ(Planned("1/1Gi"), "690m/1Gi");
 }
 
-TEST_F(HpaLoadTest, TheAdviceAloneKeepsUtilisationAtTheTarget) {
+TEST_F(HpaLoadTest, OnePodAboveALargeMinimumIsOutsideTheHpasTolerance) {
+  inputs.other_owners[0].min_replicas = 100;
+  Load("app", 10'100, 101);
+  EXPECT_EQ(Planned(Shrunk("215m")), "259m/1Gi");
+}
+
+TEST_F(HpaLoadTest, TheRequestIsNoLessThanTheAdvice) {
   AdviseCpu("300m");
-  EXPECT_EQ(Planned("1/1Gi"), "600m/1Gi");
-  inputs.other_owners = {Hpa(200)};
   EXPECT_EQ(Planned("1/1Gi"), "300m/1Gi");
 }
 
 TEST_F(HpaLoadTest, ACanaryGetsTheSizeThatAllPodsCouldHave) {
   const planner::Decision first = Plan(RunningPod("1/1Gi"));
   ASSERT_EQ(first.canary.size(), 1);
-  EXPECT_EQ(Show(first.canary[0].to()), "260m/-");
+  EXPECT_EQ(Show(first.canary[0].to()), "230m/-");
 }
 
 TEST_F(HpaLoadTest, GrowthIsUrgentAndPassesEveryHoldOnAdvice) {
@@ -84,41 +88,41 @@ TEST_F(HpaLoadTest, GrowthIsUrgentAndPassesEveryHoldOnAdvice) {
   policy.add_change_requirements()->add_resources("memory");
   Set(*ForAll().mutable_max_allowed(), "cpu", Q("300m"));
   inputs.stale = true;
-  EXPECT_EQ(Planned(Shrunk("260m")), "520m/1Gi");
-  EXPECT_TRUE(Plan(Shrunk("260m")).urgent);
+  EXPECT_EQ(Planned(Shrunk("230m")), "460m/1Gi");
+  EXPECT_TRUE(Plan(Shrunk("230m")).urgent);
 }
 
 TEST_F(HpaLoadTest, WithoutAMeasuredLoadNothingShrinks) {
   inputs.cpu_load.reset();
   EXPECT_THAT(Plan(RunningPod("1/1Gi")).Explain(), HasSubstr("is not measured"));
-  EXPECT_EQ(Planned(Shrunk("260m")), "NearAdvice");
+  EXPECT_EQ(Planned(Shrunk("230m")), "NearAdvice");
   EXPECT_EQ(Planned(Shrunk("3")), "1/1Gi");
 }
 
 TEST_F(HpaLoadTest, ANewPodKeepsTheTemplatesRequest) {
   EXPECT_EQ(AdmittedSize("1/2Gi"), "1/1Gi");
-  EXPECT_EQ(Show(Admitted(Shrunk("260m")).containers(0).resources()), "1/1Gi");
+  EXPECT_EQ(Show(Admitted(Shrunk("230m")).containers(0).resources()), "1/1Gi");
 }
 
 TEST_F(HpaLoadTest, ALowerTargetOrMinimumRaisesTheRequestAtOnce) {
   inputs.other_owners = {Hpa(25)};
-  EXPECT_EQ(Planned(Shrunk("260m")), "520m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("230m")), "460m/1Gi");
   inputs.other_owners[0].min_replicas = 1;
-  EXPECT_EQ(Planned(Shrunk("260m")), "1/1Gi");
+  EXPECT_EQ(Planned(Shrunk("230m")), "1/1Gi");
   inputs.other_owners.clear();
-  EXPECT_EQ(Planned(Shrunk("260m")), "100m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("230m")), "100m/1Gi");
 }
 
 TEST_F(HpaLoadTest, TheLimitStaysEvenWhereItKeepsItsRatio) {
   policy.set_limit_rule(v1::LIMIT_RULE_PROPORTIONAL);
-  EXPECT_EQ(Planned("1/1Gi 2/-"), "260m/1Gi 2/-");
+  EXPECT_EQ(Planned("1/1Gi 2/-"), "230m/1Gi 2/-");
 }
 
 TEST_F(HpaLoadTest, OthersMakeUpForASidecarThatUsesMoreThanItAsks) {
   v1::Pod pod = RunningPod("1/1Gi");
   AddContainer(pod, "proxy", "100m/-", v1::CONTAINER_ROLE_SIDECAR);
   Load("proxy", 400);
-  EXPECT_EQ(CpuOfAll(pod), "420m 100m ");
+  EXPECT_EQ(CpuOfAll(pod), "360m 100m ");
   Load("proxy", 1600);
   EXPECT_EQ(CpuOfAll(pod), "1 100m ");
 }
@@ -129,10 +133,10 @@ TEST_F(HpaLoadTest, AContainersOwnMetricLeavesTheOthersToTheirAdvice) {
   AddAdvice(policy, "proxy", "300m/-");
   Load("proxy", 1000);
   inputs.other_owners = {Hpa(50, "app")};
-  EXPECT_EQ(CpuOfAll(pod), "260m 300m ");
+  EXPECT_EQ(CpuOfAll(pod), "230m 300m ");
   // Of two metrics, the one that needs more decides.
   inputs.other_owners.push_back(Hpa(100));
-  EXPECT_EQ(CpuOfAll(pod), "355m 100m ");
+  EXPECT_EQ(CpuOfAll(pod), "315m 100m ");
 }
 
 TEST_F(HpaLoadTest, ARollbackHoldsTheRequest) {
@@ -140,7 +144,7 @@ TEST_F(HpaLoadTest, ARollbackHoldsTheRequest) {
   rollback.set_name("app");
   rollback.set_rolled_back_unix_seconds(Seconds() - 3600);
   *rollback.mutable_least() = Sizes("700m/-");
-  EXPECT_EQ(Planned(Shrunk("260m")), "700m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("230m")), "700m/1Gi");
 }
 
 TEST_F(HpaLoadTest, WhatCouldNotGrowBackInPlaceIsHeldAndSaysWhy) {
@@ -152,7 +156,7 @@ TEST_F(HpaLoadTest, WhatCouldNotGrowBackInPlaceIsHeldAndSaysWhy) {
   EXPECT_THAT(why(RunningPod("-/1Gi")), HasSubstr("as the template has no request"));
   inputs.limit_settings.holds_under_hpa = true;
   EXPECT_THAT(why(RunningPod("1/1Gi")), HasSubstr("as snug.dev/hpa is hold"));
-  EXPECT_EQ(Planned(Shrunk("260m")), "1/1Gi");
+  EXPECT_EQ(Planned(Shrunk("230m")), "1/1Gi");
 }
 
 TEST_F(HpaLoadTest, OtherAdviceAnUnreadableTargetAndAnotherScalerHoldTheRequest) {
@@ -168,7 +172,7 @@ TEST_F(HpaLoadTest, OtherAdviceAnUnreadableTargetAndAnotherScalerHoldTheRequest)
 TEST_F(HpaLoadTest, APodIsNotEvictedForTheRequestThatItGaveUp) {
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
   inputs.may_restart = false;
-  v1::Pod pod = Shrunk("260m");
+  v1::Pod pod = Shrunk("230m");
   pod.mutable_containers(0)->add_restarts_on_resize("memory");
   Set(*pod.mutable_containers(0)->mutable_resources()->mutable_requests(), "memory", Q("1030Mi"));
   EXPECT_FALSE(Plan(pod).evicts);
@@ -204,7 +208,7 @@ TEST_F(HpaLoadTest, TheHpaNeverWantsMorePodsThanWithoutSnug) {
     const int64_t request = TotalRequests(Plan(pod).pod.value_or(pod)).at("cpu").Millis();
     ASSERT_LE(request, 1200) << round;
     if (request == 1200) continue;
-    ASSERT_LT(1000 * (loads[0] + loads[1]), 9 * percent * request * 4) << round;
+    ASSERT_LE(100 * (loads[0] + loads[1]), percent * request * 4) << round;
   }
 }
 
