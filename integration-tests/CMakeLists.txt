@@ -3,7 +3,7 @@ snug_test_library(test_cluster SOURCES manifests.cc test_cluster.cc PUBLIC snug:
 add_dependencies(snug_test_cluster snug-sandbox)
 
 foreach(suite admission api_client bench defaults demo dry_run eviction grpc_api headroom history
-              katalyst plan_validity programs prometheus real_node recovery replicas resize safety
+              katalyst own_model plan_validity programs prometheus real_node recovery replicas resize safety
               sandbox simplescale simulation sleep_and_quota versions watcher)
   snug_test(${suite}_integration LABEL integration SOURCES ${suite}_test.cc LINK snug::test_cluster)
 endforeach()

@@ -44,6 +44,16 @@ std::string Vpa::Manifest() const {
       name, mode, recommender, container_policy, target);
 }
 
+std::string Hpa::Manifest() const {
+  return absl::Substitute(
+      R"({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "$0"},
+      "spec": {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "$0"},
+        "minReplicas": $2, "maxReplicas": 20, "behavior": {"scaleDown": {"stabilizationWindowSeconds": 0}},
+        "metrics": [{"type": "Resource", "resource": {"name": "cpu",
+          "target": {"type": "Utilization", "averageUtilization": $1}}}]}})",
+      name, percent, min_replicas);
+}
+
 std::string KatalystVpa::Manifest() const {
   return absl::Substitute(
       R"({"apiVersion": "autoscaling.katalyst.kubewharf.io/v1alpha1", "kind": "KatalystVerticalPodAutoscaler",

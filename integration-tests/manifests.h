@@ -32,6 +32,15 @@ struct Vpa {
   std::string Manifest() const;
 };
 
+// On the CPU utilisation of the Deployment with its name. It takes pods away without a wait.
+struct Hpa {
+  std::string name = "web";
+  int percent = 50;
+  int min_replicas = 1;
+
+  std::string Manifest() const;
+};
+
 // Bounds "app" by 200m/128Mi and 2/2Gi.
 struct KatalystVpa {
   std::string name = "web";

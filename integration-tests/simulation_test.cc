@@ -11,7 +11,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "cli/simulate/test_input.h"
-#include "integration-tests/test_cluster.h"
+#include "integration-tests/shared_load.h"
 #include "libs/apis/pod.h"
 #include "libs/telemetry/log.h"
 #include "libs/testing/builders.h"
@@ -48,27 +48,19 @@ struct App {
   }
 };
 
-std::string HpaOf(const App& app) {
-  return absl::Substitute(
-      R"({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "$0"},
-      "spec": {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "$0"},
-        "maxReplicas": 20, "metrics": [{"type": "Resource", "resource": {"name": "cpu",
-          "target": {"type": "Utilization", "averageUtilization": $1}}}]}})",
-      app.name, app.hpa_percent);
-}
-
 std::string Document(const std::string& manifest) { return "---\n" + manifest + "\n"; }
 
 std::string ManifestsOf(const std::vector<App>& apps) {
   std::string text;
   for (const App& app : apps) {
-    // An HPA's new pod brings no demand of its own: it gets a share from SpreadDemand.
+    // An HPA's new pod brings no demand of its own: it gets a share of the SharedLoad.
     const int64_t millicores = app.hpa_percent > 0 ? 0 : app.Demand(Resource::kCpu) / app.replicas;
     const Deployment deployment{.name = app.name,
                                 .replicas = app.replicas,
                                 .sizes = app.sizes,
                                 .usage = app.Usage(millicores)};
-    if (app.hpa_percent > 0) text += Document(HpaOf(app));
+    if (app.hpa_percent > 0)
+      text += Document(Hpa{.name = app.name, .percent = app.hpa_percent}.Manifest());
     text += Document(Vpa{.name = app.name, .mode = app.mode}.Manifest());
     text += Document(deployment.Manifest());
   }
@@ -214,34 +206,6 @@ class SimulationTest : public ClusterTest {
     return "";
   }
 
-  // Does what a Service would. Returns the number of pods that share the demand.
-  int64_t SpreadDemand(const App& app) {
-    std::vector<std::string> ready;
-    for (const v1::Pod& pod : PodsOf(app)) {
-      if (pod.ready()) ready.push_back(pod.meta().name());
-    }
-    // Those that give go first. If the HPA saw too much, it would keep the pods for five minutes.
-    std::ranges::sort(ready, std::greater(), [&](const std::string& pod) { return shares_[pod]; });
-    for (const std::string& pod : ready) {
-      const int64_t share = app.Demand(Resource::kCpu) / std::ssize(ready);
-      if (shares_[pod] == share) continue;
-      Kubectl({"annotate", "pod", pod, "--overwrite",
-               R"(sandbox.snug.dev/usage={"app":)" + AmountsJson(app.Usage(share)) + "}"});
-      shares_[pod] = share;
-    }
-    return std::ssize(ready);
-  }
-
-  // Whether the HPA has seen all of the demand on that many pods, and wants no other number.
-  bool HpaRestsAt(const App& app, int64_t pods) const {
-    const JsonDocument hpa = Get("/apis/autoscaling/v2", "horizontalpodautoscalers/" + app.name);
-    const std::vector<Json> metrics = hpa["status"]["currentMetrics"].Items();
-    return pods > 0 && !metrics.empty() && hpa["status"]["currentReplicas"].Int() == pods &&
-           hpa["status"]["desiredReplicas"].Int() == pods &&
-           metrics[0]["resource"]["current"]["averageValue"].Text() ==
-               absl::StrCat(app.Demand(Resource::kCpu) / pods, "m");
-  }
-
   int64_t MemoryRequested(const std::vector<App>& apps) const {
     int64_t bytes = 0;
     for (const App& app : apps)
@@ -261,10 +225,6 @@ class SimulationTest : public ClusterTest {
       ExpectAgreement(simulated.at(name), result);
     }
   }
-
- private:
-  // Millicores by pod.
-  std::map<std::string, int64_t> shares_;
 };
 
 // Only one number of replicas is within the HPA's tolerance, so the way there does not matter.
@@ -275,7 +235,8 @@ TEST_F(SimulationTest, AgreesUnderAnHpa) {
                 .demand = "1440m/400Mi",
                 .hpa_percent = 50};
   Apply(ManifestsOf({web}));
-  ASSERT_EVENTUALLY(HpaRestsAt(web, SpreadDemand(web)), true);
+  SharedLoad load(cluster, ns, web.name, web.Demand(Resource::kMemory));
+  ASSERT_EVENTUALLY(load.PodsAtRestUnder(web.Demand(Resource::kCpu)), testing::Gt(0));
   ASSERT_EVENTUALLY(Unsettled(web, {Resource::kMemory}), IsEmpty());
   ExpectSimulationToAgree({web});
 

@@ -141,6 +141,47 @@ TEST_F(CommandsTest, DiffGivesAPatchThatKubectlAndKustomizeApply) {
   EXPECT_EQ(Snug({"diff", "--exit-code"}), "");
 }
 
+TEST_F(CommandsTest, DiffConvertsAnHpaAndThenTheTemplate) {
+  Deploy({}, "Off");
+  Advise("250m/1Gi");
+  Apply(Hpa{.percent = 70}.Manifest());
+  EXPECT_EQ(Snug({"diff", "--convert-hpas=false"}), "");
+  Kubectl({"annotate", "deployment/web", "snug.dev/hpa=hold"});
+  EXPECT_EQ(Snug({"diff"}), "");
+  Kubectl({"annotate", "deployment/web", "snug.dev/hpa-"});
+  const std::string patch = Snug({"diff"});
+  EXPECT_THAT(patch, HasSubstr("# cpu from 70% of 1 to an average of 700m\n"));
+  Kubectl({"patch", "hpa/web", "--patch-file", Write("patch.yaml", patch)});
+  EXPECT_EQ(Kubectl({"get", "hpa/web", "-o=jsonpath={.spec.metrics[0].resource.target}"}),
+            R"({"averageValue":"700m","type":"AverageValue"})");
+  EXPECT_THAT(Snug({"diff"}), AllOf(HasSubstr("cpu: 250m"), Not(HasSubstr("averageValue"))));
+}
+
+TEST_F(CommandsTest, DiffConvertsTheScaledObjectThatKeepsAnHpa) {
+  Apply(R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+    "metadata": {"name": "scaledobjects.keda.sh"}, "spec": {"group": "keda.sh", "scope": "Namespaced",
+      "names": {"kind": "ScaledObject", "plural": "scaledobjects"}, "versions": [{"name": "v1alpha1",
+        "served": true, "storage": true,
+        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}]}})");
+  Deploy({}, "Off");
+  Advise("250m/1Gi");
+  ASSERT_EVENTUALLY(
+      Kubectl({"apply", "-f", "-"}, R"({"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject",
+    "metadata": {"name": "load"},
+    "spec": {"triggers": [{"type": "cpu", "metricType": "Utilization", "metadata": {"value": "50"}}]}})"),
+      HasSubstr("created"));
+  Apply(Hpa{}.Manifest());
+  Kubectl({"patch", "hpa/web", "--type=merge", "-p",
+           absl::Substitute(
+               R"({"metadata": {"ownerReferences": [{"apiVersion": "keda.sh/v1alpha1",
+               "kind": "ScaledObject", "name": "load", "uid": "$0", "controller": true}]}})",
+               Get("/apis/keda.sh/v1alpha1", "scaledobjects/load")["metadata"]["uid"].String())});
+  Kubectl({"patch", "scaledobject/load", "--type=merge", "--patch-file",
+           Write("patch.yaml", Snug({"diff"}))});
+  EXPECT_EQ(Get("/apis/keda.sh/v1alpha1", "scaledobjects/load")["spec"]["triggers"].Dump(),
+            R"([{"metadata":{"value":"500m"},"metricType":"AverageValue","type":"cpu"}])");
+}
+
 TEST_F(CommandsTest, QuotaShowsWhoBorrows) {
   cluster.Kubectl({"apply", "-n", "default", "-f", "-"}, Quota("scheduling.x-k8s.io", 8));
   Apply(Quota() + Deployment{.replicas = 3}.Manifest());

@@ -1,0 +1,108 @@
+// What rests on Snug's own model and a day of its history, which here takes 24 s.
+
+#include <csignal>
+
+#include <absl/strings/str_replace.h>
+
+#include "integration-tests/shared_load.h"
+#include "libs/testing/builders.h"
+
+namespace snug::test {
+namespace {
+
+using testing::AllOf;
+using testing::Each;
+using testing::ElementsAre;
+using testing::Ge;
+using testing::HasSubstr;
+using testing::Le;
+using testing::Lt;
+
+class OwnModelTest : public ClusterTest {
+ protected:
+  OwnModelTest()
+      : ClusterTest(
+            {.nodes = 2, .time_scale = 3600, .flags = {{"recommender", {"--model=snug"}}}}) {}
+
+  // Of each pod, in order.
+  std::vector<int64_t> Millicores() const {
+    std::vector<int64_t> all;
+    for (const std::string& sizes : SizesInForce())
+      all.push_back(Q(sizes.substr(0, sizes.find('/'))).Millis());
+    std::ranges::sort(all);
+    return all;
+  }
+};
+
+// Without Snug, the HPA runs one pod for every 500m of load, and two at least.
+TEST_F(OwnModelTest, TheRealHpaActsAsWithoutSnugAndAddsFewPodsWhileSnugIsDead) {
+  Apply(Deployment{.replicas = 2, .usage = "0/100Mi"}.Manifest() + Vpa{}.Manifest() +
+        Hpa{.min_replicas = 2}.Manifest());
+  SharedLoad load(cluster, ns, "web", 100 << 20);
+  ASSERT_EVENTUALLY(load.PodsAtRestUnder(200), 2);
+  const std::vector<std::string> first_pods = PodUids();
+  ASSERT_EVENTUALLY(Millicores(), Each(AllOf(Ge(200), Le(260))));
+  EXPECT_EQ(PodUids(), first_pods);
+  EXPECT_THAT(AdmittedSize(), testing::StartsWith("1/"));
+
+  ASSERT_EVENTUALLY(load.PodsAtRestUnder(500), 2);
+  ASSERT_EVENTUALLY(Millicores(), Each(AllOf(Ge(500), Lt(1000))));
+  ASSERT_EVENTUALLY(load.PodsAtRestUnder(2000), 4);
+  ASSERT_EVENTUALLY(Millicores(), Each(1000));
+  ASSERT_EVENTUALLY(load.PodsAtRestUnder(200), 2);
+  ASSERT_EVENTUALLY(Millicores(), Each(Le(260)));
+
+  // The mutator lives, and could give a new pod the small size.
+  const std::array killed{"scaler-0", "recommender-0"};
+  for (const char* process : killed) cluster.Signal(process, SIGKILL);
+  ASSERT_EVENTUALLY(load.PodsAtRestUnder(1440), AllOf(Ge(4), Le(5)));
+  EXPECT_LE(Millicores().at(1), 260);
+  EXPECT_EQ(Millicores().at(2), 1000);
+  for (const char* process : killed) cluster.Start(process);
+  ASSERT_EVENTUALLY(load.PodsAtRestUnder(1440), 3);
+  ASSERT_EVENTUALLY(Millicores(), Each(1000));
+
+  const std::string audit = cluster.Log("audit");
+  EXPECT_THAT(audit, HasSubstr("/resize"));
+  EXPECT_THAT(audit, testing::Not(HasSubstr("/horizontalpodautoscalers/")));
+}
+
+TEST_F(OwnModelTest, ADaemonSetsPodsAreSizedApartAlsoAtAdmissionAndAfterARestart) {
+  const auto as_daemon_set = [](const std::string& manifest) {
+    return absl::StrReplaceAll(manifest, {{"Deployment", "DaemonSet"}, {R"("replicas": 1,)", ""}});
+  };
+  Apply(as_daemon_set(Deployment{.usage = "100m/100Mi"}.Manifest()));
+  ASSERT_EVENTUALLY(Millicores(), ElementsAre(1000, 1000));
+  Kubectl({"annotate", "pod", FirstPod(), "--overwrite",
+           R"(sandbox.snug.dev/usage={"app": {"cpu": "2", "memory": "100Mi"}})"});
+  Apply(as_daemon_set(Vpa{}.Manifest()));
+  const auto apart = ElementsAre(AllOf(Ge(100), Lt(130)), Ge(2000));
+  ASSERT_EVENTUALLY(Millicores(), apart);
+  EXPECT_THAT(Kubectl({"get", "usagehistories", "-o=wide"}), HasSubstr("web/node:simulated-1"));
+
+  cluster.Signal("recommender-0", SIGKILL);
+  const std::vector<std::string> before = PodUids();
+  Kubectl({"delete", "pods", "--all"});
+  ASSERT_EVENTUALLY(PodUids(), AllOf(testing::SizeIs(2), testing::Ne(before)));
+  ASSERT_EVENTUALLY(Events("SizedAtCreation"), testing::SizeIs(2));
+  ASSERT_EVENTUALLY(Millicores(), apart);
+  cluster.Start("recommender-0");
+}
+
+TEST_F(OwnModelTest, PodLevelRequestsAreSizedAtAdmission) {
+  Apply(Deployment{.sizes = "500m/-",
+                   .usage = "100m/200Mi",
+                   .pod_spec = R"({"resources": {"requests": {"cpu": 2, "memory": "2Gi"},
+                                                 "limits": {"memory": "4Gi"}}})"}
+            .Manifest() +
+        Vpa{}.Manifest());
+  ASSERT_EVENTUALLY(Events("CannotResize"),
+                    testing::Contains(HasSubstr("resizes no pod-level resources in place")));
+  Kubectl({"delete", "pods", "--all"});
+  const auto pod_level = [](Json pod) { return ShowSizes(pod["spec"]["resources"]); };
+  ASSERT_EVENTUALLY(OfPods(pod_level), ElementsAre(testing::MatchesRegex("1[012].m/2..Mi -/4Gi")));
+  EXPECT_THAT(Sizes(), ElementsAre(testing::MatchesRegex("1[012].m/-")));
+}
+
+}  // namespace
+}  // namespace snug::test
