@@ -1,5 +1,7 @@
 #include "libs/planner/pod_level.h"
 
+#include <random>
+
 #include "libs/apis/pod_patch.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/testing/planner_fixture.h"
@@ -118,6 +120,37 @@ TEST_F(PodLevelTest, AShrinkIsChargedUntilItIsInForce) {
   v1::Pod pod = PodOf("250m/400Mi");
   *pod.mutable_pod_allocated() = Amounts("2/100Mi");
   EXPECT_EQ(Show(ChargedRequests(pod)), "2/400Mi");
+}
+
+// The API server's rules for pod-level resources, over a series of changes of advice.
+TEST_F(PodLevelTest, EveryPlanIsValid) {
+  std::mt19937 dice(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp, bugprone-random-generator-seed)
+  const auto cpu = [&](int least, int most) {
+    return std::to_string(least + static_cast<int>(dice() % static_cast<unsigned>(most - least))) +
+           "m/-";
+  };
+  int resizes = 0;
+  for (int round = 0; round < 300; ++round) {
+    v1::Pod pod = PodOf(cpu(1000, 1500) + " " + cpu(1500, 2000), cpu(1, 500) + " 500m/-");
+    *pod.mutable_containers(1)->mutable_resources() = Sizes(round % 2 == 0 ? cpu(1, 500) : "-/-");
+    pod.set_node_name("node");
+    for (int change = 0; change < 6; ++change) {
+      Advise(cpu(1, 1 + (100 << change)));
+      AddAdvice(policy, "proxy", cpu(1, 900));
+      LeaveOnNode(cpu(100, 3000));
+      inputs.stale = dice() % 4 == 0;
+      const planner::Decision decision = Plan(pod);
+      resizes += decision.resizes ? 1 : 0;
+      pod = decision.pod.value_or(pod);
+      const Size whole = SizeOf(pod.pod_resources(), Resource::kCpu);
+      v1::Pod containers = pod;
+      containers.clear_pod_resources();
+      ASSERT_LE(TotalRequests(containers).at("cpu"), whole.request) << round;
+      ASSERT_LE(whole.request, whole.limit) << round;
+      ASSERT_LE(SizeOf(pod.containers(0).resources(), Resource::kCpu).request, Q("500m")) << round;
+    }
+  }
+  EXPECT_GT(resizes, 900);
 }
 
 }  // namespace

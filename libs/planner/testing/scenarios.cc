@@ -47,6 +47,12 @@ Scenario Scenarios::Next(const planner::LimitRanges& limit_ranges) {
     inputs.other_owners = {{.resource = OneOf({Resource::kCpu, Resource::kMemory}),
                             .name = "an HPA",
                             .is_hpa = OneIn(2)}};
+  if (inputs.other_owners.empty() && OneIn(6)) {
+    inputs.other_owners = {{OneIn(3) ? "c0" : "", Resource::kCpu, "an HPA", /*is_hpa=*/true,
+                            OneOf({30, 80, 200}), OneOf({1, 4})}};
+    const int64_t mean = AnyAmount(Resource::kCpu).Millis() / OneOf({1, 10});
+    if (running && !OneIn(5)) inputs.cpu_load = {{"c0", {mean * OneOf({1, 6}), mean}}};
+  }
   if (OneIn(2)) inputs.memory_in_use_bytes["c0"] = AnyAmount(Resource::kMemory).Units();
 
   scenario.pod.clear_containers();
