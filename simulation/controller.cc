@@ -168,7 +168,10 @@ void Controller::BeginOrEnd(Moment at) {
   run_since_ = at.now;
   failures_ = missing_ = create_at_ = 0;
   if (!present && is_job_) {
-    for (const auto& pod : pods_) world_.Finish(*pod);
+    for (const auto& pod : pods_) {
+      if (pod->object.ready()) pod->object.set_succeeded_unix_seconds(at.now);
+      world_.Finish(*pod);
+    }
     return;
   }
   while (!pods_.empty()) world_.Delete(*pods_.back());

@@ -87,6 +87,8 @@ constexpr const char* kVariants[] = {
                                      "pod.kubernetes.io/resizePolicy": "[]"}}})",
     R"({"metadata": {"annotations": {"snug.dev/runtime": "go", "karpenter.sh/do-not-disrupt": "true"}}})",
     R"({"metadata": {"annotations": {"snug.dev/runtime": "rust"}}})",
+    R"({"status": {"phase": "Succeeded", "containerStatuses": [
+          {"name": "app", "state": {"terminated": {"finishedAt": "2026-03-01T00:00:12Z"}}}]}})",
     R"({"status": {"conditions": [{"type": "PodResizePending", "reason": "Infeasible"}]}})"};
 
 std::vector<json> Samples() {

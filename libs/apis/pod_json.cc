@@ -144,6 +144,10 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   pod.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));
 
   pod.set_phase(ReadPhase(status["phase"].Text()));
+  if (status["phase"].Text() == kSucceeded) {
+    for (const Json each : status["containerStatuses"].Items())
+      NoteSuccess(ReadUnixSeconds(each["state"]["terminated"]["finishedAt"]), pod);
+  }
   pod.set_started_unix_seconds(ReadUnixSeconds(status["startTime"]));
   for (const Json condition : status["conditions"].Items()) {
     ReadPodCondition(condition["type"].Text(), condition["status"].Text(),

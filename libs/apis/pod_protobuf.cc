@@ -206,6 +206,10 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
   pod.set_has_deadline(spec.has_active_deadline_seconds());
 
   pod.set_phase(ReadPhase(status.phase()));
+  if (status.phase() == kSucceeded) {
+    for (const wire::ContainerStatus& each : status.container_statuses())
+      NoteSuccess(each.state().terminated().finished_at().seconds(), pod);
+  }
   pod.set_started_unix_seconds(status.start_time().seconds());
   for (const wire::PodStatus::Condition& condition : status.conditions()) {
     ReadPodCondition(condition.type(), condition.status(), condition.reason(),

@@ -1,5 +1,7 @@
 #include "libs/apis/pod_status.h"
 
+#include <algorithm>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -26,8 +28,12 @@ bool AsksForOtherResources(const v1::Pod& pod) {
 v1::PodPhase ReadPhase(absl::string_view phase) {
   if (phase == "Pending") return v1::POD_PHASE_PENDING;
   if (phase == "Running") return v1::POD_PHASE_RUNNING;
-  if (phase == "Succeeded" || phase == "Failed") return v1::POD_PHASE_FINISHED;
+  if (phase == kSucceeded || phase == "Failed") return v1::POD_PHASE_FINISHED;
   return v1::POD_PHASE_UNSPECIFIED;
+}
+
+void NoteSuccess(int64_t finished_unix_seconds, v1::Pod& pod) {
+  pod.set_succeeded_unix_seconds(std::max(pod.succeeded_unix_seconds(), finished_unix_seconds));
 }
 
 void ReadPodCondition(absl::string_view type, absl::string_view status, absl::string_view reason,

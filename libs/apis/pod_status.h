@@ -8,6 +8,7 @@
 namespace snug::apis {
 
 inline constexpr absl::string_view kCrashLoop = "CrashLoopBackOff";
+inline constexpr absl::string_view kSucceeded = "Succeeded";
 
 inline bool IsOwnScheduler(absl::string_view name) {
   return !name.empty() && name != "default-scheduler";
@@ -19,6 +20,8 @@ inline constexpr absl::string_view kHardSpread = "DoNotSchedule";
 bool AsksForOtherResources(const v1::Pod& pod);
 
 v1::PodPhase ReadPhase(absl::string_view phase);
+// For each container of a pod that has succeeded.
+void NoteSuccess(int64_t finished_unix_seconds, v1::Pod& pod);
 void ReadPodCondition(absl::string_view type, absl::string_view status, absl::string_view reason,
                       int64_t since_unix_seconds, v1::Pod& pod);
 // From `status.reason` and `status.message`, once the containers are read.

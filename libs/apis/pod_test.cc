@@ -54,6 +54,17 @@ TEST(PodTest, SeesAnOomKillWhileTheContainerWaitsToRestart) {
   EXPECT_EQ(Must(Read(object)).containers(2).oom_kill().killed_unix_seconds(), 60);
 }
 
+TEST(PodTest, HasSucceededWhenItsLastContainerEndedUnlessItFailed) {
+  json object = PodObject();
+  object["status"]["containerStatuses"] = json::parse(R"([
+      {"name": "api", "state": {"terminated": {"finishedAt": "1970-01-01T00:02:00Z"}}},
+      {"name": "other", "state": {"terminated": {"finishedAt": "1970-01-01T00:01:00Z"}}}])");
+  for (const auto& [phase, seconds] : {std::pair("Succeeded", 120), {"Failed", 0}}) {
+    object["status"]["phase"] = phase;
+    EXPECT_EQ(Must(Read(object)).succeeded_unix_seconds(), seconds);
+  }
+}
+
 TEST(PodTest, ReadsRememberedRequestsInEverySpelling) {
   for (const auto& [note, want] :
        {std::pair(R"({"api":0.75,"gone":"1"})", "750m/-"),
