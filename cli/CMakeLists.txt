@@ -4,15 +4,20 @@ find_library(CSV_LIBRARY csv REQUIRED)
 # The sandbox's demo prints its tables with this too.
 snug_library(terminal SOURCES output/terminal.cc PUBLIC snug::base PRIVATE snug::os)
 
+# The tool that fits the model uses this too.
+snug_library(replay
+  SOURCES replay/csv.cc replay/gzip_file.cc replay/replay.cc replay/replay_report.cc replay/score.cc replay/trace.cc
+  PUBLIC snug::forecast snug::os PRIVATE absl::cord absl::str_format ZLIB::ZLIB ${CSV_LIBRARY})
+
 snug_library(cli
-  SOURCES cluster/advice.cc report/amounts.cc commands/checks.cc commands/command_line.cc commands/commands.cc commands/completion.cc replay/csv.cc commands/diff_command.cc
-          output/document.cc commands/explain_command.cc commands/explanation.cc replay/gzip_file.cc cluster/installation.cc
+  SOURCES cluster/advice.cc report/amounts.cc commands/checks.cc commands/command_line.cc commands/commands.cc commands/completion.cc commands/diff_command.cc
+          output/document.cc commands/explain_command.cc commands/explanation.cc cluster/installation.cc
           commands/hpa_conversion.cc commands/manifest_patch.cc cluster/names.cc cluster/past_usage.cc commands/pause_commands.cc commands/quota_command.cc cluster/read_snapshot.cc
-          replay/replay.cc commands/replay_command.cc replay/replay_report.cc report/report.cc commands/report_command.cc report/report_data.cc
-          report/report_html.cc report/report_text.cc commands/restoring.cc replay/score.cc cluster/session.cc commands/shortfall.cc
-          commands/status_command.cc cluster/cluster_snapshot.cc commands/pause_targets.cc replay/trace.cc commands/uninstall_command.cc
-  PUBLIC snug::forecast snug::promql snug::cluster_state snug::terminal
-  PRIVATE absl::cord absl::str_format yaml-cpp ZLIB::ZLIB ${CSV_LIBRARY})
+          commands/replay_command.cc report/report.cc commands/report_command.cc report/report_data.cc
+          report/report_html.cc report/report_text.cc commands/restoring.cc cluster/session.cc commands/shortfall.cc
+          commands/status_command.cc cluster/cluster_snapshot.cc commands/pause_targets.cc commands/uninstall_command.cc
+  PUBLIC snug::forecast snug::promql snug::cluster_state snug::replay snug::terminal
+  PRIVATE absl::cord absl::str_format yaml-cpp)
 
 # The HTML report's page, as a string literal.
 file(READ report/report_page.html page)

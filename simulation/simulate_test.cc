@@ -265,6 +265,38 @@ TEST_F(SimulateTest, TheModelSeesTheFirstStepOfAJobsRun) {
               testing::AllOf(testing::Ge(900), testing::Lt(1200)));
 }
 
+TEST_F(SimulateTest, ANightlyJobShrinksAfterThreeRunsAndItsHeavierWeeklyRunIsNotKilled) {
+  Read(Sized("batch", "requests: {cpu: 4, memory: 4Gi}, limits: {memory: 8Gi}", "", "CronJob"));
+  constexpr size_t kStepsPerDay = 24 * kStepsPerHour;
+  for (const size_t nights : {3U, 4U, 8U}) {
+    scenario.steps = static_cast<int64_t>(nights * kStepsPerDay);
+    Demand("batch", 1, 500);
+    simulation::Workload& job = scenario.workloads[0];
+    job.present.clear();
+    for (size_t step = 0; step < nights * kStepsPerDay; ++step) {
+      job.present.push_back(step % kStepsPerDay >= 24 && step % kStepsPerDay < 30);
+      if (step / kStepsPerDay == 6) job.demand["app"].bytes[step] = 7000 * kMi;
+    }
+    const Outcome outcome = Run(Policy::kSnug);
+    // The first night is not counted, and the next two have the template's size.
+    const double later_runs = static_cast<double>(nights) - 3;
+    EXPECT_THAT(outcome.totals.cpu_core_hours, DoubleNear(0.5 * (8 + (later_runs * 1.05)), 0.2));
+    EXPECT_EQ(outcome.totals.oom_kills, 0);
+  }
+}
+
+TEST_F(SimulateTest, CpuFollowsASurgeWithinOneStep) {
+  Read(Sized("web", "requests: {cpu: 2, memory: 1Gi}"));
+  Demand("web", 0.5, 400);
+  constexpr size_t kSurge = (40 * kStepsPerHour) + 2;
+  std::vector<double>& cores = scenario.workloads[0].demand["app"].cores;
+  std::fill(cores.begin() + kSurge, cores.end(), 3);
+  scenario.steps = kSurge + 1;
+  const Outcome outcome = Run(Policy::kSnug);
+  EXPECT_GE(simulation::Amounts::Of(outcome.workloads[0].final_pods.at(0).at("app").requests()).cpu,
+            3000);
+}
+
 TEST_F(SimulateTest, AnHpaThatTheQuotaCouldNeverHoldKeepsNobodyThrottled) {
   Read(Sized("idle", "requests: {cpu: 200m}, limits: {cpu: 200m}") + HpaOn("idle", 100) +
        Sized("web", "requests: {cpu: 100m}, limits: {cpu: 250m}") +

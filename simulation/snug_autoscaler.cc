@@ -19,6 +19,8 @@ namespace {
 recommender::VpaReconciler::Options RecommenderOptions(const Scenario& scenario) {
   recommender::VpaReconciler::Options options;
   if (scenario.outages.empty()) options.settings.hours_between_saves = 24;
+  // The model gets only one sample for each step.
+  options.settings.longest_gap += scenario.step;
   return options;
 }
 

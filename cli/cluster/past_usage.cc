@@ -66,6 +66,7 @@ v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& work
     forecast::Settings settings = forecast::SettingsFor({}, policy, name, std::ssize(containers));
     settings.steady = job || advised.restarts_on_resize || !ResizesInPlace(policy);
     settings.SetTemplate(advised.in_template);
+    settings.limit_stays = !advised.keeps_ratio || !advised.in_template.limits().contains("memory");
     const forecast::MemoryEvidence::Past facts{
         .container = name,
         .template_limit =
@@ -76,6 +77,7 @@ v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& work
     forecast::ContainerHistory& container = history.try_emplace(name, settings).first->second;
     for (const forecast::Sample& sample : past.at(name))
       container.AddRecorded(evidence.Need(facts, sample), promql::PastUsage::kStep);
+    if (job) container.CountRecordedRuns();
     container.Refresh(now);
   }
   v1::UsageSummary summary = forecast::Summarize(history, now);

@@ -30,7 +30,7 @@ struct Options {
 void Options::AddTo(runtime::Flags& flags) {
   flags.Add("--trace", trace, "CSV, plain or gzip: series,timestamp,cpu_cores,memory_bytes");
   flags.Add("--recommendations", recommendations,
-            "Write each hour's target to this file, in the same form");
+            "Write each hour's target, and each change in between, to this file as a trace");
   flags.Add("--model", "snug|vpa", "snug", "Whose targets to write",
             [this](const std::string& text) -> absl::Status {
               SNUG_ASSIGN_OR_RETURN(settings.model, forecast::ParseModel(text));

@@ -20,13 +20,13 @@ absl::Duration UsualStep(const std::vector<Sample>& samples) {
   return *middle;
 }
 
-Sample TargetAt(absl::Time hour, const forecast::WorkloadHistory& history) {
+Sample TargetAt(absl::Time at, const forecast::WorkloadHistory& history) {
   const forecast::AdviceList advice = Advise(history, v1::SizingPolicy::default_instance());
   const auto amount = [&](Resource resource) {
     return static_cast<double>(
         ToAmount(resource, Find(advice[0].target(), NameOf(resource)).value_or(Quantity())));
   };
-  return {.at = hour, .cores = amount(Resource::kCpu) / 1000, .bytes = amount(Resource::kMemory)};
+  return {.at = at, .cores = amount(Resource::kCpu) / 1000, .bytes = amount(Resource::kMemory)};
 }
 
 std::vector<Sample> ReplaySeries(const std::vector<Sample>& samples,
@@ -35,16 +35,25 @@ std::vector<Sample> ReplaySeries(const std::vector<Sample>& samples,
   forecast::ContainerHistory& container = history.try_emplace("app", settings).first->second;
   const absl::Duration step = UsualStep(samples);
   std::vector<Sample> targets;
-  auto next = samples.begin();
-  for (absl::Time hour =
-           absl::UnixEpoch() + absl::Ceil(next->at - absl::UnixEpoch(), settings.hour);
-       hour < samples.back().at; hour += settings.hour) {
-    for (; next != samples.end() && next->at <= hour; ++next) {
-      container.AddRecorded(*next, step);
-      container.Refresh(next->at);
+  absl::Time hour =
+      absl::UnixEpoch() + absl::Ceil(samples.front().at - absl::UnixEpoch(), settings.hour);
+  const auto refresh = [&](absl::Time at) {
+    const bool moved = container.Refresh(at);
+    const bool on_the_hour = at == hour;
+    if (on_the_hour) hour += settings.hour;
+    // Upstream's target drifts with every sample, and its updater acts on little of that.
+    if (settings.model == forecast::Model::kVpa ? on_the_hour : moved || targets.empty()) {
+      targets.push_back(TargetAt(at, history));
+    } else if (on_the_hour) {
+      targets.push_back({.at = at, .cores = targets.back().cores, .bytes = targets.back().bytes});
     }
-    container.Refresh(hour);
-    targets.push_back(TargetAt(hour, history));
+  };
+  for (const Sample& sample : samples) {
+    while (hour < sample.at) refresh(hour);
+    // A target would hold for nothing after the last one.
+    if (&sample == &samples.back()) break;
+    container.AddRecorded(sample, step);
+    refresh(sample.at);
   }
   return targets;
 }

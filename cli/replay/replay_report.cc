@@ -35,6 +35,7 @@ std::string ReplayReport(const forecast::Recording& usage, const Score& snug, co
   add("Memory reserved / used", &Score::memory_reserved);
   add("CPU exceeded", &Score::cpu_exceeded, true);
   add("CPU shortfall", &Score::cpu_shortfall, true);
+  add("Pooled CPU shortfall", &Score::pooled_cpu_shortfall, true);
   add("Memory overruns a day", &Score::overruns_per_day);
   add("Changes a day", &Score::changes_per_day);
   add_line("Most changes in a day", std::to_string(snug.most_changes_in_a_day),

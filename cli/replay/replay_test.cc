@@ -25,8 +25,11 @@ TEST(ReplayTest, GivesOneTargetForEachWholeHourThroughAGap) {
   usage.pop_back();
   usage.erase(usage.begin() + 20, usage.begin() + 80);
   usage.erase(usage.begin());
-  const std::vector<Sample> targets = cli::Replay({{"a", usage}}, {}).at("a");
-  ASSERT_EQ(targets.size(), 9);
+  std::vector<Sample> targets = cli::Replay({{"a", usage}}, {}).at("a");
+  ASSERT_EQ(targets.size(), 10);
+  // The first sample has given the first advice.
+  EXPECT_EQ(targets.front().at, usage.front().at);
+  targets.erase(targets.begin());
   for (int hour = 1; const Sample& target : targets) {
     EXPECT_EQ(target.at, kNow + absl::Hours(hour++));
     EXPECT_GE(target.cores, 1);
@@ -44,6 +47,33 @@ TEST(ReplayTest, NoTargetKnowsALaterSample) {
     EXPECT_THAT(cli::FormatTrace(targets), testing::StartsWith(until_then));
     EXPECT_GE(targets.at("a").back().bytes, 5e10);
   }
+}
+
+TEST(ReplayTest, AlsoGivesEachChangeBetweenTheHours) {
+  std::vector<Sample> usage = Flat(30);
+  for (size_t step = (28 * 12) + 2; step < usage.size(); ++step) usage[step].cores = 3;
+  const std::vector<Sample> targets = cli::Replay({{"a", usage}}, {}).at("a");
+  const auto raised = std::ranges::find_if(targets, [](const Sample& at) { return at.cores >= 3; });
+  ASSERT_NE(raised, targets.end());
+  EXPECT_EQ(raised->at, kNow + absl::Hours(28) + absl::Minutes(10));
+}
+
+TEST(ScoreTest, LargeSeriesWeighMoreInThePooledShortfall) {
+  std::vector<Sample> large = Flat(72);
+  for (Sample& sample : large) sample.cores = 9;
+  const cli::Score score =
+      cli::ScoreOf({{"large", large}, {"small", Flat(72)}},
+                   {{"large", {{kNow, 4.5, 1e9}}}, {"small", {{kNow, 1, 1e9}}}});
+  EXPECT_DOUBLE_EQ(score.cpu_shortfall, 0.25);
+  EXPECT_DOUBLE_EQ(score.pooled_cpu_shortfall, 0.45);
+}
+
+TEST(ScoreTest, ARequestCountsAsVpasMinimumsAtLeast) {
+  const cli::Score score = cli::ScoreOf(
+      {{"a", Flat(72)}}, {{"a", {{kNow, 0.005, 1e6}, {kNow + absl::Hours(60), 0.01, 2e6}}}});
+  EXPECT_NEAR(score.cpu_reserved, 0.025, 1e-9);
+  EXPECT_NEAR(score.memory_reserved, 250.0 * forecast::kMebibyte / 1e9, 1e-9);
+  EXPECT_EQ(score.changes_per_day, 0);
 }
 
 TEST(ScoreTest, CountsFromTheEndOfTheWarmUp) {

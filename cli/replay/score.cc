@@ -4,12 +4,23 @@
 #include <map>
 #include <set>
 
+#include "libs/forecast/settings.h"
+
 namespace snug::cli {
 namespace {
 
 using forecast::Sample;
 
 constexpr absl::Duration kDay = absl::Hours(24);
+
+Sample AtLeastTheMinimums(const Sample& request) {
+  const forecast::Settings vpa{.model = forecast::Model::kVpa};
+  return {.at = request.at,
+          .cores = std::max(request.cores.value(),
+                            static_cast<double>(vpa.Minimum(Resource::kCpu)) / 1000),
+          .bytes =
+              std::max(request.bytes.value(), static_cast<double>(vpa.Minimum(Resource::kMemory)))};
+}
 
 // Sums over the scored part of one series.
 struct Tally {
@@ -35,14 +46,15 @@ struct Tally {
     bytes_requested += request.bytes.value();
     // A sample on the hour belongs to the hour that it closes.
     const absl::Duration within = since_warm_up - absl::Nanoseconds(1);
-    days.insert(within / kDay);
+    days.insert(days.end(), within / kDay);
     if (use.bytes > request.bytes) overrun_hours.insert(absl::ToInt64Hours(within));
   }
 };
 
-Tally TallyOf(const std::vector<Sample>& usage, const std::vector<Sample>& requests) {
+Tally TallyOf(const std::vector<Sample>& usage, std::vector<Sample> requests) {
   Tally tally;
   if (requests.empty()) return tally;
+  std::ranges::transform(requests, requests.begin(), AtLeastTheMinimums);
   const absl::Time start = usage.front().at + kWarmUp;
   size_t held = 0;
   for (const Sample& use : usage) {
@@ -62,12 +74,15 @@ Tally TallyOf(const std::vector<Sample>& usage, const std::vector<Sample>& reque
 Score ScoreOf(const forecast::Recording& usage, const forecast::Recording& requests) {
   Score score;
   double samples = 0;
+  double cores_used = 0;
   for (const auto& [name, series] : requests) {
     const Tally tally = TallyOf(usage.at(name), series);
     if (tally.cores_used == 0 || tally.bytes_used == 0) continue;
     ++score.series;
     score.series_days += std::ssize(tally.days);
     samples += tally.samples;
+    cores_used += tally.cores_used;
+    score.pooled_cpu_shortfall += tally.cores_short;
     score.cpu_reserved += tally.cores_requested / tally.cores_used;
     score.memory_reserved += tally.bytes_requested / tally.bytes_used;
     score.cpu_exceeded += tally.samples_short;
@@ -82,6 +97,7 @@ Score ScoreOf(const forecast::Recording& usage, const forecast::Recording& reque
   score.cpu_reserved /= static_cast<double>(score.series);
   score.memory_reserved /= static_cast<double>(score.series);
   score.cpu_shortfall /= static_cast<double>(score.series);
+  score.pooled_cpu_shortfall /= cores_used;
   score.cpu_exceeded /= samples;
   score.overruns_per_day /= static_cast<double>(score.series_days);
   score.changes_per_day /= static_cast<double>(score.series_days);

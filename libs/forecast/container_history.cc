@@ -10,8 +10,6 @@
 namespace snug::forecast {
 namespace {
 
-constexpr int64_t kMinutesPerHour = 60;
-
 // Rounds up, as the metrics API does, but not for an error in the last bit.
 int64_t WholeAmount(double amount) {
   return static_cast<int64_t>(
@@ -48,7 +46,7 @@ Hour HourLike(const PercentileModel& model, int64_t age) {
 }  // namespace
 
 ContainerHistory::ContainerHistory(const Settings& settings)
-    : settings_(settings), usage_(settings.hour) {
+    : settings_(settings), usage_(settings.hour), minutes_(HourlyUsage::ByMinute(settings.hour)) {
   if (settings.model == Model::kVpa) percentiles_ = std::make_unique<PercentileModel>(settings);
 }
 
@@ -60,10 +58,15 @@ absl::StatusOr<ContainerHistory> ContainerHistory::Restore(const v1::SavedContai
     SNUG_RETURN_IF_ERROR(history.percentiles_->Restore(saved.vpa()));
   } else if (saved.has_snug()) {
     SNUG_RETURN_IF_ERROR(history.risk_.Restore(saved.snug()));
+    if (saved.has_minutes()) {
+      SNUG_RETURN_IF_ERROR(history.minutes_.Restore(saved.minutes()));
+    }
   }
   history.first_sample_ = absl::FromUnixMillis(saved.first_sample_unix_millis());
   history.last_sample_ = absl::FromUnixMillis(saved.last_sample_unix_millis());
   history.last_kill_ = absl::FromUnixMillis(saved.last_kill_unix_millis());
+  history.whole_runs_ = std::clamp<int64_t>(saved.whole_runs(), 0, kRunsToShrink);
+  history.last_run_ = absl::FromUnixMillis(saved.last_run_unix_millis());
   history.memory_is_need_ = saved.memory_is_need();
   return history;
 }
@@ -98,11 +101,16 @@ absl::StatusOr<ContainerHistory> ContainerHistory::Import(v1::SavedPercentileMod
   return history;
 }
 
-void ContainerHistory::AddCpu(const std::string& pod_uid, int64_t millicores, absl::Time at) {
+void ContainerHistory::AddCpu(const std::string& pod_uid, int64_t millicores, absl::Time at,
+                              std::optional<absl::Time> come) {
   if (millicores < 0) return;
   NoteSample(at);
   usage_.AddCpu(millicores, at);
-  if (percentiles_) percentiles_->AddCpu(pod_uid, millicores, at);
+  if (percentiles_) {
+    percentiles_->AddCpu(pod_uid, millicores, at);
+  } else if (come && !settings_.steady) {
+    minutes_.AddCpu(millicores, *come);
+  }
 }
 
 void ContainerHistory::AddMemory(const std::string& pod_uid, int64_t bytes, absl::Time at) {
@@ -148,6 +156,19 @@ void ContainerHistory::AddOomKill(const std::string& pod_uid, const OomKill& kil
   risk_.AddOomKill(settings_.Bumped(used), kill.at);
 }
 
+void ContainerHistory::AddWholeRun(absl::Time ended) {
+  if (std::exchange(last_run_, ended) != ended)
+    whole_runs_ = std::min(whole_runs_ + 1, kRunsToShrink);
+}
+
+void ContainerHistory::CountRecordedRuns() {
+  int64_t stretches = 0;
+  int64_t before = 0;
+  for (const Hour& hour : usage_.Until(usage_.OpenHour().number))
+    stretches += std::exchange(before, hour.number) + 1 == hour.number ? 0 : 1;
+  whole_runs_ = std::clamp(stretches - 2, whole_runs_, kRunsToShrink);
+}
+
 void ContainerHistory::KeepOnlyNeed(int64_t template_limit, absl::Time now) {
   memory_is_need_ = true;
   usage_.ForgetHoursBefore(usage_.HourOf(now) - kHoursKept);
@@ -166,6 +187,7 @@ void ContainerHistory::NoteSample(absl::Time at) {
 
 void ContainerHistory::Merge(const ContainerHistory& other) {
   usage_.Merge(other.usage_);
+  minutes_.Merge(other.minutes_);
   if (percentiles_ && other.percentiles_) percentiles_->Merge(*other.percentiles_);
   MergeFacts(other);
 }
@@ -178,6 +200,7 @@ void ContainerHistory::Unite(ContainerHistory other, absl::Time now) {
   // A wrong clock has dated it, and its hours would push out the real ones.
   if (other.last_sample_ > std::max(now, last_sample_) + settings_.hour * kHoursPerDay) return;
   usage_.Unite(other.usage_);
+  minutes_.Unite(other.minutes_);
   if (percentiles_ && other.percentiles_) percentiles_->Unite(*other.percentiles_);
   other.risk_.ForgetKillUpTo(now - settings_.memory_window * settings_.window_count);
   MergeFacts(other);
@@ -188,17 +211,22 @@ void ContainerHistory::MergeFacts(const ContainerHistory& other) {
   first_sample_ = std::min(first_sample_, other.first_sample_);
   last_sample_ = std::max(last_sample_, other.last_sample_);
   last_kill_ = std::max(last_kill_, other.last_kill_);
+  whole_runs_ = std::max(whole_runs_, other.whole_runs_);
+  last_run_ = std::max(last_run_, other.last_run_);
   memory_is_need_ = memory_is_need_ && other.memory_is_need_;
 }
 
-void ContainerHistory::Refresh(absl::Time now) {
-  if (percentiles_) return;
-  risk_.Refresh({.usage = usage_, .settings = settings_, .thin = IsThin(), .now = now});
+RiskModel::Situation ContainerHistory::SituationAt(absl::Time now) const {
+  return {
+      .usage = usage_, .minutes = minutes_, .settings = settings_, .thin = IsThin(), .now = now};
+}
+
+bool ContainerHistory::Refresh(absl::Time now) {
+  return !percentiles_ && risk_.Refresh(SituationAt(now));
 }
 
 bool ContainerHistory::HasNews(absl::Time now) const {
-  return percentiles_ ||
-         risk_.HasNews({.usage = usage_, .settings = settings_, .thin = IsThin(), .now = now});
+  return percentiles_ || risk_.HasNews(SituationAt(now));
 }
 
 void ContainerHistory::ForgetPodsOtherThan(const std::set<std::string>& pod_uids) {
@@ -220,10 +248,16 @@ int64_t ContainerHistory::MemoryLimitFloor(absl::Time now) const {
   return apis::LimitFloorAbove(Peak(Resource::kMemory, now).value_or(0));
 }
 
-// Both count: a job that runs once a day is a day old after two samples.
-bool ContainerHistory::IsThin() const {
-  return !percentiles_ && (last_sample_ - first_sample_ < settings_.hour * kHoursPerDay ||
-                           usage_.hours_sampled() < kHoursPerDay);
+Lack ContainerHistory::Lacks() const {
+  if (percentiles_) return Lack::kNothing;
+  const absl::Duration span = last_sample_ - first_sample_;
+  const absl::Duration day = settings_.hour * kHoursPerDay;
+  // The span is not enough: a job that runs once a day is a day old after two samples.
+  const bool has_hours = usage_.hours_sampled() >= kHoursPerDay;
+  if (!has_hours && whole_runs_ < kRunsToShrink) return Lack::kHoursOrRuns;
+  // A lower limit would kill a weekly run that is heavier than the few that were seen.
+  if (!has_hours && !settings_.limit_stays && span < day * 7) return Lack::kAWeek;
+  return span < day ? Lack::kADay : Lack::kNothing;
 }
 
 absl::Time ContainerHistory::ExpiresAt() const {
@@ -237,10 +271,13 @@ void ContainerHistory::Save(v1::SavedContainer& saved) const {
     percentiles_->Save(*saved.mutable_vpa());
   } else {
     risk_.Save(*saved.mutable_snug());
+    if (!settings_.steady) minutes_.Save(*saved.mutable_minutes());
   }
   saved.set_first_sample_unix_millis(absl::ToUnixMillis(first_sample_));
   saved.set_last_sample_unix_millis(absl::ToUnixMillis(last_sample_));
   saved.set_last_kill_unix_millis(absl::ToUnixMillis(last_kill_));
+  saved.set_whole_runs(whole_runs_);
+  saved.set_last_run_unix_millis(absl::ToUnixMillis(last_run_));
   saved.set_memory_is_need(memory_is_need_);
 }
 

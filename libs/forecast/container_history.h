@@ -26,6 +26,12 @@ struct OomKill {
   bool evicted = false;
 };
 
+// With this many whole runs, a Job's history need not have a day's hours.
+inline constexpr int64_t kRunsToShrink = 3;
+
+// What a history lacks to shrink on.
+enum class Lack : uint8_t { kNothing, kADay, kHoursOrRuns, kAWeek };
+
 // What the containers of one name, in all pods of one workload, have used, and what the chosen
 // model makes of it. Negative samples are ignored.
 class ContainerHistory {
@@ -40,22 +46,34 @@ class ContainerHistory {
   // For what a policy can set. The model, the hour and the half-lives must stay the same.
   void Configure(const Settings& settings) { settings_ = settings; }
 
-  void AddCpu(const std::string& pod_uid, int64_t millicores, absl::Time at);
+  void AddCpu(const std::string& pod_uid, int64_t millicores, absl::Time at) {
+    AddCpu(pod_uid, millicores, at, at);
+  }
+  // The samples of one poll differ in age, but must all count as the present when they have `come`.
+  // Without that time, the sample counts only in its hour.
+  void AddCpu(const std::string& pod_uid, int64_t millicores, absl::Time at,
+              std::optional<absl::Time> come);
   void AddMemory(const std::string& pod_uid, int64_t bytes, absl::Time at);
   // A sample that stands for all of `step`.
   void AddRecorded(const Sample& sample, absl::Duration step);
   // Repeats do not compound, so a kill may be added again. To Snug's model, a kill at a limit is
   // evidence about that limit only, and just its time is kept.
   void AddOomKill(const std::string& pod_uid, const OomKill& kill);
+  // A Job's run that was measured from its start to its success. A repeat counts once.
+  void AddWholeRun(absl::Time ended);
+  // For a Job whose past was recorded without a break: each stretch of sampled hours is a run, and
+  // only the first and the last may be cut off.
+  void CountRecordedRuns();
   // Takes in what was learned elsewhere. The present target stays until the next review.
   void Merge(const ContainerHistory& other);
   // Takes in another history of the same container, which may be a copy: what both have counts
   // once. The target is that of the longer one.
   void Unite(ContainerHistory other, absl::Time now);
 
-  // Brings the estimate up to date. Call it after each round of samples.
-  void Refresh(absl::Time now);
-  // Whether the samples since the last refresh could change the estimate.
+  // Brings the estimate up to date. Call it after each round of samples. Returns whether the target
+  // of Snug's model has moved.
+  bool Refresh(absl::Time now);
+  // Whether the samples since the last refresh may have changed more than the target.
   bool HasNews(absl::Time now) const;
   // For when the past has changed: the next review moves to the best target.
   void Reconsider() { risk_.Reconsider(); }
@@ -74,11 +92,13 @@ class ContainerHistory {
   // The highest memory use of the last eight days plus 15%, in whole MiB; zero if it is unknown.
   int64_t MemoryLimitFloor(absl::Time now) const;
   // Whether there is too little to shrink on. Upstream's model has wide bounds for that instead.
-  bool IsThin() const;
+  bool IsThin() const { return Lacks() != Lack::kNothing; }
+  Lack Lacks() const;
   absl::Time ExpiresAt() const;
 
   const Settings& settings() const { return settings_; }
   int64_t hours_sampled() const { return usage_.hours_sampled(); }
+  int64_t whole_runs() const { return whole_runs_; }
   absl::Time first_sample() const { return first_sample_; }
   absl::Time last_sample() const { return last_sample_; }
   absl::Time last_kill() const { return last_kill_; }
@@ -87,17 +107,23 @@ class ContainerHistory {
 
  private:
   void NoteSample(absl::Time at);
+  RiskModel::Situation SituationAt(absl::Time now) const;
   // All but the samples.
   void MergeFacts(const ContainerHistory& other);
 
   Settings settings_;
   HourlyUsage usage_;
+  // CPU only, and only while the model follows it by the minute.
+  HourlyUsage minutes_;
   RiskModel risk_;
   // Only under `--model vpa`, as it keeps state for each pod.
   std::unique_ptr<PercentileModel> percentiles_;
   absl::Time first_sample_ = absl::InfiniteFuture();
   absl::Time last_sample_ = absl::InfinitePast();
   absl::Time last_kill_ = absl::UnixEpoch();
+  // Up to kRunsToShrink.
+  int64_t whole_runs_ = 0;
+  absl::Time last_run_ = absl::UnixEpoch();
   bool memory_is_need_ = true;
 };
 

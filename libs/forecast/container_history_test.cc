@@ -182,6 +182,7 @@ TEST(ContainerHistoryTest, RefusesStateThatDoesNotAddUp) {
       [](auto& saved) { saved.mutable_hours()->set_cpu(0, 1000); },
       [](auto& saved) { saved.mutable_hours()->set_memory(0, 5000); },
       [](auto& saved) { saved.mutable_hours()->set_steps(1, -1); },
+      [](auto& saved) { saved.mutable_minutes()->set_cpu(0, 5000); },
       [](auto& saved) { saved.mutable_snug()->set_cpu_level(-2); }};
   for (const auto& damage : damages) {
     v1::SavedContainer saved = Saved(history);

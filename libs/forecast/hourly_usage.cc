@@ -30,14 +30,16 @@ bool IsConsistent(const v1::SavedHours& saved) {
 
 }  // namespace
 
-std::span<const Level> Hour::LevelsOf(Resource resource) const {
-  const std::span<const Level> levels =
-      resource == Resource::kCpu ? std::span<const Level>(cpu) : std::span(&memory, 1);
-  return levels.front() == kUnknown ? std::span<const Level>() : levels;
-}
-
 // Short of the very top, which among a thousand pods would be one outlier.
 double Hour::RankOf(size_t part) { return (static_cast<double>(part) + 0.95) / kCpuParts; }
+
+HourlyUsage HourlyUsage::ByMinute(absl::Duration hour) {
+  // Its length is saved in milliseconds.
+  const absl::Duration millisecond = absl::Milliseconds(1);
+  HourlyUsage minutes(std::max(absl::Trunc(hour / kMinutesPerHour, millisecond), millisecond));
+  minutes.kept_ = kMinutesPerHour / 2;
+  return minutes;
+}
 
 int64_t HourlyUsage::HourOf(absl::Time at) const {
   return absl::Ceil(at - absl::UnixEpoch(), hour_) / hour_;
@@ -55,7 +57,7 @@ void HourlyUsage::AddMemory(int64_t bytes, absl::Time at) {
 void HourlyUsage::Add(const Hour& hour) {
   Open(hour.number);
   if (hour.number == open_.number) return RaiseTo(open_, hour);
-  if (hour.number < open_.number - kHoursKept) return;
+  if (hour.number < open_.number - kept_) return;
   const auto at = std::ranges::lower_bound(closed_, hour.number, {}, &Hour::number);
   if (at != closed_.end() && at->number == hour.number) return RaiseTo(*at, hour);
   closed_.insert(at, hour);
@@ -97,7 +99,7 @@ void HourlyUsage::ForgetHoursBefore(int64_t first) {
 void HourlyUsage::Open(int64_t number) {
   if (number <= open_.number) return;
   if (open_.number != 0) closed_.push_back(OpenHour());
-  ForgetHoursBefore(number - kHoursKept);
+  ForgetHoursBefore(number - kept_);
   open_ = {.number = number};
   open_cpu_.clear();
   ++hours_sampled_;
@@ -124,8 +126,8 @@ Hour HourlyUsage::OpenHour() const {
 }
 
 std::vector<Hour> HourlyUsage::Until(int64_t last) const {
-  const auto wanted = [last](const Hour& hour) {
-    return hour.number <= last && hour.number > last - kHoursKept;
+  const auto wanted = [&](const Hour& hour) {
+    return hour.number <= last && hour.number > last - kept_;
   };
   std::vector<Hour> hours;
   hours.reserve(closed_.size() + 1);

@@ -19,6 +19,7 @@ class SavedHours;
 
 namespace snug::forecast {
 
+inline constexpr int64_t kMinutesPerHour = 60;
 inline constexpr int64_t kHoursPerDay = 24;
 inline constexpr int64_t kHoursKept = 8 * kHoursPerDay;
 
@@ -34,7 +35,11 @@ struct Hour {
   Level memory = kUnknown;
 
   // Rising; empty if the resource was not sampled.
-  std::span<const Level> LevelsOf(Resource resource) const;
+  std::span<const Level> LevelsOf(Resource resource) const {
+    const std::span<const Level> levels =
+        resource == Resource::kCpu ? std::span<const Level>(cpu) : std::span(&memory, 1);
+    return levels.front() == kUnknown ? std::span<const Level>() : levels;
+  }
   Level MedianCpu() const { return cpu.at((kCpuParts / 2) - 1); }
   // Where in the order of size, from 0 to 1, a part's level is read.
   static double RankOf(size_t part);
@@ -45,6 +50,8 @@ struct Hour {
 class HourlyUsage {
  public:
   explicit HourlyUsage(absl::Duration hour) : hour_(hour) {}
+  // The same for the last half hour, with a minute wherever this class says "hour".
+  static HourlyUsage ByMinute(absl::Duration hour);
 
   int64_t HourOf(absl::Time at) const;
 
@@ -60,10 +67,12 @@ class HourlyUsage {
   void ForgetMemoryFrom(Level level);
   void ForgetHoursBefore(int64_t first);
 
-  // The sampled hours among the kHoursKept up to `last`, oldest first.
+  // The sampled hours among those that are kept up to `last`, oldest first.
   std::vector<Hour> Until(int64_t last) const;
   // The newest sampled hour up to `last`; zero if there is none.
   int64_t NewestUntil(int64_t last) const;
+  // The newest hour, finished or not. Its number is zero if there is none.
+  Hour OpenHour() const;
   // From the hour `first` on, the open one included.
   Level PeakSince(Resource resource, int64_t first) const;
   // Ever, not only among those that are kept.
@@ -75,9 +84,9 @@ class HourlyUsage {
  private:
   void Open(int64_t number);
   void CountCpu(Level level, uint32_t samples);
-  Hour OpenHour() const;
 
   absl::Duration hour_;
+  int64_t kept_ = kHoursKept;
   std::vector<Hour> closed_;
   // The newest hour. Its CPU samples are also counted by level until it closes.
   Hour open_;

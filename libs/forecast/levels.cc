@@ -28,6 +28,8 @@ Level LevelOf(int64_t amount) {
 
 double ValueOf(int level) { return Values().at(static_cast<size_t>(level)); }
 
+std::span<const double> LevelValues() { return Values(); }
+
 int64_t AmountOf(Level level) {
   return std::min(static_cast<int64_t>(ValueOf(level)), kLargestAmount);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace snug::forecast {
 
@@ -19,6 +20,8 @@ inline bool IsLevel(int level) { return level >= kUnknown && level <= kHighestLe
 // The lowest level that covers the amount.
 Level LevelOf(int64_t amount);
 double ValueOf(int level);
+// The value of each level, for loops that need many.
+std::span<const double> LevelValues();
 // The most that a level covers.
 int64_t AmountOf(Level level);
 

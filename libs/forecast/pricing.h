@@ -11,8 +11,15 @@ namespace snug::forecast {
 struct Pricing {
   // An hour that ended `age` hours ago weighs (1 + age) ^ -fade.
   double fade = 1;
-  // The weight of the hour that came next on each earlier day; the hours after it weigh less.
-  double daily_weight = 0.06;
+  // The weight of the last minutes together, and the minutes in which a sample's share halves.
+  double recent_weight = 0;
+  double recent_half_life = 1;
+  // The weight of the hour that came next on each earlier day, and the hours in which the weight of
+  // those after it halves.
+  double daily_weight = 0;
+  double ahead_half_life = 1;
+  // How much of the difference between today and that day is expected to last.
+  double carry_over = 0;
 
   // Any level may be passed by a little. This is the mean excess, as a logarithm: of a flat series,
   // and what a jumpy one adds.
@@ -33,9 +40,15 @@ struct Offer {
   double saving = 0;
 };
 
-// The request, no lower than `lowest`, whose reservation and risk cost least in the hours after
-// the last of `hours`. Nothing if the resource was never sampled.
-std::optional<Offer> Price(std::span<const Hour> hours, Resource resource, const Pricing& pricing,
+// What was used, oldest first.
+struct Past {
+  std::span<const Hour> hours;
+  std::span<const Hour> minutes;
+};
+
+// The request, no lower than `lowest`, whose reservation and risk cost least in the time after
+// `past`. Nothing if no hour has a sample of the resource.
+std::optional<Offer> Price(const Past& past, Resource resource, const Pricing& pricing,
                            Level lowest, Level held);
 
 }  // namespace snug::forecast

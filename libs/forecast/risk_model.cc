@@ -4,20 +4,23 @@
 #include <cmath>
 
 #include "libs/base/status.h"
+#include "libs/forecast/tuning.h"
 #include "snug/v1/saved_history.pb.h"
 
 namespace snug::forecast {
 namespace {
 
-// Fitted to public traces; docs/model.md says how, and what they score.
-constexpr Pricing kCpuPricing{
-    .fade = 1.5, .blur = 0.014, .miss_price = 4.8, .shortfall_price = 6.7};
-constexpr Pricing kMemoryPricing{
-    .fade = 0.95, .blur = 0.007, .jumpy_blur = 0.028, .leap_chance = 0.015, .miss_price = 67};
-// A change has to save this much, and more for each that the last day has had.
-constexpr double kLeastSaving = 0.001;
-constexpr double kLeastSavingGrowth = 4.2;
-constexpr double kWeightOfMemorySaving = 0.1;
+// While use stays below the target, CPU is reviewed this often. More reviews save nothing more.
+constexpr int64_t kMinutesBetweenReviews = 30;
+// CPU use that is 22% above both the target and the last day's peak is followed at once. A spike
+// of the usual size is only priced, or a bursty series would spend the day's changes on its spikes.
+constexpr int kLevelsOfASurge = 10;
+// CPU follows use down only once that has been sampled for this long.
+constexpr int64_t kMinutesToFall = 15;
+// The last of the day's changes are kept for rises of CPU.
+constexpr size_t kChangesKeptForRises = 2;
+// The first half of the day's changes add next to nothing to the blur.
+constexpr int kBusyPower = 6;
 
 // What the profiles make of the price of risk.
 constexpr double kSafeRiskFactor = 2;
@@ -26,24 +29,30 @@ constexpr double kLeanRiskFactor = 0.5;
 constexpr int kSafeLevelsAbovePeak = 5;
 
 // A steady target has to last for days, so it minds the whole history and no time of day.
-constexpr double kSteadyFade = 0.1;
-constexpr double kSteadyCpuRiskFactor = 1.3;
+constexpr Pricing kSteadyCpu{
+    .fade = 0.1, .blur = 0.014, .miss_price = 6.24, .shortfall_price = 8.71};
+constexpr Pricing kSteadyMemory{
+    .fade = 0.1, .blur = 0.007, .jumpy_blur = 0.028, .leap_chance = 0.015, .miss_price = 67};
+constexpr double kSteadyMemoryWeight = 0.1;
+constexpr size_t kMostSteadyChanges = 6;
 constexpr double kSteadyLeastSaving = 0.15;
 constexpr double kSteadyLowerBound = 0.9;
 constexpr double kSteadyUpperBound = 1.5;
 // Growth past the budget restarts such a pod, so use must be 10% above its target.
 constexpr int kSteadyLevelsOutgrown = 5;
 
-Pricing PricingFor(Resource resource, const Settings& settings) {
-  Pricing pricing = resource == Resource::kCpu ? kCpuPricing : kMemoryPricing;
+Pricing PricingFor(Resource resource, size_t changes, const Settings& settings) {
+  const bool is_cpu = resource == Resource::kCpu;
+  Pricing pricing = is_cpu ? settings.tuning->cpu : settings.tuning->memory;
+  if (settings.steady) {
+    pricing = is_cpu ? kSteadyCpu : kSteadyMemory;
+  } else if (is_cpu) {
+    const double spent = static_cast<double>(changes) / RiskModel::kMostChangesPerDay;
+    pricing.blur += settings.tuning->busy_blur * std::pow(spent, kBusyPower);
+  }
   double factor = 1;
   if (settings.profile == Profile::kSafe) factor = kSafeRiskFactor;
   if (settings.profile == Profile::kLean) factor = kLeanRiskFactor;
-  if (settings.steady) {
-    pricing.fade = kSteadyFade;
-    pricing.daily_weight = 0;
-    if (resource == Resource::kCpu) factor *= kSteadyCpuRiskFactor;
-  }
   pricing.miss_price *= factor;
   pricing.shortfall_price *= factor;
   return pricing;
@@ -55,16 +64,49 @@ int StanceOf(const RiskModel::Situation& situation) {
          (situation.settings.steady ? 2 : 0) + (situation.thin ? 1 : 0);
 }
 
-bool IsWorthAChange(double saving, size_t changes, const RiskModel::Situation& situation) {
-  if (changes >= RiskModel::kMostChangesPerDay) return false;
-  if (situation.settings.steady)
-    return (changes == 0 || situation.thin) && saving > kSteadyLeastSaving;
-  return saving > kLeastSaving * std::pow(kLeastSavingGrowth, changes);
+Level CpuPeakOf(std::span<const Hour> hours) {
+  Level peak = kUnknown;
+  for (const Hour& hour : hours) peak = std::max(peak, hour.cpu.back());
+  return peak;
+}
+
+// A target does not fall below present use, and follows a surge however short that may be.
+Level LowestCpu(const Past& past, Level held) {
+  const auto last_hours = [&](size_t count) {
+    return past.hours.last(std::min(count, past.hours.size()));
+  };
+  const Level use = past.minutes.empty() ? kUnknown : past.minutes.back().MedianCpu();
+  if (use > std::max(held, CpuPeakOf(last_hours(kHoursPerDay))) + kLevelsOfASurge) return use;
+  // After an import or a gap, the first few samples would outweigh all that came before.
+  const bool is_brief = past.minutes.empty() ||
+                        past.minutes.back().number - past.minutes.front().number < kMinutesToFall;
+  const Level lowest = is_brief ? std::max(use, CpuPeakOf(last_hours(2))) : use;
+  return held == kUnknown ? lowest : std::min(lowest, held);
+}
+
+size_t MostChanges(const Settings& settings) {
+  return settings.steady ? kMostSteadyChanges : RiskModel::kMostChangesPerDay;
+}
+
+double MemoryWeight(const Settings& settings) {
+  return settings.steady ? kSteadyMemoryWeight : settings.tuning->memory_weight;
+}
+
+bool IsWorthAChange(double saving, bool cpu_rises, size_t changes,
+                    const RiskModel::Situation& situation) {
+  const Settings& settings = situation.settings;
+  if (changes >= MostChanges(settings)) return false;
+  if (settings.steady) return (changes == 0 || situation.thin) && saving > kSteadyLeastSaving;
+  if (!cpu_rises && changes + kChangesKeptForRises >= RiskModel::kMostChangesPerDay) return false;
+  const Tuning& tuning = *settings.tuning;
+  return saving > tuning.least_saving * std::pow(tuning.least_saving_growth, changes) *
+                      (cpu_rises ? tuning.rise_share : 1);
 }
 
 }  // namespace
 
-void RiskModel::Refresh(const Situation& situation) {
+bool RiskModel::Refresh(const Situation& situation) {
+  const std::array<Level, 2> before = levels_;
   const Settings& settings = situation.settings;
   const absl::Time now = situation.now;
   std::erase_if(changes_, [&](absl::Time at) { return now - at >= settings.hour * kHoursPerDay; });
@@ -74,6 +116,7 @@ void RiskModel::Refresh(const Situation& situation) {
   const int64_t finished = situation.usage.NewestUntil(unfinished - 1);
   if (finished != 0 && (finished != reviewed_hour_ || stance_ != StanceOf(situation)))
     ReviewHour(situation, finished);
+  if (!settings.steady) ReviewMinute(situation, finished != 0 ? finished : unfinished);
 
   for (const Resource resource : kResources) {
     if (Held(resource) != kUnknown) continue;
@@ -82,6 +125,7 @@ void RiskModel::Refresh(const Situation& situation) {
   }
   if (settings.profile == Profile::kSafe) CoverDailyPeak(situation, unfinished);
   RaiseMemoryEarly(situation, unfinished);
+  return levels_ != before;
 }
 
 bool RiskModel::HasNews(const Situation& situation) const {
@@ -97,20 +141,36 @@ bool RiskModel::HasNews(const Situation& situation) const {
 }
 
 void RiskModel::ReviewHour(const Situation& situation, int64_t hour) {
-  const bool may_change = changes_.size() < kMostChangesPerDay;
+  const bool may_change = changes_.size() < MostChanges(situation.settings);
   if (std::exchange(reviewed_hour_, hour) == hour && !may_change) return;
+  reviewed_minute_ = situation.minutes.OpenHour().number;
   const std::vector<Hour> hours = situation.usage.Until(hour);
   const Offer cpu = OfferFor(Resource::kCpu, hours, situation).value_or(Offer());
   const Offer memory = OfferFor(Resource::kMemory, hours, situation).value_or(Offer());
-  const double saving = cpu.saving + (kWeightOfMemorySaving * memory.saving);
+  const double saving = cpu.saving + (MemoryWeight(situation.settings) * memory.saving);
   const bool new_stance =
       may_change && std::exchange(stance_, StanceOf(situation)) != StanceOf(situation);
-  const bool worth_it = new_stance || IsWorthAChange(saving, changes_.size(), situation);
+  const bool worth_it = new_stance || IsWorthAChange(saving, cpu.cheapest > Held(Resource::kCpu),
+                                                     changes_.size(), situation);
   const Hour& last = hours.back();
   if (worth_it || IsOutgrown(Resource::kCpu, last.MedianCpu(), cpu, situation.settings))
     Move(Resource::kCpu, cpu.cheapest, situation.now);
   if (worth_it || IsOutgrown(Resource::kMemory, last.memory, memory, situation.settings))
     Move(Resource::kMemory, memory.cheapest, situation.now);
+}
+
+// A minute is looked at once, as the replicas report together, unless a later sample is a surge.
+void RiskModel::ReviewMinute(const Situation& situation, int64_t hour) {
+  const Hour minute = situation.minutes.OpenHour();
+  const Level held = Held(Resource::kCpu);
+  const int64_t last = std::exchange(reviewed_minute_, minute.number);
+  const bool is_due = minute.MedianCpu() > held + kLevelsOfASurge ||
+                      (minute.number != last && minute.cpu.back() > held) ||
+                      minute.number / kMinutesBetweenReviews != last / kMinutesBetweenReviews;
+  if (!is_due || changes_.size() >= kMostChangesPerDay) return;
+  const auto offer = OfferFor(Resource::kCpu, situation.usage.Until(hour), situation);
+  if (offer && IsWorthAChange(offer->saving, offer->cheapest > held, changes_.size(), situation))
+    Move(Resource::kCpu, offer->cheapest, situation.now);
 }
 
 // Such growth needs none of the day's changes. It still counts as one, so that a shrink does not
@@ -129,7 +189,8 @@ void RiskModel::RaiseMemoryEarly(const Situation& situation, int64_t hour) {
   const auto offer = OfferFor(Resource::kMemory, situation.usage.Until(hour), situation);
   if (!offer || offer->cheapest <= held) return;
   if (!IsOutgrown(Resource::kMemory, peak, *offer, situation.settings) &&
-      !IsWorthAChange(kWeightOfMemorySaving * offer->saving, changes_.size(), situation))
+      !IsWorthAChange(MemoryWeight(situation.settings) * offer->saving, /*cpu_rises=*/false,
+                      changes_.size(), situation))
     return;
   raised_early_in_hour_ = hour;
   Move(Resource::kMemory, offer->cheapest, situation.now);
@@ -157,7 +218,13 @@ std::optional<Offer> RiskModel::OfferFor(Resource resource, const std::vector<Ho
     lowest =
         std::max(lowest, situation.usage.PeakSince(resource, hours.back().number - kHoursPerDay));
   }
-  return Price(hours, resource, PricingFor(resource, settings), lowest, Held(resource));
+  std::vector<Hour> minutes;
+  if (resource == Resource::kCpu && !settings.steady) {
+    minutes = situation.minutes.Until(situation.minutes.HourOf(situation.now));
+    lowest = std::max(lowest, LowestCpu({.hours = hours, .minutes = minutes}, Held(resource)));
+  }
+  return Price({.hours = hours, .minutes = minutes}, resource,
+               PricingFor(resource, changes_.size(), settings), lowest, Held(resource));
 }
 
 void RiskModel::Move(Resource resource, Level level, absl::Time now) {
@@ -209,6 +276,7 @@ void RiskModel::Save(v1::SavedRiskModel& saved) const {
   saved.set_memory_level(Held(Resource::kMemory));
   for (const absl::Time at : changes_) saved.add_changes_unix_millis(absl::ToUnixMillis(at));
   saved.set_reviewed_hour(reviewed_hour_);
+  saved.set_reviewed_minute(reviewed_minute_);
   saved.set_raised_early_in_hour(raised_early_in_hour_);
   saved.set_stance(stance_);
   saved.set_kill_needs_bytes(kill_needs_bytes_);
@@ -221,6 +289,7 @@ absl::Status RiskModel::Restore(const v1::SavedRiskModel& saved) {
   levels_ = {static_cast<Level>(saved.cpu_level()), static_cast<Level>(saved.memory_level())};
   for (const int64_t at : saved.changes_unix_millis()) changes_.push_back(absl::FromUnixMillis(at));
   reviewed_hour_ = saved.reviewed_hour();
+  reviewed_minute_ = saved.reviewed_minute();
   raised_early_in_hour_ = saved.raised_early_in_hour();
   stance_ = saved.stance();
   kill_needs_bytes_ = saved.kill_needs_bytes();

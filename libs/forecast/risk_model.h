@@ -15,24 +15,27 @@ class SavedRiskModel;
 namespace snug::forecast {
 
 // Snug's own model, `--model snug`. It holds a target, and moves it to the cheapest request when
-// the saving is worth one of the day's few changes. Growth that use calls for does not wait for
+// the saving is worth one of the day's changes. Growth that use calls for does not wait for
 // one.
 class RiskModel {
  public:
-  static constexpr size_t kMostChangesPerDay = 6;
+  static constexpr size_t kMostChangesPerDay = 24;
 
   struct Situation {
     const HourlyUsage& usage;
+    // The latest CPU samples.
+    const HourlyUsage& minutes;
     const Settings& settings;
-    // There is under a day of history.
+    // There is too little history to shrink on.
     bool thin;
     absl::Time now;
   };
 
-  // Call it as often as you like: it decides once for each finished hour, and in between only
-  // answers use that the target does not cover.
-  void Refresh(const Situation& situation);
-  // Whether a refresh could move the target.
+  // Call it as often as you like: it decides on both resources once for each finished hour, on CPU
+  // a few times in between, and on use that the target does not cover at once. Returns whether the
+  // target has moved.
+  bool Refresh(const Situation& situation);
+  // Whether an hour has finished, or use has reached a peak that others may need to know.
   bool HasNews(const Situation& situation) const;
   // Makes the next review move to the cheapest request, however little that saves.
   void Reconsider() { stance_ = 0; }
@@ -51,6 +54,7 @@ class RiskModel {
 
  private:
   void ReviewHour(const Situation& situation, int64_t hour);
+  void ReviewMinute(const Situation& situation, int64_t hour);
   bool IsOutgrown(Resource resource, Level use, const Offer& offer, const Settings& settings) const;
   void RaiseMemoryEarly(const Situation& situation, int64_t hour);
   void CoverDailyPeak(const Situation& situation, int64_t hour);
@@ -63,6 +67,7 @@ class RiskModel {
   // Those of the last day, oldest first.
   std::vector<absl::Time> changes_;
   int64_t reviewed_hour_ = 0;
+  int64_t reviewed_minute_ = 0;
   int64_t raised_early_in_hour_ = 0;
   // Stands for the settings under which the target was chosen.
   int stance_ = 0;

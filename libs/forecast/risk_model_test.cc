@@ -1,3 +1,4 @@
+#include <cmath>
 #include <functional>
 
 #include <gmock/gmock.h>
@@ -41,12 +42,11 @@ class Simulation {
  public:
   explicit Simulation(const forecast::Settings& settings = {}) : history(settings) {}
 
-  // A sample every five minutes.
   Simulation& Run(absl::Duration span, const Load& load) {
     for (const absl::Time end = now + span; now < end;) {
       const Use use = load(absl::ToInt64Hours(now - kNow) % 24);
       const std::pair before(Cpu(), Memory());
-      now += absl::Minutes(5);
+      now += step;
       history.AddCpu("pod", use.millicores, now);
       history.AddMemory("pod", use.mebibytes * kMebibyte, now);
       history.Refresh(now);
@@ -74,6 +74,7 @@ class Simulation {
   }
 
   forecast::ContainerHistory history;
+  absl::Duration step = absl::Minutes(5);
   absl::Time now = kNow;
   std::vector<absl::Time> changes;
   std::vector<absl::Time> shrinks;
@@ -115,26 +116,101 @@ TEST(RiskModelTest, AStepInUseDoesNotComeBackAsADailyPeak) {
   }
 }
 
-TEST(RiskModelTest, ShrinksAtMostSixTimesInAnyDay) {
-  EXPECT_THAT(Simulation({.profile = Profile::kLean}).Days(10, Erratic()).MostShrinksInADay(),
-              AllOf(Ge(2), Le(6)));
+TEST(RiskModelTest, ShrinksAtMost22TimesInAnyDay) {
+  const Load flapping = [samples = 0](int64_t) mutable {
+    return Use{.millicores = ++samples / 8 % 2 == 0 ? 100 : 8000 + (samples * 37 % 4000)};
+  };
+  for (const Load& load : {Erratic(), flapping}) {
+    EXPECT_LE(Simulation({.profile = Profile::kLean}).Days(10, load).MostShrinksInADay(), 22);
+  }
+  EXPECT_GT(Simulation().Days(10, Erratic()).MostShrinksInADay(), 6);
 }
 
 TEST(RiskModelTest, GrowthDoesNotWaitForTheDaysChanges) {
   for (const bool steady : {false, true}) {
     SCOPED_TRACE(steady);
     Simulation growing({.steady = steady});
-    growing.Run(absl::Hours(7), [](int64_t hour) { return Use{100 << hour, 100 << hour}; });
-    ASSERT_GE(growing.changes.size(), forecast::RiskModel::kMostChangesPerDay);
-    const Load surge = [](int64_t) { return Use{int64_t{14} * 6400, int64_t{14} * 6400}; };
-    EXPECT_GE(growing.Run(absl::Minutes(5), surge).Memory(), 14 * 6400);
-    EXPECT_GE(growing.Run(absl::Minutes(55), surge).Cpu(), 14 * 6400);
+    // Sixty-four times as much after six hours.
+    const Load ramp = [&](int64_t) {
+      const double hours = absl::ToDoubleHours(growing.now - kNow);
+      const auto amount = static_cast<int64_t>(100 * std::exp2(hours));
+      return Use{amount, amount};
+    };
+    const size_t most = steady ? 6 : forecast::RiskModel::kMostChangesPerDay;
+    while (growing.changes.size() < most) growing.Run(absl::Hours(1), ramp);
+    ASSERT_LE(growing.now - kNow, absl::Hours(11));
+    const int64_t high = 14 * std::max(growing.Cpu(), growing.Memory());
+    const Load surge = [=](int64_t) { return Use{high, high}; };
+    EXPECT_GE(growing.Run(absl::Minutes(5), surge).Memory(), high);
+    EXPECT_GE(growing.Run(absl::Minutes(55), surge).Cpu(), high);
 
     // The changes are still spent, so neither is given back.
     growing.shrinks.clear();
     EXPECT_THAT(growing.Run(absl::Hours(12), Flat).shrinks, testing::IsEmpty());
     EXPECT_LT(growing.Days(9, Flat).Cpu(), 6400);
   }
+}
+
+TEST(RiskModelTest, CpuFollowsASurgeWithinOneSampleAndComesBackWithinHours) {
+  for (const absl::Duration step : {absl::Minutes(1), absl::Minutes(5)}) {
+    for (const int64_t millicores : {1400, 3000, 30000}) {
+      SCOPED_TRACE(testing::Message() << step << " " << millicores);
+      const Load surge = [=](int64_t) { return Use{.millicores = millicores}; };
+      Simulation quick;
+      quick.Days(2, Flat).step = step;
+      quick.Run(absl::Minutes(10) + step, Flat);
+      EXPECT_GE(quick.Run(step, surge).Cpu(), millicores);
+      EXPECT_GE(quick.Run(absl::Minutes(30), surge).Cpu(), millicores);
+      EXPECT_LE(quick.Run(absl::Hours(4), Flat).Cpu(), 1100);
+    }
+  }
+}
+
+TEST(RiskModelTest, ASteadyTargetMovesItsCpuOnlyAsAnHourEnds) {
+  Simulation steady({.steady = true});
+  steady.Days(2, Flat).changes.clear();
+  const Load surge = [](int64_t) { return Use{.millicores = 3000}; };
+  EXPECT_GE(steady.Run(absl::Hours(12), surge).Cpu(), 3000);
+  for (const absl::Time at : steady.changes)
+    EXPECT_EQ((at - kNow) % absl::Hours(1), absl::ZeroDuration());
+}
+
+TEST(RiskModelTest, UsualSpikesOfCpuAreNotFollowed) {
+  const Load spiky = [samples = 0](int64_t) mutable {
+    return Use{.millicores = ++samples % 97 == 0 ? 9000 : 1000};
+  };
+  Simulation spikes;
+  spikes.step = absl::Minutes(1);
+  spikes.Days(3, spiky);
+  for (int minute = 0; minute < 24 * 60; ++minute)
+    ASSERT_LT(spikes.Run(spikes.step, spiky).Cpu(), 2000) << minute;
+}
+
+TEST(RiskModelTest, AfterAGapCpuFallsOnlyOnceLowUseHasLasted) {
+  const Load idle = [](int64_t) { return Use{.millicores = 10}; };
+  Simulation resumed;
+  resumed.Days(3, Flat).now += absl::Hours(5) - absl::Minutes(5);
+  EXPECT_GE(resumed.Run(absl::Minutes(10), idle).Cpu(), 1000);
+  EXPECT_LT(resumed.Run(absl::Hours(2), idle).Cpu(), 500);
+}
+
+TEST(RiskModelTest, OneBusyReplicaAmongManyIsNoSurge) {
+  Simulation many;
+  const int64_t before = many.Days(2, Flat).Cpu();
+  many.now += absl::Minutes(1);
+  for (int pod = 0; pod < 20; ++pod) many.history.AddCpu("pod", pod == 0 ? 9000 : 1000, many.now);
+  many.history.Refresh(many.now);
+  EXPECT_EQ(many.Cpu(), before);
+}
+
+TEST(RiskModelTest, AFallInMemoryIsNoJumpiness) {
+  const auto memory_after = [](int64_t mebibytes) {
+    Simulation fallen;
+    fallen.Run(absl::Hours(1), [=](int64_t) { return Use{.mebibytes = mebibytes}; });
+    return fallen.Days(4, Flat).Memory();
+  };
+  EXPECT_LE(memory_after(4000), memory_after(1000) * 103 / 100);
+  EXPECT_GE(memory_after(250), memory_after(1000) * 110 / 100);
 }
 
 TEST(RiskModelTest, ASteadyTargetGrowsTwiceInADayOnlyIfUseIsWellAboveIt) {

@@ -17,6 +17,9 @@ enum class Profile : uint8_t { kSafe, kBalanced, kLean };
 absl::StatusOr<Model> ParseModel(absl::string_view name);
 absl::StatusOr<Profile> ParseProfile(absl::string_view name);
 
+struct Tuning;
+extern const Tuning kFittedTuning;
+
 // In millicores or bytes.
 struct Estimate {
   int64_t target = 0;
@@ -48,6 +51,12 @@ struct Settings {
   Profile profile = Profile::kBalanced;
   // Only a restart can change the container, so a change has to be worth one.
   bool steady = false;
+  // A lower request leaves the memory limit where it is.
+  bool limit_stays = false;
+  // A Job's run is not whole if it went unmeasured for longer.
+  absl::Duration longest_gap = absl::Minutes(3);
+  // Never null. Only the tool that fits it tries another.
+  const Tuning* tuning = &kFittedTuning;
   // Shorter under --time-scale.
   absl::Duration hour = absl::Hours(1);
   // A history is saved this often, and whenever others would act differently on it.

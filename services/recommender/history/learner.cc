@@ -89,7 +89,8 @@ absl::Time NewestTime(const ContainerHistory& container, absl::Time now) {
 
 }  // namespace
 
-void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now) {
+void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now,
+                       bool stands_in) {
   // By the clock of its node, as the pod's own times are.
   const absl::Time sampled = absl::FromUnixMillis(usage.sampled_unix_millis());
   // Usage goes by name, so an earlier sample is that of a predecessor with the same one.
@@ -108,7 +109,11 @@ void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time
          !forecast::TriesCpuRaise(Evidence().record, pod, *container))) {
       const int64_t millicores =
           forecast::CpuNeed(*container, sample.cpu_millicores(), flags_.model);
-      HistoryOf(sample.name()).AddCpu(uid, millicores, counted_at);
+      // The scaler answers throttling, and tries its raise on one pod. Advice must not outrun that.
+      const bool throttled = IsAtCpuLimit(*container, sample.cpu_millicores());
+      HistoryOf(sample.name())
+          .AddCpu(uid, millicores, counted_at,
+                  throttled || stands_in ? std::nullopt : std::optional(now));
     }
     const int64_t bytes =
         Evidence()
@@ -116,8 +121,19 @@ void Learner::AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time
             .value_or(0);
     // No process runs in zero bytes: it was not measured.
     if (bytes > 0) HistoryOf(sample.name()).AddMemory(uid, bytes, counted_at);
+    if (bytes > 0 && IsOfJob()) runs_.NoteSample(pod, *container, sampled, now);
     ++revision_;
   }
+}
+
+bool Learner::PassesCpuTarget(const v1::PodUsage& usage) const {
+  if (flags_.model != forecast::Model::kSnug) return false;
+  return std::ranges::any_of(usage.containers(), [this](const v1::ContainerUsage& sample) {
+    const auto known = history_.find(sample.name());
+    if (known == history_.end()) return false;
+    const std::optional<forecast::Estimate> cpu = known->second.EstimateFor(Resource::kCpu);
+    return cpu && sample.cpu_millicores() > cpu->target;
+  });
 }
 
 absl::Time Learner::CountedAt(const std::string& name, absl::Time sampled, absl::Time now) const {
@@ -226,7 +242,7 @@ void Learner::AddPast(const forecast::Recording& past, absl::Duration step, absl
         .template_limit = TemplateLimit(name),
         .keeps_ratio = templates_.contains(name) && templates_.at(name).keeps_ratio,
         .inflated = inflated_.contains(name),
-        .of_job = IsJob(policy_->target())};
+        .of_job = IsOfJob()};
     for (const forecast::Sample& sample : samples)
       earlier.AddRecorded(Evidence().Need(facts, sample), step);
     HistoryOf(name).Merge(earlier);
@@ -235,12 +251,16 @@ void Learner::AddPast(const forecast::Recording& past, absl::Duration step, absl
   ++revision_;
   if (since > now - flags_.hour * forecast::kHoursKept) return;
   fetched_since_.reset();
-  for (auto& [name, container] : history_) container.Reconsider();
+  for (auto& [name, container] : history_) {
+    container.Reconsider();
+    if (IsOfJob()) container.CountRecordedRuns();
+  }
   saved_at_ = absl::InfinitePast();
 }
 
 void Learner::Refresh(const PodList& pods, absl::Time now) {
   NotePods(pods);
+  CountEndedRuns(pods);
   MendReleased(now);
   revision_ += std::erase_if(history_, [&](const auto& entry) {
     const auto& [name, container] = entry;
@@ -263,13 +283,22 @@ void Learner::Refresh(const PodList& pods, absl::Time now) {
 
 bool Learner::HasNews(absl::Time now) {
   if (!IsLoaded()) return true;
-  bool refreshed = false;
+  bool news = false;
   for (auto& [name, container] : history_) {
-    if (!container.HasNews(now)) continue;
-    container.Refresh(NewestTime(container, now));
-    refreshed = true;
+    const bool has_news = container.HasNews(now);
+    const bool moved = container.Refresh(NewestTime(container, now));
+    news = news || has_news || moved;
   }
-  return refreshed && IsSaveDue(now);
+  return runs_.MayHaveEnded(now) || (news && IsSaveDue(now));
+}
+
+void Learner::CountEndedRuns(const PodList& pods) {
+  for (const JobRuns::Whole& run : runs_.TakeEnded(pods)) {
+    for (const std::string& name : run.containers) {
+      if (history_.contains(name)) history_.at(name).AddWholeRun(run.ended);
+    }
+    ++revision_;
+  }
 }
 
 void Learner::MendReleased(absl::Time now) {
@@ -337,6 +366,8 @@ void Learner::NotePods(const PodList& pods) {
   if (!present.empty()) present_ = std::move(present);
 }
 
+bool Learner::IsOfJob() const { return IsJob(policy_->target()); }
+
 bool Learner::IsPresent(const std::string& container) const {
   return present_.empty() || present_.contains(container);
 }
@@ -351,10 +382,11 @@ forecast::Settings Learner::SettingsOf(const std::string& container) const {
   forecast::Settings settings =
       forecast::SettingsFor(flags_, *policy_, container, advised_containers_);
   const auto present = present_.find(container);
-  settings.steady = !ResizesInPlace(*policy_) || IsJob(policy_->target()) ||
+  settings.steady = !ResizesInPlace(*policy_) || IsOfJob() ||
                     (present != present_.end() && present->second.restarts_on_resize);
   if (const auto known = templates_.find(container); known != templates_.end()) {
     settings.SetTemplate(known->second.sizes);
+    settings.limit_stays = !known->second.keeps_ratio || TemplateLimit(container) == 0;
   } else if (const auto saved = saved_targets_.find(container); saved != saved_targets_.end()) {
     settings.SetTemplate(saved->second);
   }

@@ -10,6 +10,7 @@
 #include "libs/forecast/advice.h"
 #include "libs/forecast/evidence.h"
 #include "libs/resources/object_list.h"
+#include "services/recommender/history/job_runs.h"
 #include "services/recommender/vpa/status.h"
 #include "snug/v1/history.pb.h"
 #include "snug/v1/saved_history.pb.h"
@@ -40,7 +41,7 @@ class Learner {
   enum class Subject : uint8_t { kWorkload, kGroup, kGroupOfOneNode };
 
   explicit Learner(const forecast::Settings& flags, Subject subject = Subject::kWorkload)
-      : flags_(flags), subject_(subject) {}
+      : flags_(flags), subject_(subject), runs_(flags.longest_gap) {}
 
   // The policy whose profile, mode and model settings apply.
   void Follow(std::shared_ptr<const v1::SizingPolicy> policy) { policy_ = std::move(policy); }
@@ -56,7 +57,10 @@ class Learner {
 
   // Leaves out containers that are asleep or only run at start-up, the CPU of starting up, and
   // memory that is no evidence of need.
-  void AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now);
+  // The CPU of a pod that `stands_in` for other replicas counts only in its hour.
+  void AddUsage(const v1::Pod& pod, const v1::PodUsage& usage, absl::Time now,
+                bool stands_in = false);
+  bool PassesCpuTarget(const v1::PodUsage& usage) const;
   // Tolerates repeats.
   void AddKill(const v1::OomKill& kill, absl::Time now);
 
@@ -118,11 +122,14 @@ class Learner {
   absl::Time CountedAt(const std::string& name, absl::Time sampled, absl::Time now) const;
   void FinishLoading(absl::Time now);
   void NoteTemplates(const PodList& pods);
+  void CountEndedRuns(const PodList& pods);
   void MendReleased(absl::Time now);
   forecast::MemoryEvidence Evidence() const;
   int64_t TemplateLimit(const std::string& container) const;
   std::string KilledAtCap(const forecast::AdviceList& list, const v1::SizingPolicy& policy,
                           absl::Time now) const;
+  std::string WhyThin(const std::vector<std::string>& names) const;
+  bool IsOfJob() const;
   bool IsPresent(const std::string& container) const;
   bool IsThin(const forecast::ContainerHistory& container, absl::Time now) const;
   v1::UsageSummary Summary(absl::Time now) const;
@@ -146,6 +153,7 @@ class Learner {
   std::shared_ptr<const v1::SizingRecord> record_;
   apis::LimitSettings limit_settings_;
   forecast::WorkloadHistory history_;
+  JobRuns runs_;
   // They share the least size of a pod. As of the last refresh.
   int64_t advised_containers_ = 0;
   // By container name, as of the last time that there were pods.

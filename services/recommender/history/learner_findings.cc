@@ -55,14 +55,25 @@ Findings Learner::FindingsFor(const v1::SizingPolicy& policy, absl::Time now) co
   }
   if (own_model && !findings.advice.empty()) findings.basis = Basis::kOwnHistory;
   if (!thin.empty()) {
-    findings.low_confidence = absl::StrCat("Under 24 hours of history for ",
-                                           absl::StrJoin(thin, ", "), ": advice only grows pods");
+    findings.low_confidence = WhyThin(thin) + ": advice only grows pods";
   } else if (!findings.advice.empty() || !own_model) {
     findings.low_confidence = "";
   } else if (!policy.status().advice().empty()) {
     findings.low_confidence = "No history stands behind the stored advice: it only grows pods";
   }
   return findings;
+}
+
+std::string Learner::WhyThin(const std::vector<std::string>& names) const {
+  const std::string list = absl::StrJoin(names, ", ");
+  const ContainerHistory& first = history_.at(names.front());
+  if (first.Lacks() == forecast::Lack::kAWeek)
+    return absl::StrCat("Under a week of runs for ", list, ", whose memory limit may fall too");
+  if (first.Lacks() == forecast::Lack::kHoursOrRuns && IsOfJob()) {
+    return absl::StrCat("Only ", first.whole_runs(), " of ", forecast::kRunsToShrink,
+                        " whole runs measured for ", list);
+  }
+  return "Under 24 hours of history for " + list;
 }
 
 std::string Learner::KilledAtCap(const forecast::AdviceList& list, const v1::SizingPolicy& policy,

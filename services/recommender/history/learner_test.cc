@@ -727,6 +727,23 @@ TEST_F(LearnerTest, AtRestItSavesHourlyAndAtOnceForANewPeak) {
   EXPECT_TRUE(learner->IsSaveDue(now));
 }
 
+TEST_F(LearnerTest, NoiseBelowTheTargetCausesNoSaveButASurgeIsAdvisedAndSavedAtOnce) {
+  auto next = [&, count = 0]() mutable {
+    now += absl::Minutes(1);
+    Sample(absl::StrCat(900 + (++count * 37 % 100), "m/1Gi"));
+  };
+  for (int minute = 0; minute < 50 * 60; ++minute) next();
+  Save();
+  for (int minute = 0; minute < 55; ++minute) {
+    next();
+    ASSERT_FALSE(learner->IsSaveDue(now)) << minute;
+  }
+  now += absl::Minutes(1);
+  Sample("3/1Gi");
+  EXPECT_GE(Target("cpu"), Q("3"));
+  EXPECT_TRUE(learner->IsSaveDue(now));
+}
+
 TEST_F(LearnerTest, AThinHistoryIsSavedAtOnceOnlyForEachTenthThatItsPeakRises) {
   Sample("1/1000Mi");
   Save();
@@ -837,7 +854,7 @@ TEST_F(LearnerTest, TwoHistoriesAddUpAndCopiesOfThemCountOnce) {
     const Learner::Snapshot backup = Save();
     Restart();
     learner->Begin(false, now);
-    Run(absl::Hours(1), "100m/4Gi");
+    Run(absl::Minutes(20), "100m/4Gi");
     const Learner::Snapshot young = Save();
     Restore(backup);
     EXPECT_GE(Target("cpu"), Q("2"));

@@ -32,6 +32,18 @@ bool AreReplicas(const v1::ObjectMeta& a, const v1::ObjectMeta& b) {
          std::all_of(a.labels().begin(), a.labels().end(), also_of_b);
 }
 
+// Whether a tenth of the pods are just starting, as in a drain or a rollout. The others then do
+// their work, which is over before a resize would pay.
+bool IsShortHanded(const PodList& pods, absl::Time now, absl::Duration hour) {
+  const absl::Duration minute = hour / forecast::kMinutesPerHour;
+  const auto starting = std::ranges::count_if(pods, [&](const auto& pod) {
+    return pod->phase() != v1::POD_PHASE_FINISHED &&
+           now - absl::FromUnixSeconds(pod->meta().created_unix_seconds()) < minute * 10 &&
+           (!pod->ready() || now - absl::FromUnixSeconds(pod->ready_unix_seconds()) < minute);
+  });
+  return starting > 0 && starting * 10 >= std::ssize(pods);
+}
+
 }  // namespace
 
 VpaReconciler::VpaReconciler(const runtime::Environment& environment, Options options)
@@ -78,6 +90,18 @@ void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
   bool learned = false;
   std::shared_ptr<const v1::Pod> last;
   Histories::List histories;
+  // Listing a workload's pods takes time, so it is done once, and only for use above the target.
+  std::map<WorkloadKey, bool> short_handed;
+  const auto stands_in = [&](History& history, const v1::PodUsage& usage) {
+    if (!history.With([&](const Learner& each) { return each.PassesCpuTarget(usage); }))
+      return false;
+    const WorkloadKey& key = history.key();
+    const auto [entry, is_new] = short_handed.try_emplace(key);
+    if (is_new)
+      entry->second =
+          IsShortHanded(view_.PodsOf(key.ns, key.ToRef(), pods_), now, options_.settings.hour);
+    return entry->second;
+  };
   for (const v1::PodUsage& usage : batch.pods()) {
     const auto pod = pods_.Find({.ns = batch.namespace_(), .name = usage.name()});
     if (!pod) continue;
@@ -85,7 +109,8 @@ void VpaReconciler::OnUsage(const v1::UsageBatch& batch) {
     if (!last || !AreReplicas(last->meta(), pod->meta())) histories = HistoriesOf(*pod);
     last = pod;
     for (const std::shared_ptr<History>& history : histories) {
-      const auto learn = [&](Learner& learner) { learner.AddUsage(*pod, usage, now); };
+      const bool for_others = stands_in(*history, usage);
+      const auto learn = [&](Learner& learner) { learner.AddUsage(*pod, usage, now, for_others); };
       history->With(learn);
       for (const auto& group : groups_.Of(*pod, *history)) group->With(learn);
       samples_.Increment();

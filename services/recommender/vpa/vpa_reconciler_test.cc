@@ -113,6 +113,19 @@ class VpaReconcilerTest : public ReconcilerFixture {
   VpaReconciler reconciler{on_machine, {}};
 };
 
+TEST_F(VpaReconcilerTest, CpuAdviceFollowsASurgeAtOnceUnlessAReplicaIsStarting) {
+  Use("400m/400Mi", absl::Hours(3));
+  const Quantity before = Target("cpu");
+  AddPod("web-1", "2/1Gi 2/1Gi");
+  api.Edit(apis::kPod, "web-1", R"({"status": {"conditions": []}})");
+  Use("800m/400Mi", absl::Minutes(3), absl::Minutes(1));
+  EXPECT_EQ(Target("cpu"), before);
+  // A pod that stays unready is not starting.
+  Use("400m/400Mi", absl::Minutes(10));
+  Use("1500m/400Mi", absl::Minutes(1), absl::Minutes(1));
+  EXPECT_GE(Target("cpu"), Q("1500m"));
+}
+
 TEST_F(VpaReconcilerTest, AdviceAppearsFromSamplesAfterTheirHistoryIsSaved) {
   EXPECT_THAT(Status().advice(), IsEmpty());
   Sample("400m/400Mi");
