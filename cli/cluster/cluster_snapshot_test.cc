@@ -217,6 +217,14 @@ TEST_F(ClusterSnapshotTest, APatchOnlyGrowsWhileHistoryIsThin) {
   EXPECT_EQ(Patch(), R"({"requests":{"cpu":"250m","memory":"2Gi"}})");
 }
 
+TEST_F(ClusterSnapshotTest, ACronJobBetweenItsRunsSaysThatItsHistoryIsThin) {
+  AddCronJob(kOneCore);
+  AddHistory("cronjob", /*thin=*/true);
+  EXPECT_THAT(Text(), HasSubstr("LowConfidence"));
+  AddHistory("cronjob");
+  EXPECT_THAT(Text(), Not(HasSubstr("LowConfidence")));
+}
+
 TEST_F(ClusterSnapshotTest, ATemplateFallsShortOfThePeakAndNotOfTheMargin) {
   AddHistory("cronjob");
   AddCronJob(R"({"requests": {"cpu": "240m", "memory": "1700Mi"}})");

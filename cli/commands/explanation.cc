@@ -82,7 +82,7 @@ Lines AdviceLines(const v1::Pod& pod, const Advice& advice) {
     if (IsLongLived(container)) AddAdviceLines(container, advice, lines);
   }
   if (advice.source != "Snug") lines.push_back("it comes from " + advice.source);
-  if (advice.IsThin()) lines.emplace_back("it rests on under a day, so it only grows pods");
+  if (advice.IsThin()) lines.emplace_back("it rests on too little history, so it only grows pods");
   return lines;
 }
 

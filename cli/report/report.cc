@@ -262,6 +262,9 @@ WorkloadRow RowFor(const Workload& workload, const ClusterSnapshot& snapshot, ab
 
   if (workload.policy && advice.source.empty())
     AddHold(row, NameOf(Reason::kNoAdvice), row.autoscaler + " has no advice yet");
+  // Between its runs, a CronJob has no pod whose plan would say so.
+  if (row.thin && workload.pods.empty())
+    AddHold(row, NameOf(Reason::kLowConfidence), "the advice rests on little history");
   const Totals& totals = row.totals;
   if (advice.source.empty() || totals.advised.cores != totals.requested.cores ||
       totals.advised.bytes != totals.requested.bytes || !totals.freed.IsZero())
