@@ -49,6 +49,7 @@ snug_forbid_linking(snug-watcher snug_planner)
 snug_forbid_linking(snug-quota snug_planner)
 
 add_subdirectory(tools/bench)
+add_subdirectory(tools/fit)
 add_subdirectory(tools/fuzz)
 add_subdirectory(tools/sandbox)
 add_subdirectory(tools/worlds)
