@@ -12,7 +12,7 @@ snug_library(replay
 snug_library(cli
   SOURCES cluster/advice.cc report/amounts.cc commands/checks.cc commands/command_line.cc commands/commands.cc commands/completion.cc commands/diff_command.cc
           output/document.cc commands/explain_command.cc commands/explanation.cc cluster/installation.cc
-          commands/hpa_conversion.cc commands/manifest_patch.cc cluster/names.cc cluster/past_usage.cc commands/pause_commands.cc commands/quota_command.cc cluster/read_snapshot.cc
+          commands/hpa_conversion.cc commands/manifest_patch.cc cluster/names.cc cluster/past_usage.cc commands/pause_commands.cc commands/quota_command.cc cluster/read_custom.cc cluster/read_snapshot.cc
           commands/replay_command.cc report/report.cc commands/report_command.cc report/report_data.cc
           report/report_html.cc report/report_text.cc commands/restoring.cc cluster/session.cc commands/shortfall.cc
           commands/status_command.cc cluster/cluster_snapshot.cc commands/pause_targets.cc commands/uninstall_command.cc

@@ -8,6 +8,7 @@
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/custom_owners.h"
 
 namespace snug::cli {
 namespace {
@@ -46,7 +47,9 @@ v1::PolicyStatus StatusFrom(const v1::UsageSummary& history) {
 
 v1::SizingPolicy RulesFor(const Workload& workload, const ClusterSnapshot& snapshot) {
   if (workload.policy) return *workload.policy;
-  v1::Workload object = workload.object ? *workload.object : v1::Workload();
+  const workloads::WorkloadLookup lookup = snapshot.view().policies().WorkloadsIn(workload.ns);
+  const auto known = workloads::WithInherited(lookup(workload.ref), lookup);
+  v1::Workload object = known ? *known : v1::Workload();
   object.set_group(workload.ref.group());
   object.set_kind(workload.ref.kind());
   object.mutable_meta()->set_namespace_(workload.ns);

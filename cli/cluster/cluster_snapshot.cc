@@ -21,6 +21,7 @@
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/node_usage.h"
+#include "libs/workloads/custom_owners.h"
 #include "libs/workloads/stored_names.h"
 
 namespace snug::cli {
@@ -109,12 +110,10 @@ absl::Status ClusterSnapshot::AddWorkload(const workloads::WorkloadKind& kind, J
   return problem;
 }
 
-absl::Status ClusterSnapshot::AddScale(const std::string& ns, const v1::ObjectRef& workload,
-                                       Json scale) {
-  SNUG_ASSIGN_OR_RETURN(v1::Workload read, apis::WorkloadFromScale(workload, scale));
-  listing_.Put(apis::kScale.Id(), {.ns = ns, .name = workloads::ScaleName(workload)},
-               std::move(read));
-  return absl::OkStatus();
+void ClusterSnapshot::AddCustom(v1::Workload workload) {
+  const ObjectKey key{.ns = workload.meta().namespace_(),
+                      .name = workloads::ScaleName(workloads::RefOf(workload))};
+  listing_.Put(apis::kScale.Id(), key, std::move(workload));
 }
 
 void ClusterSnapshot::ForgetPods() {
@@ -168,9 +167,12 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
   std::map<KindAndName, PolicyList> by_target;
   for (const Policy& policy : policies) by_target[PairOf(policy->target())].push_back(policy);
   // An operator's StatefulSet is a workload in its own right, unless a policy says otherwise.
-  const auto yields_to = [&](const v1::ObjectRef& owned, const v1::ObjectRef& custom_owner) {
-    return !custom_owner.kind().empty() &&
-           (Is(owned, workloads::kReplicaSet) || by_target.contains(PairOf(custom_owner)));
+  const auto workload_of = [&](const v1::ObjectMeta& pod) {
+    const Policy policy = view_.policies().GoverningPolicyOf(pod);
+    for (const v1::ObjectRef& target : workloads::TargetsOf(pod, lookup)) {
+      if (policy && workloads::Targets(*policy, target)) return std::optional(target);
+    }
+    return workloads::WorkloadOf(pod, lookup);
   };
 
   // Two custom kinds may differ only in their group.
@@ -181,7 +183,10 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
   for (const auto& object : view_.policies().AllWorkloadsIn(ns)) {
     const v1::ObjectRef ref = workloads::RefOf(*object);
     const auto manifest = manifests_.find(object->meta().uid());
-    if (manifest == manifests_.end() || yields_to(ref, object->meta().controller())) continue;
+    if (manifest == manifests_.end()) continue;
+    if (object->meta().has_controller() &&
+        !workloads::IsSame(workload_of(manifest->second.pod_template->meta()).value_or(ref), ref))
+      continue;
     Workload& workload = entry_for(ref);
     workload.ref = ref;
     workload.object = object;
@@ -189,10 +194,8 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
   }
   for (const auto& pod : pods_.List(ns)) {
     if (!Counts(*pod)) continue;
-    std::vector<v1::ObjectRef> targets = workloads::TargetsOf(pod->meta(), lookup);
-    if (targets.empty()) targets = {workloads::Ref(apis::kPod, pod->meta().name())};
-    const v1::ObjectRef& ref =
-        yields_to(targets.front(), targets.back()) ? targets.back() : targets.front();
+    const v1::ObjectRef ref =
+        workload_of(pod->meta()).value_or(workloads::Ref(apis::kPod, pod->meta().name()));
     Workload& workload = entry_for(ref);
     workload.ref = ref;
     workload.pods.push_back(pod);
@@ -267,8 +270,12 @@ planner::Decision ClusterSnapshot::Plan(const v1::Pod& pod, const planner::PlanI
     return hold({Reason::kOwnedElsewhere, "", "the pod is left to zeropod's own manager"});
   planner::Decision decision = PlanPod(pod, inputs, now);
   if (!decision.Disrupts()) return decision;
-  const rollout::PermitAnswer permit =
+  rollout::PermitAnswer permit =
       RequestRestartPermit(pod, view_.SiblingsUnder(inputs, now), inputs, now);
+  if (const std::optional<std::string> unsafe = workloads::WhyEvictionIsUnsafe(
+          pod, view_.policies().WorkloadsIn(pod.meta().namespace_()));
+      unsafe && decision.evicts)
+    permit.wait = {Reason::kCannotEvict, "", *unsafe};
   if (!permit.wait) return decision;
   if (!IsObstacle(permit.wait->reason)) {
     decision.remarks.push_back(*permit.wait);

@@ -15,7 +15,7 @@ namespace snug::cli {
 
 using Policy = cluster_state::ClusterView::Policy;
 
-// A top-most controller of pods.
+// The target of the policy that governs its pods, or else what a label would enrol.
 struct Workload {
   std::string ns;
   v1::ObjectRef ref;
@@ -42,8 +42,8 @@ class ClusterSnapshot {
   // Takes in an object as the API server gave it, unless the scaler would not see it. A malformed
   // one is an error, and still counts as it does in the services.
   absl::Status Add(const apis::Kind& kind, Json object);
-  // The same for the scale subresource of a custom workload.
-  absl::Status AddScale(const std::string& ns, const v1::ObjectRef& workload, Json scale);
+  // A custom workload, as the watcher would publish it.
+  void AddCustom(v1::Workload workload);
   void ForgetPods();
   // A pod of another namespace, which counts only on its node.
   void AddNeighbour(const v1::Pod& pod) { neighbours_.push_back(pod); }

@@ -8,6 +8,7 @@
 #include "cli/cluster/advice.h"
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
+#include "libs/cluster_state/pod_namers.h"
 #include "libs/forecast/evidence.h"
 #include "libs/forecast/summary.h"
 #include "libs/planner/targets/advice.h"
@@ -139,7 +140,8 @@ struct PastReader {
         absl::StrCat("Reading Prometheus: workload ", ++read, " of ", choice.workloads.size()));
     const v1::ObjectRef& ref = workload.ref;
     cluster.pods = workload.pods;
-    cluster.workloads = choice.snapshot->view().policies().AllWorkloadsIn(workload.ns);
+    cluster.workloads =
+        cluster_state::PodNamersFor(choice.snapshot->view().policies(), workload.ns, ref);
     absl::StatusOr<forecast::Recording> past =
         usage.ReadAll({workload.ns, ref.kind(), ref.name(), ref.group()}, cluster, since, now);
     if (past.ok()) return past;

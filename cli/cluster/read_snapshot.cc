@@ -1,16 +1,15 @@
 #include "cli/cluster/read_snapshot.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
+#include "cli/cluster/read_custom.h"
 #include "cli/commands/commands.h"
 #include "libs/apis/pod.h"
 #include "libs/base/status.h"
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/resources/selector.h"
-#include "libs/workloads/custom_targets.h"
 
 namespace snug::cli {
 namespace {
@@ -35,6 +34,7 @@ class Reader {
           apis::kLimitRange, apis::kResourceQuota}) {
       SNUG_RETURN_IF_ERROR(IfAllowed(kind, Read(kind, ns_)));
     }
+    ReadCustomWorkloads(session_, snapshot_);
     // The headroom of one namespace depends on these of all.
     SNUG_RETURN_IF_ERROR(IfAllowed(apis::kNode, Read(apis::kNode, "")));
     for (const apis::Kind& kind : apis::kElasticQuotas) SNUG_RETURN_IF_ERROR(ReadWhole(kind));
@@ -46,7 +46,6 @@ class Reader {
     ReadUsage();
     for (const apis::Kind& kind : {apis::kUsageHistory, apis::kSizingRecord})
       SNUG_RETURN_IF_ERROR(IfAllowed(kind, Read(kind, ns_)));
-    ReadScales();
     return ns_.empty() ? absl::OkStatus() : IfAllowed(apis::kPod, ReadNeighbours());
   }
 
@@ -84,38 +83,6 @@ class Reader {
     SNUG_ASSIGN_OR_RETURN(const JsonDocument group,
                           session_.GetIfExists(apis::kVerticalPodAutoscaler.GroupPath()));
     return group.root() ? status : absl::OkStatus();
-  }
-
-  // As in the services, an HPA whose target cannot be read counts for more pods, not for fewer.
-  void ReadScales() {
-    for (const auto& hpa : snapshot_.view().policies().hpas().ListAll()) {
-      if (!workloads::MeasuresCustomTarget(*hpa)) continue;
-      if (const absl::Status status = ReadScale(*hpa); !status.ok()) {
-        session_.Note(absl::StrCat("HorizontalPodAutoscaler ", KeyOf(hpa->meta()).ToString(),
-                                   " counts for every pod with a custom owner in its namespace, "
-                                   "as its target cannot be read: ",
-                                   status.message()));
-      }
-    }
-  }
-
-  absl::Status ReadScale(const v1::HorizontalScaler& hpa) {
-    const v1::ObjectRef& target = hpa.target();
-    const std::string& ns = hpa.meta().namespace_();
-    SNUG_RETURN_IF_ERROR(workloads::CheckCustomTarget(hpa.target_api_version(), target.name()));
-    apis::Kind kind{.api_version = hpa.target_api_version(), .name = target.kind()};
-    const std::string group = kind.GroupPath();
-    if (!groups_.contains(group)) {
-      SNUG_ASSIGN_OR_RETURN(groups_[group], session_.GetIfExists(group));
-    }
-    for (const Json resource : groups_[group]["resources"].Items()) {
-      kind.plural = resource["name"].Text();
-      if (resource["kind"].Text() != kind.name || absl::StrContains(kind.plural, '/')) continue;
-      SNUG_ASSIGN_OR_RETURN(const JsonDocument scale,
-                            session_.Send({.path = kind.Path({ns, target.name()}, "scale")}));
-      return snapshot_.AddScale(ns, target, scale.root());
-    }
-    return absl::NotFoundError(absl::StrCat("the cluster does not serve ", kind.name));
   }
 
   // What is free on a node depends on the pods of all namespaces, but matters only to one that
@@ -173,8 +140,6 @@ class Reader {
   const OnObject on_object_;
   bool shows_progress_ = false;
   std::set<std::string> forbidden_;
-  // What the API server serves, by the path of the group.
-  std::map<std::string, JsonDocument> groups_;
 };
 
 absl::Status WhyNoWorkload(const Name& name, const std::string& ns,
@@ -184,8 +149,23 @@ absl::Status WhyNoWorkload(const Name& name, const std::string& ns,
   if ((name.kind == apis::kPod.name && snapshot.FindPod({ns, name.name})) ||
       (name.kind == apis::kVerticalPodAutoscaler.name && policies.vpas().Find({ns, name.name})))
     return Invalid(name.ToString(), " belongs to no workload that runs; see `kubectl snug report`");
-  const auto object = policies.WorkloadsIn(ns)(name.ToRef());
-  if (!object) return NoSuch(name, ns);
+  auto object = policies.WorkloadsIn(ns)(name.ToRef());
+  if (!object) {
+    for (const auto& link : policies.CustomWorkloadsIn(ns)) {
+      if (link->meta().problem().empty() && name.Is(workloads::RefOf(*link))) object = link;
+    }
+  }
+  if (!object || (!object->meta().problem().empty() && object->meta().uid().empty()))
+    return NoSuch(name, ns);
+  for (const Workload& each : snapshot.Workloads()) {
+    const auto is_below = [&](const auto& pod) {
+      return workloads::BelongsTo(pod->meta(), workloads::RefOf(*object), policies.WorkloadsIn(ns));
+    };
+    if (each.ns == ns && !workloads::IsBuiltIn(workloads::RefOf(*object)) &&
+        absl::c_any_of(each.pods, is_below))
+      return Invalid("the pods of ", name.ToString(), " are sized as ", each.name().ToString(),
+                     "; name that");
+  }
   if (!object->meta().has_controller())
     return Invalid(name.ToString(), " has no pod that runs; see `kubectl snug report`");
   return NotTopMost(name, Name::Of(object->meta().controller()));

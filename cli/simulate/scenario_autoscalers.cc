@@ -9,6 +9,7 @@
 #include "libs/apis/enrolment.h"
 #include "libs/cluster_state/enrolment.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/custom_owners.h"
 
 namespace snug::cli {
 namespace {
@@ -64,6 +65,25 @@ bool IsLabelledOff(const v1::Namespace& ns, const v1::Workload& workload) {
   return nearest.at(apis::kModeLabel) == "off";
 }
 
+bool CanHaveLabel(const simulation::Workload& workload) {
+  const v1::ObjectRef ref = workloads::RefOf(workload.object);
+  return workloads::IsBuiltIn(ref) || (workloads::IsCustom(ref) && workload.restarts_containers);
+}
+
+// A simulated workload has no owner, so it takes over what its custom owners say.
+void Inherit(const ClusterSnapshot& snapshot, v1::Workload& object) {
+  const auto lookup = snapshot.view().policies().WorkloadsIn(object.meta().namespace_());
+  const auto own = lookup(workloads::RefOf(object));
+  if (!own) return;
+  *object.mutable_enrolment() = workloads::WithInherited(own, lookup)->enrolment();
+  bool paused = own->meta().paused();
+  for (const v1::ObjectRef& ref : workloads::CustomOwnersOf(own->meta(), lookup)) {
+    if (const auto owner = lookup(ref)) paused = paused || owner->meta().paused();
+  }
+  object.mutable_meta()->set_paused(paused);
+  object.mutable_meta()->clear_controller();
+}
+
 // The enrolment of one namespace.
 class Enrolment {
  public:
@@ -72,12 +92,11 @@ class Enrolment {
       : ns_(ns) {
     PolicyList policies = snapshot.view().policies().PoliciesIn(ns.meta().name());
     std::erase_if(policies, [](const Policy& policy) { return policy->enrolled(); });
-    ObjectList<v1::Workload> built_in;
+    ObjectList<v1::Workload> all;
     for (const simulation::Workload* member : members) {
-      if (workloads::IsBuiltIn(workloads::RefOf(member->object)))
-        built_in.push_back(std::make_shared<v1::Workload>(member->object));
+      if (CanHaveLabel(*member)) all.push_back(std::make_shared<v1::Workload>(member->object));
     }
-    cluster_state::EnrolmentPlan plan = cluster_state::PlanEnrolment(ns, built_in, policies);
+    cluster_state::EnrolmentPlan plan = cluster_state::PlanEnrolment(ns, all, policies);
     faults_ = std::move(plan.faults);
     for (cluster_state::EnrolledVpa& vpa : plan.write) {
       vpa.policy.mutable_meta()->set_uid(
@@ -98,20 +117,19 @@ class Enrolment {
     return vpas;
   }
 
-  std::string WhyNoVpa(const v1::Workload& workload) const {
+  std::string WhyNoVpa(const simulation::Workload& member) const {
+    const v1::Workload& workload = member.object;
     if (workload.kind() == apis::kPod.name) return "they are pods without a controller";
     if (absl::c_any_of(PoliciesOf(workload),
                        [](const Policy& each) { return each->has_katalyst() && IsOn(*each); }))
       return "Katalyst's policies are not simulated";
-    if (!workloads::IsBuiltIn(workloads::RefOf(workload)))
-      return "a custom workload needs a VPA of its own";
+    if (!CanHaveLabel(member)) return "their owner is not one that a label enrols";
     if (IsLabelledOff(ns_, workload)) return "their snug.dev/mode is off";
     for (const cluster_state::EnrolmentFault& fault : faults_) {
       if (!fault.workload || fault.workload->meta().uid() == workload.meta().uid())
         return absl::StrCat("their enrolment fails (", fault.message, ")");
     }
-    return workload.meta().deleting() ? "they are being deleted"
-                                      : "their VPA is malformed, or targets their owner";
+    return workload.meta().deleting() ? "they are being deleted" : "their VPA is malformed";
   }
 
  private:
@@ -156,6 +174,7 @@ void AddVpas(const ClusterSnapshot& snapshot, const std::string& mode, Scenario&
              Notes& notes) {
   std::map<std::string, std::vector<simulation::Workload*>> by_namespace;
   for (simulation::Workload& workload : scenario.workloads) {
+    Inherit(snapshot, workload.object);
     Enrol(*workload.object.mutable_enrolment(), mode);
     by_namespace[workload.object.meta().namespace_()].push_back(&workload);
   }
@@ -174,8 +193,7 @@ void AddVpas(const ClusterSnapshot& snapshot, const std::string& mode, Scenario&
         scenario.vpas.push_back(vpa);
       }
       if (vpas.empty()) {
-        notes.Add("These keep their size, as " + enrolment.WhyNoVpa(workload->object),
-                  workload->Name());
+        notes.Add("These keep their size, as " + enrolment.WhyNoVpa(*workload), workload->Name());
       } else if (ns.meta().paused() || workload->object.meta().paused() ||
                  vpas.front().meta().paused()) {
         notes.Add("Snug changes no pod of these, as they are paused", workload->Name());

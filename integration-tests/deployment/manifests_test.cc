@@ -165,8 +165,9 @@ TEST_F(ManifestsTest, NoRoleHasAWildcardOrOthersSecretsAndAnApisRightsComeWithIt
   std::vector<std::string> wildcards = Rules("clusterroles");
   EXPECT_THAT(wildcards, Not(Contains(HasSubstr("secrets"))));
   std::erase_if(wildcards, [](const std::string& rule) { return !absl::StrContains(rule, '*'); });
-  EXPECT_THAT(wildcards, testing::ElementsAre(
-                             R"({"verbs":["get"],"apiGroups":["*"],"resources":["*/scale"]})"));
+  EXPECT_THAT(wildcards,
+              testing::ElementsAre(
+                  R"({"verbs":["get"],"apiGroups":["*"],"resources":["*/scale","*/status"]})"));
   EXPECT_THAT(Rules("roles"), Not(Contains(HasSubstr("*"))));
   for (const char* service : sandbox::kServices)
     EXPECT_FALSE(May(service, "get secret/snug-nats --namespace=snug-system")) << service;

@@ -211,6 +211,10 @@ TEST_F(RolesTest, TheMutatorChangesOnlyWhomTheApiServerTrusts) {
 TEST_F(RolesTest, TheWatcherOnlyReadsAndTheQuotaServiceWritesOnlyAStatus) {
   As("snug-watcher");
   May("GET", "/api/v1/pods");
+  May("GET", absl::StrCat(kDeployment, "/status"));
+  // The wildcard lets it ask, but there is no such subresource.
+  cluster.Kubectl({"create", "secret", "generic", "tenants", "-n=shop"});
+  MayNot("404", "GET", "/api/v1/namespaces/shop/secrets/tenants/status");
   MayNot(kByRole, "PATCH", kPod, "{}");
   MayNot(kByRole, "PATCH", kDeployment, "{}");
   As("snug-quota");

@@ -109,7 +109,7 @@ class BusTest : public ClusterTest {
 };
 
 TEST_F(BusTest, EachServiceMayPublishOnlyOnItsOwnSubjects) {
-  const std::vector<std::string> readers = {"recommender", "scaler", "mutator", "quota"};
+  const std::vector<std::string> readers(sandbox::kServices.begin(), sandbox::kServices.end());
   const std::pair<std::string, std::vector<std::string>> owners_by_subject[] = {
       {"other.state.pods.1.shop.web", {"watcher"}},
       {"other.state.pods.1.tick", {"watcher"}},

@@ -141,7 +141,10 @@ TEST(ReplicasTest, ASurgeRoundsUp) {
       Parsed(R"({"spec":{"replicas":5,"strategy":{"rollingUpdate":{"maxSurge":"25%"}}}})").root()));
   EXPECT_EQ(workload.replicas(), 5);
   EXPECT_EQ(workload.surge(), 2);
-  EXPECT_THAT(ErrorOf(apis::WorkloadFromScale({}, Parsed("{}").root())), HasSubstr("no selector"));
+  EXPECT_TRUE(Must(apis::WorkloadFromScale({}, Parsed("{}").root())).selector().empty());
+  EXPECT_THAT(
+      ErrorOf(apis::WorkloadFromScale({}, Parsed(R"({"status":{"selector":"a in ("}})").root())),
+      HasSubstr("status.selector"));
 }
 
 TEST(HpaTest, OnlyUtilisationDependsOnRequests) {

@@ -64,8 +64,9 @@ std::string EnrolledVpaToJson(const v1::SizingPolicy& policy, const std::string&
        {{kProfileAnnotation, TextOrNull(policy.profile())},
         {kLimitsAnnotation,
          policy.limit_rule() == v1::LIMIT_RULE_PROPORTIONAL ? kProportional : kRaiseOnly},
-        {kUpdateModeAnnotation, TextOrNull(mode_in_annotation ? mode : "")}}},
-      {"ownerReferences", json::array({owner})}};
+        {kUpdateModeAnnotation, TextOrNull(mode_in_annotation ? mode : "")}}}};
+  // The UID of a custom workload that cannot be read is known only while it has pods.
+  if (!target_uid.empty()) patch["metadata"]["ownerReferences"] = json::array({owner});
   patch["spec"] = {{"targetRef", target},
                    {"recommenders", json::array({{{"name", policy.recommender()}}})},
                    {"updatePolicy",

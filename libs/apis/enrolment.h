@@ -41,8 +41,8 @@ using EnrolmentAnnotations = google::protobuf::Map<std::string, std::string>;
 // Of a namespace or a workload.
 void ReadEnrolment(Json object, EnrolmentAnnotations& annotations);
 
-// Such as "snug-deployment-web". A copy under another name is not Snug's. Only built-in kinds are
-// enrolled, so the name needs no group.
+// Such as "snug-deployment-web". A custom workload's may have the name in enrolled_name.h instead.
+// A copy under any other name is not Snug's.
 std::string EnrolledVpaName(const v1::ObjectRef& target);
 
 // A new object if `policy.meta` has no UID, and else a merge patch of that version of it. With

@@ -4,6 +4,7 @@
 #include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>
 
+#include "libs/apis/custom_controller.h"
 #include "libs/apis/kinds.h"
 #include "libs/base/go_json.h"
 #include "libs/base/status.h"
@@ -71,7 +72,9 @@ v1::ObjectMeta ReadMeta(Json object) {
   meta.set_created_unix_seconds(ReadUnixSeconds(metadata["creationTimestamp"]));
   meta.set_deleting(metadata["deletionTimestamp"].IsString());
   for (const Json owner : metadata["ownerReferences"].Items()) {
-    if (owner["controller"].Bool()) *meta.mutable_controller() = ReadRef(owner);
+    if (!owner["controller"].Bool()) continue;
+    *meta.mutable_controller() = ReadRef(owner);
+    NoteCustomController(owner["apiVersion"].Text(), owner["uid"].Text(), meta);
   }
   ReadPause({.paused_label = metadata["labels"][kPaused].Text(),
              .paused_annotation = metadata["annotations"][kPaused].Text(),

@@ -36,7 +36,7 @@ constexpr const char* kFullPod = R"({
       "vpaCpuStartupBoost/app": "{\"requests\":{\"cpu\":\"500m\"}}",
       "vpaObservedContainers": "app, log", "vpaInPlaceUpdated": "true"},
     "ownerReferences": [
-      {"apiVersion": "apps.kruise.io/v1beta1", "kind": "StatefulSet", "name": "db", "controller": true},
+      {"apiVersion": "apps.kruise.io/v1beta1", "kind": "StatefulSet", "name": "db", "uid": "u", "controller": true},
       {"apiVersion": "v1", "kind": "ConfigMap", "name": "other"}]},
   "spec": {
     "initContainers": [{"name": "setup"}, {"name": "mesh", "restartPolicy": "Always"}],
@@ -50,7 +50,7 @@ constexpr const char* kFullPod = R"({
         "containerName": "log", "resource": "limits.memory", "divisor": "1"}}}]}],
     "overhead": {"cpu": "50m"}, "resources": {"limits": {"cpu": "8"}},
     "nodeName": "node-1", "os": {"name": "windows"}, "schedulerName": "volcano",
-    "priorityClassName": "high", "activeDeadlineSeconds": 60,
+    "priorityClassName": "high", "activeDeadlineSeconds": 60, "restartPolicy": "Never",
     "nodeSelector": {"pool": "big", "zone": "a"},
     "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [
       {"matchExpressions": [{"key": "cores", "operator": "Gt", "values": ["4"]}],

@@ -142,6 +142,8 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   pod.set_own_scheduler(IsOwnScheduler(spec["schedulerName"].Text()));
   pod.set_priority_class(spec["priorityClassName"].String());
   pod.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));
+  pod.set_runs_to_completion(spec["restartPolicy"].Text() == "Never" ||
+                             spec["restartPolicy"].Text() == "OnFailure");
 
   pod.set_phase(ReadPhase(status["phase"].Text()));
   if (status["phase"].Text() == kSucceeded) {

@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include "libs/apis/custom_controller.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
 #include "libs/apis/placement.h"
@@ -64,6 +65,7 @@ void Read(const wire::ObjectMeta& metadata, v1::ObjectMeta& meta) {
     meta.mutable_controller()->set_group(std::string(GroupOf(owner.api_version())));
     meta.mutable_controller()->set_kind(owner.kind());
     meta.mutable_controller()->set_name(owner.name());
+    NoteCustomController(owner.api_version(), owner.uid(), meta);
   }
 }
 
@@ -204,6 +206,8 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
   pod.set_own_scheduler(IsOwnScheduler(spec.scheduler_name()));
   pod.set_priority_class(spec.priority_class_name());
   pod.set_has_deadline(spec.has_active_deadline_seconds());
+  pod.set_runs_to_completion(spec.restart_policy() == "Never" ||
+                             spec.restart_policy() == "OnFailure");
 
   pod.set_phase(ReadPhase(status.phase()));
   if (status.phase() == kSucceeded) {

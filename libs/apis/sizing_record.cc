@@ -261,6 +261,52 @@ absl::Status Read(Json entry, v1::RestartRound& round) {
   return ReadAll(entry, "turns", *round.mutable_permits());
 }
 
+json Write(const v1::WatchedPod& watched) {
+  return {{"podUID", watched.pod_uid()},
+          {"pod", watched.pod_name()},
+          {"controller", watched.controller()},
+          {"size", WriteHash(watched.size())},
+          {"generation", watched.generation()},
+          {"atCreation", watched.at_creation()},
+          {"pods", watched.pods()},
+          {"since", WriteTime(watched.since_unix_seconds())},
+          {"sizedAt", TimeOrNull(watched.sized_unix_seconds())},
+          {"goneAt", TimeOrNull(watched.gone_unix_seconds())}};
+}
+
+void Read(Json entry, v1::WatchedPod& watched) {
+  watched.set_pod_uid(entry["podUID"].String());
+  watched.set_pod_name(entry["pod"].String());
+  watched.set_controller(entry["controller"].String());
+  watched.set_size(ReadHash(entry["size"]));
+  watched.set_generation(entry["generation"].Int());
+  watched.set_at_creation(entry["atCreation"].Bool());
+  watched.set_pods(entry["pods"].Int());
+  watched.set_since_unix_seconds(ReadUnixSeconds(entry["since"]));
+  watched.set_sized_unix_seconds(ReadUnixSeconds(entry["sizedAt"]));
+  watched.set_gone_unix_seconds(ReadUnixSeconds(entry["goneAt"]));
+}
+
+json Write(const v1::OwnerConduct& conduct) {
+  return {{"watched", conduct.has_watched() ? Write(conduct.watched()) : json()},
+          {"toleratedAt", TimeOrNull(conduct.tolerated_unix_seconds())},
+          {"undidAt", TimeOrNull(conduct.undid_unix_seconds())},
+          {"undidAtCreation", conduct.undid_at_creation()},
+          {"why", conduct.why()},
+          {"verdicts", conduct.verdicts()},
+          {"judgedAt", TimeOrNull(conduct.judged_unix_seconds())}};
+}
+
+void Read(Json entry, v1::OwnerConduct& conduct) {
+  if (entry["watched"]) Read(entry["watched"], *conduct.mutable_watched());
+  conduct.set_tolerated_unix_seconds(ReadUnixSeconds(entry["toleratedAt"]));
+  conduct.set_undid_unix_seconds(ReadUnixSeconds(entry["undidAt"]));
+  conduct.set_undid_at_creation(entry["undidAtCreation"].Bool());
+  conduct.set_why(entry["why"].String());
+  conduct.set_verdicts(ReadCount(entry["verdicts"]));
+  conduct.set_judged_unix_seconds(ReadUnixSeconds(entry["judgedAt"]));
+}
+
 json SpecOf(const v1::SizingRecord& record) {
   return {{"targetRef", {{"kind", record.target().kind()}, {"name", record.target().name()}}},
           {"rescues", WriteAll(record.rescues())},
@@ -270,6 +316,7 @@ json SpecOf(const v1::SizingRecord& record) {
           {"trial", record.has_canary() ? Write(record.canary()) : json()},
           {"undos", WriteAll(record.rollbacks())},
           {"refused", WriteAll(record.refused())},
+          {"owner", record.has_owner() ? Write(record.owner()) : json()},
           {"restarts", record.has_round() ? Write(record.round()) : json()}};
 }
 
@@ -289,6 +336,7 @@ absl::StatusOr<v1::SizingRecord> RecordFromJson(Json object) {
   if (spec["trial"])
     status.Update(Annotate(Read(spec["trial"], *record.mutable_canary()), "trial"));
   if (spec["restarts"]) status.Update(Read(spec["restarts"], *record.mutable_round()));
+  if (spec["owner"]) Read(spec["owner"], *record.mutable_owner());
   SNUG_RETURN_IF_ERROR(Annotate(status, "spec"));
   return record;
 }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/container_policies.h"
+#include "libs/apis/enrolled_name.h"
 #include "libs/apis/enrolment.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
@@ -110,8 +111,9 @@ absl::Status ReadStatus(Json object, v1::PolicyStatus& status) {
 }
 
 bool IsEnrolled(Json metadata, const v1::ObjectRef& target) {
+  const absl::string_view name = metadata["name"].Text();
   return metadata["labels"][kEnrolledLabel].Text() == "true" &&
-         metadata["name"].Text() == EnrolledVpaName(target);
+         (name == EnrolledVpaName(target) || name == EnrolledVpaNameWithGroup(target));
 }
 
 void ReadSnugsAnnotations(Json metadata, v1::SizingPolicy& policy) {

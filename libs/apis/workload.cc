@@ -140,7 +140,7 @@ absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json sc
   *workload.mutable_meta() = ReadUnversionedMeta(scale);
   workload.set_replicas(scale["spec"]["replicas"].Int());
   const absl::string_view selector = scale["status"]["selector"].Text();
-  if (selector.empty()) return Invalid("its scale subresource has no selector");
+  if (selector.empty()) return workload;
   SNUG_ASSIGN_OR_RETURN(*workload.mutable_selector(),
                         Annotate(ParseSelector(selector), "status.selector"));
   return workload;

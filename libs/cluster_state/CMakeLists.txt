@@ -6,7 +6,7 @@ snug_library(cluster_state
 
 snug_test(cluster_state
   SOURCES cluster_view_test.cc headroom_view_test.cc listing_test.cc policy_view_test.cc
-          pod_groups_test.cc stored_formats_test.cc
+          custom_enrolment_test.cc pod_groups_test.cc stored_formats_test.cc
   LINK snug::cluster_state snug::forecast snug::testing)
 set_source_files_properties(stored_formats_test.cc
   PROPERTIES COMPILE_DEFINITIONS SNUG_TESTDATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/testdata")

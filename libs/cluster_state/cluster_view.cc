@@ -12,6 +12,8 @@
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/update_mode.h"
+#include "libs/rollout/observed.h"
+#include "libs/workloads/custom_owners.h"
 
 namespace snug::cluster_state {
 
@@ -96,8 +98,9 @@ ClusterView::Policy ClusterView::PolicyOf(const v1::Pod& pod) const {
   planner::PlanInputs inputs{.policy = policies_.GoverningPolicyOf(pod.meta())};
   if (!inputs.policy) return nullptr;
   const std::string& ns = pod.meta().namespace_();
+  const workloads::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
   inputs.limit_settings = apis::LimitSettingsOf(
-      *inputs.policy, policies_.WorkloadsIn(ns)(inputs.policy->target()).get(),
+      *inputs.policy, workloads::WithInherited(lookup(inputs.policy->target()), lookup).get(),
       namespaces_.Find({.name = ns}).get());
   FollowGroupOf(pod, inputs);
   return inputs.policy;
@@ -116,10 +119,11 @@ planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
   if (const auto stop = state.shrinking_stopped_in.find(ns);
       stop != state.shrinking_stopped_in.end())
     inputs.shrinking_stopped_until = std::max(inputs.shrinking_stopped_until, stop->second);
-  const auto workload = policies_.WorkloadsIn(ns)(inputs.policy->target());
+  const workloads::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
+  const auto workload = workloads::WithInherited(lookup(inputs.policy->target()), lookup);
   const auto space = namespaces_.Find({.name = ns});
   inputs.limit_settings = apis::LimitSettingsOf(*inputs.policy, workload.get(), space.get());
-  // Its annotations are not known. A custom workload's never are.
+  // Its annotations are not known. A custom workload with a problem does not exist.
   if (workload && !workload->meta().problem().empty() &&
       workloads::IsBuiltIn(inputs.policy->target())) {
     inputs.limit_settings.error =
@@ -141,10 +145,15 @@ rollout::Siblings ClusterView::SiblingsUnder(const planner::PlanInputs& inputs,
     theirs.ignore_waits = true;
     return PlanPod(pod, theirs, now).evicts;
   };
-  return {.pods = headroom_.PodsOf(ns, inputs.policy->target()),
-          .replicas = workload && workload->has_replicas() ? std::optional(workload->replicas())
-                                                           : std::nullopt,
-          .is_due = is_due};
+  rollout::Siblings siblings{.pods = headroom_.PodsOf(ns, inputs.policy->target()),
+                             .is_due = is_due};
+  // The replicas of a custom kind may count something else, such as shards of several pods.
+  if (workload && workload->has_replicas() &&
+      (workloads::IsBuiltIn(inputs.policy->target()) ||
+       absl::c_count_if(siblings.pods, [](const auto& pod) { return rollout::IsAlive(*pod); }) <=
+           workload->replicas()))
+    siblings.replicas = workload->replicas();
+  return siblings;
 }
 
 std::string ClusterView::WhatIsPaused(const std::string& ns) const {
@@ -172,11 +181,15 @@ void ClusterView::NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) co
   if (inputs.policy) note(inputs.policy->meta(), "autoscaler ", inputs.policy->meta().name());
   // Only the top counts: a ReplicaSet keeps a copy of an annotation that its owner has lost.
   const workloads::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
-  for (const v1::ObjectRef& target : workloads::TargetsOf(pod.meta(), lookup)) {
-    const auto workload = lookup(target);
-    if (!workload || (Is(target, workloads::kReplicaSet) && workload->meta().has_controller()))
+  std::vector<v1::ObjectRef> links = workloads::TargetsOf(pod.meta(), lookup);
+  // An owner's pause holds even the pods that its selector leaves out.
+  if (const auto first = links.empty() ? nullptr : lookup(links.front()))
+    absl::c_move(workloads::CustomOwnersOf(first->meta(), lookup), std::back_inserter(links));
+  for (const v1::ObjectRef& link : links) {
+    const auto workload = lookup(link);
+    if (!workload || (Is(link, workloads::kReplicaSet) && workload->meta().has_controller()))
       continue;
-    note(workload->meta(), target.kind(), " ", target.name());
+    note(workload->meta(), link.kind(), " ", link.name());
   }
   if (inputs.paused.empty()) inputs.paused = WhatIsPaused(ns);
   if (const auto object = namespaces_.Find({.name = ns})) note(object->meta(), "namespace ", ns);

@@ -8,6 +8,7 @@
 #include <absl/strings/str_split.h>
 #include <google/protobuf/util/message_differencer.h>
 
+#include "libs/apis/enrolled_name.h"
 #include "libs/apis/enrolment.h"
 #include "libs/apis/limit_settings.h"
 #include "libs/base/status.h"
@@ -15,7 +16,9 @@
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/out_of_range.h"
 #include "libs/resources/update_mode.h"
-#include "libs/workloads/kinds.h"
+#include "libs/rollout/observed.h"
+#include "libs/workloads/custom_owners.h"
+#include "libs/workloads/stored_names.h"
 
 namespace snug::cluster_state {
 namespace {
@@ -125,8 +128,9 @@ v1::SizingPolicy WantedPolicy(const v1::Workload& workload, const Wishes& wishes
   *policy.mutable_target() = workloads::RefOf(workload);
   policy.mutable_meta()->set_namespace_(workload.meta().namespace_());
   policy.mutable_meta()->set_name(apis::EnrolledVpaName(policy.target()));
-  if (const apis::Kind* kind = workloads::FindKind(policy.target()))
-    policy.set_target_api_version(std::string(kind->api_version));
+  const apis::Kind* kind = workloads::FindKind(policy.target());
+  policy.set_target_api_version(kind == nullptr ? workload.api_version()
+                                                : std::string(kind->api_version));
   policy.set_enrolled(true);
   policy.set_recommender("snug");
   // Acting without a minimum that was asked for could do harm.
@@ -155,12 +159,28 @@ bool IsInStep(v1::SizingPolicy stored, const v1::SizingPolicy& wanted) {
   return google::protobuf::util::MessageDifferencer::Equals(stored, wanted);
 }
 
-// A ReplicaSet under a custom controller lasts for one rollout, and the label that would opt it out
-// is on an object that Snug does not watch.
-bool CanBeEnrolled(const v1::Workload& workload) {
+// A ReplicaSet under a custom controller lasts for one rollout.
+bool CanBeEnrolled(const v1::Workload& workload, const workloads::WorkloadLookup& lookup) {
   const v1::ObjectMeta& meta = workload.meta();
-  return !meta.deleting() && meta.problem().empty() && !workloads::IsBuiltIn(meta.controller()) &&
-         !(Is(workloads::RefOf(workload), workloads::kReplicaSet) && meta.has_controller());
+  const v1::ObjectRef ref = workloads::RefOf(workload);
+  if (meta.deleting() || !meta.problem().empty()) return false;
+  if (!workloads::IsBuiltIn(ref))
+    return workloads::IsSame(workloads::WorkloadAtOrAbove(ref, lookup), ref);
+  return !workloads::IsBuiltIn(meta.controller()) &&
+         !(Is(ref, workloads::kReplicaSet) && meta.has_controller());
+}
+
+// An owner for each run of a pipeline would leave a history for each, and never learn enough to
+// change a pod. Its pods run to completion, or else its kind has left many histories already.
+bool Stays(const v1::Workload& owner, const PodList& pods, const OwnerFacts& facts) {
+  constexpr int64_t kMostHistoriesLeft = 20;
+  const auto is_old = [&](const v1::ObjectMeta& meta) {
+    return meta.created_unix_seconds() != 0 &&
+           facts.now - absl::FromUnixSeconds(meta.created_unix_seconds()) >= facts.day;
+  };
+  if (absl::c_any_of(pods, [&](const auto& pod) { return is_old(pod->meta()); })) return true;
+  return absl::c_any_of(pods, [](const auto& pod) { return !pod->runs_to_completion(); }) &&
+         (is_old(owner.meta()) || facts.histories_left(owner.kind()) < kMostHistoriesLeft);
 }
 
 // `stored` is null if there is no VPA of the wanted name.
@@ -179,46 +199,132 @@ void BringInStep(v1::SizingPolicy wanted, const v1::SizingPolicy* stored,
   plan.write.push_back({std::move(wanted), workload->meta().uid()});
 }
 
+// The enrolment of one namespace.
+class Planner {
+ public:
+  Planner(const v1::Namespace& ns, const PolicyList& policies, const OwnerFacts& facts)
+      : facts_(facts), of_namespace_(Overridden({}, ns.enrolment())) {
+    for (const auto& policy : policies) {
+      if (!policy->has_katalyst()) unclaimed_[policy->meta().name()] = policy;
+      // A malformed one may be on, and may leave containers out.
+      if (!policy->enrolled() && (IsOn(*policy) || !policy->meta().problem().empty()))
+        others_[policy->target().name()].push_back(policy);
+    }
+    AddFaults(of_namespace_, ns.enrolment(), nullptr, plan_);
+  }
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
+
+  EnrolmentPlan Plan(const ObjectList<v1::Workload>& all) && {
+    for (const auto& workload : all)
+      known_[workloads::ScaleName(workloads::RefOf(*workload))] = workload;
+    for (const auto& workload : all) {
+      // A workload's faults may be those of an owner that is no workload itself.
+      const bool is_workload = CanBeEnrolled(*workload, lookup_);
+      if (!is_workload && workloads::IsBuiltIn(workloads::RefOf(*workload))) continue;
+      const Wishes wishes =
+          Overridden(of_namespace_, workloads::WithInherited(workload, lookup_)->enrolment());
+      AddFaults(wishes, workload->enrolment(), workload, plan_);
+      if (is_workload) Enrol(workload, wishes);
+    }
+    for (const auto& [name, policy] : unclaimed_) {
+      if (policy->enrolled() && !policy->meta().deleting() && !IsYetToBeRead(policy->target()))
+        plan_.remove.push_back(policy);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  bool IsYetToBeRead(const v1::ObjectRef& ref) const {
+    return workloads::IsCustom(ref) && !lookup_(ref);
+  }
+
+  bool IsGovernedByOthers(const v1::ObjectRef& ref) const {
+    const auto found = others_.find(ref.name());
+    return found != others_.end() && absl::c_any_of(found->second, [&](const auto& policy) {
+             return workloads::Targets(*policy, ref);
+           });
+  }
+
+  // Custom workloads may differ only in their group. Each keeps the name that it has.
+  std::string NameFor(const v1::ObjectRef& ref) const {
+    std::string usual = apis::EnrolledVpaName(ref);
+    if (workloads::IsBuiltIn(ref)) return usual;
+    const std::string longer = apis::EnrolledVpaNameWithGroup(ref);
+    const auto stored = unclaimed_.find(usual);
+    const bool is_taken =
+        claimed_.contains(usual) || (stored != unclaimed_.end() && stored->second->enrolled() &&
+                                     !workloads::Targets(*stored->second, ref));
+    return is_taken || !workloads::MayShareName(ref) || unclaimed_.contains(longer) ? longer
+                                                                                    : usual;
+  }
+
+  // A VPA outlasts the pods of a custom owner, as its record goes with it.
+  bool NeedsVpa(const v1::Workload& owner, bool has_one) {
+    if (!facts_.pods_under || (has_one && others_.empty())) return true;
+    const v1::ObjectRef ref = workloads::RefOf(owner);
+    PodList pods = facts_.pods_under(ref);
+    std::erase_if(pods, [&](const auto& pod) {
+      const std::optional<v1::ObjectRef> its = workloads::WorkloadOf(pod->meta(), lookup_);
+      return !rollout::IsAlive(*pod) || !its || !workloads::IsSame(*its, ref);
+    });
+    const size_t governed = std::erase_if(pods, [&](const auto& pod) {
+      return absl::c_any_of(workloads::TargetsOf(pod->meta(), lookup_),
+                            std::bind_front(&Planner::IsGovernedByOthers, this));
+    });
+    if (governed > 0 && pods.empty()) return false;
+    if (has_one || Stays(owner, pods, facts_)) return true;
+    plan_.awaits_pods = true;
+    return false;
+  }
+
+  void Enrol(const std::shared_ptr<const v1::Workload>& workload, const Wishes& wishes) {
+    const v1::ObjectRef ref = workloads::RefOf(*workload);
+    const std::vector<v1::ObjectRef> owners = workloads::CustomOwnersOf(workload->meta(), lookup_);
+    if (IsGovernedByOthers(ref) ||
+        absl::c_any_of(owners, std::bind_front(&Planner::IsGovernedByOthers, this)))
+      return;
+    const std::string name = NameFor(ref);
+    const bool opts_out = workloads::IsBuiltIn(ref) &&
+                          workload->enrolment().contains(apis::kModeLabel) && !wishes.mode;
+    // That owner may have opted out, or may be all that has opted in.
+    if (!owners.empty() && IsYetToBeRead(owners.back()) && !opts_out) {
+      claimed_.insert(name);
+      unclaimed_.erase(name);
+      return;
+    }
+    const bool has_one = unclaimed_.contains(name);
+    // A mistyped mode keeps what is there learning, and enrols nothing new.
+    const bool is_mistyped = has_one && wishes.unreadable.contains(apis::kModeLabel);
+    if (!wishes.mode && !is_mistyped) return;
+    if (!workloads::IsBuiltIn(ref) && !NeedsVpa(*workload, has_one)) return;
+
+    v1::SizingPolicy wanted = WantedPolicy(*workload, wishes);
+    wanted.mutable_meta()->set_name(name);
+    claimed_.insert(name);
+    const auto stored = unclaimed_.extract(name);
+    BringInStep(std::move(wanted), stored ? stored.mapped().get() : nullptr, workload, plan_);
+  }
+
+  const OwnerFacts& facts_;
+  const Wishes of_namespace_;
+  std::map<std::string, std::shared_ptr<const v1::Workload>> known_;
+  const workloads::WorkloadLookup lookup_ = [this](const v1::ObjectRef& ref) {
+    const auto found = known_.find(workloads::ScaleName(ref));
+    return found == known_.end() ? nullptr : found->second;
+  };
+  // The VPAs by their own name, and the policies of others by the name of their target.
+  std::map<std::string, std::shared_ptr<const v1::SizingPolicy>> unclaimed_;
+  std::map<std::string, PolicyList> others_;
+  std::set<std::string> claimed_;
+  EnrolmentPlan plan_;
+};
+
 }  // namespace
 
 EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Workload>& workloads,
-                            const PolicyList& policies) {
-  std::map<std::string, std::shared_ptr<const v1::SizingPolicy>> unclaimed;
-  // By the name of their target.
-  std::map<std::string, PolicyList> others;
-  for (const auto& policy : policies) {
-    if (!policy->has_katalyst()) unclaimed[policy->meta().name()] = policy;
-    // A malformed one may be on, and may leave containers out.
-    if (!policy->enrolled() && (IsOn(*policy) || !policy->meta().problem().empty()))
-      others[policy->target().name()].push_back(policy);
-  }
-  const auto governed_by_others = [&](const v1::ObjectRef& ref) {
-    return absl::c_any_of(others[ref.name()],
-                          [&](const auto& policy) { return workloads::Targets(*policy, ref); });
-  };
-
-  EnrolmentPlan plan;
-  const Wishes of_namespace = Overridden({}, ns.enrolment());
-  AddFaults(of_namespace, ns.enrolment(), nullptr, plan);
-  for (const auto& workload : workloads) {
-    if (!CanBeEnrolled(*workload)) continue;
-    const Wishes wishes = Overridden(of_namespace, workload->enrolment());
-    AddFaults(wishes, workload->enrolment(), workload, plan);
-    const v1::ObjectRef& owner = workload->meta().controller();
-    if ((!wishes.mode && !wishes.unreadable.contains(apis::kModeLabel)) ||
-        governed_by_others(workloads::RefOf(*workload)) || governed_by_others(owner))
-      continue;
-
-    v1::SizingPolicy wanted = WantedPolicy(*workload, wishes);
-    const auto stored = unclaimed.extract(wanted.meta().name());
-    // A mistyped mode keeps what is there learning, and enrols nothing new.
-    if (!stored && !wishes.mode) continue;
-    BringInStep(std::move(wanted), stored ? stored.mapped().get() : nullptr, workload, plan);
-  }
-  for (const auto& [name, policy] : unclaimed) {
-    if (policy->enrolled() && !policy->meta().deleting()) plan.remove.push_back(policy);
-  }
-  return plan;
+                            const PolicyList& policies, const OwnerFacts& facts) {
+  return Planner(ns, policies, facts).Plan(workloads);
 }
 
 v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& workload) {

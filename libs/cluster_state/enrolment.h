@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,12 +29,26 @@ struct EnrolmentPlan {
   std::vector<EnrolledVpa> write;
   PolicyList remove;
   std::vector<EnrolmentFault> faults;
+  // A custom owner will be enrolled if it gets a pod, or once it is older.
+  bool awaits_pods = false;
 };
 
-// What must change in one namespace. `policies` are all that it has, of both dialects.
+// What tells a custom owner that stays from one that is made for a single run.
+struct OwnerFacts {
+  // Those that have the workload in their owner chain. If null, every custom workload is taken to
+  // stay.
+  std::function<PodList(const v1::ObjectRef&)> pods_under;
+  // How many workloads of that kind have gone from the namespace and left a history.
+  std::function<int64_t(const std::string& kind)> histories_left;
+  absl::Time now;
+  absl::Duration day = absl::Hours(24);
+};
+
+// What must change in one namespace. `workloads` are all that it has, built-in and custom, and so
+// are `policies`, of both dialects.
 [[nodiscard]] EnrolmentPlan PlanEnrolment(const v1::Namespace& ns,
                                           const ObjectList<v1::Workload>& workloads,
-                                          const PolicyList& policies);
+                                          const PolicyList& policies, const OwnerFacts& facts = {});
 
 // The VPA that the workload would get in mode `recommend`, whether it is enrolled or not.
 v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& workload);

@@ -5,6 +5,9 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/original_size.h"
+#include "libs/rollout/observed.h"
+#include "libs/workloads/custom_owners.h"
 
 namespace snug::cluster_state {
 namespace {
@@ -23,11 +26,70 @@ planner::Charge ChargeOf(const v1::PodTemplate& pod_template,
   return planner::Charge::Of(planner::AsCreated(std::move(pod), limit_ranges));
 }
 
+// The template of a custom kind is not known, but its pods remember what it asked for.
+planner::Charge ChargeAsWritten(v1::Pod pod) {
+  for (v1::Container& container : *pod.mutable_containers()) {
+    v1::Requirements first;
+    for (const Resource resource : kResources)
+      SetSize(first, resource, planner::FirstSize(container, resource));
+    *container.mutable_resources() = std::move(first);
+    container.clear_in_force();
+    container.clear_allocated();
+  }
+  return planner::Charge::Of(pod);
+}
+
+// Those that target one of these.
+ObjectList<v1::HorizontalScaler> HpasOn(const std::vector<v1::ObjectRef>& links,
+                                        const std::string& ns, const PolicyView& policies) {
+  ObjectList<v1::HorizontalScaler> hpas;
+  for (const v1::ObjectRef& link : links) {
+    for (auto& hpa : policies.hpas().LinkedTo(ns, link.name())) {
+      if (workloads::IsSame(hpa->target(), link)) hpas.push_back(std::move(hpa));
+    }
+  }
+  return hpas;
+}
+
+std::vector<v1::ObjectRef> WithCustomOwners(const v1::Workload& workload,
+                                            const workloads::WorkloadLookup& lookup) {
+  std::vector<v1::ObjectRef> links = workloads::CustomOwnersOf(workload.meta(), lookup);
+  links.push_back(workloads::RefOf(workload));
+  return links;
+}
+
+// Of the custom objects that control pods themselves.
+void AddCustom(const std::string& ns, const PolicyView& policies, const Objects<v1::Pod>& pods,
+               ExpectedPods& all) {
+  // An HPA may be above several of them. The first is expected to have all pods that it may add.
+  std::map<std::string, planner::Expected*> first_under;
+  for (const auto& controller : policies.CustomWorkloadsIn(ns)) {
+    const v1::ObjectRef ref = workloads::RefOf(*controller);
+    PodList own = pods.LinkedTo(ns, ref.name());
+    std::erase_if(own, [&](const auto& pod) {
+      return !rollout::IsAlive(*pod) || !workloads::IsSame(pod->meta().controller(), ref);
+    });
+    if (own.empty()) continue;
+    const int64_t wanted = controller->has_replicas() ? controller->replicas() : std::ssize(own);
+    planner::Expected& expected = all[NameOf(ref)] = {
+        .each = ChargeAsWritten(*own.front()), .wanted = wanted, .most = wanted};
+    for (const auto& hpa :
+         HpasOn(WithCustomOwners(*controller, policies.WorkloadsIn(ns)), ns, policies)) {
+      const auto [first, is_first] = first_under.try_emplace(hpa->meta().name(), &expected);
+      int64_t& most = first->second->most;
+      most = is_first ? std::max(most, hpa->max_replicas())
+                      : std::max(most - wanted, first->second->wanted);
+      expected.is_elastic = true;
+    }
+  }
+}
+
 }  // namespace
 
 ExpectedPods ExpectedIn(const std::string& ns, const PolicyView& policies,
-                        const planner::LimitRanges& limit_ranges) {
+                        const Objects<v1::Pod>& pods, const planner::LimitRanges& limit_ranges) {
   ExpectedPods all;
+  AddCustom(ns, policies, pods, all);
   for (const auto& workload : policies.AllWorkloadsIn(ns)) {
     const v1::ObjectRef ref = workloads::RefOf(*workload);
     // A Job stays when it is done, and then wants no pod.
@@ -38,9 +100,10 @@ ExpectedPods ExpectedIn(const std::string& ns, const PolicyView& policies,
                                .wanted = wanted,
                                .most = wanted,
                                .is_elastic = Is(ref, workloads::kCronJob)};
-    for (const auto& hpa : policies.hpas().LinkedTo(ns, ref.name())) {
+    for (const auto& hpa :
+         HpasOn(WithCustomOwners(*workload, policies.WorkloadsIn(ns)), ns, policies)) {
       // It does not scale from zero.
-      if (wanted == 0 || !workloads::IsSame(hpa->target(), ref)) continue;
+      if (wanted == 0) continue;
       expected.most = std::max(expected.most, hpa->max_replicas());
       expected.is_elastic = true;
     }

@@ -12,7 +12,7 @@ namespace snug::cluster_state {
 // By NameOfWorkload. It takes a pass over the namespace's workloads, and counts no pod.
 using ExpectedPods = std::map<std::string, planner::Expected>;
 ExpectedPods ExpectedIn(const std::string& ns, const PolicyView& policies,
-                        const planner::LimitRanges& limit_ranges);
+                        const Objects<v1::Pod>& pods, const planner::LimitRanges& limit_ranges);
 
 // "Deployment/web" for a pod of that.
 std::string NameOfWorkload(const v1::ObjectMeta& pod, const PolicyView& policies);

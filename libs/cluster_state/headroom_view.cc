@@ -140,7 +140,7 @@ std::vector<planner::Expected> HeadroomView::ExpectedBeside(const v1::Pod& pod) 
   if (!expected_.contains(ns) || expected_.at(ns).first <= now) {
     // One namespace's pass must not hold up the plans of all.
     lock.Unlock();
-    ExpectedPods fresh = ExpectedIn(ns, policies_, limit_ranges_.List(ns));
+    ExpectedPods fresh = ExpectedIn(ns, policies_, pods_, limit_ranges_.List(ns));
     lock.Lock();
     std::erase_if(expected_, [&](const auto& entry) { return entry.second.first <= now; });
     expected_[ns] = {now + kExpectedPodsLast, std::move(fresh)};

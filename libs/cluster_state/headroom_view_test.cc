@@ -66,6 +66,25 @@ class HeadroomViewTest : public testing::Test {
   int version = 0;
 };
 
+TEST_F(HeadroomViewTest, AQuotaKeepsRoomForWhatAnHpaAboveCustomControllersMayAdd) {
+  const v1::ObjectRef top = Ref("Cluster", "db", "example.com");
+  for (const std::string name : {"a", "b"}) {
+    v1::Workload link;
+    link.set_group("example.com");
+    link.set_kind("PodSet");
+    Name(*link.mutable_meta(), name, top);
+    listing.Put(apis::kScale.Id(), {"shop", "PodSet.example.com/" + name}, link);
+    PutPod(name, workloads::RefOf(link));
+  }
+  v1::HorizontalScaler hpa;
+  Name(*hpa.mutable_meta(), "db");
+  *hpa.mutable_target() = top;
+  hpa.set_max_replicas(5);
+  listing.Put(apis::kHorizontalPodAutoscaler.Id(), hpa);
+  PutQuota("10/-");
+  EXPECT_EQ(HeadroomFor(PutPod("web-0", Ref("StatefulSet", "web")), /*urgent=*/false), "5");
+}
+
 TEST_F(HeadroomViewTest, FindsAWorkloadsPodsByEveryWayOfOwningThem) {
   PutWorkload("Deployment", "web");
   PutWorkload("ReplicaSet", "web-old", Ref("Deployment", "web"));

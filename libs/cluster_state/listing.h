@@ -58,7 +58,9 @@ class Listing {
 
     std::vector<ObjectKey> Keys(const std::string& ns) const {
       std::vector<ObjectKey> keys;
-      for (const Pointer& object : List(ns)) keys.push_back(KeyOf(object->meta()));
+      for (auto at = kind->entries.lower_bound({.ns = ns});
+           at != kind->entries.end() && at->first.ns == ns; ++at)
+        keys.push_back(at->first);
       return keys;
     }
     std::vector<ObjectKey> AllKeys() const {

@@ -3,12 +3,23 @@
 #include <algorithm>
 #include <iterator>
 
+#include <absl/algorithm/container.h>
+
 #include "libs/apis/workload.h"
 #include "libs/resources/selector.h"
+#include "libs/workloads/custom_owners.h"
 #include "libs/workloads/custom_targets.h"
 #include "libs/workloads/stored_names.h"
 
 namespace snug::cluster_state {
+namespace {
+
+// See workloads::ScaleName.
+std::string NameInKey(const ObjectKey& scale) {
+  return scale.name.substr(scale.name.find('/') + 1);
+}
+
+}  // namespace
 
 PolicyList PolicyView::PoliciesIn(const std::string& ns) const {
   PolicyList policies = vpas_.List(ns);
@@ -40,10 +51,14 @@ ObjectList<v1::HorizontalScaler> PolicyView::HpasOf(const v1::ObjectMeta& pod) c
 
   const std::vector<v1::ObjectRef> owners = workloads::OwnersOf(pod, WorkloadsIn(ns));
   const bool ends_in_custom = !owners.empty() && !workloads::IsBuiltIn(owners.back());
+  const auto top = ends_in_custom ? FindScale(ns, owners.back()) : nullptr;
+  const bool may_go_on =
+      ends_in_custom && (!top || top->forbidden() || !top->meta().problem().empty());
   ObjectList<v1::HorizontalScaler> hpas = *std::move(custom);
   std::erase_if(hpas, [&](const auto& hpa) {
     const auto scale = FindScale(ns, hpa->target());
-    return scale && !scale->selector().empty() ? !Selects(*scale, pod) : !ends_in_custom;
+    if (!scale) return !ends_in_custom;
+    return scale->selector().empty() ? !may_go_on : !Selects(*scale, pod);
   });
   for (const v1::ObjectRef& owner : owners) {
     for (auto& hpa : hpas_.LinkedTo(ns, owner.name())) {
@@ -81,7 +96,7 @@ bool PolicyView::UpdateCustomHpas(const ObjectKey& changed) const {
 }
 
 ObjectKey PolicyView::ConcernedBy(const ObjectKey& scale) const {
-  const std::string name = scale.name.substr(scale.name.find('/') + 1);
+  const std::string name = NameInKey(scale);
   // The selector of an HPA's target may reach any pod.
   const bool has_hpa = !hpas_.KeysLinkedTo(scale.ns, Links::Exactly(name)).empty();
   return {.ns = scale.ns, .name = has_hpa ? "" : name};
@@ -102,6 +117,18 @@ std::vector<std::shared_ptr<const v1::Workload>> PolicyView::AllWorkloadsIn(
   return workloads;
 }
 
+ObjectList<v1::Workload> PolicyView::CustomWorkloadsIn(const std::string& ns) const {
+  ObjectList<v1::Workload> found;
+  for (const ObjectKey& key : scales_.Keys(ns)) {
+    // The target of a VPA is there under two names.
+    if (auto scale = scales_.Find(key);
+        scale && key.name == workloads::ScaleName(workloads::RefOf(*scale)) &&
+        workloads::IsCustom(workloads::RefOf(*scale)))
+      found.push_back(std::move(scale));
+  }
+  return found;
+}
+
 workloads::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
   return [this, ns](const v1::ObjectRef& ref) {
     const auto objects = workloads_by_kind_.find(workloads::FindKind(ref));
@@ -120,20 +147,33 @@ std::optional<std::string> PolicyView::InheritedName(const apis::Kind& stored,
       stored, workload, PoliciesFor({.ns = ns, .name = workload.name()}), WorkloadsIn(ns));
 }
 
-// Goes down the ways that workloads::TargetsOf goes up: by controller, and by the name of one that
-// is too new to be known.
+// Goes down the ways that workloads::TargetsOf goes up: by controller, by the name of one that is
+// too new to be known, and from a possible owner.
 std::vector<Links> PolicyView::ControllersNear(const ObjectKey& workload) const {
   std::vector<Links> found;
   std::set<std::string> seen = {workload.name};
-  for (std::vector owners = {workload.name}; !owners.empty();) {
+  std::vector owners = {workload.name};
+  const auto add = [&](const std::string& name) {
+    if (seen.insert(name).second) owners.push_back(name);
+  };
+  if (absl::c_any_of(vpas_.LinkedTo(workload.ns, workload.name), [](const auto& vpa) {
+        return !vpa->enrolled() && !workloads::IsBuiltIn(vpa->target());
+      })) {
+    for (const auto& link : CustomWorkloadsIn(workload.ns)) {
+      if (absl::c_any_of(link->possible_owners(),
+                         [&](const v1::ObjectRef& each) { return each.name() == workload.name; }))
+        add(link->meta().name());
+    }
+  }
+  while (!owners.empty()) {
     const std::string owner = std::move(owners.back());
     owners.pop_back();
+    for (const ObjectKey& child : scales_.KeysLinkedTo(workload.ns, Links::Exactly(owner)))
+      add(NameInKey(child));
     for (const Links& links : {Links::Exactly(owner), Links::NamedAfter(owner)}) {
       found.push_back(links);
       for (const auto& [kind, objects] : workloads_by_kind_) {
-        for (ObjectKey& child : objects.KeysLinkedTo(workload.ns, links)) {
-          if (seen.insert(child.name).second) owners.push_back(std::move(child.name));
-        }
+        for (const ObjectKey& child : objects.KeysLinkedTo(workload.ns, links)) add(child.name);
       }
     }
   }
@@ -151,10 +191,19 @@ std::set<ObjectKey> PolicyView::PodsNear(const ObjectKey& workload,
 PodList PolicyView::PodsOf(const std::string& ns, const v1::ObjectRef& workload,
                            const Objects<v1::Pod>& pods) const {
   const workloads::WorkloadLookup lookup = WorkloadsIn(ns);
+  PolicyList policies =
+      workloads::IsBuiltIn(workload) ? PolicyList() : PoliciesFor({ns, workload.name()});
+  std::erase_if(policies, [&](const auto& each) { return !workloads::Targets(*each, workload); });
+  const auto is_its = [&](const v1::ObjectMeta& pod) {
+    const auto is_kept = [&](const auto& each) {
+      return workloads::IsKeptFrom(*each, pod, lookup);
+    };
+    return workloads::BelongsTo(pod, workload, lookup) &&
+           (policies.empty() || !absl::c_all_of(policies, is_kept));
+  };
   PodList own;
   for (const ObjectKey& key : PodsNear({.ns = ns, .name = workload.name()}, pods)) {
-    if (auto pod = pods.Find(key); pod && workloads::BelongsTo(pod->meta(), workload, lookup))
-      own.push_back(std::move(pod));
+    if (auto pod = pods.Find(key); pod && is_its(pod->meta())) own.push_back(std::move(pod));
   }
   return own;
 }

@@ -5,6 +5,7 @@
 
 #include "libs/apis/workload.h"
 #include "libs/cluster_state/listing.h"
+#include "libs/cluster_state/pod_namers.h"
 #include "libs/resources/selector.h"
 #include "libs/testing/builders.h"
 #include "libs/testing/status.h"
@@ -156,6 +157,32 @@ TEST_F(PolicyViewTest, AnUnreadTargetCountsOnlyWhereTheChainEndsInACustomOwner) 
   EXPECT_THAT(Hpas(), IsEmpty());
   AddScale(FurtherUp(), "app=web");
   EXPECT_THAT(Hpas(), ElementsAre("hpa"));
+}
+
+TEST_F(PolicyViewTest, AnHpaAndAVpaReachThePodThroughSeveralCustomOwners) {
+  const auto add = [&](const v1::ObjectRef& ref, const v1::ObjectRef* owner) {
+    v1::Workload link;
+    link.set_group(ref.group());
+    link.set_kind(ref.kind());
+    link.mutable_meta()->set_name(ref.name());
+    if (owner != nullptr) *link.mutable_meta()->mutable_controller() = *owner;
+    listing.Put(apis::kScale.Id(), {"shop", workloads::ScaleName(ref)}, link);
+  };
+  const v1::ObjectRef top = FurtherUp();
+  const v1::ObjectRef other = Ref("App", "other", "example.com");
+  add(Owner(), &top);
+  add(other, nullptr);
+  AddHpa("top", top);
+  AddHpa("other", other);
+  changed.clear();
+  add(top, nullptr);
+  EXPECT_TRUE(TakeReplanned());
+  EXPECT_THAT(Hpas(), ElementsAre("top"));
+  EXPECT_THAT(view.PodsOf("shop", top, pods), testing::SizeIs(1));
+  EXPECT_THAT(view.PodsOf("shop", other, pods), IsEmpty());
+  const size_t built_in = view.AllWorkloadsIn("shop").size();
+  EXPECT_EQ(PodNamersFor(view, "shop", top).size(), built_in + 1);
+  EXPECT_EQ(PodNamersFor(view, "shop", Owner()).size(), built_in);
 }
 
 TEST_F(PolicyViewTest, OwnersThatFormACycleEndTheSearch) {

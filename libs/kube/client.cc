@@ -6,6 +6,16 @@
 #include "libs/os/wakeup.h"
 
 namespace snug::kube {
+namespace {
+
+const char* AcceptHeaderOf(const Call& call) {
+  if (call.only_metadata)
+    return "Accept: application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json";
+  return call.prefer_protobuf ? "Accept: application/vnd.kubernetes.protobuf, application/json"
+                              : "Accept: application/json";
+}
+
+}  // namespace
 
 Client::Client(const Config& config, std::string user_agent, Registry& registry)
     : server_(config.server),
@@ -26,21 +36,17 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Create(const Config& config, std
 absl::StatusOr<http::Response> Client::Attempt(const Call& call, Instant deadline) {
   SNUG_ASSIGN_OR_RETURN(const auto identity, credentials_.Get(Instant::Now(), call.stop));
   if (call.may_send) SNUG_RETURN_IF_ERROR(call.may_send());
-  http::Request request{
-      .method = call.method,
-      .url = server_ + call.path,
-      .headers = {"User-Agent: " + user_agent_,
-                  call.prefer_protobuf
-                      ? "Accept: application/vnd.kubernetes.protobuf, application/json"
-                      : "Accept: application/json"},
-      .body = call.body,
-      .tls = identity->tls,
-      .proxy_url = proxy_url_,
-      .timeout = deadline - Instant::Now(),
-      .idle_timeout = call.idle_timeout,
-      .stream = call.stream,
-      .on_caught_up = call.on_caught_up,
-      .stop = call.stop};
+  http::Request request{.method = call.method,
+                        .url = server_ + call.path,
+                        .headers = {"User-Agent: " + user_agent_, AcceptHeaderOf(call)},
+                        .body = call.body,
+                        .tls = identity->tls,
+                        .proxy_url = proxy_url_,
+                        .timeout = deadline - Instant::Now(),
+                        .idle_timeout = call.idle_timeout,
+                        .stream = call.stream,
+                        .on_caught_up = call.on_caught_up,
+                        .stop = call.stop};
   if (call.method != "GET") request.headers.push_back("Content-Type: " + call.content_type);
   if (!identity->authorization.empty())
     request.headers.push_back("Authorization: " + identity->authorization);

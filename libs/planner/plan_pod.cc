@@ -21,6 +21,7 @@
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/gates/eviction_requirements.h"
 #include "libs/planner/gates/low_confidence.h"
+#include "libs/planner/gates/owner_conduct.h"
 #include "libs/planner/gates/pause.h"
 #include "libs/planner/gates/pod_state.h"
 #include "libs/planner/gates/refused_replacement.h"
@@ -50,6 +51,7 @@ constexpr std::array kSteps{
     Gate(UnderKatalyst, KatalystWithheld),
     Gate(UnderVpa, UnreadableAnnotation),
     Gate(RunningUnderVpa, NotRunning),
+    Gate(UnderVpa, UndoneByOwner),
     Gate(Always, NothingLeftToDo),
     Gate(Always, Untouchable),
     Gate(RunningUnderVpa, StuckResize),
@@ -64,6 +66,7 @@ constexpr std::array kSteps{
     Gate(UnderVpa, GuaranteedAsAWhole),
     Gate(RunningUnderVpa, JobUnderWay),
     Gate(RunningUnderVpa, StartingUp),
+    Gate(UnderVpa, AwaitOwner),
     Gate(NewUnderVpa, BoostCouldNotEnd),
     Gate(NewUnderVpa, ReplacementWasRefused),
 

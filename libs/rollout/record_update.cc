@@ -121,7 +121,7 @@ std::optional<v1::SizingRecord> WithStarvation(const v1::Pod& pod, bool starved,
 bool IsEmpty(const v1::SizingRecord& record) {
   return record.rescues().empty() && !record.has_canary() && record.rollbacks().empty() &&
          record.refused().empty() && !record.has_round() && record.cpu_raises().empty() &&
-         record.fills().empty() && record.starved().empty();
+         record.fills().empty() && record.starved().empty() && record.owner().ByteSizeLong() == 0;
 }
 
 }  // namespace snug::rollout

@@ -7,6 +7,7 @@
 
 #include "libs/resources/selector.h"
 #include "libs/resources/update_mode.h"
+#include "libs/workloads/custom_owners.h"
 
 namespace snug::workloads {
 namespace {
@@ -37,17 +38,38 @@ bool HasOptedIn(const v1::Workload* workload, const v1::ObjectMeta& pod) {
   return workload != nullptr && workload->opted_in() && MeetsAll(pod, workload->policy_selector());
 }
 
+// Its top-most built-in controller, or else its custom one. Nothing if that does not select it.
+std::optional<v1::ObjectRef> FirstTarget(const v1::ObjectMeta& pod, const WorkloadLookup& lookup,
+                                         std::shared_ptr<const v1::Workload>& workload) {
+  v1::ObjectRef top = pod.controller();
+  for (int depth = 0; depth < kLongestChain; ++depth) {
+    workload = lookup(top);
+    if (!workload) {
+      std::optional<v1::ObjectRef> owner = OwnerByName(top, pod, lookup);
+      if (!owner) return top;
+      top = *std::move(owner);
+    } else if (IsBuiltIn(top) && IsBuiltIn(workload->meta().controller())) {
+      top = workload->meta().controller();
+    } else if (!workload->selector().empty() && !Selects(*workload, pod)) {
+      return std::nullopt;
+    } else {
+      return top;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<v1::ObjectRef> OwnersOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
   if (!pod.has_controller()) return {};
   std::vector owners = {pod.controller()};
-  for (int depth = 0; depth < kLongestChain && IsBuiltIn(owners.back()); ++depth) {
+  while (std::ssize(owners) <= kLongestChain + kMostCustomOwners) {
     const std::shared_ptr<const v1::Workload> workload = lookup(owners.back());
     if (workload && !workload->meta().has_controller()) break;
     std::optional<v1::ObjectRef> next =
         workload ? workload->meta().controller() : OwnerByName(owners.back(), pod, lookup);
-    if (!next) break;
+    if (!next || IsAmong(*next, owners)) break;
     owners.push_back(*std::move(next));
   }
   return owners;
@@ -55,31 +77,23 @@ std::vector<v1::ObjectRef> OwnersOf(const v1::ObjectMeta& pod, const WorkloadLoo
 
 std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
   if (!pod.has_controller()) return {};
-  const auto selects = [&](const v1::ObjectRef& custom) {
-    const std::shared_ptr<const v1::Workload> scale = lookup(custom);
-    return !scale || scale->selector().empty() || Selects(*scale, pod);
-  };
-  if (!IsBuiltIn(pod.controller()))
-    return selects(pod.controller()) ? std::vector{pod.controller()} : std::vector<v1::ObjectRef>();
-
-  v1::ObjectRef top = pod.controller();
-  for (int depth = 0; depth < kLongestChain; ++depth) {
-    const std::shared_ptr<const v1::Workload> workload = lookup(top);
-    if (!workload) {
-      std::optional<v1::ObjectRef> owner = OwnerByName(top, pod, lookup);
-      if (!owner) return {top};
-      top = *std::move(owner);
-    } else if (IsBuiltIn(workload->meta().controller())) {
-      top = workload->meta().controller();
-    } else if (!workload->selector().empty() && !Selects(*workload, pod)) {
-      return {};
-    } else if (workload->meta().has_controller() && selects(workload->meta().controller())) {
-      return {top, workload->meta().controller()};
-    } else {
-      return {top};
-    }
+  std::shared_ptr<const v1::Workload> last;
+  const std::optional<v1::ObjectRef> first = FirstTarget(pod, lookup, last);
+  if (!first) return {};
+  std::vector targets = {*first};
+  if (!last) return targets;
+  for (const v1::ObjectRef& owner : CustomOwnersOf(last->meta(), lookup)) {
+    last = lookup(owner);
+    if ((!last || last->selector().empty() || Selects(*last, pod)) && !IsAmong(owner, targets))
+      targets.push_back(owner);
   }
-  return {};
+  if (!last) return targets;
+  // Above a link that cannot be read, only a selector tells whose pod it is.
+  for (const v1::ObjectRef& possible : last->possible_owners()) {
+    const auto scale = lookup(possible);
+    if (scale && Selects(*scale, pod) && !IsAmong(possible, targets)) targets.push_back(possible);
+  }
+  return targets;
 }
 
 bool BelongsTo(const v1::ObjectMeta& pod, const v1::ObjectRef& workload,
@@ -102,7 +116,9 @@ std::shared_ptr<const v1::SizingPolicy> GoverningPolicy(const v1::ObjectMeta& po
   std::shared_ptr<const v1::SizingPolicy> best;
   for (const v1::ObjectRef& target : TargetsOf(pod, lookup)) {
     for (const auto& policy : policies) {
-      if (!Targets(*policy, target) || (best && Outranks(*best, *policy))) continue;
+      if (!Targets(*policy, target) || (best && Outranks(*best, *policy)) ||
+          IsKeptFrom(*policy, pod, lookup))
+        continue;
       if (!policy->has_katalyst() || HasOptedIn(lookup(target).get(), pod)) best = policy;
     }
   }

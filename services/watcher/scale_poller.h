@@ -11,15 +11,17 @@
 #include "libs/kube/reflector.h"
 #include "libs/runtime/service.h"
 #include "libs/runtime/work_queue.h"
-#include "snug/v1/workload.pb.h"
+#include "services/watcher/custom_workloads.h"
+#include "services/watcher/owned_objects.h"
 
 namespace snug::watcher {
 
-// Publishes the custom workloads that VPAs and HPAs target, as their scale subresources show them.
-// Those cannot be watched, so each is read when it is first named and then at intervals.
+// Publishes the custom owners of pods, and the custom workloads that VPAs and HPAs target. The
+// watcher's role may get those but not watch them, so each is read when it is first named and then
+// at intervals.
 class ScalePoller {
  public:
-  ScalePoller(runtime::Service& service, bus::Publisher& publisher);
+  ScalePoller(runtime::Service& service, bus::Publisher& publisher, OwnedObjects& owned);
 
   void Run(const std::stop_token& stop);
 
@@ -27,49 +29,24 @@ class ScalePoller {
   // The encoded targets of those that have a custom one.
   using Autoscalers = std::map<ObjectKey, std::string>;
 
-  struct Target {
-    std::string ns;
-    v1::ObjectRef ref;
-    std::string api_version;
-    // An HPA needs only the selector. A VPA also needs the replicas, and any pause.
-    bool of_vpa = false;
-
-    bool IsReadLike(const Target& other) const {
-      return of_vpa == other.of_vpa && api_version == other.api_version;
-    }
-  };
-
-  struct Read {
-    Target target;
-    // Empty until the API server has answered.
-    std::string workload;
-    bool tried = false;
-    // It was named when the autoscalers were first listed.
-    bool awaited = false;
-    // In a row.
-    int failures = 0;
-  };
-
   void Watch(const apis::Kind& kind, absl::StatusOr<std::string> (*project)(const kube::Object&),
              const std::stop_token& stop);
-  // Those of VPAs come first. Nothing before both kinds have been listed.
-  std::optional<std::vector<Target>> Targets() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Nothing before that kind has been listed.
+  std::optional<std::vector<workloads::CustomReference>> TargetsOf(const apis::Kind& kind) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Queues the targets that are new, and publishes what has been read.
   void Publish();
   absl::StatusOr<runtime::Requeue> Refresh(const ObjectKey& key, const std::stop_token& stop);
-  int64_t CountFailing(const std::string& ns) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::StatusOr<v1::Workload> ReadScale(const Target& target, const std::stop_token& stop);
 
   runtime::Service& service_;
   bus::Publisher& publisher_;
+  OwnedObjects& owned_;
   kube::Discovery discovery_;
   os::Wakeup wakeup_;
   runtime::WorkQueue queue_;
-  bool has_listed_ = false;
 
   mutable Mutex mutex_;
-  // By the key of the published scale.
-  std::map<ObjectKey, Read> reads_ ABSL_GUARDED_BY(mutex_);
+  CustomWorkloads workloads_ ABSL_GUARDED_BY(mutex_);
   // By the ID of their kind, once that has been listed.
   std::map<std::string, Autoscalers> autoscalers_ ABSL_GUARDED_BY(mutex_);
 };

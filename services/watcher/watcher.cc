@@ -5,6 +5,7 @@
 #include "libs/bus/publisher.h"
 #include "libs/resources/containers.h"
 #include "services/watcher/node_counter.h"
+#include "services/watcher/owner_mirror.h"
 #include "services/watcher/scale_poller.h"
 
 namespace snug::watcher {
@@ -43,9 +44,10 @@ struct NodeFeed {
 // halves have a thread each, so a slow bus never holds up the watch.
 class Watcher::Feed {
  public:
-  Feed(runtime::Service& service, const Projection& projection,
+  Feed(runtime::Service& service, const Projection& projection, OwnedObjects& owned,
        const bus::Publisher::EpochSource& next_epoch)
-      : publisher_(service.bus(), service.registry(),
+      : owned_(owned),
+        publisher_(service.bus(), service.registry(),
                    {.instance = service.options().instance, .kind = projection.source.kind.Id()},
                    next_epoch),
         publishing_(std::bind_front(&bus::Publisher::Run, &publisher_), stop_.get_token()) {
@@ -59,7 +61,7 @@ class Watcher::Feed {
       watching_ = std::jthread([this, &service, &projection] { Watch(service, projection); });
     } else {
       watching_ = std::jthread(
-          [this, &service] { ScalePoller(service, publisher_).Run(stop_.get_token()); });
+          [this, &service] { ScalePoller(service, publisher_, owned_).Run(stop_.get_token()); });
     }
   }
   Feed(const Feed&) = delete;
@@ -77,15 +79,18 @@ class Watcher::Feed {
     const auto hidden = [&service, kind = projection.source.kind.Id()](const ObjectKey& key) {
       return !service.options().IsVisible(kind, key.ns);
     };
+    const bool has_owners = OwnedObjects::Follows(projection.source.kind);
     const auto replace = [&](kube::Reflector::Objects objects) {
       std::erase_if(objects, [&](const auto& entry) { return hidden(entry.first); });
       if (nodes_) nodes_->counter.Replace(objects);
+      if (has_owners) owned_.Replace(projection.source.kind, objects);
       publisher_.Replace(std::move(objects));
     };
     const auto update = [&](const ObjectKey& key, const std::optional<std::string>& object) {
       if (hidden(key)) return;
       publisher_.Update(key, object);
       if (nodes_) nodes_->counter.Update(key, object);
+      if (has_owners) owned_.Update(projection.source.kind, key, object);
     };
     const auto out_of_touch_since = [&](std::optional<Instant> since) {
       publisher_.SetOutOfTouchSince(since);
@@ -101,6 +106,7 @@ class Watcher::Feed {
         .Run(stop_.get_token());
   }
 
+  OwnedObjects& owned_;
   bus::Publisher publisher_;
   std::stop_source stop_;
   std::jthread publishing_;
@@ -156,13 +162,27 @@ void Watcher::Hold(const runtime::Units& units) {
   }
   // Joined together, once the lock is released.
   std::vector<std::unique_ptr<Feed>> stopping;
+  std::vector<std::jthread> stopping_mirrors;
   const MutexLock lock(mutex_);
+  for (const Projection& projection : projections_) {
+    const std::string kind = projection.source.kind.Id();
+    const bool wanted = units.contains(apis::kScale.Id()) && !units.contains(kind) &&
+                        OwnedObjects::Follows(projection.source.kind);
+    if (wanted == owner_mirrors_.contains(kind)) continue;
+    if (wanted) {
+      owner_mirrors_[kind] = std::jthread(std::bind_front(
+          MirrorOwners, std::ref(service_), projection.source.kind, std::ref(owned_)));
+    } else {
+      stopping_mirrors.emplace_back(std::move(owner_mirrors_.extract(kind).mapped()))
+          .request_stop();
+    }
+  }
   for (const Projection& projection : projections_) {
     const std::string kind = projection.source.kind.Id();
     if (units.contains(kind) == feeds_.contains(kind)) continue;
     if (units.contains(kind)) {
       feeds_[kind] = std::make_unique<Feed>(
-          service_, projection,
+          service_, projection, owned_,
           OneAtATime(std::bind_front(&runtime::Membership::NextEpoch, &membership_, kind)));
     } else {
       stopping.emplace_back(std::move(feeds_.extract(kind).mapped()))->RequestStop();

@@ -9,6 +9,7 @@
 #include "libs/runtime/cluster_clock.h"
 #include "libs/runtime/membership.h"
 #include "services/watcher/oom_reporter.h"
+#include "services/watcher/owned_objects.h"
 #include "services/watcher/projections.h"
 #include "services/watcher/usage_poller.h"
 
@@ -39,11 +40,14 @@ class Watcher {
   runtime::ClusterClock clock_;
   UsagePoller usage_poller_;
   const std::vector<Projection> projections_;
+  OwnedObjects owned_;
   runtime::Membership membership_;
 
   std::jthread polling_;
   mutable Mutex mutex_;
   std::map<std::string, std::unique_ptr<Feed>> feeds_ ABSL_GUARDED_BY(mutex_);
+  // The replica that reads custom owners must also see the kinds that other replicas publish.
+  std::map<std::string, std::jthread> owner_mirrors_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::watcher

@@ -59,6 +59,10 @@ spec:
                   description: Sizes that a pod's node could not give it.
                   type: array
                   items: *entry
+                owner:
+                  description: Whether a custom owner lets resizes stand, and the pod that will show it.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 restarts:
                   description: The evictions and restarts under way, or why they have stopped.
                   type: object

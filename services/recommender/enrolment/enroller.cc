@@ -1,5 +1,6 @@
 #include "services/recommender/enrolment/enroller.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
@@ -7,6 +8,7 @@
 #include "libs/apis/vpa.h"
 #include "libs/base/hash.h"
 #include "libs/base/status.h"
+#include "libs/cluster_state/pod_groups.h"
 
 namespace snug::recommender {
 namespace {
@@ -15,6 +17,8 @@ constexpr const apis::Kind& kVpa = apis::kVerticalPodAutoscaler;
 
 // A manifest's own VPA comes a moment after its workload.
 constexpr absl::Duration kSettleTime = absl::Milliseconds(500);
+// Pods may change all the time.
+constexpr absl::Duration kPodDelay = absl::Seconds(2);
 // How long the mirror may take to show a new object.
 constexpr absl::Duration kEcho = absl::Seconds(5);
 // A CRD may be upgraded.
@@ -34,7 +38,10 @@ Enroller::Enroller(const runtime::Environment& environment, runtime::Controls& c
       queue_(environment.queues.Add("enrolment", std::bind_front(&Enroller::Reconcile, this))),
       view_(environment.source, [this](const ObjectKey& key) { Queue(key.ns); }),
       namespaces_(environment.source.AddWhole<v1::Namespace>(
-          apis::kNamespace.Id(), [this](const ObjectKey& key) { Queue(key.name); })) {
+          apis::kNamespace.Id(), [this](const ObjectKey& key) { Queue(key.name); })),
+      pods_(environment.source.Add<v1::Pod>(apis::kPod.Id(),
+                                            std::bind_front(&Enroller::OnPod, this))),
+      histories_(environment.source.Add<v1::UsageSummary>(apis::kUsageHistory.Id())) {
   controls_.OnChange([this] {
     for (const auto& ns : namespaces_.ListAll()) Queue(ns->meta().name());
   });
@@ -46,14 +53,61 @@ void Enroller::Queue(const std::string& ns) {
     queue_.Add({.ns = ns}, kSettleTime);
 }
 
+void Enroller::OnPod(const ObjectKey& key) {
+  const MutexLock lock(mutex_);
+  if (awaiting_pods_.contains(key.ns)) queue_.Add({.ns = key.ns}, kPodDelay);
+}
+
+cluster_state::EnrolmentPlan Enroller::Plan(const v1::Namespace& ns) {
+  const std::string& name = ns.meta().name();
+  PolicyList policies = view_.PoliciesIn(name);
+  if (controls_.Get().uninstalling) {
+    std::erase_if(policies,
+                  [](const auto& each) { return !each->enrolled() || each->meta().deleting(); });
+    return {.remove = std::move(policies)};
+  }
+  ObjectList<v1::Workload> all = view_.AllWorkloadsIn(name);
+  absl::c_move(view_.CustomWorkloadsIn(name), std::back_inserter(all));
+
+  std::optional<std::map<std::string, int64_t>> left;
+  const auto histories_left = [&](const std::string& kind) {
+    if (left) return (*left)[kind];
+    left.emplace();
+    for (const auto& history : histories_.List(name)) {
+      const auto target = cluster_state::GroupTarget::Parse(history->target().name());
+      if (target.group.empty() && view_.PoliciesFor({.ns = name, .name = target.workload}).empty())
+        ++(*left)[history->target().kind()];
+    }
+    return (*left)[kind];
+  };
+  const auto pods_under = [&](const v1::ObjectRef& owner) {
+    // Before the pods are read, so that none comes unnoticed in between.
+    MutexLock lock(mutex_);
+    awaiting_pods_.insert(name);
+    lock.Unlock();
+    return view_.PodsOf(name, owner, pods_);
+  };
+  cluster_state::EnrolmentPlan plan =
+      cluster_state::PlanEnrolment(ns, all, policies,
+                                   {.pods_under = pods_under,
+                                    .histories_left = histories_left,
+                                    .now = environment_.clock.Now(),
+                                    .day = environment_.options.Scaled(absl::Hours(24))});
+  const MutexLock lock(mutex_);
+  if (!plan.awaits_pods) awaiting_pods_.erase(name);
+  return plan;
+}
+
 absl::StatusOr<runtime::Requeue> Enroller::Reconcile(const ObjectKey& key,
                                                      const std::stop_token& stop) {
   if (!environment_.source.InSync() || !controls_.Readiness().ok()) return runtime::kSoon;
   const auto ns = namespaces_.Find({.name = key.ns});
-  if (!ns || ns->meta().deleting() || !environment_.source.Holds(key.ns)) return runtime::kNever;
-  const cluster_state::EnrolmentPlan plan = cluster_state::PlanEnrolment(
-      *ns, controls_.Get().uninstalling ? ObjectList<v1::Workload>() : view_.AllWorkloadsIn(key.ns),
-      view_.PoliciesIn(key.ns));
+  if (!ns || ns->meta().deleting() || !environment_.source.Holds(key.ns)) {
+    const MutexLock lock(mutex_);
+    awaiting_pods_.erase(key.ns);
+    return runtime::kNever;
+  }
+  const cluster_state::EnrolmentPlan plan = Plan(*ns);
 
   absl::Status status;
   for (const cluster_state::EnrolmentFault& fault : plan.faults) Report(*ns, fault, stop);
@@ -75,7 +129,9 @@ absl::StatusOr<runtime::Requeue> Enroller::Reconcile(const ObjectKey& key,
   }
   SNUG_RETURN_IF_ERROR(status);
   if (!plan.write.empty() && !environment_.writer.dry_run()) return kEcho;
-  return plan.faults.empty() ? runtime::kNever : kube::kEventLifetime;
+  // No event says that an owner has grown old.
+  return std::min(plan.faults.empty() ? runtime::kNever : kube::kEventLifetime,
+                  plan.awaits_pods ? environment_.options.Scaled(absl::Hours(1)) : runtime::kNever);
 }
 
 absl::Status Enroller::Write(const cluster_state::EnrolledVpa& vpa, const std::stop_token& stop) {
@@ -109,11 +165,15 @@ void Enroller::Report(const v1::Namespace& ns, const cluster_state::EnrolmentFau
   NoteDone(deed, kube::kEventLifetime);
   // A namespace's Event goes into that namespace, where its users look.
   object.set_namespace_(ns.meta().name());
-  const apis::Kind* kind =
-      fault.workload ? workloads::FindKind(workloads::RefOf(*fault.workload)) : nullptr;
-  environment_.writer.Record(kind == nullptr ? apis::kNamespace : *kind, object,
-                             {.warning = true, .reason = fault.reason, .message = fault.message},
-                             stop);
+  apis::Kind kind = apis::kNamespace;
+  if (fault.workload) {
+    const apis::Kind* built_in = workloads::FindKind(workloads::RefOf(*fault.workload));
+    kind = built_in != nullptr ? *built_in
+                               : apis::Kind{.api_version = fault.workload->api_version(),
+                                            .name = fault.workload->kind()};
+  }
+  environment_.writer.Record(
+      kind, object, {.warning = true, .reason = fault.reason, .message = fault.message}, stop);
 }
 
 bool Enroller::WasDone(const std::string& deed) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "libs/base/mutex.h"
 #include "libs/cluster_state/enrolment.h"
@@ -17,6 +18,8 @@ class Enroller {
 
  private:
   void Queue(const std::string& ns);
+  void OnPod(const ObjectKey& key);
+  cluster_state::EnrolmentPlan Plan(const v1::Namespace& ns);
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);
   absl::Status Write(const cluster_state::EnrolledVpa& vpa, const std::stop_token& stop);
   void Report(const v1::Namespace& ns, const cluster_state::EnrolmentFault& fault,
@@ -31,8 +34,12 @@ class Enroller {
   runtime::WorkQueue& queue_;
   const cluster_state::PolicyView view_;
   const cluster_state::Objects<v1::Namespace> namespaces_;
+  const cluster_state::Objects<v1::Pod> pods_;
+  const cluster_state::Objects<v1::UsageSummary> histories_;
 
   Mutex mutex_;
+  // The namespaces in which a pod may make a workload of a custom owner.
+  std::set<std::string> awaiting_pods_ ABSL_GUARDED_BY(mutex_);
   std::map<uint64_t, Instant> done_until_ ABSL_GUARDED_BY(mutex_);
   Instant next_sweep_ ABSL_GUARDED_BY(mutex_);
 };

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "libs/cluster_state/policy_view.h"
+#include "libs/cluster_state/pod_namers.h"
 #include "libs/promql/known_cluster.h"
 #include "libs/runtime/source.h"
 #include "services/recommender/history/histories.h"
@@ -35,7 +35,7 @@ class ClusterFacts {
     return {.nodes = node_names_,
             .find_pod = [this](const ObjectKey& key) { return pods_.Find(key); },
             .pods = view_.PodsOf(workload.ns, workload.ToRef(), pods_),
-            .workloads = view_.AllWorkloadsIn(workload.ns)};
+            .workloads = cluster_state::PodNamersFor(view_, workload.ns, workload.ToRef())};
   }
 
  private:

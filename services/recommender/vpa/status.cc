@@ -10,6 +10,7 @@
 #include "libs/base/status.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/container_policy.h"
+#include "libs/workloads/custom_owners.h"
 
 namespace snug::recommender {
 namespace {
@@ -78,6 +79,7 @@ ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& fin
   }
   conditions.RaiseOrRemove("NoPodsMatched", reason, message);
   conditions.RaiseOrRemove("ConfigUnsupported", "", findings.unsupported);
+  conditions.RaiseOrRemove(workloads::kOwnerUnreadable, "Forbidden", findings.unreadable_owner);
   if (findings.low_confidence)
     conditions.RaiseOrRemove("LowConfidence", "ShortHistory", *findings.low_confidence);
   conditions.RaiseOrRemove("FetchingHistory", "Prometheus", FetchingMessage(findings));
@@ -126,7 +128,7 @@ std::string WhyUnsupported(const v1::ObjectRef& target, const workloads::Workloa
   if (!workload->meta().problem().empty())
     return "Cannot read targetRef: " + workload->meta().problem();
   const v1::ObjectRef& owner = workload->meta().controller();
-  if (!workloads::IsBuiltIn(owner)) return "";
+  if (!workloads::IsBuiltIn(owner) || !workloads::IsBuiltIn(target)) return "";
   return absl::StrCat("The target is not the top-most controller: it belongs to ", owner.kind(),
                       " ", owner.name());
 }

@@ -25,6 +25,8 @@ struct Findings {
   std::set<std::string> containers;
   // Why the policy cannot match any pod; empty if it can.
   std::string unsupported;
+  // Which kind in its owner chain the watcher may not read.
+  std::string unreadable_owner;
 
   // Why the advice may only grow a pod; empty if it may shrink one. Unset without a history.
   std::optional<std::string> low_confidence;

@@ -8,6 +8,7 @@
 #include "libs/cluster_state/stored_keys.h"
 #include "libs/planner/current_record.h"
 #include "libs/settings/settings.h"
+#include "libs/workloads/custom_owners.h"
 #include "libs/workloads/stored_names.h"
 #include "services/recommender/katalyst/katalyst_status.h"
 #include "services/recommender/vpa/status.h"
@@ -256,6 +257,8 @@ absl::Status VpaReconciler::WriteStatus(const v1::SizingPolicy& policy, Findings
   }
   findings.unsupported =
       WhyUnsupported(policy.target(), view_.WorkloadsIn(policy.meta().namespace_()));
+  findings.unreadable_owner =
+      workloads::WhatIsUnreadable(policy.target(), view_.WorkloadsIn(policy.meta().namespace_()));
   const std::optional<v1::PolicyStatus> next = NextStatus(policy, findings, now);
   if (!next) return absl::OkStatus();
   return environment_.writer.ApplyToStatus(
@@ -303,7 +306,9 @@ PolicyList VpaReconciler::ServedFor(const WorkloadKey& workload) const {
 
 apis::LimitSettings VpaReconciler::LimitSettingsOf(const v1::SizingPolicy& policy) const {
   const std::string& ns = policy.meta().namespace_();
-  return apis::LimitSettingsOf(policy, view_.WorkloadsIn(ns)(policy.target()).get(),
+  const workloads::WorkloadLookup lookup = view_.WorkloadsIn(ns);
+  return apis::LimitSettingsOf(policy,
+                               workloads::WithInherited(lookup(policy.target()), lookup).get(),
                                namespaces_.Find({.name = ns}).get());
 }
 
@@ -333,7 +338,10 @@ Histories::List VpaReconciler::HistoriesOf(const v1::Pod& pod) {
                                 ? workloads::Ref(target.kind(), target.name())
                                 : target)};
     for (const WorkloadKey& workload : keys) {
-      const PolicyList policies = ServedFor(workload);
+      PolicyList policies = ServedFor(workload);
+      std::erase_if(policies, [&](const auto& policy) {
+        return workloads::IsKeptFrom(*policy, pod.meta(), view_.WorkloadsIn(ns));
+      });
       if (policies.empty()) continue;
       const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
       history->Follow(*policies.front(), RecordOf(workload), LimitSettingsOf(*policies.front()));

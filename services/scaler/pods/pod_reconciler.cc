@@ -176,6 +176,17 @@ absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& d
 
   absl::Status status;
   const std::optional<std::string> annotations = apis::AnnotationsPatch(pod, *decision.pod);
+  if (decision.resizes && !annotations) {
+    const absl::StatusOr<bool> waits = records_.NoteResize(pod, *decision.pod, inputs, stop);
+    // A quota or a policy may refuse the record, which must not hold back a rescue or a revert.
+    const bool refused =
+        absl::IsPermissionDenied(waits.status()) || absl::IsFailedPrecondition(waits.status());
+    if (refused && !decision.urgent) ReportRefusal(pod, decision, waits.status(), stop);
+    if (waits.value_or(!refused || !decision.urgent)) {
+      context_.view.headroom().Cancel(pod);
+      return waits.status();
+    }
+  }
   if (annotations)
     status = writer.Apply(apis::kPod, pod.meta(),
                           {.body = *annotations, .why = "sizes to remember"}, stop);

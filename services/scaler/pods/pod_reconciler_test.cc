@@ -6,6 +6,7 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/sizing_record.h"
+#include "libs/resources/selector.h"
 #include "libs/runtime/testing/fake_budget.h"
 #include "libs/runtime/testing/reconciler_fixture.h"
 
@@ -92,6 +93,66 @@ TEST_F(PodReconcilerTest, ACustomWorkloadClaimsARecordThatNotesNoGroup) {
                 .target()
                 .group(),
             "argoproj.io");
+}
+
+class OwnedPodsTest : public PodReconcilerTest {
+ protected:
+  static constexpr absl::string_view kPool =
+      R"("apiVersion": "example.com/v1", "kind": "Pool", "name": "web")";
+
+  void AddOwnedPod(const std::string& name) {
+    AddPod(name, "100m/1Gi");
+    api.Edit(apis::kPod, name,
+             absl::Substitute(R"({"metadata": {"labels": {"app": "web"},
+        "ownerReferences": [{$0, "controller": true}]}})",
+                              kPool));
+  }
+  void AddOwned(const std::string& mode, bool has_scale) {
+    v1::Workload pool;
+    if (has_scale) *pool.mutable_selector() = Must(ParseSelector("app=web"));
+    listing.Put(apis::kScale.Id(), {"shop", "Pool.example.com/web"}, pool);
+    AddOwnedPod("web-0");
+    AddOwnedPod("web-1");
+    Advise(mode, "500m/1Gi");
+    api.Edit(apis::kVerticalPodAutoscaler, "web",
+             absl::Substitute(R"({"spec": {"targetRef": {$0}}})", kPool));
+  }
+  v1::OwnerConduct Conduct() const {
+    return Must(apis::RecordFromJson(api.Get(apis::kSizingRecord, "pool-web").root())).owner();
+  }
+};
+
+TEST_F(OwnedPodsTest, OneGrowsFirstAndOnlyOnceItsWatchIsRecorded) {
+  api.Answer("create sizingrecords", absl::PermissionDeniedError("exceeded quota"));
+  AddOwned("InPlace", /*has_scale=*/false);
+  RunFor(absl::Minutes(1));
+  EXPECT_THAT(Take("/resize"), IsEmpty());
+  EXPECT_THAT(api.TakeEvents(), Contains(testing::EndsWith("ResizeRefused")));
+  api.Answer("create sizingrecords", absl::OkStatus());
+  while (!api.Get(apis::kSizingRecord, "pool-web").root() && clock.Now() < kNow + absl::Hours(1))
+    RunFor(absl::Seconds(1));
+  RunFor(absl::Seconds(110));
+  EXPECT_THAT(Take("/resize"),
+              ElementsAre("patch pods/" + Conduct().watched().pod_name() + "/resize"));
+  RunFor(absl::Seconds(20));
+  EXPECT_THAT(Take("/resize"), testing::SizeIs(1));
+}
+
+TEST_F(OwnedPodsTest, NoneIsEvictedWithoutAScale) {
+  AddOwned("Recreate", /*has_scale=*/false);
+  RunFor(absl::Hours(1));
+  EXPECT_THAT(api.TakeWrites(), IsEmpty());
+  EXPECT_THAT(api.TakeEvents(), Contains("web-0: CannotEvict"));
+}
+
+TEST_F(OwnedPodsTest, SnugsOwnEvictionIsNotBlamedOnTheOwner) {
+  AddOwned("InPlaceOrRecreate", /*has_scale=*/true);
+  api.Answer("/resize", absl::FailedPreconditionError("the runtime cannot resize"));
+  RunFor(absl::Minutes(1));
+  EXPECT_THAT(Take("create pods/"), ElementsAre("create pods/web-0/eviction"));
+  AddOwnedPod("web-2");
+  RunFor(absl::Minutes(1));
+  EXPECT_EQ(Conduct().why(), "");
 }
 
 TEST_F(PodReconcilerTest, APodGrowsAtOnceAfterItsOriginalSizeIsWrittenAndThenRests) {

@@ -8,6 +8,7 @@
 #include "libs/base/status.h"
 #include "libs/planner/gates/canary.h"
 #include "libs/resources/containers.h"
+#include "libs/workloads/custom_owners.h"
 
 namespace snug::scaler {
 namespace {
@@ -45,6 +46,13 @@ absl::StatusOr<RestartPermits::Answer> RestartPermits::Ask(const v1::Pod& pod,
                                                            const planner::Decision& decision,
                                                            const planner::PlanInputs& inputs,
                                                            const std::stop_token& stop) {
+  if (const std::optional<std::string> unsafe = workloads::WhyEvictionIsUnsafe(
+          pod, context_.view.policies().WorkloadsIn(pod.meta().namespace_()));
+      unsafe && decision.evicts) {
+    Refuse(pod, decision, *unsafe, stop);
+    // A change to its owner brings the pod back here.
+    return Answer{.again = runtime::kNever};
+  }
   if (context_.writer.dry_run()) return Answer{.go = true};
   if (inputs.stale || !records_.IsCurrent(inputs)) return Answer();
   const rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, context_.clock.Now());

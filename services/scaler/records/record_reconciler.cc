@@ -7,6 +7,8 @@
 #include "libs/bus/messages.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/resources/update_mode.h"
+#include "libs/rollout/owner_conduct.h"
+#include "libs/workloads/custom_owners.h"
 #include "libs/workloads/stored_names.h"
 
 namespace snug::scaler {
@@ -77,8 +79,11 @@ void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inp
   if (!inputs.policy) return;
   if (rollout::NeedsRecord(pod, *inputs.settings, now)) {
     queue_.Add(context_.view.RecordKeyOf(*inputs.policy), runtime::Priority::kUrgent);
-  } else if (inputs.record || (IsOn(*inputs.policy) &&
-                               rollout::NeedsRecord(pod, context_.usage.SignsOf(pod, now)))) {
+  } else if (inputs.record ||
+             (rollout::IsNewAndSized(pod, *inputs.settings, now) &&
+              !CustomOwnerUnder(*inputs.policy).empty()) ||
+             (IsOn(*inputs.policy) &&
+              rollout::NeedsRecord(pod, context_.usage.SignsOf(pod, now)))) {
     queue_.Add(context_.view.RecordKeyOf(*inputs.policy), kSiblingsDelay);
   }
 }
@@ -92,6 +97,29 @@ absl::Status RecordReconciler::NoteStarvation(const v1::Pod& pod, bool starved,
   // A write that is on its way brings the pod back here.
   if (!next || !IsCurrent(inputs)) return absl::OkStatus();
   return Store(inputs, *std::move(next), "the room for " + pod.meta().name(), stop);
+}
+
+absl::StatusOr<bool> RecordReconciler::NoteResize(const v1::Pod& pod, const v1::Pod& planned,
+                                                  const planner::PlanInputs& inputs,
+                                                  const std::stop_token& stop) {
+  if (!inputs.policy || context_.writer.dry_run() || CustomOwnerUnder(*inputs.policy).empty())
+    return false;
+  const auto siblings = [&] {
+    return context_.view.headroom().PodsOf(pod.meta().namespace_(), inputs.policy->target());
+  };
+  std::optional<v1::SizingRecord> next =
+      rollout::WithWatch(pod, planned, siblings, inputs, context_.clock.Now());
+  if (!next) return false;
+  // A write that is on its way brings the pod back here.
+  if (!IsCurrent(inputs)) return true;
+  SNUG_RETURN_IF_ERROR(Store(inputs, *std::move(next), "a watch on " + pod.meta().name(), stop));
+  return true;
+}
+
+std::string RecordReconciler::CustomOwnerUnder(const v1::SizingPolicy& policy) const {
+  if (policy.has_katalyst()) return "";
+  return workloads::CustomOwnerOf(policy.target(),
+                                  context_.view.policies().WorkloadsIn(policy.meta().namespace_()));
 }
 
 bool RecordReconciler::IsCurrent(const planner::PlanInputs& inputs) const {
@@ -171,7 +199,9 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
 
   rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, now);
   siblings.signs_of = [&](const v1::Pod& pod) { return context_.usage.SignsOf(pod, now); };
-  const rollout::RecordUpdate update = UpdateRecord(siblings, killed, inputs, now);
+  rollout::RecordUpdate update = UpdateRecord(siblings, killed, inputs, now);
+  rollout::UpdateConduct(CustomOwnerUnder(*inputs.policy), siblings.pods, inputs, now,
+                         update.record);
   if (update.rolled_back && !context_.writer.dry_run()) {
     // Before the write, which may take effect and yet get no answer.
     const MutexLock lock(mutex_);

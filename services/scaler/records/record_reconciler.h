@@ -30,6 +30,11 @@ class RecordReconciler {
   absl::Status NoteStarvation(const v1::Pod& pod, bool starved, const planner::PlanInputs& inputs,
                               const std::stop_token& stop);
 
+  // Notes a resize before it is made, if a custom owner's answer to it is to be watched. Returns
+  // whether it must wait for that write to come back.
+  absl::StatusOr<bool> NoteResize(const v1::Pod& pod, const v1::Pod& planned,
+                                  const planner::PlanInputs& inputs, const std::stop_token& stop);
+
   // False while a write over the record in `inputs` has yet to come back.
   bool IsCurrent(const planner::PlanInputs& inputs) const;
   // Replaces the record in `inputs`, and fails with a conflict if that is no longer the stored one.
@@ -42,6 +47,8 @@ class RecordReconciler {
     Instant until;
   };
 
+  // Empty if the workload has none.
+  std::string CustomOwnerUnder(const v1::SizingPolicy& policy) const;
   void OnRecord(const ObjectKey& key);
   // A key without a name stands for the kills in its namespace.
   absl::StatusOr<runtime::Requeue> Reconcile(const ObjectKey& key, const std::stop_token& stop);

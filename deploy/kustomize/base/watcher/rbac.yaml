@@ -18,9 +18,10 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
-  # For the custom kinds that VPAs and HPAs target.
+  # For the custom owners of pods, and the custom kinds that VPAs and HPAs target. The status
+  # subresource shows an object's labels and owner. Secrets and ConfigMaps have neither subresource.
   - apiGroups: ["*"]
-    resources: ["*/scale"]
+    resources: ["*/scale", "*/status"]
     verbs: [get]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]

@@ -1,0 +1,202 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/substitute.h>
+
+#include "integration-tests/cli/plugin_test.h"
+
+namespace snug::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+constexpr const char* kAdvised = "296m/511772986";
+
+// The test stands in for the operators. A Cluster has a status subresource, a Pool also a scale,
+// and an Opaque neither, so that the default role does not let the watcher read it. Two watchers
+// divide the kinds.
+class OwnersTest : public PluginTest {
+ protected:
+  OwnersTest() : PluginTest({.replicas = 2, .time_scale = 3600}) {
+    constexpr const char* kScale = R"("status": {}, "scale": {"specReplicasPath": ".spec.replicas",
+        "statusReplicasPath": ".status.replicas", "labelSelectorPath": ".spec.selector"})";
+    Apply(Definition("Cluster", R"("status": {})") + Definition("Pool", kScale) +
+          Definition("Opaque", ""));
+    Kubectl({"wait", "--for=condition=Established", "crd/clusters.example.com",
+             "crd/pools.example.com", "crd/opaques.example.com"});
+  }
+
+  static std::string Definition(const std::string& kind, const std::string& subresources) {
+    return absl::Substitute(
+        R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "$1s.example.com"}, "spec": {"group": "example.com", "scope": "Namespaced",
+        "names": {"kind": "$0", "plural": "$1s"}, "versions": [{"name": "v1", "served": true, "storage": true,
+          "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+          "subresources": {$2}}]}})",
+        kind, absl::AsciiStrToLower(kind), subresources);
+  }
+
+  // Returns an owner reference to it.
+  std::string Add(const std::string& kind, const std::string& name,
+                  const std::string& owner = "") const {
+    const std::string uid =
+        Kubectl({"create", "-f", "-", "-o=jsonpath={.metadata.uid}"},
+                absl::Substitute(R"({"apiVersion": "example.com/v1", "kind": "$0",
+                    "metadata": {"name": "$1", "ownerReferences": [$2]},
+                    "spec": {"replicas": 2, "selector": "app=web"}})",
+                                 kind, name, owner));
+    return absl::Substitute(
+        R"({"apiVersion": "example.com/v1", "kind": "$0", "name": "$1", "uid": "$2", "controller": true})",
+        kind, name, uid);
+  }
+
+  void AddPod(const std::string& name, const std::string& owner,
+              const std::string& restart_policy = "Always") const {
+    Apply(absl::Substitute(
+        R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "$0", "labels": {"app": "web"},
+        "annotations": {"sandbox.snug.dev/usage": "{\"app\": {\"cpu\": \"237m\", \"memory\": \"400Mi\"}}"},
+        "ownerReferences": [$1]}, "spec": {"restartPolicy": "$2", "terminationGracePeriodSeconds": 0,
+        "containers": [{"name": "app", "image": "none", "resources": {"requests": {"cpu": "1", "memory": "1Gi"}}}]}})",
+        name, owner, restart_policy));
+  }
+
+  // With advice that the test gives.
+  void AddVpa(const std::string& kind, const std::string& mode) const {
+    Apply(Vpa{.mode = mode,
+              .recommender = "other",
+              .target = absl::Substitute(R"("apiVersion": "example.com/v1", "kind": "$0")", kind)}
+              .Manifest());
+  }
+};
+
+TEST_F(OwnersTest, TheLabelEnrolsTheTopOfAChainAndWhatIsSetThereCounts) {
+  const std::string link = Add("Cluster", "shard", Add("Pool", "pool", Add("Cluster", "db")));
+  AddPod("a", link);
+  AddPod("b", link);
+  Enrol("in-place");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre(kAdvised, kAdvised));
+  EXPECT_THAT(Vpas(), ElementsAre("snug-cluster-db InPlace"));
+  EXPECT_THAT(Snug({"report"}), AllOf(ContainsRegex("cluster/db +2 "), Not(HasSubstr("shard"))));
+  EXPECT_THAT(TrySnug({"diff", "cluster/db"}).err, HasSubstr("no patch for cluster/db"));
+  ExpectOneLine(TrySnug({"explain", "pool/pool"}), 1, {"are sized as cluster/db"});
+  AddPod("c", link);
+  EXPECT_THAT(Get("/api/v1", "pods/c")["metadata"]["annotations"]["vpaUpdates"].String(),
+              HasSubstr("snug-cluster-db"));
+
+  Kubectl({"annotate", "pool/pool", "snug.dev/paused=true"});
+  ASSERT_EVENTUALLY(cluster.Metric("scaler", R"(snug_plans_total{reason="Paused"})"),
+                    testing::Gt(0));
+  EXPECT_THAT(Snug({"explain", "cluster/db"}), HasSubstr("Pool pool is paused"));
+  Kubectl({"label", "cluster/db", "snug.dev/mode=off"});
+  ASSERT_EVENTUALLY(Vpas(), IsEmpty());
+}
+
+TEST_F(OwnersTest, ALinkThatTheWatcherMayNotReadIsTheWorkloadUntilItMay) {
+  const std::string link = Add("Opaque", "set", Add("Cluster", "db"));
+  AddPod("a", link);
+  Enrol("in-place");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre(kAdvised));
+  EXPECT_THAT(Vpas(), ElementsAre("snug-opaque-set InPlace"));
+  EXPECT_THAT(
+      ConditionOf(Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers/snug-opaque-set"),
+                  "OwnerUnreadable"),
+      HasSubstr("may not get Opaque.example.com"));
+  // The administrator could read it.
+  Kubectl({"annotate", "opaque/set", "snug.dev/paused=true"});
+  EXPECT_THAT(Snug({"explain", "opaque/set"}), Not(HasSubstr("paused")));
+
+  Kubectl({"create", "role", "owners", "--verb=get", "--resource=opaques.example.com"});
+  Kubectl({"create", "rolebinding", "owners", "--role=owners",
+           "--serviceaccount=snug-system:snug-watcher"});
+  ASSERT_EVENTUALLY(Vpas(), ElementsAre("snug-cluster-db InPlace"));
+  EXPECT_THAT(Snug({"explain", "cluster/db"}), HasSubstr("Opaque set is paused"));
+}
+
+TEST_F(OwnersTest, AVpaOnAMiddleLinkEvictsNoPodThatMayNotBeReplaced) {
+  // The scale's selector is all that leads from the Opaque to the Pool.
+  const std::string link = Add("Opaque", "set", Add("Pool", "web", Add("Cluster", "db")));
+  AddVpa("Pool", "Recreate");
+  AddPod("a", link);
+  AddPod("b", link);
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi"));
+  Advise("2/1Gi");
+  ASSERT_EVENTUALLY(Events("CannotEvict"), Contains(HasSubstr("Opaque set has no scale")));
+  EXPECT_THAT(Snug({"explain", "pool/web"}), HasSubstr("Opaque set has no scale"));
+  AddVpa("Pool", "InPlace");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi", "2/1Gi"));
+  EXPECT_THAT(Events("Evicted"), IsEmpty());
+}
+
+TEST_F(OwnersTest, ARolloutIsEnrolledAndAnOperatorsStatefulSetStaysTheWorkload) {
+  const auto add = [&](const char* kind, const char* name, const std::string& owner) {
+    Apply(absl::Substitute(R"({"apiVersion": "apps/v1", "kind": "$0",
+        "metadata": {"name": "$1", "ownerReferences": [$2]}, "spec": {"selector": {"matchLabels": {"set": "$1"}},
+        "template": {"metadata": {"labels": {"set": "$1", "app": "web"}},
+        "spec": {"containers": [{"name": "app", "image": "none"}]}}}})",
+                           kind, name, owner));
+  };
+  add("ReplicaSet", "web-1", Add("Pool", "web"));
+  add("StatefulSet", "db", Add("Cluster", "db"));
+  const std::string a = Add("Cluster", "a");
+  const std::string b = Add("Cluster", "b", a);
+  Kubectl({"patch", "cluster/a", "--type=merge", "-p",
+           R"({"metadata": {"ownerReferences": [)" + b + "]}}"});
+  AddPod("in-a-cycle", a);
+  Enrol("recommend");
+  ASSERT_EVENTUALLY(
+      Vpas(), ElementsAre("snug-cluster-a Off", "snug-pool-web Off", "snug-statefulset-db Off"));
+  AddPod("step", Add("Cluster", "run"), "Never");
+  AddPod("service", Add("Cluster", "later"));
+  Kubectl({"label", "cluster/db", "snug.dev/mode=off"});
+  ASSERT_EVENTUALLY(
+      Vpas(), ElementsAre("snug-cluster-a Off", "snug-cluster-later Off", "snug-pool-web Off"));
+}
+
+TEST_F(OwnersTest, AnOwnerThatRevertsAResizeIsLeftAlone) {
+  const std::string owner = Add("Cluster", "web");
+  AddVpa("Cluster", "InPlace");
+  AddPod("a", owner);
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+  Advise("2/1Gi");
+  ASSERT_EVENTUALLY(Sizes(), ElementsAre("2/1Gi"));
+  ResizeByHand("1/1Gi");
+  ASSERT_EVENTUALLY(Events("UndoneByOwner"), Contains(HasSubstr("changed the size of pod a")));
+  EXPECT_THAT(Sizes(), ElementsAre("1/1Gi"));
+  EXPECT_THAT(Snug({"report"}), HasSubstr("UndoneByOwner"));
+
+  Kubectl({"delete", "sizingrecord", "cluster-web"});
+  ASSERT_EVENTUALLY(Sizes(), ElementsAre("2/1Gi"));
+}
+
+TEST_F(OwnersTest, AnOwnerThatReplacesSizedPodsIsLeftAlone) {
+  const std::string owner = Add("Cluster", "web");
+  AddVpa("Cluster", "InPlace");
+  AddPod("a", owner);
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+  Advise("2/1Gi");
+  int replaced = 0;
+  const auto operate = [&] {
+    if (Sizes() == Words{"2/1Gi"}) {
+      // Or it would be too quick for the scaler to see the new pod.
+      if (!absl::StrContains(Kubectl({"get", "sizingrecords", "-o=yaml"}), PodUids().at(0)) &&
+          Events("UndoneByOwner").empty())
+        return false;
+      Kubectl({"delete", "pod", "a"});
+      AddPod("a", owner);
+      ++replaced;
+    }
+    return Sizes() == Words{"1/1Gi"} && !Events("UndoneByOwner").empty();
+  };
+  ASSERT_EVENTUALLY(operate(), true);
+  EXPECT_LE(replaced, 3);
+  EXPECT_THAT(Events("UndoneByOwner"), Each(HasSubstr("Cluster web seems to have replaced pod a")));
+}
+
+}  // namespace
+}  // namespace snug::test

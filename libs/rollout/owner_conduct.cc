@@ -1,0 +1,225 @@
+#include "libs/rollout/owner_conduct.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "libs/planner/gates/owner_conduct.h"
+#include "libs/planner/targets/zeropod.h"
+#include "libs/resources/update_mode.h"
+#include "libs/rollout/observed.h"
+#include "libs/workloads/kinds.h"
+
+namespace snug::rollout {
+namespace {
+
+using planner::Since;
+
+int64_t CountAlive(const PodList& pods) {
+  return absl::c_count_if(pods, [](const auto& pod) { return IsAlive(*pod); });
+}
+
+// A pod with another of these comes of a rollout. A custom controller may be made for each pod, so
+// it does not count.
+std::string RevisionOf(const v1::Pod& pod) {
+  if (!workloads::IsBuiltIn(pod.meta().controller())) return "";
+  const auto hash = pod.meta().labels().find("controller-revision-hash");
+  return hash == pod.meta().labels().end() ? pod.meta().controller().name() : hash->second;
+}
+
+v1::WatchedPod WatchOn(const v1::Pod& pod, const PodList& siblings, int64_t since) {
+  v1::WatchedPod watched;
+  watched.set_pod_uid(pod.meta().uid());
+  watched.set_pod_name(pod.meta().name());
+  watched.set_controller(RevisionOf(pod));
+  watched.set_pods(CountAlive(siblings));
+  watched.set_since_unix_seconds(since);
+  return watched;
+}
+
+class Judge {
+ public:
+  Judge(const std::string& owner, const PodList& pods, const planner::PlanInputs& inputs,
+        absl::Time now, v1::OwnerConduct& conduct)
+      : owner_(owner),
+        pods_(pods),
+        inputs_(inputs),
+        settings_(*inputs.settings),
+        now_(now),
+        conduct_(conduct) {}
+
+  void FollowWatched() {
+    if (!conduct_.has_watched()) return;
+    const auto found = absl::c_find_if(
+        pods_, [&](const auto& pod) { return pod->meta().uid() == watched().pod_uid(); });
+    if (found == pods_.end() || (*found)->meta().deleting()) return FollowGone();
+    if (!IsAlive(**found)) return conduct_.clear_watched();
+    FollowAlive(**found);
+  }
+
+  void WatchNewPod() {
+    if (conduct_.has_watched() || conduct_.tolerated_unix_seconds() != 0 ||
+        !IsOn(*inputs_.policy) || now_ < planner::LeftAloneUntil(conduct_, settings_))
+      return;
+    const v1::Pod* newest = nullptr;
+    for (const auto& pod : pods_) {
+      if (IsNewAndSized(*pod, settings_, now_) &&
+          (newest == nullptr ||
+           pod->meta().created_unix_seconds() > newest->meta().created_unix_seconds()))
+        newest = pod.get();
+    }
+    if (newest == nullptr) return;
+    watched() = WatchOn(*newest, pods_, newest->meta().created_unix_seconds());
+    watched().set_at_creation(true);
+    watched().set_size(planner::HashOfSizes(*newest));
+    watched().set_generation(newest->meta().generation());
+    watched().set_sized_unix_seconds(watched().since_unix_seconds());
+  }
+
+  void Forget() {
+    const absl::Duration day = FromProto(settings_.retry_delay());
+    if (conduct_.verdicts() == 0 && Since(conduct_.undid_unix_seconds(), now_) >= day) Acquit();
+    if (conduct_.verdicts() == 1 && Since(conduct_.judged_unix_seconds(), now_) >= 30 * day)
+      Acquit();
+    if (conduct_.tolerated_unix_seconds() != 0 &&
+        Since(conduct_.tolerated_unix_seconds(), now_) >= 8 * day &&
+        planner::IsWatchFree(conduct_, settings_, now_))
+      conduct_.Clear();
+  }
+
+ private:
+  v1::WatchedPod& watched() { return *conduct_.mutable_watched(); }
+  absl::Time Changed() {
+    return absl::FromUnixSeconds(
+        std::max(watched().since_unix_seconds(), watched().sized_unix_seconds()));
+  }
+  absl::Time Blameless() { return Changed() + FromProto(settings_.blame_window()); }
+
+  void FollowAlive(const v1::Pod& pod) {
+    watched().clear_gone_unix_seconds();
+    if (planner::WasReverted(pod, watched()))
+      return NoteUndoing("changed the size of", /*is_telling=*/true);
+    if (watched().sized_unix_seconds() == 0 && planner::HashOfSizes(pod) == watched().size())
+      watched().set_sized_unix_seconds(absl::ToUnixSeconds(now_));
+    // A new pod is the first to go when its workload scales in again.
+    if (watched().at_creation()) watched().set_pods(std::max(watched().pods(), CountAlive(pods_)));
+    if (now_ < Blameless()) return;
+    if (watched().sized_unix_seconds() == 0) return conduct_.clear_watched();
+    if (watched().at_creation()) {
+      if (conduct_.undid_at_creation()) Acquit();
+      return conduct_.clear_watched();
+    }
+    // The watch goes on, as a revert tells at any time.
+    conduct_.set_tolerated_unix_seconds(absl::ToUnixSeconds(Blameless()) + 1);
+    Acquit();
+  }
+
+  // An earlier permit was for the resize itself, unless that was refused.
+  bool WasEvicted() {
+    return absl::c_any_of(inputs_.Record().round().permits(), [&](const v1::RestartPermit& each) {
+      return each.pod_uid() == watched().pod_uid() &&
+             (watched().sized_unix_seconds() == 0 ||
+              each.granted_unix_seconds() > watched().since_unix_seconds());
+    });
+  }
+
+  void FollowGone() {
+    if (watched().gone_unix_seconds() == 0) {
+      if (WasEvicted() || now_ >= Blameless()) return conduct_.clear_watched();
+      watched().set_gone_unix_seconds(absl::ToUnixSeconds(now_));
+    }
+    const absl::Time gone = absl::FromUnixSeconds(watched().gone_unix_seconds());
+    const bool replaced =
+        CountAlive(pods_) >= watched().pods() && absl::c_any_of(pods_, [&](const auto& pod) {
+          return IsAlive(*pod) && RevisionOf(*pod) == watched().controller() &&
+                 pod->meta().created_unix_seconds() >= watched().since_unix_seconds();
+        });
+    if (replaced) {
+      // Drains and people delete pods too, and a built-in controller replaces those.
+      NoteUndoing("replaced", !watched().at_creation() && watched().controller().empty() &&
+                                  gone <= Changed() + FromProto(settings_.canary_window()));
+    } else if (now_ - gone >= FromProto(settings_.start_timeout())) {
+      conduct_.clear_watched();
+    }
+  }
+
+  // It takes two in a row, or one that `is_telling` of an owner that has let none stand.
+  void NoteUndoing(absl::string_view verb, bool is_telling) {
+    if (conduct_.undid_unix_seconds() != 0 ||
+        (is_telling && conduct_.tolerated_unix_seconds() == 0)) {
+      conduct_.set_verdicts(conduct_.verdicts() + 1);
+      conduct_.set_judged_unix_seconds(absl::ToUnixSeconds(now_));
+      conduct_.clear_undid_unix_seconds();
+    } else {
+      conduct_.set_undid_unix_seconds(absl::ToUnixSeconds(now_));
+    }
+    conduct_.set_undid_at_creation(watched().at_creation());
+    conduct_.set_why(absl::StrCat(owner_, " seems to have ", verb, " pod ", watched().pod_name(),
+                                  " after Snug sized it"));
+    conduct_.clear_tolerated_unix_seconds();
+    conduct_.clear_watched();
+  }
+
+  void Acquit() {
+    conduct_.clear_undid_unix_seconds();
+    conduct_.clear_undid_at_creation();
+    conduct_.clear_why();
+    conduct_.clear_verdicts();
+    conduct_.clear_judged_unix_seconds();
+  }
+
+  const std::string& owner_;
+  const PodList& pods_;
+  const planner::PlanInputs& inputs_;
+  const v1::Settings& settings_;
+  const absl::Time now_;
+  v1::OwnerConduct& conduct_;
+};
+
+}  // namespace
+
+std::optional<v1::SizingRecord> WithWatch(const v1::Pod& pod, const v1::Pod& planned,
+                                          const std::function<PodList()>& siblings,
+                                          const planner::PlanInputs& inputs, absl::Time now) {
+  const v1::OwnerConduct& conduct = inputs.Record().owner();
+  const bool is_watched = conduct.watched().pod_uid() == pod.meta().uid();
+  const bool is_free = planner::IsWatchFree(conduct, *inputs.settings, now);
+  const uint64_t size = planner::HashOfSizes(planned);
+  const int64_t generation = pod.meta().generation() + 1;
+  // A wake-up must not wait for a write each time.
+  const bool sleeps = planner::ReportsActivity(pod);
+  if (is_watched ? conduct.watched().size() == size && conduct.watched().generation() == generation
+                 : !is_free || sleeps || now < planner::LeftAloneUntil(conduct, *inputs.settings))
+    return std::nullopt;
+
+  v1::SizingRecord record = inputs.Record();
+  if (sleeps) {
+    record.mutable_owner()->clear_watched();
+    return record;
+  }
+  v1::WatchedPod& watched = *record.mutable_owner()->mutable_watched();
+  if (is_free || watched.at_creation())
+    watched = WatchOn(pod, siblings(), absl::ToUnixSeconds(now));
+  watched.set_size(size);
+  watched.set_generation(generation);
+  return record;
+}
+
+bool IsNewAndSized(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
+  const auto is_sized = [](const v1::Container& container) {
+    return container.has_original() && !SameSizes(container.original(), container.resources());
+  };
+  return Since(pod.meta().created_unix_seconds(), now) < FromProto(settings.canary_window()) &&
+         IsAlive(pod) && pod.meta().generation() <= 1 && !pod.runs_to_completion() &&
+         !planner::ReportsActivity(pod) && absl::c_any_of(pod.containers(), is_sized);
+}
+
+void UpdateConduct(const std::string& owner, const PodList& pods, const planner::PlanInputs& inputs,
+                   absl::Time now, v1::SizingRecord& record) {
+  Judge judge(owner, pods, inputs, now, *record.mutable_owner());
+  judge.FollowWatched();
+  judge.Forget();
+  judge.WatchNewPod();
+  if (owner.empty() || record.owner().ByteSizeLong() == 0) record.clear_owner();
+}
+
+}  // namespace snug::rollout
