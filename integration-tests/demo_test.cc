@@ -43,6 +43,9 @@ TEST_F(DemoTest, RightSizesTheSamples) {
   EXPECT_THAT(demo.out,
               ContainsRegex("oversized .* 800m/2Gi +107m/318Mi +107m/318Mi +0 +resized in place"));
   EXPECT_THAT(demo.out, ContainsRegex("starved .* 20m/32Mi +324m/420Mi +324m/420Mi"));
+  EXPECT_THAT(demo.out,
+              ContainsRegex("(data/database/orders [^\n]* 400m/1Gi +107m/318Mi +107m/318Mi "
+                            "+0 +resized in place\n){2}"));
   EXPECT_THAT(demo.out, ContainsRegex("asleep .* 250m/192Mi +- +1m/1Ki"));
   EXPECT_THAT(demo.out, ContainsRegex("team/team .* 500m/1Gi +53m/261Mi"));
   EXPECT_THAT(demo.out, testing::AllOf(HasSubstr("simulated"), HasSubstr("shortened")));

@@ -71,6 +71,7 @@ Controller::Controller(World& world, const Workload& workload)
     *meta.mutable_controller() = workloads::Ref(
         workloads::kReplicaSet, absl::StrCat(workload.object.meta().name(), "-", kTemplateHash));
   }
+  if (!workload.custom.links.empty()) *meta.mutable_controller() = workload.custom.links.front();
   template_.clear_node_name();
   template_ = world.admission().WithDefaults(std::move(template_));
   for (const Pool& pool : world.scenario().pools)
@@ -152,6 +153,7 @@ void Controller::Step(Moment at) {
   busy_ = false;
   stepped_at_ = at.now;
   BeginOrEnd(at);
+  if (workload_.custom.replaces_sized_pods) ReplaceSizedPod(at.now);
   if (present_) is_daemon_set_ ? CoverNodes(at.now) : KeepReplicas(at.now);
   for (const auto& pod : pods_) {
     if (pod->IsFinished()) continue;
@@ -175,6 +177,18 @@ void Controller::BeginOrEnd(Moment at) {
     return;
   }
   while (!pods_.empty()) world_.Delete(*pods_.back());
+}
+
+// One at a time, and never in the tick that created it.
+void Controller::ReplaceSizedPod(Seconds now) {
+  const auto sized = absl::c_find_if(pods_, [&](const auto& pod) {
+    return pod->object.meta().created_unix_seconds() < now && Resizes(template_, pod->object);
+  });
+  if (sized == pods_.end()) return;
+  // For the pod, it is the same as a drain.
+  meter_.Count(&Totals::drains, now);
+  world_.NoteReplaced(**sized);
+  world_.Delete(**sized);
 }
 
 void Controller::KeepReplicas(Seconds now) {

@@ -52,6 +52,7 @@ class Controller {
   void SetReplicas(int64_t replicas);
 
   void BeginOrEnd(Moment at);
+  void ReplaceSizedPod(Seconds now);
   void KeepReplicas(Seconds now);
   void CoverNodes(Seconds now);
   bool Create(Node* only_node, Seconds now);

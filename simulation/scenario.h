@@ -45,6 +45,15 @@ struct Behaviour {
   absl::Duration start_deadline = absl::InfiniteDuration();
 };
 
+// How a workload of a custom kind runs its pods.
+struct Operator {
+  // The custom objects between the pods and the workload, nearest first.
+  std::vector<v1::ObjectRef> links;
+  bool has_scale = true;
+  // It replaces each pod whose size is not the template's.
+  bool replaces_sized_pods = false;
+};
+
 struct Workload {
   // With its namespace, name, group and kind. A pod without a controller has the kind "Pod".
   // `replicas` is how many pods it starts with, or how many a run of a Job has.
@@ -63,6 +72,7 @@ struct Workload {
   int64_t backoff_limit = 6;
   // What concerns one container is about its first regular one.
   Behaviour behaviour;
+  Operator custom;
 
   // "shop/Deployment/web".
   std::string Name() const {

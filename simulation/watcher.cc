@@ -16,6 +16,26 @@ void PutAll(const apis::Kind& kind, const std::vector<T>& objects,
   for (const T& object : objects) listing.Put(kind.Id(), object);
 }
 
+// A custom workload and the links below it, as the watcher would read them.
+std::vector<v1::Workload> ChainOf(v1::Workload top, const Operator& custom) {
+  top.clear_pod_template();
+  if (!custom.has_scale) {
+    top.clear_selector();
+    top.clear_replicas();
+  }
+  std::vector chain = {std::move(top)};
+  for (size_t at = custom.links.size(); at-- > 0;) {
+    v1::Workload link;
+    link.set_group(custom.links[at].group());
+    link.set_kind(custom.links[at].kind());
+    link.mutable_meta()->set_namespace_(chain.back().meta().namespace_());
+    link.mutable_meta()->set_name(custom.links[at].name());
+    *link.mutable_meta()->mutable_controller() = workloads::RefOf(chain.back());
+    chain.push_back(std::move(link));
+  }
+  return chain;
+}
+
 }  // namespace
 
 void StoreVpas(const Scenario& scenario, kube::ObjectStore& store) {
@@ -123,8 +143,10 @@ void Watcher::ShowWorkload(const Controller& workload, bool is_new) {
     is_new ? listing_.Put(kind->Id(), std::move(object))
            : listing_.PutQuietly(kind->Id(), std::move(object));
   } else if (workload.pod_template().meta().has_controller()) {
-    const ObjectKey key{object.meta().namespace_(), workloads::ScaleName(ref)};
-    listing_.Put(apis::kScale.Id(), key, std::move(object));
+    for (v1::Workload& link : ChainOf(std::move(object), workload.workload().custom)) {
+      const ObjectKey key{link.meta().namespace_(), workloads::ScaleName(workloads::RefOf(link))};
+      listing_.Put(apis::kScale.Id(), key, std::move(link));
+    }
   }
 }
 

@@ -35,6 +35,8 @@ struct Happening {
     kUnrest,
     kNodeAdded,
     kNodeRemoved,
+    // By its operator, for its size. Before the pod goes.
+    kReplaced,
   };
 
   Kind kind;
@@ -114,6 +116,7 @@ class World {
   bool Create(Pod& pod);
   void Finish(Pod& pod);
   void Delete(Pod& pod);
+  void NoteReplaced(const Pod& pod) const { Tell(Happening::Kind::kReplaced, pod); }
   void NoteReplicas(const Controller& workload);
   void NoteKubeletStep(Pod& pod, const KubeletStep& step);
 

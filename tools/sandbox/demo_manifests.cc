@@ -2,10 +2,15 @@
 
 #include <set>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <absl/strings/substitute.h>
+#include <nlohmann/json.hpp>
 
+#include "libs/apis/kinds.h"
 #include "libs/base/status.h"
 
 namespace snug::sandbox {
@@ -27,6 +32,48 @@ std::string RuntimeClassOf(Json object) {
   return spec["runtimeClassName"].String();
 }
 
+// kubectl cannot read an object of a kind that the cluster does not know yet, so each
+// definition is read alone.
+absl::Status ApplyDefinitions(const Kubectl& kubectl, const ManifestSource& source) {
+  if (!source.text || !absl::StrContains(*source.text, apis::kCrd.name)) return absl::OkStatus();
+  for (const absl::string_view part : absl::StrSplit(*source.text, "\n---")) {
+    if (!absl::StrContains(part, apis::kCrd.name)) continue;
+    const absl::StatusOr<JsonDocument> read = ReadObjects(kubectl, {.text = std::string(part)});
+    if (!read.ok() || (*read)["kind"].Text() != apis::kCrd.name) continue;
+    SNUG_RETURN_IF_ERROR(kubectl.Apply(read->root().Dump()));
+    SNUG_RETURN_IF_ERROR(kubectl
+                             .Run({"wait", "--for=condition=Established",
+                                   "crd/" + (*read)["metadata"]["name"].String()})
+                             .status());
+  }
+  return absl::OkStatus();
+}
+
+bool AwaitsOwner(Json object) {
+  return absl::c_any_of(object["metadata"]["ownerReferences"].Items(),
+                        [](Json owner) { return !owner["uid"]; });
+}
+
+// No operator runs here, so the manifests hold what it would make, and cannot know the owner's UID.
+absl::Status ApplyOwned(const Kubectl& kubectl, const std::string& text) {
+  nlohmann::json object = nlohmann::json::parse(text);
+  SNUG_ASSIGN_OR_RETURN(const JsonDocument read, JsonDocument::Parse(text));
+  const std::vector<Json> owners = read["metadata"]["ownerReferences"].Items();
+  for (size_t i = 0; i < owners.size(); ++i) {
+    if (owners[i]["uid"]) continue;
+    const std::string name =
+        absl::StrCat(owners[i]["kind"].Text(), ".", apis::GroupOf(owners[i]["apiVersion"].Text()),
+                     "/", owners[i]["name"].Text());
+    SNUG_ASSIGN_OR_RETURN(
+        const std::string uid,
+        Annotate(kubectl.Run({"get", "-o=jsonpath={.metadata.uid}", "-n",
+                              read["metadata"]["namespace"].String(), "--", name}),
+                 "the owner of " + read["metadata"]["name"].String()));
+    object["metadata"]["ownerReferences"][i]["uid"] = uid;
+  }
+  return kubectl.Apply(object.dump());
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> ApplyAllButAutoscalers(
@@ -35,7 +82,9 @@ absl::StatusOr<std::vector<std::string>> ApplyAllButAutoscalers(
   std::set<std::string> runtime_classes;
   std::vector<std::string> autoscalers;
   std::vector<std::string> others;
+  std::vector<std::string> owned;
   for (const ManifestSource& source : sources) {
+    SNUG_RETURN_IF_ERROR(Annotate(ApplyDefinitions(kubectl, source), source.path));
     SNUG_ASSIGN_OR_RETURN(const JsonDocument read,
                           Annotate(ReadObjects(kubectl, source), source.path));
     for (const Json object :
@@ -45,7 +94,8 @@ absl::StatusOr<std::vector<std::string>> ApplyAllButAutoscalers(
       if (kind == "RuntimeClass") continue;
       namespaces.insert(object["metadata"]["namespace"].String());
       runtime_classes.insert(RuntimeClassOf(object));
-      (kind == "VerticalPodAutoscaler" ? autoscalers : others).push_back(object.Dump());
+      std::vector<std::string>& workloads = AwaitsOwner(object) ? owned : others;
+      (kind == "VerticalPodAutoscaler" ? autoscalers : workloads).push_back(object.Dump());
     }
   }
   namespaces.erase("");
@@ -69,6 +119,7 @@ absl::StatusOr<std::vector<std::string>> ApplyAllButAutoscalers(
         kubectl.Run({"wait", "--for=create", "serviceaccount/default", "-n", name}).status());
   }
   if (!others.empty()) SNUG_RETURN_IF_ERROR(kubectl.Apply(absl::StrJoin(others, "\n")));
+  for (const std::string& object : owned) SNUG_RETURN_IF_ERROR(ApplyOwned(kubectl, object));
   return autoscalers;
 }
 

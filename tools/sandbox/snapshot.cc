@@ -1,6 +1,7 @@
 #include "tools/sandbox/snapshot.h"
 
 #include <algorithm>
+#include <set>
 
 #include <absl/time/clock.h>
 
@@ -12,6 +13,8 @@
 #include "libs/apis/pod_metrics.h"
 #include "libs/apis/vpa.h"
 #include "libs/base/status.h"
+#include "libs/workloads/custom_owners.h"
+#include "libs/workloads/custom_reader.h"
 
 namespace snug::sandbox {
 namespace {
@@ -40,6 +43,27 @@ std::vector<std::shared_ptr<const Message>> In(const std::string& ns,
                                                std::vector<std::shared_ptr<const Message>> list) {
   std::erase_if(list, [&](const auto& message) { return message->meta().namespace_() != ns; });
   return list;
+}
+
+// Each is appended to the workloads, and so has its own owner read in turn.
+void ReadCustomOwners(kube::Client& client, const std::stop_token& stop, Snapshot& snapshot) {
+  const auto fetch = [&](const std::string& path) {
+    return client.Fetch({.path = path, .stop = stop});
+  };
+  const workloads::CustomApi api{
+      .resources = [&](const apis::Kind& kind) { return fetch(kind.GroupPath()); },
+      .metadata = fetch,
+      .scale = fetch};
+  std::set<ObjectKey> seen;
+  const auto read_owner = [&](const v1::ObjectMeta& owned) {
+    const auto owner = workloads::CustomControllerOf(owned);
+    if (!owner || !seen.insert(owner->Key()).second) return;
+    if (auto read = workloads::ReadCustom(*owner, api); read.ok())
+      snapshot.workloads.push_back(std::make_shared<v1::Workload>(*std::move(read)));
+  };
+  for (const v1::Pod& pod : snapshot.pods) read_owner(pod.meta());
+  for (size_t next = 0; next < snapshot.workloads.size();)
+    read_owner(snapshot.workloads[next++]->meta());
 }
 
 }  // namespace
@@ -88,6 +112,7 @@ absl::StatusOr<Snapshot> Snapshot::Read(kube::Client& client, const std::stop_to
         snapshot.usage[{item["metadata"]["namespace"].String(), used.name()}] = used;
       }));
   SNUG_RETURN_IF_ERROR(status);
+  ReadCustomOwners(client, stop, snapshot);
   return snapshot;
 }
 
@@ -98,9 +123,8 @@ planner::PlanInputs Snapshot::InputsFor(const v1::Pod& pod) const {
 }
 
 v1::ObjectRef Snapshot::WorkloadOf(const v1::Pod& pod) const {
-  const std::vector<v1::ObjectRef> targets =
-      workloads::TargetsOf(pod.meta(), WorkloadsIn(pod.meta().namespace_()));
-  return targets.empty() ? workloads::Ref(apis::kPod, pod.meta().name()) : targets.front();
+  return workloads::WorkloadOf(pod.meta(), WorkloadsIn(pod.meta().namespace_()))
+      .value_or(workloads::Ref(apis::kPod, pod.meta().name()));
 }
 
 workloads::WorkloadLookup Snapshot::WorkloadsIn(const std::string& ns) const {

@@ -28,7 +28,7 @@ struct Snapshot {
 
   // Of a running pod.
   planner::PlanInputs InputsFor(const v1::Pod& pod) const;
-  // Its top-most built-in controller, or the pod itself.
+  // What a label would enrol, or else the pod itself.
   v1::ObjectRef WorkloadOf(const v1::Pod& pod) const;
 
  private:

@@ -1,4 +1,4 @@
-snug_library(worlds SOURCES checker.cc extra_kills.cc generator.cc play.cc workloads.cc
+snug_library(worlds SOURCES checker.cc extra_kills.cc generator.cc operators.cc play.cc workloads.cc
   PUBLIC snug::simulation snug::flags snug::telemetry PRIVATE snug::cluster_state)
 snug_program(worlds snug::worlds)
 snug_test(worlds SOURCES extra_kills_test.cc worlds_test.cc LINK snug::worlds)

@@ -130,6 +130,9 @@ void Checker::OnHappening(const simulation::World& world, const Happening& happe
       CheckEviction(pod);
       CheckRestart(pod);
       break;
+    case Happening::Kind::kReplaced:
+      CheckReplacement(pod);
+      break;
     default:
       break;
   }
@@ -172,6 +175,20 @@ void Checker::CheckEviction(const Pod& pod) {
     Note("Budget", workload, "evicted in a mode that forbids it");
   if (pod.node != nullptr && (pod.owner->is_job() || !pod.object.do_not_disrupt().empty()))
     Note("Budget", workload, "a Job's pod, or a marked one, is evicted");
+  const bool is_custom = workload.object.group().find('.') != std::string::npos;
+  if (is_custom && (!workload.custom.has_scale || !workload.custom.links.empty()))
+    Note("Budget", workload, "a pod is evicted whose controller has no scale subresource");
+}
+
+// Two show what the operator does, and each of the other pods may have been sized by then.
+void Checker::CheckReplacement(const Pod& pod) {
+  if (WasOutOfAction(absl::ZeroDuration())) return;
+  const simulation::Workload& workload = pod.owner->workload();
+  std::deque<Seconds>& times = replacements_[workload.Name()];
+  times.push_back(now_);
+  while (now_ - times.front() >= 7 * kDay) times.pop_front();
+  if (std::ssize(times) > 2 + pod.owner->replicas())
+    Note("Owner", workload, absl::StrCat("it replaces ", times.size(), " sized pods in a week"));
 }
 
 void Checker::CheckRestart(const Pod& pod) {

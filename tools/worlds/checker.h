@@ -47,6 +47,7 @@ class Checker {
   void CheckBounds(const Pod& pod);
   void CheckPace(const Pod& pod);
   void CheckEviction(const Pod& pod);
+  void CheckReplacement(const Pod& pod);
   void CheckRestart(const Pod& pod);
   void CheckPending(const simulation::World& world, const Pod& pod);
 
@@ -54,6 +55,8 @@ class Checker {
   simulation::Seconds now_ = 0;
   // By UID, those of the last day.
   std::map<std::string, std::deque<simulation::Seconds>> resizes_;
+  // By workload, when its operator has replaced a pod in the last week.
+  std::map<std::string, std::deque<simulation::Seconds>> replacements_;
   // When the restarts so far will have been paid for, at the cluster's rate.
   double restarts_paid_until_ = 0;
   // By workload, when a limit, a node or a quota last held it back.

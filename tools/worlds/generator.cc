@@ -5,6 +5,7 @@
 
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/resources/pod_totals.h"
+#include "tools/worlds/operators.h"
 #include "tools/worlds/workloads.h"
 
 namespace snug::worlds {
@@ -162,6 +163,7 @@ Scenario MakeWorld(uint64_t seed) {
   }
   AddPools(dice, scenario);
   while (dice.Chance(0.5)) AddOutage(dice, scenario);
+  HandSomeToOperators(dice, scenario);
   return scenario;
 }
 

@@ -42,7 +42,7 @@ std::string LineOf(const Happening& happening) {
                               "is resized",     "cannot be resized", "is stuck in a resize",
                               "is evicted",     "is drained",        "is OOM-killed",
                               "fails to start", "has an Event",      "keeps Snug writing",
-                              "is added",       "is removed"};
+                              "is added",       "is removed",        "is replaced by its owner"};
   const char* verb = kVerbs.at(static_cast<size_t>(happening.kind));
   if (happening.workload == nullptr) return absl::StrCat("node ", happening.detail, " ", verb);
   if (happening.pod == nullptr) return absl::StrCat("it ", verb, " ", happening.detail);

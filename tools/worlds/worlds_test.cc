@@ -39,8 +39,8 @@ TEST_F(WorldsTest, TheChecksFindFaultWithUpstreamsVpa) {
     for (const auto& violation : worlds::Play(worlds::MakeWorld(seed), Policy::kVpa).violations)
       rules.insert(violation.rule);
   }
-  EXPECT_THAT(rules, testing::IsSupersetOf({"Bounds", "Budget", "Invalid", "OOMKills", "Pending",
-                                            "Replicas", "Throttling"}));
+  EXPECT_THAT(rules, testing::IsSupersetOf({"Bounds", "Budget", "Invalid", "OOMKills", "Owner",
+                                            "Pending", "Replicas", "Throttling"}));
 }
 
 TEST_F(WorldsTest, AFailureTellsItsSeedAndWhatLedToIt) {

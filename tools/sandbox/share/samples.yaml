@@ -108,6 +108,67 @@ spec:
   min: {cpu: 500m, memory: 1Gi}
   max: {cpu: 2, memory: 4Gi}
 ---
+# An operator's object and its pods, which the namespace's label enrols. The demo fills in the
+# owner's UID.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: databases.demo.snug.dev}
+spec:
+  group: demo.snug.dev
+  scope: Namespaced
+  names: {kind: Database, plural: databases}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema: {type: object}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: data
+  labels: {snug.dev/mode: in-place}
+---
+apiVersion: demo.snug.dev/v1
+kind: Database
+metadata: {name: orders, namespace: data}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: orders-1
+  namespace: data
+  ownerReferences: [{apiVersion: demo.snug.dev/v1, kind: Database, name: orders, controller: true}]
+  annotations:
+    sandbox.snug.dev/usage: '{"db": {"cpu": "100m", "memory": "300Mi"}}'
+spec:
+  terminationGracePeriodSeconds: 1
+  containers:
+    - name: db
+      image: localhost/busybox:1
+      command: [sh, -c, "while :; do yes >/dev/null & sleep 0.01; kill $!; sleep 0.09; done"]
+      resources:
+        requests: {cpu: 400m, memory: 1Gi}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: orders-2
+  namespace: data
+  ownerReferences: [{apiVersion: demo.snug.dev/v1, kind: Database, name: orders, controller: true}]
+  annotations:
+    sandbox.snug.dev/usage: '{"db": {"cpu": "100m", "memory": "300Mi"}}'
+spec:
+  terminationGracePeriodSeconds: 1
+  containers:
+    - name: db
+      image: localhost/busybox:1
+      command: [sh, -c, "while :; do yes >/dev/null & sleep 0.01; kill $!; sleep 0.09; done"]
+      resources:
+        requests: {cpu: 400m, memory: 1Gi}
+---
 # Enrolled by one label, in the mode that only advises. The HTML report shows what would change.
 apiVersion: v1
 kind: Namespace
