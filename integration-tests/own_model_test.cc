@@ -41,22 +41,27 @@ TEST_F(OwnModelTest, TheRealHpaActsAsWithoutSnugAndAddsFewPodsWhileSnugIsDead) {
   SharedLoad load(cluster, ns, "web", 100 << 20);
   ASSERT_EVENTUALLY(load.PodsAtRestUnder(200), 2);
   const std::vector<std::string> first_pods = PodUids();
-  ASSERT_EVENTUALLY(Millicores(), Each(AllOf(Ge(200), Le(260))));
+  ASSERT_EVENTUALLY(Millicores(), Each(AllOf(Ge(250), Le(280))));
   EXPECT_EQ(PodUids(), first_pods);
   EXPECT_THAT(AdmittedSize(), testing::StartsWith("1/"));
 
-  ASSERT_EVENTUALLY(load.PodsAtRestUnder(500), 2);
-  ASSERT_EVENTUALLY(Millicores(), Each(AllOf(Ge(500), Lt(1000))));
+  ASSERT_EVENTUALLY(load.PodsAtRestUnder(380), 2);
+  ASSERT_EVENTUALLY(Millicores(), Each(AllOf(Ge(380), Lt(1000))));
+  // In steps that are no surge, whose peak would last for days.
+  for (const int64_t millicores : {700, 1300}) {
+    load.PodsAtRestUnder(millicores);
+    ASSERT_EVENTUALLY(Millicores().front(), Ge(std::min<int64_t>(millicores, 1000)));
+  }
   ASSERT_EVENTUALLY(load.PodsAtRestUnder(2000), 4);
   ASSERT_EVENTUALLY(Millicores(), Each(1000));
   ASSERT_EVENTUALLY(load.PodsAtRestUnder(200), 2);
-  ASSERT_EVENTUALLY(Millicores(), Each(Le(260)));
+  ASSERT_EVENTUALLY(Millicores(), Each(Le(280)));
 
   // The mutator lives, and could give a new pod the small size.
   const std::array killed{"scaler-0", "recommender-0"};
   for (const char* process : killed) cluster.Signal(process, SIGKILL);
   ASSERT_EVENTUALLY(load.PodsAtRestUnder(1440), AllOf(Ge(4), Le(5)));
-  EXPECT_LE(Millicores().at(1), 260);
+  EXPECT_LE(Millicores().at(1), 280);
   EXPECT_EQ(Millicores().at(2), 1000);
   for (const char* process : killed) cluster.Start(process);
   ASSERT_EVENTUALLY(load.PodsAtRestUnder(1440), 3);

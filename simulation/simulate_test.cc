@@ -108,12 +108,13 @@ TEST_F(SimulateTest, BothAutoscalersShrinkWhatIsIdleAndTheNodesFollow) {
 
 TEST_F(SimulateTest, ACpuLimitThrottlesUntilSnugRaisesIt) {
   Read(Sized("web", "requests: {cpu: 100m}, limits: {cpu: 250m}"));
-  Demand("web", 1, 100);
+  Demand("web", 0.05, 100);
+  Demand("web", 1, 100, 1);
   EXPECT_THAT(Run(Policy::kUnchanged).totals.ThrottledShare(), DoubleNear(0.75, 1e-6));
   EXPECT_EQ(Run(Policy::kSnug).totals.ThrottledShare(), 0);
-  // Two samples, a minute apart, for each doubling.
-  EXPECT_THAT(times[Happening::Kind::kResized].front(),
-              testing::AllOf(testing::Ge(120), testing::Le(210)));
+  // Two samples, a minute apart, for each doubling. The first is a poll's delay after the rise.
+  const std::vector<int64_t>& resizes = times[Happening::Kind::kResized];
+  EXPECT_EQ(*std::ranges::lower_bound(resizes, 3600), 3600 + simulation::kPollDelay + 60);
 }
 
 TEST_F(SimulateTest, AMemoryLimitKillsWithGrowingBackOffUntilSnugRaisesIt) {
@@ -249,6 +250,16 @@ TEST_F(SimulateTest, ADaemonLeavesANewNodeToThePodThatItWasAddedFor) {
   Demand("web", 3, 100, 30);
   EXPECT_EQ(Run(Policy::kSnug).totals.pending_pod_hours, 0);
   EXPECT_EQ(times[Happening::Kind::kNodeAdded].size(), 2);
+}
+
+TEST_F(SimulateTest, SurgesThatComeBackAddPodsOnlyOnce) {
+  Read(Sized("web", "requests: {cpu: 1}") + HpaOn("web", 30));
+  Demand("web", 0.02, 100);
+  std::vector<double>& cores = scenario.workloads.at(0).demand["app"].cores;
+  for (size_t hour = 27; hour < 48; hour += 3) cores[hour * kStepsPerHour] = 0.48;
+  // Four pods at most, for the five minutes in which the HPA keeps its wish.
+  EXPECT_THAT(Run(Policy::kSnug).totals.pod_hours,
+              testing::AllOf(testing::Gt(24), testing::Lt(24.3)));
 }
 
 TEST_F(SimulateTest, TheModelSeesTheFirstStepOfAJobsRun) {

@@ -5,6 +5,7 @@
 
 #include "libs/cluster_state/enrolment.h"
 #include "libs/planner/bounds/limit_range.h"
+#include "libs/planner/original_size.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/update_mode.h"
@@ -132,6 +133,27 @@ NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& sn
   };
   return {.pod = planner::AsCreated(std::move(pod_template), inputs.limit_ranges),
           .inputs = std::move(inputs)};
+}
+
+v1::Pod PodAsWritten(const Workload& workload, const ClusterSnapshot& snapshot) {
+  v1::Pod pod;
+  if (!workload.pods.empty()) {
+    pod = **std::ranges::max_element(
+        workload.pods, {}, [](const auto& each) { return each->meta().created_unix_seconds(); });
+  }
+  if (pod.has_pod_original()) *pod.mutable_pod_resources() = pod.pod_original();
+  for (v1::Container& container : *pod.mutable_containers()) {
+    for (const Resource resource : kResources)
+      SetSize(*container.mutable_resources(), resource, planner::FirstSize(container, resource));
+  }
+  if (!workload.pod_template) return pod;
+  // The template may have changed since that pod was made.
+  v1::Pod written = NewPodFrom(*workload.pod_template, nullptr, snapshot).pod;
+  for (const v1::Container& container : pod.containers()) {
+    if (FindNamed(written.containers(), container.name()) == nullptr)
+      *written.add_containers() = container;
+  }
+  return written;
 }
 
 std::string WhatIsMalformed(const Workload& workload, const ClusterSnapshot& snapshot) {

@@ -46,4 +46,7 @@ struct NewPod {
 };
 NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& snapshot);
 
+// A pod of the workload as it would be without Snug, with injected sidecars last.
+v1::Pod PodAsWritten(const Workload& workload, const ClusterSnapshot& snapshot);
+
 }  // namespace snug::cli

@@ -1,11 +1,7 @@
 #include "cli/commands/hpa_conversion.h"
 
-#include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
-
-#include "cli/cluster/advice.h"
-#include "libs/planner/original_size.h"
 
 namespace snug::cli {
 namespace {
@@ -79,31 +75,6 @@ ObjectList<v1::HorizontalScaler> HpasToConvert(const Workload& workload,
            !hpa->meta().problem().empty();
   });
   return hpas;
-}
-
-v1::Pod PodAsWritten(const Workload& workload, const ClusterSnapshot& snapshot) {
-  v1::Pod pod;
-  if (!workload.pods.empty()) {
-    pod = **std::ranges::max_element(
-        workload.pods, {}, [](const auto& each) { return each->meta().created_unix_seconds(); });
-  }
-  if (pod.has_pod_original()) *pod.mutable_pod_resources() = pod.pod_original();
-  for (v1::Container& container : *pod.mutable_containers()) {
-    for (const Resource resource : kResources)
-      SetSize(*container.mutable_resources(), resource, planner::FirstSize(container, resource));
-  }
-  if (!workload.pod_template) return pod;
-  // The template may have changed since that pod was made.
-  v1::Pod written = NewPodFrom(*workload.pod_template, nullptr, snapshot).pod;
-  for (const v1::Container& container : pod.containers()) {
-    if (FindNamed(written.containers(), container.name()) == nullptr)
-      *written.add_containers() = container;
-  }
-  if (pod.has_pod_resources()) {
-    const QuantityMap& defaulted = pod.pod_resources().requests();
-    written.mutable_pod_resources()->mutable_requests()->insert(defaulted.begin(), defaulted.end());
-  }
-  return written;
 }
 
 HpaConversion ConvertHpa(Json hpa, const v1::Pod& as_written) {

@@ -25,9 +25,6 @@ struct HpaConversion {
 ObjectList<v1::HorizontalScaler> HpasToConvert(const Workload& workload,
                                                const ClusterSnapshot& snapshot);
 
-// A pod of the workload as it would be without Snug, injected sidecars included.
-v1::Pod PodAsWritten(const Workload& workload, const ClusterSnapshot& snapshot);
-
 HpaConversion ConvertHpa(Json hpa, const v1::Pod& as_written);
 // KEDA would at once undo a change to the HPA that it keeps.
 HpaConversion ConvertScaledObject(Json scaled_object, const v1::Pod& as_written);

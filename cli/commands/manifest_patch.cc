@@ -52,6 +52,13 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
   }
   auto [pod, inputs] = NewPodFrom(*workload.pod_template, WithoutBoost(*advice.if_on), snapshot);
   inputs.paused.clear();
+  const int written = pod.containers_size();
+  // The pod level must hold what is injected, whose requests no patch of the template can lower.
+  if (pod.has_pod_resources()) pod = PodAsWritten(workload, snapshot);
+  for (int i = written; i < pod.containers_size(); ++i) {
+    for (const Resource resource : kResources)
+      inputs.other_owners.push_back({pod.containers(i).name(), resource, "its injector"});
+  }
   // A rollout replaces pods, so no quota needs headroom for one more.
   if (!workload.pods.empty()) pod.mutable_meta()->set_uid(workload.pods.front()->meta().uid());
   const planner::Decision decision = PlanPod(pod, inputs, now);
@@ -62,7 +69,7 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
         {kWholePod, false,
          Changes(pod.pod_resources(), pod.pod_resources(), decision.pod->pod_resources())});
   }
-  for (int i = 0; i < pod.containers_size(); ++i) {
+  for (int i = 0; i < written; ++i) {
     const v1::Container& container = pod.containers(i);
     if (SameSizes(container.resources(), decision.pod->containers(i).resources())) continue;
     patch.containers.push_back(

@@ -9,12 +9,14 @@
 #include "cli/cluster/advice.h"
 #include "libs/apis/vpa.h"
 #include "libs/planner/actions/resize.h"
+#include "libs/planner/bounds/limit_rule.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/pod_level.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/hpa_load.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
+#include "libs/resources/qos.h"
 #include "libs/resources/whole_pod.h"
 
 namespace snug::cli {
@@ -112,15 +114,23 @@ using SizesByContainer = std::map<std::string, std::vector<Sizes>>;
 void AddPod(const v1::Pod& pod, const std::vector<Sizes>& all, const planner::PlanInputs& inputs,
             SizesByContainer& by_container, WorkloadRow& row) {
   const auto under_hpa = planner::CpuUnderHpas(pod, inputs);
+  const bool stays_guaranteed =
+      QosClassOf(pod) == QosClass::kGuaranteed && !inputs.limit_settings.burstable;
   for (size_t i = 0; i < all.size(); ++i) {
     const v1::Container& container = pod.containers(static_cast<int>(i));
     if (!IsLongLived(container)) continue;
     by_container[container.name()].push_back(all[i]);
-    const Totals totals = TotalsOf(container, all[i], under_hpa[i], inputs);
+    Totals totals = TotalsOf(container, all[i], under_hpa[i], inputs);
+    for (const Resource resource : kResources) {
+      // Whatever the HPA's target, such a request would stay with its limit.
+      if (stays_guaranteed && !planner::KeepsRatio(container, resource, inputs))
+        totals.held_by_hpa[resource] = 0;
+    }
     row.totals += totals;
-    if (!under_hpa[i] || totals.held_by_hpa.IsZero()) continue;
+    const std::optional<planner::CpuUnderHpa>& cpu = under_hpa[i];
+    if (!cpu || totals.held_by_hpa.IsZero()) continue;
     AddHold(row, NameOf(Reason::kOwnedElsewhere),
-            absl::StrCat(container.name(), ": cpu keeps ", under_hpa[i]->hpa->name,
+            absl::StrCat(container.name(), ": cpu keeps ", cpu->hpa->name,
                          " under its target; an AverageValue target would free it"));
   }
 }

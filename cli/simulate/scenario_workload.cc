@@ -4,6 +4,7 @@
 
 #include "libs/apis/placement.h"
 #include "libs/forecast/evidence.h"
+#include "libs/planner/pod_level.h"
 
 namespace snug::cli {
 namespace {
@@ -38,11 +39,8 @@ v1::Pod AsTemplate(const v1::Pod& running) {
   v1::Pod pod;
   *pod.mutable_meta()->mutable_labels() = running.meta().labels();
   for (const char* label : kLabelsOfOnePod) pod.mutable_meta()->mutable_labels()->erase(label);
-  if (running.has_pod_resources()) {
-    v1::Requirements& whole = *pod.mutable_pod_resources() = running.pod_resources();
-    for (const auto& [name, first] : running.pod_original().requests())
-      (*whole.mutable_requests())[name] = first;
-  }
+  if (running.has_pod_resources())
+    *pod.mutable_pod_resources() = planner::WithTemplatesRequests(running).pod_resources();
   *pod.mutable_placement() = running.placement();
   // Such a term ties a daemon's pod to its node.
   if (std::ranges::any_of(running.placement().terms(),

@@ -182,6 +182,22 @@ TEST_F(CommandsTest, DiffConvertsTheScaledObjectThatKeepsAnHpa) {
             R"([{"metadata":{"value":"500m"},"metricType":"AverageValue","type":"cpu"}])");
 }
 
+TEST_F(CommandsTest, DiffKeepsRoomAtThePodLevelForAnInjectedContainer) {
+  const std::string pod_level = R"("resources": {"requests": {"cpu": 2}})";
+  Deploy({.sizes = "-/-", .pod_spec = "{" + pod_level + R"(, "containers": [{"name": "vault",
+              "image": "localhost/busybox:1", "resources": {"requests": {"cpu": "250m"}}}]})"},
+         "Off");
+  // The running pod has a container that the template lacks.
+  Kubectl({"rollout", "pause", "deployment/web"});
+  Kubectl({"patch", "deployment/web", "--type=json", "-p",
+           R"([{"op": "remove", "path": "/spec/template/spec/containers/0"}])"});
+  Kubectl({"patch", "vpa/web", "--subresource=status", "--type=merge", "-p",
+           R"({"status": {"recommendation": {"containerRecommendations": [
+           {"containerName": "app", "target": {"cpu": "100m"}},
+           {"containerName": "vault", "target": {"cpu": "10m"}}]}}})"});
+  EXPECT_THAT(Snug({"diff"}), AllOf(HasSubstr("cpu: 350m\n"), Not(HasSubstr("name: vault"))));
+}
+
 TEST_F(CommandsTest, QuotaShowsWhoBorrows) {
   cluster.Kubectl({"apply", "-n", "default", "-f", "-"}, Quota("scheduling.x-k8s.io", 8));
   Apply(Quota() + Deployment{.replicas = 3}.Manifest());

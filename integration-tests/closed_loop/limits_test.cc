@@ -437,19 +437,22 @@ TEST_F(LimitsTest, ARequestFollowsTheLoadWhileAnHpaComesAndGoes) {
   RunADay();
   const Quantity advised = Request("web-0", "cpu");
   AddHpa(metric);
-  EXPECT_EQ(Request("web-0", "cpu"), Q("230m"));
+  EXPECT_EQ(Request("web-0", "cpu"), Q("250m"));
   api.Remove(apis::kHorizontalPodAutoscaler, "web");
   Run(absl::Minutes(5));
   EXPECT_EQ(Request("web-0", "cpu"), advised);
   AddHpa(metric);
-  demand[""] = Uses("300m/100Mi");
+  demand[""] = Uses("180m/100Mi");
   Run(absl::Minutes(1));
-  EXPECT_THAT(Request("web-0", "cpu"), Between("690m", "1"));
+  EXPECT_THAT(Request("web-0", "cpu"), Between("414m", "500m"));
   demand[""] = Uses("100m/100Mi");
   Run(absl::Minutes(45));
-  EXPECT_THAT(Request("web-0", "cpu"), Between("690m", "1"));
+  EXPECT_THAT(Request("web-0", "cpu"), Between("414m", "500m"));
   Run(absl::Hours(6), absl::Minutes(10));
-  EXPECT_THAT(Request("web-0", "cpu"), Between("230m", "260m"));
+  EXPECT_THAT(Request("web-0", "cpu"), Between("250m", "280m"));
+  api.Remove(apis::kVerticalPodAutoscaler, "web");
+  Run(absl::Minutes(1));
+  EXPECT_EQ(Request("web-0", "cpu"), Q("1"));
 }
 
 TEST_F(LimitsTest, ARequestThatGrewHidesNoLoadFromAnHpaThatAppears) {

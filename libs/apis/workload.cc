@@ -53,6 +53,8 @@ v1::HorizontalScaler ReadHpaWithoutMetrics(Json object) {
   *scaler.mutable_target() = ReadRef(target);
   scaler.set_target_api_version(ShortUtf8(target["apiVersion"].Text()));
   scaler.set_min_replicas(object["spec"]["minReplicas"].Int());
+  scaler.set_never_scales_in(object["spec"]["behavior"]["scaleDown"]["selectPolicy"].Text() ==
+                             "Disabled");
   scaler.set_max_replicas(object["spec"]["maxReplicas"].Int());
   return scaler;
 }

@@ -29,8 +29,8 @@ planner::PlanInputs ClusterView::InputsForRunningPod(const v1::Pod& pod, Observa
   planner::PlanInputs inputs = InputsForPod(pod, std::move(policy));
   inputs.stale = observed.stale;
   inputs.memory_in_use_bytes = std::move(observed.memory_in_use_bytes);
-  if (observed.cpu_load && absl::c_any_of(inputs.other_owners, planner::IsCpuTarget) &&
-      ResizesInPlace(*inputs.policy))
+  if (observed.cpu_load && inputs.policy &&
+      absl::c_any_of(inputs.other_owners, planner::IsCpuTarget) && ResizesInPlace(*inputs.policy))
     inputs.cpu_load = observed.cpu_load(*inputs.policy);
   // These need no more of the pod than where it is, and may outlive the caller's copy.
   const auto place = std::make_shared<v1::Pod>();
@@ -70,12 +70,12 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
   NotePauses(pod, inputs);
   inputs.only_at_creation = pod.own_scheduler() && !settings_->resize_with_own_scheduler() &&
                             headroom_.HasElasticQuota(ns);
+  const ObjectList<v1::HorizontalScaler> hpas = policies_.HpasOf(pod.meta());
+  inputs.other_owners = planner::OwnedByHpas(hpas, pod);
   if (!inputs.policy) return inputs;
 
   FollowGroupOf(pod, inputs);
   const auto known = policies_.WorkloadsIn(ns)(workload);
-  const ObjectList<v1::HorizontalScaler> hpas = policies_.HpasOf(pod.meta());
-  inputs.other_owners = planner::OwnedByHpas(hpas, pod);
   inputs.scale_points = planner::HighestScalePoints(hpas, pod);
   absl::c_move(
       planner::OwnedByFieldScalers(field_scalers_.In(ns), workload,
@@ -90,7 +90,7 @@ void ClusterView::FollowGroupOf(const v1::Pod& pod, planner::PlanInputs& inputs)
   const auto node_named = std::bind_front(&NodeView::NodeNamed, &headroom_.nodes());
   for (const std::string& group : GroupsOf(pod, size_by, node_named)) {
     const v1::ObjectRef target = TargetOfGroup(inputs.policy->target(), group);
-    if (FollowGroup(group, HistoryOf(pod.meta().namespace_(), target), inputs)) return;
+    if (FollowGroup(pod, group, HistoryOf(pod.meta().namespace_(), target), inputs)) return;
   }
 }
 

@@ -50,6 +50,13 @@ planner::Ceilings NodeView::CeilingsFor(const planner::Growth& growth) const {
     const bool may_be_there = !pod.node_name().empty() || growth.is_replacement;
     return HeldForNewPod(node, KeyOf(pod.meta()), may_be_there).by_daemons;
   };
+  nodes.largest_template = [&](const v1::Node& node) {
+    int64_t most = 0;
+    const auto usage = usage_.Find({.name = node.meta().name()});
+    for (const v1::PodOnNode& each : (usage ? *usage : v1::NodeUsage::default_instance()).pods())
+      most = std::max(most, each.daemon() ? 0 : each.template_millicores());
+    return Quantity::FromMillis(most);
+  };
   return CeilingsOf(nodes, growth);
 }
 

@@ -123,8 +123,8 @@ std::string GroupTarget::Node() const {
 std::string NodePoolOf(const v1::Node& node) { return FirstLabel(node, kPoolLabels); }
 std::string InstanceTypeOf(const v1::Node& node) { return FirstLabel(node, kTypeLabels); }
 
-bool FollowGroup(const std::string& group, std::shared_ptr<const v1::UsageSummary> history,
-                 planner::PlanInputs& inputs) {
+bool FollowGroup(const v1::Pod& pod, const std::string& group,
+                 std::shared_ptr<const v1::UsageSummary> history, planner::PlanInputs& inputs) {
   if (!history || history->expires_unix_seconds() == 0 ||
       absl::c_all_of(history->containers(), std::mem_fn(&v1::ContainerSummary::thin)))
     return false;
@@ -138,7 +138,10 @@ bool FollowGroup(const std::string& group, std::shared_ptr<const v1::UsageSummar
   for (v1::ContainerAdvice& advice : *status.mutable_advice()) {
     const v1::ContainerSummary* own = FindNamed(history->containers(), advice.name());
     if (own == nullptr || own->thin()) continue;
+    const v1::Container* container = FindNamed(pod.containers(), advice.name());
     for (const Resource resource : kResources) {
+      // A failover would restart the new leader.
+      if (!known_at_creation && container != nullptr && RestartsFor(*container, resource)) continue;
       if (const std::optional<Quantity> target = FindPositive(own->target(), NameOf(resource)))
         MoveTarget(*target, resource, advice);
     }

@@ -39,7 +39,7 @@ std::string NodePoolOf(const v1::Node& node);
 std::string InstanceTypeOf(const v1::Node& node);
 
 // Gives the inputs the group's advice, unless its history is too thin. Returns whether it did.
-bool FollowGroup(const std::string& group, std::shared_ptr<const v1::UsageSummary> history,
-                 planner::PlanInputs& inputs);
+bool FollowGroup(const v1::Pod& pod, const std::string& group,
+                 std::shared_ptr<const v1::UsageSummary> history, planner::PlanInputs& inputs);
 
 }  // namespace snug::cluster_state

@@ -77,7 +77,7 @@ class FollowGroupTest : public PlannerFixture {
 
   planner::Decision PlanIn(const std::string& group, const v1::Pod& pod) {
     planner::PlanInputs own = Inputs();
-    cluster_state::FollowGroup(group, std::make_shared<v1::UsageSummary>(history), own);
+    cluster_state::FollowGroup(pod, group, std::make_shared<v1::UsageSummary>(history), own);
     return PlanPod(pod, own, now);
   }
   std::string PlannedIn(const std::string& group, absl::string_view sizes) {
@@ -117,6 +117,12 @@ TEST_F(FollowGroupTest, NoPodIsEvictedForAGroupThatItsReplacementMayNotBeIn) {
   EXPECT_FALSE(PlanIn("role=standby", RunningPod("1/1Gi")).evicts);
   policy.set_mode(v1::UPDATE_MODE_RECREATE);
   EXPECT_FALSE(PlanIn("role=standby", RunningPod("2/3Gi")).evicts);
+}
+
+TEST_F(FollowGroupTest, AChangeOfLabelRestartsNoContainer) {
+  v1::Pod pod = RunningPod("2/3Gi");
+  pod.mutable_containers(0)->add_restarts_on_resize("memory");
+  EXPECT_EQ(Show(PlanIn("role=standby", pod).pod.value().containers(0).resources()), "100m/3Gi");
 }
 
 }  // namespace

@@ -72,6 +72,7 @@ struct OtherOwner {
   // That share, or 0 if it is not known, and the HPA's `minReplicas`.
   int64_t percent = 0;
   int64_t min_replicas = 1;
+  bool never_scales_in = false;
 
   bool Has(const v1::Container& each, Resource which) const {
     return resource == which && (container.empty() || container == each.name());

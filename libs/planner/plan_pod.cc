@@ -73,6 +73,7 @@ constexpr std::array kSteps{
     // What size should it have?
     Target(Always, StartFromWakingSizes),
     Target(Running, Revert),
+    Target(Running, ReturnCpuToHpa),
     Target(UnderKatalyst, FollowKatalyst),
     Target(UnderVpa, FollowLoad),
     Target(Advised, FollowAdvice),
@@ -124,10 +125,13 @@ Decision PlanContainers(const v1::Pod& pod, const PlanInputs& inputs, absl::Time
 
 Decision PlanPod(const v1::Pod& pod, const PlanInputs& inputs, absl::Time now) {
   if (!IsSizedAsAWhole(pod, inputs)) return PlanContainers(pod, inputs, now);
-  Decision decision = PlanContainers(AsOneContainer(pod), InputsForOneContainer(pod, inputs), now);
-  if (decision.resizes) decision.pod = WithPodLevelOf(decision.pod.value(), pod, inputs);
-  decision.resizes = decision.resizes && Resizes(pod, decision.pod.value());
-  if (!decision.resizes) decision.pod.reset();
+  // Another webhook may have added a container since an earlier call sized the pod without it.
+  const v1::Pod start = inputs.trigger == Trigger::kAdmission ? WithTemplatesRequests(pod) : pod;
+  Decision decision =
+      PlanContainers(AsOneContainer(start), InputsForOneContainer(start, inputs), now);
+  v1::Pod planned = decision.resizes ? WithPodLevelOf(decision.pod.value(), start, inputs) : start;
+  decision.resizes = Resizes(pod, planned);
+  decision.pod = decision.resizes ? std::optional(std::move(planned)) : std::nullopt;
   return decision;
 }
 

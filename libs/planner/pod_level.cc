@@ -25,6 +25,10 @@ std::optional<Quantity> AdvisedFor(const v1::Container& container, Resource reso
   return target && most ? std::min(*target, most->AsStored()) : target;
 }
 
+std::optional<Quantity> FirstRequest(Resource resource, const v1::Container& container) {
+  return FirstSize(container, resource).request;
+}
+
 // The least that a container's own request may be. Nothing if it has none.
 std::optional<Quantity> LeastRequest(const v1::Container& container, Resource resource,
                                      const PlanInputs& inputs) {
@@ -120,6 +124,14 @@ bool IsSizedAsAWhole(const v1::Pod& pod, const PlanInputs& inputs) {
          !ReportsActivity(pod) && (!inputs.policy || !inputs.policy->has_katalyst());
 }
 
+v1::Pod WithTemplatesRequests(v1::Pod pod) {
+  for (const auto& [name, first] : pod.pod_original().requests())
+    (*pod.mutable_pod_resources()->mutable_requests())[name] = first;
+  for (const Resource resource : kResources)
+    pod = WithRequests(std::move(pod), resource, std::bind_front(FirstRequest, resource));
+  return pod;
+}
+
 PlanInputs InputsForOneContainer(const v1::Pod& pod, const PlanInputs& inputs) {
   PlanInputs one = inputs;
   if (inputs.policy) one.policy = PolicyForOneContainer(pod, inputs);
@@ -146,13 +158,10 @@ v1::Pod WithPodLevelOf(const v1::Pod& planned, const v1::Pod& pod, const PlanInp
   for (const Resource resource : kResources) {
     const std::optional<Quantity> request = SizeOf(whole.resources(), resource).request;
     if (request == SizeOf(pod.pod_resources(), resource).request) continue;
-    const auto first_of = [&](const v1::Container& each) {
-      return FirstSize(each, resource).request;
-    };
     const auto least_of = [&](const v1::Container& each) {
       return LeastRequest(each, resource, inputs);
     };
-    const std::array choices{WithRequests(next, resource, first_of),
+    const std::array choices{WithRequests(next, resource, std::bind_front(FirstRequest, resource)),
                              WithRequests(next, resource, least_of), next};
     const auto fitting = absl::c_find_if(choices, [&](const v1::Pod& each) {
       return RequestedByContainers(each, resource) <= request;

@@ -10,6 +10,9 @@ namespace snug::planner {
 // False for a pod that is left alone instead.
 bool IsSizedAsAWhole(const v1::Pod& pod, const PlanInputs& inputs);
 
+// The pod before Snug changed any request of it.
+v1::Pod WithTemplatesRequests(v1::Pod pod);
+
 // The inputs that go with `AsOneContainer(pod)`.
 PlanInputs InputsForOneContainer(const v1::Pod& pod, const PlanInputs& inputs);
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "libs/apis/pod_patch.h"
+#include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/testing/planner_fixture.h"
 #include "libs/resources/conditions.h"
@@ -151,6 +152,19 @@ TEST_F(PodLevelTest, EveryPlanIsValid) {
     }
   }
   EXPECT_GT(resizes, 900);
+}
+
+TEST_F(PodLevelTest, AContainerThatIsInjectedBetweenTwoCallsStillFits) {
+  v1::Pod pod = Admitted(PodOf("1/1Gi", "500m/-"));
+  ASSERT_EQ(Both(pod), "250m/400Mi, 200m/-");
+  AddContainer(pod, "vault", "250m/-");
+  EXPECT_EQ(Both(Admitted(pod)), "1/1Gi, 500m/-");
+  AddAdvice(policy, "vault", "50m/100Mi");
+  EXPECT_EQ(Both(Admitted(pod)), "300m/500Mi, 200m/-");
+}
+
+TEST_F(PodLevelTest, ATemplatesMissingRequestIsFilledInAsByTheApiServer) {
+  EXPECT_EQ(Both(planner::AsCreated(PodOf("-/- -/4Gi", "500m/-"), {})), "500m/4Gi -/4Gi, 500m/-");
 }
 
 }  // namespace

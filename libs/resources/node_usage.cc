@@ -6,6 +6,7 @@
 #include <absl/numeric/int128.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/resources/containers.h"
 #include "libs/resources/out_of_range.h"
 #include "libs/resources/pod_totals.h"
 
@@ -33,6 +34,18 @@ ResourceList Held(const v1::Pod& pod) {
   return is_refused ? ChargedRequests(AsAllocated(pod)) : ChargedRequests(pod);
 }
 
+int64_t TemplateMillicores(const v1::Pod& pod) {
+  if (const auto whole = Find(pod.pod_original().requests(), "cpu")) return whole->Millis();
+  Quantity sum;
+  for (const v1::Container& container : pod.containers()) {
+    if (!IsLongLived(container)) continue;
+    const v1::Requirements& first =
+        container.has_original() ? container.original() : container.resources();
+    sum += Find(first.requests(), "cpu").value_or(Quantity());
+  }
+  return sum.Millis();
+}
+
 std::string IdOf(const std::string& ns, const std::string& name) {
   return absl::StrCat(ns, "/", name);
 }
@@ -52,6 +65,9 @@ v1::PodOnNode ShareOf(const v1::Pod& pod) {
   share.set_name(pod.meta().name());
   share.set_cpu_millicores(FindOrZero(held, "cpu").Millis());
   share.set_memory_bytes(FindOrZero(held, "memory").Units());
+  if (const int64_t first = HasSizeOutOfRange(pod) ? 0 : TemplateMillicores(pod);
+      first > share.cpu_millicores())
+    share.set_template_millicores(first);
   share.set_ending(pod.meta().deleting());
   share.set_daemon(pod.meta().controller().kind() == "DaemonSet");
   return share;
@@ -70,6 +86,7 @@ void NodeLedger::Put(const v1::Pod& pod) {
   const Share share{.node = &node,
                     .cpu_millicores = held.cpu_millicores(),
                     .memory_bytes = held.memory_bytes(),
+                    .template_millicores = held.template_millicores(),
                     .ending = held.ending(),
                     .daemon = held.daemon()};
   const auto [entry, is_new] = pods_.try_emplace(std::move(id));
@@ -112,6 +129,7 @@ std::optional<v1::NodeUsage> NodeLedger::UsageOf(const std::string& node) const 
     if (i >= kMostListed) continue;
     entry.set_namespace_(id.substr(0, id.find('/')));
     entry.set_name(id.substr(id.find('/') + 1));
+    entry.set_template_millicores(share.template_millicores);
     entry.set_ending(share.ending);
     entry.set_daemon(share.daemon);
   }

@@ -45,6 +45,7 @@ class NodeLedger {
     const std::string* node = nullptr;
     int64_t cpu_millicores = 0;
     int64_t memory_bytes = 0;
+    int64_t template_millicores = 0;
     bool ending = false;
     bool daemon = false;
 

@@ -127,6 +127,16 @@ v1::Pod AsCreated(v1::Pod pod_template, const LimitRanges& limit_ranges) {
     const QuantityMap& limits = container.resources().limits();
     container.mutable_resources()->mutable_requests()->insert(limits.begin(), limits.end());
   }
+  // Beside any pod-level limit, a missing request is that of the containers, or else the limit.
+  if (!pod_template.pod_resources().limits().empty()) {
+    const ResourceList totals = TotalRequests(pod_template);
+    v1::Requirements& whole = *pod_template.mutable_pod_resources();
+    for (const Resource resource : kResources) {
+      const auto total = totals.find(NameOf(resource));
+      Set(*whole.mutable_requests(), NameOf(resource),
+          total != totals.end() ? total->second : Find(whole.limits(), NameOf(resource)));
+    }
+  }
   return WithDefaults(std::move(pod_template), limit_ranges);
 }
 

@@ -128,6 +128,12 @@ Ceilings CeilingsOf(const Nodes& nodes, const Growth& growth) {
     if (node->allocatable().empty()) continue;
     RaiseTo(largest, FromProto(node->allocatable()));
     ResourceList left = LeftOn(*node, nodes.held_by_daemons(*node));
+    // An HPA's new pod has its template's CPU, and a node autoscaler adds no node that the daemons
+    // of this one would leave too small for it.
+    if (IsDaemon(pod) && left.contains("cpu")) {
+      left["cpu"] = std::max(left["cpu"] - nodes.largest_template(*node),
+                             std::min(left["cpu"], ChargedRequests(WithoutGrowth(pod))["cpu"]));
+    }
     if (const double fit = Fit(wanted, left); fit > best_fit) {
       best = std::move(left);
       source = "node " + node->meta().name();

@@ -23,6 +23,10 @@ struct Nodes {
   std::function<ResourceList(const v1::Node&)> held_by_daemons = [](const v1::Node&) {
     return ResourceList();
   };
+  // The most CPU that one of its other pods asked for before Snug shrank it.
+  std::function<Quantity(const v1::Node&)> largest_template = [](const v1::Node&) {
+    return Quantity();
+  };
 };
 
 // What DaemonSets leave of a running pod's own node, or of the node that suits a new pod best. No

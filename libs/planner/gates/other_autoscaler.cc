@@ -81,6 +81,7 @@ std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas
       OtherOwner& owner = owners[place->second];
       owner.percent = std::min(owner.percent, each.percent());
       owner.min_replicas = std::min(owner.min_replicas, min_replicas);
+      owner.never_scales_in |= hpa->never_scales_in();
     }
   }
   return owners;

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "libs/planner/targets/hpa_load.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
@@ -47,7 +48,7 @@ Verdict NotRunning(const PlanContext& context, const Draft& /*draft*/) {
 
 Verdict NothingLeftToDo(const PlanContext& context, const Draft& draft) {
   const Hold* held = draft.holds.On(Scope::kPolicy);
-  if (held == nullptr || IsBeingRestored(context, draft) ||
+  if (held == nullptr || IsBeingRestored(context, draft) || OwesCpuToHpa(context) ||
       (context.running() && ReportsActivity(context.pod)))
     return kGo;
   return Hold{.scope = Scope::kPod, .why = held->why};

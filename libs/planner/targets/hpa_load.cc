@@ -8,6 +8,7 @@
 
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/bounds/limit_rule.h"
+#include "libs/planner/bounds/limits.h"
 #include "libs/planner/conditions.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/original_size.h"
@@ -22,6 +23,9 @@ constexpr Resource kCpu = Resource::kCpu;
 constexpr double kScalesInBelow = 0.89;
 // What the load may gain before the request has to follow.
 constexpr double kWantedMargin = 1.15;
+// An HPA keeps going toward its highest wish of five minutes, which a surge multiplies by as much
+// as the request was divided.
+constexpr double kLeastShareOfTemplate = 0.25;
 // A request that is within this factor of the wanted one, and enough, stays.
 constexpr double kNear = 0.9;
 
@@ -44,6 +48,7 @@ std::string WhyContainerIsHeld(const v1::Container& container, const PlanInputs&
     if (!owner.Has(container, kCpu)) continue;
     if (!owner.is_hpa) return owner.name + " scales it";
     if (owner.percent <= 0) return "its target is not known";
+    if (owner.never_scales_in) return "it would keep any pod that it adds";
   }
   if (MillisOf(FirstSize(container, kCpu).request) <= 0) return "the template has no request";
   if (RestartsFor(container, kCpu)) return "a resize would restart the container";
@@ -121,6 +126,26 @@ std::optional<Quantity> NextRequest(const v1::Container& container, const CpuUnd
   return std::min(context.inputs.cpu_load ? next : std::max(next, present), first);
 }
 
+std::optional<Quantity> OwedRequest(const v1::Container& container) {
+  const std::optional<Quantity> first = FirstSize(container, kCpu).request;
+  const std::optional<Quantity> limit = SizeOf(container.resources(), kCpu).limit;
+  return limit ? std::min(first, limit) : first;
+}
+
+bool IsOwed(const v1::Container& container, const PlanContext& context) {
+  const auto& [pod, inputs, now] = context;
+  if (!context.running() || !pod.resized_in_place() || !container.has_original()) return false;
+  const bool is_managed =
+      !inputs.paused.empty() ||
+      (inputs.policy && (ResizesInPlace(*inputs.policy) || inputs.policy->has_katalyst()));
+  // Sleepers are restored when Snug is about to be removed.
+  if (is_managed && inputs.restore != v1::RESTORE_SLEEPERS) return false;
+  const OtherOwner* owner = OwnerOf(container, kCpu, inputs);
+  return owner != nullptr && owner->is_hpa && !RestartsFor(container, kCpu) &&
+         container.activity() != v1::ACTIVITY_ASLEEP &&
+         SizeOf(container.resources(), kCpu).request < OwedRequest(container);
+}
+
 }  // namespace
 
 Quantity CpuUnderHpa::Next(const Quantity& present) const {
@@ -140,7 +165,8 @@ std::vector<std::optional<CpuUnderHpa>> CpuUnderHpas(const v1::Pod& pod, const P
     const std::vector<Quantity> least =
         Divide(shares, [&](const Share& each) { return each.use / target; });
     const std::vector<Quantity> wanted = Divide(shares, [&](const Share& each) {
-      return std::max(each.advised, kWantedMargin * each.use / target);
+      return std::max(
+          {each.advised, kWantedMargin * each.use / target, kLeastShareOfTemplate * each.most});
     });
     for (size_t i = 0; i < shares.size(); ++i) {
       if (shares[i].is_held) continue;
@@ -179,6 +205,25 @@ void FollowLoad(const PlanContext& context, Draft& draft) {
                                    context.running() && !context.inputs.cpu_load
                                        ? "as the load on " + cpu->hpa->name + " is not measured"
                                        : why)};
+  }
+}
+
+bool OwesCpuToHpa(const PlanContext& context) {
+  return absl::c_any_of(context.pod.containers(),
+                        [&](const v1::Container& each) { return IsOwed(each, context); });
+}
+
+void ReturnCpuToHpa(const PlanContext& context, Draft& draft) {
+  for (v1::Container& container : *draft.pod.mutable_containers()) {
+    if (!IsOwed(container, context)) continue;
+    v1::Requirements after = container.resources();
+    SetSize(after, kCpu, {OwedRequest(container), SizeOf(after, kCpu).limit});
+    draft.Note(
+        ChangeRemark(Reason::kUndone, container, after,
+                     absl::StrCat("as ", OwnerOf(container, kCpu, context.inputs)->name,
+                                  " counts on the template's, and the load is not followed")));
+    draft.facts.urgent = true;
+    *container.mutable_resources() = std::move(after);
   }
 }
 

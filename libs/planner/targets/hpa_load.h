@@ -29,6 +29,11 @@ std::vector<std::optional<CpuUnderHpa>> CpuUnderHpas(const v1::Pod& pod, const P
 // Aims at those requests. Growth waits for no threshold, and a new pod keeps the template's.
 void FollowLoad(const PlanContext& context, Draft& draft);
 
+// Whether a running pod has given up CPU in place, and no mode that would give it back applies any
+// more. A pause keeps it from having that back, unless it restores sleepers.
+bool OwesCpuToHpa(const PlanContext& context);
+void ReturnCpuToHpa(const PlanContext& context, Draft& draft);
+
 // Why an HPA's container does not follow the load, as the end of a sentence. Empty if it does.
 std::string WhyHpaHolds(const v1::Pod& pod, const v1::Container& container,
                         const PlanInputs& inputs);

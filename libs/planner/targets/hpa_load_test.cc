@@ -47,12 +47,12 @@ class HpaLoadTest : public PlannerFixture {
 };
 
 TEST_F(HpaLoadTest, TheRequestFollowsTheLoadUpToTheTemplates) {
-  EXPECT_EQ(Planned("1/1Gi 2/-"), "230m/1Gi 2/-");
-  EXPECT_EQ(Planned(Shrunk("230m")), "NearAdvice");
-  Load("app", 430);
-  EXPECT_EQ(Planned(Shrunk("230m")), "NearAdvice");
+  EXPECT_EQ(Planned("1/1Gi 2/-"), "250m/1Gi 2/-");
+  EXPECT_EQ(Planned(Shrunk("250m")), "NearAdvice");
+  Load("app", 460);
+  EXPECT_EQ(Planned(Shrunk("250m")), "NearAdvice");
   Load("app", 800);
-  EXPECT_EQ(Planned(Shrunk("230m")), "460m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("250m")), "460m/1Gi");
   Load("app", 4000, 8);
   EXPECT_EQ(Planned(Shrunk("460m")), "1/1Gi");
   AdviseCpu("3");
@@ -78,7 +78,7 @@ TEST_F(HpaLoadTest, TheRequestIsNoLessThanTheAdvice) {
 TEST_F(HpaLoadTest, ACanaryGetsTheSizeThatAllPodsCouldHave) {
   const planner::Decision first = Plan(RunningPod("1/1Gi"));
   ASSERT_EQ(first.canary.size(), 1);
-  EXPECT_EQ(Show(first.canary[0].to()), "230m/-");
+  EXPECT_EQ(Show(first.canary[0].to()), "250m/-");
 }
 
 TEST_F(HpaLoadTest, GrowthIsUrgentAndPassesEveryHoldOnAdvice) {
@@ -88,41 +88,41 @@ TEST_F(HpaLoadTest, GrowthIsUrgentAndPassesEveryHoldOnAdvice) {
   policy.add_change_requirements()->add_resources("memory");
   Set(*ForAll().mutable_max_allowed(), "cpu", Q("300m"));
   inputs.stale = true;
-  EXPECT_EQ(Planned(Shrunk("230m")), "460m/1Gi");
-  EXPECT_TRUE(Plan(Shrunk("230m")).urgent);
+  EXPECT_EQ(Planned(Shrunk("250m")), "460m/1Gi");
+  EXPECT_TRUE(Plan(Shrunk("250m")).urgent);
 }
 
 TEST_F(HpaLoadTest, WithoutAMeasuredLoadNothingShrinks) {
   inputs.cpu_load.reset();
   EXPECT_THAT(Plan(RunningPod("1/1Gi")).Explain(), HasSubstr("is not measured"));
-  EXPECT_EQ(Planned(Shrunk("230m")), "NearAdvice");
+  EXPECT_EQ(Planned(Shrunk("250m")), "NearAdvice");
   EXPECT_EQ(Planned(Shrunk("3")), "1/1Gi");
 }
 
 TEST_F(HpaLoadTest, ANewPodKeepsTheTemplatesRequest) {
   EXPECT_EQ(AdmittedSize("1/2Gi"), "1/1Gi");
-  EXPECT_EQ(Show(Admitted(Shrunk("230m")).containers(0).resources()), "1/1Gi");
+  EXPECT_EQ(Show(Admitted(Shrunk("250m")).containers(0).resources()), "1/1Gi");
 }
 
 TEST_F(HpaLoadTest, ALowerTargetOrMinimumRaisesTheRequestAtOnce) {
   inputs.other_owners = {Hpa(25)};
-  EXPECT_EQ(Planned(Shrunk("230m")), "460m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("250m")), "460m/1Gi");
   inputs.other_owners[0].min_replicas = 1;
-  EXPECT_EQ(Planned(Shrunk("230m")), "1/1Gi");
+  EXPECT_EQ(Planned(Shrunk("250m")), "1/1Gi");
   inputs.other_owners.clear();
-  EXPECT_EQ(Planned(Shrunk("230m")), "100m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("250m")), "100m/1Gi");
 }
 
 TEST_F(HpaLoadTest, TheLimitStaysEvenWhereItKeepsItsRatio) {
   policy.set_limit_rule(v1::LIMIT_RULE_PROPORTIONAL);
-  EXPECT_EQ(Planned("1/1Gi 2/-"), "230m/1Gi 2/-");
+  EXPECT_EQ(Planned("1/1Gi 2/-"), "250m/1Gi 2/-");
 }
 
 TEST_F(HpaLoadTest, OthersMakeUpForASidecarThatUsesMoreThanItAsks) {
   v1::Pod pod = RunningPod("1/1Gi");
   AddContainer(pod, "proxy", "100m/-", v1::CONTAINER_ROLE_SIDECAR);
   Load("proxy", 400);
-  EXPECT_EQ(CpuOfAll(pod), "360m 100m ");
+  EXPECT_EQ(CpuOfAll(pod), "380m 100m ");
   Load("proxy", 1600);
   EXPECT_EQ(CpuOfAll(pod), "1 100m ");
 }
@@ -133,10 +133,32 @@ TEST_F(HpaLoadTest, AContainersOwnMetricLeavesTheOthersToTheirAdvice) {
   AddAdvice(policy, "proxy", "300m/-");
   Load("proxy", 1000);
   inputs.other_owners = {Hpa(50, "app")};
-  EXPECT_EQ(CpuOfAll(pod), "230m 300m ");
+  EXPECT_EQ(CpuOfAll(pod), "250m 300m ");
   // Of two metrics, the one that needs more decides.
   inputs.other_owners.push_back(Hpa(100));
-  EXPECT_EQ(CpuOfAll(pod), "315m 100m ");
+  EXPECT_EQ(CpuOfAll(pod), "450m 100m ");
+}
+
+TEST_F(HpaLoadTest, TheRequestKeepsAQuarterOfTheTemplates) {
+  Load("app", 4);
+  EXPECT_EQ(Planned("1/1Gi"), "250m/1Gi");
+}
+
+TEST_F(HpaLoadTest, TheRequestGoesBackWhenTheLoadIsNoLongerFollowed) {
+  v1::Pod pod = Shrunk("250m");
+  pod.set_resized_in_place(true);
+  for (const auto mode : {v1::UPDATE_MODE_OFF, v1::UPDATE_MODE_INITIAL, v1::UPDATE_MODE_RECREATE}) {
+    policy.set_mode(mode);
+    EXPECT_EQ(Planned(pod), "1/1Gi") << mode;
+  }
+  planner::PlanInputs no_policy = Inputs();
+  no_policy.policy = nullptr;
+  EXPECT_EQ(PlanPod(pod, no_policy, now).reason, Reason::kUndone);
+  EXPECT_FALSE(PlanPod(Shrunk("250m"), no_policy, now).resizes);
+  no_policy.paused = "the cluster";
+  EXPECT_FALSE(PlanPod(pod, no_policy, now).resizes);
+  no_policy.restore = v1::RESTORE_SLEEPERS;
+  EXPECT_EQ(PlanPod(pod, no_policy, now).reason, Reason::kUndone);
 }
 
 TEST_F(HpaLoadTest, ARollbackHoldsTheRequest) {
@@ -144,7 +166,7 @@ TEST_F(HpaLoadTest, ARollbackHoldsTheRequest) {
   rollback.set_name("app");
   rollback.set_rolled_back_unix_seconds(Seconds() - 3600);
   *rollback.mutable_least() = Sizes("700m/-");
-  EXPECT_EQ(Planned(Shrunk("230m")), "700m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("250m")), "700m/1Gi");
 }
 
 TEST_F(HpaLoadTest, WhatCouldNotGrowBackInPlaceIsHeldAndSaysWhy) {
@@ -154,9 +176,12 @@ TEST_F(HpaLoadTest, WhatCouldNotGrowBackInPlaceIsHeldAndSaysWhy) {
   EXPECT_THAT(why(restarts), HasSubstr("left to HorizontalPodAutoscaler web, as a resize would"));
   EXPECT_THAT(why(RunningPod("1/1Gi 1/1Gi")), HasSubstr("as the pod is Guaranteed"));
   EXPECT_THAT(why(RunningPod("-/1Gi")), HasSubstr("as the template has no request"));
+  inputs.other_owners[0].never_scales_in = true;
+  EXPECT_THAT(why(RunningPod("1/1Gi")), HasSubstr("as it would keep any pod that it adds"));
+  inputs.other_owners = {Hpa(50)};
   inputs.limit_settings.holds_under_hpa = true;
   EXPECT_THAT(why(RunningPod("1/1Gi")), HasSubstr("as snug.dev/hpa is hold"));
-  EXPECT_EQ(Planned(Shrunk("230m")), "1/1Gi");
+  EXPECT_EQ(Planned(Shrunk("250m")), "1/1Gi");
 }
 
 TEST_F(HpaLoadTest, OtherAdviceAnUnreadableTargetAndAnotherScalerHoldTheRequest) {
@@ -172,7 +197,7 @@ TEST_F(HpaLoadTest, OtherAdviceAnUnreadableTargetAndAnotherScalerHoldTheRequest)
 TEST_F(HpaLoadTest, APodIsNotEvictedForTheRequestThatItGaveUp) {
   policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
   inputs.may_restart = false;
-  v1::Pod pod = Shrunk("230m");
+  v1::Pod pod = Shrunk("250m");
   pod.mutable_containers(0)->add_restarts_on_resize("memory");
   Set(*pod.mutable_containers(0)->mutable_resources()->mutable_requests(), "memory", Q("1030Mi"));
   EXPECT_FALSE(Plan(pod).evicts);

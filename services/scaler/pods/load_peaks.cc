@@ -17,6 +17,17 @@ constexpr absl::Duration kMeasurementLasts = absl::Seconds(30);
 // Far longer than a pod goes without a plan.
 constexpr absl::Duration kFollowedFor = absl::Hours(12);
 
+// These count windows, each of which is an hour unless time is scaled.
+constexpr int kDay = 24;
+constexpr int kSurgeLasts = 3 * kDay;
+constexpr size_t kMostRisesInADay = 12;
+
+double TotalOf(const CpuLoad& load) {
+  double total = 0;
+  for (const auto& [name, each] : load) total += static_cast<double>(each.total_millicores);
+  return total;
+}
+
 ObjectKey KeyFor(const std::string& ns, const v1::ObjectRef& workload) {
   return {.ns = ns, .name = absl::StrCat(workloads::QualifiedKind(workload), "/", workload.name())};
 }
@@ -55,6 +66,21 @@ std::optional<CpuLoad> LoadPeaks::PeakOf(const std::string& ns, const v1::Object
   return found == followed_.end() ? std::nullopt : found->second.peak;
 }
 
+void LoadPeaks::NoteRise(const std::string& ns, const v1::ObjectRef& workload, absl::Time now) {
+  const MutexLock lock(mutex_);
+  const auto found = followed_.find(KeyFor(ns, workload));
+  if (found == followed_.end() || !found->second.peak) return;
+  Followed& followed = found->second;
+  std::deque<absl::Time>& rises = followed.rises;
+  // Its pods grow one by one.
+  if (rises.empty() || now - rises.back() >= kMeasurementLasts) rises.push_back(now);
+  while (rises.size() > kMostRisesInADay || now - rises.front() > kDay * window_) rises.pop_front();
+  if (!followed.surged && rises.size() < kMostRisesInADay) return;
+  followed.pinned = followed.peak.value();
+  followed.pinned_until =
+      std::max(followed.pinned_until, now + ((followed.surged ? kSurgeLasts : kDay) * window_));
+}
+
 bool LoadPeaks::FollowsAnyIn(const std::string& ns) const {
   const MutexLock lock(mutex_);
   const auto first = followed_.lower_bound({.ns = ns});
@@ -76,7 +102,10 @@ std::vector<v1::ObjectRef> LoadPeaks::Update(const std::string& ns, absl::Time n
     const MutexLock again(mutex_);
     const auto found = followed_.find(key);
     if (found == followed_.end() || IsNear(found->second.peak, found->second.announced)) continue;
-    found->second.announced = found->second.peak;
+    Followed& followed = found->second;
+    followed.surged = followed.peak && followed.announced &&
+                      TotalOf(*followed.peak) > 2 * TotalOf(*followed.announced);
+    followed.announced = followed.peak;
     moved.push_back(std::move(workload));
   }
   return moved;
@@ -97,6 +126,9 @@ void LoadPeaks::Remeasure(const ObjectKey& key, const v1::ObjectRef& workload, a
   if (slots.empty() || now - slots.back().began >= window_ / kSlots) slots.push_back({now});
   RaiseTo(*load, slots.back().highest);
   for (const Slot& slot : slots) RaiseTo(slot.highest, *followed.peak);
+  if (now >= followed.pinned_until) return;
+  RaiseTo(followed.pinned, *followed.peak);
+  followed.pinned = *followed.peak;
 }
 
 void LoadPeaks::ForgetUnasked(absl::Time now) {

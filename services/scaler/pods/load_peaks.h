@@ -26,6 +26,9 @@ class LoadPeaks {
   // Nothing while the workload is not measured.
   std::optional<CpuLoad> PeakOf(const std::string& ns, const v1::ObjectRef& workload,
                                 absl::Time now);
+  // Requests have grown for the workload's load. After a surge, or after many rises in a day, its
+  // peak lasts for days: the HPA was quicker, or the pods would be resized without end.
+  void NoteRise(const std::string& ns, const v1::ObjectRef& workload, absl::Time now);
   bool FollowsAnyIn(const std::string& ns) const;
   // For when samples have come. Returns the workloads whose pods should be planned again.
   std::vector<v1::ObjectRef> Update(const std::string& ns, absl::Time now);
@@ -43,6 +46,12 @@ class LoadPeaks {
     std::optional<CpuLoad> peak;
     // The peak when its pods were last planned for it.
     std::optional<CpuLoad> announced;
+    // That was over twice the one before.
+    bool surged = false;
+    std::deque<absl::Time> rises;
+    // Until then, the peak does not fall below `pinned`.
+    absl::Time pinned_until = absl::InfinitePast();
+    CpuLoad pinned;
   };
 
   void Remeasure(const ObjectKey& key, const v1::ObjectRef& workload, absl::Time now);

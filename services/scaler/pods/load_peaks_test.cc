@@ -22,6 +22,16 @@ class LoadPeaksTest : public testing::Test {
     return peak ? peak->at("app").total_millicores : -1;
   }
 
+  void Rise() { peaks.NoteRise("shop", workloads::Ref(workloads::kDeployment, "web"), now_); }
+  // The peak after so many hours of that load.
+  int64_t PeakAfter(int hours, int64_t millicores) {
+    for (int hour = 0; hour < hours; ++hour) {
+      Sample(millicores, absl::Hours(1));
+      Peak();
+    }
+    return Peak();
+  }
+
   scaler::LoadPeaks peaks{[this](const auto&, const auto&) { return load_; }, absl::Hours(1)};
 
  private:
@@ -40,6 +50,27 @@ TEST_F(LoadPeaksTest, RisesAtOnceAndFallsAfterTheWindow) {
   EXPECT_EQ(Peak(), 100);
   EXPECT_TRUE(Sample(std::nullopt));
   EXPECT_EQ(Peak(), -1);
+}
+
+TEST_F(LoadPeaksTest, ASurgeThatRaisedRequestsLastsThreeDays) {
+  PeakAfter(2, 100);
+  Sample(190);
+  Rise();
+  EXPECT_EQ(PeakAfter(2, 100), 100);
+  Sample(500);
+  Rise();
+  EXPECT_EQ(PeakAfter(71, 100), 500);
+  EXPECT_EQ(PeakAfter(1, 100), 100);
+}
+
+TEST_F(LoadPeaksTest, TwelveRisesInADayEndTheFallsForADay) {
+  PeakAfter(2, 100);
+  for (int rise = 1; rise <= 12; ++rise) {
+    Sample(100 + (10 * rise));
+    Rise();
+  }
+  EXPECT_EQ(PeakAfter(23, 100), 220);
+  EXPECT_EQ(PeakAfter(1, 100), 100);
 }
 
 TEST_F(LoadPeaksTest, FollowsOnlyWhatPlansAskAbout) {

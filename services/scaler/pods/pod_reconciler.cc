@@ -192,6 +192,8 @@ absl::Status PodReconciler::Apply(const v1::Pod& pod, const planner::Decision& d
                           {.body = *annotations, .why = "sizes to remember"}, stop);
   if (apis::IsPolicyRefusal(status.message())) ReportRefusal(pod, decision, status, stop);
   if (decision.resizes && (!annotations || writer.dry_run())) status = Resize(pod, decision, stop);
+  if (inputs.cpu_load && decision.urgent && decision.reason == Reason::kAdvised && status.ok())
+    loads_.NoteRise(pod.meta().namespace_(), inputs.policy->target(), context_.clock.Now());
   const bool unanswered =
       !annotations && (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status));
   if (unanswered) {
