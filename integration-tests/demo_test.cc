@@ -46,6 +46,7 @@ TEST_F(DemoTest, RightSizesTheSamples) {
   EXPECT_THAT(demo.out,
               ContainsRegex("(data/database/orders [^\n]* 400m/1Gi +107m/318Mi +107m/318Mi "
                             "+0 +resized in place\n){2}"));
+  EXPECT_THAT(demo.out, ContainsRegex("under-hpa [^\n]* 600m/1Gi +[^ ]+ +230m/[^ ]+ +0 +resized"));
   EXPECT_THAT(demo.out, ContainsRegex("asleep .* 250m/192Mi +- +1m/1Ki"));
   EXPECT_THAT(demo.out, ContainsRegex("team/team .* 500m/1Gi +53m/261Mi"));
   EXPECT_THAT(demo.out, testing::AllOf(HasSubstr("simulated"), HasSubstr("shortened")));

@@ -3,7 +3,7 @@ snug_library(sandbox
           kubelet_usage.cc metrics_api.cc nats.cc ports.cc processes.cc sandbox.cc scrape.cc simulator.cc
           snapshot.cc
   PUBLIC snug::cluster_state snug::runtime
-  PRIVATE snug::terminal)
+  PRIVATE snug::cli)
 snug_program(sandbox snug::sandbox)
 add_dependencies(snug-sandbox snug-watcher snug-recommender snug-scaler snug-mutator snug-quota)
 

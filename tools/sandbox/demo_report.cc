@@ -37,9 +37,7 @@ std::string NameOf(const Snapshot& snapshot, const v1::Pod& pod) {
 }
 
 std::string Used(const Snapshot& snapshot, const v1::Pod& pod, const std::string& container) {
-  const auto usage = snapshot.usage.find({pod.meta().namespace_(), pod.meta().name()});
-  const v1::ContainerUsage* used =
-      usage == snapshot.usage.end() ? nullptr : FindNamed(usage->second.containers(), container);
+  const v1::ContainerUsage* used = snapshot.cluster->UsageOf(pod, container);
   if (used == nullptr) return "-";
   QuantityMap amounts;
   Set(amounts, "cpu", FromAmount(Resource::kCpu, used->cpu_millicores()));

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <vector>
 
-#include "libs/base/object_key.h"
+#include "cli/cluster/cluster_snapshot.h"
 #include "libs/kube/client.h"
 #include "libs/planner/decision.h"
-#include "libs/workloads/owner_chain.h"
-#include "snug/v1/usage.pb.h"
 
 namespace snug::sandbox {
 
@@ -18,11 +15,9 @@ struct Snapshot {
   std::vector<v1::Pod> pods;
   // Those that are wanted, or there, but do not run.
   int64_t missing_pods = 0;
-  PolicyList policies;
-  planner::LimitRanges limit_ranges;
-  std::vector<std::shared_ptr<const v1::Workload>> workloads;
   std::vector<v1::ElasticQuota> quotas;
-  std::map<ObjectKey, v1::PodUsage> usage;
+  // Without SizingRecords, so that a plan is what comes after any canary.
+  std::shared_ptr<const cli::ClusterSnapshot> cluster;
 
   static absl::StatusOr<Snapshot> Read(kube::Client& client, const std::stop_token& stop);
 
@@ -30,9 +25,6 @@ struct Snapshot {
   planner::PlanInputs InputsFor(const v1::Pod& pod) const;
   // What a label would enrol, or else the pod itself.
   v1::ObjectRef WorkloadOf(const v1::Pod& pod) const;
-
- private:
-  workloads::WorkloadLookup WorkloadsIn(const std::string& ns) const;
 };
 
 }  // namespace snug::sandbox

@@ -53,6 +53,44 @@ spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: starved}
   updatePolicy: {updateMode: InPlace}
 ---
+# Its CPU request shrinks only as far as keeps its HPA from adding a pod.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: under-hpa, namespace: shop}
+spec:
+  selector:
+    matchLabels: {app: under-hpa}
+  template:
+    metadata:
+      labels: {app: under-hpa}
+      annotations:
+        sandbox.snug.dev/usage: '{"app": {"cpu": "100m", "memory": "300Mi"}}'
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: app
+          image: localhost/busybox:1
+          command: [sh, -c, "while :; do yes >/dev/null & sleep 0.01; kill $!; sleep 0.09; done"]
+          resources:
+            requests: {cpu: 600m, memory: 1Gi}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: under-hpa, namespace: shop}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: under-hpa}
+  maxReplicas: 4
+  metrics:
+    - type: Resource
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}
+---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: under-hpa, namespace: shop}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: under-hpa}
+  updatePolicy: {updateMode: InPlace}
+---
 # zeropod sets this status label when it has checkpointed an idle container.
 apiVersion: apps/v1
 kind: Deployment
