@@ -16,7 +16,7 @@ void Follow(runtime::Service& service, const apis::Kind& kind, OwnedObjects& own
   Registry unexported;
   bus::Mirrors mirrors(service.bus(), unexported, service.options().instance, {},
                        [](const std::string&, const std::string&) { return true; });
-  const bus::Mirror<Message> objects = mirrors.AddWhole<Message>(kind.Id());
+  const bus::Mirror<Message> objects = mirrors.Add<Message>(kind.Id());
   const auto if_owned = [&](const ObjectKey& key) -> std::optional<std::string> {
     const auto object = objects.Find(key);
     if (!object || object->meta().controller_api_version().empty()) return std::nullopt;
@@ -24,10 +24,11 @@ void Follow(runtime::Service& service, const apis::Kind& kind, OwnedObjects& own
   };
   Mutex mutex;
   bool is_listed = false;
-  mirrors.AddWhole<Message>(kind.Id(), [&](const ObjectKey& key) {
+  mirrors.Add<Message>(kind.Id(), [&](const ObjectKey& key) {
     const MutexLock lock(mutex);
     if (is_listed) owned.Update(kind, key, if_owned(key));
   });
+  mirrors.SetPartitions(bus::Partitions().set());
   const std::jthread mirroring(std::bind_front(&bus::Mirrors::Run, &mirrors));
 
   while (!mirrors.EverSynced().ok()) {
