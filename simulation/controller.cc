@@ -82,6 +82,17 @@ bool Controller::MayBeDrained() const {
   return !is_job_ && template_.meta().has_controller() && template_.do_not_disrupt().empty();
 }
 
+void Controller::CountDrain(const Pod& pod, Seconds now) {
+  meter_.Count(&Totals::drains, now);
+  for (const Container& container : pod.containers) {
+    if (container.behaviour == nullptr || container.limit.memory == 0) continue;
+    meter_.Add(
+        &Totals::limits_drained,
+        static_cast<double>(container.use.memory) / static_cast<double>(container.limit.memory),
+        now);
+  }
+}
+
 void Controller::Disturb(Seconds now) {
   busy_ = true;
   disturbed_at_ = now;
@@ -186,7 +197,7 @@ void Controller::ReplaceSizedPod(Seconds now) {
   });
   if (sized == pods_.end()) return;
   // For the pod, it is the same as a drain.
-  meter_.Count(&Totals::drains, now);
+  CountDrain(**sized, now);
   world_.NoteReplaced(**sized);
   world_.Delete(**sized);
 }

@@ -27,6 +27,8 @@ class Controller {
   // Whether a sample now could tell more than the one at the start of this step.
   bool IsEventful(Seconds now) const;
 
+  void CountDrain(const Pod& pod, Seconds now);
+
   // A DaemonSet's pod for that node, unless it has one or may not use it.
   void Cover(Node& node, Seconds now);
   // The caller has taken it off its node and its quotas.

@@ -36,6 +36,9 @@ struct Totals {
   double hours_at_cpu_limit = 0;
   double hours_at_memory_limit = 0;
 
+  // Over the pods that were drained, the sum of how far each had filled its memory limit.
+  double limits_drained = 0;
+
   int64_t oom_kills = 0;
   // Containers that a probe restarted, as they took too long to start.
   int64_t failed_starts = 0;

@@ -100,7 +100,7 @@ void World::ScaleDown() {
 bool World::Drain(Node& node) {
   for (Pod* pod : std::vector(node.pods)) {
     if (pod->only_node != nullptr || !CheckBudgets(*pod).ok()) continue;
-    pod->owner->meter().Count(&Totals::drains, now_);
+    pod->owner->CountDrain(*pod, now_);
     Tell(Kind::kDrained, *pod);
     short_of_pods_.push_back(pod->owner);
     Delete(*pod);

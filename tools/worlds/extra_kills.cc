@@ -25,8 +25,9 @@ std::string CauseOfExtraKills(const simulation::Workload& workload,
   const simulation::Totals& after = changed.totals;
   const simulation::Totals& before = unchanged.totals;
   const int64_t extra = after.oom_kills - before.oom_kills;
-  if (workload.behaviour.leak_bytes_per_hour > 0 && extra <= before.drains - after.drains)
-    return "a leak that fewer drains cut short";
+  if (workload.behaviour.leak_bytes_per_hour > 0 &&
+      static_cast<double>(extra) <= std::ceil(before.limits_drained - after.limits_drained))
+    return "a leak that drains cut short less";
   if (before.oom_kills == 0) return "";
   if (workload.hpa && KillsPerReplica(changed) <= KillsPerReplica(unchanged))
     return "more replicas";

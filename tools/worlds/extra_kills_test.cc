@@ -46,8 +46,10 @@ TEST_F(ExtraKillsTest, MoreDrainsOrHoursExplainKillsOnlyInACrashLoop) {
   EXPECT_EQ(CauseOf(11, 10), "");
 }
 
-TEST_F(ExtraKillsTest, EachDrainSparesALeakOneKillAtMost) {
-  before.totals.drains = 3;
+TEST_F(ExtraKillsTest, ADrainSparesALeakAsMuchOfAKillAsItWasNearOne) {
+  before.totals.drains = after.totals.drains = 5;
+  before.totals.limits_drained = 3.5;
+  after.totals.limits_drained = 0.7;
   EXPECT_EQ(CauseOf(3, 0), "");
   workload.behaviour.leak_bytes_per_hour = 1;
   EXPECT_THAT(CauseOf(3, 0), HasSubstr("leak"));
