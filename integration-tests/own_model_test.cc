@@ -47,7 +47,7 @@ TEST_F(OwnModelTest, TheRealHpaActsAsWithoutSnugAndAddsFewPodsWhileSnugIsDead) {
 
   ASSERT_EVENTUALLY(load.PodsAtRestUnder(380), 2);
   ASSERT_EVENTUALLY(Millicores(), Each(AllOf(Ge(380), Lt(1000))));
-  // In steps that are no surge, whose peak would last for days.
+  // In steps that are no surge, whose peak could last for a day.
   for (const int64_t millicores : {700, 1300}) {
     load.PodsAtRestUnder(millicores);
     ASSERT_EVENTUALLY(Millicores().front(), Ge(std::min<int64_t>(millicores, 1000)));

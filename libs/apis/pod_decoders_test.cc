@@ -89,6 +89,8 @@ constexpr const char* kVariants[] = {
     R"({"metadata": {"annotations": {"snug.dev/runtime": "rust"}}})",
     R"({"status": {"phase": "Succeeded", "containerStatuses": [
           {"name": "app", "state": {"terminated": {"finishedAt": "2026-03-01T00:00:12Z"}}}]}})",
+    R"({"status": {"phase": "Succeeded", "containerStatuses": [
+          {"name": "app", "state": {"terminated": {"finishedAt": "2026-03-01T00:00:12Z"}}}]}})",
     R"({"status": {"conditions": [{"type": "PodResizePending", "reason": "Infeasible"}]}})"};
 
 std::vector<json> Samples() {

@@ -17,10 +17,9 @@ constexpr absl::Duration kMeasurementLasts = absl::Seconds(30);
 // Far longer than a pod goes without a plan.
 constexpr absl::Duration kFollowedFor = absl::Hours(12);
 
-// These count windows, each of which is an hour unless time is scaled.
-constexpr int kDay = 24;
-constexpr int kSurgeLasts = 3 * kDay;
-constexpr size_t kMostRisesInADay = 12;
+// A window is an hour, unless time is scaled.
+constexpr int kWindowsInADay = 24;
+constexpr size_t kMostRisesInADay = 16;
 
 double TotalOf(const CpuLoad& load) {
   double total = 0;
@@ -71,14 +70,17 @@ void LoadPeaks::NoteRise(const std::string& ns, const v1::ObjectRef& workload, a
   const auto found = followed_.find(KeyFor(ns, workload));
   if (found == followed_.end() || !found->second.peak) return;
   Followed& followed = found->second;
-  std::deque<absl::Time>& rises = followed.rises;
+  std::deque<Rise>& rises = followed.rises;
   // Its pods grow one by one.
-  if (rises.empty() || now - rises.back() >= kMeasurementLasts) rises.push_back(now);
-  while (rises.size() > kMostRisesInADay || now - rises.front() > kDay * window_) rises.pop_front();
-  if (!followed.surged && rises.size() < kMostRisesInADay) return;
-  followed.pinned = followed.peak.value();
-  followed.pinned_until =
-      std::max(followed.pinned_until, now + ((followed.surged ? kSurgeLasts : kDay) * window_));
+  if (!rises.empty() && now - rises.back().at < kMeasurementLasts) return;
+  const absl::Duration day = kWindowsInADay * window_;
+  rises.push_back({now, std::exchange(followed.surged, false)});
+  while (rises.size() > kMostRisesInADay || now - rises.front().at > day) rises.pop_front();
+  const bool surges_again =
+      rises.back().was_surge && absl::c_count_if(rises, std::mem_fn(&Rise::was_surge)) > 1;
+  if (!surges_again && rises.size() < kMostRisesInADay) return;
+  followed.pinned = followed.peak.value_or(CpuLoad());
+  followed.pinned_until = now + day;
 }
 
 bool LoadPeaks::FollowsAnyIn(const std::string& ns) const {

@@ -26,8 +26,8 @@ class LoadPeaks {
   // Nothing while the workload is not measured.
   std::optional<CpuLoad> PeakOf(const std::string& ns, const v1::ObjectRef& workload,
                                 absl::Time now);
-  // Requests have grown for the workload's load. After a surge, or after many rises in a day, its
-  // peak lasts for days: the HPA was quicker, or the pods would be resized without end.
+  // Requests have grown for the workload's load. After a second surge or many rises in a day, its
+  // peak lasts for a day: the HPA would keep being quicker, or the pods be resized without end.
   void NoteRise(const std::string& ns, const v1::ObjectRef& workload, absl::Time now);
   bool FollowsAnyIn(const std::string& ns) const;
   // For when samples have come. Returns the workloads whose pods should be planned again.
@@ -37,6 +37,10 @@ class LoadPeaks {
   struct Slot {
     absl::Time began;
     CpuLoad highest;
+  };
+  struct Rise {
+    absl::Time at;
+    bool was_surge = false;
   };
   struct Followed {
     v1::ObjectRef workload;
@@ -48,7 +52,7 @@ class LoadPeaks {
     std::optional<CpuLoad> announced;
     // That was over twice the one before.
     bool surged = false;
-    std::deque<absl::Time> rises;
+    std::deque<Rise> rises;
     // Until then, the peak does not fall below `pinned`.
     absl::Time pinned_until = absl::InfinitePast();
     CpuLoad pinned;

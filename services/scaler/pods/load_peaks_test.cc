@@ -52,24 +52,26 @@ TEST_F(LoadPeaksTest, RisesAtOnceAndFallsAfterTheWindow) {
   EXPECT_EQ(Peak(), -1);
 }
 
-TEST_F(LoadPeaksTest, ASurgeThatRaisedRequestsLastsThreeDays) {
+TEST_F(LoadPeaksTest, TheSecondSurgeInADayLastsForADay) {
   PeakAfter(2, 100);
-  Sample(190);
+  for (const int64_t millicores : {500, 190, 190}) {
+    Sample(millicores);
+    Rise();
+    EXPECT_EQ(PeakAfter(2, 100), 100);
+  }
+  Sample(400);
   Rise();
-  EXPECT_EQ(PeakAfter(2, 100), 100);
-  Sample(500);
-  Rise();
-  EXPECT_EQ(PeakAfter(71, 100), 500);
+  EXPECT_EQ(PeakAfter(23, 100), 400);
   EXPECT_EQ(PeakAfter(1, 100), 100);
 }
 
-TEST_F(LoadPeaksTest, TwelveRisesInADayEndTheFallsForADay) {
+TEST_F(LoadPeaksTest, SixteenRisesInADayEndTheFallsForADay) {
   PeakAfter(2, 100);
-  for (int rise = 1; rise <= 12; ++rise) {
+  for (int64_t rise = 1; rise <= 16; ++rise) {
     Sample(100 + (10 * rise));
     Rise();
   }
-  EXPECT_EQ(PeakAfter(23, 100), 220);
+  EXPECT_EQ(PeakAfter(23, 100), 260);
   EXPECT_EQ(PeakAfter(1, 100), 100);
 }
 
