@@ -75,7 +75,7 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   SNUG_RETURN_IF_ERROR(options.past.Learn(session, choice));
   std::vector<Patch> patches;
   for (const Workload& workload : choice.workloads) {
-    ManifestPatch patch = PatchFor(workload, *choice.snapshot, absl::Now());
+    const ManifestPatch patch = PatchFor(workload, *choice.snapshot, absl::Now());
     if (!patch.containers.empty()) {
       patches.push_back({patch.remarks, ToDocument(patch)});
     } else if (!choice.names.empty() || session.IsWide()) {
