@@ -184,9 +184,11 @@ TEST_F(CommandsTest, DiffConvertsTheScaledObjectThatKeepsAnHpa) {
 
 TEST_F(CommandsTest, DiffKeepsRoomAtThePodLevelForAnInjectedContainer) {
   const std::string pod_level = R"("resources": {"requests": {"cpu": 2}})";
-  Deploy({.sizes = "-/-", .pod_spec = "{" + pod_level + R"(, "containers": [{"name": "vault",
-              "image": "localhost/busybox:1", "resources": {"requests": {"cpu": "250m"}}}]})"},
-         "Off");
+  const std::string spec = "{" + pod_level + R"(, "containers": [{"name": "vault",
+      "image": "localhost/busybox:1", "resources": {"requests": {"cpu": "250m"}}}]})";
+  Apply(Deployment{.sizes = "-/-", .pod_spec = spec}.Manifest() +
+        Vpa{.mode = "Off", .recommender = "other"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("250m/-"));
   // The running pod has a container that the template lacks.
   Kubectl({"rollout", "pause", "deployment/web"});
   Kubectl({"patch", "deployment/web", "--type=json", "-p",
