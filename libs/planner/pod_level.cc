@@ -163,7 +163,7 @@ v1::Pod WithPodLevelOf(const v1::Pod& planned, const v1::Pod& pod, const PlanInp
     };
     const std::array choices{WithRequests(next, resource, std::bind_front(FirstRequest, resource)),
                              WithRequests(next, resource, least_of), next};
-    const auto fitting = absl::c_find_if(choices, [&](const v1::Pod& each) {
+    const auto* const fitting = absl::c_find_if(choices, [&](const v1::Pod& each) {
       return RequestedByContainers(each, resource) <= request;
     });
     if (fitting != choices.end()) {

@@ -311,15 +311,18 @@ void RaiseLimitsAlone(const v1::Pod& wanted, const Ceilings& ceilings, const Pla
 }
 
 bool Grows(const v1::Pod& pod, const v1::Pod& planned) {
-  if (pod.has_pod_resources()) return Grows(AsOneContainer(pod), AsOneContainer(planned));
-  for (int i = 0; i < pod.containers_size(); ++i) {
-    for (const Resource resource : kResources) {
-      if (IsSmaller(SizeOf(pod.containers(i).resources(), resource),
-                    SizeOf(planned.containers(i).resources(), resource)))
-        return true;
+  const auto a_container_grows = [](const v1::Pod& from, const v1::Pod& to) {
+    for (int i = 0; i < from.containers_size(); ++i) {
+      for (const Resource resource : kResources) {
+        if (IsSmaller(SizeOf(from.containers(i).resources(), resource),
+                      SizeOf(to.containers(i).resources(), resource)))
+          return true;
+      }
     }
-  }
-  return false;
+    return false;
+  };
+  return pod.has_pod_resources() ? a_container_grows(AsOneContainer(pod), AsOneContainer(planned))
+                                 : a_container_grows(pod, planned);
 }
 
 std::optional<Remark> FindExcess(const Ceilings& ceilings, const v1::Pod& pod,

@@ -218,7 +218,7 @@ TEST_F(HpaLoadTest, OfSeveralTargetsTheLowestCounts) {
 // The HPA wants ceil(load / (target * request)) pods.
 TEST_F(HpaLoadTest, TheHpaNeverWantsMorePodsThanWithoutSnug) {
   std::mt19937 dice(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp, bugprone-random-generator-seed)
-  const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(dice() % most); };
+  const auto up_to = [&](uint64_t most) { return 1 + static_cast<int64_t>(dice() % most); };
   for (int round = 0; round < 2000; ++round) {
     const int64_t percent = up_to(150);
     inputs.other_owners = {Hpa(percent)};

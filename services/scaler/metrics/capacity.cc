@@ -27,7 +27,8 @@ std::optional<Quantity> SumOfTargets(const v1::SizingPolicy* policy, const v1::P
   Quantity sum;
   for (const v1::Container& container : pod.containers()) {
     if (!IsLongLived(container)) continue;
-    const auto target = policy ? TargetOf(*policy, pod, container, resource) : std::nullopt;
+    const auto target =
+        policy != nullptr ? TargetOf(*policy, pod, container, resource) : std::nullopt;
     if (!target) return std::nullopt;
     sum += *target;
   }
