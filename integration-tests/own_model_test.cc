@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include <absl/strings/str_replace.h>
+#include <absl/strings/substitute.h>
 
 #include "integration-tests/shared_load.h"
 #include "libs/testing/builders.h"
@@ -107,6 +108,34 @@ TEST_F(OwnModelTest, PodLevelRequestsAreSizedAtAdmission) {
   const auto pod_level = [](Json pod) { return ShowSizes(pod["spec"]["resources"]); };
   ASSERT_EVENTUALLY(OfPods(pod_level), ElementsAre(testing::MatchesRegex("1[012].m/2..Mi -/4Gi")));
   EXPECT_THAT(Sizes(), ElementsAre(testing::MatchesRegex("1[012].m/-")));
+}
+
+TEST_F(OwnModelTest, AnOperatorsSmallPodsNeverGetTheSizeOfItsLargeOnes) {
+  Apply(R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+    "metadata": {"name": "queues.example.com"}, "spec": {"group": "example.com", "scope": "Namespaced",
+      "names": {"kind": "Queue", "plural": "queues"}, "versions": [{"name": "v1", "served": true,
+        "storage": true, "subresources": {"status": {}}, "schema": {"openAPIV3Schema": {"type": "object"}}}]}})");
+  ASSERT_EVENTUALLY(
+      Kubectl({"apply", "-f", "-"},
+              R"({"apiVersion": "example.com/v1", "kind": "Queue", "metadata": {"name": "q"}})"),
+      HasSubstr("created"));
+  // Each uses 30% of its request.
+  for (const char* cores : {"1", "8"}) {
+    Apply(absl::Substitute(
+        R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "q-$0", "ownerReferences": [
+        {"apiVersion": "example.com/v1", "kind": "Queue", "name": "q", "uid": "$1", "controller": true}]},
+        "spec": {"containers": [{"name": "app", "image": "app", "resources": {"requests": {"cpu": $0, "memory": "1Gi"}}}]}})",
+        cores, Get("/apis/example.com/v1", "queues/q")["metadata"]["uid"].String()));
+  }
+  Kubectl({"label", "namespace", ns, "snug.dev/mode=in-place"});
+  int64_t largest_of_small = 0;
+  const auto sizes = [&] {
+    const std::vector<int64_t> all = Millicores();
+    if (all.size() == 2) largest_of_small = std::max(largest_of_small, all.front());
+    return all;
+  };
+  ASSERT_EVENTUALLY(sizes(), ElementsAre(AllOf(Ge(300), Lt(400)), AllOf(Ge(2400), Lt(3200))));
+  EXPECT_EQ(largest_of_small, 1000);
 }
 
 }  // namespace

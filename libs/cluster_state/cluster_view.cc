@@ -85,7 +85,7 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
 }
 
 void ClusterView::FollowGroupOf(const v1::Pod& pod, planner::PlanInputs& inputs) const {
-  const std::string& size_by = inputs.limit_settings.size_by;
+  const std::string size_by = SizeByUnder(*inputs.policy, inputs.limit_settings.size_by);
   if (!MayHaveGroups(pod.meta(), size_by) || !planner::IsOwnAdvice(*inputs.policy)) return;
   const auto node_named = std::bind_front(&NodeView::NodeNamed, &headroom_.nodes());
   for (const std::string& group : GroupsOf(pod, size_by, node_named)) {

@@ -1,5 +1,6 @@
 #include "libs/cluster_state/pod_groups.h"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -10,6 +11,7 @@
 #include <absl/strings/strip.h>
 
 #include "libs/apis/memory_peaks.h"
+#include "libs/planner/original_size.h"
 #include "libs/resources/containers.h"
 #include "libs/workloads/kinds.h"
 
@@ -19,6 +21,7 @@ namespace {
 constexpr absl::string_view kOfNode = "node:";
 constexpr absl::string_view kOfPool = "pool:";
 constexpr absl::string_view kOfOrdinal = "ordinal:";
+constexpr absl::string_view kOfTemplate = "template:";
 
 constexpr std::array kPoolLabels{"karpenter.sh/nodepool",
                                  "karpenter.sh/provisioner-name",
@@ -69,6 +72,41 @@ std::vector<std::string> GroupsOfDaemon(const v1::Pod& pod, const NodeLookup& no
   return groups;
 }
 
+// A ReplicaSet's pods differ only during a rollout, and a run leaves too little to learn from.
+std::vector<std::string> GroupsByTemplate(const v1::Pod& pod) {
+  if (pod.runs_to_completion() || Is(pod.meta().controller(), workloads::kReplicaSet)) return {};
+  std::string name(kOfTemplate);
+  for (const Resource resource : kResources) {
+    Quantity sum;
+    for (const v1::Container& container : pod.containers()) {
+      if (IsLongLived(container))
+        sum += planner::FirstSize(container, resource).request.value_or(Quantity());
+    }
+    sum = std::max(
+        sum, SizeOf(pod.has_pod_original() ? pod.pod_original() : pod.pod_resources(), resource)
+                 .request.value_or(sum));
+    absl::StrAppend(&name, resource == Resource::kCpu ? "" : "/",
+                    FromAmount(resource, ToAmount(resource, sum)).ToString());
+  }
+  return {name};
+}
+
+// It has none but its own, which only grows its pods while it is thin.
+void KeepOwnAdvice(const v1::UsageSummary& history, v1::PolicyStatus& status) {
+  auto& advice = *status.mutable_advice();
+  advice.erase(std::remove_if(advice.begin(), advice.end(),
+                              [&](const v1::ContainerAdvice& each) {
+                                const auto* own = FindNamed(history.containers(), each.name());
+                                return own == nullptr ||
+                                       own->target().size() < each.target().size();
+                              }),
+               advice.end());
+  if (absl::c_none_of(history.containers(), std::mem_fn(&v1::ContainerSummary::thin))) return;
+  v1::Condition& thin = *status.add_conditions();
+  thin.set_type("LowConfidence");
+  thin.set_status("True");
+}
+
 // The bounds keep their distance from the target.
 void MoveTarget(const Quantity& target, Resource resource, v1::ContainerAdvice& advice) {
   const std::string& name = NameOf(resource);
@@ -84,6 +122,14 @@ void MoveTarget(const Quantity& target, Resource resource, v1::ContainerAdvice& 
 
 }  // namespace
 
+std::string SizeByUnder(const v1::SizingPolicy& policy, const std::string& size_by) {
+  const auto is_unlike = [](const v1::Condition& each) {
+    return each.type() == kUnlikePodsCondition;
+  };
+  return size_by.empty() && absl::c_any_of(policy.status().conditions(), is_unlike) ? kByTemplate
+                                                                                    : size_by;
+}
+
 bool MayHaveGroups(const v1::ObjectMeta& pod, const std::string& size_by) {
   return size_by.empty() ? IsOrIsNamedAfter(pod.controller(), workloads::kDaemonSet)
                          : size_by != apis::kByWorkload;
@@ -93,6 +139,7 @@ std::vector<std::string> GroupsOf(const v1::Pod& pod, const std::string& size_by
                                   const NodeLookup& nodes) {
   if (!MayHaveGroups(pod.meta(), size_by)) return {};
   if (size_by.empty()) return GroupsOfDaemon(pod, nodes);
+  if (size_by == kByTemplate) return GroupsByTemplate(pod);
   if (size_by == apis::kByOrdinal) {
     const std::optional<uint32_t> ordinal = OrdinalOf(pod.meta());
     if (!ordinal) return {};
@@ -120,24 +167,31 @@ std::string GroupTarget::Node() const {
   return absl::ConsumePrefix(&node, kOfNode) ? std::string(node) : "";
 }
 
+bool GroupTarget::IsOfTemplate() const { return absl::StartsWith(group, kOfTemplate); }
+
 std::string NodePoolOf(const v1::Node& node) { return FirstLabel(node, kPoolLabels); }
 std::string InstanceTypeOf(const v1::Node& node) { return FirstLabel(node, kTypeLabels); }
 
 bool FollowGroup(const v1::Pod& pod, const std::string& group,
                  std::shared_ptr<const v1::UsageSummary> history, planner::PlanInputs& inputs) {
-  if (!history || history->expires_unix_seconds() == 0 ||
+  if (!history || history->expires_unix_seconds() == 0)
+    history = std::make_shared<v1::UsageSummary>();
+  const bool of_template = absl::StartsWith(group, kOfTemplate);
+  if (!of_template &&
       absl::c_all_of(history->containers(), std::mem_fn(&v1::ContainerSummary::thin)))
     return false;
-  const bool of_daemon = absl::StartsWith(group, kOfNode) || absl::StartsWith(group, kOfPool);
-  const bool known_at_creation = of_daemon || absl::StartsWith(group, kOfOrdinal);
+  const bool stays_in_group =
+      of_template || absl::StartsWith(group, kOfNode) || absl::StartsWith(group, kOfPool);
+  const bool known_at_creation = stays_in_group || absl::StartsWith(group, kOfOrdinal);
   // Such a pod could get its size only by an eviction, which might not put it in the group.
   if (!known_at_creation && inputs.policy->mode() == v1::UPDATE_MODE_RECREATE) return false;
 
   auto policy = std::make_shared<v1::SizingPolicy>(*inputs.policy);
   v1::PolicyStatus& status = *policy->mutable_status();
+  if (of_template) KeepOwnAdvice(*history, status);
   for (v1::ContainerAdvice& advice : *status.mutable_advice()) {
     const v1::ContainerSummary* own = FindNamed(history->containers(), advice.name());
-    if (own == nullptr || own->thin()) continue;
+    if (own == nullptr || (own->thin() && !of_template)) continue;
     const v1::Container* container = FindNamed(pod.containers(), advice.name());
     for (const Resource resource : kResources) {
       // A failover would restart the new leader.
@@ -146,14 +200,14 @@ bool FollowGroup(const v1::Pod& pod, const std::string& group,
         MoveTarget(*target, resource, advice);
     }
   }
-  if (of_daemon) {
+  if (stays_in_group) {
     inputs.history = std::move(history);
     for (v1::Condition& condition : *status.mutable_conditions()) {
       if (condition.type() == apis::kMemoryPeakCondition) condition.Clear();
     }
   }
   inputs.group = {.name = group,
-                  .keeps_workloads_limits = !of_daemon,
+                  .keeps_workloads_limits = !stays_in_group,
                   .known_at_creation = known_at_creation,
                   .workloads_policy = std::exchange(inputs.policy, std::move(policy))};
   return true;

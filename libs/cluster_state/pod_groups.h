@@ -15,6 +15,12 @@ namespace snug::cluster_state {
 // Null if there is no such node.
 using NodeLookup = std::function<std::shared_ptr<const v1::Node>(const std::string& name)>;
 
+// A custom owner may have pods of several roles, which only their templates' sizes tell apart. The
+// recommender then sets this condition, and that stands in for a missing `snug.dev/size-by`.
+inline constexpr const char* kUnlikePodsCondition = "UnlikePods";
+inline constexpr const char* kByTemplate = "(template)";
+std::string SizeByUnder(const v1::SizingPolicy& policy, const std::string& size_by);
+
 // Those that the pod's samples count for, the narrowest first: "node:worker-1" and "pool:general",
 // or one such as "ordinal:0" or "role=leader". `size_by` is the value of `snug.dev/size-by`.
 std::vector<std::string> GroupsOf(const v1::Pod& pod, const std::string& size_by,
@@ -32,6 +38,8 @@ struct GroupTarget {
   static GroupTarget Parse(absl::string_view target_name);
   // Empty unless the group is that of one node.
   std::string Node() const;
+  // Such a group has its own advice from the start, and never the workload's.
+  bool IsOfTemplate() const;
 };
 
 // What the providers' labels say; empty if none does.

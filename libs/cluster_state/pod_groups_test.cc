@@ -125,5 +125,14 @@ TEST_F(FollowGroupTest, AChangeOfLabelRestartsNoContainer) {
   EXPECT_EQ(Show(PlanIn("role=standby", pod).pod.value().containers(0).resources()), "100m/3Gi");
 }
 
+TEST_F(FollowGroupTest, AGroupByTemplateNeverHasTheWorkloadsAdvice) {
+  EXPECT_THAT(Groups(RunningPod("100m/512Mi"), cluster_state::kByTemplate),
+              ElementsAre("template:100m/512Mi"));
+  history.mutable_containers(0)->set_thin(true);
+  EXPECT_EQ(PlannedIn("template:50m/1Gi", "50m/1Gi"), "100m/1Gi");
+  history.Clear();
+  EXPECT_EQ(PlannedIn("template:50m/1Gi", "50m/1Gi"), "50m/1Gi");
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -256,7 +256,8 @@ Lack ContainerHistory::Lacks() const {
   const bool has_hours = usage_.hours_sampled() >= kHoursPerDay;
   if (!has_hours && whole_runs_ < kRunsToShrink) return Lack::kHoursOrRuns;
   // A lower limit would kill a weekly run that is heavier than the few that were seen.
-  if (!has_hours && !settings_.limit_stays && span < day * 7) return Lack::kAWeek;
+  if ((whole_runs_ > 0 || !has_hours) && !settings_.limit_stays && span < day * 7)
+    return Lack::kAWeek;
   return span < day ? Lack::kADay : Lack::kNothing;
 }
 

@@ -57,8 +57,8 @@ class Judge {
   }
 
   void WatchNewPod() {
-    if (conduct_.has_watched() || conduct_.tolerated_unix_seconds() != 0 ||
-        !IsOn(*inputs_.policy) || now_ < planner::LeftAloneUntil(conduct_, settings_))
+    if (conduct_.has_watched() || !IsOn(*inputs_.policy) ||
+        now_ < planner::LeftAloneUntil(conduct_, settings_))
       return;
     const v1::Pod* newest = nullptr;
     for (const auto& pod : pods_) {
@@ -96,8 +96,10 @@ class Judge {
 
   void FollowAlive(const v1::Pod& pod) {
     watched().clear_gone_unix_seconds();
-    if (planner::WasReverted(pod, watched()))
+    if (planner::WasReverted(pod, watched())) {
+      conduct_.set_judged_unix_seconds(absl::ToUnixSeconds(now_));
       return NoteUndoing("changed the size of", /*is_telling=*/true);
+    }
     if (watched().sized_unix_seconds() == 0 && planner::HashOfSizes(pod) == watched().size())
       watched().set_sized_unix_seconds(absl::ToUnixSeconds(now_));
     // A new pod is the first to go when its workload scales in again.
@@ -110,7 +112,13 @@ class Judge {
     }
     // The watch goes on, as a revert tells at any time.
     conduct_.set_tolerated_unix_seconds(absl::ToUnixSeconds(Blameless()) + 1);
-    Acquit();
+    if (!HasRevertedOnce()) Acquit();
+  }
+
+  // Only a revert is judged without a verdict. It counts for its day, as an owner that resyncs
+  // slowly lets every resize stand for a while.
+  bool HasRevertedOnce() const {
+    return conduct_.verdicts() == 0 && conduct_.judged_unix_seconds() != 0;
   }
 
   // An earlier permit was for the resize itself, unless that was refused.

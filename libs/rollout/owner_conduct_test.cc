@@ -142,6 +142,21 @@ TEST_F(OwnerConductTest, OneLostPodSaysNothingAgainstAnOwnerThatHasLetAResizeSta
   EXPECT_EQ(OfAnother(), kAdvised);
 }
 
+TEST_F(OwnerConductTest, AnOwnerThatRevertsLateIsNoticedTheSecondTime) {
+  for (const char* expected : {kAdvised, "UndoneByOwner"}) {
+    Tolerate();
+    SetSizes(pods[0], "100m/1Gi");
+    Pass();
+    EXPECT_EQ(OfAnother(), expected);
+  }
+}
+
+TEST_F(OwnerConductTest, AnOwnerThatBeginsToReplacePodsLaterIsNoticed) {
+  Tolerate();
+  for (int replaced = 0; replaced < 3; ++replaced) Replace(0);
+  EXPECT_EQ(OfAnother(), "UndoneByOwner");
+}
+
 TEST_F(OwnerConductTest, AScaleInIsNoReplacement) {
   Resize(1);
   pods.pop_back();

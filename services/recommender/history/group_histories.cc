@@ -21,6 +21,11 @@ WorkloadKey WorkloadOf(WorkloadKey group) {
   return group;
 }
 
+// Nothing reads any other thin history, so a node that lasts less than a day costs no write.
+bool IsRead(const WorkloadKey& group, const Learner& learner, absl::Time now) {
+  return !learner.IsAllThin(now) || GroupTarget::Parse(group.name).IsOfTemplate();
+}
+
 }  // namespace
 
 GroupHistories::GroupHistories(const runtime::Environment& environment,
@@ -35,15 +40,16 @@ GroupHistories::GroupHistories(const runtime::Environment& environment,
 Histories::List GroupHistories::Of(const v1::Pod& pod, History& workload) {
   if (flags_.model != forecast::Model::kSnug) return {};
   const std::optional<Learner::Rules> rules = workload.With([&](const Learner& learner) {
-    return cluster_state::MayHaveGroups(pod.meta(), learner.size_by())
+    return workload.has_unlike_pods || cluster_state::MayHaveGroups(pod.meta(), learner.size_by())
                ? std::optional(learner.rules())
                : std::nullopt;
   });
   if (!rules || rules->policy->has_katalyst()) return {};
   const auto node_named = [this](const std::string& name) { return nodes_.Find({.name = name}); };
+  const std::string size_by =
+      workload.has_unlike_pods ? cluster_state::kByTemplate : rules->limit_settings.size_by;
   Histories::List groups;
-  for (const std::string& name :
-       cluster_state::GroupsOf(pod, rules->limit_settings.size_by, node_named)) {
+  for (const std::string& name : cluster_state::GroupsOf(pod, size_by, node_named)) {
     groups.push_back(histories_.FindOrAdd(WorkloadKey::Of(
         workload.key().ns, cluster_state::TargetOfGroup(workload.key().ToRef(), name))));
     groups.back()->With([&](Learner& learner) {
@@ -52,6 +58,23 @@ Histories::List GroupHistories::Of(const v1::Pod& pod, History& workload) {
     });
   }
   return groups;
+}
+
+bool GroupHistories::NoteUnlikePods(History& workload, const PodList& pods) const {
+  if (flags_.model != forecast::Model::kSnug || workloads::IsBuiltIn(workload.key().ToRef()) ||
+      !workload.With([](const Learner& learner) { return learner.size_by().empty(); }))
+    return workload.has_unlike_pods = false;
+  std::set<std::string> templates;
+  for (const auto& pod : pods) {
+    for (std::string& name : cluster_state::GroupsOf(*pod, cluster_state::kByTemplate, nullptr))
+      templates.insert(std::move(name));
+  }
+  // All pods of one role may be gone for a moment.
+  for (const auto& group : histories_.GroupsOf(workload.key())) {
+    if (const auto target = GroupTarget::Parse(group->key().name); target.IsOfTemplate())
+      templates.insert(target.group);
+  }
+  return workload.has_unlike_pods = templates.size() > 1;
 }
 
 absl::Status GroupHistories::Sync(History& workload, const PodList& pods,
@@ -80,11 +103,10 @@ absl::Status GroupHistories::SyncGroup(History& group, const PodList& pods,
   HistoryStore::Checkpoints none;
   SNUG_RETURN_IF_ERROR(store_.Load(group, {}, view_, none, stop));
   const absl::Status status = store_.Review(group, stop);
-  // Nothing reads a thin history, so a node that lasts less than a day costs no write.
   const bool save = group.With([&](Learner& learner) {
     const absl::Time now = environment_.clock.Now();
     learner.Refresh(pods, now);
-    return !learner.IsAllThin(now) && learner.IsSaveDue(now);
+    return IsRead(group.key(), learner, now) && learner.IsSaveDue(now);
   });
   if (save) store_.Save(group, stop);
   return status;
@@ -108,7 +130,8 @@ std::set<WorkloadKey> GroupHistories::WithNews(const std::string& ns) {
   std::set<WorkloadKey> workloads;
   for (const auto& group : histories_.In(ns)) {
     if (group->With([&](Learner& learner) {
-          return learner.HasNews(now) && (!learner.IsLoaded() || !learner.IsAllThin(now));
+          return learner.HasNews(now) &&
+                 (!learner.IsLoaded() || IsRead(group->key(), learner, now));
         }))
       workloads.insert(WorkloadOf(group->key()));
   }

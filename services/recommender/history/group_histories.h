@@ -16,6 +16,8 @@ class GroupHistories {
 
   // Those that the pod's samples and kills count for, ready to learn.
   Histories::List Of(const v1::Pod& pod, History& workload);
+  // Finds out whether the pods of a custom workload have unlike templates.
+  bool NoteUnlikePods(History& workload, const PodList& pods) const;
   // Brings those of the workload up to date, and frees any that has lost its pods.
   absl::Status Sync(History& workload, const PodList& pods, const std::stop_token& stop);
   void RetireAllBut(const std::string& ns, const std::set<WorkloadKey>& served,

@@ -102,6 +102,9 @@ class History {
   // The object does not note the workload's group yet, so a save is due.
   std::atomic<bool> unclaimed = false;
 
+  // Its pods have unlike templates, and so fall into groups by those.
+  std::atomic<bool> has_unlike_pods = false;
+
   // After a load or a save has failed, the next waits for this time, or for another version of the
   // saved object. Only the worker that has the namespace uses them.
   Instant retry_at;

@@ -8,6 +8,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/base/status.h"
+#include "libs/cluster_state/pod_groups.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/container_policy.h"
 #include "libs/workloads/custom_owners.h"
@@ -82,6 +83,10 @@ ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& fin
   conditions.RaiseOrRemove(workloads::kOwnerUnreadable, "Forbidden", findings.unreadable_owner);
   if (findings.low_confidence)
     conditions.RaiseOrRemove("LowConfidence", "ShortHistory", *findings.low_confidence);
+  conditions.RaiseOrRemove(
+      cluster_state::kUnlikePodsCondition, "SizedByTemplate",
+      findings.unlike_pods ? "Pods of each template size follow advice of their own, and not this"
+                           : "");
   conditions.RaiseOrRemove("FetchingHistory", "Prometheus", FetchingMessage(findings));
   conditions.RaiseOrRemove("HistoryUnreadable", "HistoryUnreadable", findings.unreadable);
   conditions.RaiseOrRemove("MaxAllowedTooLow", "OOMKilledAtCap", findings.killed_at_cap);

@@ -234,9 +234,11 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
   });
   // In this order, a crash in between never takes back advice that was given.
   if (save || history->unclaimed) store_.Save(*history, stop);
+  const bool unlike_pods = groups_.NoteUnlikePods(*history, pods);
   for (const auto& policy : policies) {
     if (policy->has_katalyst()) continue;
     Findings& found = findings.at(policy->meta().uid());
+    found.unlike_pods = unlike_pods;
     if (backfill_) found.fetch_problem = backfill_->ProblemOf(workload);
     found.peaks = history->With([&](const Learner& learner) {
       return learner.PeaksToNote(*policy, environment_.clock.Now());
