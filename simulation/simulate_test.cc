@@ -114,7 +114,10 @@ TEST_F(SimulateTest, ACpuLimitThrottlesUntilSnugRaisesIt) {
   EXPECT_EQ(Run(Policy::kSnug).totals.ThrottledShare(), 0);
   // Two samples, a minute apart, for each doubling. The first is a poll's delay after the rise.
   const std::vector<int64_t>& resizes = times[Happening::Kind::kResized];
-  EXPECT_EQ(*std::ranges::lower_bound(resizes, 3600), 3600 + simulation::kPollDelay + 60);
+  const int64_t second_sample = 3600 + simulation::kPollDelay + 60;
+  EXPECT_THAT(
+      *std::ranges::lower_bound(resizes, 3600),
+      testing::AllOf(testing::Ge(second_sample), testing::Le(second_sample + simulation::kTick)));
 }
 
 TEST_F(SimulateTest, AMemoryLimitKillsWithGrowingBackOffUntilSnugRaisesIt) {

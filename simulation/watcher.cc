@@ -126,8 +126,9 @@ void Watcher::Show(const Changes& changes) {
 
 void Watcher::ShowPod(const ObjectKey& key) {
   if (const Pod* pod = world_.FindPod(key)) {
-    ledger_.Put(pod->object);
-    listing_.Put(apis::kPod.Id(), pod->Published());
+    v1::Pod published = pod->Published();
+    ledger_.Put(published);
+    listing_.Put(apis::kPod.Id(), std::move(published));
   } else {
     ledger_.Erase(key);
     listing_.Erase(apis::kPod.Id(), key);
