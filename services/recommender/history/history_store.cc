@@ -364,7 +364,7 @@ void HistoryStore::HandOver(Histories::List histories, kube::Writer& writer,
     return Write(history, writer, /*handing_over=*/true, token);
   };
   // The others are only checked, so they can wait.
-  std::ranges::stable_partition(histories, [](const auto& history) {
+  std::ranges::partition(histories, [](const auto& history) {
     return history->With(std::mem_fn(&Learner::HasUnsaved));
   });
   if (const size_t unsaved = SaveAll(std::move(histories), save, patience, stop); unsaved > 0)
