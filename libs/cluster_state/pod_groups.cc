@@ -94,13 +94,11 @@ std::vector<std::string> GroupsByTemplate(const v1::Pod& pod) {
 // It has none but its own, which only grows its pods while it is thin.
 void KeepOwnAdvice(const v1::UsageSummary& history, v1::PolicyStatus& status) {
   auto& advice = *status.mutable_advice();
-  advice.erase(std::remove_if(advice.begin(), advice.end(),
-                              [&](const v1::ContainerAdvice& each) {
-                                const auto* own = FindNamed(history.containers(), each.name());
-                                return own == nullptr ||
-                                       own->target().size() < each.target().size();
-                              }),
-               advice.end());
+  const auto unknown = std::ranges::remove_if(advice, [&](const v1::ContainerAdvice& each) {
+    const auto* own = FindNamed(history.containers(), each.name());
+    return own == nullptr || own->target().size() < each.target().size();
+  });
+  advice.erase(unknown.begin(), unknown.end());
   if (absl::c_none_of(history.containers(), std::mem_fn(&v1::ContainerSummary::thin))) return;
   v1::Condition& thin = *status.add_conditions();
   thin.set_type("LowConfidence");
@@ -118,6 +116,16 @@ void MoveTarget(const Quantity& target, Resource resource, v1::ContainerAdvice& 
   }
   Set(*advice.mutable_target(), name, target);
   Set(*advice.mutable_uncapped_target(), name, target);
+}
+
+// `may_change_group` is the container if its pod can, as a failover would restart the new leader.
+void MoveTargets(const v1::ContainerSummary& own, const v1::Container* may_change_group,
+                 v1::ContainerAdvice& advice) {
+  for (const Resource resource : kResources) {
+    if (may_change_group != nullptr && RestartsFor(*may_change_group, resource)) continue;
+    if (const std::optional<Quantity> target = FindPositive(own.target(), NameOf(resource)))
+      MoveTarget(*target, resource, advice);
+  }
 }
 
 }  // namespace
@@ -192,13 +200,8 @@ bool FollowGroup(const v1::Pod& pod, const std::string& group,
   for (v1::ContainerAdvice& advice : *status.mutable_advice()) {
     const v1::ContainerSummary* own = FindNamed(history->containers(), advice.name());
     if (own == nullptr || (own->thin() && !of_template)) continue;
-    const v1::Container* container = FindNamed(pod.containers(), advice.name());
-    for (const Resource resource : kResources) {
-      // A failover would restart the new leader.
-      if (!known_at_creation && container != nullptr && RestartsFor(*container, resource)) continue;
-      if (const std::optional<Quantity> target = FindPositive(own->target(), NameOf(resource)))
-        MoveTarget(*target, resource, advice);
-    }
+    MoveTargets(*own, known_at_creation ? nullptr : FindNamed(pod.containers(), advice.name()),
+                advice);
   }
   if (stays_in_group) {
     inputs.history = std::move(history);
