@@ -41,10 +41,10 @@ TEST_F(DemoTest, RightSizesTheSamples) {
   const os::Outcome demo = Demo({});
   ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
   EXPECT_THAT(demo.out,
-              ContainsRegex("oversized .* 800m/2Gi +107m/318Mi +107m/318Mi +0 +resized in place"));
+              ContainsRegex("oversized .* 800m/2Gi +104m/318Mi +104m/318Mi +0 +resized in place"));
   EXPECT_THAT(demo.out, ContainsRegex("starved .* 20m/32Mi +324m/420Mi +324m/420Mi"));
   EXPECT_THAT(demo.out,
-              ContainsRegex("(data/database/orders [^\n]* 400m/1Gi +107m/318Mi +107m/318Mi "
+              ContainsRegex("(data/database/orders [^\n]* 400m/1Gi +104m/318Mi +104m/318Mi "
                             "+0 +resized in place\n){2}"));
   EXPECT_THAT(demo.out, ContainsRegex("under-hpa [^\n]* 600m/1Gi +[^ ]+ +230m/[^ ]+ +0 +resized"));
   EXPECT_THAT(demo.out, ContainsRegex("asleep .* 250m/192Mi +- +1m/1Ki"));

@@ -99,7 +99,7 @@ TEST_F(SimulateTest, BothAutoscalersShrinkWhatIsIdleAndTheNodesFollow) {
   Read(Sized("web", "requests: {cpu: 3, memory: 2Gi}", "replicas: 3,") + NodeOf("4"));
   Demand("web", 0.3, 400);
   const Outcome snug = Run(Policy::kSnug);
-  EXPECT_EQ(FinalSize(snug, "web"), "107m/420Mi");
+  EXPECT_EQ(FinalSize(snug, "web"), "104m/420Mi");
   EXPECT_EQ(snug.totals.evictions, 0);
   EXPECT_THAT(snug.nodes.back(), DoubleNear(1, 1e-6));
   // Its bucket's upper edge, plus 15%.
@@ -204,7 +204,7 @@ TEST_F(SimulateTest, SnugDoesNothingWhileItIsDownAndGoesOnFromWhatItStored) {
   Read(Sized("web", "requests: {cpu: 2, memory: 1Gi}"));
   Demand("web", 0.1, 400);
   scenario.outages = {{.from = kNow + absl::Hours(20), .until = kNow + absl::Hours(30)}};
-  EXPECT_EQ(FinalSize(Run(Policy::kSnug), "web"), "107m/420Mi");
+  EXPECT_EQ(FinalSize(Run(Policy::kSnug), "web"), "104m/420Mi");
   EXPECT_GT(times[Happening::Kind::kResized].front(), 30 * 3600);
 }
 
@@ -309,6 +309,18 @@ TEST_F(SimulateTest, CpuFollowsASurgeWithinOneStep) {
   const Outcome outcome = Run(Policy::kSnug);
   EXPECT_GE(simulation::Amounts::Of(outcome.workloads[0].final_pods.at(0).at("app").requests()).cpu,
             3000);
+}
+
+TEST_F(SimulateTest, ANodeThatGoesAtNightIsNotMissedInTheMorning) {
+  for (const char* mode : {"in-place", "auto"}) {
+    Read(Sized("web", "requests: {cpu: 2, memory: 1Gi}", "replicas: 8,") + NodeOf("4"), mode);
+    scenario.steps = 72 * kStepsPerHour;
+    for (size_t hour = 0; hour < 72; ++hour)
+      Demand("web", hour % 24 >= 9 && hour % 24 < 17 ? 7 : 1.5, 200, hour);
+    const Outcome snug = Run(Policy::kSnug);
+    EXPECT_EQ(snug.totals.contended_core_hours, 0) << mode;
+    EXPECT_LE(snug.nodes.back(), 3) << mode;
+  }
 }
 
 TEST_F(SimulateTest, AnHpaThatTheQuotaCouldNeverHoldKeepsNobodyThrottled) {

@@ -1,6 +1,6 @@
 snug_library(forecast
-  SOURCES advice.cc container_history.cc evidence.cc histogram.cc hourly_usage.cc levels.cc
-          percentile_model.cc pricing.cc risk_model.cc settings.cc summary.cc tuning.cc
+  SOURCES advice.cc container_history.cc daily_cycle.cc evidence.cc histogram.cc hourly_usage.cc
+          levels.cc percentile_model.cc pricing.cc risk_model.cc settings.cc summary.cc tuning.cc
   PUBLIC snug::apis)
 
 snug_test(forecast

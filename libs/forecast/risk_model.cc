@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "libs/base/status.h"
+#include "libs/forecast/daily_cycle.h"
 #include "libs/forecast/tuning.h"
 #include "snug/v1/saved_history.pb.h"
 
@@ -17,10 +18,17 @@ constexpr int64_t kMinutesBetweenReviews = 30;
 constexpr int kLevelsOfASurge = 10;
 // CPU follows use down only once that has been sampled for this long.
 constexpr int64_t kMinutesToFall = 15;
+// CPU stays within 15% of its busy hours' use. What pods give up at night is filled by the
+// scheduler or removed by a node autoscaler, and a pod that needs it back brings no new node.
+constexpr int kLevelsBelowBusyHours = 8;
+// That bound wavers from hour to hour, so it lifts only a target that is 10% below it.
+constexpr int kLevelsOfWavering = 5;
 // The last of the day's changes are kept for rises of CPU.
 constexpr size_t kChangesKeptForRises = 2;
 // The first half of the day's changes add next to nothing to the blur.
 constexpr int kBusyPower = 6;
+// Growth past the day's changes takes 22% more, so that a ramp needs few further ones.
+constexpr int kLevelsToLast = 10;
 
 // What the profiles make of the price of risk.
 constexpr double kSafeRiskFactor = 2;
@@ -40,6 +48,7 @@ constexpr double kSteadyLowerBound = 0.9;
 constexpr double kSteadyUpperBound = 1.5;
 // Growth past the budget restarts such a pod, so use must be 10% above its target.
 constexpr int kSteadyLevelsOutgrown = 5;
+constexpr int kSteadyLevelsToLast = 20;
 
 Pricing PricingFor(Resource resource, size_t changes, const Settings& settings) {
   const bool is_cpu = resource == Resource::kCpu;
@@ -56,6 +65,10 @@ Pricing PricingFor(Resource resource, size_t changes, const Settings& settings) 
   pricing.miss_price *= factor;
   pricing.shortfall_price *= factor;
   return pricing;
+}
+
+Level Above(Level level, int levels) {
+  return static_cast<Level>(std::min<int>(level + levels, kHighestLevel));
 }
 
 // Never zero.
@@ -82,6 +95,11 @@ Level LowestCpu(const Past& past, Level held) {
                         past.minutes.back().number - past.minutes.front().number < kMinutesToFall;
   const Level lowest = is_brief ? std::max(use, CpuPeakOf(last_hours(2))) : use;
   return held == kUnknown ? lowest : std::min(lowest, held);
+}
+
+Level LowestForBusyHours(std::span<const Hour> hours, Level held) {
+  const auto lowest = static_cast<Level>(BusyHoursCpu(hours) - kLevelsBelowBusyHours);
+  return held + kLevelsOfWavering < lowest ? lowest : std::min(lowest, held);
 }
 
 size_t MostChanges(const Settings& settings) {
@@ -153,10 +171,11 @@ void RiskModel::ReviewHour(const Situation& situation, int64_t hour) {
   const bool worth_it = new_stance || IsWorthAChange(saving, cpu.cheapest > Held(Resource::kCpu),
                                                      changes_.size(), situation);
   const Hour& last = hours.back();
+  const int ahead = LevelsAhead(situation.settings);
   if (worth_it || IsOutgrown(Resource::kCpu, last.MedianCpu(), cpu, situation.settings))
-    Move(Resource::kCpu, cpu.cheapest, situation.now);
+    Move(Resource::kCpu, Above(cpu.cheapest, ahead), situation.now);
   if (worth_it || IsOutgrown(Resource::kMemory, last.memory, memory, situation.settings))
-    Move(Resource::kMemory, memory.cheapest, situation.now);
+    Move(Resource::kMemory, Above(memory.cheapest, ahead), situation.now);
 }
 
 // A minute is looked at once, as the replicas report together, unless a later sample is a surge.
@@ -181,6 +200,11 @@ bool RiskModel::IsOutgrown(Resource resource, Level use, const Offer& offer,
          Held(resource) + (settings.steady ? kSteadyLevelsOutgrown : 0);
 }
 
+int RiskModel::LevelsAhead(const Settings& settings) const {
+  if (changes_.size() < MostChanges(settings)) return 0;
+  return settings.steady ? kSteadyLevelsToLast : kLevelsToLast;
+}
+
 // Once in an hour, or one ramp would take all of a day's changes.
 void RiskModel::RaiseMemoryEarly(const Situation& situation, int64_t hour) {
   const Level held = Held(Resource::kMemory);
@@ -193,15 +217,13 @@ void RiskModel::RaiseMemoryEarly(const Situation& situation, int64_t hour) {
                       changes_.size(), situation))
     return;
   raised_early_in_hour_ = hour;
-  Move(Resource::kMemory, offer->cheapest, situation.now);
+  Move(Resource::kMemory, Above(offer->cheapest, LevelsAhead(situation.settings)), situation.now);
 }
 
 void RiskModel::CoverDailyPeak(const Situation& situation, int64_t hour) {
   for (const Resource resource : kResources) {
     const Level peak = situation.usage.PeakSince(resource, hour - kHoursPerDay);
-    if (peak <= Held(resource)) continue;
-    Move(resource, static_cast<Level>(std::min<int>(peak + kSafeLevelsAbovePeak, kHighestLevel)),
-         situation.now);
+    if (peak > Held(resource)) Move(resource, Above(peak, kSafeLevelsAbovePeak), situation.now);
   }
 }
 
@@ -221,7 +243,8 @@ std::optional<Offer> RiskModel::OfferFor(Resource resource, const std::vector<Ho
   std::vector<Hour> minutes;
   if (resource == Resource::kCpu && !settings.steady) {
     minutes = situation.minutes.Until(situation.minutes.HourOf(situation.now));
-    lowest = std::max(lowest, LowestCpu({.hours = hours, .minutes = minutes}, Held(resource)));
+    lowest = std::max({lowest, LowestCpu({.hours = hours, .minutes = minutes}, Held(resource)),
+                       LowestForBusyHours(hours, Held(resource))});
   }
   return Price({.hours = hours, .minutes = minutes}, resource,
                PricingFor(resource, changes_.size(), settings), lowest, Held(resource));

@@ -56,6 +56,7 @@ class RiskModel {
   void ReviewHour(const Situation& situation, int64_t hour);
   void ReviewMinute(const Situation& situation, int64_t hour);
   bool IsOutgrown(Resource resource, Level use, const Offer& offer, const Settings& settings) const;
+  int LevelsAhead(const Settings& settings) const;
   void RaiseMemoryEarly(const Situation& situation, int64_t hour);
   void CoverDailyPeak(const Situation& situation, int64_t hour);
   std::optional<Offer> OfferFor(Resource resource, const std::vector<Hour>& hours,

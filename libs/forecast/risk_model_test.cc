@@ -93,8 +93,36 @@ TEST(RiskModelTest, AdvisesFromTheFirstSampleAndSettlesJustAboveFlatUse) {
 TEST(RiskModelTest, GrowsAheadOfADailyPeakAndShrinksAfterIt) {
   Simulation evenings;
   evenings.Days(6, BusyEvenings);
-  EXPECT_LE(evenings.Run(absl::Hours(14), BusyEvenings).Cpu(), 1100);
+  EXPECT_LE(evenings.Run(absl::Hours(14), BusyEvenings).Cpu(), 3600);
   EXPECT_GE(evenings.Run(absl::Hours(4), BusyEvenings).Cpu(), 4000);
+}
+
+TEST(RiskModelTest, AShortDailyPeakIsFollowedAndNotKeptAllDay) {
+  const Load load = [](int64_t hour) { return hour < 20 ? BusyEvenings(hour) : Use(); };
+  Simulation evenings;
+  evenings.Days(6, load);
+  EXPECT_LE(evenings.Run(absl::Hours(14), load).Cpu(), 1100);
+  EXPECT_GE(evenings.Run(absl::Hours(4) + evenings.step, load).Cpu(), 4000);
+}
+
+TEST(RiskModelTest, CpuStaysNearItsBusyHoursOverALongWeekendAndFallsOnceTheyAreGone) {
+  Simulation evenings;
+  evenings.Days(7, BusyEvenings);
+  for (int hour = 0; hour < 3 * 24 + 18; ++hour)
+    ASSERT_THAT(evenings.Run(absl::Hours(1), Flat).Cpu(), AllOf(Ge(3400), Le(4400))) << hour;
+  EXPECT_LE(evenings.Run(absl::Hours(8), Flat).Cpu(), 1100);
+}
+
+TEST(RiskModelTest, BusyHoursThatAreImportedAtNightLiftTheTarget) {
+  Simulation imported;
+  imported.now += absl::Hours(7 * 24);
+  imported.Run(absl::Hours(2), Flat);
+  forecast::ContainerHistory past({});
+  for (absl::Time at = kNow; at < kNow + absl::Hours(7 * 24); at += imported.step)
+    past.AddCpu("pod", BusyEvenings(absl::ToInt64Hours(at - kNow) % 24).millicores,
+                at + imported.step);
+  imported.history.Merge(past);
+  EXPECT_GE(imported.Run(absl::Hours(1), Flat).Cpu(), 3400);
 }
 
 TEST(RiskModelTest, GrowsAheadOfANightlyMemoryPeak) {
@@ -151,6 +179,17 @@ TEST(RiskModelTest, GrowthDoesNotWaitForTheDaysChanges) {
   }
 }
 
+TEST(RiskModelTest, ARampRestartsAPodLessOftenThanEveryOtherHour) {
+  Simulation steady({.steady = true});
+  const Load ramp = [&, start = steady.Days(3, Flat).now](int64_t) {
+    const double hours = absl::ToDoubleHours(steady.now - start);
+    return Use{.mebibytes = static_cast<int64_t>(1000 * std::pow(1.12, hours))};
+  };
+  steady.changes.clear();
+  EXPECT_GE(steady.Days(1, ramp).Memory() * 110 / 100, ramp(0).mebibytes);
+  EXPECT_LT(steady.changes.size(), 12);
+}
+
 TEST(RiskModelTest, CpuFollowsASurgeWithinOneSampleAndComesBackWithinHours) {
   for (const absl::Duration step : {absl::Minutes(1), absl::Minutes(5)}) {
     for (const int64_t millicores : {1400, 3000, 30000}) {
@@ -189,7 +228,7 @@ TEST(RiskModelTest, UsualSpikesOfCpuAreNotFollowed) {
 TEST(RiskModelTest, AfterAGapCpuFallsOnlyOnceLowUseHasLasted) {
   const Load idle = [](int64_t) { return Use{.millicores = 10}; };
   Simulation resumed;
-  resumed.Days(3, Flat).now += absl::Hours(5) - absl::Minutes(5);
+  resumed.Days(3, idle).Run(absl::Hours(12), Flat).now += absl::Hours(5) - absl::Minutes(5);
   EXPECT_GE(resumed.Run(absl::Minutes(10), idle).Cpu(), 1000);
   EXPECT_LT(resumed.Run(absl::Hours(2), idle).Cpu(), 500);
 }

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "libs/forecast/hourly_usage.h"
+
+namespace snug::forecast {
+
+// The CPU that is used in the fourth busiest hour of a usual day, in the week up to the last of
+// `hours`, which must not be empty. Use that does not come back at the same time on half of the
+// days plays no part. Unknown if CPU was not sampled.
+Level BusyHoursCpu(std::span<const Hour> hours);
+
+}  // namespace snug::forecast
