@@ -138,5 +138,44 @@ TEST_F(OwnModelTest, AnOperatorsSmallPodsNeverGetTheSizeOfItsLargeOnes) {
   EXPECT_EQ(largest_of_small, 1000);
 }
 
+TEST_F(OwnModelTest, ACronJobShrinksAfterThreeWholeRuns) {
+  Apply(R"({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "nightly"},
+    "spec": {"schedule": "0 0 30 2 *", "jobTemplate": {"spec": {"template": {
+      "metadata": {"labels": {"app": "web"}}, "spec": {"restartPolicy": "Never",
+      "containers": [{"name": "app", "image": "app", "resources": {"requests": {"cpu": 4}}}]}}}}}})");
+  Kubectl({"label", "namespace", ns, "snug.dev/mode=in-place"});
+  const auto why_held = [&] {
+    const JsonDocument vpas = Get("/apis/autoscaling.k8s.io/v1", "verticalpodautoscalers");
+    const std::vector<Json> all = vpas["items"].Items();
+    return all.empty() ? "no VPA" : all[0]["status"]["conditions"].Dump();
+  };
+  ASSERT_EVENTUALLY(why_held(), HasSubstr("NoPodsMatched"));
+  const auto samples = [&] { return cluster.Metric("recommender", "snug_usage_samples_total"); };
+  for (int run = 1; run <= 3; ++run) {
+    const std::string job = absl::StrCat("run-", run);
+    Kubectl({"create", "job", job, "--from=cronjob/nightly"});
+    ASSERT_EVENTUALLY(Millicores(), ElementsAre(4000));
+    const double before = samples();
+    ASSERT_EVENTUALLY(samples(), Ge(before + 3));
+    // The simulated kubelet ends no run.
+    Kubectl(
+        {"patch", "pod", FirstPod(), "--subresource=status", "--type=merge", "-p",
+         absl::Substitute(R"({"status": {"phase": "Succeeded", "containerStatuses": [{"name": "app",
+               "state": {"terminated": {"exitCode": 0, "finishedAt": "$0"}}}]}})",
+                          absl::FormatTime("%FT%TZ", absl::Now(), absl::UTCTimeZone()))});
+    const testing::Matcher<std::string> counted = HasSubstr(absl::StrCat("Only ", run, " of 3"));
+    ASSERT_EVENTUALLY(why_held(), run < 3 ? counted : testing::Not(HasSubstr("whole runs")));
+    Kubectl({"delete", "job", job});
+    ASSERT_EVENTUALLY(PodUids(), testing::IsEmpty());
+  }
+  // The history must span a day, too.
+  Kubectl({"create", "job", "long", "--from=cronjob/nightly"});
+  ASSERT_EVENTUALLY(why_held(), testing::Not(HasSubstr("LowConfidence")));
+  EXPECT_THAT(Millicores(), ElementsAre(4000));
+  Kubectl({"delete", "job", "long"});
+  Kubectl({"create", "job", "next", "--from=cronjob/nightly"});
+  ASSERT_EVENTUALLY(Millicores(), ElementsAre(AllOf(Ge(1200), Lt(1500))));
+}
+
 }  // namespace
 }  // namespace snug::test

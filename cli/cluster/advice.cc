@@ -5,9 +5,9 @@
 
 #include "libs/cluster_state/enrolment.h"
 #include "libs/planner/bounds/limit_range.h"
-#include "libs/planner/original_size.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/conditions.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/update_mode.h"
 #include "libs/workloads/custom_owners.h"
 
@@ -144,7 +144,7 @@ v1::Pod PodAsWritten(const Workload& workload, const ClusterSnapshot& snapshot) 
   if (pod.has_pod_original()) *pod.mutable_pod_resources() = pod.pod_original();
   for (v1::Container& container : *pod.mutable_containers()) {
     for (const Resource resource : kResources)
-      SetSize(*container.mutable_resources(), resource, planner::FirstSize(container, resource));
+      SetSize(*container.mutable_resources(), resource, FirstSize(container, resource));
   }
   if (!workload.pod_template) return pod;
   // The template may have changed since that pod was made.

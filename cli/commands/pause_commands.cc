@@ -69,15 +69,16 @@ void NoteOtherPauses(Session& session, const PauseTargets& targets) {
 }
 
 absl::StatusOr<Exit> Revert(Session& session, const Options& options) {
-  constexpr v1::Restore kOriginal = v1::RESTORE_ORIGINAL;
   SNUG_ASSIGN_OR_RETURN(const PauseTargets targets, ChoosePauseTargets(session));
-  SNUG_ASSIGN_OR_RETURN(Document document, PauseAll(session, targets, kOriginal, options.dry_run));
+  SNUG_ASSIGN_OR_RETURN(Document document,
+                        PauseAll(session, targets, v1::RESTORE_ORIGINAL, options.dry_run));
   const std::string ns = NamespaceOf(targets);
   SNUG_ASSIGN_OR_RETURN(const auto snapshot, ReadSnapshot(session, ns));
-  SNUG_ASSIGN_OR_RETURN(const Restoring restoring,
-                        options.dry_run ? Assess(*snapshot, targets, kOriginal, absl::Now())
-                                        : AwaitRestoring(session, ns, *snapshot, targets, kOriginal,
-                                                         options.timeout));
+  SNUG_ASSIGN_OR_RETURN(
+      const Restoring restoring,
+      options.dry_run
+          ? Assess(*snapshot, targets, Owed::kOriginalSize, absl::Now())
+          : AwaitRestoring(session, ns, *snapshot, targets, Owed::kOriginalSize, options.timeout));
   const Exit exit = options.dry_run || restoring.pods.empty() ? Exit::kDone : Exit::kAttention;
   if (session.WantsDocument()) {
     document.update(ToDocument(restoring, options.dry_run));

@@ -8,17 +8,24 @@
 #include "cli/cluster/read_snapshot.h"
 #include "libs/base/status.h"
 #include "libs/planner/actions/resize.h"
+#include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/plan_pod.h"
+#include "libs/planner/targets/hpa_load.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
 
 namespace snug::cli {
 namespace {
 
-bool IsTouched(const v1::Pod& pod, v1::Restore restore, const v1::Settings& settings) {
-  if (planner::ReportsActivity(pod)) return settings::Serves(settings, "zeropod");
-  return restore == v1::RESTORE_ORIGINAL &&
-         (!pod.original_error().empty() ||
+bool IsTouched(const v1::Pod& pod, Owed owed, const ClusterSnapshot& snapshot) {
+  if (owed == Owed::kCpuUnderHpa) {
+    return pod.resized_in_place() && !planner::ReportsActivity(pod) &&
+           absl::c_any_of(snapshot.InputsFor(pod).other_owners, planner::IsCpuTarget);
+  }
+  if (planner::ReportsActivity(pod))
+    return settings::Serves(snapshot.installation().settings, "zeropod");
+  return owed == Owed::kOriginalSize &&
+         (!pod.original_error().empty() || pod.has_pod_original() ||
           absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::has_original)));
 }
 
@@ -49,17 +56,26 @@ std::string Join(const planner::Remarks& remarks, bool (*is_wanted)(planner::Rea
   return absl::StrJoin(texts, "; ");
 }
 
-Restoring::Pod AssessPod(const v1::Pod& pod, const ClusterSnapshot& snapshot, v1::Restore restore,
+v1::Restore RestoreFor(Owed owed) {
+  return owed == Owed::kOriginalSize ? v1::RESTORE_ORIGINAL : v1::RESTORE_SLEEPERS;
+}
+
+bool IsBackInSpec(const v1::Pod& pod, Owed owed, const ClusterSnapshot& snapshot) {
+  if (owed != Owed::kCpuUnderHpa) return planner::IsRestored(pod, RestoreFor(owed));
+  return !planner::HasLentCpu(pod, snapshot.InputsFor(pod));
+}
+
+Restoring::Pod AssessPod(const v1::Pod& pod, const ClusterSnapshot& snapshot, Owed owed,
                          absl::Time now) {
   Restoring::Pod assessed{.key = KeyOf(pod.meta())};
-  if (planner::IsRestored(pod, restore)) {
+  if (IsBackInSpec(pod, owed, snapshot)) {
     assessed.obstacle = WhyNotApplied(pod);
     assessed.under_way = !pod.resize_infeasible();
     return assessed;
   }
   planner::PlanInputs inputs = snapshot.InputsFor(pod);
   inputs.paused = "it";
-  inputs.restore = restore;
+  inputs.restore = RestoreFor(owed);
   const planner::Decision decision = PlanPod(pod, inputs, now);
   if (decision.resizes) assessed.change = Join(decision.remarks, planner::IsChange);
   assessed.obstacle = Join(decision.remarks, planner::IsObstacle);
@@ -80,27 +96,27 @@ std::string Restoring::Tally() const {
   return absl::StrCat(touched - pods.size(), " of ", Count(touched, "pod"));
 }
 
-Restoring Assess(const ClusterSnapshot& snapshot, const PauseTargets& targets, v1::Restore restore,
+Restoring Assess(const ClusterSnapshot& snapshot, const PauseTargets& targets, Owed owed,
                  absl::Time now) {
   Restoring restoring;
   for (const auto& pod : PodsBelow(targets, snapshot)) {
-    if (!IsTouched(*pod, restore, snapshot.installation().settings)) continue;
+    if (!IsTouched(*pod, owed, snapshot)) continue;
     ++restoring.touched;
-    if (!planner::IsRestored(*pod, restore) || !IsApplied(*pod))
-      restoring.pods.push_back(AssessPod(*pod, snapshot, restore, now));
+    if (!IsBackInSpec(*pod, owed, snapshot) || !IsApplied(*pod))
+      restoring.pods.push_back(AssessPod(*pod, snapshot, owed, now));
   }
   return restoring;
 }
 
 absl::StatusOr<Restoring> AwaitRestoring(Session& session, const std::string& ns,
                                          ClusterSnapshot& snapshot, const PauseTargets& targets,
-                                         v1::Restore restore, absl::Duration timeout) {
+                                         Owed owed, absl::Duration timeout) {
   const Instant deadline = Instant::Now() + timeout;
   // The scaler may make one more change before it hears of the pause, so one look is not enough.
   for (int calm_looks = 0;;) {
     const Instant started = Instant::Now();
     SNUG_RETURN_IF_ERROR(RereadPods(session, ns, snapshot));
-    Restoring restoring = Assess(snapshot, targets, restore, absl::Now());
+    Restoring restoring = Assess(snapshot, targets, owed, absl::Now());
     const auto under_way = std::ranges::count_if(restoring.pods, &Restoring::Pod::under_way);
     calm_looks = under_way == 0 ? calm_looks + 1 : 0;
     if (calm_looks == 2 || Instant::Now() >= deadline) return restoring;

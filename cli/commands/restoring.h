@@ -8,6 +8,9 @@
 // Follows the scaler as it puts pods back.
 namespace snug::cli {
 
+// What the pods are to get back.
+enum class Owed : uint8_t { kOriginalSize, kWakingSize, kCpuUnderHpa };
+
 struct Restoring {
   struct Pod {
     ObjectKey key;
@@ -27,13 +30,13 @@ struct Restoring {
   std::string Tally() const;
 };
 
-Restoring Assess(const ClusterSnapshot& snapshot, const PauseTargets& targets, v1::Restore restore,
+Restoring Assess(const ClusterSnapshot& snapshot, const PauseTargets& targets, Owed owed,
                  absl::Time now);
 
 // Reads the pods of `ns` again and again, until none is under way or the time is up.
 absl::StatusOr<Restoring> AwaitRestoring(Session& session, const std::string& ns,
                                          ClusterSnapshot& snapshot, const PauseTargets& targets,
-                                         v1::Restore restore, absl::Duration timeout);
+                                         Owed owed, absl::Duration timeout);
 
 // Of a dry run, what would be done. Otherwise, why each pod did not get there.
 Table ToTable(const Restoring& restoring, bool dry_run);

@@ -24,6 +24,7 @@ struct Options {
 
 struct Outcome {
   Restoring sleepers;
+  Restoring under_hpas;
   std::set<std::string> removed;
   std::vector<Shortfall> shortfalls;
 };
@@ -83,11 +84,13 @@ absl::StatusOr<Outcome> Prepare(Session& session, ClusterSnapshot& snapshot,
   const v1::Restore restore = planner::WiderOf(installation.state.restore, v1::RESTORE_SLEEPERS);
   SNUG_RETURN_IF_ERROR(
       Pause(session, cluster.front(), restore, /*uninstalling=*/true, options.dry_run));
-  SNUG_ASSIGN_OR_RETURN(
-      outcome.sleepers,
-      options.dry_run
-          ? Assess(snapshot, cluster, v1::RESTORE_SLEEPERS, absl::Now())
-          : AwaitRestoring(session, "", snapshot, cluster, v1::RESTORE_SLEEPERS, options.timeout));
+  const Instant deadline = Instant::Now() + options.timeout;
+  const auto await = [&](Owed owed) -> absl::StatusOr<Restoring> {
+    if (options.dry_run) return Assess(snapshot, cluster, owed, absl::Now());
+    return AwaitRestoring(session, "", snapshot, cluster, owed, deadline - Instant::Now());
+  };
+  SNUG_ASSIGN_OR_RETURN(outcome.sleepers, await(Owed::kWakingSize));
+  SNUG_ASSIGN_OR_RETURN(outcome.under_hpas, await(Owed::kCpuUnderHpa));
   SNUG_RETURN_IF_ERROR(RemoveVpas(session, installation.settings, options.dry_run));
   return outcome;
 }
@@ -110,6 +113,7 @@ Document DocumentOf(const Outcome& outcome, bool dry_run) {
   }
   return {{"dryRun", dry_run},
           {"sleepers", ToDocument(outcome.sleepers, dry_run)},
+          {"underHPAs", ToDocument(outcome.under_hpas, dry_run)},
           {"removedAutoscalers", outcome.removed},
           {"templatesBelowNeed", templates}};
 }
@@ -124,6 +128,11 @@ std::string TextOf(const Outcome& outcome, bool dry_run, const Terminal& termina
                                   " that can sleep.\n");
   if (!sleepers.pods.empty())
     absl::StrAppend(&text, "\n", terminal.Format(ToTable(sleepers, dry_run)));
+  const Restoring& under_hpas = outcome.under_hpas;
+  if (under_hpas.touched > 0)
+    absl::StrAppend(&text, "At their template's CPU: ", under_hpas.Tally(), " under an HPA.\n");
+  if (!under_hpas.pods.empty())
+    absl::StrAppend(&text, "\n", terminal.Format(ToTable(under_hpas, dry_run)));
   if (outcome.shortfalls.empty()) return text + "\nNo template is below what its pods need.\n";
 
   Table table = {{"NAMESPACE", "WORKLOAD", "CONTAINER", "FIELD", "TEMPLATE", "NEED"}};
@@ -159,7 +168,8 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
     session.Print(harmless ? "Snug runs with --dry-run, so there is nothing to prepare.\n"
                            : TextOf(outcome, options.dry_run, session.terminal()));
   }
-  return options.dry_run || outcome.sleepers.pods.empty() ? Exit::kDone : Exit::kAttention;
+  const bool is_done = outcome.sleepers.pods.empty() && outcome.under_hpas.pods.empty();
+  return options.dry_run || is_done ? Exit::kDone : Exit::kAttention;
 }
 
 }  // namespace
@@ -167,7 +177,7 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
 Action DefinePrepareUninstall(runtime::Flags& flags, Session& session) {
   const auto options = std::make_shared<Options>();
   flags.Add("--dry-run", options->dry_run, "Show what would be done, and change nothing");
-  flags.Add("--timeout", options->timeout, "How long to wait for sleepers to be restored");
+  flags.Add("--timeout", options->timeout, "How long to wait for pods to be restored");
   session.AddTo(flags);
   return [&session, options] { return Run(session, *options); };
 }

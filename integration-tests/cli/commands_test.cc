@@ -311,6 +311,21 @@ TEST_F(CommandsTest, PrepareUninstallRestoresSleepersRemovesItsVpasAndListsSmall
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1m/1Ki"));
 }
 
+TEST_F(CommandsTest, PrepareUninstallWaitsUntilAnHpaHasItsCpuBack) {
+  Deploy({});
+  Advise("250m/1Gi");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("250m/1Gi"));
+  cluster.Signal("scaler-0", SIGTERM);
+  Apply(Hpa{.percent = 100}.Manifest());
+  const os::Outcome alone = SnugAnywhere({"prepare-uninstall", "--timeout=1s"});
+  EXPECT_EQ(alone.exit_code, 3);
+  EXPECT_THAT(alone.out, ContainsRegex(FirstPod() + " +the scaler has not acted"));
+  cluster.Start("scaler-0");
+  EXPECT_THAT(Succeeded(SnugAnywhere({"prepare-uninstall"})), HasSubstr(" under an HPA.\n"));
+  EXPECT_THAT(SizesInForce(), ElementsAre("1/1Gi"));
+  Succeeded(SnugAnywhere({"resume", "-A"}));
+}
+
 TEST_F(CommandsTest, PrepareUninstallChangesNothingIfItCannotReadTheSettings) {
   cluster.Kubectl({"create", "-f", "-"},
                   R"({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease",

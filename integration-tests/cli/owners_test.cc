@@ -158,12 +158,21 @@ TEST_F(OwnersTest, ARolloutIsEnrolledAndAnOperatorsStatefulSetStaysTheWorkload) 
       Vpas(), ElementsAre("snug-cluster-a Off", "snug-cluster-later Off", "snug-pool-web Off"));
 }
 
-TEST_F(OwnersTest, AnOwnerThatRevertsAResizeIsLeftAlone) {
+// Pod "a" of Cluster "web" runs, and is advised to grow.
+class OwnerConductTest : public OwnersTest {
+ protected:
+  void SetUp() override {
+    OwnersTest::SetUp();
+    AddVpa("Cluster", "InPlace");
+    AddPod("a", owner);
+    ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+    Advise("2/1Gi");
+  }
+
   const std::string owner = Add("Cluster", "web");
-  AddVpa("Cluster", "InPlace");
-  AddPod("a", owner);
-  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
-  Advise("2/1Gi");
+};
+
+TEST_F(OwnerConductTest, AnOwnerThatRevertsAResizeIsLeftAlone) {
   ASSERT_EVENTUALLY(Sizes(), ElementsAre("2/1Gi"));
   ResizeByHand("1/1Gi");
   ASSERT_EVENTUALLY(Events("UndoneByOwner"), Contains(HasSubstr("changed the size of pod a")));
@@ -174,12 +183,7 @@ TEST_F(OwnersTest, AnOwnerThatRevertsAResizeIsLeftAlone) {
   ASSERT_EVENTUALLY(Sizes(), ElementsAre("2/1Gi"));
 }
 
-TEST_F(OwnersTest, AnOwnerThatReplacesSizedPodsIsLeftAlone) {
-  const std::string owner = Add("Cluster", "web");
-  AddVpa("Cluster", "InPlace");
-  AddPod("a", owner);
-  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
-  Advise("2/1Gi");
+TEST_F(OwnerConductTest, AnOwnerThatReplacesSizedPodsIsLeftAlone) {
   int replaced = 0;
   const auto operate = [&] {
     if (Sizes() == Words{"2/1Gi"}) {

@@ -84,5 +84,15 @@ TEST_F(GroupsTest, AStandbyKeepsTheLeadersLimitAndGrowsWhenItIsPromoted) {
   EXPECT_GE(Request("web-1", "cpu"), Q("900m"));
 }
 
+TEST_F(GroupsTest, ALabelThatNoPodHasIsNamed) {
+  demand = {{"", Uses("50m/200Mi")}};
+  Deploy({.replicas = 2, .sizes = "2/2Gi"}, {.annotations = R"({"snug.dev/size-by": "role"})"});
+  Run(absl::Minutes(2));
+  EXPECT_THAT(Condition("NoGroups"), testing::HasSubstr("the label role, which no pod has"));
+  Label("web-0", "leader");
+  Run(absl::Minutes(2));
+  EXPECT_EQ(Condition("NoGroups"), "absent");
+}
+
 }  // namespace
 }  // namespace snug::test

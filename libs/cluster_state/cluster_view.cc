@@ -97,11 +97,7 @@ void ClusterView::FollowGroupOf(const v1::Pod& pod, planner::PlanInputs& inputs)
 ClusterView::Policy ClusterView::PolicyOf(const v1::Pod& pod) const {
   planner::PlanInputs inputs{.policy = policies_.GoverningPolicyOf(pod.meta())};
   if (!inputs.policy) return nullptr;
-  const std::string& ns = pod.meta().namespace_();
-  const workloads::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
-  inputs.limit_settings = apis::LimitSettingsOf(
-      *inputs.policy, workloads::WithInherited(lookup(inputs.policy->target()), lookup).get(),
-      namespaces_.Find({.name = ns}).get());
+  inputs.limit_settings = policies_.LimitSettingsOf(*inputs.policy, namespaces_);
   FollowGroupOf(pod, inputs);
   return inputs.policy;
 }
@@ -119,17 +115,7 @@ planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
   if (const auto stop = state.shrinking_stopped_in.find(ns);
       stop != state.shrinking_stopped_in.end())
     inputs.shrinking_stopped_until = std::max(inputs.shrinking_stopped_until, stop->second);
-  const workloads::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
-  const auto workload = workloads::WithInherited(lookup(inputs.policy->target()), lookup);
-  const auto space = namespaces_.Find({.name = ns});
-  inputs.limit_settings = apis::LimitSettingsOf(*inputs.policy, workload.get(), space.get());
-  // Its annotations are not known. A custom workload with a problem does not exist.
-  if (workload && !workload->meta().problem().empty() &&
-      workloads::IsBuiltIn(inputs.policy->target())) {
-    inputs.limit_settings.error =
-        absl::StrCat(inputs.policy->target().kind(), " ", workload->meta().name(),
-                     " is malformed: ", workload->meta().problem());
-  }
+  inputs.limit_settings = policies_.LimitSettingsOf(*inputs.policy, namespaces_);
   inputs.record = records_.Find(RecordKeyOf(*inputs.policy));
   inputs.history = HistoryOf(ns, inputs.policy->target());
   return inputs;

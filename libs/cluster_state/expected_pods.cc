@@ -5,7 +5,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limit_range.h"
-#include "libs/planner/original_size.h"
+#include "libs/resources/first_size.h"
 #include "libs/rollout/observed.h"
 #include "libs/workloads/custom_owners.h"
 
@@ -31,7 +31,7 @@ planner::Charge ChargeAsWritten(v1::Pod pod) {
   for (v1::Container& container : *pod.mutable_containers()) {
     v1::Requirements first;
     for (const Resource resource : kResources)
-      SetSize(first, resource, planner::FirstSize(container, resource));
+      SetSize(first, resource, FirstSize(container, resource));
     *container.mutable_resources() = std::move(first);
     container.clear_in_force();
     container.clear_allocated();

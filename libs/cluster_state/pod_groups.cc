@@ -11,8 +11,8 @@
 #include <absl/strings/strip.h>
 
 #include "libs/apis/memory_peaks.h"
-#include "libs/planner/original_size.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/first_size.h"
 #include "libs/workloads/kinds.h"
 
 namespace snug::cluster_state {
@@ -77,14 +77,7 @@ std::vector<std::string> GroupsByTemplate(const v1::Pod& pod) {
   if (pod.runs_to_completion() || Is(pod.meta().controller(), workloads::kReplicaSet)) return {};
   std::string name(kOfTemplate);
   for (const Resource resource : kResources) {
-    Quantity sum;
-    for (const v1::Container& container : pod.containers()) {
-      if (IsLongLived(container))
-        sum += planner::FirstSize(container, resource).request.value_or(Quantity());
-    }
-    sum = std::max(
-        sum, SizeOf(pod.has_pod_original() ? pod.pod_original() : pod.pod_resources(), resource)
-                 .request.value_or(sum));
+    const Quantity sum = FirstRequestOf(pod, resource);
     absl::StrAppend(&name, resource == Resource::kCpu ? "" : "/",
                     FromAmount(resource, ToAmount(resource, sum)).ToString());
   }
@@ -184,7 +177,7 @@ bool FollowGroup(const v1::Pod& pod, const std::string& group,
                  std::shared_ptr<const v1::UsageSummary> history, planner::PlanInputs& inputs) {
   if (!history || history->expires_unix_seconds() == 0)
     history = std::make_shared<v1::UsageSummary>();
-  const bool of_template = absl::StartsWith(group, kOfTemplate);
+  const bool of_template = GroupTarget{.group = group}.IsOfTemplate();
   if (!of_template &&
       absl::c_all_of(history->containers(), std::mem_fn(&v1::ContainerSummary::thin)))
     return false;

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
 
 #include "libs/apis/workload.h"
 #include "libs/resources/selector.h"
@@ -136,6 +137,21 @@ workloads::WorkloadLookup PolicyView::WorkloadsIn(const std::string& ns) const {
                ? FindScale(ns, ref)
                : objects->second.Find({.ns = ns, .name = ref.name()});
   };
+}
+
+apis::LimitSettings PolicyView::LimitSettingsOf(const v1::SizingPolicy& policy,
+                                                const Objects<v1::Namespace>& namespaces) const {
+  const std::string& ns = policy.meta().namespace_();
+  const workloads::WorkloadLookup lookup = WorkloadsIn(ns);
+  const auto workload = workloads::WithInherited(lookup(policy.target()), lookup);
+  apis::LimitSettings settings =
+      apis::LimitSettingsOf(policy, workload.get(), namespaces.Find({.name = ns}).get());
+  // Its annotations are not known. A custom workload with a problem does not exist.
+  if (workload && !workload->meta().problem().empty() && workloads::IsBuiltIn(policy.target())) {
+    settings.error = absl::StrCat(policy.target().kind(), " ", workload->meta().name(),
+                                  " is malformed: ", workload->meta().problem());
+  }
+  return settings;
 }
 
 std::optional<std::string> PolicyView::InheritedName(const apis::Kind& stored,

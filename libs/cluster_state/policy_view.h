@@ -8,6 +8,7 @@
 #include <string>
 
 #include "libs/apis/kinds.h"
+#include "libs/apis/limit_settings.h"
 #include "libs/base/mutex.h"
 #include "libs/cluster_state/objects.h"
 #include "libs/planner/decision.h"
@@ -56,6 +57,9 @@ class PolicyView {
   ObjectList<v1::Workload> CustomWorkloadsIn(const std::string& ns) const;
   // Valid for as long as this view.
   workloads::WorkloadLookup WorkloadsIn(const std::string& ns) const;
+  // What the policy, its target and its namespace say.
+  apis::LimitSettings LimitSettingsOf(const v1::SizingPolicy& policy,
+                                      const Objects<v1::Namespace>& namespaces) const;
   // See workloads::InheritedName.
   std::optional<std::string> InheritedName(const apis::Kind& stored, const std::string& ns,
                                            const v1::ObjectRef& workload) const;

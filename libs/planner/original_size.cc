@@ -2,18 +2,9 @@
 
 #include <algorithm>
 
-#include "libs/planner/targets/zeropod.h"
+#include "libs/resources/first_size.h"
 
 namespace snug::planner {
-
-Size FirstSize(const v1::Container& container, Resource resource) {
-  if (container.has_original()) return SizeOf(container.original(), resource);
-  if (IsLeftBySleep(container, resource)) return {};
-  // Upstream VPA may have boosted it.
-  return SizeOf(container.boosted() && resource == Resource::kCpu ? container.before_boost()
-                                                                  : container.resources(),
-                resource);
-}
 
 v1::Pod WithoutGrowth(v1::Pod pod) {
   for (v1::Container& container : *pod.mutable_containers()) {

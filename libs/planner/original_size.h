@@ -4,9 +4,6 @@
 
 namespace snug::planner {
 
-// What the container had before anything resized it. It is empty if sleep has hidden that.
-Size FirstSize(const v1::Container& container, Resource resource);
-
 // The pod with no request or limit above what it first had.
 v1::Pod WithoutGrowth(v1::Pod pod);
 

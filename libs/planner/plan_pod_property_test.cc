@@ -7,6 +7,7 @@
 #include "libs/planner/testing/scenarios.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
 #include "libs/testing/builders.h"
@@ -28,7 +29,7 @@ std::string FaultInLimit(const v1::Container& container, const v1::Container& pl
   const std::optional<Quantity> after = SizeOf(planned.resources(), resource).limit;
   // A boost and a revert are asked for, and sleep may have lost the template's size.
   if (after == before || container.boosted() || planned.boosted() ||
-      inputs.restore == v1::RESTORE_ORIGINAL || planner::IsLeftBySleep(container, resource))
+      inputs.restore == v1::RESTORE_ORIGINAL || IsLeftBySleep(container, resource))
     return "";
   const Quantity first =
       (container.has_original() ? SizeOf(container.original(), resource).limit : before).value();

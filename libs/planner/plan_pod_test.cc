@@ -1,4 +1,5 @@
 #include "libs/planner/testing/planner_fixture.h"
+#include "libs/resources/first_size.h"
 
 namespace snug::test {
 namespace {

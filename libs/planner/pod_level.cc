@@ -10,6 +10,7 @@
 #include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/container_policy.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/out_of_range.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/whole_pod.h"

@@ -1,6 +1,6 @@
 snug_library(resources
-  SOURCES conditions.cc container_policy.cc cpu_load.cc node_usage.cc out_of_range.cc pod_totals.cc
-          qos.cc quantity.cc resource_list.cc selector.cc size.cc whole_pod.cc
+  SOURCES conditions.cc container_policy.cc cpu_load.cc first_size.cc node_usage.cc out_of_range.cc
+          pod_totals.cc qos.cc quantity.cc resource_list.cc selector.cc size.cc whole_pod.cc
   PUBLIC absl::int128 snug::base snug::proto)
 
 snug_test(resources

@@ -6,7 +6,7 @@
 #include <absl/numeric/int128.h>
 #include <absl/strings/str_cat.h>
 
-#include "libs/resources/containers.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/out_of_range.h"
 #include "libs/resources/pod_totals.h"
 
@@ -34,18 +34,6 @@ ResourceList Held(const v1::Pod& pod) {
   return is_refused ? ChargedRequests(AsAllocated(pod)) : ChargedRequests(pod);
 }
 
-int64_t TemplateMillicores(const v1::Pod& pod) {
-  if (const auto whole = Find(pod.pod_original().requests(), "cpu")) return whole->Millis();
-  Quantity sum;
-  for (const v1::Container& container : pod.containers()) {
-    if (!IsLongLived(container)) continue;
-    const v1::Requirements& first =
-        container.has_original() ? container.original() : container.resources();
-    sum += Find(first.requests(), "cpu").value_or(Quantity());
-  }
-  return sum.Millis();
-}
-
 std::string IdOf(const std::string& ns, const std::string& name) {
   return absl::StrCat(ns, "/", name);
 }
@@ -65,7 +53,8 @@ v1::PodOnNode ShareOf(const v1::Pod& pod) {
   share.set_name(pod.meta().name());
   share.set_cpu_millicores(FindOrZero(held, "cpu").Millis());
   share.set_memory_bytes(FindOrZero(held, "memory").Units());
-  if (const int64_t first = HasSizeOutOfRange(pod) ? 0 : TemplateMillicores(pod);
+  if (const int64_t first =
+          HasSizeOutOfRange(pod) ? 0 : FirstRequestOf(pod, Resource::kCpu).Millis();
       first > share.cpu_millicores())
     share.set_template_millicores(first);
   share.set_ending(pod.meta().deleting());

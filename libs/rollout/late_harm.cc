@@ -3,10 +3,10 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "libs/planner/bounds/limit_rule.h"
-#include "libs/planner/original_size.h"
 #include "libs/planner/targets/oom_rescue.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/container_policy.h"
+#include "libs/resources/first_size.h"
 #include "libs/rollout/record_entries.h"
 
 namespace snug::rollout {
@@ -18,9 +18,9 @@ bool HasLoweredLimit(const v1::Container& container, Resource resource) {
 }
 
 bool HasLoweredCpuRequest(const v1::Container& container) {
-  return !planner::IsLeftBySleep(container, Resource::kCpu) &&
+  return !IsLeftBySleep(container, Resource::kCpu) &&
          SizeOf(container.resources(), Resource::kCpu).request <
-             planner::FirstSize(container, Resource::kCpu).request;
+             FirstSize(container, Resource::kCpu).request;
 }
 
 bool IsCrashLooping(const v1::Container& container) {
@@ -56,7 +56,7 @@ std::optional<Harm> HarmOfLimit(const ObservedPod& pod, const v1::Container& con
 // On a busy node, a container gets no more CPU than it requests.
 std::optional<Harm> HarmOfCpuRequest(const ObservedPod& pod, const v1::Container& container) {
   if (!pod.IsAlive() || !HasLoweredCpuRequest(container)) return std::nullopt;
-  const Size size{.request = planner::FirstSize(container, Resource::kCpu).request};
+  const Size size{.request = FirstSize(container, Resource::kCpu).request};
   if (IsCrashLooping(container)) return Harm{size, "a crash loop"};
   if (SignsOf(pod.signs, container).IsWaitingForCpu()) return Harm{size, "CPU pressure"};
   return std::nullopt;

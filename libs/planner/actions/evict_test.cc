@@ -68,6 +68,21 @@ TEST_F(EvictTest, NeverEvictsIntoASizeThatNoNodeHas) {
   EXPECT_EQ(Planned("-/6900Mi"), "NodeSize");
 }
 
+TEST_F(EvictTest, ARaiseAfterThrottlingMayTakeTheQuotaThatIsKeptForAnHpa) {
+  inputs.resource_quotas = {std::make_shared<v1::ResourceQuota>()};
+  inputs.headroom = [](const planner::Growth& growth) {
+    if (growth.rescues || growth.trigger == Trigger::kAdmission) return planner::Ceilings();
+    return planner::Ceilings{
+        {.resource = Resource::kCpu, .most = Q("100m"), .reason = Reason::kResourceQuota}};
+  };
+  EXPECT_EQ(Planned("100m/1Gi 300m/-"), "ResourceQuota");
+  v1::Rescue& raise = *record.add_cpu_raises();
+  raise.set_name("app");
+  raise.set_killed_unix_seconds(Seconds());
+  *raise.mutable_least() = Sizes("300m/- 600m/-");
+  EXPECT_EQ(Planned("100m/1Gi 300m/-"), "Evicted");
+}
+
 TEST_F(EvictTest, NeverEvictsForAReplacementThatIsFartherFromTheTarget) {
   const v1::Pod sized = Admitted(RunningPod("1/1Gi"));
   now += absl::Hours(24);

@@ -8,9 +8,9 @@
 #include "libs/apis/memory_peaks.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/planner/evidence.h"
-#include "libs/planner/original_size.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/container_policy.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/limits.h"
 
 namespace snug::planner {

@@ -5,11 +5,11 @@
 #include "libs/planner/bounds/limit_rule.h"
 #include "libs/planner/evidence.h"
 #include "libs/planner/gates/other_autoscaler.h"
-#include "libs/planner/original_size.h"
 #include "libs/planner/targets/hpa_load.h"
 #include "libs/planner/targets/startup_boost.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/update_mode.h"
 
 namespace snug::planner {

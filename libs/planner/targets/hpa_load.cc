@@ -11,9 +11,10 @@
 #include "libs/planner/bounds/limits.h"
 #include "libs/planner/conditions.h"
 #include "libs/planner/gates/other_autoscaler.h"
-#include "libs/planner/original_size.h"
 #include "libs/planner/targets/advice.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/qos.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::planner {
 namespace {
@@ -132,18 +133,21 @@ std::optional<Quantity> OwedRequest(const v1::Container& container) {
   return limit ? std::min(first, limit) : first;
 }
 
+bool IsLent(const v1::Container& container, const PlanInputs& inputs) {
+  const OtherOwner* owner = OwnerOf(container, kCpu, inputs);
+  return owner != nullptr && owner->is_hpa && container.has_original() &&
+         !RestartsFor(container, kCpu) && container.activity() != v1::ACTIVITY_ASLEEP &&
+         SizeOf(container.resources(), kCpu).request < OwedRequest(container);
+}
+
 bool IsOwed(const v1::Container& container, const PlanContext& context) {
   const auto& [pod, inputs, now] = context;
-  if (!context.running() || !pod.resized_in_place() || !container.has_original()) return false;
+  if (!context.running() || !pod.resized_in_place()) return false;
   const bool is_managed =
       !inputs.paused.empty() ||
       (inputs.policy && (ResizesInPlace(*inputs.policy) || inputs.policy->has_katalyst()));
   // Sleepers are restored when Snug is about to be removed.
-  if (is_managed && inputs.restore != v1::RESTORE_SLEEPERS) return false;
-  const OtherOwner* owner = OwnerOf(container, kCpu, inputs);
-  return owner != nullptr && owner->is_hpa && !RestartsFor(container, kCpu) &&
-         container.activity() != v1::ACTIVITY_ASLEEP &&
-         SizeOf(container.resources(), kCpu).request < OwedRequest(container);
+  return (!is_managed || inputs.restore == v1::RESTORE_SLEEPERS) && IsLent(container, inputs);
 }
 
 }  // namespace
@@ -206,6 +210,12 @@ void FollowLoad(const PlanContext& context, Draft& draft) {
                                        ? "as the load on " + cpu->hpa->name + " is not measured"
                                        : why)};
   }
+}
+
+bool HasLentCpu(const v1::Pod& pod, const PlanInputs& inputs) {
+  const v1::Pod sized = pod.has_pod_resources() ? AsOneContainer(pod) : pod;
+  return absl::c_any_of(sized.containers(),
+                        [&](const v1::Container& each) { return IsLent(each, inputs); });
 }
 
 bool OwesCpuToHpa(const PlanContext& context) {

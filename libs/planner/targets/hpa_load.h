@@ -29,6 +29,8 @@ std::vector<std::optional<CpuUnderHpa>> CpuUnderHpas(const v1::Pod& pod, const P
 // Aims at those requests. Growth waits for no threshold, and a new pod keeps the template's.
 void FollowLoad(const PlanContext& context, Draft& draft);
 
+// Whether a CPU request on which an HPA counts is below the template's, and can go back in place.
+bool HasLentCpu(const v1::Pod& pod, const PlanInputs& inputs);
 // Whether a running pod has given up CPU in place, and no mode that would give it back applies any
 // more. A pause keeps it from having that back, unless it restores sleepers.
 bool OwesCpuToHpa(const PlanContext& context);

@@ -6,10 +6,10 @@
 #include "libs/planner/bounds/limit_rule.h"
 #include "libs/planner/evidence.h"
 #include "libs/planner/gates/other_autoscaler.h"
-#include "libs/planner/original_size.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/least_size.h"
 #include "libs/resources/container_policy.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/qos.h"
 #include "libs/resources/update_mode.h"
 

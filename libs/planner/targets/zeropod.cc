@@ -8,15 +8,11 @@
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/qos.h"
 
 namespace snug::planner {
 namespace {
-
-// Not zero, so that a Burstable pod does not become BestEffort.
-Quantity UsualFloor(Resource resource) {
-  return FromAmount(resource, resource == Resource::kCpu ? 1 : 1024);
-}
 
 bool IsAsleep(const v1::Container& container) {
   return container.activity() == v1::ACTIVITY_ASLEEP;
@@ -24,12 +20,6 @@ bool IsAsleep(const v1::Container& container) {
 
 std::optional<Quantity> RequestOf(const v1::Container& container, Resource resource) {
   return FindPositive(container.resources().requests(), NameOf(resource));
-}
-
-bool IsAtFloor(const v1::Container& container, Resource resource) {
-  const std::optional<Quantity> request = RequestOf(container, resource);
-  return request && (*request <= UsualFloor(resource) ||
-                     request <= Find(container.raised_floor(), NameOf(resource)));
 }
 
 // What a request that is at the floor goes back to.
@@ -158,10 +148,6 @@ void Restore(const v1::Container& before, v1::Container& planned, Draft& draft) 
 }
 
 }  // namespace
-
-bool IsLeftBySleep(const v1::Container& container, Resource resource) {
-  return container.activity() != v1::ACTIVITY_UNSPECIFIED && IsAtFloor(container, resource);
-}
 
 bool ReportsActivity(const v1::Pod& pod) {
   return absl::c_any_of(pod.containers(), [](const v1::Container& container) {

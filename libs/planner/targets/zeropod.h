@@ -12,9 +12,6 @@ bool ReportsActivity(const v1::Pod& pod);
 
 bool HasSleeper(const v1::Pod& pod);
 
-// Whether the request is one that sleep has left, and so says nothing of the container's needs.
-bool IsLeftBySleep(const v1::Container& container, Resource resource);
-
 // Whether any container is awake and still at the floor.
 bool IsWaking(const v1::Pod& pod);
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <absl/strings/str_cat.h>
+
+#include "libs/apis/enrolment.h"
 #include "libs/base/status.h"
 
 namespace snug::recommender {
@@ -75,6 +78,20 @@ bool GroupHistories::NoteUnlikePods(History& workload, const PodList& pods) cons
       templates.insert(target.group);
   }
   return workload.has_unlike_pods = templates.size() > 1;
+}
+
+std::string GroupHistories::WhyNoGroups(History& workload, const PodList& pods) {
+  const std::string size_by = workload.With([](const Learner& each) { return each.size_by(); });
+  if (size_by.empty() || size_by == apis::kByWorkload) return "";
+  if (flags_.model != forecast::Model::kSnug) return "snug.dev/size-by needs Snug's own model";
+  // A label may be that of a node, which a pod has yet to get.
+  const auto has_node = [](const auto& pod) { return !pod->node_name().empty(); };
+  const auto has_group = [&](const auto& pod) { return !Of(*pod, workload).empty(); };
+  if (std::ranges::none_of(pods, has_node) || std::ranges::any_of(pods, has_group)) return "";
+  return size_by == apis::kByOrdinal
+             ? "snug.dev/size-by is ordinal, but no pod's name ends in a number"
+             : absl::StrCat("snug.dev/size-by names the label ", size_by,
+                            ", which no pod has, nor its node");
 }
 
 absl::Status GroupHistories::Sync(History& workload, const PodList& pods,

@@ -18,6 +18,8 @@ class GroupHistories {
   Histories::List Of(const v1::Pod& pod, History& workload);
   // Finds out whether the pods of a custom workload have unlike templates.
   bool NoteUnlikePods(History& workload, const PodList& pods) const;
+  // Why `snug.dev/size-by` puts none of the pods in a group. Empty if it does, or is not set.
+  std::string WhyNoGroups(History& workload, const PodList& pods);
   // Brings those of the workload up to date, and frees any that has lost its pods.
   absl::Status Sync(History& workload, const PodList& pods, const std::stop_token& stop);
   void RetireAllBut(const std::string& ns, const std::set<WorkloadKey>& served,

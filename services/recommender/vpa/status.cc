@@ -87,6 +87,7 @@ ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& fin
       cluster_state::kUnlikePodsCondition, "SizedByTemplate",
       findings.unlike_pods ? "Pods of each template size follow advice of their own, and not this"
                            : "");
+  conditions.RaiseOrRemove("NoGroups", "SizedAlike", findings.no_groups);
   conditions.RaiseOrRemove("FetchingHistory", "Prometheus", FetchingMessage(findings));
   conditions.RaiseOrRemove("HistoryUnreadable", "HistoryUnreadable", findings.unreadable);
   conditions.RaiseOrRemove("MaxAllowedTooLow", "OOMKilledAtCap", findings.killed_at_cap);

@@ -31,6 +31,8 @@ struct Findings {
   // Why the advice may only grow a pod; empty if it may shrink one. Unset without a history.
   std::optional<std::string> low_confidence;
   bool unlike_pods = false;
+  // Why `snug.dev/size-by` has no effect.
+  std::string no_groups;
   bool fetching = false;
   // Why the last attempt to fetch the past failed or was refused.
   std::string fetch_problem;

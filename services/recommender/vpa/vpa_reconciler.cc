@@ -214,7 +214,8 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
   if (policies.empty() || !environment_.source.Holds(workload.ns)) return absl::OkStatus();
   const PodList pods = view_.PodsOf(workload.ns, policies.front()->target(), pods_);
   const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
-  history->Follow(*policies.front(), RecordOf(workload), LimitSettingsOf(*policies.front()));
+  history->Follow(*policies.front(), RecordOf(workload),
+                  view_.LimitSettingsOf(*policies.front(), namespaces_));
   // Past usage may come as soon as the history is loaded, and is judged by the pods' templates.
   history->With([&](Learner& learner) {
     if (!learner.IsLoaded()) learner.NotePods(pods);
@@ -239,6 +240,7 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
     if (policy->has_katalyst()) continue;
     Findings& found = findings.at(policy->meta().uid());
     found.unlike_pods = unlike_pods;
+    found.no_groups = groups_.WhyNoGroups(*history, pods);
     if (backfill_) found.fetch_problem = backfill_->ProblemOf(workload);
     found.peaks = history->With([&](const Learner& learner) {
       return learner.PeaksToNote(*policy, environment_.clock.Now());
@@ -306,14 +308,6 @@ PolicyList VpaReconciler::ServedFor(const WorkloadKey& workload) const {
   return policies;
 }
 
-apis::LimitSettings VpaReconciler::LimitSettingsOf(const v1::SizingPolicy& policy) const {
-  const std::string& ns = policy.meta().namespace_();
-  const workloads::WorkloadLookup lookup = view_.WorkloadsIn(ns);
-  return apis::LimitSettingsOf(policy,
-                               workloads::WithInherited(lookup(policy.target()), lookup).get(),
-                               namespaces_.Find({.name = ns}).get());
-}
-
 std::set<WorkloadKey> VpaReconciler::ServedWorkloadsIn(const std::string& ns,
                                                        const std::stop_token& stop) {
   std::set<WorkloadKey> served;
@@ -346,7 +340,8 @@ Histories::List VpaReconciler::HistoriesOf(const v1::Pod& pod) {
       });
       if (policies.empty()) continue;
       const std::shared_ptr<History> history = histories_.FindOrAdd(workload);
-      history->Follow(*policies.front(), RecordOf(workload), LimitSettingsOf(*policies.front()));
+      history->Follow(*policies.front(), RecordOf(workload),
+                      view_.LimitSettingsOf(*policies.front(), namespaces_));
       found.push_back(history);
     }
   }

@@ -66,7 +66,6 @@ class VpaReconciler {
   bool Serves(const v1::SizingPolicy& policy) const;
   // The one that governs comes first.
   PolicyList ServedFor(const WorkloadKey& workload) const;
-  apis::LimitSettings LimitSettingsOf(const v1::SizingPolicy& policy) const;
   // Also reports the policies that cannot be read.
   std::set<WorkloadKey> ServedWorkloadsIn(const std::string& ns, const std::stop_token& stop);
   // Of each workload of the pod that has a served policy, ready to learn.

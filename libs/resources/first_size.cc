@@ -1,0 +1,42 @@
+#include "libs/resources/first_size.h"
+
+#include <algorithm>
+
+#include "libs/resources/containers.h"
+
+namespace snug {
+
+Quantity UsualFloor(Resource resource) {
+  return FromAmount(resource, resource == Resource::kCpu ? 1 : 1024);
+}
+
+bool IsAtFloor(const v1::Container& container, Resource resource) {
+  const std::optional<Quantity> request =
+      FindPositive(container.resources().requests(), NameOf(resource));
+  return request && (*request <= UsualFloor(resource) ||
+                     request <= Find(container.raised_floor(), NameOf(resource)));
+}
+
+bool IsLeftBySleep(const v1::Container& container, Resource resource) {
+  return container.activity() != v1::ACTIVITY_UNSPECIFIED && IsAtFloor(container, resource);
+}
+
+Size FirstSize(const v1::Container& container, Resource resource) {
+  if (container.has_original()) return SizeOf(container.original(), resource);
+  if (IsLeftBySleep(container, resource)) return {};
+  // Upstream VPA may have boosted it.
+  return SizeOf(container.boosted() && resource == Resource::kCpu ? container.before_boost()
+                                                                  : container.resources(),
+                resource);
+}
+
+Quantity FirstRequestOf(const v1::Pod& pod, Resource resource) {
+  Quantity sum;
+  for (const v1::Container& container : pod.containers()) {
+    if (IsLongLived(container)) sum += FirstSize(container, resource).request.value_or(Quantity());
+  }
+  const v1::Requirements& whole = pod.has_pod_original() ? pod.pod_original() : pod.pod_resources();
+  return std::max(sum, SizeOf(whole, resource).request.value_or(sum));
+}
+
+}  // namespace snug
