@@ -203,16 +203,21 @@ class Approach {
   bool Bisect(Move move, std::span<const int> group, int64_t first_step, v1::Pod& pod) const {
     std::vector<Size> start;
     for (const int index : group) start.push_back(SizeAt(pod, index));
+    std::vector<Size> sizes(group.size());
+    const auto put = [&](const std::vector<Size>& all) {
+      for (size_t i = 0; i < group.size(); ++i) SetAt(pod, group[i], all[i]);
+    };
+    std::vector<Size> wanted;
+    for (const int index : group) wanted.push_back(SizeAt(wanted_, index));
     // The later steps are finer than a millicore or a byte, and repeat a verdict.
     std::array<std::vector<Size>, 2> judged;
     const auto is_valid_at = [&](int64_t share) {
-      std::vector<Size> sizes;
-      for (size_t i = 0; i < group.size(); ++i) {
-        const Size moved = move(resource_, start[i], SizeAt(wanted_, group[i]), share);
-        SetAt(pod, group[i], sizes.emplace_back(InWholeCpus(moved, start[i], group[i])));
-      }
-      const bool is_valid = sizes == judged[1] || (sizes != judged[0] && IsValid(pod));
-      judged.at(is_valid ? 1 : 0) = std::move(sizes);
+      for (size_t i = 0; i < group.size(); ++i)
+        sizes[i] = InWholeCpus(move(resource_, start[i], wanted[i], share), start[i], group[i]);
+      if (sizes == judged[0] || sizes == judged[1]) return sizes == judged[1];
+      put(sizes);
+      const bool is_valid = IsValid(pod);
+      judged.at(is_valid ? 1 : 0) = sizes;
       return is_valid;
     };
     if (is_valid_at(kWholeWay)) return true;
@@ -221,6 +226,7 @@ class Approach {
       if (is_valid_at(valid + step)) valid += step;
     }
     is_valid_at(valid);
+    put(sizes);
     return false;
   }
 
