@@ -42,13 +42,13 @@ TEST_F(DemoTest, RightSizesTheSamples) {
   ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
   EXPECT_THAT(demo.out,
               ContainsRegex("oversized .* 800m/2Gi +104m/318Mi +104m/318Mi +0 +resized in place"));
-  EXPECT_THAT(demo.out, ContainsRegex("starved .* 20m/32Mi +324m/420Mi +324m/420Mi"));
+  EXPECT_THAT(demo.out, ContainsRegex("starved .* 20m/32Mi +318m/420Mi +318m/420Mi"));
   EXPECT_THAT(demo.out,
               ContainsRegex("(data/database/orders [^\n]* 400m/1Gi +104m/318Mi +104m/318Mi "
                             "+0 +resized in place\n){2}"));
   EXPECT_THAT(demo.out, ContainsRegex("under-hpa [^\n]* 600m/1Gi +[^ ]+ +230m/[^ ]+ +0 +resized"));
   EXPECT_THAT(demo.out, ContainsRegex("asleep .* 250m/192Mi +- +1m/1Ki"));
-  EXPECT_THAT(demo.out, ContainsRegex("team/team .* 500m/1Gi +53m/261Mi"));
+  EXPECT_THAT(demo.out, ContainsRegex("team/team .* 500m/1Gi +52m/261Mi"));
   EXPECT_THAT(demo.out, testing::AllOf(HasSubstr("simulated"), HasSubstr("shortened")));
   EXPECT_THAT(demo.out, ContainsRegex("trial/api [^\n]* 120m/768Mi +0 +unchanged: UpdateMode"));
   EXPECT_THAT(page, ContainsRegex("<td>deployment/api<td[^\n]*class=\"freed\">"));
@@ -62,9 +62,9 @@ TEST_F(DemoTest, TakesAUsersManifestsAsTheyAre) {
   ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
   EXPECT_THAT(demo.out,
               ContainsRegex(
-                  "default/web .* 1/1Gi +255m/420Mi +255m/420Mi +0 +new pod, sized at admission"));
+                  "default/web .* 1/1Gi +250m/420Mi +250m/420Mi +0 +new pod, sized at admission"));
   EXPECT_THAT(demo.out,
-              ContainsRegex("default/plain .* 1/1Gi +255m/420Mi +255m/420Mi +0 +resized in place"));
+              ContainsRegex("default/plain .* 1/1Gi +250m/420Mi +250m/420Mi +0 +resized in place"));
 }
 
 TEST_F(DemoTest, NamesAFileThatItCannotUse) {

@@ -110,7 +110,7 @@ TEST_F(OwnModelTest, PodLevelRequestsAreSizedAtAdmission) {
   EXPECT_THAT(Sizes(), ElementsAre(testing::MatchesRegex("1[012].m/-")));
 }
 
-TEST_F(OwnModelTest, AnOperatorsSmallPodsNeverGetTheSizeOfItsLargeOnes) {
+TEST_F(OwnModelTest, AnOperatorsSmallAndLargePodsNeverGetEachOthersSize) {
   Apply(R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
     "metadata": {"name": "queues.example.com"}, "spec": {"group": "example.com", "scope": "Namespaced",
       "names": {"kind": "Queue", "plural": "queues"}, "versions": [{"name": "v1", "served": true,
@@ -119,15 +119,22 @@ TEST_F(OwnModelTest, AnOperatorsSmallPodsNeverGetTheSizeOfItsLargeOnes) {
       Kubectl({"apply", "-f", "-"},
               R"({"apiVersion": "example.com/v1", "kind": "Queue", "metadata": {"name": "q"}})"),
       HasSubstr("created"));
-  // Each uses 30% of its request.
-  for (const char* cores : {"1", "8"}) {
-    Apply(absl::Substitute(
-        R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "q-$0", "ownerReferences": [
+  // Each uses 30% of its request. Returns the request that it is admitted with.
+  const auto add_pod = [&](const char* cores) {
+    return Kubectl(
+        {"create", "-f", "-", "-o=jsonpath={.spec.containers[0].resources.requests.cpu}"},
+        absl::Substitute(
+            R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "q-$0", "ownerReferences": [
         {"apiVersion": "example.com/v1", "kind": "Queue", "name": "q", "uid": "$1", "controller": true}]},
         "spec": {"containers": [{"name": "app", "image": "app", "resources": {"requests": {"cpu": $0, "memory": "1Gi"}}}]}})",
-        cores, Get("/apis/example.com/v1", "queues/q")["metadata"]["uid"].String()));
-  }
+            cores, Get("/apis/example.com/v1", "queues/q")["metadata"]["uid"].String()));
+  };
+  add_pod("1");
+  // A label that they lack must not mix them either.
+  Kubectl({"annotate", "namespace", ns, "snug.dev/size-by=role"});
   Kubectl({"label", "namespace", ns, "snug.dev/mode=in-place"});
+  ASSERT_EVENTUALLY(Millicores(), ElementsAre(Lt(400)));
+  EXPECT_EQ(add_pod("8"), "8");
   int64_t largest_of_small = 0;
   const auto sizes = [&] {
     const std::vector<int64_t> all = Millicores();
@@ -135,7 +142,7 @@ TEST_F(OwnModelTest, AnOperatorsSmallPodsNeverGetTheSizeOfItsLargeOnes) {
     return all;
   };
   ASSERT_EVENTUALLY(sizes(), ElementsAre(AllOf(Ge(300), Lt(400)), AllOf(Ge(2400), Lt(3200))));
-  EXPECT_EQ(largest_of_small, 1000);
+  EXPECT_LT(largest_of_small, 400);
 }
 
 TEST_F(OwnModelTest, ACronJobShrinksAfterThreeWholeRuns) {
@@ -150,13 +157,20 @@ TEST_F(OwnModelTest, ACronJobShrinksAfterThreeWholeRuns) {
     return all.empty() ? "no VPA" : all[0]["status"]["conditions"].Dump();
   };
   ASSERT_EVENTUALLY(why_held(), HasSubstr("NoPodsMatched"));
-  const auto samples = [&] { return cluster.Metric("recommender", "snug_usage_samples_total"); };
+  const auto advised_memory = [&] {
+    const std::string target =
+        Kubectl({"get", "vpa", "-o=jsonpath={.items[0].status.recommendation..target.memory}"});
+    return Q(target.empty() ? "0" : target);
+  };
   for (int run = 1; run <= 3; ++run) {
     const std::string job = absl::StrCat("run-", run);
     Kubectl({"create", "job", job, "--from=cronjob/nightly"});
     ASSERT_EVENTUALLY(Millicores(), ElementsAre(4000));
-    const double before = samples();
-    ASSERT_EVENTUALLY(samples(), Ge(before + 3));
+    // Its use shows in the advice once it has been measured.
+    const std::string memory = absl::StrCat(100 << (2 * run), "Mi");
+    Kubectl({"annotate", "pod", FirstPod(),
+             R"(sandbox.snug.dev/usage={"app": )" + AmountsJson("1200m/" + memory) + "}"});
+    ASSERT_EVENTUALLY(advised_memory(), Ge(Q(memory)));
     // The simulated kubelet ends no run.
     Kubectl(
         {"patch", "pod", FirstPod(), "--subresource=status", "--type=merge", "-p",

@@ -323,6 +323,18 @@ TEST_F(SimulateTest, ANodeThatGoesAtNightIsNotMissedInTheMorning) {
   }
 }
 
+TEST_F(SimulateTest, APodThatOutgrowsAFullPoolMovesToANodeThatIsSaidToCome) {
+  Read(Sized("web", "requests: {cpu: 2, memory: 1Gi}", "replicas: 8,") + NodeOf("4"), "auto");
+  auto settings = std::make_shared<v1::Settings>(*scenario.settings);
+  *settings->mutable_max_node_size() = Amounts("4/16Gi");
+  scenario.settings = settings;
+  Demand("web", 1, 200);
+  Demand("web", 12, 200, 36);
+  const Outcome snug = Run(Policy::kSnug);
+  EXPECT_THAT(snug.nodes.back(), DoubleNear(4, 1e-6));
+  EXPECT_LT(snug.totals.contended_core_hours, 12);
+}
+
 TEST_F(SimulateTest, AnHpaThatTheQuotaCouldNeverHoldKeepsNobodyThrottled) {
   Read(Sized("idle", "requests: {cpu: 200m}, limits: {cpu: 200m}") + HpaOn("idle", 100) +
        Sized("web", "requests: {cpu: 100m}, limits: {cpu: 250m}") +

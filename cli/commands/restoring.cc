@@ -18,15 +18,15 @@ namespace snug::cli {
 namespace {
 
 bool IsTouched(const v1::Pod& pod, Owed owed, const ClusterSnapshot& snapshot) {
+  const bool is_sized = pod.has_pod_original() ||
+                        absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::has_original));
   if (owed == Owed::kCpuUnderHpa) {
-    return pod.resized_in_place() && !planner::ReportsActivity(pod) &&
+    return is_sized && !planner::ReportsActivity(pod) &&
            absl::c_any_of(snapshot.InputsFor(pod).other_owners, planner::IsCpuTarget);
   }
   if (planner::ReportsActivity(pod))
     return settings::Serves(snapshot.installation().settings, "zeropod");
-  return owed == Owed::kOriginalSize &&
-         (!pod.original_error().empty() || pod.has_pod_original() ||
-          absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::has_original)));
+  return owed == Owed::kOriginalSize && (is_sized || !pod.original_error().empty());
 }
 
 // The kernel rounds what is in force, so the allocation and the kubelet's conditions have to do.

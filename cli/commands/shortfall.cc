@@ -1,6 +1,9 @@
 #include "cli/commands/shortfall.h"
 
+#include <map>
+
 #include "cli/cluster/advice.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::cli {
 namespace {
@@ -32,6 +35,11 @@ std::vector<Shortfall> ShortfallsOf(const Workload& workload, const ClusterSnaps
   if (!workload.pod_template) return shortfalls;
   const Advice advice = AdviceOn(workload, snapshot);
   const NewPod fresh = NewPodFrom(*workload.pod_template, advice.if_on, snapshot);
+  const auto is_short = [](const std::optional<Quantity>& request, const Quantity& need) {
+    return request.value_or(Quantity()).ToDouble() < kNear * need.ToDouble();
+  };
+  const auto whole = [&](Resource each) { return SizeOf(fresh.pod.pod_resources(), each).request; };
+  std::map<Resource, Quantity> needs;
   for (const v1::Container& container : fresh.pod.containers()) {
     const Quantity rescued =
         RescuedLimit(fresh.inputs.record.get(), container.name()).value_or(Quantity());
@@ -45,12 +53,17 @@ std::vector<Shortfall> ShortfallsOf(const Workload& workload, const ClusterSnaps
       const std::optional<Quantity> advised = AdvisedRequest(*advice.if_on, container, resource);
       const std::optional<Quantity> peak = PeakOf(advice.SummaryOf(container.name()), resource);
       const Quantity need = advised ? std::min(*advised, peak.value_or(*advised)) : Quantity();
-      if (request.value_or(Quantity()).ToDouble() < kNear * need.ToDouble())
-        add(/*of_limit=*/false, request, need);
+      needs[resource] += need;
+      if (!whole(resource) && is_short(request, need)) add(/*of_limit=*/false, request, need);
       if (resource != Resource::kMemory || !limit) continue;
       const Quantity most = *limit < peak.value_or(need) ? peak.value_or(need) : rescued;
       if (*limit < most) add(/*of_limit=*/true, limit, most);
     }
+  }
+  for (const auto& [resource, need] : needs) {
+    if (!whole(resource) || !is_short(whole(resource), need)) continue;
+    shortfalls.push_back({workload.ns, workload.name(), kWholePod, resource, /*of_limit=*/false,
+                          whole(resource), need});
   }
   return shortfalls;
 }

@@ -12,6 +12,7 @@
 #include "cli/simulate/demand.h"
 #include "cli/simulate/notes.h"
 #include "libs/base/status.h"
+#include "libs/controls/settings_flags.h"
 #include "libs/promql/past_usage.h"
 #include "simulation/simulate.h"
 
@@ -27,6 +28,8 @@ struct Options {
   std::string mode = "in-place";
   std::optional<int64_t> days;
   double scale_down_utilization = simulation::Scenario().scale_down_utilization;
+  // What goes on top of the installed settings.
+  v1::Settings settings;
   Prices prices;
   PastUsage past;
 
@@ -61,6 +64,7 @@ void Options::AddTo(runtime::Flags& flags) {
             });
   flags.Add("--scale-down-utilization", scale_down_utilization, 0, 1,
             "A node may go if its pods request less than this share of it; 1 is like Karpenter");
+  runtime::AddMaxNodeSizeFlag(flags, settings);
   AddPriceFlags(flags, prices);
   flags.AddInteger("--days", kUsualDays, 2, kMostSimulatedDays,
                    "How much to read from Prometheus; the first is not counted",
@@ -117,6 +121,9 @@ absl::StatusOr<SimulationReport> ReadInput(Session& session, const Options& opti
     report.notes.push_back(note + ".");
   }
   report.scenario.scale_down_utilization = options.scale_down_utilization;
+  auto settings = std::make_shared<v1::Settings>(*report.scenario.settings);
+  settings->MergeFrom(options.settings);
+  report.scenario.settings = std::move(settings);
   report.prices = options.prices;
   return report;
 }

@@ -314,6 +314,9 @@ TEST_F(CommandsTest, PrepareUninstallRestoresSleepersRemovesItsVpasAndListsSmall
 TEST_F(CommandsTest, PrepareUninstallWaitsUntilAnHpaHasItsCpuBack) {
   Deploy({});
   Advise("250m/1Gi");
+  // One that is sized at admission counts too.
+  ASSERT_EVENTUALLY(AdmittedSize(), "250m/1Gi");
+  Kubectl({"delete", "pods", "--all"});
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("250m/1Gi"));
   cluster.Signal("scaler-0", SIGTERM);
   Apply(Hpa{.percent = 100}.Manifest());
@@ -324,6 +327,16 @@ TEST_F(CommandsTest, PrepareUninstallWaitsUntilAnHpaHasItsCpuBack) {
   EXPECT_THAT(Succeeded(SnugAnywhere({"prepare-uninstall"})), HasSubstr(" under an HPA.\n"));
   EXPECT_THAT(SizesInForce(), ElementsAre("1/1Gi"));
   Succeeded(SnugAnywhere({"resume", "-A"}));
+}
+
+TEST_F(CommandsTest, PrepareUninstallJudgesAPodLevelRequestAsAWhole) {
+  Deploy({.sizes = "-/-",
+          .pod_spec = R"({"resources": {"requests": {"cpu": "100m", "memory": "1Gi"}}})"},
+         "Off");
+  Advise("250m/500Mi");
+  EXPECT_THAT(Succeeded(SnugAnywhere({"prepare-uninstall", "--dry-run"})),
+              AllOf(ContainsRegex(ns + " +deployment/web +.pod. +cpu request +100m +2..m\n"),
+                    Not(ContainsRegex(ns + " [^\n]* (app|memory) "))));
 }
 
 TEST_F(CommandsTest, PrepareUninstallChangesNothingIfItCannotReadTheSettings) {

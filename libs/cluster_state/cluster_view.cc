@@ -85,10 +85,15 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
 }
 
 void ClusterView::FollowGroupOf(const v1::Pod& pod, planner::PlanInputs& inputs) const {
-  const std::string size_by = SizeByUnder(*inputs.policy, inputs.limit_settings.size_by);
-  if (!MayHaveGroups(pod.meta(), size_by) || !planner::IsOwnAdvice(*inputs.policy)) return;
-  const auto node_named = std::bind_front(&NodeView::NodeNamed, &headroom_.nodes());
-  for (const std::string& group : GroupsOf(pod, size_by, node_named)) {
+  const std::string& size_by = inputs.limit_settings.size_by;
+  std::string of_template = TemplateGroupUnder(*inputs.policy, pod);
+  if ((of_template.empty() && !MayHaveGroups(pod.meta(), size_by)) ||
+      !planner::IsOwnAdvice(*inputs.policy))
+    return;
+  std::vector<std::string> groups =
+      GroupsOf(pod, size_by, std::bind_front(&NodeView::NodeNamed, &headroom_.nodes()));
+  if (!of_template.empty()) groups.push_back(std::move(of_template));
+  for (const std::string& group : groups) {
     const v1::ObjectRef target = TargetOfGroup(inputs.policy->target(), group);
     if (FollowGroup(pod, group, HistoryOf(pod.meta().namespace_(), target), inputs)) return;
   }

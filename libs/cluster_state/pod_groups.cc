@@ -23,6 +23,8 @@ constexpr absl::string_view kOfPool = "pool:";
 constexpr absl::string_view kOfOrdinal = "ordinal:";
 constexpr absl::string_view kOfTemplate = "template:";
 
+constexpr const char* kUnlikePods = "UnlikePods";
+
 constexpr std::array kPoolLabels{"karpenter.sh/nodepool",
                                  "karpenter.sh/provisioner-name",
                                  "cloud.google.com/gke-nodepool",
@@ -72,17 +74,7 @@ std::vector<std::string> GroupsOfDaemon(const v1::Pod& pod, const NodeLookup& no
   return groups;
 }
 
-// A ReplicaSet's pods differ only during a rollout, and a run leaves too little to learn from.
-std::vector<std::string> GroupsByTemplate(const v1::Pod& pod) {
-  if (pod.runs_to_completion() || Is(pod.meta().controller(), workloads::kReplicaSet)) return {};
-  std::string name(kOfTemplate);
-  for (const Resource resource : kResources) {
-    const Quantity sum = FirstRequestOf(pod, resource);
-    absl::StrAppend(&name, resource == Resource::kCpu ? "" : "/",
-                    FromAmount(resource, ToAmount(resource, sum)).ToString());
-  }
-  return {name};
-}
+std::string AlikeMessage(const std::string& group) { return "All pods are of " + group; }
 
 // It has none but its own, which only grows its pods while it is thin.
 void KeepOwnAdvice(const v1::UsageSummary& history, v1::PolicyStatus& status) {
@@ -123,12 +115,40 @@ void MoveTargets(const v1::ContainerSummary& own, const v1::Container* may_chang
 
 }  // namespace
 
-std::string SizeByUnder(const v1::SizingPolicy& policy, const std::string& size_by) {
-  const auto is_unlike = [](const v1::Condition& each) {
-    return each.type() == kUnlikePodsCondition;
+// A ReplicaSet's pods differ only during a rollout, and a run leaves too little to learn from.
+std::string TemplateGroupOf(const v1::Pod& pod) {
+  if (pod.runs_to_completion() || Is(pod.meta().controller(), workloads::kReplicaSet)) return "";
+  const auto text = [](const auto& amount_of) {
+    const auto of = [&](Resource resource) {
+      return FromAmount(resource, ToAmount(resource, amount_of(resource))).ToString();
+    };
+    return absl::StrCat(of(Resource::kCpu), "/", of(Resource::kMemory));
   };
-  return size_by.empty() && absl::c_any_of(policy.status().conditions(), is_unlike) ? kByTemplate
-                                                                                    : size_by;
+  const std::string limits =
+      text([&](Resource each) { return FirstTotal(pod, each, &Size::limit); });
+  return absl::StrCat(kOfTemplate,
+                      text([&](Resource each) { return FirstTotal(pod, each, &Size::request); }),
+                      limits == "0/0" ? "" : ",limits:" + limits);
+}
+
+void NoteTemplates(const std::set<std::string>& groups, Conditions& conditions) {
+  if (groups.empty()) {
+    conditions.Remove(kUnlikePods);
+  } else if (groups.size() == 1) {
+    conditions.Set(kUnlikePods, "False", "OneTemplate", AlikeMessage(*groups.begin()));
+  } else {
+    conditions.Set(kUnlikePods, "True", "SizedByTemplate",
+                   "Pods of each template size follow advice of their own, and not this");
+  }
+}
+
+std::string TemplateGroupUnder(const v1::SizingPolicy& policy, const v1::Pod& pod) {
+  for (const v1::Condition& condition : policy.status().conditions()) {
+    if (condition.type() != kUnlikePods) continue;
+    std::string group = TemplateGroupOf(pod);
+    if (condition.message() != AlikeMessage(group)) return group;
+  }
+  return "";
 }
 
 bool MayHaveGroups(const v1::ObjectMeta& pod, const std::string& size_by) {
@@ -140,7 +160,6 @@ std::vector<std::string> GroupsOf(const v1::Pod& pod, const std::string& size_by
                                   const NodeLookup& nodes) {
   if (!MayHaveGroups(pod.meta(), size_by)) return {};
   if (size_by.empty()) return GroupsOfDaemon(pod, nodes);
-  if (size_by == kByTemplate) return GroupsByTemplate(pod);
   if (size_by == apis::kByOrdinal) {
     const std::optional<uint32_t> ordinal = OrdinalOf(pod.meta());
     if (!ordinal) return {};

@@ -3,10 +3,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "libs/planner/inputs.h"
+#include "libs/resources/conditions.h"
 #include "snug/v1/placement.pb.h"
 
 // Uneven pods of one workload fall into groups, each with a history and advice of its own.
@@ -15,11 +17,14 @@ namespace snug::cluster_state {
 // Null if there is no such node.
 using NodeLookup = std::function<std::shared_ptr<const v1::Node>(const std::string& name)>;
 
-// A custom owner may have pods of several roles, which only their templates' sizes tell apart. The
-// recommender then sets this condition, and that stands in for a missing `snug.dev/size-by`.
-inline constexpr const char* kUnlikePodsCondition = "UnlikePods";
-inline constexpr const char* kByTemplate = "(template)";
-std::string SizeByUnder(const v1::SizingPolicy& policy, const std::string& size_by);
+// A custom owner may have pods of several roles, which only their templates' sizes tell apart. This
+// is the group of such a pod, such as "template:100m/512Mi". Empty if it cannot have one.
+std::string TemplateGroupOf(const v1::Pod& pod);
+// Sets the VPA's condition `UnlikePods`. It names a sole template too, so that the first pod of
+// another role is told apart at admission.
+void NoteTemplates(const std::set<std::string>& groups, Conditions& conditions);
+// The pod's group if that condition says that the workload's advice is not for it.
+std::string TemplateGroupUnder(const v1::SizingPolicy& policy, const v1::Pod& pod);
 
 // Those that the pod's samples count for, the narrowest first: "node:worker-1" and "pool:general",
 // or one such as "ordinal:0" or "role=leader". `size_by` is the value of `snug.dev/size-by`.

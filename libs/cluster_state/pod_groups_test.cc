@@ -126,12 +126,26 @@ TEST_F(FollowGroupTest, AChangeOfLabelRestartsNoContainer) {
 }
 
 TEST_F(FollowGroupTest, AGroupByTemplateNeverHasTheWorkloadsAdvice) {
-  EXPECT_THAT(Groups(RunningPod("100m/512Mi"), cluster_state::kByTemplate),
-              ElementsAre("template:100m/512Mi"));
   history.mutable_containers(0)->set_thin(true);
   EXPECT_EQ(PlannedIn("template:50m/1Gi", "50m/1Gi"), "100m/1Gi");
   history.Clear();
   EXPECT_EQ(PlannedIn("template:50m/1Gi", "50m/1Gi"), "50m/1Gi");
+}
+
+TEST(TemplateGroupTest, APodHasOneIfItsRequestsOrLimitsAreNotThoseOfAllOthers) {
+  const auto group_beside = [](const std::set<std::string>& groups, absl::string_view sizes) {
+    Conditions conditions({}, kNow);
+    cluster_state::NoteTemplates(groups, conditions);
+    v1::SizingPolicy policy;
+    *policy.mutable_status()->mutable_conditions() = conditions.List();
+    return cluster_state::TemplateGroupUnder(policy, RunningPod(sizes));
+  };
+  const std::string small = "template:100m/512Mi";
+  EXPECT_EQ(group_beside({}, "100m/512Mi"), "");
+  EXPECT_EQ(group_beside({small}, "100m/512Mi"), "");
+  EXPECT_EQ(group_beside({small}, "2/8Gi"), "template:2/8Gi");
+  EXPECT_EQ(group_beside({small}, "100m/512Mi -/8Gi"), "template:100m/512Mi,limits:0/8Gi");
+  EXPECT_EQ(group_beside({small, "template:2/8Gi"}, "100m/512Mi"), small);
 }
 
 }  // namespace

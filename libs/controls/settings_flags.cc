@@ -28,12 +28,16 @@ void AddWindow(Flags& flags, const std::string& name, google::protobuf::Duration
 
 }  // namespace
 
-void AddAdmissionFlags(Flags& flags, v1::Settings& settings) {
+void AddMaxNodeSizeFlag(Flags& flags, v1::Settings& settings) {
   flags.Add("--max-node-size", "cpu=N,memory=N", "",
             "Where nodes come on demand: the most that one can give a new pod",
             [&settings](const std::string& text) {
               return ParseNodeSize(*settings.mutable_max_node_size(), text);
             });
+}
+
+void AddAdmissionFlags(Flags& flags, v1::Settings& settings) {
+  AddMaxNodeSizeFlag(flags, settings);
   flags.Add("--max-allowed-cpu-boost", "QUANTITY", "",
             "The most CPU that a start-up boost gives a container",
             [&settings](const std::string& text) -> absl::Status {

@@ -6,7 +6,8 @@
 // The flags that fill the planner's settings. The message must outlive the parsing.
 namespace snug::runtime {
 
-// The scaler and the mutator take these alike.
+void AddMaxNodeSizeFlag(Flags& flags, v1::Settings& settings);
+// The scaler and the mutator take these alike, that one among them.
 void AddAdmissionFlags(Flags& flags, v1::Settings& settings);
 // These concern running pods only.
 void AddScalerFlags(Flags& flags, v1::Settings& settings);

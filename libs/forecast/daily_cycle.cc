@@ -7,8 +7,9 @@
 namespace snug::forecast {
 namespace {
 
-// The median of a week is a working day, even after a long weekend.
-constexpr int64_t kDays = 7;
+// Four of these are working days, even after a weekend of four.
+constexpr int64_t kDays = 8;
+constexpr size_t kBusyHours = 3;
 
 template <size_t N>
 using Levels = absl::InlinedVector<Level, N>;
@@ -33,7 +34,8 @@ Level BusyHoursCpu(std::span<const Hour> hours) {
   for (Levels<kDays>& days : by_time_of_day) {
     if (!days.empty()) usual_day.push_back(AtRank(days, days.size() / 2));
   }
-  return usual_day.empty() ? kUnknown : AtRank(usual_day, (usual_day.size() - 1) * 9 / 10);
+  if (usual_day.empty()) return kUnknown;
+  return AtRank(usual_day, usual_day.size() - std::min(kBusyHours, usual_day.size()));
 }
 
 }  // namespace snug::forecast

@@ -6,9 +6,9 @@
 
 namespace snug::forecast {
 
-// The CPU that is used in the fourth busiest hour of a usual day, in the week up to the last of
-// `hours`, which must not be empty. Use that does not come back at the same time on half of the
-// days plays no part. Unknown if CPU was not sampled.
+// The CPU that is used in the third busiest hour of a usual day, in the eight days up to the last
+// of `hours`. Use that does not come back at the same time on half of the days plays no part.
+// Unknown if CPU was not sampled.
 Level BusyHoursCpu(std::span<const Hour> hours);
 
 }  // namespace snug::forecast

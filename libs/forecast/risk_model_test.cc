@@ -107,10 +107,15 @@ TEST(RiskModelTest, AShortDailyPeakIsFollowedAndNotKeptAllDay) {
 
 TEST(RiskModelTest, CpuStaysNearItsBusyHoursOverALongWeekendAndFallsOnceTheyAreGone) {
   Simulation evenings;
-  evenings.Days(7, BusyEvenings);
-  for (int hour = 0; hour < 3 * 24 + 18; ++hour)
+  evenings.Days(8, BusyEvenings);
+  for (int hour = 0; hour < 4 * 24 + 18; ++hour)
     ASSERT_THAT(evenings.Run(absl::Hours(1), Flat).Cpu(), AllOf(Ge(3400), Le(4400))) << hour;
   EXPECT_LE(evenings.Run(absl::Hours(8), Flat).Cpu(), 1100);
+}
+
+TEST(RiskModelTest, ThreeBusyHoursADayAreKept) {
+  const Load load = [](int64_t hour) { return hour < 21 ? BusyEvenings(hour) : Use(); };
+  EXPECT_GE(Simulation().Days(3, load).Run(absl::Hours(6), load).Cpu(), 3400);
 }
 
 TEST(RiskModelTest, BusyHoursThatAreImportedAtNightLiftTheTarget) {

@@ -30,13 +30,13 @@ Size FirstSize(const v1::Container& container, Resource resource) {
                 resource);
 }
 
-Quantity FirstRequestOf(const v1::Pod& pod, Resource resource) {
+Quantity FirstTotal(const v1::Pod& pod, Resource resource, std::optional<Quantity> Size::* side) {
   Quantity sum;
   for (const v1::Container& container : pod.containers()) {
-    if (IsLongLived(container)) sum += FirstSize(container, resource).request.value_or(Quantity());
+    if (IsLongLived(container)) sum += (FirstSize(container, resource).*side).value_or(Quantity());
   }
   const v1::Requirements& whole = pod.has_pod_original() ? pod.pod_original() : pod.pod_resources();
-  return std::max(sum, SizeOf(whole, resource).request.value_or(sum));
+  return std::max(sum, (SizeOf(whole, resource).*side).value_or(sum));
 }
 
 }  // namespace snug

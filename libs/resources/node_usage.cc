@@ -54,7 +54,7 @@ v1::PodOnNode ShareOf(const v1::Pod& pod) {
   share.set_cpu_millicores(FindOrZero(held, "cpu").Millis());
   share.set_memory_bytes(FindOrZero(held, "memory").Units());
   if (const int64_t first =
-          HasSizeOutOfRange(pod) ? 0 : FirstRequestOf(pod, Resource::kCpu).Millis();
+          HasSizeOutOfRange(pod) ? 0 : FirstTotal(pod, Resource::kCpu, &Size::request).Millis();
       first > share.cpu_millicores())
     share.set_template_millicores(first);
   share.set_ending(pod.meta().deleting());

@@ -142,12 +142,13 @@ bool IsLent(const v1::Container& container, const PlanInputs& inputs) {
 
 bool IsOwed(const v1::Container& container, const PlanContext& context) {
   const auto& [pod, inputs, now] = context;
-  if (!context.running() || !pod.resized_in_place()) return false;
+  if (!context.running()) return false;
+  // Sleepers are restored when Snug is about to be removed.
+  if (inputs.restore == v1::RESTORE_SLEEPERS) return IsLent(container, inputs);
   const bool is_managed =
       !inputs.paused.empty() ||
       (inputs.policy && (ResizesInPlace(*inputs.policy) || inputs.policy->has_katalyst()));
-  // Sleepers are restored when Snug is about to be removed.
-  return (!is_managed || inputs.restore == v1::RESTORE_SLEEPERS) && IsLent(container, inputs);
+  return pod.resized_in_place() && !is_managed && IsLent(container, inputs);
 }
 
 }  // namespace

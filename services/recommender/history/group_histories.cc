@@ -48,11 +48,12 @@ Histories::List GroupHistories::Of(const v1::Pod& pod, History& workload) {
                : std::nullopt;
   });
   if (!rules || rules->policy->has_katalyst()) return {};
-  const auto node_named = [this](const std::string& name) { return nodes_.Find({.name = name}); };
-  const std::string size_by =
-      workload.has_unlike_pods ? cluster_state::kByTemplate : rules->limit_settings.size_by;
+  std::vector<std::string> names = NamedBy(rules->limit_settings.size_by, pod);
+  if (std::string name = workload.has_unlike_pods ? cluster_state::TemplateGroupOf(pod) : "";
+      !name.empty())
+    names.push_back(std::move(name));
   Histories::List groups;
-  for (const std::string& name : cluster_state::GroupsOf(pod, size_by, node_named)) {
+  for (const std::string& name : names) {
     groups.push_back(histories_.FindOrAdd(WorkloadKey::Of(
         workload.key().ns, cluster_state::TargetOfGroup(workload.key().ToRef(), name))));
     groups.back()->With([&](Learner& learner) {
@@ -63,30 +64,37 @@ Histories::List GroupHistories::Of(const v1::Pod& pod, History& workload) {
   return groups;
 }
 
-bool GroupHistories::NoteUnlikePods(History& workload, const PodList& pods) const {
-  if (flags_.model != forecast::Model::kSnug || workloads::IsBuiltIn(workload.key().ToRef()) ||
-      !workload.With([](const Learner& learner) { return learner.size_by().empty(); }))
-    return workload.has_unlike_pods = false;
+std::vector<std::string> GroupHistories::NamedBy(const std::string& size_by,
+                                                 const v1::Pod& pod) const {
+  return cluster_state::GroupsOf(
+      pod, size_by, [this](const std::string& name) { return nodes_.Find({.name = name}); });
+}
+
+std::set<std::string> GroupHistories::NoteTemplates(History& workload, const PodList& pods) const {
   std::set<std::string> templates;
-  for (const auto& pod : pods) {
-    for (std::string& name : cluster_state::GroupsOf(*pod, cluster_state::kByTemplate, nullptr))
-      templates.insert(std::move(name));
+  if (flags_.model != forecast::Model::kSnug || workloads::IsBuiltIn(workload.key().ToRef()) ||
+      workload.With([](const Learner& each) { return each.size_by() == apis::kByWorkload; })) {
+    workload.has_unlike_pods = false;
+    return templates;
   }
+  for (const auto& pod : pods) templates.insert(cluster_state::TemplateGroupOf(*pod));
+  templates.erase("");
   // All pods of one role may be gone for a moment.
   for (const auto& group : histories_.GroupsOf(workload.key())) {
     if (const auto target = GroupTarget::Parse(group->key().name); target.IsOfTemplate())
       templates.insert(target.group);
   }
-  return workload.has_unlike_pods = templates.size() > 1;
+  workload.has_unlike_pods = templates.size() > 1;
+  return templates;
 }
 
-std::string GroupHistories::WhyNoGroups(History& workload, const PodList& pods) {
+std::string GroupHistories::WhyNoGroups(History& workload, const PodList& pods) const {
   const std::string size_by = workload.With([](const Learner& each) { return each.size_by(); });
   if (size_by.empty() || size_by == apis::kByWorkload) return "";
   if (flags_.model != forecast::Model::kSnug) return "snug.dev/size-by needs Snug's own model";
   // A label may be that of a node, which a pod has yet to get.
   const auto has_node = [](const auto& pod) { return !pod->node_name().empty(); };
-  const auto has_group = [&](const auto& pod) { return !Of(*pod, workload).empty(); };
+  const auto has_group = [&](const auto& pod) { return !NamedBy(size_by, *pod).empty(); };
   if (std::ranges::none_of(pods, has_node) || std::ranges::any_of(pods, has_group)) return "";
   return size_by == apis::kByOrdinal
              ? "snug.dev/size-by is ordinal, but no pod's name ends in a number"

@@ -16,10 +16,10 @@ class GroupHistories {
 
   // Those that the pod's samples and kills count for, ready to learn.
   Histories::List Of(const v1::Pod& pod, History& workload);
-  // Finds out whether the pods of a custom workload have unlike templates.
-  bool NoteUnlikePods(History& workload, const PodList& pods) const;
+  // The groups by template of a custom workload's pods. They learn if there are several.
+  std::set<std::string> NoteTemplates(History& workload, const PodList& pods) const;
   // Why `snug.dev/size-by` puts none of the pods in a group. Empty if it does, or is not set.
-  std::string WhyNoGroups(History& workload, const PodList& pods);
+  std::string WhyNoGroups(History& workload, const PodList& pods) const;
   // Brings those of the workload up to date, and frees any that has lost its pods.
   absl::Status Sync(History& workload, const PodList& pods, const std::stop_token& stop);
   void RetireAllBut(const std::string& ns, const std::set<WorkloadKey>& served,
@@ -30,6 +30,7 @@ class GroupHistories {
   Histories::List Leave(bus::Partitions partitions);
 
  private:
+  std::vector<std::string> NamedBy(const std::string& size_by, const v1::Pod& pod) const;
   absl::Status SyncGroup(History& group, const PodList& pods, const std::stop_token& stop);
   void Retire(History& group, const std::stop_token& stop);
 

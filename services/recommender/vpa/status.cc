@@ -83,10 +83,8 @@ ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& fin
   conditions.RaiseOrRemove(workloads::kOwnerUnreadable, "Forbidden", findings.unreadable_owner);
   if (findings.low_confidence)
     conditions.RaiseOrRemove("LowConfidence", "ShortHistory", *findings.low_confidence);
-  conditions.RaiseOrRemove(
-      cluster_state::kUnlikePodsCondition, "SizedByTemplate",
-      findings.unlike_pods ? "Pods of each template size follow advice of their own, and not this"
-                           : "");
+  // The first pod to come back is told apart by what was there before.
+  if (!no_pods) cluster_state::NoteTemplates(findings.templates, conditions);
   conditions.RaiseOrRemove("NoGroups", "SizedAlike", findings.no_groups);
   conditions.RaiseOrRemove("FetchingHistory", "Prometheus", FetchingMessage(findings));
   conditions.RaiseOrRemove("HistoryUnreadable", "HistoryUnreadable", findings.unreadable);

@@ -30,7 +30,8 @@ struct Findings {
 
   // Why the advice may only grow a pod; empty if it may shrink one. Unset without a history.
   std::optional<std::string> low_confidence;
-  bool unlike_pods = false;
+  // The groups by template of a custom workload's pods.
+  std::set<std::string> templates;
   // Why `snug.dev/size-by` has no effect.
   std::string no_groups;
   bool fetching = false;

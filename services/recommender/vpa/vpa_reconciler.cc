@@ -235,11 +235,11 @@ absl::Status VpaReconciler::Sync(const WorkloadKey& workload,
   });
   // In this order, a crash in between never takes back advice that was given.
   if (save || history->unclaimed) store_.Save(*history, stop);
-  const bool unlike_pods = groups_.NoteUnlikePods(*history, pods);
+  const std::set<std::string> templates = groups_.NoteTemplates(*history, pods);
   for (const auto& policy : policies) {
     if (policy->has_katalyst()) continue;
     Findings& found = findings.at(policy->meta().uid());
-    found.unlike_pods = unlike_pods;
+    found.templates = templates;
     found.no_groups = groups_.WhyNoGroups(*history, pods);
     if (backfill_) found.fetch_problem = backfill_->ProblemOf(workload);
     found.peaks = history->With([&](const Learner& learner) {
