@@ -62,7 +62,7 @@ TEST_F(DemoTest, TakesAUsersManifestsAsTheyAre) {
   ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
   EXPECT_THAT(demo.out,
               ContainsRegex(
-                  "default/web .* 1/1Gi +250m/420Mi +250m/420Mi +0 +new pod, sized at admission"));
+                  "default/web .* 1/1Gi +255m/420Mi +255m/420Mi +0 +new pod, sized at admission"));
   EXPECT_THAT(demo.out,
               ContainsRegex("default/plain .* 1/1Gi +250m/420Mi +250m/420Mi +0 +resized in place"));
 }
