@@ -17,9 +17,8 @@ class GroupsTest : public ClosedLoopTest {
     AddNode("node-1", "16/64Gi");
     Deploy({.kind = "DaemonSet", .replicas = 2, .sizes = "500m/1Gi"}, {.annotations = annotations});
   }
-  bool IsStored(const std::string& group) const {
-    const v1::ObjectRef target =
-        cluster_state::TargetOfGroup(workloads::Ref(workloads::kDaemonSet, "web"), group);
+  bool IsStored(const std::string& group, const apis::Kind& kind = workloads::kDaemonSet) const {
+    const v1::ObjectRef target = cluster_state::TargetOfGroup(workloads::Ref(kind, "web"), group);
     return static_cast<bool>(
         api.Get(apis::kUsageHistory, workloads::StoredName(apis::kUsageHistory, target)).root());
   }
@@ -65,6 +64,15 @@ TEST_F(GroupsTest, OrdinalsAreSizedApart) {
   RunADay();
   EXPECT_THAT(Request("web-0", "cpu"), AllOf(Ge(Q("900m")), Lt(Q("1200m"))));
   EXPECT_LT(Request("web-2", "cpu"), Q("70m"));
+}
+
+TEST_F(GroupsTest, AnOrdinalsFirstDayIsStoredAfterSixHours) {
+  demand = {{"", Uses("50m/200Mi")}};
+  Deploy({.sizes = "2/2Gi"}, {.annotations = R"({"snug.dev/size-by": "ordinal"})"});
+  Run(absl::Hours(4), absl::Minutes(20));
+  EXPECT_FALSE(IsStored("ordinal:0", workloads::kStatefulSet));
+  Run(absl::Hours(3), absl::Minutes(20));
+  EXPECT_TRUE(IsStored("ordinal:0", workloads::kStatefulSet));
 }
 
 TEST_F(GroupsTest, AStandbyKeepsTheLeadersLimitAndGrowsWhenItIsPromoted) {

@@ -290,6 +290,7 @@ void Read(Json entry, v1::WatchedPod& watched) {
 json Write(const v1::OwnerConduct& conduct) {
   return {{"watched", conduct.has_watched() ? Write(conduct.watched()) : json()},
           {"toleratedAt", TimeOrNull(conduct.tolerated_unix_seconds())},
+          {"keptNewAt", TimeOrNull(conduct.kept_new_unix_seconds())},
           {"undidAt", TimeOrNull(conduct.undid_unix_seconds())},
           {"undidAtCreation", conduct.undid_at_creation()},
           {"why", conduct.why()},
@@ -300,6 +301,7 @@ json Write(const v1::OwnerConduct& conduct) {
 void Read(Json entry, v1::OwnerConduct& conduct) {
   if (entry["watched"]) Read(entry["watched"], *conduct.mutable_watched());
   conduct.set_tolerated_unix_seconds(ReadUnixSeconds(entry["toleratedAt"]));
+  conduct.set_kept_new_unix_seconds(ReadUnixSeconds(entry["keptNewAt"]));
   conduct.set_undid_unix_seconds(ReadUnixSeconds(entry["undidAt"]));
   conduct.set_undid_at_creation(entry["undidAtCreation"].Bool());
   conduct.set_why(entry["why"].String());

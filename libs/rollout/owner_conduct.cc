@@ -36,12 +36,23 @@ v1::WatchedPod WatchOn(const v1::Pod& pod, const PodList& siblings, int64_t sinc
   return watched;
 }
 
+// Whether the pod has just been sized at its creation, which an owner may take amiss too.
+bool IsNewAndSized(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
+  const auto is_sized = [](const v1::Container& container) {
+    return container.has_original() && !SameSizes(container.original(), container.resources());
+  };
+  return Since(pod.meta().created_unix_seconds(), now) < FromProto(settings.canary_window()) &&
+         IsAlive(pod) && pod.meta().generation() <= 1 && !pod.runs_to_completion() &&
+         !planner::ReportsActivity(pod) && absl::c_any_of(pod.containers(), is_sized);
+}
+
 class Judge {
  public:
-  Judge(const std::string& owner, const PodList& pods, const planner::PlanInputs& inputs,
+  Judge(const std::string& owner, const Siblings& siblings, const planner::PlanInputs& inputs,
         absl::Time now, v1::OwnerConduct& conduct)
       : owner_(owner),
-        pods_(pods),
+        pods_(siblings.pods),
+        replicas_(siblings.replicas),
         inputs_(inputs),
         settings_(*inputs.settings),
         now_(now),
@@ -51,7 +62,9 @@ class Judge {
     if (!conduct_.has_watched()) return;
     const auto found = absl::c_find_if(
         pods_, [&](const auto& pod) { return pod->meta().uid() == watched().pod_uid(); });
-    if (found == pods_.end() || (*found)->meta().deleting()) return FollowGone();
+    if (found == pods_.end()) return FollowGone();
+    NoteIfSized(**found);
+    if ((*found)->meta().deleting()) return FollowGone();
     if (!IsAlive(**found)) return conduct_.clear_watched();
     FollowAlive(**found);
   }
@@ -60,18 +73,19 @@ class Judge {
     if (conduct_.has_watched() || !IsOn(*inputs_.policy) ||
         now_ < planner::LeftAloneUntil(conduct_, settings_))
       return;
-    const v1::Pod* newest = nullptr;
+    // An operator gets to the oldest first, and a scale-in last.
+    const v1::Pod* oldest = nullptr;
     for (const auto& pod : pods_) {
       if (IsNewAndSized(*pod, settings_, now_) &&
-          (newest == nullptr ||
-           pod->meta().created_unix_seconds() > newest->meta().created_unix_seconds()))
-        newest = pod.get();
+          (oldest == nullptr ||
+           pod->meta().created_unix_seconds() < oldest->meta().created_unix_seconds()))
+        oldest = pod.get();
     }
-    if (newest == nullptr) return;
-    watched() = WatchOn(*newest, pods_, newest->meta().created_unix_seconds());
+    if (oldest == nullptr) return;
+    watched() = WatchOn(*oldest, pods_, oldest->meta().created_unix_seconds());
     watched().set_at_creation(true);
-    watched().set_size(planner::HashOfSizes(*newest));
-    watched().set_generation(newest->meta().generation());
+    watched().set_size(planner::HashOfSizes(*oldest));
+    watched().set_generation(oldest->meta().generation());
     watched().set_sized_unix_seconds(watched().since_unix_seconds());
   }
 
@@ -80,6 +94,8 @@ class Judge {
     if (conduct_.verdicts() == 0 && Since(conduct_.undid_unix_seconds(), now_) >= day) Acquit();
     if (conduct_.verdicts() == 1 && Since(conduct_.judged_unix_seconds(), now_) >= 30 * day)
       Acquit();
+    if (Since(conduct_.kept_new_unix_seconds(), now_) >= 8 * day)
+      conduct_.clear_kept_new_unix_seconds();
     if (conduct_.tolerated_unix_seconds() != 0 &&
         Since(conduct_.tolerated_unix_seconds(), now_) >= 8 * day &&
         planner::IsWatchFree(conduct_, settings_, now_))
@@ -94,20 +110,24 @@ class Judge {
   }
   absl::Time Blameless() { return Changed() + FromProto(settings_.blame_window()); }
 
+  void NoteIfSized(const v1::Pod& pod) {
+    if (watched().sized_unix_seconds() == 0 && planner::HashOfSizes(pod) == watched().size())
+      watched().set_sized_unix_seconds(absl::ToUnixSeconds(now_));
+  }
+
   void FollowAlive(const v1::Pod& pod) {
     watched().clear_gone_unix_seconds();
     if (planner::WasReverted(pod, watched())) {
       conduct_.set_judged_unix_seconds(absl::ToUnixSeconds(now_));
       return NoteUndoing("changed the size of", /*is_telling=*/true);
     }
-    if (watched().sized_unix_seconds() == 0 && planner::HashOfSizes(pod) == watched().size())
-      watched().set_sized_unix_seconds(absl::ToUnixSeconds(now_));
     // A new pod is the first to go when its workload scales in again.
     if (watched().at_creation()) watched().set_pods(std::max(watched().pods(), CountAlive(pods_)));
     if (now_ < Blameless()) return;
     if (watched().sized_unix_seconds() == 0) return conduct_.clear_watched();
     if (watched().at_creation()) {
       if (conduct_.undid_at_creation()) Acquit();
+      conduct_.set_kept_new_unix_seconds(absl::ToUnixSeconds(now_));
       return conduct_.clear_watched();
     }
     // The watch goes on, as a revert tells at any time.
@@ -131,6 +151,8 @@ class Judge {
   }
 
   void FollowGone() {
+    // An HPA may add a pod again a moment after it has taken one away.
+    if (replicas_.value_or(watched().pods()) < watched().pods()) return conduct_.clear_watched();
     if (watched().gone_unix_seconds() == 0) {
       if (WasEvicted() || now_ >= Blameless()) return conduct_.clear_watched();
       watched().set_gone_unix_seconds(absl::ToUnixSeconds(now_));
@@ -164,6 +186,7 @@ class Judge {
     conduct_.set_why(absl::StrCat(owner_, " seems to have ", verb, " pod ", watched().pod_name(),
                                   " after Snug sized it"));
     conduct_.clear_tolerated_unix_seconds();
+    conduct_.clear_kept_new_unix_seconds();
     conduct_.clear_watched();
   }
 
@@ -177,6 +200,7 @@ class Judge {
 
   const std::string& owner_;
   const PodList& pods_;
+  const std::optional<int64_t> replicas_;
   const planner::PlanInputs& inputs_;
   const v1::Settings& settings_;
   const absl::Time now_;
@@ -212,18 +236,16 @@ std::optional<v1::SizingRecord> WithWatch(const v1::Pod& pod, const v1::Pod& pla
   return record;
 }
 
-bool IsNewAndSized(const v1::Pod& pod, const v1::Settings& settings, absl::Time now) {
-  const auto is_sized = [](const v1::Container& container) {
-    return container.has_original() && !SameSizes(container.original(), container.resources());
-  };
-  return Since(pod.meta().created_unix_seconds(), now) < FromProto(settings.canary_window()) &&
-         IsAlive(pod) && pod.meta().generation() <= 1 && !pod.runs_to_completion() &&
-         !planner::ReportsActivity(pod) && absl::c_any_of(pod.containers(), is_sized);
+bool IsNewsToWatch(const v1::Pod& pod, const planner::PlanInputs& inputs, absl::Time now) {
+  const v1::OwnerConduct& conduct = inputs.Record().owner();
+  if (!conduct.has_watched()) return IsNewAndSized(pod, *inputs.settings, now);
+  return conduct.watched().pod_uid() == pod.meta().uid() &&
+         conduct.watched().sized_unix_seconds() == 0;
 }
 
-void UpdateConduct(const std::string& owner, const PodList& pods, const planner::PlanInputs& inputs,
-                   absl::Time now, v1::SizingRecord& record) {
-  Judge judge(owner, pods, inputs, now, *record.mutable_owner());
+void UpdateConduct(const std::string& owner, const Siblings& siblings,
+                   const planner::PlanInputs& inputs, absl::Time now, v1::SizingRecord& record) {
+  Judge judge(owner, siblings, inputs, now, *record.mutable_owner());
   judge.FollowWatched();
   judge.Forget();
   judge.WatchNewPod();

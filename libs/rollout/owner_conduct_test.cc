@@ -37,7 +37,8 @@ class OwnerConductTest : public PlannerFixture {
   // The record goes through its stored form each time.
   void Pass(absl::Duration span = absl::Seconds(1)) {
     now += span;
-    rollout::UpdateConduct("Cluster db", Siblings(), Inputs(), now, record);
+    rollout::UpdateConduct("Cluster db", {.pods = Siblings(), .replicas = replicas}, Inputs(), now,
+                           record);
     record = Must(apis::RecordFromJson(Parsed(apis::NewRecord(record, policy)).root()));
   }
   static void SetSizes(v1::Pod& pod, absl::string_view sizes) {
@@ -68,6 +69,7 @@ class OwnerConductTest : public PlannerFixture {
 
   v1::ObjectRef controller = workloads::Ref("Cluster", "db", "example.com");
   int serial = 0;
+  std::optional<int64_t> replicas;
   std::vector<v1::Pod> pods;
 };
 
@@ -120,7 +122,8 @@ TEST_F(OwnerConductTest, AnOwnerThatReplacesThePodGetsOneMoreTryAfterAWeek) {
 }
 
 TEST_F(OwnerConductTest, NewPodsThatAreReplacedTwiceInARowTellToo) {
-  for (const char* size : {kAdvised, kAdvised, "100m/1Gi"}) {
+  for (const char* size : {kAdvised, "100m/1Gi", kAdvised, "100m/1Gi"}) {
+    EXPECT_EQ(record.owner().verdicts(), 0);
     Replace(0);
     EXPECT_EQ(Show(pods[0].containers(0).resources()), size);
   }
@@ -163,6 +166,40 @@ TEST_F(OwnerConductTest, AScaleInIsNoReplacement) {
   Pass();
   Pass(absl::Minutes(5));
   EXPECT_FALSE(record.has_owner());
+}
+
+TEST_F(OwnerConductTest, NeitherIsAScaleInThatAnHpaTakesBackAtOnce) {
+  Resize(1);
+  Pass();
+  pods.pop_back();
+  replicas = 1;
+  Pass();
+  pods.push_back(NewPod());
+  replicas = 2;
+  Pass(absl::Seconds(30));
+  EXPECT_EQ(OfAnother(), kAdvised);
+}
+
+TEST_F(OwnerConductTest, ACrowdOfNewPodsWaitsForTheFirstUntilTheOwnerHasKeptOne) {
+  const auto add_and_admit = [&] {
+    pods.push_back(Admitted(NewPod()));
+    Pass();
+    return Show(Admitted(NewPod()).containers(0).resources());
+  };
+  EXPECT_EQ(add_and_admit(), "100m/1Gi");
+  Pass(absl::Minutes(15));
+  EXPECT_EQ(add_and_admit(), kAdvised);
+}
+
+TEST_F(OwnerConductTest, APodThatIsFirstSeenAsItEndsShowsThatItWasResized) {
+  v1::RestartPermit& permit = *record.mutable_round()->add_permits();
+  permit.set_pod_uid(pods[0].meta().uid());
+  permit.set_granted_unix_seconds(Seconds());
+  Resize(0);
+  pods[0].mutable_meta()->set_deleting(true);
+  Pass();
+  Replace(0);
+  EXPECT_EQ(OfAnother(), "UndoneByOwner");
 }
 
 TEST_F(OwnerConductTest, APermitExcusesAnEvictionAndNotAResizeThatRestarts) {

@@ -28,9 +28,12 @@ Verdict UndoneByOwner(const PlanContext& context, const Draft& /*draft*/) {
 Verdict AwaitOwner(const PlanContext& context, const Draft& /*draft*/) {
   const v1::OwnerConduct& conduct = context.inputs.Record().owner();
   const v1::WatchedPod& watched = conduct.watched();
+  // New pods may come in a crowd, each of which the owner would replace.
+  const bool awaits_new =
+      !context.running() && watched.at_creation() && conduct.kept_new_unix_seconds() == 0;
   if (!workloads::IsCustom(context.pod.meta().controller()) || context.inputs.ignore_waits ||
       conduct.tolerated_unix_seconds() != 0 || watched.pod_uid() == context.pod.meta().uid() ||
-      IsWatchFree(conduct, context.settings(), context.now))
+      (!awaits_new && IsWatchFree(conduct, context.settings(), context.now)))
     return kGo;
   const absl::Time until = watched.gone_unix_seconds() != 0
                                ? absl::FromUnixSeconds(watched.gone_unix_seconds()) +

@@ -13,8 +13,9 @@ namespace {
 using cluster_state::GroupTarget;
 
 // A DaemonSet has a group for each node, so these are saved less often than a workload's.
+constexpr int64_t kLeastHoursBetweenSaves = 6;
+
 forecast::Settings ForGroups(forecast::Settings flags) {
-  constexpr int64_t kLeastHoursBetweenSaves = 6;
   flags.hours_between_saves = std::max(flags.hours_between_saves, kLeastHoursBetweenSaves);
   return flags;
 }
@@ -27,6 +28,12 @@ WorkloadKey WorkloadOf(WorkloadKey group) {
 // Nothing reads any other thin history, so a node that lasts less than a day costs no write.
 bool IsRead(const WorkloadKey& group, const Learner& learner, absl::Time now) {
   return !learner.IsAllThin(now) || GroupTarget::Parse(group.name).IsOfTemplate();
+}
+
+// Or each crash on the first day would begin that day again.
+bool IsWorthSaving(const WorkloadKey& group, const Learner& learner, absl::Time now) {
+  return IsRead(group, learner, now) || (GroupTarget::Parse(group.name).Node().empty() &&
+                                         learner.HoursSampled() >= kLeastHoursBetweenSaves);
 }
 
 }  // namespace
@@ -131,7 +138,7 @@ absl::Status GroupHistories::SyncGroup(History& group, const PodList& pods,
   const bool save = group.With([&](Learner& learner) {
     const absl::Time now = environment_.clock.Now();
     learner.Refresh(pods, now);
-    return IsRead(group.key(), learner, now) && learner.IsSaveDue(now);
+    return IsWorthSaving(group.key(), learner, now) && learner.IsSaveDue(now);
   });
   if (save) store_.Save(group, stop);
   return status;
@@ -156,7 +163,7 @@ std::set<WorkloadKey> GroupHistories::WithNews(const std::string& ns) {
   for (const auto& group : histories_.In(ns)) {
     if (group->With([&](Learner& learner) {
           return learner.HasNews(now) &&
-                 (!learner.IsLoaded() || IsRead(group->key(), learner, now));
+                 (!learner.IsLoaded() || IsWorthSaving(group->key(), learner, now));
         }))
       workloads.insert(WorkloadOf(group->key()));
   }

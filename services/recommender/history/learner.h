@@ -102,6 +102,7 @@ class Learner {
   apis::MemoryPeaks PeaksToNote(const v1::SizingPolicy& policy, absl::Time now) const;
 
   bool IsAllThin(absl::Time now) const;
+  int64_t HoursSampled() const;
   absl::Time LastSample() const;
   bool HasSamples() const { return !history_.empty(); }
   bool HasUnsaved() const {

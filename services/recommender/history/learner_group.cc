@@ -11,6 +11,12 @@ bool Learner::IsAllThin(absl::Time now) const {
   return std::ranges::all_of(history_, [&](const auto& each) { return IsThin(each.second, now); });
 }
 
+int64_t Learner::HoursSampled() const {
+  int64_t most = 0;
+  for (const auto& [name, container] : history_) most = std::max(most, container.hours_sampled());
+  return most;
+}
+
 absl::Time Learner::LastSample() const {
   absl::Time last = absl::InfinitePast();
   for (const auto& [name, container] : history_) last = std::max(last, container.last_sample());

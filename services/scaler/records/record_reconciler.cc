@@ -77,13 +77,11 @@ void RecordReconciler::OnSigns(const v1::Pod& pod) {
 void RecordReconciler::Notice(const v1::Pod& pod, const planner::PlanInputs& inputs,
                               absl::Time now) {
   if (!inputs.policy) return;
-  if (rollout::NeedsRecord(pod, *inputs.settings, now)) {
+  if (rollout::NeedsRecord(pod, *inputs.settings, now) ||
+      (rollout::IsNewsToWatch(pod, inputs, now) && !CustomOwnerUnder(*inputs.policy).empty())) {
     queue_.Add(context_.view.RecordKeyOf(*inputs.policy), runtime::Priority::kUrgent);
-  } else if (inputs.record ||
-             (rollout::IsNewAndSized(pod, *inputs.settings, now) &&
-              !CustomOwnerUnder(*inputs.policy).empty()) ||
-             (IsOn(*inputs.policy) &&
-              rollout::NeedsRecord(pod, context_.usage.SignsOf(pod, now)))) {
+  } else if (inputs.record || (IsOn(*inputs.policy) &&
+                               rollout::NeedsRecord(pod, context_.usage.SignsOf(pod, now)))) {
     queue_.Add(context_.view.RecordKeyOf(*inputs.policy), kSiblingsDelay);
   }
 }
@@ -200,8 +198,7 @@ absl::StatusOr<runtime::Requeue> RecordReconciler::Reconcile(const ObjectKey& ke
   rollout::Siblings siblings = context_.view.SiblingsUnder(inputs, now);
   siblings.signs_of = [&](const v1::Pod& pod) { return context_.usage.SignsOf(pod, now); };
   rollout::RecordUpdate update = UpdateRecord(siblings, killed, inputs, now);
-  rollout::UpdateConduct(CustomOwnerUnder(*inputs.policy), siblings.pods, inputs, now,
-                         update.record);
+  rollout::UpdateConduct(CustomOwnerUnder(*inputs.policy), siblings, inputs, now, update.record);
   if (update.rolled_back && !context_.writer.dry_run()) {
     // Before the write, which may take effect and yet get no answer.
     const MutexLock lock(mutex_);
