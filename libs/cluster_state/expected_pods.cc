@@ -36,6 +36,9 @@ planner::Charge ChargeAsWritten(v1::Pod pod) {
     container.clear_in_force();
     container.clear_allocated();
   }
+  if (pod.has_pod_original()) *pod.mutable_pod_resources() = pod.pod_original();
+  pod.clear_pod_in_force();
+  pod.clear_pod_allocated();
   return planner::Charge::Of(pod);
 }
 

@@ -43,7 +43,9 @@ bool IsNewAndSized(const v1::Pod& pod, const v1::Settings& settings, absl::Time 
   };
   return Since(pod.meta().created_unix_seconds(), now) < FromProto(settings.canary_window()) &&
          IsAlive(pod) && pod.meta().generation() <= 1 && !pod.runs_to_completion() &&
-         !planner::ReportsActivity(pod) && absl::c_any_of(pod.containers(), is_sized);
+         !planner::ReportsActivity(pod) &&
+         (absl::c_any_of(pod.containers(), is_sized) ||
+          (pod.has_pod_original() && !SameSizes(pod.pod_original(), pod.pod_resources())));
 }
 
 class Judge {

@@ -191,6 +191,15 @@ TEST_F(OwnerConductTest, ACrowdOfNewPodsWaitsForTheFirstUntilTheOwnerHasKeptOne)
   EXPECT_EQ(add_and_admit(), kAdvised);
 }
 
+TEST_F(OwnerConductTest, ANewPodIsWatchedIfOnlyItsPodLevelWasSized) {
+  v1::Pod pod = NewPod();
+  *pod.mutable_pod_original() = Sizes("2/2Gi");
+  *pod.mutable_pod_resources() = Sizes(kAdvised);
+  pods.push_back(pod);
+  Pass();
+  EXPECT_EQ(record.owner().watched().pod_uid(), pod.meta().uid());
+}
+
 TEST_F(OwnerConductTest, APodThatIsFirstSeenAsItEndsShowsThatItWasResized) {
   v1::RestartPermit& permit = *record.mutable_round()->add_permits();
   permit.set_pod_uid(pods[0].meta().uid());
