@@ -1,4 +1,5 @@
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <nlohmann/json.hpp>
@@ -61,6 +62,9 @@ class ManifestReader {
     ObjectKey key{given["metadata"]["namespace"].String(), given["metadata"]["name"].String()};
     if (key.ns.empty()) key.ns = ns_;
     if (kind == nullptr) {
+      const std::string name = given["kind"].String();
+      if (absl::c_any_of(name, [](unsigned char c) { return !absl::ascii_isalnum(c) && c != '-'; }))
+        return Invalid("the kind \"", ShortUtf8(name), "\" is not plain letters and digits");
       TakeOther(given.root(), key);
       return absl::OkStatus();
     }

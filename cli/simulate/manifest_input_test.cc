@@ -72,6 +72,7 @@ TEST(ManifestInputTest, NamesThePlaceAndTheCause) {
       {"{kind: List, items: [{kind: Service}, {}]}", "line 1: items[1]: it has no kind"},
       {"{kind: List, items: 3}", "line 1: items: not a list"},
       {"kind: Deployment\nkind: Service", "line 2: a second kind; put a line of ---"},
+      {Object("Node.", "a"), "the kind \"Node.\" is not plain letters and digits"},
       {Object("deployment", "web"), "the kind \"deployment\" is spelt Deployment"},
       {"kind: Deployment", "line 1: Deployment: metadata.name: missing"},
       {"{kind: Deployment, metadata: []}", "metadata: not a mapping"},
