@@ -108,7 +108,7 @@ TEST(RiskModelTest, AShortDailyPeakIsFollowedAndNotKeptAllDay) {
 TEST(RiskModelTest, CpuStaysNearItsBusyHoursOverALongWeekendAndFallsOnceTheyAreGone) {
   Simulation evenings;
   evenings.Days(8, BusyEvenings);
-  for (int hour = 0; hour < 4 * 24 + 18; ++hour)
+  for (int hour = 0; hour < (4 * 24) + 18; ++hour)
     ASSERT_THAT(evenings.Run(absl::Hours(1), Flat).Cpu(), AllOf(Ge(3400), Le(4400))) << hour;
   EXPECT_LE(evenings.Run(absl::Hours(8), Flat).Cpu(), 1100);
 }
