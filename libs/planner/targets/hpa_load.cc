@@ -225,12 +225,14 @@ bool OwesCpuToHpa(const PlanContext& context) {
 }
 
 void ReturnCpuToHpa(const PlanContext& context, Draft& draft) {
+  const Reason reason =
+      context.inputs.restore == v1::RESTORE_SLEEPERS ? Reason::kReverted : Reason::kUndone;
   for (v1::Container& container : *draft.pod.mutable_containers()) {
     if (!IsOwed(container, context)) continue;
     v1::Requirements after = container.resources();
     SetSize(after, kCpu, {OwedRequest(container), SizeOf(after, kCpu).limit});
     draft.Note(
-        ChangeRemark(Reason::kUndone, container, after,
+        ChangeRemark(reason, container, after,
                      absl::StrCat("as ", OwnerOf(container, kCpu, context.inputs)->name,
                                   " counts on the template's, and the load is not followed")));
     draft.facts.urgent = true;

@@ -158,7 +158,8 @@ TEST_F(HpaLoadTest, TheRequestGoesBackWhenTheLoadIsNoLongerFollowed) {
   no_policy.paused = "the cluster";
   EXPECT_FALSE(PlanPod(pod, no_policy, now).resizes);
   no_policy.restore = v1::RESTORE_SLEEPERS;
-  EXPECT_EQ(PlanPod(pod, no_policy, now).reason, Reason::kUndone);
+  EXPECT_EQ(PlanPod(pod, no_policy, now).reason, Reason::kReverted);
+  EXPECT_EQ(PlanPod(Shrunk("250m"), no_policy, now).reason, Reason::kReverted);
 }
 
 TEST_F(HpaLoadTest, ARollbackHoldsTheRequest) {
