@@ -90,7 +90,10 @@ absl::StatusOr<Outcome> Prepare(Session& session, ClusterSnapshot& snapshot,
     return AwaitRestoring(session, "", snapshot, cluster, owed, deadline - Instant::Now());
   };
   SNUG_ASSIGN_OR_RETURN(outcome.sleepers, await(Owed::kWakingSize));
-  SNUG_ASSIGN_OR_RETURN(outcome.under_hpas, await(Owed::kCpuUnderHpa));
+  // The pods have just been read, and waiting would list the whole cluster twice more.
+  if (Assess(snapshot, cluster, Owed::kCpuUnderHpa, absl::Now()).touched > 0) {
+    SNUG_ASSIGN_OR_RETURN(outcome.under_hpas, await(Owed::kCpuUnderHpa));
+  }
   SNUG_RETURN_IF_ERROR(RemoveVpas(session, installation.settings, options.dry_run));
   return outcome;
 }
