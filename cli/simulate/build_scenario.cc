@@ -98,8 +98,9 @@ void NoteMissingTargets(const ClusterSnapshot& snapshot, Notes& notes) {
       const v1::ObjectRef& target = scaler->target();
       if (absl::c_none_of(known[{scaler->meta().namespace_(), target.name()}],
                           [&](const v1::ObjectRef& ref) { return workloads::IsSame(ref, target); }))
-        notes.Add("These are left out, as their target is missing or is not a top-most controller",
-                  NameOf(kind, scaler->meta()));
+        notes.Add(
+            "These are left out, as their target is missing or is not what its pods are sized as",
+            NameOf(kind, scaler->meta()));
     }
   };
   const cluster_state::PolicyView& policies = snapshot.view().policies();

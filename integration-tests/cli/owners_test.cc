@@ -133,6 +133,21 @@ TEST_F(OwnersTest, AVpaOnAMiddleLinkEvictsNoPodThatMayNotBeReplaced) {
   EXPECT_THAT(Events("Evicted"), IsEmpty());
 }
 
+TEST_F(OwnersTest, AVpaOnADeploymentsReplicaSetTakesOnlyThePodsOfThat) {
+  Apply(Deployment{.replicas = 2}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi"));
+  Enrol("recommend");
+  const std::string set = Kubectl({"get", "rs", "-o=jsonpath={.items[0].metadata.name}"});
+  Apply(Vpa{.name = set, .target = R"("apiVersion": "apps/v1", "kind": "ReplicaSet")"}.Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre(kAdvised, kAdvised));
+  EXPECT_THAT(Snug({"report"}), ContainsRegex("replicaset/" + set + " +2 "));
+  EXPECT_THAT(Snug({"explain", "rs/" + set}), HasSubstr("cpu 296m"));
+
+  Kubectl({"rollout", "restart", "deployment/web"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi"));
+  EXPECT_THAT(Vpas(), Contains("snug-deployment-web Off"));
+}
+
 TEST_F(OwnersTest, ARolloutIsEnrolledAndAnOperatorsStatefulSetStaysTheWorkload) {
   const auto add = [&](const char* kind, const char* name, const std::string& owner) {
     Apply(absl::Substitute(R"({"apiVersion": "apps/v1", "kind": "$0",

@@ -101,8 +101,11 @@ std::shared_ptr<const v1::Workload> WithInherited(std::shared_ptr<const v1::Work
 }
 
 std::string CustomOwnerOf(const v1::ObjectRef& workload, const WorkloadLookup& lookup) {
-  const auto built_in = IsBuiltIn(workload) ? lookup(workload) : nullptr;
-  const v1::ObjectRef& owner = built_in ? built_in->meta().controller() : workload;
+  v1::ObjectMeta below;
+  *below.mutable_controller() = workload;
+  const std::vector<v1::ObjectRef> links = OwnersOf(below, lookup);
+  const auto found = absl::c_find_if_not(links, IsBuiltIn);
+  const v1::ObjectRef& owner = found == links.end() ? workload : *found;
   return IsCustom(owner) ? absl::StrCat(owner.kind(), " ", owner.name()) : "";
 }
 

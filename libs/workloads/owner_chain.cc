@@ -38,25 +38,25 @@ bool HasOptedIn(const v1::Workload* workload, const v1::ObjectMeta& pod) {
   return workload != nullptr && workload->opted_in() && MeetsAll(pod, workload->policy_selector());
 }
 
-// Its top-most built-in controller, or else its custom one. Nothing if that does not select it.
-std::optional<v1::ObjectRef> FirstTarget(const v1::ObjectMeta& pod, const WorkloadLookup& lookup,
-                                         std::shared_ptr<const v1::Workload>& workload) {
-  v1::ObjectRef top = pod.controller();
-  for (int depth = 0; depth < kLongestChain; ++depth) {
-    workload = lookup(top);
-    if (!workload) {
-      std::optional<v1::ObjectRef> owner = OwnerByName(top, pod, lookup);
-      if (!owner) return top;
-      top = *std::move(owner);
-    } else if (IsBuiltIn(top) && IsBuiltIn(workload->meta().controller())) {
-      top = workload->meta().controller();
-    } else if (!workload->selector().empty() && !Selects(*workload, pod)) {
-      return std::nullopt;
-    } else {
-      return top;
+// From its top-most built-in controller, or else its custom one, down to its own. Nothing if the
+// first does not select it.
+std::vector<v1::ObjectRef> LowerLinks(const v1::ObjectMeta& pod, const WorkloadLookup& lookup,
+                                      std::shared_ptr<const v1::Workload>& top) {
+  std::vector links = {pod.controller()};
+  while (std::ssize(links) <= kLongestChain) {
+    top = lookup(links.front());
+    std::optional<v1::ObjectRef> owner;
+    if (!top) {
+      owner = OwnerByName(links.front(), pod, lookup);
+    } else if (IsBuiltIn(links.front()) && IsBuiltIn(top->meta().controller())) {
+      owner = top->meta().controller();
+    } else if (!top->selector().empty() && !Selects(*top, pod)) {
+      break;
     }
+    if (!owner) return links;
+    links.insert(links.begin(), *std::move(owner));
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -78,10 +78,8 @@ std::vector<v1::ObjectRef> OwnersOf(const v1::ObjectMeta& pod, const WorkloadLoo
 std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup) {
   if (!pod.has_controller()) return {};
   std::shared_ptr<const v1::Workload> last;
-  const std::optional<v1::ObjectRef> first = FirstTarget(pod, lookup, last);
-  if (!first) return {};
-  std::vector targets = {*first};
-  if (!last) return targets;
+  std::vector<v1::ObjectRef> targets = LowerLinks(pod, lookup, last);
+  if (targets.empty() || !last) return targets;
   for (const v1::ObjectRef& owner : CustomOwnersOf(last->meta(), lookup)) {
     last = lookup(owner);
     if ((!last || last->selector().empty() || Selects(*last, pod)) && !IsAmong(owner, targets))

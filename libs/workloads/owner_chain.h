@@ -19,8 +19,9 @@ using WorkloadLookup = std::function<std::shared_ptr<const v1::Workload>(const v
 // cannot read.
 std::vector<v1::ObjectRef> OwnersOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup);
 
-// What a policy may target to govern the pod: its top-most built-in controller, and then
-// each custom owner above that. A ReplicaSet or Job too new to be known is traced by its name.
+// What a policy may target to govern the pod: first its top-most built-in controller, then the
+// links below that, and then each custom owner above. A ReplicaSet or Job too new to be known is
+// traced by its name.
 std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup);
 
 // Whether the workload is one of those.

@@ -3,6 +3,8 @@
 #include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 
+#include "libs/workloads/custom_owners.h"
+
 namespace snug::test {
 namespace {
 
@@ -43,21 +45,26 @@ class OwnerChainTest : public testing::Test {
 TEST_F(OwnerChainTest, FollowsOwnersToTheTop) {
   Know("ReplicaSet/a", "Deployment/web");
   Know("Deployment/web");
-  EXPECT_THAT(TargetsOfPodIn("ReplicaSet/a"), ElementsAre("Deployment/web"));
+  EXPECT_THAT(TargetsOfPodIn("ReplicaSet/a"), ElementsAre("Deployment/web", "ReplicaSet/a"));
   Know("Deployment/web", "Shop/mine");
-  EXPECT_THAT(TargetsOfPodIn("ReplicaSet/a"), ElementsAre("Deployment/web", "Shop/mine"));
+  EXPECT_THAT(TargetsOfPodIn("ReplicaSet/a"),
+              ElementsAre("Deployment/web", "ReplicaSet/a", "Shop/mine"));
+  Know("Deployment/web", "Shop.example.com/mine");
+  EXPECT_EQ(workloads::CustomOwnerOf(pod.controller(), lookup), "Shop mine");
 }
 
 TEST_F(OwnerChainTest, TracesAnUnknownReplicaSetByItsHash) {
   EXPECT_THAT(TargetsOfPodIn("ReplicaSet/web-api-5d4f"), ElementsAre("ReplicaSet/web-api-5d4f"));
   (*pod.mutable_labels())["pod-template-hash"] = "5d4f";
-  EXPECT_THAT(TargetsOfPodIn("ReplicaSet/web-api-5d4f"), ElementsAre("Deployment/web-api"));
+  EXPECT_THAT(TargetsOfPodIn("ReplicaSet/web-api-5d4f"),
+              ElementsAre("Deployment/web-api", "ReplicaSet/web-api-5d4f"));
 }
 
 TEST_F(OwnerChainTest, TracesAnUnknownJobOnlyToACronJobThatExists) {
   EXPECT_THAT(TargetsOfPodIn("Job/backup-29540160"), ElementsAre("Job/backup-29540160"));
   Know("CronJob/backup");
-  EXPECT_THAT(TargetsOfPodIn("Job/backup-29540160"), ElementsAre("CronJob/backup"));
+  EXPECT_THAT(TargetsOfPodIn("Job/backup-29540160"),
+              ElementsAre("CronJob/backup", "Job/backup-29540160"));
 }
 
 TEST_F(OwnerChainTest, ANamesakeIsACustomController) {

@@ -36,7 +36,7 @@ spec:
               required: [targetRef]
               properties:
                 targetRef:
-                  description: The top-most controller of the pods, in this namespace.
+                  description: A controller of the pods, or an owner of that, in this namespace.
                   type: object
                   required: [kind, name]
                   properties:
