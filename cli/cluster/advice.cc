@@ -138,13 +138,8 @@ NewPod NewPodFrom(v1::Pod pod_template, Policy policy, const ClusterSnapshot& sn
 v1::Pod PodAsWritten(const Workload& workload, const ClusterSnapshot& snapshot) {
   v1::Pod pod;
   if (!workload.pods.empty()) {
-    pod = **std::ranges::max_element(
-        workload.pods, {}, [](const auto& each) { return each->meta().created_unix_seconds(); });
-  }
-  if (pod.has_pod_original()) *pod.mutable_pod_resources() = pod.pod_original();
-  for (v1::Container& container : *pod.mutable_containers()) {
-    for (const Resource resource : kResources)
-      SetSize(*container.mutable_resources(), resource, FirstSize(container, resource));
+    pod = WithFirstSizes(**std::ranges::max_element(
+        workload.pods, {}, [](const auto& each) { return each->meta().created_unix_seconds(); }));
   }
   if (!workload.pod_template) return pod;
   // The template may have changed since that pod was made.

@@ -27,19 +27,8 @@ planner::Charge ChargeOf(const v1::PodTemplate& pod_template,
 }
 
 // The template of a custom kind is not known, but its pods remember what it asked for.
-planner::Charge ChargeAsWritten(v1::Pod pod) {
-  for (v1::Container& container : *pod.mutable_containers()) {
-    v1::Requirements first;
-    for (const Resource resource : kResources)
-      SetSize(first, resource, FirstSize(container, resource));
-    *container.mutable_resources() = std::move(first);
-    container.clear_in_force();
-    container.clear_allocated();
-  }
-  if (pod.has_pod_original()) *pod.mutable_pod_resources() = pod.pod_original();
-  pod.clear_pod_in_force();
-  pod.clear_pod_allocated();
-  return planner::Charge::Of(pod);
+planner::Expected LikeThis(const v1::Pod& pod, int64_t wanted) {
+  return {.each = planner::Charge::Of(WithFirstSizes(pod)), .wanted = wanted, .most = wanted};
 }
 
 // Those that target one of these.
@@ -74,8 +63,7 @@ void AddCustom(const std::string& ns, const PolicyView& policies, const Objects<
     });
     if (own.empty()) continue;
     const int64_t wanted = controller->has_replicas() ? controller->replicas() : std::ssize(own);
-    planner::Expected& expected = all[NameOf(ref)] = {
-        .each = ChargeAsWritten(*own.front()), .wanted = wanted, .most = wanted};
+    planner::Expected& expected = all[NameOf(ref)] = LikeThis(*own.front(), wanted);
     for (const auto& hpa :
          HpasOn(WithCustomOwners(*controller, policies.WorkloadsIn(ns)), ns, policies)) {
       const auto [first, is_first] = first_under.try_emplace(hpa->meta().name(), &expected);
@@ -113,6 +101,28 @@ ExpectedPods ExpectedIn(const std::string& ns, const PolicyView& policies,
     all.emplace(NameOf(ref), std::move(expected));
   }
   return all;
+}
+
+void ExpectSiblingsOf(const v1::Pod& pod, const PolicyView& policies, ExpectedPods& all) {
+  const v1::ObjectRef& ref = pod.meta().controller();
+  if (!workloads::IsCustom(ref)) return;
+  if (const auto controller = policies.WorkloadsIn(pod.meta().namespace_())(ref))
+    all.try_emplace(NameOf(ref), LikeThis(pod, controller->replicas()));
+}
+
+void ExpectRollbacks(const ObjectList<v1::SizingRecord>& records, const PolicyView& policies,
+                     const Objects<v1::Pod>& pods, ExpectedPods& all) {
+  const auto expect = [&](const std::string& name) {
+    const auto found = all.find(name);
+    if (found != all.end()) found->second.is_elastic = true;
+    return found != all.end();
+  };
+  for (const auto& record : records) {
+    if (!record->has_canary() || expect(NameOf(record->target()))) continue;
+    // Its target is another link of their owner chain.
+    for (const auto& pod : policies.PodsOf(record->meta().namespace_(), record->target(), pods))
+      expect(NameOfWorkload(pod->meta(), policies));
+  }
 }
 
 std::string NameOfWorkload(const v1::ObjectMeta& pod, const PolicyView& policies) {

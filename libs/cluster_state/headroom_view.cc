@@ -5,6 +5,7 @@
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/bounds/node.h"
 #include "libs/resources/containers.h"
+#include "libs/workloads/custom_owners.h"
 
 namespace snug::cluster_state {
 namespace {
@@ -130,6 +131,10 @@ planner::Neighbours HeadroomView::NeighboursOf(const v1::Pod& pod,
 
   if (const auto known = lookup(workload); known && known->has_replicas())
     neighbours.replicas_with_surge = known->replicas() + known->surge();
+  if (const v1::ObjectRef& ref = pod.meta().controller(); workloads::IsCustom(ref)) {
+    const auto controller = lookup(ref);
+    neighbours.may_lack_siblings = !controller || !controller->has_replicas();
+  }
   return neighbours;
 }
 
@@ -146,6 +151,11 @@ std::vector<planner::Expected> HeadroomView::ExpectedBeside(const v1::Pod& pod) 
     expected_[ns] = {now + kExpectedPodsLast, std::move(fresh)};
   }
   ExpectedPods counted = expected_.at(ns).second;
+  lock.Unlock();
+  ExpectSiblingsOf(pod, policies_, counted);
+  // A neighbour asks for what a canary gives up at once, so this cannot be kept.
+  ExpectRollbacks(records_.List(ns), policies_, pods_, counted);
+  lock.Lock();
   const Charges none;
   (charges_.contains(ns) ? charges_.at(ns) : none)
       .CountPods(

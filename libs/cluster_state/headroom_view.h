@@ -27,6 +27,7 @@ class HeadroomView {
                                            })),
         resource_quotas_(source.template Add<v1::ResourceQuota>(apis::kResourceQuota.Id())),
         limit_ranges_(source.template Add<v1::LimitRange>(apis::kLimitRange.Id())),
+        records_(source.template Add<v1::SizingRecord>(apis::kSizingRecord.Id())),
         nodes_(source, clock, std::move(largest_node)) {
     for (const apis::Kind& kind : apis::kElasticQuotas)
       elastic_quotas_.emplace_back(source, kind.Id(), Coverage::kCluster);
@@ -78,6 +79,7 @@ class HeadroomView {
   const Objects<v1::Pod> pods_;
   const Objects<v1::ResourceQuota> resource_quotas_;
   const Objects<v1::LimitRange> limit_ranges_;
+  const Objects<v1::SizingRecord> records_;
   NodeView nodes_;
   std::list<CachedKind<v1::ElasticQuota>> elastic_quotas_;
 

@@ -85,6 +85,44 @@ TEST_F(HeadroomViewTest, AQuotaKeepsRoomForWhatAnHpaAboveCustomControllersMayAdd
   EXPECT_EQ(HeadroomFor(PutPod("web-0", Ref("StatefulSet", "web")), /*urgent=*/false), "5");
 }
 
+class CustomControllerQuotaTest : public HeadroomViewTest {
+ protected:
+  CustomControllerQuotaTest() {
+    v1::Workload cluster;
+    cluster.set_group(db.group());
+    cluster.set_kind(db.kind());
+    cluster.set_replicas(2);
+    Name(*cluster.mutable_meta(), db.name());
+    listing.Put(apis::kScale.Id(), {"shop", "Cluster.example.com/db"}, cluster);
+    PutQuota("10/-");
+  }
+
+  const v1::ObjectRef db = Ref("Cluster", "db", "example.com");
+};
+
+TEST_F(CustomControllerQuotaTest, TheFirstPodToComeBackLeavesRoomForTheOthers) {
+  v1::Pod pod = RunningPod("3/-");
+  Name(*pod.mutable_meta(), "db-0", db);
+  EXPECT_EQ(HeadroomFor(pod), "7");
+}
+
+TEST_F(CustomControllerQuotaTest, WhatAShrinkOnTrialHasFreedIsNotLent) {
+  for (const char* name : {"db-0", "db-1"}) {
+    v1::Pod pod = PutPod(name, db);
+    *pod.mutable_containers(0)->mutable_original() = Sizes("3/-");
+    listing.Put(apis::kPod.Id(), pod);
+  }
+  const v1::Pod neighbour = PutPod("web-0", Ref("StatefulSet", "web"));
+  v1::SizingRecord record;
+  Name(*record.mutable_meta(), "cluster-db");
+  *record.mutable_target() = db;
+  listing.Put(apis::kSizingRecord.Id(), record);
+  EXPECT_EQ(HeadroomFor(neighbour), "8");
+  record.mutable_canary()->set_pod_uid("uid of db-0");
+  listing.Put(apis::kSizingRecord.Id(), record);
+  EXPECT_EQ(HeadroomFor(neighbour), "4");
+}
+
 TEST_F(HeadroomViewTest, FindsAWorkloadsPodsByEveryWayOfOwningThem) {
   PutWorkload("Deployment", "web");
   PutWorkload("ReplicaSet", "web-old", Ref("Deployment", "web"));

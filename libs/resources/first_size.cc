@@ -30,6 +30,21 @@ Size FirstSize(const v1::Container& container, Resource resource) {
                 resource);
 }
 
+v1::Pod WithFirstSizes(v1::Pod pod) {
+  for (v1::Container& container : *pod.mutable_containers()) {
+    v1::Requirements first = container.resources();
+    for (const Resource resource : kResources)
+      SetSize(first, resource, FirstSize(container, resource));
+    *container.mutable_resources() = std::move(first);
+    container.clear_in_force();
+    container.clear_allocated();
+  }
+  if (pod.has_pod_original()) *pod.mutable_pod_resources() = pod.pod_original();
+  pod.clear_pod_in_force();
+  pod.clear_pod_allocated();
+  return pod;
+}
+
 Quantity FirstTotal(const v1::Pod& pod, Resource resource, std::optional<Quantity> Size::* side) {
   Quantity sum;
   for (const v1::Container& container : pod.containers()) {

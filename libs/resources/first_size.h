@@ -14,6 +14,8 @@ bool IsLeftBySleep(const v1::Container& container, Resource resource);
 
 // It is empty if sleep has hidden it.
 Size FirstSize(const v1::Container& container, Resource resource);
+// The pod with those sizes, as if no node had granted it any others.
+v1::Pod WithFirstSizes(v1::Pod pod);
 // The requests or the limits of the pod level, or else of the containers that run as long as the
 // pod.
 Quantity FirstTotal(const v1::Pod& pod, Resource resource, std::optional<Quantity> Size::* side);

@@ -1,11 +1,13 @@
 #include "libs/planner/actions/shrink_to_schedule.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/gates/api_server.h"
 #include "libs/planner/gates/pod_state.h"
 #include "libs/planner/original_size.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/update_mode.h"
 
@@ -21,12 +23,21 @@ bool LowersMemoryLimit(const v1::Pod& pod, const v1::Pod& planned) {
   return false;
 }
 
+// One container may have gained less than another has given up.
+bool IsLargerThanItsTemplate(const v1::Pod& pod) {
+  const ResourceList first = TotalRequests(WithFirstSizes(pod));
+  return absl::c_any_of(TotalRequests(pod), [&](const auto& request) {
+    return request.second > FindOrZero(first, request.first);
+  });
+}
+
 }  // namespace
 
 void ShrinkToSchedule(const PlanContext& context, Draft& draft) {
   const auto& [pod, inputs, now] = context;
   if (!IsUnschedulable(pod, context.settings(), now) || !IsOn(context.policy()) || inputs.stale)
     return;
+  if (context.policy().mode() == v1::UPDATE_MODE_INITIAL && !IsLargerThanItsTemplate(pod)) return;
   const v1::Pod least = WithoutGrowth(draft.pod);
   if (!Resizes(least, draft.pod)) return;
   Ceilings ceilings = inputs.headroom({&draft.pod, inputs.trigger});

@@ -195,6 +195,29 @@ TEST_F(QuotaTest, OnlyAnUrgentChangeGetsTheTemplatesSizeBackWhateverIsYetToCome)
   EXPECT_EQ(Planned(pod), "2/-");
 }
 
+TEST_F(QuotaTest, ThatIsNoMoreThanTheTemplatesSumIfAnotherContainerHasGained) {
+  neighbours.expected = {{.each = Running("1/-").front(), .wanted = 8, .most = 8}};
+  *quota.mutable_hard() = Sizes("10/-");
+  v1::Pod pod = RunningPod("1500m/-");
+  *pod.add_containers() = RunningPod("500m/-").containers(0);
+  for (v1::Container& container : *pod.mutable_containers()) {
+    *container.mutable_in_force() = container.resources();
+    *container.mutable_original() = Sizes("1/-");
+    *container.mutable_resources() = Sizes("3/-");
+  }
+  EXPECT_EQ(CeilingsOf(quota, {&pod, Trigger::kRunning, /*urgent=*/true}, neighbours).at(0).most,
+            Q("2"));
+}
+
+TEST_F(QuotaTest, ANewPodThatMayLackSiblingsGrowsOnlyOnceItRunsIfItCan) {
+  neighbours.may_lack_siblings = true;
+  *quota.mutable_hard() = Sizes("10/-");
+  EXPECT_EQ(AdmittedSize("1/-"), "1/-");
+  EXPECT_EQ(Planned("1/-"), "4/-");
+  policy.set_mode(v1::UPDATE_MODE_INITIAL);
+  EXPECT_EQ(AdmittedSize("1/-"), "4/-");
+}
+
 TEST_F(QuotaTest, NoPodIsEvictedToGrowIntoWhatIsKeptForOthers) {
   policy.set_mode(v1::UPDATE_MODE_RECREATE);
   Advise("3/-");

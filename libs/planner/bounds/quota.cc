@@ -7,6 +7,7 @@
 
 #include "libs/planner/original_size.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/selector.h"
 #include "libs/resources/whole_pod.h"
@@ -66,11 +67,14 @@ void LowerTo(const Quantity& spare, const Growth& growth, Ceiling& ceiling) {
   const Quantity most = ceiling.most;
   // A sleeper's own size is as much expected as a new pod's.
   if (spare >= most || ReportsActivity(*growth.wanted)) return;
-  // A rollback or a revert still gets the template's size back.
-  const Quantity own =
-      growth.urgent
-          ? Charge::Of(WithoutGrowth(*growth.wanted)).Amount(ceiling.resource, ceiling.of_limits)
-          : Quantity();
+  const auto amount = [&](const v1::Pod& pod) {
+    return Charge::Of(pod).Amount(ceiling.resource, ceiling.of_limits);
+  };
+  // A rollback or a revert still gets the template's size back, but not on top of what another of
+  // the pod's containers has gained.
+  const Quantity own = growth.urgent ? std::min(amount(WithoutGrowth(*growth.wanted)),
+                                                amount(WithFirstSizes(*growth.wanted)))
+                                     : Quantity();
   ceiling.most = std::max(spare, std::min(most, own));
   if (ceiling.most < most) ceiling.source += ", less the pods that are yet to come,";
 }
@@ -124,7 +128,10 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
         most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
       Ceiling ceiling{resource, of_limits, most, Reason::kResourceQuota,
                       "ResourceQuota " + quota.meta().name()};
-      LowerTo(left - KeptForExpected(neighbours.expected, ceiling, quota, growth), growth, ceiling);
+      const bool waits = neighbours.may_lack_siblings && growth.can_grow_later && !growth.urgent;
+      LowerTo(
+          waits ? Quantity() : left - KeptForExpected(neighbours.expected, ceiling, quota, growth),
+          growth, ceiling);
       ceilings.push_back(std::move(ceiling));
     }
   }

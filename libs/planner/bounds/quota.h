@@ -43,7 +43,8 @@ struct Expected {
   int64_t wanted = 0;
   // The same, or its HPA's maximum.
   int64_t most = 0;
-  // Its pods come and go, so what one has given up it may soon ask for again.
+  // Its pods come and go, or their shrink may yet be rolled back. So what one has given up it may
+  // soon ask for again.
   bool is_elastic = false;
 };
 
@@ -54,6 +55,9 @@ struct Neighbours {
   // How many pods the workload has in the midst of a rollout.
   int64_t replicas_with_surge = 1;
   std::vector<Expected> expected;
+  // Its controller does not say how many pods it wants, and a drain may have taken several. So a
+  // new one grows only once it runs, when the others have come back.
+  bool may_lack_siblings = false;
 };
 
 // Unless it runs and is urgent, a pod takes no more than leaves the same for every replica and the
