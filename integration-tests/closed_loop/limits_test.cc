@@ -265,6 +265,19 @@ TEST_F(LimitsTest, AThrottledGuaranteedPodHasItsNeedWithinTenMinutes) {
   EXPECT_THAT(Limit("web-0", "cpu"), Between("1050m", "1400m"));
 }
 
+TEST_F(LimitsTest, AnHpasNewPodsGoBeforeAHigherCpuLimit) {
+  demand[""] = Uses("100m/100Mi");
+  Deploy({.replicas = 2, .sizes = "200m/256Mi 500m/-"});
+  AddHpa(R"({"name": "cpu", "target": {"type": "AverageValue", "averageValue": "400m"}})");
+  Run(absl::Minutes(10));
+  Delete("web-1");
+  demand["web-0"] = Uses("1/100Mi");
+  Run(absl::Minutes(4));
+  EXPECT_EQ(Limit("web-0", "cpu"), Q("500m"));
+  Run(absl::Minutes(3));
+  EXPECT_GE(Limit("web-0", "cpu"), Q("1"));
+}
+
 TEST_F(LimitsTest, ThrottlingStopsAtTheBoundWithAWarning) {
   demand[""] = Uses("100/100Mi");
   Deploy({.replicas = 2, .sizes = "100m/256Mi 250m/-"},

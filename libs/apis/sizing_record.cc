@@ -264,7 +264,9 @@ absl::Status Read(Json entry, v1::RestartRound& round) {
 json Write(const v1::WatchedPod& watched) {
   return {{"podUID", watched.pod_uid()},
           {"pod", watched.pod_name()},
-          {"controller", watched.controller()},
+          {"customController", watched.custom_controller()},
+          {"revision", watched.revision()},
+          {"node", watched.node_name()},
           {"size", WriteHash(watched.size())},
           {"generation", watched.generation()},
           {"atCreation", watched.at_creation()},
@@ -277,7 +279,9 @@ json Write(const v1::WatchedPod& watched) {
 void Read(Json entry, v1::WatchedPod& watched) {
   watched.set_pod_uid(entry["podUID"].String());
   watched.set_pod_name(entry["pod"].String());
-  watched.set_controller(entry["controller"].String());
+  watched.set_custom_controller(entry["customController"].Bool());
+  watched.set_revision(entry["revision"].String());
+  watched.set_node_name(entry["node"].String());
   watched.set_size(ReadHash(entry["size"]));
   watched.set_generation(entry["generation"].Int());
   watched.set_at_creation(entry["atCreation"].Bool());
@@ -293,6 +297,8 @@ json Write(const v1::OwnerConduct& conduct) {
           {"keptNewAt", TimeOrNull(conduct.kept_new_unix_seconds())},
           {"undidAt", TimeOrNull(conduct.undid_unix_seconds())},
           {"undidAtCreation", conduct.undid_at_creation()},
+          {"suspicions", conduct.suspicions()},
+          {"suspectedAt", TimeOrNull(conduct.suspected_unix_seconds())},
           {"why", conduct.why()},
           {"verdicts", conduct.verdicts()},
           {"judgedAt", TimeOrNull(conduct.judged_unix_seconds())}};
@@ -304,6 +310,8 @@ void Read(Json entry, v1::OwnerConduct& conduct) {
   conduct.set_kept_new_unix_seconds(ReadUnixSeconds(entry["keptNewAt"]));
   conduct.set_undid_unix_seconds(ReadUnixSeconds(entry["undidAt"]));
   conduct.set_undid_at_creation(entry["undidAtCreation"].Bool());
+  conduct.set_suspicions(ReadCount(entry["suspicions"]));
+  conduct.set_suspected_unix_seconds(ReadUnixSeconds(entry["suspectedAt"]));
   conduct.set_why(entry["why"].String());
   conduct.set_verdicts(ReadCount(entry["verdicts"]));
   conduct.set_judged_unix_seconds(ReadUnixSeconds(entry["judgedAt"]));

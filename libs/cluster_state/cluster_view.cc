@@ -11,6 +11,7 @@
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/selector.h"
 #include "libs/resources/update_mode.h"
 #include "libs/rollout/observed.h"
 #include "libs/workloads/custom_owners.h"
@@ -138,6 +139,18 @@ rollout::Siblings ClusterView::SiblingsUnder(const planner::PlanInputs& inputs,
   };
   rollout::Siblings siblings{.pods = headroom_.PodsOf(ns, inputs.policy->target()),
                              .is_due = is_due};
+  siblings.is_closed_to = [this](const std::string& name, const v1::Pod& pod) {
+    v1::Placement anywhere;
+    *anywhere.mutable_tolerations() = pod.placement().tolerations();
+    const auto node = headroom_.nodes().NodeNamed(name);
+    return !node || !Allows(anywhere, *node);
+  };
+  if (!siblings.pods.empty()) {
+    siblings.scale_on_cpu = [this, pod = siblings.pods.front()] {
+      return absl::c_any_of(policies_.HpasOf(pod->meta()),
+                            [](const auto& hpa) { return planner::ScalesOnCpu(*hpa); });
+    };
+  }
   // The replicas of a custom kind may count something else, such as shards of several pods.
   if (workload && workload->has_replicas() &&
       (workloads::IsBuiltIn(inputs.policy->target()) ||

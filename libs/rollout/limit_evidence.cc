@@ -59,7 +59,8 @@ std::optional<LimitEvidence> EvidenceAgainstLimit(const ObservedPod& pod,
                                                   const Observed& observed) {
   const std::optional<Quantity> limit = LimitInForce(container, resource);
   if (!limit) return std::nullopt;
-  if (resource == Resource::kCpu) return Throttling(pod, container, *limit, observed.now);
+  if (resource == Resource::kCpu)
+    return observed.scales_out ? std::nullopt : Throttling(pod, container, *limit, observed.now);
 
   const Signs signs = SignsOf(pod.signs, container);
   const bool killed = planner::WasJustKilled(container, observed.now);

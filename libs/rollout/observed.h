@@ -31,6 +31,8 @@ struct Observed {
   std::vector<ObservedPod> pods;
   const planner::PlanInputs& inputs;
   absl::Time now;
+  // An HPA on CPU has just added pods, which have yet to show whether they end the throttling.
+  bool scales_out = false;
 
   const v1::Settings& settings() const { return *inputs.settings; }
   int64_t Seconds() const { return absl::ToUnixSeconds(now); }

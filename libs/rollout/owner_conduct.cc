@@ -14,6 +14,9 @@ namespace {
 
 using planner::Since;
 
+// People and releases replace pods too, but seldom the sized one this often in a row.
+constexpr int kSuspicionsForAVerdict = 3;
+
 int64_t CountAlive(const PodList& pods) {
   return absl::c_count_if(pods, [](const auto& pod) { return IsAlive(*pod); });
 }
@@ -21,16 +24,19 @@ int64_t CountAlive(const PodList& pods) {
 // A pod with another of these comes of a rollout. A custom controller may be made for each pod, so
 // it does not count.
 std::string RevisionOf(const v1::Pod& pod) {
-  if (!workloads::IsBuiltIn(pod.meta().controller())) return "";
-  const auto hash = pod.meta().labels().find("controller-revision-hash");
-  return hash == pod.meta().labels().end() ? pod.meta().controller().name() : hash->second;
+  for (const char* label : {"controller-revision-hash", "pod-template-hash"}) {
+    if (pod.meta().labels().contains(label)) return pod.meta().labels().at(label);
+  }
+  return workloads::IsBuiltIn(pod.meta().controller()) ? pod.meta().controller().name() : "";
 }
 
 v1::WatchedPod WatchOn(const v1::Pod& pod, const PodList& siblings, int64_t since) {
   v1::WatchedPod watched;
   watched.set_pod_uid(pod.meta().uid());
   watched.set_pod_name(pod.meta().name());
-  watched.set_controller(RevisionOf(pod));
+  watched.set_custom_controller(!workloads::IsBuiltIn(pod.meta().controller()));
+  watched.set_revision(RevisionOf(pod));
+  watched.set_node_name(pod.node_name());
   watched.set_pods(CountAlive(siblings));
   watched.set_since_unix_seconds(since);
   return watched;
@@ -53,8 +59,8 @@ class Judge {
   Judge(const std::string& owner, const Siblings& siblings, const planner::PlanInputs& inputs,
         absl::Time now, v1::OwnerConduct& conduct)
       : owner_(owner),
+        siblings_(siblings),
         pods_(siblings.pods),
-        replicas_(siblings.replicas),
         inputs_(inputs),
         settings_(*inputs.settings),
         now_(now),
@@ -94,8 +100,11 @@ class Judge {
   void Forget() {
     const absl::Duration day = FromProto(settings_.retry_delay());
     if (conduct_.verdicts() == 0 && Since(conduct_.undid_unix_seconds(), now_) >= day) Acquit();
-    if (conduct_.verdicts() == 1 && Since(conduct_.judged_unix_seconds(), now_) >= 30 * day)
+    if (conduct_.verdicts() == 1 && Since(conduct_.judged_unix_seconds(), now_) >= 30 * day) {
+      ForgetSuspicions();
       Acquit();
+    }
+    if (conduct_.verdicts() == 0 && !IsUnderSuspicion()) ForgetSuspicions();
     if (Since(conduct_.kept_new_unix_seconds(), now_) >= 8 * day)
       conduct_.clear_kept_new_unix_seconds();
     if (conduct_.tolerated_unix_seconds() != 0 &&
@@ -111,6 +120,11 @@ class Judge {
         std::max(watched().since_unix_seconds(), watched().sized_unix_seconds()));
   }
   absl::Time Blameless() { return Changed() + FromProto(settings_.blame_window()); }
+  // An operator that does not watch its pods finds them at a resync, by default every ten hours.
+  absl::Duration LongestResync() const { return FromProto(settings_.retry_delay()) / 2; }
+  bool IsUnderSuspicion() const {
+    return Since(conduct_.suspected_unix_seconds(), now_) < LongestResync();
+  }
 
   void NoteIfSized(const v1::Pod& pod) {
     if (watched().sized_unix_seconds() == 0 && planner::HashOfSizes(pod) == watched().size())
@@ -123,14 +137,21 @@ class Judge {
       conduct_.set_judged_unix_seconds(absl::ToUnixSeconds(now_));
       return NoteUndoing("changed the size of", /*is_telling=*/true);
     }
-    // A new pod is the first to go when its workload scales in again.
-    if (watched().at_creation()) watched().set_pods(std::max(watched().pods(), CountAlive(pods_)));
-    if (now_ < Blameless()) return;
+    watched().set_node_name(pod.node_name());
+    if (now_ < Blameless()) {
+      // A new pod is the first to go when its workload scales in again.
+      if (watched().at_creation())
+        watched().set_pods(std::max(watched().pods(), CountAlive(pods_)));
+      return;
+    }
     if (watched().sized_unix_seconds() == 0) return conduct_.clear_watched();
+    const bool may_yet_tell = now_ < Changed() + LongestResync();
+    if (may_yet_tell) watched().set_pods(CountAlive(pods_));
     if (watched().at_creation()) {
       if (conduct_.undid_at_creation()) Acquit();
-      conduct_.set_kept_new_unix_seconds(absl::ToUnixSeconds(now_));
-      return conduct_.clear_watched();
+      conduct_.set_kept_new_unix_seconds(absl::ToUnixSeconds(Blameless()) + 1);
+      if (!may_yet_tell) conduct_.clear_watched();
+      return;
     }
     // The watch goes on, as a revert tells at any time.
     conduct_.set_tolerated_unix_seconds(absl::ToUnixSeconds(Blameless()) + 1);
@@ -154,36 +175,73 @@ class Judge {
 
   void FollowGone() {
     // An HPA may add a pod again a moment after it has taken one away.
-    if (replicas_.value_or(watched().pods()) < watched().pods()) return conduct_.clear_watched();
+    if (siblings_.replicas.value_or(watched().pods()) < watched().pods())
+      return conduct_.clear_watched();
     if (watched().gone_unix_seconds() == 0) {
-      if (WasEvicted() || now_ >= Blameless()) return conduct_.clear_watched();
+      const absl::Time until =
+          watched().sized_unix_seconds() == 0 ? Blameless() : Changed() + LongestResync();
+      if (WasEvicted() || now_ >= std::max(until, Blameless())) return conduct_.clear_watched();
       watched().set_gone_unix_seconds(absl::ToUnixSeconds(now_));
     }
     const absl::Time gone = absl::FromUnixSeconds(watched().gone_unix_seconds());
-    const bool replaced =
-        CountAlive(pods_) >= watched().pods() && absl::c_any_of(pods_, [&](const auto& pod) {
-          return IsAlive(*pod) && RevisionOf(*pod) == watched().controller() &&
-                 pod->meta().created_unix_seconds() >= watched().since_unix_seconds();
-        });
-    if (replaced) {
-      // Drains and people delete pods too, and a built-in controller replaces those.
-      NoteUndoing("replaced", !watched().at_creation() && watched().controller().empty() &&
-                                  gone <= Changed() + FromProto(settings_.canary_window()));
-    } else if (now_ - gone >= FromProto(settings_.start_timeout())) {
-      conduct_.clear_watched();
+    if (const v1::Pod* replacement = FindReplacement(gone))
+      return NoteReplacement(*replacement, gone);
+    if (now_ - gone >= FromProto(settings_.start_timeout())) conduct_.clear_watched();
+  }
+
+  // The newest pod, if the workload is whole again. A rollout may create it before the old one
+  // goes.
+  const v1::Pod* FindReplacement(absl::Time gone) {
+    if (CountAlive(pods_) < watched().pods()) return nullptr;
+    int64_t since = std::max(watched().since_unix_seconds(),
+                             absl::ToUnixSeconds(gone - FromProto(settings_.blame_window())));
+    const v1::Pod* newest = nullptr;
+    for (const auto& pod : pods_) {
+      if (!IsAlive(*pod) || pod->meta().created_unix_seconds() < since) continue;
+      newest = pod.get();
+      since = pod->meta().created_unix_seconds();
     }
+    return newest;
+  }
+
+  void NoteReplacement(const v1::Pod& replacement, absl::Time gone) {
+    const bool is_rollout = RevisionOf(replacement) != watched().revision();
+    const bool is_late = gone >= Blameless();
+    // A late rollout looks like any release.
+    if ((is_rollout && is_late) || (!watched().node_name().empty() &&
+                                    siblings_.is_closed_to(watched().node_name(), replacement)))
+      return conduct_.clear_watched();
+    conduct_.set_suspicions(IsUnderSuspicion() ? conduct_.suspicions() + 1 : 1);
+    conduct_.set_suspected_unix_seconds(absl::ToUnixSeconds(now_));
+    if (conduct_.suspicions() >= kSuspicionsForAVerdict) {
+      GiveVerdict();
+      return EndWatch(is_rollout ? "begun a rollout to replace" : "replaced");
+    }
+    if (is_rollout || is_late) return conduct_.clear_watched();
+    // People delete pods too, and a built-in controller replaces those.
+    NoteUndoing("replaced", !watched().at_creation() && watched().custom_controller() &&
+                                gone <= Changed() + FromProto(settings_.canary_window()));
   }
 
   // It takes two in a row, or one that `is_telling` of an owner that has let none stand.
   void NoteUndoing(absl::string_view verb, bool is_telling) {
     if (conduct_.undid_unix_seconds() != 0 ||
         (is_telling && conduct_.tolerated_unix_seconds() == 0)) {
-      conduct_.set_verdicts(conduct_.verdicts() + 1);
-      conduct_.set_judged_unix_seconds(absl::ToUnixSeconds(now_));
-      conduct_.clear_undid_unix_seconds();
+      GiveVerdict();
+      ForgetSuspicions();
     } else {
       conduct_.set_undid_unix_seconds(absl::ToUnixSeconds(now_));
     }
+    EndWatch(verb);
+  }
+
+  void GiveVerdict() {
+    conduct_.set_verdicts(conduct_.verdicts() + 1);
+    conduct_.set_judged_unix_seconds(absl::ToUnixSeconds(now_));
+    conduct_.clear_undid_unix_seconds();
+  }
+
+  void EndWatch(absl::string_view verb) {
     conduct_.set_undid_at_creation(watched().at_creation());
     conduct_.set_why(absl::StrCat(owner_, " seems to have ", verb, " pod ", watched().pod_name(),
                                   " after Snug sized it"));
@@ -192,17 +250,24 @@ class Judge {
     conduct_.clear_watched();
   }
 
+  // A slow owner lets every size stand for a while, so that does not lift a verdict on suspicions.
   void Acquit() {
     conduct_.clear_undid_unix_seconds();
     conduct_.clear_undid_at_creation();
+    if (conduct_.verdicts() != 0 && conduct_.suspected_unix_seconds() != 0) return;
     conduct_.clear_why();
     conduct_.clear_verdicts();
     conduct_.clear_judged_unix_seconds();
   }
 
+  void ForgetSuspicions() {
+    conduct_.clear_suspicions();
+    conduct_.clear_suspected_unix_seconds();
+  }
+
   const std::string& owner_;
+  const Siblings& siblings_;
   const PodList& pods_;
-  const std::optional<int64_t> replicas_;
   const planner::PlanInputs& inputs_;
   const v1::Settings& settings_;
   const absl::Time now_;

@@ -26,6 +26,7 @@ class OwnerConductTest : public PlannerFixture {
     pod.mutable_meta()->set_generation(1);
     pod.mutable_meta()->set_created_unix_seconds(Seconds());
     *pod.mutable_meta()->mutable_controller() = controller;
+    pod.set_node_name("node");
     return pod;
   }
   PodList Siblings() const {
@@ -37,8 +38,11 @@ class OwnerConductTest : public PlannerFixture {
   // The record goes through its stored form each time.
   void Pass(absl::Duration span = absl::Seconds(1)) {
     now += span;
-    rollout::UpdateConduct("Cluster db", {.pods = Siblings(), .replicas = replicas}, Inputs(), now,
-                           record);
+    const rollout::Siblings siblings{
+        .pods = Siblings(),
+        .replicas = replicas,
+        .is_closed_to = [this](const std::string&, const v1::Pod&) { return is_drained; }};
+    rollout::UpdateConduct("Cluster db", siblings, Inputs(), now, record);
     record = Must(apis::RecordFromJson(Parsed(apis::NewRecord(record, policy)).root()));
   }
   static void SetSizes(v1::Pod& pod, absl::string_view sizes) {
@@ -65,10 +69,23 @@ class OwnerConductTest : public PlannerFixture {
     Pass();
     Pass(absl::Minutes(15));
   }
+  // Lets that time pass, and then replaces the first pod.
+  void ReplaceAfter(absl::Duration span) {
+    Pass();
+    Pass(absl::Minutes(16));
+    Pass(span - absl::Minutes(16));
+    Replace(0);
+  }
+  void RollOut() {
+    controller = workloads::Ref(workloads::kReplicaSet, absl::StrCat("db-", serial));
+    pods = {Admitted(NewPod()), Admitted(NewPod())};
+    Pass();
+  }
   std::string OfAnother() { return Planned(NewPod()); }
 
   v1::ObjectRef controller = workloads::Ref("Cluster", "db", "example.com");
   int serial = 0;
+  bool is_drained = false;
   std::optional<int64_t> replicas;
   std::vector<v1::Pod> pods;
 };
@@ -230,7 +247,7 @@ TEST_F(OwnerConductTest, APermitExcusesAnEvictionAndNotAResizeThatRestarts) {
   EXPECT_EQ(OfAnother(), "UndoneByOwner");
 }
 
-TEST_F(OwnerConductTest, BelowABuiltInControllerNoPodWaitsAndARolloutIsNoReplacement) {
+TEST_F(OwnerConductTest, BelowABuiltInControllerNoPodWaitsAndOneRolloutSaysNothing) {
   controller = workloads::Ref(workloads::kReplicaSet, "db-1");
   pods = {NewPod(), NewPod()};
   Resize(0);
@@ -238,7 +255,7 @@ TEST_F(OwnerConductTest, BelowABuiltInControllerNoPodWaitsAndARolloutIsNoReplace
   controller.set_name("db-2");
   pods = {NewPod(), NewPod()};
   Pass();
-  Pass(absl::Minutes(5));
+  Pass(absl::Hours(12));
   EXPECT_FALSE(record.has_owner());
 
   Resize(0);
@@ -246,6 +263,66 @@ TEST_F(OwnerConductTest, BelowABuiltInControllerNoPodWaitsAndARolloutIsNoReplace
   EXPECT_EQ(OfAnother(), kAdvised);
   Replace(0);
   EXPECT_EQ(OfAnother(), "UndoneByOwner");
+}
+
+TEST_F(OwnerConductTest, AnOwnerThatReplacesPodsAtEachResyncIsNoticedTheThirdTime) {
+  for (const char* after_a_week : {kAdvised, "UndoneByOwner"}) {
+    Resize(0);
+    for (int resync = 0; resync < 3; ++resync) {
+      EXPECT_NE(OfAnother(), "UndoneByOwner");
+      ReplaceAfter(absl::Hours(10));
+    }
+    EXPECT_EQ(OfAnother(), "UndoneByOwner");
+    pods = {NewPod(), NewPod()};
+    Pass(absl::Hours(7 * 24));
+    EXPECT_EQ(OfAnother(), after_a_week);
+  }
+}
+
+TEST_F(OwnerConductTest, ADailyReleaseIsNotTakenForThat) {
+  Resize(0);
+  for (int day = 0; day < 5; ++day) ReplaceAfter(absl::Hours(24));
+  EXPECT_EQ(OfAnother(), kAdvised);
+}
+
+TEST_F(OwnerConductTest, NorIsAnyNumberOfDrains) {
+  is_drained = true;
+  Resize(0);
+  for (int drain = 0; drain < 5; ++drain) Replace(0);
+  for (int drain = 0; drain < 5; ++drain) ReplaceAfter(absl::Hours(1));
+  EXPECT_EQ(OfAnother(), kAdvised);
+}
+
+TEST_F(OwnerConductTest, NorAreLateScaleInsOfAnOwnerThatDoesNotSayItsReplicas) {
+  for (int round = 0; round < 5; ++round) {
+    Resize(0, round % 2 == 0 ? kAdvised : "600m/1Gi");
+    Pass();
+    Pass(absl::Minutes(16));
+    pods.push_back(NewPod());
+    Pass(absl::Minutes(6));
+    pods.erase(pods.begin());
+    Pass();
+    Pass(absl::Minutes(6));
+  }
+  EXPECT_EQ(OfAnother(), kAdvised);
+}
+
+TEST_F(OwnerConductTest, AnOwnerThatAnswersEachSizeWithARolloutIsNoticedTheThirdTime) {
+  RollOut();
+  for (int rollouts = 0; rollouts < 3; ++rollouts) {
+    EXPECT_EQ(OfAnother(), kAdvised);
+    Pass(absl::Minutes(1));
+    RollOut();
+  }
+  EXPECT_THAT(Plan(pods[0]).Explain(), testing::HasSubstr("begun a rollout to replace pod"));
+}
+
+TEST_F(OwnerConductTest, HourlyReleasesAreNoAnswerToASize) {
+  for (int release = 0; release < 6; ++release) {
+    RollOut();
+    Pass(absl::Hours(1));
+  }
+  EXPECT_EQ(OfAnother(), kAdvised);
 }
 
 }  // namespace

@@ -21,10 +21,21 @@ namespace snug::rollout {
 
 namespace {
 
+// A large workload always has some new pod, so it takes a tenth of them.
+bool ScalesOut(const Siblings& siblings, const v1::Settings& settings, absl::Time now) {
+  const auto added = std::ranges::count_if(siblings.pods, [&](const auto& pod) {
+    return IsAlive(*pod) && planner::Since(pod->meta().created_unix_seconds(), now) <
+                                FromProto(settings.start_timeout());
+  });
+  const int64_t all = std::ssize(siblings.pods);
+  return added * 10 >= all && added < all && siblings.scale_on_cpu();
+}
+
 // The copies from kills come first, and count as gone for all else.
 Observed Observe(const Siblings& siblings, const PodList& killed, const planner::PlanInputs& inputs,
                  absl::Time now) {
-  Observed observed{.inputs = inputs, .now = now};
+  Observed observed{
+      .inputs = inputs, .now = now, .scales_out = ScalesOut(siblings, *inputs.settings, now)};
   for (const auto& pod : killed) {
     auto past = std::make_shared<v1::Pod>(*pod);
     past->mutable_meta()->set_deleting(true);

@@ -20,6 +20,11 @@ struct Siblings {
   // Whether a pod's plan would be an eviction, once it has waited.
   std::function<bool(const v1::Pod&)> is_due;
   SignsLookup signs_of = [](const v1::Pod&) { return PodSigns(); };
+  // Whether that node has gone, or its taints would keep this pod away, as when it is drained.
+  std::function<bool(const std::string& node, const v1::Pod&)> is_closed_to =
+      [](const std::string&, const v1::Pod&) { return false; };
+  // Whether an HPA scales them on their use of CPU.
+  std::function<bool()> scale_on_cpu = [] { return false; };
 };
 
 struct PermitAnswer {

@@ -87,6 +87,13 @@ std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas
   return owners;
 }
 
+bool ScalesOnCpu(const v1::HorizontalScaler& hpa) {
+  const auto is_cpu = [](const auto& metric) {
+    return metric.resource() == NameOf(Resource::kCpu);
+  };
+  return absl::c_any_of(hpa.utilizations(), is_cpu) || absl::c_any_of(hpa.scale_points(), is_cpu);
+}
+
 std::vector<v1::ScalePoint> HighestScalePoints(const ObjectList<v1::HorizontalScaler>& hpas,
                                                const v1::Pod& pod) {
   if (hpas.empty()) return {};

@@ -16,6 +16,8 @@ std::vector<OtherOwner> OwnedByHpas(const ObjectList<v1::HorizontalScaler>& hpas
                                     const v1::Pod& pod);
 std::vector<v1::ScalePoint> HighestScalePoints(const ObjectList<v1::HorizontalScaler>& hpas,
                                                const v1::Pod& pod);
+// Whether by utilisation or by value.
+bool ScalesOnCpu(const v1::HorizontalScaler& hpa);
 
 // `labels` are the workload's, for a scaler that selects its targets.
 std::vector<OtherOwner> OwnedByFieldScalers(const ObjectList<v1::FieldScaler>& scalers,

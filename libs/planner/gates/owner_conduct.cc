@@ -64,7 +64,9 @@ bool IsWatchFree(const v1::OwnerConduct& conduct, const v1::Settings& settings, 
   if (!conduct.has_watched()) return true;
   if (watched.gone_unix_seconds() != 0) return false;
   // A resize in place shows more, unless the owner is already in doubt.
-  if (watched.at_creation() && conduct.undid_unix_seconds() == 0) return true;
+  if (watched.at_creation() && (conduct.undid_unix_seconds() == 0 ||
+                                conduct.kept_new_unix_seconds() > watched.sized_unix_seconds()))
+    return true;
   // Its resize may have been refused.
   if (watched.sized_unix_seconds() == 0)
     return Since(watched.since_unix_seconds(), now) >= FromProto(settings.canary_window());
