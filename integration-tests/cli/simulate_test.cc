@@ -48,7 +48,8 @@ TEST_F(SimulateTest, ReadsTheClusterAndItsPastAndWritesNothing) {
   ASSERT_EVENTUALLY(SizesInForce(), testing::SizeIs(2));
   const Words pods = OfPods([](Json pod) { return pod["metadata"]["name"].String(); });
   Kubectl({"run", "lone", "--image=none"});
-  const absl::Duration from = absl::Hours(-26);
+  // It has a working day whenever the test runs.
+  const absl::Duration from = absl::Hours(-74);
   const absl::Duration to = absl::Minutes(20);
   StartPast(cluster, ns,
             {{pods.at(0), "app", from, to, 0.5, 600},
@@ -57,7 +58,7 @@ TEST_F(SimulateTest, ReadsTheClusterAndItsPastAndWritesNothing) {
              {pods.at(1), "app", from, to, 0.25, 400, 0, R"(,id="/again")"},
              {"lone", "lone", from, to, 0.125, 100}});
   const std::string reader = "--kubeconfig=" + ReadersKubeconfig();
-  const Words words{"simulate", reader, "--prometheus-url=" + PastUrl(), "--days=2", "-o", "json"};
+  const Words words{"simulate", reader, "--prometheus-url=" + PastUrl(), "--days=4", "-o", "json"};
   std::string out;
   ASSERT_EVENTUALLY(out = Snug(words), HasSubstr("policies"));
 
@@ -67,7 +68,7 @@ TEST_F(SimulateTest, ReadsTheClusterAndItsPastAndWritesNothing) {
   EXPECT_EQ(workloads[0]["name"].Text(), ns + "/Deployment/web");
   const Json web = workloads[0]["policies"]["unchanged"];
   const double hours = NumberOf(web["podHours"]) / 2;
-  EXPECT_NEAR(hours, 2, 0.3);
+  EXPECT_NEAR(hours, 50, 0.3);
   EXPECT_NEAR(NumberOf(web["demandCoreHours"]) / hours, 0.75, 0.01);
   EXPECT_NEAR(NumberOf(workloads[1]["policies"]["unchanged"]["demandCoreHours"]) / hours, 0.125,
               0.01);
@@ -75,7 +76,7 @@ TEST_F(SimulateTest, ReadsTheClusterAndItsPastAndWritesNothing) {
             NumberOf(web["cpuCoreHours"]));
   EXPECT_EQ(report["policies"]["snug"]["nodeHoursByPool"].Members().size(), 1);
   EXPECT_THAT(report["notes"].Dump(), AllOf(HasSubstr("Only a part of the cluster"),
-                                            HasSubstr("Prometheus has only 26 hours")));
+                                            HasSubstr("Prometheus has only 74 hours")));
   EXPECT_EQ(TrySnug({"simulate", reader, "deploy/web", "--trace", Trace()}).err, "");
 
   const std::string dump = Write("dump.yaml", Kubectl({"get", "all,nodes,namespaces", "-o=yaml"}));

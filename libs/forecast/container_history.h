@@ -94,6 +94,9 @@ class ContainerHistory {
   // Whether there is too little to shrink on. Upstream's model has wide bounds for that instead.
   bool IsThin() const { return Lacks() != Lack::kNothing; }
   Lack Lacks() const;
+  // Whether it spans less than a day from Monday to Friday, in UTC. A shortened hour has no
+  // calendar.
+  bool LacksAWorkingDay() const;
   absl::Time ExpiresAt() const;
 
   const Settings& settings() const { return settings_; }

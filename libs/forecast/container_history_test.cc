@@ -164,6 +164,20 @@ TEST(ContainerHistoryTest, IsThinUntilItSpansADayAndHasSeenADaysHours) {
   EXPECT_FALSE(daily_job.IsThin());
 }
 
+TEST(ContainerHistoryTest, AWeekendDoesNotCountTowardAWorkingDay) {
+  const absl::Time friday_evening = kNow - absl::Hours(54);
+  ContainerHistory history({});
+  history.AddCpu("pod", 100, friday_evening);
+  history.AddCpu("pod", 100, kNow + absl::Hours(18) - absl::Seconds(1));
+  EXPECT_TRUE(history.LacksAWorkingDay());
+  history.AddCpu("pod", 100, kNow + absl::Hours(18));
+  EXPECT_FALSE(history.LacksAWorkingDay());
+
+  ContainerHistory faster({.hour = absl::Seconds(1)});
+  faster.AddCpu("pod", 100, friday_evening);
+  EXPECT_FALSE(faster.LacksAWorkingDay());
+}
+
 TEST(ContainerHistoryTest, SwitchingToSnugsModelKeepsTheHours) {
   ContainerHistory before({.model = Model::kVpa});
   Feed(before, kNow, kNow + 3 * kDay);

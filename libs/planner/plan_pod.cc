@@ -21,6 +21,7 @@
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/gates/eviction_requirements.h"
 #include "libs/planner/gates/low_confidence.h"
+#include "libs/planner/gates/new_node.h"
 #include "libs/planner/gates/owner_conduct.h"
 #include "libs/planner/gates/pause.h"
 #include "libs/planner/gates/pod_state.h"
@@ -66,6 +67,7 @@ constexpr std::array kSteps{
     Gate(UnderVpa, GuaranteedAsAWhole),
     Gate(RunningUnderVpa, JobUnderWay),
     Gate(RunningUnderVpa, StartingUp),
+    Gate(RunningUnderVpa, WaitedForItsNode),
     Gate(UnderVpa, AwaitOwner),
     Gate(NewUnderVpa, BoostCouldNotEnd),
     Gate(NewUnderVpa, ReplacementWasRefused),

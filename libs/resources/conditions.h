@@ -14,6 +14,8 @@ namespace snug {
 // The reason of a VPA's RecommendationProvided condition while Snug's own model, and a history of
 // its own, stand behind the advice. Limits then have their own rule.
 inline constexpr const char* kOwnAdviceReason = "SnugModel";
+// The reason of LowConfidence while a history is long enough, but mostly of a weekend.
+inline constexpr const char* kNoWorkingDayReason = "NoWorkingDay";
 
 // The reason of the UseFillsLimit condition. Empty while the use may still be a real need.
 const char* NameOf(v1::FillCause cause);

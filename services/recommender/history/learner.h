@@ -133,6 +133,8 @@ class Learner {
   bool IsOfJob() const;
   bool IsPresent(const std::string& container) const;
   bool IsThin(const forecast::ContainerHistory& container, absl::Time now) const;
+  // The same, whichever days of the week it has seen.
+  bool IsShort(const forecast::ContainerHistory& container, absl::Time now) const;
   v1::UsageSummary Summary(absl::Time now) const;
   void AdaptToGroup(v1::UsageSummary& summary, absl::Time now) const;
 

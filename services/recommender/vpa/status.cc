@@ -81,8 +81,11 @@ ConditionList NextConditions(const v1::SizingPolicy& policy, const Findings& fin
   conditions.RaiseOrRemove("NoPodsMatched", reason, message);
   conditions.RaiseOrRemove("ConfigUnsupported", "", findings.unsupported);
   conditions.RaiseOrRemove(workloads::kOwnerUnreadable, "Forbidden", findings.unreadable_owner);
-  if (findings.low_confidence)
-    conditions.RaiseOrRemove("LowConfidence", "ShortHistory", *findings.low_confidence);
+  if (findings.low_confidence) {
+    conditions.RaiseOrRemove(
+        "LowConfidence", findings.lacks_only_a_working_day ? kNoWorkingDayReason : "ShortHistory",
+        *findings.low_confidence);
+  }
   // The first pod to come back is told apart by what was there before.
   if (!no_pods) cluster_state::NoteTemplates(findings.templates, conditions);
   conditions.RaiseOrRemove("NoGroups", "SizedAlike", findings.no_groups);
@@ -131,10 +134,7 @@ std::string WhyUnsupported(const v1::ObjectRef& target, const workloads::Workloa
     return absl::StrCat("Cannot read targetRef: there is no ", target.kind(), " ", target.name());
   if (!workload->meta().problem().empty())
     return "Cannot read targetRef: " + workload->meta().problem();
-  const v1::ObjectRef& owner = workload->meta().controller();
-  if (!workloads::IsBuiltIn(owner) || !workloads::IsBuiltIn(target)) return "";
-  return absl::StrCat("The target is not the top-most controller: it belongs to ", owner.kind(),
-                      " ", owner.name());
+  return "";
 }
 
 std::optional<v1::PolicyStatus> NextStatus(const v1::SizingPolicy& policy, const Findings& findings,

@@ -30,6 +30,7 @@ struct Findings {
 
   // Why the advice may only grow a pod; empty if it may shrink one. Unset without a history.
   std::optional<std::string> low_confidence;
+  bool lacks_only_a_working_day = false;
   // The groups by template of a custom workload's pods.
   std::set<std::string> templates;
   // Why `snug.dev/size-by` has no effect.
