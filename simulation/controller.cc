@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
@@ -84,12 +85,21 @@ bool Controller::MayBeDrained() const {
 
 void Controller::CountDrain(const Pod& pod, Seconds now) {
   meter_.Count(&Totals::drains, now);
+  CountFreshStart(pod, now);
+}
+
+void Controller::CountFreshStart(const Pod& pod, Seconds now) {
+  for (const Container& container : pod.containers)
+    meter_.Add(&Totals::back_off_turns_lost, TurnsOfBackOff(container, now), now);
+  CountLeak(pod, now);
+}
+
+void Controller::CountLeak(const Pod& pod, Seconds now) {
   for (const Container& container : pod.containers) {
-    if (container.behaviour == nullptr || container.limit.memory == 0) continue;
-    meter_.Add(
-        &Totals::limits_drained,
-        static_cast<double>(container.use.memory) / static_cast<double>(container.limit.memory),
-        now);
+    const double leaked = LeakedBytes(pod, container, now);
+    const double room = static_cast<double>(container.limit.memory - container.use.memory) + leaked;
+    if (container.limit.memory > 0 && leaked > 0)
+      meter_.Add(&Totals::leaks_cut_short, leaked / std::max(room, leaked), now);
   }
 }
 
@@ -196,8 +206,7 @@ void Controller::ReplaceSizedPod(Seconds now) {
     return pod->object.meta().created_unix_seconds() < now && Resizes(template_, pod->object);
   });
   if (sized == pods_.end()) return;
-  // For the pod, it is the same as a drain.
-  CountDrain(**sized, now);
+  CountFreshStart(**sized, now);
   world_.NoteReplaced(**sized);
   world_.Delete(**sized);
 }
@@ -287,9 +296,12 @@ std::unique_ptr<Pod> Controller::NewPod(Node* only_node, Seconds now) {
 // As a ReplicaSet ranks them, or the last of a StatefulSet.
 Pod& Controller::LeastUseful() const {
   const bool by_ordinal = Is(workload_, workloads::kStatefulSet);
+  std::map<const Node*, int64_t> pods_on;
+  for (const auto& pod : pods_) pods_on[pod->node] += pod->IsFinished() ? 0 : 1;
   return **std::ranges::max_element(pods_, {}, [&](const auto& pod) {
     return std::tuple(!pod->IsFinished(), by_ordinal ? pod->ordinal : 0, pod->node == nullptr,
-                      !pod->object.ready(), pod->object.ready_unix_seconds(), pod->ordinal);
+                      !pod->object.ready(), pods_on[pod->node], pod->object.ready_unix_seconds(),
+                      pod->ordinal);
   });
 }
 
@@ -323,6 +335,10 @@ void Controller::SpreadDemand(Moment at) {
   }
   const double served = ready == 0 ? 0 : static_cast<double>(ready) / sharing;
   rates.unserved_cores = rates.cpu.demand * (1 - served);
+  // The others do not take over what only the first pod does.
+  const double first_only = ready > 0 ? CoresOfMissingFirstPod(at) : 0;
+  rates.cpu.demand += first_only;
+  rates.unserved_cores += first_only;
   if (at.now - missing_since_ >= kLongWait) rates.pending_pods = static_cast<double>(missing_);
   const bool was_near = std::exchange(near_cpu_limit_, false);
   for (const auto& pod : pods_) {
@@ -338,6 +354,16 @@ void Controller::SpreadDemand(Moment at) {
   for (double* limit : {&rates.cpu.limit, &rates.memory.limit})
     *limit = std::isinf(*limit) ? 0 : *limit;
   meter_.Set(rates, at.now);
+}
+
+double Controller::CoresOfMissingFirstPod(Moment at) const {
+  const Behaviour& behaviour = workload_.behaviour;
+  if (behaviour.share_of_others == 1 || behaviour.cores_per_pod ||
+      absl::c_any_of(pods_, [](auto& pod) { return pod->ordinal == 0 && pod->object.ready(); }))
+    return 0;
+  const v1::Container& main = *absl::c_find_if(template_.containers(), IsRegular);
+  return workload_.demand.at(main.name()).cores[at.step] * (1 - behaviour.share_of_others) /
+         static_cast<double>(replicas_);
 }
 
 void Controller::Serve(Pod& pod, double share, Moment at, Meter::Rates& rates) {

@@ -28,6 +28,8 @@ class Controller {
   bool IsEventful(Seconds now) const;
 
   void CountDrain(const Pod& pod, Seconds now);
+  // Of a pod that ends before its leak has killed it.
+  void CountLeak(const Pod& pod, Seconds now);
 
   // A DaemonSet's pod for that node, unless it has one or may not use it.
   void Cover(Node& node, Seconds now);
@@ -62,6 +64,9 @@ class Controller {
   Pod& LeastUseful() const;
   void RunKubelet(Pod& pod, Moment at);
   void SpreadDemand(Moment at);
+  double CoresOfMissingFirstPod(Moment at) const;
+  // Of a pod that a new one replaces.
+  void CountFreshStart(const Pod& pod, Seconds now);
   void Serve(Pod& pod, double share, Moment at, Meter::Rates& rates);
 
   World& world_;

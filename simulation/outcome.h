@@ -36,8 +36,11 @@ struct Totals {
   double hours_at_cpu_limit = 0;
   double hours_at_memory_limit = 0;
 
-  // Over the pods that were drained, the sum of how far each had filled its memory limit.
-  double limits_drained = 0;
+  // Summed over the pods that a drain, an operator or the end of the run cut short: how far a leak
+  // had come on its way to the limit.
+  double leaks_cut_short = 0;
+  // Summed over the first two of those: how many turns a crash loop's back-off had grown.
+  double back_off_turns_lost = 0;
 
   int64_t oom_kills = 0;
   // Containers that a probe restarted, as they took too long to start.

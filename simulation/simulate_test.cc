@@ -410,5 +410,34 @@ TEST_F(SimulateTest, APodThatGrewOffEveryNodeIsTakenBackAndRuns) {
   }
 }
 
+TEST_F(SimulateTest, NodesAreNotPackedForAWeekend) {
+  Read(Sized("web", "requests: {cpu: 3}", "replicas: 4,") + NodeOf("4"));
+  scenario.start = kNow - absl::Hours(48);
+  scenario.steps = 96 * kStepsPerHour;
+  Demand("web", 0.4, 100);
+  Demand("web", 8, 100, 56);
+  const Outcome outcome = Run(Policy::kSnug);
+  EXPECT_EQ(outcome.totals.contended_core_hours, 0);
+  EXPECT_THAT(FinalSize(outcome, "web"), testing::MatchesRegex("2...m/.*"));
+}
+
+TEST_F(SimulateTest, UnderAnHpaAWeekendIsEnough) {
+  Read(Sized("web", "requests: {cpu: 2}") + HpaOn("web", 8));
+  scenario.start = kNow - absl::Hours(48);
+  Demand("web", 0.1, 100);
+  EXPECT_THAT(FinalSize(Run(Policy::kSnug), "web"), testing::StartsWith("500m/"));
+}
+
+TEST_F(SimulateTest, WorkThatOnlyTheFirstPodDoesIsUnservedWhileThatIsDown) {
+  Read(Sized("db", "limits: {memory: 1Gi}", "replicas: 2,", "StatefulSet"));
+  scenario.workloads[0].behaviour.share_of_others = 0.25;
+  Demand("db", 2, 100);
+  const double demand = Run(Policy::kUnchanged).totals.demand_core_hours;
+  Demand("db", 2, 2000);
+  const simulation::Totals killed = Run(Policy::kUnchanged).totals;
+  EXPECT_THAT(killed.demand_core_hours, DoubleNear(demand, 1e-6));
+  EXPECT_THAT(killed.unserved_core_hours, DoubleNear(0.75 * 24, 1e-6));
+}
+
 }  // namespace
 }  // namespace snug::test

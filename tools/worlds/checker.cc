@@ -1,6 +1,7 @@
 #include "tools/worlds/checker.h"
 
 #include <array>
+#include <cmath>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
@@ -35,6 +36,16 @@ bool TellsOfShortage(const std::string& event) {
 }
 
 bool IsDown(const simulation::Pod& pod) { return !pod.object.ready(); }
+
+double CoresOf(const v1::Pod& pod) { return FindOrZero(TotalRequests(pod), "cpu").ToDouble(); }
+
+// Whether the pods that had no node would have served all that the others' limits held back.
+bool IsThrottledForWantOfPods(const simulation::Workload& workload, const simulation::Totals& after,
+                              const simulation::Totals& before) {
+  const double cores = FindOrZero(TotalLimits(workload.pod_template), "cpu").ToDouble();
+  return after.throttled_core_hours - before.throttled_core_hours <=
+         cores * (after.pending_pod_hours - before.pending_pod_hours);
+}
 
 bool WouldRestart(const simulation::Pod& pod) {
   return absl::c_any_of(pod.object.containers(), [](const v1::Container& container) {
@@ -157,12 +168,20 @@ void Checker::CheckBounds(const Pod& pod) {
 
 void Checker::CheckPace(const Pod& pod) {
   const simulation::Workload& workload = pod.owner->workload();
-  std::deque<Seconds>& times = resizes_[pod.object.meta().uid()];
+  const auto [entry, is_first] = resizes_.try_emplace(pod.object.meta().uid());
+  std::deque<Seconds>& times = entry->second;
   times.push_back(now_);
   while (now_ - times.front() >= kDay) times.pop_front();
   if (times.size() > kMostResizesInADay)
     Note("Budget", workload,
          absl::StrCat(pod.name(), " is resized ", times.size(), " times in a day"));
+  // Under an HPA, a new pod comes with its template's CPU request, and then follows those before
+  // it.
+  const double cores = CoresOf(pod.object);
+  const double before = std::exchange(last_cores_[workload.Name()], cores);
+  if (is_first && workload.hpa && cores < CoresOf(pod.owner->pod_template()) &&
+      std::abs(cores - before) <= 0.1 * before)
+    return;
   if (HasShape(workload, Shape::kSteady) && now_ - short_at_[workload.Name()] > kRecovery &&
       absl::FromUnixSeconds(now_) > scenario_.End() - kSettledFor)
     Note("Settles", workload, pod.name() + " still changes under steady demand");
@@ -242,7 +261,9 @@ void Checker::Compare(const simulation::Outcome& snug, const simulation::Outcome
     const simulation::WorkloadOutcome& before = unchanged.workloads[i];
     const simulation::WorkloadOutcome& after = snug.workloads[i];
     for (const simulation::Harm& harm : HarmsOf(workload, after.totals, before.totals)) {
-      const bool waits = harm.kind == Kind::kPending || harm.kind == Kind::kUnserved;
+      const bool waits = harm.kind == Kind::kPending || harm.kind == Kind::kUnserved ||
+                         (harm.kind == Kind::kThrottling &&
+                          IsThrottledForWantOfPods(workload, after.totals, before.totals));
       const std::string cause =
           harm.kind == Kind::kOomKills ? CauseOfExtraKills(workload, after, before) : "";
       if (!cause.empty()) {

@@ -55,6 +55,8 @@ class Checker {
   simulation::Seconds now_ = 0;
   // By UID, those of the last day.
   std::map<std::string, std::deque<simulation::Seconds>> resizes_;
+  // By workload, the CPU request of the pod that was last resized.
+  std::map<std::string, double> last_cores_;
   // By workload, when its operator has replaced a pod in the last week.
   std::map<std::string, std::deque<simulation::Seconds>> replacements_;
   // When the restarts so far will have been paid for, at the cluster's rate.

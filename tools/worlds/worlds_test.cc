@@ -13,13 +13,21 @@ using testing::HasSubstr;
 class WorldsTest : public testing::Test {
  protected:
   WorldsTest() { log::Configure("test", log::Level::kError, log::Format::kText); }
-};
 
-TEST_F(WorldsTest, AHundredHold) {
-  for (uint64_t seed = 1; seed <= 100; ++seed) {
+  static void ExpectToHold(uint64_t seed) {
     for (const worlds::Violation& violation : worlds::Play(worlds::MakeWorld(seed)).violations)
       ADD_FAILURE() << worlds::Explain(seed, violation, 40);
   }
+};
+
+TEST_F(WorldsTest, AHundredHold) {
+  for (uint64_t seed = 1; seed <= 100; ++seed) ExpectToHold(seed);
+}
+
+// Each has a quota, an HPA or an operator at a corner that the first hundred do not reach.
+TEST_F(WorldsTest, SoDoSomeRareOnes) {
+  for (const uint64_t seed : {1122U, 1255U, 2101U, 2162U, 2708U, 2959U, 3656U, 3731U, 4143U, 4516U})
+    ExpectToHold(seed);
 }
 
 TEST_F(WorldsTest, TheSameSeedGivesTheSameHistory) {
