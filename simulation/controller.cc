@@ -91,15 +91,15 @@ void Controller::CountDrain(const Pod& pod, Seconds now) {
 void Controller::CountFreshStart(const Pod& pod, Seconds now) {
   for (const Container& container : pod.containers)
     meter_.Add(&Totals::back_off_turns_lost, TurnsOfBackOff(container, now), now);
-  CountLeak(pod, now);
+  CountLeak(pod, &Totals::leaks_cut_short, now);
 }
 
-void Controller::CountLeak(const Pod& pod, Seconds now) {
+void Controller::CountLeak(const Pod& pod, double Totals::* sum, Seconds now) {
   for (const Container& container : pod.containers) {
     const double leaked = LeakedBytes(pod, container, now);
     const double room = static_cast<double>(container.limit.memory - container.use.memory) + leaked;
     if (container.limit.memory > 0 && leaked > 0)
-      meter_.Add(&Totals::leaks_cut_short, leaked / std::max(room, leaked), now);
+      meter_.Add(sum, leaked / std::max(room, leaked), now);
   }
 }
 

@@ -29,7 +29,7 @@ class Controller {
 
   void CountDrain(const Pod& pod, Seconds now);
   // Of a pod that ends before its leak has killed it.
-  void CountLeak(const Pod& pod, Seconds now);
+  void CountLeak(const Pod& pod, double Totals::* sum, Seconds now);
 
   // A DaemonSet's pod for that node, unless it has one or may not use it.
   void Cover(Node& node, Seconds now);

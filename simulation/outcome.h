@@ -36,10 +36,11 @@ struct Totals {
   double hours_at_cpu_limit = 0;
   double hours_at_memory_limit = 0;
 
-  // Summed over the pods that a drain, an operator or the end of the run cut short: how far a leak
-  // had come on its way to the limit.
+  // How far leaks had come on their way to the limit, summed over the pods that a drain or an
+  // operator replaced, and over those that were left at the end.
   double leaks_cut_short = 0;
-  // Summed over the first two of those: how many turns a crash loop's back-off had grown.
+  double leaks_at_end = 0;
+  // How many turns a crash loop's back-off had grown, summed over the same replaced pods.
   double back_off_turns_lost = 0;
 
   int64_t oom_kills = 0;

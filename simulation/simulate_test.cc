@@ -421,11 +421,19 @@ TEST_F(SimulateTest, NodesAreNotPackedForAWeekend) {
   EXPECT_THAT(FinalSize(outcome, "web"), testing::MatchesRegex("2...m/.*"));
 }
 
-TEST_F(SimulateTest, UnderAnHpaAWeekendIsEnough) {
-  Read(Sized("web", "requests: {cpu: 2}") + HpaOn("web", 8));
+TEST_F(SimulateTest, AWeekendIsEnoughOnlyForTheCpuThatAnHpaScalesOn) {
+  Read(Sized("web", "requests: {cpu: 2, memory: 2Gi}") + HpaOn("web", 8));
   scenario.start = kNow - absl::Hours(48);
   Demand("web", 0.1, 100);
-  EXPECT_THAT(FinalSize(Run(Policy::kSnug), "web"), testing::StartsWith("500m/"));
+  EXPECT_EQ(FinalSize(Run(Policy::kSnug), "web"), "500m/2Gi");
+}
+
+TEST_F(SimulateTest, APodUnderAnHpaIsNotDrainedAgainAndAgain) {
+  Read(Sized("web", "requests: {cpu: 3}") + HpaOn("web", 4) + Sized("db", "requests: {cpu: 3}") +
+       NodeOf("4"));
+  scenario.steps = 96 * kStepsPerHour;
+  Demand("web", 0.1, 100);
+  EXPECT_EQ(Run(Policy::kSnug).totals.drains, 1);
 }
 
 TEST_F(SimulateTest, WorkThatOnlyTheFirstPodDoesIsUnservedWhileThatIsDown) {

@@ -83,7 +83,8 @@ void World::Step() {
 
 Outcome World::Finish() {
   for (Controller& controller : controllers_) {
-    for (const auto& pod : controller.pods()) controller.CountLeak(*pod, end_ - kTick);
+    for (const auto& pod : controller.pods())
+      controller.CountLeak(*pod, &Totals::leaks_at_end, end_ - kTick);
     WorkloadOutcome& outcome = outcome_.workloads.emplace_back(controller.meter().Finish());
     outcome_.totals += outcome.totals;
     for (const auto& pod : controller.pods()) {

@@ -201,7 +201,15 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
     workload.pods.push_back(pod);
   }
 
+  // A VPA on its ReplicaSet or Job may have taken all the pods of a workload.
+  std::set<KindAndName> delegated;
+  for (const auto& [key, workload] : found) {
+    if (!workload.pods.empty())
+      delegated.insert(PairOf(workloads::TopBuiltInOf(workload.ref, lookup)));
+  }
+
   for (auto& [key, workload] : found) {
+    if (workload.pods.empty() && key.second.empty() && delegated.contains(key.first)) continue;
     workload.ns = ns;
     workload.policies = by_target[key.first];
     std::erase_if(workload.policies, [&ref = workload.ref](const Policy& policy) {

@@ -82,6 +82,9 @@ v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& work
     container.Refresh(now);
   }
   v1::UsageSummary summary = forecast::Summarize(history, now);
+  for (v1::ContainerSummary& each : *summary.mutable_containers()) {
+    if (!job && history.at(each.name()).LacksAWorkingDay()) each.set_thin(true);
+  }
   summary.mutable_meta()->set_namespace_(workload.ns);
   *summary.mutable_target() = workload.ref;
   return summary;

@@ -161,7 +161,7 @@ absl::Status WhyNoWorkload(const Name& name, const std::string& ns,
     const auto is_below = [&](const auto& pod) {
       return workloads::BelongsTo(pod->meta(), workloads::RefOf(*object), policies.WorkloadsIn(ns));
     };
-    if (each.ns == ns && !workloads::IsBuiltIn(workloads::RefOf(*object)) &&
+    if (each.ns == ns && !workloads::IsBuiltIn(object->meta().controller()) &&
         absl::c_any_of(each.pods, is_below))
       return Invalid("the pods of ", name.ToString(), " are sized as ", each.name().ToString(),
                      "; name that");

@@ -10,6 +10,7 @@
 #include "libs/apis/vpa.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/advice.h"
+#include "libs/resources/conditions.h"
 #include "libs/resources/container_policy.h"
 #include "libs/resources/update_mode.h"
 
@@ -82,7 +83,13 @@ Lines AdviceLines(const v1::Pod& pod, const Advice& advice) {
     if (IsLongLived(container)) AddAdviceLines(container, advice, lines);
   }
   if (advice.source != "Snug") lines.push_back("it comes from " + advice.source);
-  if (advice.IsThin()) lines.emplace_back("it rests on too little history, so it only grows pods");
+  if (absl::c_any_of(advice.if_on->status().conditions(), [](const v1::Condition& each) {
+        return each.reason() == kNoWorkingDayReason;
+      })) {
+    lines.emplace_back("it has yet to see a working day, so only CPU under an HPA may shrink");
+  } else if (advice.IsThin()) {
+    lines.emplace_back("it rests on too little history, so it only grows pods");
+  }
   return lines;
 }
 

@@ -149,14 +149,14 @@ TEST_F(FirstHourTest, WithoutSnugPrometheusGivesTheSameReport) {
 
   const absl::Duration day = absl::Hours(24);
   StartPast(cluster, ns,
-            {{"web-7d4b9c8f6d-x2x5z", "app", -3 * day, -day, 0.5, 600},
+            {{"web-7d4b9c8f6d-x2x5z", "app", -4 * day, -day, 0.5, 600},
              {FirstPod(), "app", -day, absl::Minutes(20), 0.5, 600},
              {"web-admin-7d4b9c8f6d-x2x5z", "app", -day, absl::ZeroDuration(), 9, 9000}});
   const std::string url = "--prometheus-url=" + PastUrl();
   ASSERT_EVENTUALLY(
       Snug({"report", url}),
       ContainsRegex(
-          "deployment/web +2 +2/4Gi +[^ ]+ +5..m/6..Mi +2...m/6...Mi +- +3d +NoPolicy\n"));
+          "deployment/web +2 +2/4Gi +[^ ]+ +5..m/6..Mi +2...m/6...Mi +- +4d +NoPolicy\n"));
   EXPECT_THAT(Snug({"diff", url}),
               AllOf(ContainsRegex("memory: 6..Mi"), testing::Not(HasSubstr("limits:"))));
 }

@@ -140,7 +140,9 @@ TEST_F(OwnersTest, AVpaOnADeploymentsReplicaSetTakesOnlyThePodsOfThat) {
   const std::string set = Kubectl({"get", "rs", "-o=jsonpath={.items[0].metadata.name}"});
   Apply(Vpa{.name = set, .target = R"("apiVersion": "apps/v1", "kind": "ReplicaSet")"}.Manifest());
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre(kAdvised, kAdvised));
-  EXPECT_THAT(Snug({"report"}), ContainsRegex("replicaset/" + set + " +2 "));
+  EXPECT_THAT(Snug({"report"}),
+              AllOf(ContainsRegex("replicaset/" + set + " +2 "), Not(HasSubstr("deployment/web"))));
+  ExpectOneLine(TrySnug({"explain", "deploy/web"}), 1, {"are sized as replicaset/" + set});
   EXPECT_THAT(Snug({"explain", "rs/" + set}), HasSubstr("cpu 296m"));
 
   Kubectl({"rollout", "restart", "deployment/web"});

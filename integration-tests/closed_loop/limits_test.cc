@@ -272,7 +272,7 @@ TEST_F(LimitsTest, AnHpasNewPodsGoBeforeAHigherCpuLimit) {
   Run(absl::Minutes(10));
   Delete("web-1");
   demand["web-0"] = Uses("1/100Mi");
-  Run(absl::Minutes(4));
+  Run(absl::Minutes(2));
   EXPECT_EQ(Limit("web-0", "cpu"), Q("500m"));
   Run(absl::Minutes(3));
   EXPECT_GE(Limit("web-0", "cpu"), Q("1"));

@@ -76,10 +76,11 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
   if (!inputs.policy) return inputs;
 
   FollowGroupOf(pod, inputs);
-  const auto known = policies_.WorkloadsIn(ns)(workload);
+  const v1::ObjectRef top = workloads::TopBuiltInOf(workload, policies_.WorkloadsIn(ns));
+  const auto known = policies_.WorkloadsIn(ns)(top);
   inputs.scale_points = planner::HighestScalePoints(hpas, pod);
   absl::c_move(
-      planner::OwnedByFieldScalers(field_scalers_.In(ns), workload,
+      planner::OwnedByFieldScalers(field_scalers_.In(ns), top,
                                    known ? known->meta() : v1::ObjectMeta::default_instance(), pod),
       std::back_inserter(inputs.other_owners));
   return inputs;

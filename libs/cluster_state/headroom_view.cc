@@ -27,7 +27,8 @@ planner::Ceilings HeadroomView::CeilingsFor(const planner::Growth& growth,
   const auto elastic_quotas =
       HasElasticQuota(ns) ? AllElasticQuotas() : ObjectList<v1::ElasticQuota>();
   if (resource_quotas.empty() && elastic_quotas.empty()) return ceilings;
-  planner::Neighbours neighbours = NeighboursOf(pod, workload);
+  planner::Neighbours neighbours =
+      NeighboursOf(pod, workloads::TopBuiltInOf(workload, policies_.WorkloadsIn(ns)));
   if (!resource_quotas.empty()) neighbours.expected = ExpectedBeside(pod);
   for (const auto& quota : resource_quotas)
     absl::c_move(CeilingsOf(*quota, growth, neighbours), std::back_inserter(ceilings));

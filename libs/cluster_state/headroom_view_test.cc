@@ -186,6 +186,8 @@ TEST_F(HeadroomViewTest, AWorkloadsShareCountsThePodsOfEachOfItsControllers) {
         .most.ToString();
   };
   EXPECT_EQ(share(), "6");
+  // A VPA on its ReplicaSet leaves the others as much.
+  EXPECT_EQ(HeadroomFor(pod, /*urgent=*/false), "6");
   PutPod("c", Ref("ReplicaSet", "web-api-1"), "2/-");
   EXPECT_EQ(share(), "8");
 }

@@ -143,7 +143,8 @@ apis::LimitSettings PolicyView::LimitSettingsOf(const v1::SizingPolicy& policy,
                                                 const Objects<v1::Namespace>& namespaces) const {
   const std::string& ns = policy.meta().namespace_();
   const workloads::WorkloadLookup lookup = WorkloadsIn(ns);
-  const auto workload = workloads::WithInherited(lookup(policy.target()), lookup);
+  const auto workload =
+      workloads::WithInherited(lookup(workloads::TopBuiltInOf(policy.target(), lookup)), lookup);
   apis::LimitSettings settings =
       apis::LimitSettingsOf(policy, workload.get(), namespaces.Find({.name = ns}).get());
   // Its annotations are not known. A custom workload with a problem does not exist.

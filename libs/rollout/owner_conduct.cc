@@ -15,7 +15,9 @@ namespace {
 using planner::Since;
 
 // People and releases replace pods too, but seldom the sized one this often in a row.
-constexpr int kSuspicionsForAVerdict = 3;
+constexpr int kReplacementsForAVerdict = 3;
+// A hot fix may take a few tries, but an owner that answers with rollouts never stops.
+constexpr int kRolloutsForAVerdict = 5;
 
 int64_t CountAlive(const PodList& pods) {
   return absl::c_count_if(pods, [](const auto& pod) { return IsAlive(*pod); });
@@ -91,6 +93,7 @@ class Judge {
     }
     if (oldest == nullptr) return;
     watched() = WatchOn(*oldest, pods_, oldest->meta().created_unix_seconds());
+    watched().set_pods(PodsWithoutSurge());
     watched().set_at_creation(true);
     watched().set_size(planner::HashOfSizes(*oldest));
     watched().set_generation(oldest->meta().generation());
@@ -122,6 +125,10 @@ class Judge {
   absl::Time Blameless() { return Changed() + FromProto(settings_.blame_window()); }
   // An operator that does not watch its pods finds them at a resync, by default every ten hours.
   absl::Duration LongestResync() const { return FromProto(settings_.retry_delay()) / 2; }
+  int64_t PodsWithoutSurge() const {
+    const int64_t alive = CountAlive(pods_);
+    return std::min(alive, siblings_.replicas.value_or(alive));
+  }
   bool IsUnderSuspicion() const {
     return Since(conduct_.suspected_unix_seconds(), now_) < LongestResync();
   }
@@ -134,19 +141,19 @@ class Judge {
   void FollowAlive(const v1::Pod& pod) {
     watched().clear_gone_unix_seconds();
     if (planner::WasReverted(pod, watched())) {
-      conduct_.set_judged_unix_seconds(absl::ToUnixSeconds(now_));
+      if (conduct_.verdicts() == 0) conduct_.set_judged_unix_seconds(absl::ToUnixSeconds(now_));
       return NoteUndoing("changed the size of", /*is_telling=*/true);
     }
     watched().set_node_name(pod.node_name());
     if (now_ < Blameless()) {
       // A new pod is the first to go when its workload scales in again.
       if (watched().at_creation())
-        watched().set_pods(std::max(watched().pods(), CountAlive(pods_)));
+        watched().set_pods(std::max(watched().pods(), PodsWithoutSurge()));
       return;
     }
     if (watched().sized_unix_seconds() == 0) return conduct_.clear_watched();
     const bool may_yet_tell = now_ < Changed() + LongestResync();
-    if (may_yet_tell) watched().set_pods(CountAlive(pods_));
+    if (may_yet_tell) watched().set_pods(PodsWithoutSurge());
     if (watched().at_creation()) {
       if (conduct_.undid_at_creation()) Acquit();
       conduct_.set_kept_new_unix_seconds(absl::ToUnixSeconds(Blameless()) + 1);
@@ -204,16 +211,28 @@ class Judge {
     return newest;
   }
 
+  // One rollout may replace several watched pods in turn.
+  bool WasCounted(const std::string& revision) const {
+    return absl::c_any_of(pods_, [&](const auto& pod) {
+      return RevisionOf(*pod) == revision &&
+             pod->meta().created_unix_seconds() <= conduct_.suspected_unix_seconds();
+    });
+  }
+
   void NoteReplacement(const v1::Pod& replacement, absl::Time gone) {
     const bool is_rollout = RevisionOf(replacement) != watched().revision();
     const bool is_late = gone >= Blameless();
+    const bool is_drain = !watched().node_name().empty() &&
+                          siblings_.is_closed_to(watched().node_name(), replacement);
     // A late rollout looks like any release.
-    if ((is_rollout && is_late) || (!watched().node_name().empty() &&
-                                    siblings_.is_closed_to(watched().node_name(), replacement)))
+    if (is_drain || (is_rollout && (is_late || WasCounted(RevisionOf(replacement)))))
       return conduct_.clear_watched();
-    conduct_.set_suspicions(IsUnderSuspicion() ? conduct_.suspicions() + 1 : 1);
+    const bool goes_on = is_rollout ? Since(conduct_.suspected_unix_seconds(), now_) <
+                                          2 * FromProto(settings_.blame_window())
+                                    : IsUnderSuspicion();
+    conduct_.set_suspicions(goes_on ? conduct_.suspicions() + 1 : 1);
     conduct_.set_suspected_unix_seconds(absl::ToUnixSeconds(now_));
-    if (conduct_.suspicions() >= kSuspicionsForAVerdict) {
+    if (conduct_.suspicions() >= (is_rollout ? kRolloutsForAVerdict : kReplacementsForAVerdict)) {
       GiveVerdict();
       return EndWatch(is_rollout ? "begun a rollout to replace" : "replaced");
     }

@@ -76,10 +76,16 @@ class OwnerConductTest : public PlannerFixture {
     Pass(span - absl::Minutes(16));
     Replace(0);
   }
+  // With a surge of one.
   void RollOut() {
     controller = workloads::Ref(workloads::kReplicaSet, absl::StrCat("db-", serial));
-    pods = {Admitted(NewPod()), Admitted(NewPod())};
-    Pass();
+    replicas = 2;
+    for (int pod = 0; pod < 2; ++pod) {
+      pods.push_back(Admitted(NewPod()));
+      Pass();
+      pods.erase(pods.begin());
+      Pass();
+    }
   }
   std::string OfAnother() { return Planned(NewPod()); }
 
@@ -307,9 +313,9 @@ TEST_F(OwnerConductTest, NorAreLateScaleInsOfAnOwnerThatDoesNotSayItsReplicas) {
   EXPECT_EQ(OfAnother(), kAdvised);
 }
 
-TEST_F(OwnerConductTest, AnOwnerThatAnswersEachSizeWithARolloutIsNoticedTheThirdTime) {
+TEST_F(OwnerConductTest, AnOwnerThatAnswersEachSizeWithARolloutIsNoticedTheFifthTime) {
   RollOut();
-  for (int rollouts = 0; rollouts < 3; ++rollouts) {
+  for (int rollouts = 0; rollouts < 5; ++rollouts) {
     EXPECT_EQ(OfAnother(), kAdvised);
     Pass(absl::Minutes(1));
     RollOut();
@@ -321,6 +327,16 @@ TEST_F(OwnerConductTest, HourlyReleasesAreNoAnswerToASize) {
   for (int release = 0; release < 6; ++release) {
     RollOut();
     Pass(absl::Hours(1));
+  }
+  EXPECT_EQ(OfAnother(), kAdvised);
+}
+
+TEST_F(OwnerConductTest, NorAreTheyIfEachComesJustAfterAResize) {
+  for (int release = 0; release < 6; ++release) {
+    RollOut();
+    Pass(absl::Hours(1));
+    Resize(0, "600m/1Gi");
+    Pass();
   }
   EXPECT_EQ(OfAnother(), kAdvised);
 }

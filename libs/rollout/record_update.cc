@@ -21,11 +21,15 @@ namespace snug::rollout {
 
 namespace {
 
-// A large workload always has some new pod, so it takes a tenth of them.
+// A new pod that is throttled too has cured nothing. A large workload always has some new pod, so
+// it takes a tenth of them.
 bool ScalesOut(const Siblings& siblings, const v1::Settings& settings, absl::Time now) {
+  // For a pod to start, and for a sample of the others after that.
+  const absl::Duration wait = std::min(FromProto(settings.start_timeout()), absl::Minutes(3));
   const auto added = std::ranges::count_if(siblings.pods, [&](const auto& pod) {
-    return IsAlive(*pod) && planner::Since(pod->meta().created_unix_seconds(), now) <
-                                FromProto(settings.start_timeout());
+    return IsAlive(*pod) && planner::Since(pod->meta().created_unix_seconds(), now) < wait &&
+           std::ranges::none_of(
+               siblings.signs_of(*pod), [](const auto& each) { return each.second.at_limit > 0; });
   });
   const int64_t all = std::ssize(siblings.pods);
   return added * 10 >= all && added < all && siblings.scale_on_cpu();

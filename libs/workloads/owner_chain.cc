@@ -94,6 +94,11 @@ std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLo
   return targets;
 }
 
+v1::ObjectRef TopBuiltInOf(const v1::ObjectRef& workload, const WorkloadLookup& lookup) {
+  const auto known = Is(workload, kReplicaSet) || Is(workload, kJob) ? lookup(workload) : nullptr;
+  return known && IsBuiltIn(known->meta().controller()) ? known->meta().controller() : workload;
+}
+
 bool BelongsTo(const v1::ObjectMeta& pod, const v1::ObjectRef& workload,
                const WorkloadLookup& lookup) {
   return absl::c_any_of(TargetsOf(pod, lookup), std::bind_front(IsSame, std::cref(workload)));

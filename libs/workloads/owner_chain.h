@@ -24,7 +24,10 @@ std::vector<v1::ObjectRef> OwnersOf(const v1::ObjectMeta& pod, const WorkloadLoo
 // traced by its name.
 std::vector<v1::ObjectRef> TargetsOf(const v1::ObjectMeta& pod, const WorkloadLookup& lookup);
 
-// Whether the workload is one of those.
+// The Deployment of a ReplicaSet, or the CronJob of a Job. Any other workload is its own.
+v1::ObjectRef TopBuiltInOf(const v1::ObjectRef& workload, const WorkloadLookup& lookup);
+
+// Whether the workload is among the pod's targets.
 bool BelongsTo(const v1::ObjectMeta& pod, const v1::ObjectRef& workload,
                const WorkloadLookup& lookup);
 

@@ -1,7 +1,7 @@
 #include "tools/worlds/checker.h"
 
 #include <array>
-#include <cmath>
+#include <cstdlib>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
@@ -36,8 +36,6 @@ bool TellsOfShortage(const std::string& event) {
 }
 
 bool IsDown(const simulation::Pod& pod) { return !pod.object.ready(); }
-
-double CoresOf(const v1::Pod& pod) { return FindOrZero(TotalRequests(pod), "cpu").ToDouble(); }
 
 // Whether the pods that had no node would have served all that the others' limits held back.
 bool IsThrottledForWantOfPods(const simulation::Workload& workload, const simulation::Totals& after,
@@ -175,16 +173,22 @@ void Checker::CheckPace(const Pod& pod) {
   if (times.size() > kMostResizesInADay)
     Note("Budget", workload,
          absl::StrCat(pod.name(), " is resized ", times.size(), " times in a day"));
-  // Under an HPA, a new pod comes with its template's CPU request, and then follows those before
-  // it.
-  const double cores = CoresOf(pod.object);
-  const double before = std::exchange(last_cores_[workload.Name()], cores);
-  if (is_first && workload.hpa && cores < CoresOf(pod.owner->pod_template()) &&
-      std::abs(cores - before) <= 0.1 * before)
+  const bool follows = FollowsThoseBefore(pod) && is_first;
+  if (!HasShape(workload, Shape::kSteady) || now_ - short_at_[workload.Name()] <= kRecovery ||
+      absl::FromUnixSeconds(now_) <= scenario_.End() - kSettledFor)
     return;
-  if (HasShape(workload, Shape::kSteady) && now_ - short_at_[workload.Name()] > kRecovery &&
-      absl::FromUnixSeconds(now_) > scenario_.End() - kSettledFor)
+  if (!follows || ++late_followers_[workload.Name()] > pod.owner->replicas())
     Note("Settles", workload, pod.name() + " still changes under steady demand");
+}
+
+// Under an HPA, a new pod comes with its template's CPU request, and has to shrink in place.
+bool Checker::FollowsThoseBefore(const Pod& pod) {
+  const simulation::Workload& workload = pod.owner->workload();
+  const auto requests = simulation::Amounts::Of(TotalRequests(pod.object));
+  const auto before = std::exchange(last_requests_[workload.Name()], requests);
+  return workload.hpa && absl::c_all_of(kResources, [&](Resource resource) {
+           return 10 * std::abs(requests[resource] - before[resource]) <= before[resource];
+         });
 }
 
 void Checker::CheckEviction(const Pod& pod) {

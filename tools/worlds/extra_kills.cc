@@ -23,8 +23,11 @@ std::string CauseOfExtraKills(const simulation::Workload& workload,
   const simulation::Totals& after = changed.totals;
   const simulation::Totals& before = unchanged.totals;
   const int64_t extra = after.oom_kills - before.oom_kills;
-  if (workload.behaviour.leak_bytes_per_hour > 0 &&
-      static_cast<double>(extra) <= std::ceil(before.leaks_cut_short - after.leaks_cut_short))
+  const double cut_short = before.leaks_cut_short - after.leaks_cut_short;
+  // Each replica's kill may then also come just before the end, and not just after it.
+  const double moved = std::max(before.leaks_at_end - after.leaks_at_end, 0.0);
+  if (workload.behaviour.leak_bytes_per_hour > 0 && cut_short > 0 &&
+      static_cast<double>(extra) <= std::ceil(cut_short + moved))
     return "a leak that drains cut short less";
   if (before.oom_kills == 0) return "";
   if (workload.hpa && KillsPerReplica(changed) <= KillsPerReplica(unchanged))

@@ -63,5 +63,12 @@ TEST_F(ExtraKillsTest, ADrainSparesALeakAsMuchOfAKillAsItWasNearOne) {
   EXPECT_EQ(CauseOf(4, 0), "");
 }
 
+TEST_F(ExtraKillsTest, AKillDoesNotExplainItselfByEndingALeak) {
+  workload.behaviour.leak_bytes_per_hour = 1;
+  before.totals.leaks_at_end = 0.6;
+  after.totals.leaks_at_end = 0.1;
+  EXPECT_EQ(CauseOf(1, 0), "");
+}
+
 }  // namespace
 }  // namespace snug::test

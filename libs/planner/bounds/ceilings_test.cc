@@ -209,10 +209,12 @@ TEST_F(QuotaTest, ThatIsNoMoreThanTheTemplatesSumIfAnotherContainerHasGained) {
             Q("2"));
 }
 
-TEST_F(QuotaTest, ANewPodThatMayLackSiblingsGrowsOnlyOnceItRunsIfItCan) {
+TEST_F(QuotaTest, ANewPodThatMayLackSiblingsLeavesRoomForFourIfItCanGrowLater) {
   neighbours.may_lack_siblings = true;
-  *quota.mutable_hard() = Sizes("10/-");
-  EXPECT_EQ(AdmittedSize("1/-"), "1/-");
+  *quota.mutable_hard() = Sizes("8/-");
+  EXPECT_EQ(AdmittedSize("1/-"), "4/-");
+  *quota.mutable_hard() = Sizes("6/-");
+  EXPECT_EQ(AdmittedSize("1/-"), "2/-");
   EXPECT_EQ(Planned("1/-"), "4/-");
   policy.set_mode(v1::UPDATE_MODE_INITIAL);
   EXPECT_EQ(AdmittedSize("1/-"), "4/-");

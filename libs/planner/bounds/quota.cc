@@ -62,6 +62,18 @@ Quantity KeptForExpected(const std::vector<Expected>& expected, const Ceiling& c
   return {};
 }
 
+// The pod gets that later, once it runs and the others have come back.
+Quantity KeptForUnknownSiblings(const Neighbours& neighbours, const Ceiling& ceiling,
+                                const Growth& growth) {
+  constexpr int kMostDrainedAtOnce = 4;
+  if (!neighbours.may_lack_siblings || !growth.can_grow_later || growth.urgent || growth.rescues)
+    return {};
+  const Quantity each =
+      Charge::Of(WithFirstSizes(*growth.wanted)).Amount(ceiling.resource, ceiling.of_limits);
+  return FromAmount(ceiling.resource,
+                    Saturate(absl::int128(ToAmount(ceiling.resource, each)) * kMostDrainedAtOnce));
+}
+
 // `spare` is what the quota has left once the pods that are yet to come have theirs.
 void LowerTo(const Quantity& spare, const Growth& growth, Ceiling& ceiling) {
   const Quantity most = ceiling.most;
@@ -128,10 +140,9 @@ Ceilings CeilingsOf(const v1::ResourceQuota& quota, const Growth& growth,
         most = std::min(most, Share(resource, for_workload, neighbours.replicas_with_surge));
       Ceiling ceiling{resource, of_limits, most, Reason::kResourceQuota,
                       "ResourceQuota " + quota.meta().name()};
-      const bool waits = neighbours.may_lack_siblings && growth.can_grow_later && !growth.urgent;
-      LowerTo(
-          waits ? Quantity() : left - KeptForExpected(neighbours.expected, ceiling, quota, growth),
-          growth, ceiling);
+      LowerTo(left - KeptForExpected(neighbours.expected, ceiling, quota, growth) -
+                  KeptForUnknownSiblings(neighbours, ceiling, growth),
+              growth, ceiling);
       ceilings.push_back(std::move(ceiling));
     }
   }

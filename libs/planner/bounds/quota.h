@@ -55,8 +55,7 @@ struct Neighbours {
   // How many pods the workload has in the midst of a rollout.
   int64_t replicas_with_surge = 1;
   std::vector<Expected> expected;
-  // Its controller does not say how many pods it wants, and a drain may have taken several. So a
-  // new one grows only once it runs, when the others have come back.
+  // Its controller does not say how many pods it wants, and a drain may have taken several.
   bool may_lack_siblings = false;
 };
 

@@ -10,6 +10,7 @@
 #include "libs/planner/bounds/limit_rule.h"
 #include "libs/planner/bounds/limits.h"
 #include "libs/planner/conditions.h"
+#include "libs/planner/gates/new_node.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/first_size.h"
@@ -121,7 +122,7 @@ std::optional<Quantity> NextRequest(const v1::Container& container, const CpuUnd
   const Quantity first = FirstSize(container, kCpu).request.value();
   const Quantity present = SizeOf(container.resources(), kCpu).request.value_or(first);
   // Pods that come at the template's size end the error of a Snug that is late or down.
-  if (!context.running() && advised) return first;
+  if (advised && (!context.running() || HadToWaitForANode(context.pod))) return first;
   if (!advised && present >= cpu.least) return std::nullopt;
   const Quantity next = cpu.Next(present);
   return std::min(context.inputs.cpu_load ? next : std::max(next, present), first);
@@ -200,7 +201,9 @@ void FollowLoad(const PlanContext& context, Draft& draft) {
     const Size first = FirstSize(container, kCpu);
     const std::string why =
         request == first.request
-            ? absl::StrCat("as ", cpu->hpa->name, " counts on the template's")
+            ? absl::StrCat(
+                  "as ", cpu->hpa->name, " counts on the template's",
+                  HadToWaitForANode(context.pod) ? ", and the pod had to wait for a node" : "")
             : absl::StrCat("so that ", cpu->hpa->name, " stays under its target of ",
                            cpu->hpa->percent, "%");
     target.size = {.why = why, .request = *request, .limit = first.limit};

@@ -104,14 +104,13 @@ TEST_F(HpaLoadTest, ANewPodKeepsTheTemplatesRequest) {
   EXPECT_EQ(Show(Admitted(Shrunk("250m")).containers(0).resources()), "1/1Gi");
 }
 
-TEST_F(HpaLoadTest, OneThatHadToWaitForANodeKeepsItForADay) {
+TEST_F(HpaLoadTest, OneThatHadToWaitForANodeKeepsItForGood) {
   v1::Pod pod = RunningPod("1/1Gi");
   pod.mutable_meta()->set_created_unix_seconds(pod.started_unix_seconds() - 20);
   EXPECT_EQ(Planned(pod), "250m/1Gi");
   pod.mutable_meta()->set_created_unix_seconds(pod.started_unix_seconds() - 21);
-  EXPECT_EQ(Planned(pod), "StartingUp");
-  now += absl::Hours(23);
-  EXPECT_EQ(Planned(pod), "250m/1Gi");
+  now += absl::Hours(48);
+  EXPECT_EQ(Planned(pod), "NearAdvice");
 }
 
 TEST_F(HpaLoadTest, ALowerTargetOrMinimumRaisesTheRequestAtOnce) {

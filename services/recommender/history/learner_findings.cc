@@ -58,10 +58,10 @@ Findings Learner::FindingsFor(const v1::SizingPolicy& policy, absl::Time now) co
     findings.lacks_only_a_working_day = std::ranges::none_of(
         thin, [&](const std::string& name) { return IsShort(history_.at(name), now); });
     findings.low_confidence =
-        absl::StrCat(findings.lacks_only_a_working_day
-                         ? "Under 24 hours from Monday to Friday for " + absl::StrJoin(thin, ", ")
-                         : WhyThin(thin),
-                     ": advice only grows pods");
+        findings.lacks_only_a_working_day
+            ? absl::StrCat("Under 24 hours from Monday to Friday for ", absl::StrJoin(thin, ", "),
+                           ": only CPU under an HPA may shrink")
+            : WhyThin(thin) + ": advice only grows pods";
   } else if (!findings.advice.empty() || !own_model) {
     findings.low_confidence = "";
   } else if (!policy.status().advice().empty()) {
