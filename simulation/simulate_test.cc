@@ -410,15 +410,19 @@ TEST_F(SimulateTest, APodThatGrewOffEveryNodeIsTakenBackAndRuns) {
   }
 }
 
-TEST_F(SimulateTest, NodesAreNotPackedForAWeekend) {
+TEST_F(SimulateTest, NodesAreNotPackedForAWeekendWhicheverDaySnugStartsOn) {
   Read(Sized("web", "requests: {cpu: 3}", "replicas: 4,") + NodeOf("4"));
-  scenario.start = kNow - absl::Hours(48);
-  scenario.steps = 96 * kStepsPerHour;
-  Demand("web", 0.4, 100);
-  Demand("web", 8, 100, 56);
-  const Outcome outcome = Run(Policy::kSnug);
-  EXPECT_EQ(outcome.totals.contended_core_hours, 0);
-  EXPECT_THAT(FinalSize(outcome, "web"), testing::MatchesRegex("2...m/.*"));
+  scenario.steps = kStepsPerHour * 24 * 6;
+  for (size_t first_day = 0; first_day < 7; ++first_day) {
+    scenario.start = kNow + absl::Hours(24 * first_day);
+    for (size_t hour = 0; hour < size_t{24} * 6; ++hour) {
+      const bool is_busy = (first_day + (hour / 24)) % 7 < 5 && hour % 24 >= 9 && hour % 24 < 17;
+      Demand("web", is_busy ? 7 : 0.4, 100, hour);
+    }
+    const Outcome outcome = Run(Policy::kSnug);
+    EXPECT_EQ(outcome.totals.contended_core_hours, 0) << first_day;
+    EXPECT_LT(outcome.nodes.back(), 4) << first_day;
+  }
 }
 
 TEST_F(SimulateTest, AWeekendIsEnoughOnlyForTheCpuThatAnHpaScalesOn) {

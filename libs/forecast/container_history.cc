@@ -5,6 +5,7 @@
 
 #include "libs/apis/memory_peaks.h"
 #include "libs/base/status.h"
+#include "libs/forecast/daily_cycle.h"
 #include "snug/v1/saved_history.pb.h"
 
 namespace snug::forecast {
@@ -264,14 +265,7 @@ Lack ContainerHistory::Lacks() const {
 bool ContainerHistory::LacksAWorkingDay() const {
   if (percentiles_ || settings_.hour != absl::Hours(1) || first_sample_ > last_sample_)
     return false;
-  const absl::Duration day = absl::Hours(kHoursPerDay);
-  const auto working_time_until = [&](absl::Time at) {
-    const absl::Time a_monday = absl::UnixEpoch() - 3 * day;
-    absl::Duration of_this_week;
-    const int64_t weeks = absl::IDivDuration(at - a_monday, 7 * day, &of_this_week);
-    return (weeks * 5 * day) + std::min(of_this_week, 5 * day);
-  };
-  return working_time_until(last_sample_) - working_time_until(first_sample_) < day;
+  return WorkingTime(first_sample_, last_sample_) < absl::Hours(kHoursPerDay);
 }
 
 absl::Time ContainerHistory::ExpiresAt() const {

@@ -97,8 +97,8 @@ Level LowestCpu(const Past& past, Level held) {
   return held == kUnknown ? lowest : std::min(lowest, held);
 }
 
-Level LowestForBusyHours(std::span<const Hour> hours, Level held) {
-  const auto lowest = static_cast<Level>(BusyHoursCpu(hours) - kLevelsBelowBusyHours);
+Level LowestForBusyHours(std::span<const Hour> hours, absl::Duration hour, Level held) {
+  const auto lowest = static_cast<Level>(BusyHoursCpu(hours, hour) - kLevelsBelowBusyHours);
   return held + kLevelsOfWavering < lowest ? lowest : std::min(lowest, held);
 }
 
@@ -244,7 +244,7 @@ std::optional<Offer> RiskModel::OfferFor(Resource resource, const std::vector<Ho
   if (resource == Resource::kCpu && !settings.steady) {
     minutes = situation.minutes.Until(situation.minutes.HourOf(situation.now));
     lowest = std::max({lowest, LowestCpu({.hours = hours, .minutes = minutes}, Held(resource)),
-                       LowestForBusyHours(hours, Held(resource))});
+                       LowestForBusyHours(hours, settings.hour, Held(resource))});
   }
   return Price({.hours = hours, .minutes = minutes}, resource,
                PricingFor(resource, changes_.size(), settings), lowest, Held(resource));
