@@ -46,6 +46,21 @@ absl::Status ProblemOf(const v1::ObjectMeta& meta) {
   return meta.problem().empty() ? absl::OkStatus() : Invalid(meta.problem());
 }
 
+// Two custom kinds may differ only in their group.
+using Found = std::map<std::pair<KindAndName, std::string>, Workload>;
+
+// A VPA on its ReplicaSet or Job may have taken all the pods of a workload.
+void DropDelegated(Found& found, const workloads::WorkloadLookup& lookup) {
+  std::set<Found::key_type> tops;
+  for (const auto& [key, workload] : found) {
+    if (!workload.pods.empty() && workloads::IsBuiltIn(workload.ref))
+      tops.emplace(PairOf(workloads::TopBuiltInOf(workload.ref, lookup)), "");
+  }
+  std::erase_if(found, [&](const auto& each) {
+    return each.second.pods.empty() && tops.contains(each.first);
+  });
+}
+
 }  // namespace
 
 ClusterSnapshot::ClusterSnapshot(Installation installation)
@@ -175,8 +190,7 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
     return workloads::WorkloadOf(pod, lookup);
   };
 
-  // Two custom kinds may differ only in their group.
-  std::map<std::pair<KindAndName, std::string>, Workload> found;
+  Found found;
   const auto entry_for = [&](const v1::ObjectRef& ref) -> Workload& {
     return found[{PairOf(ref), workloads::IsBuiltIn(ref) ? "" : ref.group()}];
   };
@@ -201,15 +215,9 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
     workload.pods.push_back(pod);
   }
 
-  // A VPA on its ReplicaSet or Job may have taken all the pods of a workload.
-  std::set<KindAndName> delegated;
-  for (const auto& [key, workload] : found) {
-    if (!workload.pods.empty())
-      delegated.insert(PairOf(workloads::TopBuiltInOf(workload.ref, lookup)));
-  }
+  DropDelegated(found, lookup);
 
   for (auto& [key, workload] : found) {
-    if (workload.pods.empty() && key.second.empty() && delegated.contains(key.first)) continue;
     workload.ns = ns;
     workload.policies = by_target[key.first];
     std::erase_if(workload.policies, [&ref = workload.ref](const Policy& policy) {
