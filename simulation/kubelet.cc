@@ -183,25 +183,12 @@ double WantedBytes(const Pod& pod, const Container& container, Moment at) {
   if (container.demand == nullptr) return 0;
   const double bytes = container.demand->bytes[at.step] * pod.ShareOfDemand(container);
   if (container.behaviour == nullptr) return bytes;
-  return std::max(
-      bytes + LeakedBytes(pod, container, at.now),
-      container.behaviour->heap_share * static_cast<double>(container.memory_limit_at_start));
-}
-
-double LeakedBytes(const Pod& pod, const Container& container, Seconds now) {
-  const Behaviour* behaviour = container.behaviour;
-  if (behaviour == nullptr || container.running_since == 0 ||
-      (pod.ordinal != 0 && behaviour->only_first_replica_leaks))
-    return 0;
-  return behaviour->leak_bytes_per_hour *
-         (static_cast<double>(now - container.running_since) / 3600);
-}
-
-int TurnsOfBackOff(const Container& container, Seconds now) {
-  if (container.running_since != 0 && now - container.running_since >= kForgivenAfter) return 0;
-  int turns = 0;
-  for (Seconds wait = kFirstBackOff; wait <= container.back_off; wait *= 2) ++turns;
-  return turns;
+  const Behaviour& behaviour = *container.behaviour;
+  const bool leaks =
+      container.running_since != 0 && (pod.ordinal == 0 || !behaviour.only_first_replica_leaks);
+  const double hours = leaks ? static_cast<double>(at.now - container.running_since) / 3600 : 0;
+  return std::max(bytes + (behaviour.leak_bytes_per_hour * hours),
+                  behaviour.heap_share * static_cast<double>(container.memory_limit_at_start));
 }
 
 double StartingCores(const Container& container) {

@@ -31,9 +31,4 @@ double WantedBytes(const Pod& pod, const Container& container, Moment at);
 // Its CPU while it is not ready yet.
 double StartingCores(const Container& container);
 
-// The part of its memory that it has leaked since it started.
-double LeakedBytes(const Pod& pod, const Container& container, Seconds now);
-// How many of the kubelet's short waits it has behind it, from none to five.
-int TurnsOfBackOff(const Container& container, Seconds now);
-
 }  // namespace snug::simulation

@@ -8,8 +8,7 @@ Totals& Totals::operator+=(const Totals& other) {
         &Totals::started_pod_hours, &Totals::demand_core_hours, &Totals::throttled_core_hours,
         &Totals::unserved_core_hours, &Totals::contended_core_hours, &Totals::pending_pod_hours,
         &Totals::memory_pressure_pod_hours, &Totals::hours_at_cpu_limit,
-        &Totals::hours_at_memory_limit, &Totals::leaks_cut_short, &Totals::leaks_at_end,
-        &Totals::back_off_turns_lost})
+        &Totals::hours_at_memory_limit, &Totals::limits_drained})
     this->*field += other.*field;
   for (const auto field : {&Totals::oom_kills, &Totals::failed_starts, &Totals::evictions,
                            &Totals::resizes, &Totals::drains})

@@ -36,12 +36,8 @@ struct Totals {
   double hours_at_cpu_limit = 0;
   double hours_at_memory_limit = 0;
 
-  // How far leaks had come on their way to the limit, summed over the pods that a drain or an
-  // operator replaced, and over those that were left at the end.
-  double leaks_cut_short = 0;
-  double leaks_at_end = 0;
-  // How many turns a crash loop's back-off had grown, summed over the same replaced pods.
-  double back_off_turns_lost = 0;
+  // Over the pods that were drained, the sum of how far each had filled its memory limit.
+  double limits_drained = 0;
 
   int64_t oom_kills = 0;
   // Containers that a probe restarted, as they took too long to start.

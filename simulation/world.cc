@@ -83,8 +83,6 @@ void World::Step() {
 
 Outcome World::Finish() {
   for (Controller& controller : controllers_) {
-    for (const auto& pod : controller.pods())
-      controller.CountLeak(*pod, &Totals::leaks_at_end, end_ - kTick);
     WorkloadOutcome& outcome = outcome_.workloads.emplace_back(controller.meter().Finish());
     outcome_.totals += outcome.totals;
     for (const auto& pod : controller.pods()) {

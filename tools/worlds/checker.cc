@@ -1,7 +1,6 @@
 #include "tools/worlds/checker.h"
 
 #include <array>
-#include <cstdlib>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
@@ -36,14 +35,6 @@ bool TellsOfShortage(const std::string& event) {
 }
 
 bool IsDown(const simulation::Pod& pod) { return !pod.object.ready(); }
-
-// Whether the pods that had no node would have served all that the others' limits held back.
-bool IsThrottledForWantOfPods(const simulation::Workload& workload, const simulation::Totals& after,
-                              const simulation::Totals& before) {
-  const double cores = FindOrZero(TotalLimits(workload.pod_template), "cpu").ToDouble();
-  return after.throttled_core_hours - before.throttled_core_hours <=
-         cores * (after.pending_pod_hours - before.pending_pod_hours);
-}
 
 bool WouldRestart(const simulation::Pod& pod) {
   return absl::c_any_of(pod.object.containers(), [](const v1::Container& container) {
@@ -166,29 +157,15 @@ void Checker::CheckBounds(const Pod& pod) {
 
 void Checker::CheckPace(const Pod& pod) {
   const simulation::Workload& workload = pod.owner->workload();
-  const auto [entry, is_first] = resizes_.try_emplace(pod.object.meta().uid());
-  std::deque<Seconds>& times = entry->second;
+  std::deque<Seconds>& times = resizes_[pod.object.meta().uid()];
   times.push_back(now_);
   while (now_ - times.front() >= kDay) times.pop_front();
   if (times.size() > kMostResizesInADay)
     Note("Budget", workload,
          absl::StrCat(pod.name(), " is resized ", times.size(), " times in a day"));
-  const bool follows = FollowsThoseBefore(pod) && is_first;
-  if (!HasShape(workload, Shape::kSteady) || now_ - short_at_[workload.Name()] <= kRecovery ||
-      absl::FromUnixSeconds(now_) <= scenario_.End() - kSettledFor)
-    return;
-  if (!follows || ++late_followers_[workload.Name()] > pod.owner->replicas())
+  if (HasShape(workload, Shape::kSteady) && now_ - short_at_[workload.Name()] > kRecovery &&
+      absl::FromUnixSeconds(now_) > scenario_.End() - kSettledFor)
     Note("Settles", workload, pod.name() + " still changes under steady demand");
-}
-
-// Under an HPA, a new pod comes with its template's CPU request, and has to shrink in place.
-bool Checker::FollowsThoseBefore(const Pod& pod) {
-  const simulation::Workload& workload = pod.owner->workload();
-  const auto requests = simulation::Amounts::Of(TotalRequests(pod.object));
-  const auto before = std::exchange(last_requests_[workload.Name()], requests);
-  return workload.hpa && absl::c_all_of(kResources, [&](Resource resource) {
-           return 10 * std::abs(requests[resource] - before[resource]) <= before[resource];
-         });
 }
 
 void Checker::CheckEviction(const Pod& pod) {
@@ -265,9 +242,7 @@ void Checker::Compare(const simulation::Outcome& snug, const simulation::Outcome
     const simulation::WorkloadOutcome& before = unchanged.workloads[i];
     const simulation::WorkloadOutcome& after = snug.workloads[i];
     for (const simulation::Harm& harm : HarmsOf(workload, after.totals, before.totals)) {
-      const bool waits = harm.kind == Kind::kPending || harm.kind == Kind::kUnserved ||
-                         (harm.kind == Kind::kThrottling &&
-                          IsThrottledForWantOfPods(workload, after.totals, before.totals));
+      const bool waits = harm.kind == Kind::kPending || harm.kind == Kind::kUnserved;
       const std::string cause =
           harm.kind == Kind::kOomKills ? CauseOfExtraKills(workload, after, before) : "";
       if (!cause.empty()) {

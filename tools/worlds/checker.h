@@ -46,7 +46,6 @@ class Checker {
 
   void CheckBounds(const Pod& pod);
   void CheckPace(const Pod& pod);
-  bool FollowsThoseBefore(const Pod& pod);
   void CheckEviction(const Pod& pod);
   void CheckReplacement(const Pod& pod);
   void CheckRestart(const Pod& pod);
@@ -56,10 +55,6 @@ class Checker {
   simulation::Seconds now_ = 0;
   // By UID, those of the last day.
   std::map<std::string, std::deque<simulation::Seconds>> resizes_;
-  // By workload, the requests of the pod that was last resized, and how many new pods have been
-  // given the same while it should have been at rest.
-  std::map<std::string, simulation::Amounts> last_requests_;
-  std::map<std::string, int64_t> late_followers_;
   // By workload, when its operator has replaced a pod in the last week.
   std::map<std::string, std::deque<simulation::Seconds>> replacements_;
   // When the restarts so far will have been paid for, at the cluster's rate.

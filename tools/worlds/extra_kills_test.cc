@@ -36,17 +36,10 @@ TEST_F(ExtraKillsTest, ReplicasExplainOnlyTheirShare) {
   EXPECT_EQ(CauseOf(1, 0), "");
 }
 
-TEST_F(ExtraKillsTest, ANewPodExplainsOnlyTheBackOffThatTheOldOneHad) {
+TEST_F(ExtraKillsTest, MoreDrainsOrHoursExplainKillsOnlyInACrashLoop) {
   after.totals.drains = 10;
-  EXPECT_EQ(CauseOf(401, 400), "");
-  after.totals.back_off_turns_lost = 3;
-  before.totals.back_off_turns_lost = 1;
-  EXPECT_THAT(CauseOf(12, 10), HasSubstr("back-off"));
-  EXPECT_EQ(CauseOf(13, 10), "");
-  EXPECT_EQ(CauseOf(1, 0), "");
-}
-
-TEST_F(ExtraKillsTest, MoreHoursExplainKillsOnlyInACrashLoop) {
+  EXPECT_THAT(CauseOf(450, 400), HasSubstr("back-off"));
+  EXPECT_EQ(CauseOf(451, 400), "");
   after.totals.started_pod_hours = 120;
   EXPECT_THAT(CauseOf(480, 400), HasSubstr("waits less"));
   EXPECT_EQ(CauseOf(481, 400), "");
@@ -55,19 +48,12 @@ TEST_F(ExtraKillsTest, MoreHoursExplainKillsOnlyInACrashLoop) {
 
 TEST_F(ExtraKillsTest, ADrainSparesALeakAsMuchOfAKillAsItWasNearOne) {
   before.totals.drains = after.totals.drains = 5;
-  before.totals.leaks_cut_short = 3.5;
-  after.totals.leaks_cut_short = 0.7;
+  before.totals.limits_drained = 3.5;
+  after.totals.limits_drained = 0.7;
   EXPECT_EQ(CauseOf(3, 0), "");
   workload.behaviour.leak_bytes_per_hour = 1;
   EXPECT_THAT(CauseOf(3, 0), HasSubstr("leak"));
   EXPECT_EQ(CauseOf(4, 0), "");
-}
-
-TEST_F(ExtraKillsTest, AKillDoesNotExplainItselfByEndingALeak) {
-  workload.behaviour.leak_bytes_per_hour = 1;
-  before.totals.leaks_at_end = 0.6;
-  after.totals.leaks_at_end = 0.1;
-  EXPECT_EQ(CauseOf(1, 0), "");
 }
 
 }  // namespace

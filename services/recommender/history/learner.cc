@@ -393,14 +393,14 @@ forecast::Settings Learner::SettingsOf(const std::string& container) const {
   return settings;
 }
 
-// The days that Prometheus has yet to give may hold the peak, but a server that is down must not
-// keep a day of live history from counting.
 // Nodes that were packed for a weekend's use have no room for Monday's. A Job's next run finds its
 // own.
 bool Learner::IsThin(const ContainerHistory& container, absl::Time now) const {
   return IsShort(container, now) || (container.LacksAWorkingDay() && !IsOfJob());
 }
 
+// The days that Prometheus has yet to give may hold the peak, but a server that is down must not
+// keep a day of live history from counting.
 bool Learner::IsShort(const ContainerHistory& container, absl::Time now) const {
   return container.IsThin() || (flags_.model == forecast::Model::kSnug && fetched_since_ &&
                                 now - loaded_at_ < flags_.hour * kHoursPerDay);
