@@ -85,21 +85,12 @@ bool Controller::MayBeDrained() const {
 
 void Controller::CountDrain(const Pod& pod, Seconds now) {
   meter_.Count(&Totals::drains, now);
-  CountFreshStart(pod, now);
-}
-
-void Controller::CountFreshStart(const Pod& pod, Seconds now) {
-  for (const Container& container : pod.containers)
-    meter_.Add(&Totals::back_off_turns_lost, TurnsOfBackOff(container, now), now);
-  CountLeak(pod, &Totals::leaks_cut_short, now);
-}
-
-void Controller::CountLeak(const Pod& pod, double Totals::* sum, Seconds now) {
   for (const Container& container : pod.containers) {
-    const double leaked = LeakedBytes(pod, container, now);
-    const double room = static_cast<double>(container.limit.memory - container.use.memory) + leaked;
-    if (container.limit.memory > 0 && leaked > 0)
-      meter_.Add(sum, leaked / std::max(room, leaked), now);
+    if (container.behaviour == nullptr || container.limit.memory == 0) continue;
+    meter_.Add(
+        &Totals::limits_drained,
+        static_cast<double>(container.use.memory) / static_cast<double>(container.limit.memory),
+        now);
   }
 }
 
@@ -206,7 +197,8 @@ void Controller::ReplaceSizedPod(Seconds now) {
     return pod->object.meta().created_unix_seconds() < now && Resizes(template_, pod->object);
   });
   if (sized == pods_.end()) return;
-  CountFreshStart(**sized, now);
+  // For the pod, it is the same as a drain.
+  CountDrain(**sized, now);
   world_.NoteReplaced(**sized);
   world_.Delete(**sized);
 }

@@ -28,8 +28,6 @@ class Controller {
   bool IsEventful(Seconds now) const;
 
   void CountDrain(const Pod& pod, Seconds now);
-  // Of a pod that ends before its leak has killed it.
-  void CountLeak(const Pod& pod, double Totals::* sum, Seconds now);
 
   // A DaemonSet's pod for that node, unless it has one or may not use it.
   void Cover(Node& node, Seconds now);
@@ -65,8 +63,6 @@ class Controller {
   void RunKubelet(Pod& pod, Moment at);
   void SpreadDemand(Moment at);
   double CoresOfMissingFirstPod(Moment at) const;
-  // Of a pod that a new one replaces.
-  void CountFreshStart(const Pod& pod, Seconds now);
   void Serve(Pod& pod, double share, Moment at, Meter::Rates& rates);
 
   World& world_;

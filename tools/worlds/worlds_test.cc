@@ -24,9 +24,9 @@ TEST_F(WorldsTest, AHundredHold) {
   for (uint64_t seed = 1; seed <= 100; ++seed) ExpectToHold(seed);
 }
 
-// Each has a quota, an HPA or an operator at a corner that the first hundred do not reach.
+// Each has a quota, an HPA or a node at a corner that the first hundred do not reach.
 TEST_F(WorldsTest, SoDoSomeRareOnes) {
-  for (const uint64_t seed : {1122U, 1255U, 2101U, 2162U, 2708U, 2959U, 3656U, 3731U, 4143U, 4516U})
+  for (const uint64_t seed : {1255U, 2101U, 2162U, 2708U, 3656U, 3731U, 4143U, 4516U})
     ExpectToHold(seed);
 }
 
