@@ -16,7 +16,9 @@ snug_library(cli
           commands/replay_command.cc report/report.cc commands/report_command.cc report/report_data.cc
           report/report_html.cc report/report_text.cc commands/restoring.cc cluster/session.cc commands/shortfall.cc
           commands/status_command.cc cluster/cluster_snapshot.cc commands/pause_targets.cc commands/uninstall_command.cc
-  PUBLIC snug::forecast snug::promql snug::cluster_state snug::replay snug::terminal
+          cluster/past_hours.cc cluster/sizing_logs.cc commands/evidence.cc commands/history_command.cc
+          commands/kustomize_component.cc commands/permissions.cc report/past.cc report/pools.cc report/workload_row.cc
+  PUBLIC snug::forecast snug::promql snug::savings snug::replay snug::terminal
   PRIVATE absl::cord absl::str_format yaml-cpp)
 
 # The HTML report's page, as a string literal.

@@ -18,6 +18,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The sandbox's servers are fetched on first use: their packages would start daemons.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, curl, openssl")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, curl, openssl, tzdata")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "containernetworking-plugins, iproute2, libseccomp2, socat, umoci")
 include(CPack)

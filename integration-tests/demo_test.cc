@@ -67,6 +67,13 @@ TEST_F(DemoTest, TakesAUsersManifestsAsTheyAre) {
               ContainsRegex("default/plain .* 1/1Gi +250m/420Mi +250m/420Mi +0 +resized in place"));
 }
 
+TEST_F(DemoTest, AddsNodesForPodsThatThreeCannotHold) {
+  const os::Outcome demo = DemoOf(Deployment{.replicas = 10, .sizes = "7/1Gi"}.Manifest());
+  ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
+  EXPECT_THAT(demo.out, HasSubstr("Adding 2 more simulated nodes"));
+  EXPECT_THAT(demo.out, ContainsRegex("(default/web [^\n]* 7/1Gi [^\n]*resized in place\n){10}"));
+}
+
 TEST_F(DemoTest, NamesAFileThatItCannotUse) {
   EXPECT_EQ(Demo({"-f", "/missing.yaml"}).err,
             "snug-sandbox: /missing.yaml: No such file or directory\n");

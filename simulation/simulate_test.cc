@@ -451,5 +451,19 @@ TEST_F(SimulateTest, WorkThatOnlyTheFirstPodDoesIsUnservedWhileThatIsDown) {
   EXPECT_THAT(killed.unserved_core_hours, DoubleNear(0.75 * 24, 1e-6));
 }
 
+TEST_F(SimulateTest, PodsShrinkOnlyInTheirWindowAndGrowAtAnyTime) {
+  Read(Object("Namespace", "shop", "",
+              "annotations: {snug.dev/shrink-window: 'Tue 19:00-19:30 Asia/Tokyo'}") +
+       Sized("web", "requests: {cpu: 1, memory: 2Gi}", "replicas: 2,") + NodeOf("4"));
+  Demand("web", 0.2, 400);
+  Demand("web", 1.6, 400, 40);
+  Run(Policy::kSnug);
+  const std::vector<int64_t>& resizes = times[Happening::Kind::kResized];
+  ASSERT_GE(resizes.size(), 4);
+  EXPECT_GE(resizes[0], 34 * 3600);
+  EXPECT_LT(resizes[1], (34 * 3600) + 1800);
+  EXPECT_GE(resizes[2], 40 * 3600);
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -77,11 +77,28 @@ class Services {
 
   void React() {
     Watch();
+    WakeForWindows();
     recommender_.SyncKilled();
     Scale();
   }
 
  private:
+  // A pod's next pass may have been put off for longer than its window lasts.
+  void WakeForWindows() {
+    const absl::Time now = clock_.Now();
+    if (now < next_window_) return;
+    if (next_window_ != absl::InfinitePast()) scaler_.OnClusterChange();
+    next_window_ = absl::InfiniteFuture();
+    for (const v1::SizingPolicy& vpa : world_.scenario().vpas) {
+      const apis::LimitSettings settings =
+          scaler_view_.InputsForWorkload(std::make_shared<v1::SizingPolicy>(vpa)).limit_settings;
+      for (const TimeWindows* windows : {&settings.shrink_window, &settings.restart_window}) {
+        const TimeWindows::Span span = windows->At(now);
+        next_window_ = std::min(next_window_, span.opens > now ? span.opens : span.closes);
+      }
+    }
+  }
+
   void Scale() {
     Watch();
     while (scaler_queues_.NextDue() <= clock_.Monotonic() && scaler_queues_.RunNext()) {
@@ -126,6 +143,7 @@ class Services {
   runtime::Source source_{listing_};
   Watcher watcher_;
   apis::ClusterState state_;
+  absl::Time next_window_ = absl::InfinitePast();
 
   const cluster_state::ClusterView mutator_view_ = NewView();
 

@@ -5,7 +5,6 @@
 
 #include "libs/cluster_state/enrolment.h"
 #include "libs/planner/bounds/limit_range.h"
-#include "libs/planner/targets/advice.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/first_size.h"
 #include "libs/resources/update_mode.h"
@@ -99,20 +98,8 @@ Advice AdviceOn(const Workload& workload, const ClusterSnapshot& snapshot) {
   } else {
     policy->clear_status();
   }
-  if (!IsOn(*policy) || policy->mode() == v1::UPDATE_MODE_INITIAL)
-    policy->set_mode(v1::UPDATE_MODE_IN_PLACE);
-  advice.if_on = std::move(policy);
+  advice.if_on = savings::IfOn(std::move(policy));
   return advice;
-}
-
-std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
-                                       const v1::Container& container, Resource resource) {
-  if (!policy.has_katalyst()) return planner::TargetFor(policy, container, resource);
-  for (const v1::ContainerSizing& size : policy.katalyst().sizes()) {
-    if (size.pod().empty() && size.container() == container.name())
-      return FindPositive(size.requests().target(), NameOf(resource));
-  }
-  return std::nullopt;
 }
 
 std::string NameOfPolicy(const v1::SizingPolicy& policy) {

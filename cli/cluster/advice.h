@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/cluster/cluster_snapshot.h"
+#include "libs/savings/outlook.h"
 
 namespace snug::cli {
 
@@ -28,10 +29,6 @@ struct Advice {
 };
 
 Advice AdviceOn(const Workload& workload, const ClusterSnapshot& snapshot);
-
-// The request that the policy's advice has for a container, within its bounds.
-std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
-                                       const v1::Container& container, Resource resource);
 
 // Such as "VerticalPodAutoscaler web".
 std::string NameOfPolicy(const v1::SizingPolicy& policy);

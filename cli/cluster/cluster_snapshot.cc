@@ -1,6 +1,7 @@
 #include "cli/cluster/cluster_snapshot.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_split.h>
 #include <absl/time/clock.h>
 
 #include "libs/apis/elastic_quota.h"
@@ -14,6 +15,7 @@
 #include "libs/apis/simplescale.h"
 #include "libs/apis/sizing_record.h"
 #include "libs/apis/stand_in.h"
+#include "libs/apis/stored_name.h"
 #include "libs/apis/usage_history.h"
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
@@ -38,8 +40,23 @@ bool Counts(const v1::Pod& pod) {
   return !is_mirror && !pod.meta().deleting() && pod.phase() != v1::POD_PHASE_FINISHED;
 }
 
-bool IsBarePod(const v1::ObjectRef& ref) {
-  return ref.group().empty() && ref.kind() == apis::kPod.name;
+// A pod that owns others is their workload.
+bool IsBarePod(const Workload& workload) {
+  return workload.ref.group().empty() && workload.ref.kind() == apis::kPod.name &&
+         absl::c_all_of(workload.pods,
+                        [&](const auto& pod) { return pod->meta().name() == workload.ref.name(); });
+}
+
+bool KeepsDataOnItsNode(Json pod) {
+  const Json marks = pod["metadata"]["annotations"];
+  if (marks["cluster-autoscaler.kubernetes.io/safe-to-evict"].Text() == "true") return false;
+  const std::set<absl::string_view> safe = absl::StrSplit(
+      marks["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"].Text(), ',');
+  return absl::c_any_of(pod["spec"]["volumes"].Items(), [&](Json volume) {
+    return !safe.contains(volume["name"].Text()) &&
+           (volume["hostPath"] ||
+            (volume["emptyDir"] && volume["emptyDir"]["medium"].Text() != "Memory"));
+  });
 }
 
 absl::Status ProblemOf(const v1::ObjectMeta& meta) {
@@ -91,12 +108,17 @@ absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
   inhabited_.insert(ns);
   if (is(apis::kPod)) {
     SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(object));
+    if (KeepsDataOnItsNode(object)) with_local_storage_.insert(KeyOf(pod.meta()));
     listing_.Put(kind.Id(), std::move(pod));
     return absl::OkStatus();
   }
   if (is(apis::kVerticalPodAutoscaler)) return put(apis::PolicyFromVpa(object));
   if (is(apis::kKatalystVpa)) return put(apis::PolicyFromKatalystVpa(object));
-  if (is(apis::kUsageHistory)) return put(apis::UsageSummaryFromJson(object));
+  if (is(apis::kUsageHistory)) {
+    SetPast(ns, apis::ReadStoredTarget(object),
+            apis::SavedHistoryFromJson(object).value_or(v1::SavedHistory()));
+    return put(apis::UsageSummaryFromJson(object));
+  }
   if (is(apis::kSizingRecord)) return put(apis::RecordFromJson(object));
   if (is(apis::kSimpleAutoScaler)) return put(apis::FieldScalerFromJson(object));
   if (is(apis::kHorizontalPodAutoscaler)) return put(apis::HorizontalScalerFromJson(object));
@@ -131,6 +153,16 @@ void ClusterSnapshot::AddCustom(v1::Workload workload) {
   listing_.Put(apis::kScale.Id(), key, std::move(workload));
 }
 
+void ClusterSnapshot::SetPast(const std::string& ns, const v1::ObjectRef& workload,
+                              v1::SavedHistory past) {
+  pasts_[{ns, workloads::UngroupedScaleName(workload)}] = std::move(past);
+}
+
+const v1::SavedHistory& ClusterSnapshot::PastOf(const Workload& workload) const {
+  const auto past = pasts_.find({workload.ns, workloads::UngroupedScaleName(workload.ref)});
+  return past == pasts_.end() ? v1::SavedHistory::default_instance() : past->second;
+}
+
 void ClusterSnapshot::ForgetPods() {
   listing_.Clear(apis::kPod.Id());
   usage_.clear();
@@ -163,7 +195,7 @@ void ClusterSnapshot::ReplaceHistories(std::vector<v1::UsageSummary> histories) 
 std::vector<Workload> ClusterSnapshot::Workloads() const {
   std::vector<Workload> workloads = AllWorkloads();
   std::erase_if(workloads, [](const Workload& each) {
-    return IsBarePod(each.ref) || (Is(each.ref, workloads::kJob) && each.pods.empty());
+    return IsBarePod(each) || (Is(each.ref, workloads::kJob) && each.pods.empty());
   });
   return workloads;
 }
@@ -208,10 +240,12 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
   }
   for (const auto& pod : pods_.List(ns)) {
     if (!Counts(*pod)) continue;
-    const v1::ObjectRef ref =
-        workload_of(pod->meta()).value_or(workloads::Ref(apis::kPod, pod->meta().name()));
-    Workload& workload = entry_for(ref);
-    workload.ref = ref;
+    const std::optional<v1::ObjectRef> ref = workload_of(pod->meta());
+    const v1::ObjectRef own = workloads::Ref(apis::kPod, pod->meta().name());
+    // Such a pod names the workload of those that it owns, and is not sized with them.
+    if (!ref && lookup(own)) continue;
+    Workload& workload = entry_for(ref.value_or(own));
+    workload.ref = ref.value_or(own);
     workload.pods.push_back(pod);
   }
 

@@ -9,6 +9,7 @@
 #include "cli/cluster/names.h"
 #include "libs/cluster_state/cluster_view.h"
 #include "libs/cluster_state/listing.h"
+#include "snug/v1/saved_history.pb.h"
 #include "snug/v1/usage.pb.h"
 
 namespace snug::cli {
@@ -50,6 +51,8 @@ class ClusterSnapshot {
   // Derives what the pods hold of their nodes, as the watcher does. Call it after adding pods.
   void CountPodsOnNodes();
   void SetUsage(const ObjectKey& pod, v1::PodUsage usage) { usage_[pod] = std::move(usage); }
+  // The hours behind a workload's advice.
+  void SetPast(const std::string& ns, const v1::ObjectRef& workload, v1::SavedHistory past);
   // From now on, no advice but that of these histories counts as Snug's.
   void ReplaceHistories(std::vector<v1::UsageSummary> histories);
 
@@ -69,6 +72,12 @@ class ClusterSnapshot {
   const v1::Namespace& NamespaceOf(const std::string& ns) const;
   // Null if it was not measured.
   const v1::ContainerUsage* UsageOf(const v1::Pod& pod, const std::string& container) const;
+  // Empty if they are not known.
+  const v1::SavedHistory& PastOf(const Workload& workload) const;
+  // Whether Cluster Autoscaler leaves the pod where it is for the sake of its volumes.
+  bool HasLocalStorage(const v1::Pod& pod) const {
+    return with_local_storage_.contains(KeyOf(pod.meta()));
+  }
 
   // As the scaler sees a running pod, or would if that policy governed it.
   planner::PlanInputs InputsFor(const v1::Pod& pod, std::optional<Policy> policy = {}) const;
@@ -102,6 +111,8 @@ class ClusterSnapshot {
   // By UID, of the workloads that have no built-in controller.
   std::map<std::string, Manifest> manifests_;
   std::map<ObjectKey, v1::PodUsage> usage_;
+  std::map<ObjectKey, v1::SavedHistory> pasts_;
+  std::set<ObjectKey> with_local_storage_;
   // By namespace, kind and name, so that a workload's pods are added up once.
   mutable std::map<std::pair<std::string, std::pair<std::string, std::string>>,
                    std::optional<CpuLoad>>

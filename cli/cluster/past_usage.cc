@@ -50,7 +50,7 @@ std::map<std::string, Advised> ContainersOf(const Workload& workload,
 }
 
 v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& workload,
-                           const ClusterSnapshot& snapshot, absl::Time now) {
+                           ClusterSnapshot& snapshot, absl::Time now) {
   const planner::PlanInputs inputs =
       snapshot.view().InputsForWorkload(AdviceOn(workload, snapshot).if_on);
   const v1::SizingPolicy& policy = *inputs.policy;
@@ -85,6 +85,13 @@ v1::UsageSummary Summarize(const forecast::Recording& past, const Workload& work
   for (v1::ContainerSummary& each : *summary.mutable_containers()) {
     if (!job && history.at(each.name()).LacksAWorkingDay()) each.set_thin(true);
   }
+  v1::SavedHistory saved;
+  for (const auto& [name, container] : history) {
+    v1::SavedContainer& each = *saved.add_containers();
+    each.set_name(name);
+    container.Save(each);
+  }
+  snapshot.SetPast(workload.ns, workload.ref, std::move(saved));
   summary.mutable_meta()->set_namespace_(workload.ns);
   *summary.mutable_target() = workload.ref;
   return summary;

@@ -113,12 +113,7 @@ Check CheckMetrics(const absl::Status& metrics_api, const Installation& installa
   if (poller != nullptr) {
     const std::string source = poller->Annotation(apis::kUsageSourceAnnotation);
     const std::string error = poller->Annotation(apis::kUsageErrorAnnotation);
-    if (error.empty()) {
-      const std::string why = poller->Annotation(apis::kHarmErrorAnnotation);
-      return {name, Verdict::kOk,
-              absl::StrCat("the watcher reads usage from ", source,
-                           why.empty() ? "" : ", but no throttling or kills from ", why)};
-    }
+    if (error.empty()) return {name, Verdict::kOk, "the watcher reads usage from " + source};
     return {name, Verdict::kFailed,
             absl::StrCat("the watcher gets no usage from ", source, ": ", error), cure};
   }
@@ -128,6 +123,42 @@ Check CheckMetrics(const absl::Status& metrics_api, const Installation& installa
             "Ask for permission to list pods.metrics.k8s.io"};
   return {name, Verdict::kFailed,
           absl::StrCat("metrics.k8s.io does not answer: ", metrics_api.message()), cure};
+}
+
+Check CheckPrometheus(const Installation& installation) {
+  const char* name = "prometheus";
+  if (!installation.hidden.ok()) {
+    return {name, Verdict::kUnknown, "you may not read what the services say of it",
+            "Ask for permission to list leases in " + installation.controls.ns};
+  }
+  bool is_given = false;
+  std::string no_history;
+  std::string no_harm;
+  for (const Replica& replica : installation.replicas) {
+    // One that has stopped leaves its last word behind.
+    if (installation.replicas.back().renewed - replica.renewed > kLeaseDuration) continue;
+    const std::string source = replica.Annotation(apis::kUsageSourceAnnotation);
+    is_given |= source == "Prometheus" ||
+                replica.annotations.contains(apis::kHistoryErrorAnnotation) ||
+                replica.annotations.contains(apis::kPrometheusAnnotation);
+    if (no_history.empty()) no_history = replica.Annotation(apis::kHistoryErrorAnnotation);
+    if (!source.empty()) no_harm = replica.Annotation(apis::kHarmErrorAnnotation);
+  }
+  const char* cure =
+      "See that Prometheus is up, and that --prometheus-url and its credentials lead to it";
+  if (!no_history.empty())
+    return {name, Verdict::kFailed, "the recommender gets no past usage: " + no_history, cure};
+  if (no_harm.empty()) {
+    return {name, Verdict::kOk,
+            is_given ? "no service has trouble with it"
+                     : "none is given, so history begins with enrolment"};
+  }
+  const std::string finding = "the watcher gets no throttling or kills from " + no_harm;
+  // It is up, and the rest works.
+  if (absl::StrContains(no_harm, "HTTP 401") || absl::StrContains(no_harm, "HTTP 403"))
+    return {name, Verdict::kWarning, finding,
+            "Give the watcher its own --prometheus-url, with credentials"};
+  return {name, Verdict::kFailed, finding, cure};
 }
 
 Check CheckResize(const Installation& installation) {
@@ -151,6 +182,13 @@ Check CheckControls(const Installation& installation, absl::Time now) {
         name, Verdict::kWarning,
         state.uninstalling ? "the cluster is prepared for uninstalling" : "the cluster is paused",
         "Run `kubectl snug resume -A` to go on"};
+  }
+  if (now < state.frozen_until) {
+    return {name, Verdict::kWarning,
+            "the cluster is frozen until " + (state.frozen_until == absl::InfiniteFuture()
+                                                  ? "a time that cannot be read"
+                                                  : FormatSeconds(state.frozen_until)),
+            "Wait, or run `kubectl snug unfreeze -A`"};
   }
   const auto how_to_lift = [&](const char* annotation) {
     return absl::StrCat("See `kubectl get sizingrecords -A`. To lift the stop: `kubectl -n ",

@@ -32,6 +32,8 @@ Check CheckWebhook(const absl::Status& answer, const absl::Status& registered,
 
 // `metrics_api` is what it said to this user's own request for usage.
 Check CheckMetrics(const absl::Status& metrics_api, const Installation& installation);
+// Of Prometheus as a source of history, throttling and kills.
+Check CheckPrometheus(const Installation& installation);
 Check CheckResize(const Installation& installation);
 Check CheckControls(const Installation& installation, absl::Time now);
 

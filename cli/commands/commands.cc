@@ -14,7 +14,7 @@ constexpr std::array kCommands{
   kubectl snug simulate -A --prometheus-url http://localhost:9090   # needs no Snug
   kubectl snug simulate -f manifests/ --trace usage.csv -o html > simulation.html)",
             DefineSimulate},
-    Command{"report", "Show what each workload requests, uses and is advised", R"(
+    Command{"report", "Show what workloads request, use and need, and what is saved", R"(
   kubectl snug report -n shop
   kubectl snug report -A --cpu-price 0.03 --memory-price 0.004 -o html > report.html
   kubectl snug report -A --prometheus-url http://localhost:9090   # needs no Snug)",
@@ -23,8 +23,14 @@ constexpr std::array kCommands{
   kubectl snug explain pod/web-7d4b9c8f6d-x2x5z -n shop
   kubectl snug explain deploy/web -n shop)",
             DefineExplain},
+    Command{"history", "List recent changes to pods, with their causes and results", R"(
+  kubectl snug history deploy/web -n shop
+  kubectl snug history -A --since 12h)",
+            DefineHistory},
     Command{"diff", "Print the advice as patches for the workloads' manifests", R"(
   kubectl snug diff deploy/web -n shop > web-resources.yaml
+  kubectl snug diff -n shop --kustomize components/snug
+  kubectl snug diff deploy/web -n shop -o helm
   kubectl snug diff -n shop --exit-code   # exits with 3 if there is a patch)",
             DefineDiff},
     Command{"quota", "Show each ElasticQuota's min, max and use, and who borrows", R"(
@@ -34,6 +40,14 @@ constexpr std::array kCommands{
   kubectl snug status
   kubectl snug status --snug-namespace platform -o json)",
             DefineStatus},
+    Command{"freeze", "Let no pod shrink until a given time", R"(
+  kubectl snug freeze deploy/web -n shop --until 48h
+  kubectl snug freeze -A --until 2030-12-27T06:00:00+01:00)",
+            DefineFreeze},
+    Command{"unfreeze", "End a freeze early", R"(
+  kubectl snug unfreeze deploy/web -n shop
+  kubectl snug unfreeze -A)",
+            DefineUnfreeze},
     Command{"pause", "Stop changing the pods of a workload, a namespace or the cluster", R"(
   kubectl snug pause deploy/web -n shop
   kubectl snug pause namespace/shop

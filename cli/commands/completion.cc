@@ -83,7 +83,8 @@ std::string OfferObject(const Command& command, const std::string& typed, Sessio
   const size_t slash = typed.find('/');
   if (slash == std::string::npos) {
     Words kinds = {"cronjob/", "daemonset/", "deployment/", "job/", "pod/", "statefulset/", "vpa/"};
-    if (command.name == "pause" || command.name == "resume" || command.name == "revert")
+    if (command.name == "pause" || command.name == "resume" || command.name == "revert" ||
+        command.name == "freeze" || command.name == "unfreeze")
       kinds.emplace_back("namespace/");
     return Offer(kinds, typed, kNoFilesOrSpace);
   }

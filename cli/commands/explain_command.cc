@@ -73,6 +73,7 @@ std::string TextOf(const Explanation& explanation, const Refusals& refusals, Ses
     }
     topic("Result", {each.result + "."}, IsChange(each.reason) ? Colour::kGreen : Colour::kNone);
     topic("", each.after);
+    if (!each.next.empty()) topic("Next", {each.next + "."});
     topic("Refused at", RefusalOf(each, explanation.ns, refusals), Colour::kRed);
   }
   return text;
@@ -99,6 +100,7 @@ Document DocumentOf(const Explanation& explanation, const Refusals& refusals) {
                                  {"reason", std::string(NameOf(each.reason))},
                                  {"result", each.result},
                                  {"after", each.after},
+                                 {"next", each.next},
                                  {"refused", RefusalOf(each, explanation.ns, refusals)}});
   }
   return document;

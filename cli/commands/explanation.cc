@@ -5,6 +5,7 @@
 #include <absl/strings/str_join.h>
 
 #include "cli/cluster/advice.h"
+#include "cli/commands/evidence.h"
 #include "cli/output/terminal.h"
 #include "cli/report/amounts.h"
 #include "libs/apis/vpa.h"
@@ -57,7 +58,7 @@ void AddAdviceLines(const v1::Container& container, const Advice& advice, Lines&
   Lines targets;
   Lines bounds;
   for (const Resource resource : kResources) {
-    const std::optional<Quantity> target = AdvisedRequest(policy, container, resource);
+    const std::optional<Quantity> target = savings::AdvisedRequest(policy, container, resource);
     if (!target) continue;
     targets.push_back(absl::StrCat(NameOf(resource), " ", target->ToString()));
     if (const std::string why = WhyBounded(policy, container.name(), resource, *target);
@@ -135,27 +136,29 @@ bool FareAlike(const Case& a, const Case& b) {
 }
 
 // `condition` ends the title.
-void AddPod(const v1::Pod& pod, const planner::Decision& decision, const std::string& condition,
-            std::vector<Case>& cases) {
+void AddPod(const v1::Pod& pod, const planner::PlanInputs& inputs, const std::string& condition,
+            const ClusterSnapshot& snapshot, absl::Time now, std::vector<Case>& cases) {
+  const planner::Decision decision = snapshot.Plan(pod, inputs, now);
+  if (!condition.empty() && decision.reason == Reason::kPaused) return;
   Case added = CaseOf(condition, pod, decision, planner::Trigger::kRunning);
   auto same = absl::c_find_if(cases, [&](const Case& each) { return FareAlike(each, added); });
-  if (same == cases.end()) same = cases.insert(same, std::move(added));
+  if (same == cases.end()) {
+    added.next = WhatComesNext(pod, inputs, decision, snapshot, now);
+    same = cases.insert(same, std::move(added));
+  }
   same->pods.push_back(pod.meta().name());
 }
 
 std::vector<Case> RunningCases(const PodList& pods, const Workload* workload,
                                const ClusterSnapshot& snapshot, absl::Time now) {
   std::vector<Case> cases;
-  for (const auto& pod : pods)
-    AddPod(*pod, snapshot.Plan(*pod, snapshot.InputsFor(*pod), now), "", cases);
+  for (const auto& pod : pods) AddPod(*pod, snapshot.InputsFor(*pod), "", snapshot, now, cases);
   if (workload != nullptr) {
     const Advice advice = AdviceOn(*workload, snapshot);
     const bool on = workload->policy && workload->policy->mode() == advice.if_on->mode();
     for (const auto& pod : on || advice.source.empty() ? PodList() : pods) {
-      const planner::Decision decision =
-          snapshot.Plan(*pod, snapshot.InputsFor(*pod, advice.if_on), now);
-      if (decision.reason != Reason::kPaused)
-        AddPod(*pod, decision, ", if the mode were InPlace", cases);
+      AddPod(*pod, snapshot.InputsFor(*pod, advice.if_on), ", if the mode were InPlace", snapshot,
+             now, cases);
     }
   }
   for (Case& each : cases) {
@@ -176,6 +179,7 @@ Explanation Begin(const std::string& ns, Name subject, const v1::Pod& pod, const
     explanation.facts.push_back({"Workload", {workload->name().ToString()}});
   explanation.facts.emplace_back("Autoscaler", AutoscalerLines(*workload, snapshot));
   explanation.facts.emplace_back("Advice", AdviceLines(pod, AdviceOn(*workload, snapshot)));
+  explanation.facts.emplace_back("Evidence", EvidenceLines(pod, *workload, snapshot));
   return explanation;
 }
 

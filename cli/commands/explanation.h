@@ -18,6 +18,8 @@ struct Case {
   planner::Remarks remarks;
   planner::Reason reason;
   std::string result;
+  // Empty if the result is a change.
+  std::string next;
 };
 
 struct Explanation {

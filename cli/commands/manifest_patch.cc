@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/cluster/advice.h"
+#include "libs/base/status.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/resources/whole_pod.h"
 
@@ -16,6 +17,43 @@ Policy WithoutBoost(const v1::SizingPolicy& policy) {
   steady->clear_boost();
   for (v1::ContainerPolicy& container : *steady->mutable_containers()) container.clear_boost();
   return steady;
+}
+
+// A custom kind's template is known only by a pod that was made from it.
+v1::Pod AsTemplate(v1::Pod pod) {
+  pod.clear_node_name();
+  pod.clear_phase();
+  return pod;
+}
+
+// When a change reaches the pods is for whoever merges it to say.
+void IgnoreWhen(planner::PlanInputs& inputs) {
+  inputs.paused.clear();
+  inputs.frozen_until = absl::UnixEpoch();
+  inputs.limit_settings.shrink_window = TimeWindows();
+  // An owner that undoes resizes still follows its own object.
+  auto record = std::make_shared<v1::SizingRecord>(inputs.Record());
+  record->clear_owner();
+  inputs.record = std::move(record);
+}
+
+struct Place {
+  std::string pointer;
+  Json container;
+};
+
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth.
+void FindContainer(Json value, const Document::json_pointer& at, const std::string& name,
+                   bool is_container, std::vector<Place>& found) {
+  if (is_container && value["name"].Text() == name) return found.push_back({at.to_string(), value});
+  for (const auto& [key, member] : value.Members()) {
+    size_t index = 0;
+    for (const Json item : member.Items()) {
+      FindContainer(item, at / std::string(key) / index++, name,
+                    key == "containers" || key == "initContainers", found);
+    }
+    FindContainer(member, at / std::string(key), name, /*is_container=*/false, found);
+  }
 }
 
 v1::Requirements Changes(const v1::Requirements& in_template, const v1::Requirements& admitted,
@@ -44,14 +82,14 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
     return patch;
   }
   const Advice advice = AdviceOn(workload, snapshot);
-  if (advice.source.empty() || !workload.pod_template) {
-    patch.remarks.emplace_back(advice.source.empty()
-                                   ? "it has no advice"
-                                   : "Snug does not know where this kind has its template");
+  if (advice.source.empty()) {
+    patch.remarks.emplace_back("it has no advice");
     return patch;
   }
-  auto [pod, inputs] = NewPodFrom(*workload.pod_template, WithoutBoost(*advice.if_on), snapshot);
-  inputs.paused.clear();
+  const v1::Pod in_template =
+      workload.pod_template ? *workload.pod_template : AsTemplate(PodAsWritten(workload, snapshot));
+  auto [pod, inputs] = NewPodFrom(in_template, WithoutBoost(*advice.if_on), snapshot);
+  IgnoreWhen(inputs);
   const int written = pod.containers_size();
   // The pod level must hold what is injected, whose requests no patch of the template can lower.
   if (pod.has_pod_resources()) pod = PodAsWritten(workload, snapshot);
@@ -68,16 +106,53 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
     patch.containers.push_back(
         {kWholePod, false,
          Changes(pod.pod_resources(), pod.pod_resources(), decision.pod->pod_resources())});
+    patch.whole.push_back({kWholePod, false, Changes({}, {}, decision.pod->pod_resources())});
   }
   for (int i = 0; i < written; ++i) {
     const v1::Container& container = pod.containers(i);
+    if (FindNamed(inputs.policy->status().advice(), container.name()) != nullptr ||
+        inputs.policy->has_katalyst()) {
+      patch.whole.push_back({container.name(), !IsRegular(container),
+                             Changes({}, {}, decision.pod->containers(i).resources())});
+    }
     if (SameSizes(container.resources(), decision.pod->containers(i).resources())) continue;
     patch.containers.push_back(
         {container.name(), !IsRegular(container),
-         Changes(workload.pod_template->containers(i).resources(), container.resources(),
+         Changes(in_template.containers(i).resources(), container.resources(),
                  decision.pod->containers(i).resources())});
   }
   return patch;
+}
+
+Document ToDocument(const v1::Requirements& resources) {
+  Document document = Document::object();
+  for (const auto& [name, quantity] : FromProto(resources.requests()))
+    document["requests"][name] = quantity.ToString();
+  for (const auto& [name, quantity] : FromProto(resources.limits()))
+    document["limits"][name] = quantity.ToString();
+  return document;
+}
+
+absl::StatusOr<Document> ToJsonPatch(const ManifestPatch& patch, Json object) {
+  Document operations = Document::array();
+  for (const ManifestPatch::Container& container : patch.whole) {
+    if (container.name == kWholePod) return Invalid("it has pod-level resources; see -o helm");
+    std::vector<Place> places;
+    FindContainer(object["spec"], Document::json_pointer("/spec"), container.name,
+                  /*is_container=*/false, places);
+    if (places.size() > 1)
+      return Invalid("its spec has several containers named ", container.name, "; see -o helm");
+    // It may be injected.
+    if (places.empty()) continue;
+    const auto& [pointer, found] = places.front();
+    Document resources =
+        found["resources"] ? Document::parse(found["resources"].Dump()) : Document::object();
+    resources.merge_patch(ToDocument(container.resources));
+    operations.push_back({{"op", "test"}, {"path", pointer + "/name"}, {"value", container.name}});
+    operations.push_back({{"op", "add"}, {"path", pointer + "/resources"}, {"value", resources}});
+  }
+  if (operations.empty()) return Invalid("its spec has none of its pods' containers; see -o helm");
+  return operations;
 }
 
 Document ToDocument(const ManifestPatch& patch) {
@@ -88,11 +163,7 @@ Document ToDocument(const ManifestPatch& patch) {
   Document& spec = document[Document::json_pointer(
       absl::StrCat("/", absl::StrReplaceAll(kind.template_path, {{".", "/"}}), "/spec"))];
   for (const ManifestPatch::Container& container : patch.containers) {
-    Document entry = {{"name", container.name}};
-    for (const auto& [name, quantity] : FromProto(container.resources.requests()))
-      entry["resources"]["requests"][name] = quantity.ToString();
-    for (const auto& [name, quantity] : FromProto(container.resources.limits()))
-      entry["resources"]["limits"][name] = quantity.ToString();
+    Document entry = {{"name", container.name}, {"resources", ToDocument(container.resources)}};
     if (container.name == kWholePod) {
       spec["resources"] = entry["resources"];
     } else {

@@ -16,20 +16,30 @@ struct ManifestPatch {
     // Or kWholePod.
     std::string name;
     bool is_init = false;
-    // Only what changes.
     v1::Requirements resources;
   };
 
   std::string ns;
   Name workload;
+  // With only what changes.
   std::vector<Container> containers;
+  // If there are any of those: all that have advice, with their whole CPU and memory.
+  std::vector<Container> whole;
   // The planner's steps, or why there are none.
   std::vector<std::string> remarks;
 };
 
 ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot, absl::Time now);
 
-// A strategic merge patch, for kustomize or `kubectl patch`. Requires a container.
+// A strategic merge patch, for kustomize or `kubectl patch`. Requires a container, and a built-in
+// kind.
 Document ToDocument(const ManifestPatch& patch);
+
+// A `resources` field's value.
+Document ToDocument(const v1::Requirements& resources);
+
+// Sets the whole sizes wherever `object`, of any kind, has those containers. Each is first tested
+// for its name, as the patch goes by position.
+absl::StatusOr<Document> ToJsonPatch(const ManifestPatch& patch, Json object);
 
 }  // namespace snug::cli

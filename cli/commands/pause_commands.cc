@@ -14,6 +14,7 @@ namespace {
 struct Options {
   bool dry_run = false;
   absl::Duration timeout = absl::Minutes(2);
+  std::optional<absl::Time> until;
 };
 
 std::shared_ptr<Options> AddFlags(runtime::Flags& flags, Session& session) {
@@ -94,7 +95,59 @@ absl::StatusOr<Exit> Revert(Session& session, const Options& options) {
   return exit;
 }
 
+absl::StatusOr<absl::Time> ParseEnd(const std::string& text, absl::Time now) {
+  const absl::StatusOr<absl::Duration> span = ParseGoDuration(text);
+  const std::optional<absl::Time> end = span.ok() ? now + *span : ParseTimestamp(text);
+  if (!end)
+    return Invalid(
+        "give a duration such as 72h, or a time with its zone such as 2030-12-27T06:00:00+01:00");
+  if (*end <= now) return Invalid("that time has passed");
+  if (*end > now + absl::Hours(366 * 24))
+    return Invalid("a freeze lasts a year at most; `kubectl snug pause` has no end");
+  return *end;
+}
+
+// Without a time, it ends the freeze.
+absl::StatusOr<Exit> FreezeAll(Session& session, std::optional<absl::Time> until, bool dry_run) {
+  SNUG_ASSIGN_OR_RETURN(const PauseTargets targets, ChoosePauseTargets(session));
+  for (const PauseTarget& each : targets) {
+    if (each.label.starts_with("pod/"))
+      return Misuse("a freeze is of a workload, a namespace or the cluster, and not of a pod");
+  }
+  SNUG_ASSIGN_OR_RETURN(Document document, FlipAll(session, targets, until ? "frozen" : "unfrozen",
+                                                   dry_run, [&](const PauseTarget& each) {
+                                                     return Freeze(session, each, until, dry_run);
+                                                   }));
+  if (until) document["until"] = FormatSeconds(*until);
+  if (session.WantsDocument()) {
+    session.PrintDocument(document);
+  } else if (until) {
+    session.Print(absl::StrCat("Nothing there shrinks until ", FormatSeconds(*until),
+                               ". Growth and rescues go on.\n"));
+  }
+  return Exit::kDone;
+}
+
 }  // namespace
+
+Action DefineFreeze(runtime::Flags& flags, Session& session) {
+  const std::shared_ptr<Options> options = AddFlags(flags, session);
+  flags.Add("--until", "TIME", "", "When it ends: a duration such as 72h, or an RFC 3339 time",
+            [options](const std::string& text) -> absl::Status {
+              SNUG_ASSIGN_OR_RETURN(options->until, ParseEnd(text, absl::Now()));
+              return absl::OkStatus();
+            });
+  return [&session, options]() -> absl::StatusOr<Exit> {
+    if (!options->until) return Misuse("say when the freeze ends, such as --until 72h");
+    return FreezeAll(session, options->until, options->dry_run);
+  };
+}
+
+Action DefineUnfreeze(runtime::Flags& flags, Session& session) {
+  return [&session, options = AddFlags(flags, session)] {
+    return FreezeAll(session, std::nullopt, options->dry_run);
+  };
+}
 
 Action DefinePause(runtime::Flags& flags, Session& session) {
   return [&session, options = AddFlags(flags, session)]() -> absl::StatusOr<Exit> {

@@ -135,13 +135,17 @@ absl::Status Pause(Session& session, const PauseTarget& target, v1::Restore rest
 }
 
 absl::Status Resume(Session& session, const PauseTarget& target, bool dry_run) {
-  const std::string paused(apis::kPaused);
-  return PatchMetadata(session, target,
-                       {{"labels", {{paused, nullptr}}},
-                        {"annotations",
-                         {{paused, nullptr},
-                          {std::string(apis::kRestore), nullptr},
-                          {apis::kUninstallingAnnotation, nullptr}}}},
+  nlohmann::json metadata = {{"annotations", {{apis::kUninstallingAnnotation, nullptr}}}};
+  for (const absl::string_view key : {apis::kPaused, apis::kPause, apis::kRestore})
+    metadata["labels"][std::string(key)] = metadata["annotations"][std::string(key)] = nullptr;
+  return PatchMetadata(session, target, metadata, dry_run);
+}
+
+absl::Status Freeze(Session& session, const PauseTarget& target, std::optional<absl::Time> until,
+                    bool dry_run) {
+  nlohmann::json value;
+  if (until) value = FormatSeconds(*until);
+  return PatchMetadata(session, target, {{"annotations", {{apis::kFrozenUntilAnnotation, value}}}},
                        dry_run);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,5 +33,8 @@ PodList PodsBelow(const PauseTargets& targets, const ClusterSnapshot& snapshot);
 absl::Status Pause(Session& session, const PauseTarget& target, v1::Restore restore,
                    bool uninstalling, bool dry_run);
 absl::Status Resume(Session& session, const PauseTarget& target, bool dry_run);
+// Without a time, it ends the freeze.
+absl::Status Freeze(Session& session, const PauseTarget& target, std::optional<absl::Time> until,
+                    bool dry_run);
 
 }  // namespace snug::cli

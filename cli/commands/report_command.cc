@@ -3,8 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/cluster/past_usage.h"
+#include "cli/cluster/sizing_logs.h"
 #include "cli/commands/commands.h"
+#include "cli/report/past.h"
+#include "cli/report/pools.h"
 #include "cli/report/report_formats.h"
+#include "cli/simulate/cluster_details.h"
 #include "libs/base/status.h"
 
 namespace snug::cli {
@@ -12,8 +16,62 @@ namespace {
 
 struct Options {
   Prices prices;
+  std::string group_by;
   PastUsage past;
 };
+
+// The workload's label, or else its pods', or else its namespace's.
+class Grouping {
+ public:
+  explicit Grouping(std::string key) : key_(std::move(key)) {}
+
+  absl::Status ReadNamespaces(Session& session) {
+    if (key_.empty()) return absl::OkStatus();
+    const auto add = [&](Json object) {
+      const Json metadata = object["metadata"];
+      if (const Json value = metadata["labels"][key_])
+        of_namespaces_[metadata["name"].String()] = value.String();
+    };
+    if (session.ns().empty()) return session.List(apis::kNamespace, "", add);
+    SNUG_ASSIGN_OR_RETURN(const JsonDocument object,
+                          session.GetIfExists(apis::kNamespace.Path({.name = session.ns()})));
+    add(object.root());
+    return absl::OkStatus();
+  }
+
+  std::string GroupOf(const Workload& workload, const ClusterSnapshot& snapshot) const {
+    const v1::Pod& pod = workload.pods.empty() ? *workload.pod_template : *workload.pods.front();
+    for (const v1::ObjectMeta* meta : {&snapshot.LabelsOf(workload), &pod.meta()}) {
+      if (meta->labels().contains(key_)) return meta->labels().at(key_);
+    }
+    const auto found = of_namespaces_.find(workload.ns);
+    return found == of_namespaces_.end() ? "" : found->second;
+  }
+
+ private:
+  std::string key_;
+  std::map<std::string, std::string> of_namespaces_;
+};
+
+// A report can do without what the user may not read.
+absl::Status OrNote(const absl::Status& status, const char* lack, Session& session) {
+  if (!absl::IsPermissionDenied(status)) return status;
+  session.Note(lack);
+  return absl::OkStatus();
+}
+
+absl::Status AddPools(Session& session, const ClusterSnapshot& snapshot, Report& report) {
+  if (!session.ns().empty()) return absl::OkStatus();
+  std::vector<Budget> budgets;
+  const absl::Status listed = session.List(kDisruptionBudget, "", [&](Json object) {
+    if (std::optional<Budget> budget = BudgetFromJson(object))
+      budgets.push_back(*std::move(budget));
+  });
+  SNUG_RETURN_IF_ERROR(OrNote(
+      listed, "you may not list all poddisruptionbudgets, so they block no node here", session));
+  report.pools = PoolRowsOf(snapshot, report.workloads, budgets);
+  return absl::OkStatus();
+}
 
 void NoteWhatIsMissing(const Report& report, const ClusterSnapshot& snapshot, Session& session) {
   if (report.workloads.empty()) return session.Note("no workload was found in " + report.scope);
@@ -38,15 +96,35 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   report.scope = session.ns().empty() ? "all namespaces" : "namespace " + session.ns();
   report.made = absl::Now();
   report.prices = options.prices;
+  report.group_by = options.group_by;
+  const std::string& format = session.options().output;
+  Grouping grouping(options.group_by);
+  SNUG_RETURN_IF_ERROR(OrNote(grouping.ReadNamespaces(session),
+                              "you may not read namespaces, so their labels make no group",
+                              session));
+  const absl::StatusOr<SizingLogs> logs = SizingLogs::Read(session);
+  const bool runs = !absl::IsNotFound(choice.snapshot->installation().Require());
+  // Without Snug, a user has no rule for a kind that is not there.
+  if (runs) {
+    SNUG_RETURN_IF_ERROR(OrNote(
+        logs.status(), "you may not list sizinglogs, so the last 30 days are left out", session));
+  }
   for (const Workload& workload : choice.workloads) {
     session.terminal().Progress(absl::StrCat("Planning: workload ", report.workloads.size() + 1,
                                              " of ", choice.workloads.size()));
-    report.Add(RowFor(workload, *choice.snapshot, report.made));
+    WorkloadRow row = RowFor(workload, *choice.snapshot, report.made);
+    const apis::SizingLog* log = logs.ok() ? logs->Of(workload) : nullptr;
+    if (log != nullptr) AddRealisedHours(*log, runs, report.made, row);
+    if (format == "html") AddTimelines(choice.snapshot->PastOf(workload), log, report.made, row);
+    row.group = grouping.GroupOf(workload, *choice.snapshot);
+    report.Add(std::move(row));
   }
+  SNUG_RETURN_IF_ERROR(AddPools(session, *choice.snapshot, report));
+  if (report.groups.size() == 1 && report.groups.contains(""))
+    session.Note("no workload, pod or namespace has a label " + report.group_by);
   NoteWhatIsMissing(report, *choice.snapshot, session);
   report.notes = session.notes();
 
-  const std::string& format = session.options().output;
   if (session.WantsDocument()) {
     session.PrintDocument(ReportAsDocument(report));
   } else if (format == "csv") {
@@ -73,6 +151,7 @@ Action DefineReport(runtime::Flags& flags, Session& session) {
   session.AddScopeTo(flags, "Only these workloads, such as deploy/web");
   session.AddTo(flags, {"csv", "html"});
   AddPriceFlags(flags, options->prices);
+  flags.Add("--group-by", options->group_by, "Also add up by this label, such as team");
   options->past.AddTo(flags);
   return [&session, options] { return Run(session, *options); };
 }

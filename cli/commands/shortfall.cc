@@ -50,7 +50,8 @@ std::vector<Shortfall> ShortfallsOf(const Workload& workload, const ClusterSnaps
             {workload.ns, workload.name(), container.name(), resource, of_limit, given, need});
       };
       const auto [request, limit] = SizeOf(container.resources(), resource);
-      const std::optional<Quantity> advised = AdvisedRequest(*advice.if_on, container, resource);
+      const std::optional<Quantity> advised =
+          savings::AdvisedRequest(*advice.if_on, container, resource);
       const std::optional<Quantity> peak = PeakOf(advice.SummaryOf(container.name()), resource);
       const Quantity need = advised ? std::min(*advised, peak.value_or(*advised)) : Quantity();
       needs[resource] += need;

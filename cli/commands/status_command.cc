@@ -5,6 +5,7 @@
 #include "cli/cluster/session.h"
 #include "cli/commands/checks.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/permissions.h"
 #include "libs/apis/admission.h"
 #include "libs/base/status.h"
 #include "libs/workloads/kinds.h"
@@ -74,6 +75,9 @@ absl::StatusOr<Checks> RunChecks(Session& session) {
   checks.push_back(
       CheckMetrics(session.Send({.path = apis::kPodMetrics.Path({.ns = ns}) + "?limit=1"}).status(),
                    installation));
+  if (installation.found || !installation.hidden.ok())
+    checks.push_back(CheckPrometheus(installation));
+  if (installation.found) checks.push_back(CheckPermissions(session, installation));
   checks.push_back(CheckResize(installation));
   checks.push_back(FindRivals(session, installation));
   if (installation.found) checks.push_back(CheckControls(installation, absl::Now()));

@@ -19,6 +19,15 @@ std::string InUnits(double small, double per_large, const char* small_unit,
   return absl::StrCat(absl::StripSuffix(absl::StrFormat("%.1f", large), ".0"), large_unit);
 }
 
+std::string ShowSize(Resource resource, double amount) {
+  constexpr double kKibi = 1024;
+  if (resource == Resource::kCpu) return InUnits(amount * 1000, 1000, "m", "");
+  if (std::round(amount) == 0) return "0";
+  if (amount < kKibi * kKibi) return absl::StrCat(std::ceil(amount / kKibi), "Ki");
+  if (amount < kGibibyte * kKibi) return InUnits(amount / kKibi / kKibi, kKibi, "Mi", "Gi");
+  return InUnits(amount / kGibibyte, kKibi, "Gi", "Ti");
+}
+
 }  // namespace
 
 Amounts Amounts::Of(const QuantityMap& quantities) {
@@ -33,12 +42,22 @@ void Accumulate(std::optional<Amounts>& sum, const std::optional<Amounts>& term)
 }
 
 std::string Show(Resource resource, double amount) {
-  constexpr double kKibi = 1024;
-  if (resource == Resource::kCpu) return InUnits(amount * 1000, 1000, "m", "");
-  if (std::round(amount) == 0) return "0";
-  if (amount < kKibi * kKibi) return absl::StrCat(std::ceil(amount / kKibi), "Ki");
-  if (amount < kGibibyte * kKibi) return InUnits(amount / kKibi / kKibi, kKibi, "Mi", "Gi");
-  return InUnits(amount / kGibibyte, kKibi, "Gi", "Ti");
+  const std::string size = ShowSize(resource, std::abs(amount));
+  return amount < 0 && size != "0" ? "-" + size : size;
+}
+
+std::string ShowHours(Resource resource, double amount) {
+  constexpr double kLarge = 100;
+  const double hours = resource == Resource::kCpu ? amount : amount / kGibibyte;
+  return absl::StrFormat("%.*f %s-hours", std::abs(hours) < kLarge ? 2 : 0, hours,
+                         resource == Resource::kCpu ? "core" : "GiB");
+}
+
+std::string ShowLimits(const Amounts& limits) {
+  const auto show = [&](Resource resource) {
+    return limits[resource] > 0 ? Show(resource, limits[resource]) : "-";
+  };
+  return limits.IsZero() ? "-" : absl::StrCat(show(Resource::kCpu), "/", show(Resource::kMemory));
 }
 
 std::string Show(const std::optional<Amounts>& amounts) {

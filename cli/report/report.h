@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -7,12 +8,15 @@
 
 #include "cli/cluster/cluster_snapshot.h"
 #include "cli/report/amounts.h"
+#include "libs/savings/node_pools.h"
 
 namespace snug::cli {
 
 // Of one container or one pod, as the mean over a workload's pods.
 struct Sizes {
+  // Both as they are in force. A resource without a limit has zero.
   Amounts requested;
+  Amounts limits;
   std::optional<Amounts> used;
   // The highest use of the last eight days.
   std::optional<Amounts> peak;
@@ -28,8 +32,17 @@ struct Totals {
   Amounts requested;
   std::optional<Amounts> used;
   Amounts advised;
+  // What the planner would take off requests and add to them, once its waits are over.
   Amounts freed;
+  Amounts growth;
+  // By reason, what would then stay above the advice.
+  std::map<std::string, Amounts> held;
+  // Below the advice.
   Amounts lacking;
+  size_t starved_pods = 0;
+  // Templates less requests: now, and over the last 30 days in core-hours and byte-hours.
+  Amounts realised;
+  Amounts realised_hours;
   // What would be freed too, if an HPA's target were an `AverageValue`.
   Amounts held_by_hpa;
 
@@ -40,6 +53,20 @@ struct Hold {
   // From the vocabulary of Events and metrics.
   std::string reason;
   std::string detail;
+};
+
+struct StarvedPod {
+  std::string name;
+  Hold cause;
+};
+
+// Of one resource of one pod. Each point holds until the next, and has its time in Unix seconds.
+struct Timeline {
+  using Points = std::vector<std::pair<int64_t, double>>;
+
+  Points use;
+  Points request;
+  Points limit;
 };
 
 struct WorkloadRow {
@@ -57,10 +84,18 @@ struct WorkloadRow {
   Sizes per_pod;
   Totals totals;
   std::vector<Hold> holds;
+  std::vector<StarvedPod> starved;
+  // The value of the label that the report is grouped by.
+  std::string group;
+  // By pod name, how far its requests would fall.
+  std::map<std::string, Amounts> falls;
+  // By resource, and only for a page.
+  std::array<Timeline, kResources.size()> timelines;
 
   // Each reason once, with commas.
   std::string Reasons() const;
   std::string Details() const;
+  std::map<std::string, std::vector<const StarvedPod*>> StarvedByCause() const;
 };
 
 // For a core and for a GiB, per hour.
@@ -71,12 +106,20 @@ struct Prices {
 
   bool AreGiven() const { return cpu > 0 || memory > 0; }
   double PerMonth(const Amounts& amounts) const;
-  // What is freed less what is lacking.
+  // The promise: what would be freed less what would grow.
   double SavedPerMonth(const Totals& totals) const {
-    return PerMonth(totals.freed) - PerMonth(totals.lacking);
+    return PerMonth(totals.freed - totals.growth);
   }
+  // Of core-hours and byte-hours.
+  double OfHours(const Amounts& hours) const;
   // "-$12.50".
   std::string Show(double money) const;
+};
+
+// A node pool as it is, and as it would be once the promise is kept.
+struct PoolRow {
+  savings::NodePool now;
+  savings::NodePool after;
 };
 
 struct Report {
@@ -86,7 +129,12 @@ struct Report {
   Prices prices;
   std::vector<WorkloadRow> workloads;
   std::map<std::string, Totals> namespaces;
+  // The key of a label, or empty, and the totals by its value.
+  std::string group_by;
+  std::map<std::string, Totals> groups;
   Totals total;
+  // None unless the report has seen all pods.
+  std::vector<PoolRow> pools;
   // What the report had to do without.
   std::vector<std::string> notes;
 
@@ -95,6 +143,12 @@ struct Report {
 };
 
 WorkloadRow RowFor(const Workload& workload, const ClusterSnapshot& snapshot, absl::Time now);
+
+// The step that would release what that reason holds.
+std::string StepToRelease(const std::string& reason);
+
+// "62% cpu, 80% memory".
+std::string ShowShares(const savings::NodePool& pool);
 
 // "5h", "7d", or "-".
 std::string ShowHistory(const std::optional<int64_t>& hours);

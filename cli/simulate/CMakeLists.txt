@@ -7,7 +7,8 @@ target_sources(snug_cli PRIVATE
 target_link_libraries(snug_cli PUBLIC snug::scenario PRIVATE snug::simulation)
 
 # The parts of the HTML pages, as string literals.
-foreach(path simulation_page.html simulation_page.js ../report/page.css ../report/tables.js)
+foreach(path simulation_page.html simulation_page.js ../report/page.css ../report/tables.js
+             ../report/timelines.js)
   file(READ ${path} part)
   cmake_path(GET path FILENAME name)
   file(CONFIGURE OUTPUT ../${name}.inc CONTENT [[R"page(@part@)page"]] @ONLY)

@@ -73,8 +73,8 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Pods need a larger size, and there is no room for it.
-          description: Their Events name the node or the quota.
+          summary: Pods need a larger size, and cannot get it.
+          description: kubectl snug report -A lists them with the cause.
       - alert: SnugShrinkingStopped
         expr: max(snug_shrinking_stopped_until_timestamp_seconds) > time()
         labels: {severity: warning}

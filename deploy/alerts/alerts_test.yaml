@@ -165,5 +165,5 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: Pods need a larger size, and there is no room for it.
-              description: Their Events name the node or the quota.
+              summary: Pods need a larger size, and cannot get it.
+              description: kubectl snug report -A lists them with the cause.

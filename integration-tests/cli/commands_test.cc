@@ -141,6 +141,56 @@ TEST_F(CommandsTest, DiffGivesAPatchThatKubectlAndKustomizeApply) {
   EXPECT_EQ(Snug({"diff", "--exit-code"}), "");
 }
 
+TEST_F(CommandsTest, DiffWritesAComponentForABaseThatSetsItsNamespace) {
+  const Deployment web{.sizes = "1/1Gi -/2Gi"};
+  Deploy(web, "Off");
+  Advise("250m/1Gi");
+  Write("web.json", web.Manifest());
+  Write("kustomization.yaml", "namespace: " + ns + "\nresources: [web.json]\ncomponents: [snug]\n");
+  const auto write_and_apply = [&] {
+    Snug({"diff", "--kustomize", files.path() / "snug"});
+    Kubectl({"apply", "-k", files.path()});
+  };
+  write_and_apply();
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("250m/1Gi -/2Gi"));
+  // Neither a run that finds nothing nor one that finds something else takes that back.
+  write_and_apply();
+  Advise("250m/1536Mi");
+  EXPECT_THAT(
+      Snug({"diff", "-o=helm"}),
+      HasSubstr("container app\nresources:\n  requests:\n    cpu: 250m\n    memory: 1536Mi\n"
+                "  limits:\n    memory: 3Gi\n"));
+  write_and_apply();
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("250m/1536Mi -/3Gi"));
+  ExpectOneLine(TrySnug({"diff", "--kustomize", files.path()}), 1,
+                {"kustomization.yaml is not Snug's"});
+}
+
+TEST_F(CommandsTest, AFreezeHoldsShrinksUntilItEndsByItself) {
+  Deploy({});
+  Snug({"freeze", "--until=1h"});
+  Snug({"freeze", "deploy/web", "--until=2h"});
+  const auto frozen = NewPlans("Frozen");
+  Advise("2/1Gi");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi"));
+  Advise("250m/1Gi");
+  ASSERT_EVENTUALLY(frozen(), testing::Gt(0));
+  EXPECT_THAT(Snug({"explain", "deploy/web"}),
+              AllOf(HasSubstr("Deployment web is frozen until"),
+                    ContainsRegex("Next +At 2.*Z or later, app: from cpu 2")));
+  EXPECT_EQ(AdmittedSize(), "1/1Gi");
+  Snug({"unfreeze", "deploy/web"});
+  EXPECT_THAT(Snug({"explain", "deploy/web"}), HasSubstr("namespace " + ns + " is frozen"));
+  Succeeded(SnugAnywhere({"freeze", "-A", "--until=3h"}));
+  EXPECT_THAT(Snug({"explain", "deploy/web"}), HasSubstr("the cluster is frozen"));
+  EXPECT_THAT(SizesInForce(), ElementsAre("2/1Gi"));
+  Succeeded(SnugAnywhere({"unfreeze", "-A"}));
+  Snug({"freeze", "--until=3s"});
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("250m/1Gi"));
+  ExpectOneLine(TrySnug({"freeze", "--until=2020-01-01T00:00:00Z"}), 2, {"has passed"});
+  ExpectOneLine(TrySnug({"freeze"}), 2, {"--until"});
+}
+
 TEST_F(CommandsTest, DiffConvertsAnHpaAndThenTheTemplate) {
   Deploy({}, "Off");
   Advise("250m/1Gi");
@@ -483,6 +533,24 @@ TEST_F(CommandsTest, HasKubectlsHabits) {
 }
 
 // It leaves the sandbox broken, and so comes last.
+TEST_F(CommandsTest, StatusFindsAMissingPermissionAndAPrometheusThatIsDown) {
+  const auto grant = [&](const std::string& resources) {
+    cluster.Kubectl(
+        {"patch", "clusterrole/snug-scaler", "--type=json", "-p",
+         R"([{"op": "replace", "path": "/rules/0/resources", "value": [)" + resources + "]}]"});
+  };
+  grant(R"("pods")");
+  cluster.Signal("prometheus", SIGKILL);
+  ASSERT_EVENTUALLY(
+      TrySnug({"status"}).out,
+      AllOf(ContainsRegex(
+                "permissions +failed +snug-scaler may not patch pods/resize\n +Cure: Apply"),
+            ContainsRegex("prometheus +failed [^\n]*\n +Cure: See that Prometheus is up")));
+  grant(R"("pods", "pods/resize")");
+  cluster.Start("prometheus");
+  ASSERT_EVENTUALLY(TrySnug({"status"}).exit_code, 0);
+}
+
 TEST_F(CommandsTest, StatusFindsEachFailureAndNamesItsCure) {
   ASSERT_EVENTUALLY(Snug({"status"}), Not(ContainsRegex("warning|unknown")));
   Kubectl(

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include <absl/strings/str_replace.h>
 
 #include "integration-tests/cli/plugin_test.h"
@@ -72,6 +74,42 @@ TEST_F(EnrolmentTest, AValueThatIsNotKnownGetsAnEvent) {
   Enrol("auto");
   ASSERT_EVENTUALLY(Events("BadAnnotation"), ElementsAre(HasSubstr("snug.dev/min-memory")));
   ASSERT_EVENTUALLY(Vpas(), ElementsAre("snug-deployment-web Off"));
+}
+
+TEST_F(EnrolmentTest, AMistakeGetsAWarningAndAnEventAndBlocksNothing) {
+  const auto warnings_of = [&](Words words) {
+    words.insert(words.begin(), {cluster.dir() / "kubectl", "-n", ns});
+    const os::Outcome outcome = Run(words);
+    Succeeded(outcome);
+    return outcome.err;
+  };
+  Apply(Deployment().Manifest());
+  EXPECT_THAT(warnings_of({"label", "namespace", ns, "snug.dev/mode=inplace"}),
+              HasSubstr("did you mean in-place?"));
+  EXPECT_EQ(warnings_of({"label", "namespace", ns, "--overwrite", "snug.dev/mode=in-place"}), "");
+  EXPECT_THAT(
+      warnings_of({"annotate", "deploy/web", "snug.dev/min-mem=1Gi", "snug.dev/min-cpu=100"}),
+      testing::AllOf(
+          HasSubstr(
+              "Warning: snug.dev/min-mem: Snug has no such key; did you mean snug.dev/min-memory?"),
+          HasSubstr("did you mean 100m?")));
+  ASSERT_EVENTUALLY(Events("BadAnnotation"),
+                    testing::IsSupersetOf({HasSubstr("snug.dev/min-memory?"), HasSubstr("100m?")}));
+  ASSERT_EVENTUALLY(Vpas(), ElementsAre("snug-deployment-web Off"));
+
+  const os::TemporaryFolder files = Must(os::TemporaryFolder::Create("snug-test"));
+  Must(os::WriteFile(files.path() / "job.yaml",
+                     R"({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "once"},
+      "spec": {"suspend": true, "template": {"metadata": {"annotations": {"snug.dev/min-cpu": "1"}},
+      "spec": {"restartPolicy": "Never", "containers": [{"name": "app", "image": "none"}]}}}})"));
+  EXPECT_THAT(warnings_of({"apply", "-f", files.path() / "job.yaml"}),
+              HasSubstr("no effect on a pod or template"));
+
+  cluster.Signal("mutator-0", SIGKILL);
+  EXPECT_EQ(warnings_of({"annotate", "namespace", ns, "snug.dev/pause=true"}), "");
+  cluster.Start("mutator-0");
+  ASSERT_EVENTUALLY(Events("BadAnnotation"), testing::Contains(HasSubstr("takes it for a pause")));
+  ASSERT_EVENTUALLY(cluster.IsReady("mutator-0"), true);
 }
 
 TEST_F(EnrolmentTest, AVpaThatIsRefusedGetsAnEventAndIsTriedAgain) {

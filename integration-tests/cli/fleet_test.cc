@@ -104,20 +104,21 @@ TEST_F(BesideAnotherAutoscalerTest, TheReportHasBothSetsOfAdviceAndNothingIsChan
 
 class FirstHourTest : public PluginTest {
  protected:
-  FirstHourTest() : PluginTest({.time_scale = 3600}) {}
+  FirstHourTest()
+      : PluginTest({.time_scale = 3600, .flags = {{"recommender", {"--model=snug"}}}}) {}
 };
 
 // The sandbox stands in for the steps that install and delete Snug.
 TEST_F(FirstHourTest, TheGuidesCommandsRunAsWritten) {
-  cluster.Kubectl({"create", "namespace", "shop"});
-  cluster.Kubectl({"apply", "-n", "shop", "-f", "-"}, Deployment{.replicas = 2}.Manifest());
   const os::TemporaryFolder folder = Must(os::TemporaryFolder::Create("snug-test"));
+  std::filesystem::create_directory_symlink(SNUG_DOCS, folder.path() / "docs");
+  std::filesystem::create_directory(folder.path() / "build");
   const std::string guide = Must(os::ReadFile(SNUG_DOCS "/getting-started.md"));
   int commands = 0;
   bool in_block = false;
   for (const absl::string_view line : absl::StrSplit(guide, '\n')) {
     if (absl::StartsWith(line, "```")) in_block = line == "```sh";
-    if (!in_block || !absl::StartsWith(line, "kubectl ") ||
+    if (!in_block || !absl::StartsWith(line, "kubectl") ||
         absl::StartsWith(line, "kubectl delete -k"))
       continue;
     ++commands;
@@ -127,9 +128,10 @@ TEST_F(FirstHourTest, TheGuidesCommandsRunAsWritten) {
     // Where the guide says to wait.
     const auto report = [&] { return Succeeded(SnugAnywhere({"report", "-n", "shop"})); };
     if (absl::StrContains(line, "mode=recommend")) {
-      ASSERT_EVENTUALLY(report(), ContainsRegex("web +2 +1/1Gi +237m/400Mi +296m/488Mi "));
+      ASSERT_EVENTUALLY(report(), ContainsRegex("web +3 +1/2Gi +[^\n]* UpdateMode\n"));
     } else if (absl::StrContains(line, "mode=in-place")) {
-      ASSERT_EVENTUALLY(report(), ContainsRegex("web +2 +296m/488Mi "));
+      ASSERT_EVENTUALLY(report(), AllOf(ContainsRegex("Realised now +[1-9][0-9]{3}m +[1-9]"),
+                                        ContainsRegex("Still to come +0 +0\n")));
     }
   }
   EXPECT_GT(commands, 10);

@@ -219,5 +219,42 @@ TEST_F(OwnerConductTest, AnOwnerThatReplacesSizedPodsIsLeftAlone) {
   EXPECT_THAT(Events("UndoneByOwner"), Each(HasSubstr("Cluster web seems to have replaced pod a")));
 }
 
+TEST_F(OwnersTest, TheChainGoesOnThroughAPodThatOwnsOthers) {
+  AddPod("driver", Add("Cluster", "spark"));
+  AddPod("alone", "");
+  for (const std::string owner : {"driver", "alone"}) {
+    AddPod(
+        "of-" + owner,
+        absl::Substitute(
+            R"({"apiVersion": "v1", "kind": "Pod", "name": "$0", "uid": "$1", "controller": true})",
+            owner, Get("/api/v1", "pods/" + owner)["metadata"]["uid"].Text()));
+  }
+  Enrol("in-place");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", kAdvised, kAdvised, kAdvised));
+  EXPECT_THAT(Vpas(), ElementsAre("snug-cluster-spark InPlace", "snug-pod-alone InPlace"));
+  EXPECT_THAT(Snug({"report"}),
+              AllOf(ContainsRegex("cluster/spark +2 "), ContainsRegex("pod/alone +1 ")));
+}
+
+TEST_F(OwnersTest, DiffPatchesACustomKindWhereverItHasItsContainers) {
+  const std::string owner = Add("Pool", "web");
+  Kubectl({"patch", "pool/web", "--type=merge", "-p", R"({"spec": {"pods": {"containers": [
+      {"name": "log"}, {"name": "app", "resources": {"limits": {"example.com/gpu": "1"}}}]}}})"});
+  AddPod("a", owner);
+  AddVpa("Pool", "Off");
+  Advise("250m/300Mi");
+  const os::TemporaryFolder files = Must(os::TemporaryFolder::Create("snug-test"));
+  Must(os::WriteFile(files.path() / "pool.json", Kubectl({"get", "pool/web", "-o=json"})));
+  Must(os::WriteFile(files.path() / "kustomization.yaml",
+                     "resources: [pool.json]\ncomponents: [snug]\n"));
+  Snug({"diff", "--kustomize", files.path() / "snug"});
+  EXPECT_THAT(cluster.Kubectl({"kustomize", files.path()}),
+              ContainsRegex("cpu: 250m\n +memory: 300Mi\n"));
+
+  Kubectl({"patch", "pool/web", "--type=json", "-p", Snug({"diff", "pool/web", "-o=json-patch"})});
+  EXPECT_EQ(Kubectl({"get", "pool/web", "-o=jsonpath={.spec.pods.containers[1].resources}"}),
+            R"({"limits":{"example.com/gpu":"1"},"requests":{"cpu":"250m","memory":"300Mi"}})");
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -154,14 +154,36 @@ TEST_F(MonitoringTest, EveryDashboardQueryReturnsDataAndTheSeriesAreThoseOfTheRe
   for (const auto& figure : figures)
     ASSERT_EVENTUALLY(Cores(figure.first), testing::DoubleNear(figure.second, 1e-9));
 
+  // A Guaranteed pod is held above its advice, and no node is large enough for another.
+  const auto advise = [&](const std::string& name, const std::string& target) {
+    Kubectl(
+        {"patch", "vpa", name, "--subresource=status", "--type=merge", "-p", AdvicePatch(target)});
+  };
+  Apply(Deployment{.name = "held", .sizes = "1/1Gi 1/1Gi"}.Manifest() +
+        Deployment{.name = "short"}.Manifest() +
+        Vpa{.name = "held",
+            .recommender = "other",
+            .container_policy = R"({"containerName": "*", "controlledValues": "RequestsOnly"})"}
+            .Manifest() +
+        Vpa{.name = "short", .recommender = "other"}.Manifest());
+  advise("held", "500m/512Mi");
+  advise("short", "1/100Gi");
+  ASSERT_EVENTUALLY(Values(R"(sum(snug_capacity_held{resource="cpu"}))"),
+                    testing::ElementsAre(0.5));
+
   int queries = 0;
   for (const fs::directory_entry& file :
        fs::directory_iterator(Build().Share("kustomize/components/monitoring/dashboards"))) {
     const JsonDocument dashboard = Parsed(Text(file.path()));
     for (const Json panel : dashboard["panels"].Items()) {
       for (const Json target : panel["targets"].Items()) {
-        const std::string query = absl::StrReplaceAll(
-            target["expr"].Text(), {{"$__rate_interval", "5m"}, {"$namespace", ns}});
+        Query(absl::StrReplaceAll(target["expr"].Text(), {{"$__rate_interval", "5m"}}));
+        // A test is too short for a month's steps.
+        const std::string query =
+            absl::StrReplaceAll(target["expr"].Text(), {{"[30d:5m]", "[30m:1s]"},
+                                                        {" or vector(0)", ""},
+                                                        {"$__rate_interval", "5m"},
+                                                        {"$namespace", ns}});
         ASSERT_EVENTUALLY(Values(query), testing::Not(IsEmpty())) << ": " << query;
         ++queries;
       }

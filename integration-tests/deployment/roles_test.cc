@@ -272,7 +272,7 @@ TEST_F(RolesTest, AUserWithEditEnrolsAndPausesTheirOwnAndWritesNothingOfSnugs) {
   As("app", "shop");
   May("PATCH", kDeployment, R"({"metadata": {"labels": {"snug.dev/mode": "in-place"}}})");
   May("PATCH", kPod, Annotation("snug.dev/paused"));
-  for (const std::string plural : {"usagehistories", "sizingrecords"}) {
+  for (const std::string plural : {"usagehistories", "sizinglogs", "sizingrecords"}) {
     May("GET", "/apis/snug.dev/v1alpha1/namespaces/shop/" + plural);
     MayNot(kByRole, "GET", "/apis/snug.dev/v1alpha1/namespaces/default/" + plural);
     MayNot(kByRole, "POST", "/apis/snug.dev/v1alpha1/namespaces/shop/" + plural, "{}");

@@ -1,6 +1,10 @@
 #include "libs/apis/admission.h"
 
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_join.h>
 
 #include "libs/base/go_json.h"
 #include "libs/base/json_text.h"
@@ -51,10 +55,16 @@ std::string AdmissionResponse(const std::string& uid, const Verdict& verdict) {
     absl::StrAppend(&review, R"(,"status":{"code":)", kInvalid, R"(,"message":)",
                     JsonText(verdict.denial), "}");
   }
-  if (!verdict.warning.empty()) {
-    absl::StrAppend(&review, R"(,"warnings":[)",
-                    JsonText(verdict.warning.substr(0, kLongestWarning)), "]");
+  std::vector<std::string> warnings;
+  if (!verdict.warning.empty())
+    warnings.push_back(JsonText(verdict.warning.substr(0, kLongestWarning)));
+  for (std::string mistake : verdict.mistakes) {
+    // The API server drops a warning that has one of these.
+    std::ranges::replace_if(mistake, absl::ascii_iscntrl, ' ');
+    warnings.push_back(JsonText(ShortUtf8(mistake)));
   }
+  if (!warnings.empty())
+    absl::StrAppend(&review, R"(,"warnings":[)", absl::StrJoin(warnings, ","), "]");
   absl::StrAppend(&review, R"(,"uid":)", JsonText(uid), "}}");
   return review;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <absl/status/statusor.h>
 
@@ -31,6 +32,8 @@ struct Verdict {
   std::string patch;
   std::string warning;
   std::string denial;
+  // More warnings, which may be longer, as each ends with its cure.
+  std::vector<std::string> mistakes;
 };
 
 std::string AdmissionResponse(const std::string& uid, const Verdict& verdict);

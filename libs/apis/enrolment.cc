@@ -1,5 +1,7 @@
 #include "libs/apis/enrolment.h"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/fields.h"
@@ -34,12 +36,11 @@ json WriteContainerPolicies(const v1::SizingPolicy& policy) {
 void ReadEnrolment(Json object, EnrolmentAnnotations& annotations) {
   const Json metadata = object["metadata"];
   if (const Json mode = metadata["labels"][kModeLabel]) annotations[kModeLabel] = mode.String();
-  for (const char* key :
-       {kProfileAnnotation, kMinCpuAnnotation, kMinMemoryAnnotation, kSkipAnnotation,
-        kLimitsAnnotation, kMaxCpuAnnotation, kMaxMemoryAnnotation, kQosAnnotation,
-        kRuntimeAnnotation, kHpaAnnotation, kSizeByAnnotation}) {
+  const auto read = [&](const char* key) {
     if (const Json value = metadata["annotations"][key]) annotations[key] = value.String();
-  }
+  };
+  std::ranges::for_each(kEnrolmentAnnotations, read);
+  std::ranges::for_each(kLimitAnnotations, read);
 }
 
 std::string EnrolledVpaName(const v1::ObjectRef& target) {

@@ -25,9 +25,18 @@ inline constexpr const char* kQosAnnotation = "snug.dev/qos";
 inline constexpr const char* kRuntimeAnnotation = "snug.dev/runtime";
 inline constexpr const char* kHpaAnnotation = "snug.dev/hpa";
 inline constexpr const char* kSizeByAnnotation = "snug.dev/size-by";
-inline constexpr std::array kLimitAnnotations{kMaxCpuAnnotation, kMaxMemoryAnnotation,
-                                              kQosAnnotation,    kRuntimeAnnotation,
-                                              kHpaAnnotation,    kSizeByAnnotation};
+inline constexpr const char* kShrinkWindowAnnotation = "snug.dev/shrink-window";
+inline constexpr const char* kRestartWindowAnnotation = "snug.dev/restart-window";
+// This one also counts on the controls' Lease, and the latest that applies to a pod wins.
+inline constexpr const char* kFrozenUntilAnnotation = "snug.dev/frozen-until";
+inline constexpr std::array kLimitAnnotations{
+    kMaxCpuAnnotation,       kMaxMemoryAnnotation,     kQosAnnotation,
+    kRuntimeAnnotation,      kHpaAnnotation,           kSizeByAnnotation,
+    kShrinkWindowAnnotation, kRestartWindowAnnotation, kFrozenUntilAnnotation};
+// These count only for the VPAs that the label makes.
+inline constexpr std::array kEnrolmentAnnotations{kProfileAnnotation, kMinCpuAnnotation,
+                                                  kMinMemoryAnnotation, kSkipAnnotation,
+                                                  kLimitsAnnotation};
 // The values of `snug.dev/size-by` that are not the key of a label.
 inline constexpr const char* kByOrdinal = "ordinal";
 inline constexpr const char* kByWorkload = "workload";

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
 #include <nlohmann/json.hpp>
 
 #include "libs/apis/custom_controller.h"
@@ -17,12 +18,15 @@ absl::string_view RestoreValue(v1::Restore restore) {
   return restore == v1::RESTORE_SLEEPERS ? "sleepers" : "";
 }
 
-void ReadPause(const PauseMarks& marks, v1::ObjectMeta& meta) {
+void ReadPause(absl::string_view key, absl::string_view value, bool is_label,
+               v1::ObjectMeta& meta) {
+  if (key != kPaused && key != kPause && key != kRestore) return;
+  value = absl::StripAsciiWhitespace(value);
+  if (value.empty() || absl::EqualsIgnoreCase(value, "false")) return;
+  meta.set_paused(true);
   for (const v1::Restore restore : {v1::RESTORE_SLEEPERS, v1::RESTORE_ORIGINAL}) {
-    if (marks.restore_annotation == RestoreValue(restore)) meta.set_restore(restore);
+    if (key == kRestore && !is_label && value == RestoreValue(restore)) meta.set_restore(restore);
   }
-  meta.set_paused(meta.restore() != v1::RESTORE_UNSPECIFIED || marks.paused_annotation == "true" ||
-                  marks.paused_label == "true");
 }
 
 absl::StatusOr<Quantity> ReadQuantity(Json value, IfHuge if_huge) {
@@ -76,10 +80,10 @@ v1::ObjectMeta ReadMeta(Json object) {
     *meta.mutable_controller() = ReadRef(owner);
     NoteCustomController(owner["apiVersion"].Text(), owner["uid"].Text(), meta);
   }
-  ReadPause({.paused_label = metadata["labels"][kPaused].Text(),
-             .paused_annotation = metadata["annotations"][kPaused].Text(),
-             .restore_annotation = metadata["annotations"][kRestore].Text()},
-            meta);
+  for (const absl::string_view key : {kPaused, kPause, kRestore}) {
+    ReadPause(key, metadata["labels"][key].Text(), /*is_label=*/true, meta);
+    ReadPause(key, metadata["annotations"][key].Text(), /*is_label=*/false, meta);
+  }
   return meta;
 }
 

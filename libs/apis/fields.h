@@ -12,18 +12,15 @@
 namespace snug::apis {
 
 inline constexpr absl::string_view kPaused = "snug.dev/paused";
+// A slip for that, which pauses too, as it is made in a hurry.
+inline constexpr absl::string_view kPause = "snug.dev/pause";
 inline constexpr absl::string_view kRestore = "snug.dev/restore";
 
 // The value of that annotation.
 absl::string_view RestoreValue(v1::Restore restore);
 
-// Their values on an object, in either encoding. Each is empty if it is absent.
-struct PauseMarks {
-  absl::string_view paused_label;
-  absl::string_view paused_annotation;
-  absl::string_view restore_annotation;
-};
-void ReadPause(const PauseMarks& marks, v1::ObjectMeta& meta);
+// Give it each label and annotation of an object. A pause or a restore that cannot be read pauses.
+void ReadPause(absl::string_view key, absl::string_view value, bool is_label, v1::ObjectMeta& meta);
 
 // A string, a bare number, or null for zero.
 absl::StatusOr<Quantity> ReadQuantity(Json value, IfHuge if_huge = IfHuge::kRefuse);

@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 
 #include "libs/apis/fields.h"
+#include "libs/apis/limit_settings.h"
 #include "libs/base/time.h"
 
 namespace snug::apis {
@@ -24,6 +25,7 @@ void ReadControls(Json lease, ClusterState& state) {
   const Json annotations = lease["metadata"]["annotations"];
   state.paused = meta.paused();
   state.restore = meta.restore();
+  state.frozen_until = ReadFrozenUntil(annotations[kFrozenUntilAnnotation].Text());
   state.uninstalling = annotations[kUninstallingAnnotation].Text() == "true";
   state.shrinking_stopped_until =
       ParseTimestamp(annotations[kStopAnnotation].Text()).value_or(absl::UnixEpoch());

@@ -23,6 +23,7 @@ inline std::string ControlsName(const std::string& instance) { return instance +
 struct ClusterState {
   bool paused = false;
   v1::Restore restore = v1::RESTORE_UNSPECIFIED;
+  absl::Time frozen_until = absl::UnixEpoch();
   // No workload is enrolled any more.
   bool uninstalling = false;
   absl::Time shrinking_stopped_until = absl::UnixEpoch();
@@ -51,6 +52,8 @@ inline constexpr const char* kUsageSourceAnnotation = "snug.dev/usage-source";
 inline constexpr const char* kUsageErrorAnnotation = "snug.dev/usage-error";
 // Why it gets no throttling or kills from Prometheus.
 inline constexpr const char* kHarmErrorAnnotation = "snug.dev/harm-error";
+// Why the recommender's last query for past usage failed.
+inline constexpr const char* kHistoryErrorAnnotation = "snug.dev/history-error";
 // Of the recommender, for a watcher that has no Prometheus of its own.
 inline constexpr const char* kPrometheusAnnotation = "snug.dev/prometheus-url";
 inline constexpr const char* kPrometheusInsecureAnnotation = "snug.dev/prometheus-insecure";

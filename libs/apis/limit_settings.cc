@@ -4,7 +4,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "libs/apis/kinds.h"
+#include "libs/base/spelling.h"
 #include "libs/base/status.h"
+#include "libs/base/time.h"
 #include "libs/resources/container_policy.h"
 
 namespace snug::apis {
@@ -40,6 +42,11 @@ absl::StatusOr<std::optional<Quantity>> ParseAmount(const std::string& text) {
   return stored.IsZero() ? std::nullopt : std::optional(stored);
 }
 
+absl::Time ReadFrozenUntil(absl::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  return text.empty() ? absl::UnixEpoch() : ParseTimestamp(text).value_or(absl::InfiniteFuture());
+}
+
 absl::Status ReadLimitSetting(const std::string& key, const std::string& text,
                               LimitSettings& settings) {
   if (key == kMaxCpuAnnotation || key == kMaxMemoryAnnotation) {
@@ -52,16 +59,21 @@ absl::Status ReadLimitSetting(const std::string& key, const std::string& text,
   } else if (key == kQosAnnotation) {
     const std::string qos = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
     if (qos != "burstable" && qos != "keep")
-      return Invalid("\"", text, "\" is not keep or burstable");
+      return Invalid("\"", text, "\" is not keep or burstable",
+                     DidYouMean(text, {"keep", "burstable"}));
     settings.burstable = qos == "burstable";
   } else if (key == kHpaAnnotation) {
     const std::string hpa = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
-    if (hpa != "size" && hpa != "hold") return Invalid("\"", text, "\" is not size or hold");
+    if (hpa != "size" && hpa != "hold")
+      return Invalid("\"", text, "\" is not size or hold", DidYouMean(text, {"size", "hold"}));
     settings.holds_under_hpa = hpa == "hold";
   } else if (key == kSizeByAnnotation) {
     SNUG_ASSIGN_OR_RETURN(settings.size_by, ParseSizeBy(absl::StripAsciiWhitespace(text)));
   } else if (key == kRuntimeAnnotation) {
     SNUG_ASSIGN_OR_RETURN(settings.runtimes, ParseRuntimes(text));
+  } else if (key == kShrinkWindowAnnotation || key == kRestartWindowAnnotation) {
+    (key == kShrinkWindowAnnotation ? settings.shrink_window : settings.restart_window) =
+        TimeWindows::Parse(text).value_or(TimeWindows::Never());
   }
   return absl::OkStatus();
 }

@@ -6,12 +6,13 @@
 #include "absl/status/status.h"
 #include "libs/apis/enrolment.h"
 #include "libs/apis/runtime_annotation.h"
+#include "libs/base/time_windows.h"
 #include "libs/resources/size.h"
 #include "snug/v1/workload.pb.h"
 
 namespace snug::apis {
 
-// What `snug.dev/max-cpu`, `max-memory`, `qos`, `runtime`, `hpa` and `size-by` say of a workload.
+// What the annotations in kLimitAnnotations say of a workload.
 struct LimitSettings {
   QuantityMap max;
   // A new pod need not stay Guaranteed.
@@ -21,6 +22,10 @@ struct LimitSettings {
   bool holds_under_hpa = false;
   // The key of a label, kByOrdinal or kByWorkload; empty if it is not set.
   std::string size_by;
+  // When a pod may shrink, and when a shrink may restart or evict it. A window that cannot be read
+  // never opens, which is no `error`, as growth and rescues must still pass.
+  TimeWindows shrink_window;
+  TimeWindows restart_window;
   // Why one of them could not be read; empty if all could.
   std::string error;
 };
@@ -37,6 +42,9 @@ LimitSettings LimitSettingsOf(const v1::SizingPolicy& policy, const v1::Workload
 // that Snug's model, and a history of its own, stand behind the advice.
 bool KeepsRatio(const v1::SizingPolicy& policy, const LimitSettings& settings,
                 const v1::Container& container, Resource resource, bool own_advice);
+
+// The end of a freeze. One that cannot be read never ends.
+absl::Time ReadFrozenUntil(absl::string_view text);
 
 // A minimum or a maximum, in the notation that it will be read back in. Zero is none.
 absl::StatusOr<std::optional<Quantity>> ParseAmount(const std::string& text);

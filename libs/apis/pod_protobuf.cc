@@ -55,11 +55,10 @@ void Read(const wire::ObjectMeta& metadata, v1::ObjectMeta& meta) {
   meta.set_deleting(metadata.deletion_timestamp().seconds() != 0);
   for (const wire::Pair& label : metadata.labels()) {
     (*meta.mutable_labels())[label.key()] = label.value();
+    ReadPause(label.key(), label.value(), /*is_label=*/true, meta);
   }
-  ReadPause({.paused_label = ValueOf(metadata.labels(), kPaused).value_or(""),
-             .paused_annotation = ValueOf(metadata.annotations(), kPaused).value_or(""),
-             .restore_annotation = ValueOf(metadata.annotations(), kRestore).value_or("")},
-            meta);
+  for (const wire::Pair& annotation : metadata.annotations())
+    ReadPause(annotation.key(), annotation.value(), /*is_label=*/false, meta);
   for (const wire::OwnerReference& owner : metadata.owner_references()) {
     if (!owner.controller()) continue;
     meta.mutable_controller()->set_group(std::string(GroupOf(owner.api_version())));

@@ -8,6 +8,7 @@
 #include "libs/apis/enrolment.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/katalyst.h"
+#include "libs/apis/mistakes.h"
 #include "libs/apis/placement.h"
 #include "libs/base/go_json.h"
 #include "libs/base/status.h"
@@ -42,6 +43,11 @@ absl::StatusOr<v1::Workload> ReadWorkload(Json object, Json replicas) {
 
   if (replicas) workload.set_replicas(replicas.Int());
   ReadEnrolment(object, *workload.mutable_enrolment());
+  // A ReplicaSet or a Job that a controller has made only repeats the mistakes of that.
+  if (!workload.meta().has_controller() || !workload.meta().controller_uid().empty()) {
+    for (std::string& mistake : FindMistakes(Marked::kWorkload, object))
+      workload.add_mistakes(std::move(mistake));
+  }
   ReadKatalystAnnotations(object["metadata"]["annotations"], workload);
   return workload;
 }
@@ -185,6 +191,8 @@ absl::StatusOr<v1::Namespace> NamespaceFromJson(Json object) {
   v1::Namespace ns;
   *ns.mutable_meta() = ReadUnversionedMeta(object);
   ReadEnrolment(object, *ns.mutable_enrolment());
+  for (std::string& mistake : FindMistakes(Marked::kNamespace, object))
+    ns.add_mistakes(std::move(mistake));
   return ns;
 }
 

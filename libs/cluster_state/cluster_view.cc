@@ -113,6 +113,8 @@ planner::PlanInputs ClusterView::InputsForWorkload(Policy policy) const {
   const apis::ClusterState state = state_();
   planner::PlanInputs inputs{.settings = settings_,
                              .policy = std::move(policy),
+                             .frozen_until = state.frozen_until,
+                             .frozen = "the cluster",
                              .shrinking_stopped_until = state.shrinking_stopped_until,
                              .cluster_resizes = state.resizes,
                              .cluster_lowers_memory_limits = state.lowers_memory_limits,
@@ -181,9 +183,19 @@ void ClusterView::NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) co
     if (meta.paused() && inputs.paused.empty()) inputs.paused = absl::StrCat(what...);
     inputs.restore = planner::WiderOf(inputs.restore, meta.restore());
   };
+  const auto note_freeze = [&](const apis::EnrolmentAnnotations& annotations, const auto&... what) {
+    if (annotations.empty() || !annotations.contains(apis::kFrozenUntilAnnotation)) return;
+    const absl::Time until = apis::ReadFrozenUntil(annotations.at(apis::kFrozenUntilAnnotation));
+    if (until <= inputs.frozen_until) return;
+    inputs.frozen_until = until;
+    inputs.frozen = absl::StrCat(what...);
+  };
   const std::string& ns = pod.meta().namespace_();
   note(pod.meta(), "the pod");
-  if (inputs.policy) note(inputs.policy->meta(), "autoscaler ", inputs.policy->meta().name());
+  if (inputs.policy) {
+    note(inputs.policy->meta(), "autoscaler ", inputs.policy->meta().name());
+    note_freeze(inputs.policy->annotations(), "autoscaler ", inputs.policy->meta().name());
+  }
   // Only the top counts: a ReplicaSet keeps a copy of an annotation that its owner has lost.
   const workloads::WorkloadLookup lookup = policies_.WorkloadsIn(ns);
   std::vector<v1::ObjectRef> links = workloads::TargetsOf(pod.meta(), lookup);
@@ -195,9 +207,13 @@ void ClusterView::NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) co
     if (!workload || (Is(link, workloads::kReplicaSet) && workload->meta().has_controller()))
       continue;
     note(workload->meta(), link.kind(), " ", link.name());
+    note_freeze(workload->enrolment(), link.kind(), " ", link.name());
   }
   if (inputs.paused.empty()) inputs.paused = WhatIsPaused(ns);
-  if (const auto object = namespaces_.Find({.name = ns})) note(object->meta(), "namespace ", ns);
+  if (const auto object = namespaces_.Find({.name = ns})) {
+    note(object->meta(), "namespace ", ns);
+    note_freeze(object->enrolment(), "namespace ", ns);
+  }
   inputs.restore = planner::WiderOf(inputs.restore, state_().restore);
 }
 

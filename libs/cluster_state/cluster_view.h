@@ -73,7 +73,8 @@ class ClusterView {
  private:
   planner::PlanInputs InputsForPod(const v1::Pod& pod, std::optional<Policy> policy) const;
   void FollowGroupOf(const v1::Pod& pod, planner::PlanInputs& inputs) const;
-  // Sets `paused` to the nearest object that is, and `restore` to the most that any asks for.
+  // Sets `paused` to the nearest object that is, `restore` to the most that any asks for, and the
+  // freeze to the longest.
   void NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) const;
 
   const std::function<apis::ClusterState()> state_;

@@ -105,14 +105,14 @@ TEST_F(EnrolmentTest, EachAnnotationOfTheWorkloadOverridesTheNamespaces) {
   OnNamespace("mode", "auto");
   OnNamespace("profile", "lean");
   OnNamespace("min-cpu", "nonsense");
-  OnNamespace("min-memory", "1.5Ki");
+  OnNamespace("min-memory", "1.5Mi");
   OnWorkload("min-cpu", " 0.5");
   OnWorkload("skip-containers", "log, istio-proxy,log");
   EXPECT_EQ(Mode(), "InPlaceOrRecreate");
   EXPECT_EQ(own->profile(), "lean");
   EXPECT_EQ(
       Parsed(json)["spec"]["resourcePolicy"]["containerPolicies"].Dump(),
-      R"([{"containerName":"*","minAllowed":{"cpu":"500m","memory":"1536"}},)"
+      R"([{"containerName":"*","minAllowed":{"cpu":"500m","memory":"1536Ki"}},)"
       R"({"containerName":"istio-proxy","mode":"Off"},{"containerName":"log","mode":"Off"}])");
 }
 
@@ -137,6 +137,9 @@ TEST_F(EnrolmentTest, WhatCannotBeReadIsToldAndChangesNoPod) {
                                    {"mode", ""},
                                    {"min-memory", "1GB"},
                                    {"min-cpu", "-1"},
+                                   {"min-cpu", "100"},
+                                   {"min-memory", "512"},
+                                   {"min-memory", "512m"},
                                    {"profile", "fast"},
                                    {"limits", "lower"},
                                    {"skip-containers", "[\"log\"]"}}) {

@@ -5,12 +5,15 @@
 #include <tuple>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <google/protobuf/util/message_differencer.h>
 
 #include "libs/apis/enrolled_name.h"
 #include "libs/apis/enrolment.h"
 #include "libs/apis/limit_settings.h"
+#include "libs/base/spelling.h"
 #include "libs/base/status.h"
 #include "libs/forecast/settings.h"
 #include "libs/planner/targets/advice.h"
@@ -47,11 +50,26 @@ absl::Status ReadMode(const std::string& text, Wishes& wishes) {
     if (text == name) wishes.mode = mode;
   }
   if (wishes.mode || text == "off") return absl::OkStatus();
-  return Invalid("\"", text, "\" is not recommend, initial, in-place, auto or off");
+  return Invalid("\"", text, "\" is not recommend, initial, in-place, auto or off",
+                 DidYouMean(text, {"recommend", "initial", "in-place", "auto", "off"}));
+}
+
+// A unit that is left out would give each container a whole node, or no minimum at all.
+absl::Status CheckUnit(absl::string_view text, const Quantity& least, Resource resource) {
+  constexpr int64_t kLeastSuspectCores = 10;
+  const absl::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  if (resource == Resource::kMemory && least.Units() < int64_t{1} << 20)
+    return Invalid("\"", text, "\" is less than 1Mi; did you mean ", number, "Mi?");
+  if (resource == Resource::kCpu && number == text && least.Units() >= kLeastSuspectCores) {
+    return Invalid("\"", text, "\" means ", text, " cores; did you mean ", text,
+                   "m? If not, write ", least.Millis(), "m");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ReadMinimum(const std::string& text, Resource resource, Wishes& wishes) {
   SNUG_ASSIGN_OR_RETURN(const std::optional<Quantity> least, apis::ParseAmount(text));
+  if (least) SNUG_RETURN_IF_ERROR(CheckUnit(absl::StripAsciiWhitespace(text), *least, resource));
   Set(*wishes.for_all.mutable_min_allowed(), NameOf(resource), least);
   return absl::OkStatus();
 }
@@ -62,7 +80,8 @@ absl::Status ReadLimits(const std::string& text, Wishes& wishes) {
   wishes.for_all.set_leaves_limits(text == "unchanged");
   if (text == apis::kRaiseOnly || text == apis::kProportional || text == "unchanged")
     return absl::OkStatus();
-  return Invalid("\"", text, "\" is not raise-only, proportional or unchanged");
+  return Invalid("\"", text, "\" is not raise-only, proportional or unchanged",
+                 DidYouMean(text, {apis::kRaiseOnly, apis::kProportional, "unchanged"}));
 }
 
 absl::Status ReadSkipped(const std::string& text, Wishes& wishes) {
@@ -86,7 +105,8 @@ absl::Status Read(const std::string& key, const std::string& text, Wishes& wishe
   if (key == apis::kSkipAnnotation) return ReadSkipped(text, wishes);
   if (key != apis::kProfileAnnotation)
     return apis::ReadLimitSetting(key, text, wishes.limit_settings);
-  SNUG_RETURN_IF_ERROR(forecast::ParseProfile(text).status());
+  if (const absl::Status status = forecast::ParseProfile(text).status(); !status.ok())
+    return Invalid(status.message(), DidYouMean(text, {"safe", "balanced", "lean"}));
   wishes.profile = text;
   return absl::OkStatus();
 }
@@ -110,6 +130,18 @@ Wishes Overridden(Wishes wishes, const apis::EnrolmentAnnotations& annotations) 
   return wishes;
 }
 
+std::string FaultMessage(const std::string& key, const absl::Status& status) {
+  const absl::string_view why = status.message();
+  return absl::StrCat(key, ": ", why, absl::EndsWith(why, "?") ? " No" : "; no",
+                      " pod is changed until that is mended");
+}
+
+void AddMistakes(const google::protobuf::RepeatedPtrField<std::string>& mistakes,
+                 const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
+  for (const std::string& mistake : mistakes)
+    plan.faults.push_back({workload, "BadAnnotation", mistake});
+}
+
 // Only of the object's own annotations, so that a namespace's fault is told once.
 void AddFaults(const Wishes& wishes, const apis::EnrolmentAnnotations& own,
                const std::shared_ptr<const v1::Workload>& workload, EnrolmentPlan& plan) {
@@ -117,9 +149,8 @@ void AddFaults(const Wishes& wishes, const apis::EnrolmentAnnotations& own,
     const bool own_minimum =
         own.contains(apis::kMinCpuAnnotation) || own.contains(apis::kMinMemoryAnnotation);
     if (!own.contains(key) && !(own_minimum && absl::IsOutOfRange(status))) continue;
-    plan.faults.push_back(
-        {workload, key == apis::kModeLabel ? "UnknownMode" : "BadAnnotation",
-         absl::StrCat(key, ": ", status.message(), "; no pod is changed until that is mended")});
+    plan.faults.push_back({workload, key == apis::kModeLabel ? "UnknownMode" : "BadAnnotation",
+                           FaultMessage(key, status)});
   }
 }
 
@@ -211,6 +242,7 @@ class Planner {
         others_[policy->target().name()].push_back(policy);
     }
     AddFaults(of_namespace_, ns.enrolment(), nullptr, plan_);
+    AddMistakes(ns.mistakes(), nullptr, plan_);
   }
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
@@ -225,6 +257,7 @@ class Planner {
       const Wishes wishes =
           Overridden(of_namespace_, workloads::WithInherited(workload, lookup_)->enrolment());
       AddFaults(wishes, workload->enrolment(), workload, plan_);
+      AddMistakes(workload->mistakes(), workload, plan_);
       if (is_workload) Enrol(workload, wishes);
     }
     for (const auto& [name, policy] : unclaimed_) {
@@ -325,6 +358,13 @@ class Planner {
 EnrolmentPlan PlanEnrolment(const v1::Namespace& ns, const ObjectList<v1::Workload>& workloads,
                             const PolicyList& policies, const OwnerFacts& facts) {
   return Planner(ns, policies, facts).Plan(workloads);
+}
+
+std::vector<std::string> UnreadableValues(const apis::EnrolmentAnnotations& annotations) {
+  std::vector<std::string> faults;
+  for (const auto& [key, status] : Overridden({}, annotations).unreadable)
+    faults.push_back(FaultMessage(key, status));
+  return faults;
 }
 
 v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& workload) {

@@ -50,6 +50,9 @@ struct OwnerFacts {
                                           const ObjectList<v1::Workload>& workloads,
                                           const PolicyList& policies, const OwnerFacts& facts = {});
 
+// One sentence for each of one object's labels and annotations whose value cannot be followed.
+std::vector<std::string> UnreadableValues(const apis::EnrolmentAnnotations& annotations);
+
 // The VPA that the workload would get in mode `recommend`, whether it is enrolled or not.
 v1::SizingPolicy EnrolledPolicy(const v1::Namespace& ns, const v1::Workload& workload);
 

@@ -13,6 +13,8 @@ struct Remark {
   Reason reason;
   std::string container;  // Empty if it concerns the whole pod.
   std::string detail;
+  // Unset if it concerns both, or no size.
+  std::optional<Resource> resource;
 
   std::string ToString() const { return container.empty() ? detail : container + ": " + detail; }
 };
@@ -24,7 +26,10 @@ class AwaitedSet {
   void Add(Awaited awaited) { bits_ |= BitOf(awaited); }
   void Add(AwaitedSet others) { bits_ |= others.bits_; }
   bool Has(Awaited awaited) const { return (bits_ & BitOf(awaited)) != 0; }
-  bool HasNothingBut(Awaited awaited) const { return (bits_ & ~BitOf(awaited)) == 0; }
+  template <typename... Each>
+  bool HasNothingBut(Each... awaited) const {
+    return (bits_ & ~(BitOf(awaited) | ...)) == 0;
+  }
   bool empty() const { return bits_ == 0; }
 
  private:

@@ -11,6 +11,8 @@ namespace snug::planner {
 enum class Scope : uint8_t {
   // No request or limit gets smaller, but for the end of a boost and for sleep.
   kShrinks,
+  // The same, but only where that would restart a container or evict the pod.
+  kDisruptiveShrinks,
   // No start-up boost begins.
   kBoost,
   // The pod does not follow its advice now. Rescues and rollbacks pass, and a boost still ends at

@@ -114,6 +114,9 @@ struct PlanInputs {
   std::string paused;
   // What is put back meanwhile.
   v1::Restore restore = v1::RESTORE_UNSPECIFIED;
+  // The freeze that ends last, and what it is of, as for `paused`.
+  absl::Time frozen_until = absl::UnixEpoch();
+  std::string frozen;
   absl::Time shrinking_stopped_until = absl::UnixEpoch();
   bool cluster_resizes = true;
   bool cluster_lowers_memory_limits = true;
@@ -140,8 +143,8 @@ struct PlanInputs {
   bool may_restart = true;
   // The API server has just answered that this pod cannot be resized.
   bool resize_rejected = false;
-  // Asks what will become of the pod once it is ready, old enough and measured, and no other pod is
-  // a canary.
+  // Asks what will become of the pod once it is ready, old enough and measured, no other pod is a
+  // canary, and its windows are open.
   bool ignore_waits = false;
 
   std::string GroupName() const { return group ? group->name : ""; }

@@ -30,6 +30,7 @@
 #include "libs/planner/gates/stale_view.h"
 #include "libs/planner/gates/thresholds.h"
 #include "libs/planner/gates/update_mode.h"
+#include "libs/planner/gates/windows.h"
 #include "libs/planner/pod_level.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/hpa_load.h"
@@ -62,6 +63,9 @@ constexpr std::array kSteps{
     Gate(UnderVpa, StaleView),
     Gate(UnderVpa, ShrinkingStopped),
     Gate(UnderVpa, LowConfidence),
+    Gate(UnderVpa, Frozen),
+    Gate(UnderVpa, OutsideShrinkWindow),
+    Gate(RunningUnderVpa, OutsideRestartWindow),
     Gate(UnderVpa, UpdateMode),
     Gate(UnderVpa, NoAdvice),
     Gate(UnderVpa, GuaranteedAsAWhole),
@@ -80,6 +84,7 @@ constexpr std::array kSteps{
     Target(UnderVpa, FollowLoad),
     Target(Advised, FollowAdvice),
     Target(Advised, KeepUntilAWorkingDay),
+    Target(Advised, CoverPeakUntilNextWindow),
     Target(RunningUnderVpa, EndBoost),
     Target(RunningUnderVpa, TakeBackFutileRaise),
     Target(UnderVpa, KeepWhatIsReliedOn),
@@ -91,9 +96,11 @@ constexpr std::array kSteps{
     Bound(NewUnderVpa, MoveIntoPodLimitRange),
 
     // Is it time to follow the advice?
+    Gate(UnderKatalyst, KatalystMustWait),
     Gate(AdvisedInPlace, Thresholds),
     Gate(AdvisedInPlace, EvictionRequirements),
     Gate(AdvisedInPlace, AwaitCanary),
+    Gate(AdvisedInPlace, CanaryWouldOutlastWindow),
     Action(AdvisedInPlace, BecomeCanary),
     Action(UnderVpa, ExplainHeldAdvice),
     Bound(UnderVpa, DropImpossibleResize),

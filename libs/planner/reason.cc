@@ -42,6 +42,9 @@ Row RowOf(Reason reason) {
     case Reason::kLowConfidence:       return {"LowConfidence", kHold, kEvent};
     case Reason::kOnTrial:             return {"OnTrial", kHold, kTime};
     case Reason::kNearAdvice:          return {"NearAdvice", kHold, kEvent};
+    case Reason::kFrozen:              return {"Frozen", kHold, kWindow};
+    case Reason::kOutsideWindow:       return {"OutsideWindow", kHold, kWindow};
+    case Reason::kSizedForPeak:        return {"SizedForPeak", kHold, kEvent};
     case Reason::kCannotResize:        return {"CannotResize", kObstacle, kNewPod};
     case Reason::kQosClass:            return {"QosClass", kObstacle, kNewPod};
     case Reason::kWouldRestart:        return {"WouldRestart", kObstacle, kTime};
@@ -76,7 +79,8 @@ constexpr std::array kPrecedence{
     Reason::kRescued,    Reason::kThrottled,     Reason::kUndone,     Reason::kBoostEnded,
     Reason::kBoosted,    Reason::kAdvised,       Reason::kStaleView,  Reason::kPaused,
     Reason::kNoPolicy,   Reason::kUpdateMode,    Reason::kNoAdvice,   Reason::kNotRunning,
-    Reason::kStartingUp, Reason::kLowConfidence, Reason::kOnTrial};
+    Reason::kStartingUp, Reason::kLowConfidence, Reason::kFrozen,     Reason::kOutsideWindow,
+    Reason::kOnTrial,    Reason::kSizedForPeak};
 
 }  // namespace
 

@@ -34,6 +34,9 @@ enum class Reason : uint8_t {
   kLowConfidence,
   kOnTrial,
   kNearAdvice,
+  kFrozen,
+  kOutsideWindow,
+  kSizedForPeak,
   // Something stands in the way of all or part of a change.
   kCannotResize,
   kQosClass,
@@ -65,6 +68,8 @@ enum class Awaited : uint8_t {
   kEvent,
   // A timeout, or something else that no event announces.
   kTime,
+  // The end of a freeze or the start of a window, whose time the decision has.
+  kWindow,
   kSync,
   kKubelet,
   kQuota,

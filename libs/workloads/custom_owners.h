@@ -13,8 +13,10 @@ namespace snug::workloads {
 // A longer chain is treated like a cycle.
 inline constexpr int kMostCustomOwners = 8;
 
-// Not so for a Node, which owns the mirrors of its static pods, or for a pod that owns others.
+// So is a pod that owns others, as a Spark driver does. A Node, which owns the mirrors of its
+// static pods, is not.
 inline bool IsCustom(const v1::ObjectRef& ref) {
+  if (ref.group().empty()) return ref.kind() == apis::kPod.name;
   return IsCustomGroup(ref.group()) && !IsBuiltIn(ref);
 }
 

@@ -5,6 +5,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/apis/enrolment.h"
+#include "libs/apis/mistakes.h"
 #include "libs/apis/stand_in.h"
 #include "libs/workloads/custom_owners.h"
 #include "libs/workloads/custom_targets.h"
@@ -21,6 +22,9 @@ struct Place {
 };
 
 absl::StatusOr<Place> PlaceOf(const CustomReference& wanted, const CustomApi& api) {
+  if (wanted.api_version == apis::kPod.api_version && wanted.ref.kind() == apis::kPod.name &&
+      apis::IsObjectName(wanted.ref.name()))
+    return Place{.path = apis::kPod.Path({wanted.ns, wanted.ref.name()}), .has_status = true};
   SNUG_RETURN_IF_ERROR(CheckCustomTarget(wanted.api_version, wanted.ref.name()));
   apis::Kind kind{.api_version = wanted.api_version, .name = wanted.ref.kind()};
   SNUG_ASSIGN_OR_RETURN(const JsonDocument list, api.resources(kind));
@@ -116,6 +120,8 @@ absl::StatusOr<v1::Workload> ReadCustom(const CustomReference& wanted, const Cus
     *workload.mutable_meta() = apis::ReadMeta(object->root());
     workload.mutable_meta()->clear_generation();
     apis::ReadEnrolment(object->root(), *workload.mutable_enrolment());
+    for (std::string& mistake : apis::FindMistakes(apis::Marked::kWorkload, object->root()))
+      workload.add_mistakes(std::move(mistake));
   } else if (absl::IsPermissionDenied(object.status())) {
     workload.set_forbidden(true);
     workload.mutable_meta()->set_uid(wanted.uid.empty() ? earlier.meta().uid() : wanted.uid);
@@ -125,6 +131,11 @@ absl::StatusOr<v1::Workload> ReadCustom(const CustomReference& wanted, const Cus
   if (place.has_scale) SNUG_RETURN_IF_ERROR(AddScale(place, api, earlier, workload));
   KeepWithinLimits(workload);
   return Named(wanted, std::move(workload));
+}
+
+absl::StatusOr<std::string> PathOf(const CustomReference& wanted, const CustomApi& api) {
+  SNUG_ASSIGN_OR_RETURN(const Place place, PlaceOf(wanted, api));
+  return place.path;
 }
 
 bool IsAnswer(const absl::Status& status) {

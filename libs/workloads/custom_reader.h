@@ -46,4 +46,7 @@ v1::Workload Missing(const CustomReference& wanted, const absl::Status& why);
 // link.
 void AddIfPossibleOwner(const v1::Workload& target, std::vector<v1::ObjectRef>& possible);
 
+// Where the API server keeps that object. It asks only for `resources`.
+absl::StatusOr<std::string> PathOf(const CustomReference& wanted, const CustomApi& api);
+
 }  // namespace snug::workloads

@@ -70,6 +70,8 @@ std::vector<v1::ObjectRef> OwnersOf(const v1::ObjectMeta& pod, const WorkloadLoo
     std::optional<v1::ObjectRef> next =
         workload ? workload->meta().controller() : OwnerByName(owners.back(), pod, lookup);
     if (!next || IsAmong(*next, owners)) break;
+    // A Deployment counts its own pods, and not those that they create.
+    if (owners.back().kind() == apis::kPod.name && IsBuiltIn(*next)) break;
     owners.push_back(*std::move(next));
   }
   return owners;

@@ -6,9 +6,11 @@
 #include "libs/apis/fields.h"
 #include "libs/apis/katalyst.h"
 #include "libs/apis/kinds.h"
+#include "libs/apis/mistakes.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_patch.h"
 #include "libs/apis/vpa_admission.h"
+#include "libs/cluster_state/enrolment.h"
 #include "libs/factors/edits.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/telemetry/log.h"
@@ -19,6 +21,28 @@ namespace {
 // An object that is already stored must stay possible to annotate and to delete.
 bool ChangesSpec(const apis::AdmissionRequest& request) {
   return request.object["spec"].Dump() != request.old_object["spec"].Dump();
+}
+
+// Nothing for what a controller makes, as nobody would read the warning.
+std::vector<std::string> MistakesIn(const apis::AdmissionRequest& request) {
+  using apis::Marked;
+  const Json metadata = request.object["metadata"];
+  if (request.creates_pod) {
+    return metadata["ownerReferences"] ? std::vector<std::string>()
+                                       : FindMistakes(Marked::kPod, request.object);
+  }
+  if (request.kind == apis::kVerticalPodAutoscaler.name)
+    return FindMistakes(Marked::kVpa, request.object);
+  const bool is_namespace = request.kind == apis::kNamespace.name;
+  if (!is_namespace &&
+      workloads::FindKind(apis::GroupOf(request.api_version), request.kind) == nullptr)
+    return {};
+  apis::EnrolmentAnnotations annotations;
+  apis::ReadEnrolment(request.object, annotations);
+  std::vector<std::string> mistakes = cluster_state::UnreadableValues(annotations);
+  absl::c_move(FindMistakes(is_namespace ? Marked::kNamespace : Marked::kWorkload, request.object),
+               std::back_inserter(mistakes));
+  return mistakes;
 }
 
 }  // namespace
@@ -60,9 +84,10 @@ apis::Verdict Webhook::Admit(const apis::AdmissionRequest& request) const {
   } else if (request.kind == apis::kVerticalPodAutoscaler.name &&
              request.api_version == apis::kVerticalPodAutoscaler.api_version) {
     verdict = ValidateVpa(request);
-  } else if (request.creates_pod || !request.kind.empty()) {
+  } else if (!request.kind.empty() && request.kind != apis::kNamespace.name) {
     verdict = PlanWithinShare(request);
   }
+  verdict.mistakes = MistakesIn(request);
   if (!options_.dry_run) return verdict;
   if (!verdict.patch.empty() || !verdict.denial.empty()) {
     log::Info("dry run: would answer", {{"kind", request.kind},

@@ -12,7 +12,8 @@
 namespace snug::mutator {
 
 // Answers AdmissionReviews from the mirrors, with no call of its own. It denies only an invalid VPA
-// of either kind; whatever else goes wrong, the object is admitted as it is.
+// of either kind, and warns of mistaken labels and annotations. Whatever else goes wrong, the
+// object is admitted as it is.
 class Webhook {
  public:
   Webhook(runtime::Service& service, bus::Mirrors& mirrors, const cluster_state::ClusterView& view,

@@ -51,6 +51,10 @@ absl::Status Serve(runtime::Service& service, VpaReconciler::Options options,
 
   VpaReconciler vpas(environment, options);
   controller.AddTask(std::bind_front(&VpaReconciler::FetchPastUsage, &vpas));
+  controller.AddTask([&](const std::stop_token& stop) {
+    while (fetch_past && os::Sleep(absl::Seconds(2), stop))
+      service.SetAnnotation(apis::kHistoryErrorAnnotation, vpas.ProblemOfPrometheus());
+  });
   controller.AddTask(
       [&](const std::stop_token& stop) { FollowKills(service, controller, vpas, stop); });
   controller.OnHandOver([&](bus::Partitions partitions, const std::stop_token& lost) {

@@ -1,10 +1,11 @@
 snug_library(scaler
   SOURCES grpc/api_server.cc grpc/api_service.cc grpc/authorizer.cc grpc/status_report.cc
-          metrics/capacity.cc metrics/capacity_gauges.cc metrics/pod_gauges.cc
+          logs/log_keeper.cc metrics/capacity.cc metrics/capacity_gauges.cc metrics/forecasts.cc
+          metrics/pod_gauges.cc
           pods/load_peaks.cc pods/pod_queue.cc pods/pod_reconciler.cc pods/recent_usage.cc
           pods/reporter.cc pods/requeue.cc pods/restart_permits.cc
           records/record_reconciler.cc simplescale/field_scaler.cc
-  PUBLIC snug::controls snug::factors snug::runtime
+  PUBLIC snug::controls snug::factors snug::runtime snug::savings
   PRIVATE snug::grpc gRPC::grpc++_reflection)
 snug_program(scaler snug::scaler)
 

@@ -22,6 +22,9 @@ struct Context : runtime::Environment {
   std::function<void(absl::string_view kind, const v1::ObjectMeta& object, absl::string_view reason,
                      std::string message)>
       send_decision;
+  // Keeps a change for the workload's SizingLog. It must not block either.
+  std::function<void(const v1::Pod& pod, absl::string_view reason, const std::string& message)>
+      log_change = [](const v1::Pod&, absl::string_view, const std::string&) {};
 };
 
 }  // namespace snug::scaler

@@ -6,6 +6,7 @@
 #include "libs/controls/settings_flags.h"
 #include "libs/runtime/service.h"
 #include "services/scaler/grpc/api_server.h"
+#include "services/scaler/logs/log_keeper.h"
 #include "services/scaler/metrics/capacity_gauges.h"
 #include "services/scaler/pods/pod_reconciler.h"
 #include "services/scaler/simplescale/field_scaler.h"
@@ -61,9 +62,19 @@ absl::Status Serve(runtime::Service& service, const Options& options) {
       environment.source, environment.clock, [&] { return controls.Get(); },
       SettingsInForce(options.settings, common));
   RecentUsage usage;
-  const Context context{
-      environment, controls,        view,
-      usage,       view.settings(), std::bind_front(&bus::DecisionSender::Send, &decisions)};
+  LogKeeper logs(environment, view);
+  const Context context{environment,
+                        controls,
+                        view,
+                        usage,
+                        view.settings(),
+                        std::bind_front(&bus::DecisionSender::Send, &decisions),
+                        std::bind_front(&LogKeeper::NoteChange, &logs)};
+  controller.OnHandOver([&](bus::Partitions partitions, const std::stop_token& lost) {
+    // A successor's wake-ups wait for this.
+    constexpr absl::Duration kPatience = absl::Seconds(2);
+    logs.HandOver(partitions, controller.hand_over_writer(), kPatience, lost);
+  });
   service.SetAnnotation(apis::kSettingsAnnotation, settings::ToJson(view.settings()));
   const auto fields =
       std::make_unique<FieldScaler>(context, service.client(), controller.discovery(),

@@ -1,5 +1,5 @@
 snug_library(sandbox
-  SOURCES cluster.cc demo.cc demo_input.cc demo_manifests.cc demo_report.cc installation.cc kubectl.cc kubelet_model.cc
+  SOURCES cluster.cc demo.cc demo_input.cc demo_manifests.cc demo_nodes.cc demo_report.cc installation.cc kubectl.cc kubelet_model.cc
           kubelet_usage.cc metrics_api.cc nats.cc ports.cc processes.cc sandbox.cc scrape.cc simulator.cc
           snapshot.cc
   PUBLIC snug::cluster_state snug::runtime

@@ -18,6 +18,7 @@
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/size.h"
 #include "tools/sandbox/demo_manifests.h"
+#include "tools/sandbox/demo_nodes.h"
 #include "tools/sandbox/demo_report.h"
 #include "tools/sandbox/sandbox.h"
 
@@ -185,10 +186,18 @@ class Demo {
   // Running out of patience does not end the demo, whose table shows how far things got.
   absl::Status Await(const std::string& what, absl::Duration patience,
                      const std::function<bool(const Snapshot&)>& done) {
-    const Instant deadline = Instant::Now() + patience;
+    Instant deadline = Instant::Now() + patience;
+    size_t most_pods = 0;
     do {
       SNUG_ASSIGN_OR_RETURN(latest_, Snapshot::Read(*client_, stop_));
       if (done(latest_)) return absl::OkStatus();
+      SNUG_ASSIGN_OR_RETURN(const int64_t added,
+                            options_.real_node ? 0 : nodes_.AddFor(latest_, *client_));
+      if (added > 0)
+        Say(absl::StrCat("Adding ", added, " more simulated nodes, as pods have found no room"));
+      // A large fleet takes longer to start.
+      if (latest_.pods.size() > most_pods) deadline = Instant::Now() + patience;
+      most_pods = std::max(most_pods, latest_.pods.size());
       if (Instant::Now() < deadline) continue;
       Say("Gave up waiting for " + what + ". The cluster's warnings:");
       std::cout << sandbox_.kubectl().Run({"events", "-A", "--types=Warning"}).value_or("");
@@ -270,6 +279,7 @@ class Demo {
   Registry registry_;
   std::unique_ptr<kube::Client> client_;
   Snapshot latest_;
+  NodeAdder nodes_;
   absl::Status unfinished_;
 };
 

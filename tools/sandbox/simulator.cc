@@ -28,22 +28,6 @@ ResourceList Allocatable() {
           {"pods", Quantity::FromUnits(1000, Notation::kDecimal)}};
 }
 
-absl::Status RegisterNode(kube::Client& client, const std::string& name) {
-  json capacity;
-  for (const auto& [resource, quantity] : Allocatable()) capacity[resource] = quantity.ToString();
-  const json labels = {{"kubernetes.io/hostname", name},
-                       {"kubernetes.io/os", "linux"},
-                       {"sandbox.snug.dev/simulated", "true"}};
-  const json ready = {{"type", "Ready"}, {"status", "True"}, {"reason", "Simulated"}};
-  const json node = {
-      {"metadata", {{"name", name}, {"labels", labels}}},
-      {"status",
-       {{"capacity", capacity}, {"allocatable", capacity}, {"conditions", json::array({ready})}}}};
-  const absl::Status status =
-      client.Send({.method = "POST", .path = "/api/v1/nodes", .body = node.dump()}).status();
-  return absl::IsAborted(status) ? absl::OkStatus() : status;
-}
-
 class Kubelets {
  public:
   Kubelets(kube::Client& client, Registry& registry)
@@ -187,12 +171,29 @@ class Kubelets {
 
 }  // namespace
 
+absl::Status RegisterNode(kube::Client& client, int64_t number) {
+  const std::string name = absl::StrCat("simulated-", number);
+  json capacity;
+  for (const auto& [resource, quantity] : Allocatable()) capacity[resource] = quantity.ToString();
+  const json labels = {{"kubernetes.io/hostname", name},
+                       {"kubernetes.io/os", "linux"},
+                       {"sandbox.snug.dev/simulated", "true"}};
+  const json ready = {{"type", "Ready"}, {"status", "True"}, {"reason", "Simulated"}};
+  const json node = {
+      {"metadata", {{"name", name}, {"labels", labels}}},
+      {"status",
+       {{"capacity", capacity}, {"allocatable", capacity}, {"conditions", json::array({ready})}}}};
+  const absl::Status status =
+      client.Send({.method = "POST", .path = "/api/v1/nodes", .body = node.dump()}).status();
+  return absl::IsAborted(status) ? absl::OkStatus() : status;
+}
+
 absl::Status SimulateNodes(const os::Path& dir, const Address& metrics_address, int64_t count,
                            const std::stop_token& stop) {
   Registry registry;
   SNUG_ASSIGN_OR_RETURN(const auto client, AdminClient(dir, registry));
   for (int64_t node = 0; node < count; ++node) {
-    SNUG_RETURN_IF_ERROR(RegisterNode(*client, absl::StrCat("simulated-", node)));
+    SNUG_RETURN_IF_ERROR(RegisterNode(*client, node));
   }
   Kubelets kubelets(*client, registry);
   SNUG_ASSIGN_OR_RETURN(const auto server,

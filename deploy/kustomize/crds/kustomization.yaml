@@ -5,6 +5,7 @@ resources:
   - katalystverticalpodautoscalers.autoscaling.katalyst.kubewharf.io.yaml
   - recommendationscalefactors.autoscale.scale.shikanon.com.yaml
   - simpleautoscalers.autoscale.scale.shikanon.com.yaml
+  - sizinglogs.snug.dev.yaml
   - sizingrecords.snug.dev.yaml
   - usagehistories.snug.dev.yaml
   - verticalpodautoscalercheckpoints.autoscaling.k8s.io.yaml

@@ -16,6 +16,7 @@
 #include "libs/planner/gates/eviction_requirements.h"
 #include "libs/planner/gates/refused_replacement.h"
 #include "libs/planner/gates/thresholds.h"
+#include "libs/planner/gates/windows.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/hpa_load.h"
@@ -247,7 +248,10 @@ Verdict EvictionVerdict(const v1::Pod& actual, const Draft& next, bool rescue_fa
               WithoutFollowingLoad(actual, context.inputs), next.pod) ||
       ShrinksOf(actual, next.pod).empty())
     return kGo;
-  if (const Hold* no_shrink = holds.On(Scope::kShrinks)) return *no_shrink;
+  for (const Scope scope : {Scope::kShrinks, Scope::kDisruptiveShrinks}) {
+    if (const Hold* hold = holds.On(scope)) return *hold;
+  }
+  if (Verdict late = CanaryWindowVerdict(actual, next.pod, /*disrupts=*/true, context)) return late;
   return CanaryVerdict(actual, next.pod, context.inputs, context.now);
 }
 

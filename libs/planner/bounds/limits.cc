@@ -288,7 +288,8 @@ class Fitter {
   }
 
   void Note(Reason reason, absl::string_view why) {
-    remarks_.push_back({reason, container_.name(), absl::StrCat(NameOf(resource_), " ", why)});
+    remarks_.push_back(
+        {reason, container_.name(), absl::StrCat(NameOf(resource_), " ", why), resource_});
   }
 
   const v1::Container& container_;
@@ -314,15 +315,23 @@ v1::Requirements CpuAndMemoryOf(const v1::Container& container) {
   return sizes;
 }
 
+const Hold* HoldOnShrinking(const v1::Container& container, Resource resource,
+                            const PlanContext& context, const Holds& holds) {
+  if (const Hold* on_all = holds.On(Scope::kShrinks)) return on_all;
+  return context.running() && RestartsFor(container, resource) ? holds.On(Scope::kDisruptiveShrinks)
+                                                               : nullptr;
+}
+
 void FitContainer(int index, const PlanContext& context, PodTraits traits, Draft& draft) {
   v1::Container& container = *draft.pod.mutable_containers(index);
   v1::Requirements after = container.resources();
   const TargetSize* foremost = nullptr;
   for (const Resource resource : kResources) {
     const auto& [target, why_not, follows_load] = draft.TargetOf(index, resource);
-    if (why_not) draft.Note(*why_not);
+    if (why_not) draft.Note({why_not->reason, why_not->container, why_not->detail, resource});
     if (!target) continue;
-    Fitter fitter(container, resource, context, traits, draft.holds.On(Scope::kShrinks));
+    Fitter fitter(container, resource, context, traits,
+                  HoldOnShrinking(container, resource, context, draft.holds));
     const Size size = fitter.Fit(*target);
     draft.Note(fitter.remarks());
     const bool moves = size != SizeOf(after, resource);

@@ -127,13 +127,25 @@ void Backfill::Note(const WorkloadKey& workload, const absl::Status& outcome) {
     return;
   }
   Failure& failure = failures_[workload];
+  failure.is_of_workload = IsOfWorkload(outcome);
   failure.retry_at =
-      Instant::Now() + (IsOfWorkload(outcome) ? failure.backoff.Next() : absl::ZeroDuration());
+      Instant::Now() + (failure.is_of_workload ? failure.backoff.Next() : absl::ZeroDuration());
   if (failure.cause == outcome.message()) return;
   failure.cause = std::string(outcome.message());
   lock.Unlock();
   log::Warning("cannot fetch past usage", {{"workload", workload.ToString()}, outcome});
   on_progress_(workload.ns);
+}
+
+std::string Backfill::ProblemOfServer() const {
+  const MutexLock lock(mutex_);
+  // The latest, as an older one may not have been tried again yet.
+  const Failure* latest = nullptr;
+  for (const auto& [workload, failure] : failures_) {
+    if (!failure.is_of_workload && (latest == nullptr || failure.retry_at > latest->retry_at))
+      latest = &failure;
+  }
+  return latest == nullptr ? "" : latest->cause;
 }
 
 std::string Backfill::ProblemOf(const WorkloadKey& workload) const {

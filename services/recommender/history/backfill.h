@@ -31,10 +31,13 @@ class Backfill {
 
   // Why the last attempt at the workload's past failed; empty if it did not.
   std::string ProblemOf(const WorkloadKey& workload) const;
+  // The same for a failure that is Prometheus', and so holds up all workloads.
+  std::string ProblemOfServer() const;
 
  private:
   struct Failure {
     std::string cause;
+    bool is_of_workload = false;
     Instant retry_at;
     Backoff backoff{absl::Seconds(2), absl::Hours(1)};
   };

@@ -43,6 +43,8 @@ class VpaReconciler {
 
   // Fills new histories from Prometheus until `stop`. It returns at once if there is none.
   void FetchPastUsage(const std::stop_token& stop);
+  // Why Prometheus gives no past usage; empty if it does, or is not needed.
+  std::string ProblemOfPrometheus() const { return backfill_ ? backfill_->ProblemOfServer() : ""; }
   // Frees the histories of the partitions, and saves them all, as SaveAll does.
   void HandOver(bus::Partitions partitions, kube::Writer& writer, absl::Duration patience,
                 const std::stop_token& stop = {});

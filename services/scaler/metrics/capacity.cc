@@ -2,33 +2,21 @@
 
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
+#include "libs/savings/in_force.h"
+#include "libs/savings/outlook.h"
 
 namespace snug::scaler {
 namespace {
 
-std::optional<Quantity> TargetOf(const v1::SizingPolicy& policy, const v1::Pod& pod,
-                                 const v1::Container& container, const std::string& resource) {
-  if (!policy.has_katalyst()) {
-    const v1::ContainerAdvice* advice = FindNamed(policy.status().advice(), container.name());
-    return advice == nullptr ? std::nullopt : Find(advice->target(), resource);
-  }
-  std::optional<Quantity> target;
-  for (const v1::ContainerSizing& size : policy.katalyst().sizes()) {
-    if (size.container() != container.name()) continue;
-    if (size.pod() == pod.meta().name()) return Find(size.requests().target(), resource);
-    if (size.pod().empty()) target = Find(size.requests().target(), resource);
-  }
-  return target;
-}
-
 // Nothing unless every container has one.
 std::optional<Quantity> SumOfTargets(const v1::SizingPolicy* policy, const v1::Pod& pod,
-                                     const std::string& resource) {
+                                     Resource resource) {
   Quantity sum;
   for (const v1::Container& container : pod.containers()) {
     if (!IsLongLived(container)) continue;
     const auto target =
-        policy != nullptr ? TargetOf(*policy, pod, container, resource) : std::nullopt;
+        policy != nullptr ? savings::AdvisedRequest(*policy, container, resource, pod.meta().name())
+                          : std::nullopt;
     if (!target) return std::nullopt;
     sum += *target;
   }
@@ -45,7 +33,9 @@ Quantity Request(const v1::Requirements& requirements, const std::string& resour
 
 }  // namespace
 
-void Capacity::Add(const v1::Pod& pod, const v1::SizingPolicy* policy, const v1::PodUsage* usage) {
+void Capacity::Add(const v1::Pod& as_asked, const v1::SizingPolicy* policy,
+                   const v1::PodUsage* usage) {
+  const v1::Pod pod = savings::InForce(as_asked);
   const v1::Pod awake = planner::WithWakingSizes(pod);
   const QuantityMap& pod_level = pod.pod_resources().requests();
   for (const Resource resource : kResources) {
@@ -53,7 +43,7 @@ void Capacity::Add(const v1::Pod& pod, const v1::SizingPolicy* policy, const v1:
     if (!pod_level.contains(name)) continue;
     const Quantity request = FromProto(pod_level.at(name));
     Count(requested, name, request);
-    Count(advised, name, SumOfTargets(policy, pod, name).value_or(request));
+    Count(advised, name, SumOfTargets(policy, pod, resource).value_or(request));
     Count(freed, name, Find(pod.pod_original().requests(), name).value_or(request) - request);
   }
   for (int index = 0; index < pod.containers_size(); ++index) {
@@ -67,7 +57,9 @@ void Capacity::Add(const v1::Pod& pod, const v1::SizingPolicy* policy, const v1:
       const Quantity when_awake = Request(awake.containers(index).resources(), name);
       Count(requested, name, request);
       Count(advised, name,
-            has_advice ? TargetOf(*policy, pod, container, name).value_or(request) : request);
+            has_advice ? savings::AdvisedRequest(*policy, container, resource, pod.meta().name())
+                             .value_or(request)
+                       : request);
       Count(
           freed, name,
           container.has_original() ? Request(container.original(), name) - when_awake : Quantity());

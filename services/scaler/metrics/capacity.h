@@ -6,7 +6,7 @@
 
 namespace snug::scaler {
 
-// What some pods' long-lived containers reserve, use and need. No I/O.
+// What some pods' long-lived containers have in force, use and need. No I/O.
 struct Capacity {
   ResourceList requested;
   ResourceList used;
@@ -17,7 +17,7 @@ struct Capacity {
   ResourceList freed;
 
   // Either pointer may be null.
-  void Add(const v1::Pod& pod, const v1::SizingPolicy* policy, const v1::PodUsage* usage);
+  void Add(const v1::Pod& as_asked, const v1::SizingPolicy* policy, const v1::PodUsage* usage);
 };
 
 }  // namespace snug::scaler

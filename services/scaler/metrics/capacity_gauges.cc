@@ -1,16 +1,27 @@
 #include "services/scaler/metrics/capacity_gauges.h"
 
+#include "libs/savings/in_force.h"
+#include "services/scaler/metrics/forecasts.h"
+
 namespace snug::scaler {
 namespace {
 
 constexpr absl::Duration kPeriod = absl::Minutes(1);
+// These take a plan for each pod.
+constexpr absl::Duration kForecastPeriod = absl::Minutes(15);
 
 }  // namespace
 
 CapacityGauges::CapacityGauges(const Context& context, runtime::Controller& controller)
     : context_(context),
       controller_(controller),
-      pods_(context.source.Add<v1::Pod>(apis::kPod.Id())) {
+      pods_(context.source.Add<v1::Pod>(apis::kPod.Id())),
+      promised_(context.registry.Gauge(
+          "snug_capacity_promised", "What the planner would yet take off requests, less growth.")),
+      held_(context.registry.Gauge("snug_capacity_held",
+                                   "What would then stay above the advice, by reason.")),
+      spare_nodes_(context.registry.Gauge(
+          "snug_pool_spare_nodes", "Nodes whose pods' requests fit on the rest of their pool.")) {
   Registry& registry = context.registry;
   figures_ = {
       {&Capacity::requested,
@@ -25,13 +36,21 @@ CapacityGauges::CapacityGauges(const Context& context, runtime::Controller& cont
 
 void CapacityGauges::Run(const std::stop_token& stop) {
   Instant due;
+  Instant forecasts_due;
   bus::Partitions measured;
   while (os::Sleep(runtime::kSoon, stop)) {
     // At once after a hand-over, or two replicas would count one namespace.
     const bus::Partitions held = controller_.HeldPartitions();
     if (context_.clock.Monotonic() < due && held == measured) continue;
     if (!context_.source.InSync()) continue;
-    Show(Measure());
+    const std::map<std::string, Capacity> by_namespace = Measure();
+    Show(by_namespace);
+    if (context_.clock.Monotonic() >= forecasts_due || held != measured) {
+      for (const auto& [ns, capacity] : by_namespace) ShowPromiseIn(ns);
+      ShowPools();
+      forecasts_.Finish();
+      forecasts_due = context_.clock.Monotonic() + context_.options.Scaled(kForecastPeriod);
+    }
     measured = held;
     due = context_.clock.Monotonic() + context_.options.Scaled(kPeriod);
   }
@@ -50,20 +69,48 @@ std::map<std::string, Capacity> CapacityGauges::Measure() const {
 }
 
 void CapacityGauges::Show(const std::map<std::string, Capacity>& by_namespace) {
-  std::set<Series> shown;
   for (const auto& [ns, capacity] : by_namespace) {
     for (const auto& [figure, family] : figures_) {
-      for (const auto& [resource, amount] : capacity.*figure) {
-        prometheus::Gauge& gauge = family->Add({{"namespace", ns}, {"resource", resource}});
-        gauge.Set(amount.ToDouble());
-        shown.emplace(family, &gauge);
-      }
+      for (const auto& [resource, amount] : capacity.*figure)
+        capacities_.Set(*family, {{"namespace", ns}, {"resource", resource}}, amount.ToDouble());
     }
   }
-  for (const Series& series : shown_) {
-    if (!shown.contains(series)) series.first->Remove(series.second);
+  capacities_.Finish();
+}
+
+void CapacityGauges::ShowPromiseIn(const std::string& ns) {
+  const Promise promise = PromiseIn(ns, context_);
+  for (const Resource resource : kResources) {
+    const std::string& name = NameOf(resource);
+    forecasts_.Set(promised_, {{"namespace", ns}, {"resource", name}},
+                   savings::Of(promise.net, resource));
+    for (const auto& [reason, amounts] : promise.held) {
+      forecasts_.Set(held_, {{"namespace", ns}, {"resource", name}, {"reason", reason}},
+                     savings::Of(amounts, resource));
+    }
   }
-  shown_ = std::move(shown);
+}
+
+void CapacityGauges::ShowPools() {
+  // Every replica sees all nodes, and one is enough.
+  if (!controller_.HeldPartitions()[0]) return;
+  for (const savings::NodePool& pool : PoolsByRequests(context_.view.headroom().nodes())) {
+    forecasts_.Set(spare_nodes_, {{"pool", pool.name}, {"binding", pool.binding}},
+                   static_cast<double>(pool.spare.size()));
+  }
+}
+
+void CapacityGauges::Round::Set(Gauges& family, const prometheus::Labels& labels, double value) {
+  prometheus::Gauge& gauge = family.Add(labels);
+  gauge.Set(value);
+  present_.emplace(&family, &gauge);
+}
+
+void CapacityGauges::Round::Finish() {
+  for (const Series& series : earlier_) {
+    if (!present_.contains(series)) series.first->Remove(series.second);
+  }
+  earlier_ = std::exchange(present_, {});
 }
 
 }  // namespace snug::scaler

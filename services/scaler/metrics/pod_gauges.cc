@@ -9,20 +9,16 @@ PodGauges::PodGauges(Registry& registry)
     : reclaimed_(registry.Gauge(
           "snug_reclaimed", "Cores and bytes that sleeping containers have given back, by node.")),
       starved_(
-          registry
-              .Gauge("snug_starved_pods",
-                     "Pods that lack room on their node, or have woken without their whole size.")
-              .Add({})) {}
+          registry.Gauge("snug_starved_pods", "Pods that lack what they need, and cannot get it.")
+              .Add({})),
+      starved_by_(
+          registry.Gauge("snug_capacity_starved_pods", "The same, by namespace and cause.")) {}
 
 void PodGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
   const MutexLock lock(mutex_);
   if (const auto before = shares_.extract(key)) Count(before.mapped(), /*add=*/false);
   const bool reports =
       pod != nullptr && pod->phase() == v1::POD_PHASE_RUNNING && planner::ReportsActivity(*pod);
-  Mark(key,
-       reports && (planner::IsWaking(*pod) ||
-                   (pod->resize_deferred_unix_seconds() != 0 && !planner::HasSleeper(*pod))),
-       waking_);
   if (!reports) return;
   Share& share = shares_[key] = {.node = pod->node_name()};
   if (planner::HasSleeper(*pod)) {
@@ -33,20 +29,18 @@ void PodGauges::Update(const ObjectKey& key, const v1::Pod* pod) {
   Count(share, /*add=*/true);
 }
 
-void PodGauges::SetStarved(const ObjectKey& key, bool starved) {
+void PodGauges::SetStarved(const ObjectKey& key, std::optional<planner::Reason> cause) {
   const MutexLock lock(mutex_);
-  Mark(key, starved, short_of_room_);
-}
-
-void PodGauges::Mark(const ObjectKey& key, bool starved, std::set<ObjectKey>& set) {
-  const bool before = waking_.contains(key) || short_of_room_.contains(key);
-  if (starved) {
-    set.insert(key);
-  } else {
-    set.erase(key);
-  }
-  const bool after = waking_.contains(key) || short_of_room_.contains(key);
-  if (after != before) starved_.Increment(after ? 1 : -1);
+  const auto count = [&](planner::Reason reason, int pods) {
+    prometheus::Gauge& gauge =
+        starved_by_.Add({{"namespace", key.ns}, {"reason", std::string(NameOf(reason))}});
+    gauge.Increment(pods);
+    if (gauge.Value() == 0) starved_by_.Remove(&gauge);
+  };
+  const auto before = causes_.extract(key);
+  if (cause) count(causes_[key] = *cause, 1);
+  if (before) count(before.mapped(), -1);
+  starved_.Set(static_cast<double>(causes_.size()));
 }
 
 void PodGauges::Count(const Share& share, bool add) {

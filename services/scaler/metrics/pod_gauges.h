@@ -1,19 +1,19 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <optional>
 #include <string>
 
 #include "libs/base/mutex.h"
 #include "libs/base/object_key.h"
+#include "libs/planner/reason.h"
 #include "libs/resources/resource_list.h"
 #include "libs/telemetry/metrics.h"
 #include "snug/v1/pod.pb.h"
 
 namespace snug::scaler {
 
-// What sleepers have given back to each node, and how many pods are starved: awake without all of
-// that, or short of room on their node. Thread-safe.
+// What sleepers have given back to each node, and how many pods are starved. Thread-safe.
 class PodGauges {
  public:
   explicit PodGauges(Registry& registry);
@@ -21,7 +21,7 @@ class PodGauges {
   // A null pod is gone.
   void Update(const ObjectKey& key, const v1::Pod* pod);
 
-  void SetStarved(const ObjectKey& key, bool starved);
+  void SetStarved(const ObjectKey& key, std::optional<planner::Reason> cause);
 
  private:
   struct Share {
@@ -34,18 +34,15 @@ class PodGauges {
     int64_t pods = 0;
   };
 
-  void Mark(const ObjectKey& key, bool starved, std::set<ObjectKey>& set)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Count(const Share& share, bool add) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Gauges& reclaimed_;
   prometheus::Gauge& starved_;
+  Gauges& starved_by_;
   Mutex mutex_;
   std::map<ObjectKey, Share> shares_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, Node> nodes_ ABSL_GUARDED_BY(mutex_);
-  // Each pod counts once, whichever of these it is in.
-  std::set<ObjectKey> waking_ ABSL_GUARDED_BY(mutex_);
-  std::set<ObjectKey> short_of_room_ ABSL_GUARDED_BY(mutex_);
+  std::map<ObjectKey, planner::Reason> causes_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace snug::scaler

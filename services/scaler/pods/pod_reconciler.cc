@@ -5,6 +5,7 @@
 #include "libs/planner/bounds/headroom.h"
 #include "libs/planner/gates/canary.h"
 #include "libs/planner/plan_pod.h"
+#include "libs/planner/starvation.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/rollout/record_update.h"
@@ -76,7 +77,7 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Reconcile(const ObjectKey& key,
   context_.view.headroom().Release(key);
   if (!pod) {
     context_.usage.Forget(key);
-    gauges_.SetStarved(key, false);
+    gauges_.SetStarved(key, std::nullopt);
     return runtime::kNever;
   }
   // Such a pod is left to zeropod's own manager, which would undo a resize.
@@ -116,7 +117,8 @@ absl::StatusOr<runtime::Requeue> PodReconciler::Act(const v1::Pod& pod, planner:
   plans_.Add({{"reason", std::string(NameOf(decision.reason))}}).Increment();
   if (decision.awaits.Has(planner::Awaited::kQuota)) queue_.WatchHeadroomFor(KeyOf(pod.meta()));
   const bool starved = decision.awaits.Has(planner::Awaited::kRoom);
-  gauges_.SetStarved(KeyOf(pod.meta()), starved);
+  const std::optional<planner::Remark> lack = WhyStarved(pod, decision, inputs);
+  gauges_.SetStarved(KeyOf(pod.meta()), lack ? std::optional(lack->reason) : std::nullopt);
   if (starved) queue_.WatchNodeFor(pod);
   runtime::Requeue again =
       NextRequeue(pod, decision, inputs, context_.options.Scaled(kResync), context_.clock.Now());

@@ -4,6 +4,7 @@
 
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/whole_pod.h"
+#include "libs/savings/log_entries.h"
 
 namespace snug::scaler {
 
@@ -22,6 +23,7 @@ void Reporter::Change(const v1::Pod& pod, const planner::Decision& decision,
   context_.send_decision(apis::kPod.name, pod.meta(), reason, decision.Explain());
   if (writer.dry_run()) return;
   resizes_.Add({{"reason", reason}}).Increment();
+  context_.log_change(pod, reason, decision.Explain());
   writer.Record(apis::kPod, pod.meta(), {.reason = reason, .message = decision.Explain()}, stop);
 }
 
@@ -34,6 +36,8 @@ void Reporter::Obstacle(const v1::Pod& pod, const planner::Remark& why,
   if (!context_.writer.Record(apis::kPod, pod.meta(), event, stop)) return;
   obstacles_.Add({{"reason", event.reason}}).Increment();
   context_.send_decision(apis::kPod.name, pod.meta(), event.reason, event.message);
+  if (why.reason == planner::Reason::kResizeRefused)
+    context_.log_change(pod, event.reason, event.message);
 }
 
 void Reporter::Admission(const v1::Pod& pod, absl::Time now, const std::stop_token& stop) const {
@@ -56,9 +60,10 @@ void Reporter::Admission(const v1::Pod& pod, absl::Time now, const std::stop_tok
                       container.boosted() ? ", boosted for its start-up" : "")});
   }
   if (decision.remarks.empty()) return;
-  context_.writer.Record(
-      apis::kPod, pod.meta(),
-      {.reason = "SizedAtCreation", .message = decision.Explain(), .quiet_for = kNew}, stop);
+  const kube::Event event{
+      .reason = savings::kSizedAtCreation, .message = decision.Explain(), .quiet_for = kNew};
+  if (context_.writer.Record(apis::kPod, pod.meta(), event, stop))
+    context_.log_change(pod, event.reason, event.message);
 }
 
 }  // namespace snug::scaler

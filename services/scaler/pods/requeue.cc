@@ -24,7 +24,8 @@ bool IsUnderWay(const v1::SizingRecord& record) {
 // node.
 bool IsSettled(const v1::Pod& pod, const planner::Decision& decision,
                const planner::PlanInputs& inputs) {
-  return !decision.pod && !decision.evicts && decision.awaits.HasNothingBut(Awaited::kEvent) &&
+  return !decision.pod && !decision.evicts &&
+         decision.awaits.HasNothingBut(Awaited::kEvent, Awaited::kWindow) &&
          !IsUnderWay(inputs.Record()) && !inputs.stale && !planner::IsResizing(pod) &&
          (!pod.node_name().empty() || pod.phase() != v1::POD_PHASE_PENDING) &&
          !rollout::MayBeHarmedByShrink(pod) &&
@@ -41,7 +42,11 @@ runtime::Requeue NextRequeue(const v1::Pod& pod, const planner::Decision& decisi
   if (pod.resize_deferred_unix_seconds() != 0 || planner::IsWaking(pod))
     return std::min(resync, kHeadroomRetry);
   if (!inputs.policy) return decision.blocked ? resync : runtime::kNever;
-  if (IsSettled(pod, decision, inputs)) return runtime::kNever;
+  if (IsSettled(pod, decision, inputs)) {
+    return decision.awaits.Has(Awaited::kWindow) && decision.held_until > now
+               ? decision.held_until - now
+               : runtime::kNever;
+  }
   return decision.held_until > now ? std::min(resync, decision.held_until - now) : resync;
 }
 

@@ -19,7 +19,8 @@ webhooks:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, snug-system]}
     admissionReviewVersions: [v1]
     sideEffects: None
-  # Validates VPAs, and keeps a re-applied manifest from undoing a SimpleAutoScaler.
+  # Validates VPAs, warns of mistaken keys, and keeps a re-applied manifest from undoing a
+  # SimpleAutoScaler.
   - name: objects.snug.dev
     rules:
       - apiGroups: [autoscaling.katalyst.kubewharf.io]
@@ -35,6 +36,26 @@ webhooks:
         resources: [deployments, statefulsets, daemonsets]
         operations: [CREATE, UPDATE]
       - {apiGroups: [batch], apiVersions: [v1], resources: [cronjobs], operations: [CREATE, UPDATE]}
+    clientConfig: *mutator
+    failurePolicy: Ignore
+    timeoutSeconds: 2
+    namespaceSelector: *tenants
+    admissionReviewVersions: [v1]
+    sideEffects: None
+  # Warns of mistaken keys on the other kinds. Only an object that has a key for Snug waits for it.
+  - name: keys.snug.dev
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [namespaces, replicationcontrollers], operations: [CREATE, UPDATE]}
+      - {apiGroups: [apps], apiVersions: [v1], resources: [replicasets], operations: [CREATE, UPDATE]}
+      - {apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE, UPDATE]}
+    matchConditions:
+      - name: made-by-hand
+        expression: "!has(object.metadata.ownerReferences)"
+      - name: has-a-key-for-snug
+        expression: |-
+          [dyn(object).metadata, dyn(object).?spec.?template.?metadata.orValue({})].exists(metadata,
+            [metadata.?labels.orValue({}), metadata.?annotations.orValue({})].exists(keys,
+              keys.exists(key, key.matches('(?i)^snug[./]'))))
     clientConfig: *mutator
     failurePolicy: Ignore
     timeoutSeconds: 2

@@ -62,7 +62,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [snug.dev]
-    resources: [usagehistories, sizingrecords]
+    resources: [usagehistories, sizinglogs, sizingrecords]
     verbs: [get, list, watch]
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]

@@ -21,6 +21,9 @@ rules:
   - apiGroups: [snug.dev]
     resources: [sizingrecords]
     verbs: [create, patch, delete]
+  - apiGroups: [snug.dev]
+    resources: [sizinglogs]
+    verbs: [get, list, create, patch]
   # For the gRPC API.
   - apiGroups: [""]
     resources: [pods]

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "libs/base/json.h"
+
+// Labels and annotations that are meant for Snug, and cannot have the effect that was meant.
+namespace snug::apis {
+
+enum class Marked : uint8_t { kNamespace, kWorkload, kVpa, kPod };
+
+// One sentence for each, with the cure, and ten at most. It leaves out the values that keep a
+// workload from being enrolled, which cluster_state::UnreadableValues finds.
+std::vector<std::string> FindMistakes(Marked marked, Json object);
+
+}  // namespace snug::apis

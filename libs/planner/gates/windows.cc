@@ -1,0 +1,123 @@
+#include "libs/planner/gates/windows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <absl/strings/str_cat.h>
+
+#include "libs/base/time.h"
+#include "libs/planner/actions/resize.h"
+#include "libs/planner/bounds/headroom.h"
+#include "libs/planner/gates/canary.h"
+#include "libs/planner/gates/other_autoscaler.h"
+#include "libs/planner/targets/advice.h"
+#include "libs/resources/container_policy.h"
+
+namespace snug::planner {
+namespace {
+
+Verdict UnlessOpen(const TimeWindows& windows, const char* annotation, Scope scope,
+                   const PlanContext& context) {
+  const absl::Time opens = windows.At(context.now).opens;
+  if (opens <= context.now) return kGo;
+  if (opens == absl::InfiniteFuture())
+    return HoldBack(scope, Reason::kOutsideWindow, absl::StrCat(annotation, " never opens"));
+  if (context.inputs.ignore_waits) return kGo;
+  return HoldBack(scope, Reason::kOutsideWindow,
+                  absl::StrCat(annotation, " opens at ", FormatSeconds(opens)), opens);
+}
+
+// The request that would have done for the last eight days, which have seen each day of the week.
+std::optional<Quantity> RequestForPeak(const v1::Container& container, Resource resource,
+                                       const PlanContext& context) {
+  const auto* past = FindNamed(context.inputs.history->containers(), container.name());
+  const auto peak = past == nullptr ? std::nullopt : FindPositive(past->peak(), NameOf(resource));
+  if (!peak) return std::nullopt;
+  if (const OtherOwner* hpa = OwnerOf(container, resource, context.inputs)) {
+    if (!IsCpuTarget(*hpa) || hpa->percent <= 0) return std::nullopt;
+    return Quantity::FromMillis(Saturate(absl::int128(peak->Millis()) * 100 / hpa->percent));
+  }
+  const Quantity allowed =
+      ClampToAllowed(PolicyFor(context.policy(), container.name()), resource, *peak).AsStored();
+  return std::min(allowed, MostRequest(container, resource, context).value_or(allowed));
+}
+
+}  // namespace
+
+Verdict Frozen(const PlanContext& context, const Draft& /*draft*/) {
+  const absl::Time until = context.inputs.frozen_until;
+  if (context.now >= until) return kGo;
+  return HoldBack(Scope::kShrinks, Reason::kFrozen,
+                  absl::StrCat(context.inputs.frozen, " is frozen until ",
+                               until == absl::InfiniteFuture()
+                                   ? absl::StrCat(apis::kFrozenUntilAnnotation, " is mended")
+                                   : FormatSeconds(until)),
+                  until);
+}
+
+Verdict OutsideShrinkWindow(const PlanContext& context, const Draft& /*draft*/) {
+  return UnlessOpen(context.inputs.limit_settings.shrink_window, apis::kShrinkWindowAnnotation,
+                    Scope::kShrinks, context);
+}
+
+Verdict OutsideRestartWindow(const PlanContext& context, const Draft& /*draft*/) {
+  return UnlessOpen(context.inputs.limit_settings.restart_window, apis::kRestartWindowAnnotation,
+                    Scope::kDisruptiveShrinks, context);
+}
+
+Verdict KatalystMustWait(const PlanContext& context, const Draft& draft) {
+  Verdict hold = Frozen(context, draft);
+  if (!hold) hold = OutsideShrinkWindow(context, draft);
+  if (!hold && context.running() && Restarts(*draft.awake, draft.pod, context.now))
+    hold = OutsideRestartWindow(context, draft);
+  if (!hold || ShrinksOf(*draft.awake, draft.pod).empty() || Grows(*draft.awake, draft.pod))
+    return kGo;
+  hold->scope = Scope::kPolicy;
+  return hold;
+}
+
+void CoverPeakUntilNextWindow(const PlanContext& context, Draft& draft) {
+  const apis::LimitSettings& settings = context.inputs.limit_settings;
+  if (settings.shrink_window.IsAlways() || !context.inputs.history) return;
+  draft.ForEachTarget(
+      [&](const v1::Container& container, Resource resource, ResourceTarget& target) {
+        const std::optional<Quantity> present = SizeOf(container.resources(), resource).request;
+        if (!target.size || !present || target.size->request >= *present ||
+            (!target.size->advised && !target.follows_load))
+          return;
+        const std::optional<Quantity> least =
+            std::min(present, RequestForPeak(container, resource, context));
+        if (!least || *least <= target.size->request) return;
+        target.size->request = *least;
+        if (target.size->advised) target.size->advised = std::max(target.size->advised, least);
+        target.why_not = {Reason::kSizedForPeak, container.name(),
+                          absl::StrCat(NameOf(resource), " keeps ", least->ToString(),
+                                       " for the peak until the next window")};
+      });
+}
+
+Verdict CanaryWindowVerdict(const v1::Pod& pod, const v1::Pod& planned, bool disrupts,
+                            const PlanContext& context) {
+  const auto& [running, inputs, now] = context;
+  const apis::LimitSettings& settings = inputs.limit_settings;
+  absl::Time closes = settings.shrink_window.At(now).closes;
+  if (disrupts) closes = std::min(closes, settings.restart_window.At(now).closes);
+  const absl::Duration trial = FromProto(context.settings().canary_window());
+  // The trial begins when the pod is ready at its new size.
+  const absl::Duration lead =
+      disrupts ? FromProto(context.settings().start_timeout()) : std::min(trial, absl::Minutes(1));
+  if (inputs.ignore_waits || now + lead + trial <= closes ||
+      UntriedShrinks(pod, planned, inputs, now).empty())
+    return kGo;
+  return HoldBack(
+      Scope::kShrinks, Reason::kOutsideWindow,
+      absl::StrCat("a trial would not end before the window does, at ", FormatSeconds(closes)),
+      closes);
+}
+
+Verdict CanaryWouldOutlastWindow(const PlanContext& context, const Draft& draft) {
+  return CanaryWindowVerdict(*draft.awake, draft.pod,
+                             Restarts(*draft.awake, draft.pod, context.now), context);
+}
+
+}  // namespace snug::planner

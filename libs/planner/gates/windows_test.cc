@@ -1,0 +1,109 @@
+#include "libs/planner/testing/planner_fixture.h"
+#include "libs/testing/status.h"
+
+namespace snug::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kAdvised = "296m/511772986";
+
+// It begins on a Monday at midnight.
+class WindowsTest : public PlannerFixture {
+ protected:
+  static TimeWindows Hours(const std::string& text) {
+    return Must(TimeWindows::Parse(text + " UTC"));
+  }
+
+  void SetPeak(absl::string_view peak) {
+    const auto history = std::make_shared<v1::UsageSummary>();
+    history->add_containers()->set_name("app");
+    *history->mutable_containers(0)->mutable_peak() = Amounts(peak);
+    inputs.history = history;
+  }
+};
+
+TEST_F(WindowsTest, AFreezeHoldsShrinksOfOldAndNewPodsAndEndsByItself) {
+  inputs.frozen = "namespace shop";
+  inputs.frozen_until = now + absl::Hours(2);
+  EXPECT_EQ(Planned("1/1Gi"), "Frozen");
+  EXPECT_EQ(AdmittedSize("1/1Gi"), "1/1Gi");
+  EXPECT_EQ(Planned("100m/1Gi"), "296m/1Gi");
+  const planner::Decision held = Plan(RunningPod("1/1Gi"));
+  EXPECT_THAT(held.Explain(), HasSubstr("namespace shop is frozen until 2026-03-02T02:00:00Z"));
+  now = held.held_until;
+  EXPECT_EQ(Planned("1/1Gi"), kAdvised);
+}
+
+TEST_F(WindowsTest, AShrinkWaitsForItsWindowAndGrowthDoesNot) {
+  inputs.limit_settings.shrink_window = Hours("Mon 22:00-06:00");
+  now += absl::Hours(21);
+  EXPECT_EQ(Planned("1/1Gi"), "OutsideWindow");
+  EXPECT_EQ(Planned("100m/100Mi"), kAdvised);
+  now = Plan(RunningPod("1/1Gi")).held_until;
+  EXPECT_EQ(now, kNow + absl::Hours(22));
+  EXPECT_EQ(Planned("1/1Gi"), kAdvised);
+}
+
+TEST_F(WindowsTest, AnUndoPassesAFreezeAndBothWindows) {
+  inputs.frozen_until = absl::InfiniteFuture();
+  inputs.limit_settings.shrink_window = inputs.limit_settings.restart_window = TimeWindows::Never();
+  v1::Rollback& undo = *record.add_rollbacks();
+  undo.set_name("app");
+  undo.set_rolled_back_unix_seconds(Seconds());
+  *undo.mutable_least() = Sizes("1/1Gi");
+  v1::Pod pod = RunningPod(kAdvised);
+  *pod.mutable_containers(0)->mutable_original() = Sizes("1/1Gi");
+  pod.mutable_containers(0)->add_restarts_on_resize("memory");
+  EXPECT_EQ(Planned(pod), "1/1Gi");
+}
+
+TEST_F(WindowsTest, TheRestartWindowHoldsOnlyTheShrinksThatDisrupt) {
+  inputs.limit_settings.restart_window = Hours("Sun");
+  v1::Pod pod = RunningPod("1/1Gi");
+  EXPECT_EQ(Planned(pod), kAdvised);
+  pod.mutable_containers(0)->add_restarts_on_resize("memory");
+  EXPECT_EQ(Planned(pod), "296m/1Gi");
+
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  EXPECT_EQ(Planned("1/1Gi"), "OutsideWindow");
+  EXPECT_EQ(Planned("100m/100Mi"), "Evicted");
+  now = Plan(RunningPod("1/1Gi")).held_until;
+  EXPECT_EQ(Planned("1/1Gi"), "Evicted");
+}
+
+TEST_F(WindowsTest, NoCanaryStartsThatCannotEndInsideTheWindow) {
+  inputs.limit_settings.shrink_window = Hours("Mon 00:00-01:00");
+  now = kNow + absl::Minutes(57);
+  EXPECT_EQ(Planned("1/1Gi"), kAdvised);
+  now += absl::Seconds(1);
+  EXPECT_THAT(Plan(RunningPod("1/1Gi")).Explain(),
+              HasSubstr("a trial would not end before the window does"));
+  // A new pod takes longer to begin its trial.
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  now = kNow + absl::Minutes(57);
+  EXPECT_EQ(Planned("1/1Gi"), "OutsideWindow");
+}
+
+TEST_F(WindowsTest, AShrinkInAWindowStopsAtThePeakAndNeverTurnsIntoGrowth) {
+  SetPeak("700m/400Mi");
+  EXPECT_EQ(Planned("1/1Gi"), kAdvised);
+  inputs.limit_settings.shrink_window = Hours("00:00-06:00");
+  EXPECT_EQ(Planned("1/1Gi"), "700m/511772986");
+  EXPECT_EQ(Planned("500m/511772986"), "SizedForPeak");
+  (*ForAll().mutable_max_allowed())["cpu"] = ToProto(Q("600m"));
+  EXPECT_EQ(Planned("1/1Gi"), "600m/511772986");
+}
+
+TEST_F(WindowsTest, KatalystsSizesWaitUnlessAPartOfThemGrows) {
+  v1::ContainerSizing& size = *policy.mutable_katalyst()->add_sizes();
+  size.set_container("app");
+  *size.mutable_requests()->mutable_target() = Amounts("500m/1Gi");
+  ASSERT_EQ(Planned("1/1Gi"), "500m/1Gi");
+  inputs.frozen_until = now + absl::Hours(1);
+  EXPECT_EQ(Planned("1/1Gi"), "Frozen");
+  EXPECT_EQ(Planned("1/500Mi"), "500m/1Gi");
+}
+
+}  // namespace
+}  // namespace snug::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "libs/apis/sizing_log.h"
+#include "libs/planner/decision.h"
+
+// What sizing will do to a pod's requests, and what keeps it from doing the rest. No I/O.
+namespace snug::savings {
+
+// A request that will stay above its advice.
+struct Held {
+  planner::Remark why;
+  Resource resource;
+  double amount = 0;
+  bool by_hpa = false;
+};
+
+struct Outlook {
+  apis::CpuAndMemory freed;
+  apis::CpuAndMemory growth;
+  std::vector<Held> held;
+};
+
+// The policy, in mode InPlace if its own changes no running pod. That is what `recommend` promises.
+std::shared_ptr<const v1::SizingPolicy> IfOn(std::shared_ptr<const v1::SizingPolicy> policy);
+
+// `decision` is the plan for those inputs, which have a policy and `ignore_waits`.
+Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
+                  const planner::Decision& decision, absl::Time now);
+
+// The request that a policy of either dialect advises, within its bounds. Katalyst's may name
+// `pod`.
+std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
+                                       const v1::Container& container, Resource resource,
+                                       const std::string& pod = "");
+
+}  // namespace snug::savings
