@@ -102,6 +102,16 @@ Advice AdviceOn(const Workload& workload, const ClusterSnapshot& snapshot) {
   return advice;
 }
 
+bool HasOptedOut(const Workload& workload, const ClusterSnapshot& snapshot) {
+  if (workload.policy) return false;
+  const workloads::WorkloadLookup lookup = snapshot.view().policies().WorkloadsIn(workload.ns);
+  const auto known = workloads::WithInherited(lookup(workload.ref), lookup);
+  const apis::EnrolmentAnnotations& nearest = known && known->enrolment().contains(apis::kModeLabel)
+                                                  ? known->enrolment()
+                                                  : snapshot.NamespaceOf(workload.ns).enrolment();
+  return nearest.contains(apis::kModeLabel) && nearest.at(apis::kModeLabel) == "off";
+}
+
 std::string NameOfPolicy(const v1::SizingPolicy& policy) {
   return absl::StrCat(
       (policy.has_katalyst() ? apis::kKatalystVpa : apis::kVerticalPodAutoscaler).name, " ",

@@ -30,6 +30,9 @@ struct Advice {
 
 Advice AdviceOn(const Workload& workload, const ClusterSnapshot& snapshot);
 
+// Whether it has no autoscaler because `snug.dev/mode` is off.
+bool HasOptedOut(const Workload& workload, const ClusterSnapshot& snapshot);
+
 // Such as "VerticalPodAutoscaler web".
 std::string NameOfPolicy(const v1::SizingPolicy& policy);
 

@@ -49,7 +49,7 @@ bool IsBarePod(const Workload& workload) {
 
 bool KeepsDataOnItsNode(Json pod) {
   const Json marks = pod["metadata"]["annotations"];
-  if (marks["cluster-autoscaler.kubernetes.io/safe-to-evict"].Text() == "true") return false;
+
   const std::set<absl::string_view> safe = absl::StrSplit(
       marks["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"].Text(), ',');
   return absl::c_any_of(pod["spec"]["volumes"].Items(), [&](Json volume) {
@@ -108,6 +108,9 @@ absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
   inhabited_.insert(ns);
   if (is(apis::kPod)) {
     SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(object));
+    if (object["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"]
+            .Text() == "true")
+      safe_to_evict_.insert(KeyOf(pod.meta()));
     if (KeepsDataOnItsNode(object)) with_local_storage_.insert(KeyOf(pod.meta()));
     listing_.Put(kind.Id(), std::move(pod));
     return absl::OkStatus();

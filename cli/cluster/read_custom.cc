@@ -147,4 +147,10 @@ void ReadCustomWorkloads(Session& session, ClusterSnapshot& snapshot) {
   CustomReader(session, snapshot).ReadAll();
 }
 
+absl::StatusOr<std::string> PathOfCustom(Session& session, const CustomReference& wanted) {
+  return PathOf(wanted, {.resources = [&](const apis::Kind& kind) {
+                  return session.Send({.path = kind.GroupPath()});
+                }});
+}
+
 }  // namespace snug::cli

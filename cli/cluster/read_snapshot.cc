@@ -236,7 +236,8 @@ absl::Status RereadPods(Session& session, const std::string& ns, ClusterSnapshot
 
 bool IsNamed(const Workload& workload, const Name& name) {
   const auto has_name = [&](const auto& each) { return each->meta().name() == name.name; };
-  if (name.kind == apis::kPod.name) return absl::c_any_of(workload.pods, has_name);
+  if (name.kind == apis::kPod.name)
+    return absl::c_any_of(workload.pods, has_name) || name.Is(workload.ref);
   if (name.kind == apis::kVerticalPodAutoscaler.name)
     return absl::c_any_of(workload.policies, has_name);
   return name.Is(workload.ref);

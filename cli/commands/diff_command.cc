@@ -5,13 +5,13 @@
 
 #include "cli/cluster/advice.h"
 #include "cli/cluster/past_usage.h"
+#include "cli/cluster/read_custom.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/hpa_conversion.h"
 #include "cli/commands/kustomize_component.h"
 #include "cli/commands/manifest_patch.h"
 #include "cli/report/report.h"
 #include "libs/base/status.h"
-#include "libs/workloads/custom_reader.h"
 
 namespace snug::cli {
 namespace {
@@ -81,15 +81,21 @@ absl::StatusOr<JsonDocument> ReadObject(Session& session, const Workload& worklo
   if (const apis::Kind* built_in = workloads::FindKind(workload.ref))
     return session.Send({.path = built_in->Path({workload.ns, workload.ref.name()})});
   const auto known = snapshot.view().policies().WorkloadsIn(workload.ns)(workload.ref);
-  const auto resources = [&](const apis::Kind& kind) {
-    return session.Send({.path = kind.GroupPath()});
-  };
   SNUG_ASSIGN_OR_RETURN(const std::string path,
-                        workloads::PathOf({.ns = workload.ns,
-                                           .ref = workload.ref,
-                                           .api_version = known ? known->api_version() : ""},
-                                          {.resources = resources}));
+                        PathOfCustom(session, {.ns = workload.ns,
+                                               .ref = workload.ref,
+                                               .api_version = known ? known->api_version() : ""}));
   return session.Send({.path = path});
+}
+
+// The block replaces one that may have storage or GPUs too.
+v1::Requirements WithOthers(const ManifestPatch::Container& container) {
+  v1::Requirements all = container.resources;
+  all.mutable_requests()->insert(container.as_written.requests().begin(),
+                                 container.as_written.requests().end());
+  all.mutable_limits()->insert(container.as_written.limits().begin(),
+                               container.as_written.limits().end());
+  return all;
 }
 
 // In the form that the options ask for. An error says why the workload has none.
@@ -107,7 +113,7 @@ absl::StatusOr<std::vector<Patch>> PatchesFor(Session& session, const Workload& 
     for (const ManifestPatch::Container& each : patch.whole) {
       patches.push_back({{absl::StrCat(workload.name().ToString(), " in ", workload.ns,
                                        ", container ", each.name)},
-                         {{"resources", ToDocument(each.resources)}}});
+                         {{"resources", ToDocument(WithOthers(each))}}});
     }
   } else if (format == "json-patch" ||
              (!workloads::IsBuiltIn(workload.ref) && !options.component.empty())) {
@@ -119,7 +125,7 @@ absl::StatusOr<std::vector<Patch>> PatchesFor(Session& session, const Workload& 
     if (!options.component.empty()) patch.containers = patch.whole;
     patches.push_back({patch.remarks, ToDocument(patch)});
   } else {
-    return Invalid(
+    return absl::UnimplementedError(
         "a custom kind takes no strategic merge patch; see -o json-patch, -o helm and --kustomize");
   }
   return patches;
@@ -192,10 +198,12 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   if (format == "json-patch" && choice.workloads.size() != 1)
     return Misuse("a JSON patch is for one object, so name one workload, or give --kustomize");
   SNUG_RETURN_IF_ERROR(options.past.Learn(session, choice));
+  const size_t notes = session.notes().size();
   const PatchesByNamespace by_namespace = FindPatches(session, choice, options);
   std::vector<Patch> patches;
   for (const auto& [ns, each] : by_namespace) absl::c_copy(each, std::back_inserter(patches));
-  if (patches.empty() && choice.names.empty() && !session.IsWide())
+  if (patches.empty() && choice.names.empty() && !session.IsWide() &&
+      session.notes().size() == notes)
     session.Note("no template would change; -o wide says why");
   if (options.component.empty()) {
     Print(session, patches, choice.names.size());

@@ -65,9 +65,9 @@ void AddScalePoints(const v1::Container& container, const planner::PlanInputs& i
     const std::optional<Quantity> request = SizeOf(container.resources(), hpa.resource).request;
     if (!hpa.Has(container, hpa.resource) || hpa.percent <= 0 || !request) continue;
     lines.push_back(absl::StrCat(
-        hpa.name, " adds a pod above ", hpa.percent, "% of the ", NameOf(hpa.resource),
-        " request, which is now ",
-        Show(hpa.resource, request->ToDouble() * static_cast<double>(hpa.percent) / 100)));
+        hpa.name, " adds a pod above ", NameOf(hpa.resource), " ",
+        Show(hpa.resource, request->ToDouble() * static_cast<double>(hpa.percent) / 100),
+        ", which is ", hpa.percent, "% of the request"));
   }
   for (const v1::ScalePoint& point : inputs.scale_points) {
     if (!point.container().empty() && point.container() != container.name()) continue;

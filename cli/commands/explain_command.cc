@@ -115,7 +115,7 @@ std::vector<Explanation> ExplainAll(const Choice& choice, const std::string& ns)
         absl::c_find_if(choice.workloads, [&](auto& each) { return IsNamed(each, name); });
     const Workload* workload = named == choice.workloads.end() ? nullptr : &*named;
     explanations.push_back(
-        name.kind == apis::kPod.name
+        name.kind == apis::kPod.name && (workload == nullptr || !name.Is(workload->ref))
             ? Explain(*snapshot.FindPod({ns, name.name}), workload, snapshot, now)
             : Explain(*named, snapshot, now));
   }

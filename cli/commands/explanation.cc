@@ -96,6 +96,7 @@ Lines AdviceLines(const v1::Pod& pod, const Advice& advice) {
 
 Lines SizeLines(const v1::Pod& pod) {
   Lines lines;
+  if (pod.has_pod_resources()) lines.push_back("the pod: " + Describe(pod.pod_resources()));
   for (const v1::Container& container : pod.containers()) {
     if (IsLongLived(container))
       lines.push_back(absl::StrCat(container.name(), ": ", Describe(container.resources())));

@@ -82,7 +82,10 @@ absl::StatusOr<Exit> Run(Session& session, absl::Duration since) {
       if (change.at >= first) entries.push_back({log, &change});
     }
   }
-  std::ranges::stable_sort(entries, std::less(), [](const Entry& each) { return each.change->at; });
+  std::ranges::sort(entries, std::less(), [](const Entry& each) {
+    return std::tuple(absl::ToUnixSeconds(each.change->at), each.log->meta.namespace_(),
+                      each.log->meta.name(), each.change);
+  });
   if (session.WantsDocument()) {
     session.PrintDocument(DocumentOf(entries));
   } else if (entries.empty()) {

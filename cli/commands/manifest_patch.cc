@@ -110,10 +110,12 @@ ManifestPatch PatchFor(const Workload& workload, const ClusterSnapshot& snapshot
   }
   for (int i = 0; i < written; ++i) {
     const v1::Container& container = pod.containers(i);
+    patch.in_order.push_back({container.name(), !IsRegular(container)});
     if (FindNamed(inputs.policy->status().advice(), container.name()) != nullptr ||
         inputs.policy->has_katalyst()) {
       patch.whole.push_back({container.name(), !IsRegular(container),
-                             Changes({}, {}, decision.pod->containers(i).resources())});
+                             Changes({}, {}, decision.pod->containers(i).resources()),
+                             in_template.containers(i).resources()});
     }
     if (SameSizes(container.resources(), decision.pod->containers(i).resources())) continue;
     patch.containers.push_back(
@@ -162,13 +164,22 @@ Document ToDocument(const ManifestPatch& patch) {
                        {"metadata", {{"name", patch.workload.name}, {"namespace", patch.ns}}}};
   Document& spec = document[Document::json_pointer(
       absl::StrCat("/", absl::StrReplaceAll(kind.template_path, {{".", "/"}}), "/spec"))];
-  for (const ManifestPatch::Container& container : patch.containers) {
-    Document entry = {{"name", container.name}, {"resources", ToDocument(container.resources)}};
-    if (container.name == kWholePod) {
-      spec["resources"] = entry["resources"];
-    } else {
-      spec[container.is_init ? "initContainers" : "containers"].push_back(entry);
-    }
+  const auto change_of = [&](const std::string& name) {
+    return std::ranges::find(patch.containers, name, &ManifestPatch::Container::name);
+  };
+  if (const auto whole = change_of(kWholePod); whole != patch.containers.end())
+    spec["resources"] = ToDocument(whole->resources);
+  // Kustomize moves the items that a patch names to the front, so a list is named whole or not at
+  // all.
+  for (const ManifestPatch::Container& container : patch.in_order) {
+    if (std::ranges::none_of(patch.containers, [&](const ManifestPatch::Container& each) {
+          return each.is_init == container.is_init && each.name != kWholePod;
+        }))
+      continue;
+    Document entry = {{"name", container.name}};
+    if (const auto change = change_of(container.name); change != patch.containers.end())
+      entry["resources"] = ToDocument(change->resources);
+    spec[container.is_init ? "initContainers" : "containers"].push_back(std::move(entry));
   }
   return document;
 }

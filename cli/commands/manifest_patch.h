@@ -17,6 +17,7 @@ struct ManifestPatch {
     std::string name;
     bool is_init = false;
     v1::Requirements resources;
+    v1::Requirements as_written;
   };
 
   std::string ns;
@@ -25,6 +26,8 @@ struct ManifestPatch {
   std::vector<Container> containers;
   // If there are any of those: all that have advice, with their whole CPU and memory.
   std::vector<Container> whole;
+  // All of the template, without resources.
+  std::vector<Container> in_order;
   // The planner's steps, or why there are none.
   std::vector<std::string> remarks;
 };

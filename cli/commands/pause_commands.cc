@@ -107,6 +107,17 @@ absl::StatusOr<absl::Time> ParseEnd(const std::string& text, absl::Time now) {
   return *end;
 }
 
+void NoteOtherFreezes(Session& session, const PauseTargets& targets) {
+  const auto read = ReadSnapshot(session, NamespaceOf(targets));
+  if (!read.ok()) return;
+  std::set<std::string> freezes;
+  for (const auto& pod : PodsBelow(targets, **read)) {
+    const planner::PlanInputs inputs = (*read)->InputsFor(*pod);
+    if (inputs.frozen_until > absl::Now()) freezes.insert(inputs.frozen);
+  }
+  if (!freezes.empty()) session.Note("still frozen: " + absl::StrJoin(freezes, ", "));
+}
+
 // Without a time, it ends the freeze.
 absl::StatusOr<Exit> FreezeAll(Session& session, std::optional<absl::Time> until, bool dry_run) {
   SNUG_ASSIGN_OR_RETURN(const PauseTargets targets, ChoosePauseTargets(session));
@@ -118,6 +129,7 @@ absl::StatusOr<Exit> FreezeAll(Session& session, std::optional<absl::Time> until
                                                    dry_run, [&](const PauseTarget& each) {
                                                      return Freeze(session, each, until, dry_run);
                                                    }));
+  if (!until && !dry_run) NoteOtherFreezes(session, targets);
   if (until) document["until"] = FormatSeconds(*until);
   if (session.WantsDocument()) {
     session.PrintDocument(document);

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/cluster/read_custom.h"
 #include "cli/commands/commands.h"
 #include "libs/apis/fields.h"
 #include "libs/base/status.h"
@@ -36,7 +37,9 @@ bool IsTopMost(const apis::Kind& kind, const v1::ObjectMeta& meta) {
 absl::Status AddCustom(Session& session, const Name& name, PauseTargets& targets) {
   const size_t before = targets.size();
   SNUG_RETURN_IF_ERROR(session.List(kVpa, session.ns(), [&](Json vpa) {
-    if (name.Is(TargetOf(vpa))) targets.push_back(PauseTargetOf(kVpa, vpa));
+    if (!name.Is(TargetOf(vpa))) return;
+    targets.push_back(PauseTargetOf(kVpa, vpa));
+    targets.back().custom_api_version = vpa["spec"]["targetRef"]["apiVersion"].String();
   }));
   if (targets.size() > before) return absl::OkStatus();
   return absl::NotFoundError(absl::StrCat("no VerticalPodAutoscaler targets ", name.ToString(),
@@ -145,8 +148,19 @@ absl::Status Freeze(Session& session, const PauseTarget& target, std::optional<a
                     bool dry_run) {
   nlohmann::json value;
   if (until) value = FormatSeconds(*until);
-  return PatchMetadata(session, target, {{"annotations", {{apis::kFrozenUntilAnnotation, value}}}},
-                       dry_run);
+  const nlohmann::json metadata = {{"annotations", {{apis::kFrozenUntilAnnotation, value}}}};
+  SNUG_RETURN_IF_ERROR(PatchMetadata(session, target, metadata, dry_run));
+  if (target.custom_api_version.empty()) return absl::OkStatus();
+  // The VPA may be replaced meanwhile.
+  const absl::StatusOr<std::string> path = PathOfCustom(
+      session,
+      {.ns = target.ns, .ref = target.below.ToRef(), .api_version = target.custom_api_version});
+  const absl::Status status =
+      path.ok() ? PatchMetadata(session, {.path = *path}, metadata, dry_run) : path.status();
+  if (!status.ok())
+    session.Note(absl::StrCat("only the VPA of ", target.below.ToString(),
+                              " was annotated: ", status.message()));
+  return absl::OkStatus();
 }
 
 }  // namespace snug::cli

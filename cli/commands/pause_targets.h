@@ -17,6 +17,8 @@ struct PauseTarget {
   // The pods that it reaches. Empty parts stand for all, and the kind "Pod" for one.
   std::string ns;
   Name below;
+  // Of that, if this is the VPA of a custom workload.
+  std::string custom_api_version;
 };
 using PauseTargets = std::vector<PauseTarget>;
 

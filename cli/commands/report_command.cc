@@ -76,7 +76,7 @@ absl::Status AddPools(Session& session, const ClusterSnapshot& snapshot, Report&
 void NoteWhatIsMissing(const Report& report, const ClusterSnapshot& snapshot, Session& session) {
   if (report.workloads.empty()) return session.Note("no workload was found in " + report.scope);
   const auto unenrolled = absl::c_count_if(report.workloads, [](const WorkloadRow& row) {
-    return row.autoscaler.empty() && row.advice_source.empty();
+    return row.autoscaler.empty() && row.advice_source.empty() && !row.has_opted_out;
   });
   if (unenrolled == 0 || snapshot.histories_replaced()) return;
   const Installation& installation = snapshot.installation();

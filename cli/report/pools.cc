@@ -14,7 +14,7 @@ using Budgets = std::multimap<std::string, const Budget*>;
 // As Cluster Autoscaler sees it, with its default flags.
 std::string WhyStays(const v1::Pod& pod, const ClusterSnapshot& snapshot, const Budgets& budgets) {
   if (!pod.do_not_disrupt().empty()) return "it is marked " + pod.do_not_disrupt();
-  if (!pod.meta().has_controller()) return "no controller would replace it";
+
   bool has_budget = false;
   const auto [first, last] = budgets.equal_range(pod.meta().namespace_());
   for (const auto& [ns, budget] : std::ranges::subrange(first, last)) {
@@ -23,6 +23,8 @@ std::string WhyStays(const v1::Pod& pod, const ClusterSnapshot& snapshot, const 
       return "PodDisruptionBudget " + budget->key.name + " allows no disruption";
     has_budget = true;
   }
+  if (snapshot.IsSafeToEvict(pod)) return "";
+  if (!pod.meta().has_controller()) return "no controller would replace it";
   if (snapshot.HasLocalStorage(pod)) return "it has a hostPath or emptyDir volume";
   return pod.meta().namespace_() == "kube-system" && !has_budget
              ? "it is in kube-system, and has no PodDisruptionBudget"

@@ -66,18 +66,20 @@ bool Report::HasOtherAdvice() const {
 }
 
 std::string StepToRelease(const std::string& reason) {
-  static const std::map<std::string, std::string> steps{
+  static const std::map<std::string, std::string> kSteps{
       {"BadAnnotation", "Mend the annotation that `kubectl snug explain` names"},
       {"CannotEvict", "Add a replica or lift what forbids the eviction, or roll the workload"},
       {"CannotResize", "Roll the workload, or use the mode auto"},
       {"Frozen", "Wait for the freeze to end, or run `kubectl snug unfreeze`"},
       {"Infeasible", "Roll the workload, or use the mode auto"},
+      {"InitContainer", "Lower the request of the init container, which Snug does not size"},
       {"LimitRange", "Loosen the namespace's LimitRange"},
       {"LowConfidence", "Wait for a working day of history, or import it from Prometheus"},
       {"MemoryInUse", "Wait for the pods' memory use to fall, or roll the workload"},
       {"NearAdvice", "None: a resize this small is not worth making"},
       {"NotRunning", "Find out why the pods do not run"},
       {"OnTrial", "Wait for the trial to end"},
+      {"OptedOut", "Remove the label snug.dev/mode=off"},
       {"OutsideWindow", "Set snug.dev/shrink-window or restart-window to hours that come"},
       {"OwnLimit",
        "Set snug.dev/qos=burstable and roll the workload, or snug.dev/limits=proportional"},
@@ -92,11 +94,14 @@ std::string StepToRelease(const std::string& reason) {
       {"UndoneByOwner",
        "Put the sizes into the operator's object; `kubectl snug diff -o helm` prints them"},
       {"UpdateMode", "None: a Job's pod is sized at creation, so its next run is"},
+      {"WholeCPUs",
+       "Give the template a fraction of a CPU, or set snug.dev/qos=burstable and roll the "
+       "workload"},
       {"WouldRestart",
        "Add a replica, drop the resizePolicy RestartContainer, or roll the workload"}};
-  const auto step = steps.find(reason);
-  return step == steps.end() ? "See what `kubectl snug explain` says of the workload"
-                             : step->second;
+  const auto step = kSteps.find(reason);
+  return step == kSteps.end() ? "See what `kubectl snug explain` says of the workload"
+                              : step->second;
 }
 
 std::string ShowShares(const savings::NodePool& pool) {

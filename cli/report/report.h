@@ -75,6 +75,7 @@ struct WorkloadRow {
   // Both empty without an autoscaler.
   std::string autoscaler;
   std::string mode;
+  bool has_opted_out = false;
   // Whose `advised` and `other` are.
   std::string advice_source;
   std::string other_source;

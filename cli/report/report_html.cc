@@ -143,6 +143,7 @@ std::string PoolsSection(const Report& report) {
   Sheet sheet;
   for (const auto& [now, after] : report.pools) {
     std::vector<std::string> blockers;
+    blockers.reserve(after.blockers.size());
     for (const auto& [node, pod, why] : after.blockers)
       blockers.push_back(absl::StrCat(node, ": ", pod.ToString(), ", as ", why));
     sheet.BeginRow();
@@ -177,9 +178,9 @@ std::string Timelines(const Report& report) {
   for (const WorkloadRow& row : report.workloads) {
     if (!row.timelines.front().use.empty()) rows.push_back(&row);
   }
-  std::ranges::stable_sort(rows, std::greater(), [](const WorkloadRow* row) {
-    return std::pair(row->totals.starved_pods > 0,
-                     row->totals.requested.cores + row->totals.realised.cores);
+  std::ranges::sort(rows, {}, [](const WorkloadRow* row) {
+    return std::tuple(row->starved.empty(),
+                      -(row->totals.requested.cores + row->totals.realised.cores), row);
   });
   std::string markup;
   for (const WorkloadRow* row : rows) {

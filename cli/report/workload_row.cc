@@ -174,6 +174,15 @@ struct Fate {
   savings::Outlook outlook;
 };
 
+// Its history outlasts its VPA, and promises nothing.
+void HoldForOptingOut(savings::Outlook& outlook) {
+  for (const Resource resource : kResources) {
+    if (const double freed = savings::Of(outlook.freed, resource); freed > 0)
+      outlook.held.push_back({"OptedOut", "snug.dev/mode is off", resource, freed});
+  }
+  outlook.freed = outlook.growth = {};
+}
+
 Fate FateOf(const v1::Pod& pod, const Workload& workload, const Advice& advice,
             const ClusterSnapshot& snapshot, absl::Time now) {
   const planner::PlanInputs inputs = snapshot.InputsFor(pod, workload.policy);
@@ -187,6 +196,7 @@ Fate FateOf(const v1::Pod& pod, const Workload& workload, const Advice& advice,
   if_on.ignore_waits = true;
   planner::Decision eventual = snapshot.Plan(pod, if_on, now);
   fate.outlook = savings::OutlookOf(pod, if_on, eventual, now);
+  if (HasOptedOut(workload, snapshot)) HoldForOptingOut(fate.outlook);
   // What would still hold it after a pause is worth knowing too.
   if (!std::exchange(if_on.paused, "").empty()) eventual = snapshot.Plan(pod, if_on, now);
   absl::c_move(eventual.remarks, std::back_inserter(fate.holds));
@@ -208,12 +218,12 @@ void AddFate(const v1::Pod& pod, const Fate& fate, WorkloadRow& row) {
   totals.growth += Amounts::Of(fate.outlook.growth);
   row.falls[pod.meta().name()] = Amounts::Of(fate.outlook.freed) - Amounts::Of(fate.outlook.growth);
   for (const savings::Held& held : fate.outlook.held) {
-    const std::string reason(NameOf(held.why.reason));
+    const std::string& reason = held.reason;
     totals.held[reason][held.resource] += held.amount;
     if (held.by_hpa) totals.held_by_hpa[held.resource] += held.amount;
-    if (held.why.reason != Reason::kNearAdvice &&
+    if (reason != NameOf(Reason::kNearAdvice) &&
         absl::c_none_of(row.holds, [&](const Hold& each) { return each.reason == reason; }))
-      AddHold(row, reason, held.why.ToString());
+      AddHold(row, reason, held.detail);
   }
 }
 
@@ -244,6 +254,7 @@ WorkloadRow RowFor(const Workload& workload, const ClusterSnapshot& snapshot, ab
     row.autoscaler = workload.policy->meta().name();
     row.mode = std::string(apis::VpaModeName(workload.policy->mode()));
   }
+  row.has_opted_out = HasOptedOut(workload, snapshot);
   row.advice_source = advice.source;
   if (advice.other) row.other_source = NameOfPolicy(*advice.other);
   row.history_hours = advice.Hours();

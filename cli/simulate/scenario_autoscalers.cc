@@ -148,6 +148,18 @@ class Enrolment {
   std::map<std::string, PolicyList> by_target_;
 };
 
+std::string WhyNeverShrinks(const v1::SizingPolicy& vpa, const v1::Workload& workload,
+                            const v1::Namespace& ns) {
+  for (const auto* annotations : {&vpa.annotations(), &workload.enrolment(), &ns.enrolment()}) {
+    if (annotations->contains(apis::kFrozenUntilAnnotation))
+      return "snug.dev/frozen-until holds them up to its time";
+  }
+  const TimeWindows windows = apis::LimitSettingsOf(vpa, &workload, &ns).shrink_window;
+  return windows.At(absl::UnixEpoch()).opens == absl::InfiniteFuture()
+             ? "snug.dev/shrink-window is never, or cannot be read"
+             : "";
+}
+
 }  // namespace
 
 void AddHpas(const ClusterInput& input, Scenario& scenario, Notes& notes) {
@@ -197,6 +209,9 @@ void AddVpas(const ClusterSnapshot& snapshot, const std::string& mode, Scenario&
       } else if (ns.meta().paused() || workload->object.meta().paused() ||
                  vpas.front().meta().paused()) {
         notes.Add("Snug changes no pod of these, as they are paused", workload->Name());
+      } else if (const std::string why = WhyNeverShrinks(vpas.front(), workload->object, ns);
+                 !why.empty()) {
+        notes.Add("Snug may shrink no pod of these, as " + why, workload->Name());
       }
     }
   }

@@ -166,6 +166,27 @@ TEST_F(CommandsTest, DiffWritesAComponentForABaseThatSetsItsNamespace) {
                 {"kustomization.yaml is not Snug's"});
 }
 
+TEST_F(CommandsTest, DiffKeepsTheOrderOfContainersAndTheirOtherResources) {
+  const Deployment web{
+      .pod_spec = R"({"containers": [{"name": "main", "image": "none"}], "initContainers": [
+      {"name": "certificates", "image": "none"},
+      {"name": "proxy", "image": "none", "restartPolicy": "Always",
+       "resources": {"requests": {"cpu": "1", "ephemeral-storage": "1Gi"}}}]})"};
+  Apply(web.Manifest() + Vpa{.mode = "Off", .recommender = "other"}.Manifest());
+  Write("web.json", web.Manifest());
+  Write("kustomization.yaml", "resources: [web.json]\ncomponents: [snug]\n");
+  const auto order_with_advice_for = [&](const std::string& container) {
+    Advise("250m/300Mi", container);
+    Snug({"diff", "--kustomize", files.path() / "snug"});
+    return Kubectl({"create", "-k", files.path(), "--dry-run=client",
+                    "-o=jsonpath={.spec.template.spec.initContainers[*].name} "
+                    "{.spec.template.spec.containers[*].name}"});
+  };
+  EXPECT_EQ(order_with_advice_for("app"), "certificates proxy main app");
+  EXPECT_EQ(order_with_advice_for("proxy"), "certificates proxy main app");
+  EXPECT_THAT(Snug({"diff", "-o=helm"}), ContainsRegex("cpu: 250m\n +ephemeral-storage: 1Gi\n"));
+}
+
 TEST_F(CommandsTest, AFreezeHoldsShrinksUntilItEndsByItself) {
   Deploy({});
   Snug({"freeze", "--until=1h"});
@@ -178,8 +199,8 @@ TEST_F(CommandsTest, AFreezeHoldsShrinksUntilItEndsByItself) {
   EXPECT_THAT(Snug({"explain", "deploy/web"}),
               AllOf(HasSubstr("Deployment web is frozen until"),
                     ContainsRegex("Next +At 2.*Z or later, app: from cpu 2")));
-  EXPECT_EQ(AdmittedSize(), "1/1Gi");
-  Snug({"unfreeze", "deploy/web"});
+  ASSERT_EVENTUALLY(AdmittedSize(), "2/1Gi");
+  EXPECT_THAT(TrySnug({"unfreeze", "deploy/web"}).err, HasSubstr("still frozen: namespace " + ns));
   EXPECT_THAT(Snug({"explain", "deploy/web"}), HasSubstr("namespace " + ns + " is frozen"));
   Succeeded(SnugAnywhere({"freeze", "-A", "--until=3h"}));
   EXPECT_THAT(Snug({"explain", "deploy/web"}), HasSubstr("the cluster is frozen"));

@@ -108,7 +108,7 @@ TEST_F(EnrolmentTest, AMistakeGetsAWarningAndAnEventAndBlocksNothing) {
   cluster.Signal("mutator-0", SIGKILL);
   EXPECT_EQ(warnings_of({"annotate", "namespace", ns, "snug.dev/pause=true"}), "");
   cluster.Start("mutator-0");
-  ASSERT_EVENTUALLY(Events("BadAnnotation"), testing::Contains(HasSubstr("takes it for a pause")));
+  ASSERT_EVENTUALLY(Events("BadAnnotation"), testing::Contains(HasSubstr("but follows it")));
   ASSERT_EVENTUALLY(cluster.IsReady("mutator-0"), true);
 }
 

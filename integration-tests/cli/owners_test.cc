@@ -251,9 +251,31 @@ TEST_F(OwnersTest, DiffPatchesACustomKindWhereverItHasItsContainers) {
   EXPECT_THAT(cluster.Kubectl({"kustomize", files.path()}),
               ContainsRegex("cpu: 250m\n +memory: 300Mi\n"));
 
+  EXPECT_THAT(TrySnug({"diff"}).err, HasSubstr("no patch for pool/web: a custom kind"));
+  Snug({"freeze", "pool/web", "--until=1h"});
+  EXPECT_THAT(Kubectl({"get", "pool/web", "-o=json"}), HasSubstr("snug.dev/frozen-until"));
   Kubectl({"patch", "pool/web", "--type=json", "-p", Snug({"diff", "pool/web", "-o=json-patch"})});
   EXPECT_EQ(Kubectl({"get", "pool/web", "-o=jsonpath={.spec.pods.containers[1].resources}"}),
             R"({"limits":{"example.com/gpu":"1"},"requests":{"cpu":"250m","memory":"300Mi"}})");
+}
+
+TEST_F(OwnersTest, AWorkloadsPauseAndLabelReachThePodsThatItsPodsOwn) {
+  Apply(Deployment().Manifest());
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi"));
+  const std::string launcher = FirstPod();
+  AddPod(
+      "child",
+      absl::Substitute(
+          R"({"apiVersion": "v1", "kind": "Pod", "name": "$0", "uid": "$1", "controller": true})",
+          launcher, PodUids().front()));
+  Kubectl({"label", "deployment/web", "snug.dev/mode=recommend"});
+  ASSERT_EVENTUALLY(Vpas(),
+                    ElementsAre("snug-deployment-web Off", "snug-pod-" + launcher + " Off"));
+  Snug({"pause", "deployment/web"});
+  EXPECT_THAT(Snug({"explain", "pod/child"}), HasSubstr("Deployment web is paused"));
+  Enrol("in-place");
+  Kubectl({"label", "deployment/web", "--overwrite", "snug.dev/mode=off"});
+  ASSERT_EVENTUALLY(Vpas(), IsEmpty());
 }
 
 }  // namespace

@@ -93,8 +93,11 @@ TEST_F(SavingsTest, RequestsFallByWhatTheReportPromisedAndItThenShowsThatAsReali
   EXPECT_THAT(
       Snug({"explain", "deploy/scaled"}),
       AllOf(ContainsRegex("Evidence +app: cpu peaked at 2..m in the hour up to 2"),
-            HasSubstr("HorizontalPodAutoscaler scaled adds a pod above 50% of the cpu request"),
+            ContainsRegex("HorizontalPodAutoscaler scaled adds a pod above cpu 2..m, which is 50%"),
             HasSubstr("no OOM kill or throttling")));
+  Kubectl({"label", "deployment/paused", "snug.dev/mode=off"});
+  Snug({"resume", "deployment/paused"});
+  ASSERT_EVENTUALLY(Snug({"report"}), ContainsRegex("Still to come +0 +0\n(.*\n)*OptedOut "));
   EXPECT_THAT(Snug({"report", "-o=html"}), ContainsRegex(R"(data-of="CPU" data-use="[0-9]+ 0\.2)"));
 }
 

@@ -5,8 +5,8 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include "libs/apis/fields.h"
@@ -29,7 +29,7 @@ struct Home {
 };
 
 const std::map<std::string, Home>& Homes() {
-  static const auto homes = [] {
+  static const auto kHomes = [] {
     std::map<std::string, Home> all;
     for (const char* key : kEnrolmentAnnotations) all[key] = {};
     for (const char* key : kLimitAnnotations) all[key] = {.on_vpa = true};
@@ -45,7 +45,7 @@ const std::map<std::string, Home>& Homes() {
       all[key] = {.is_for_users = false};
     return all;
   }();
-  return homes;
+  return kHomes;
 }
 
 std::string Quoted(absl::string_view text) {
@@ -65,9 +65,11 @@ std::string WhyUnknown(absl::string_view key) {
     if (home.is_for_users) names.push_back(known.substr(kPrefix.size()));
   }
   const std::optional<std::string> nearest = NearestSpelling(key.substr(key.find('/') + 1), names);
+  if (!nearest && absl::StrContains(key, "freez"))
+    return absl::StrCat("Snug has no such key; did you mean ", kFrozenUntilAnnotation, "?");
   // Another product may have such a prefix.
   if (!nearest) return absl::StartsWith(key, kPrefix) ? "Snug has no such key" : "";
-  return absl::StrCat("Snug has no such key", key == kPause ? ", but takes it for a pause" : "",
+  return absl::StrCat("Snug has no such key", key == kPause ? ", but follows it" : "",
                       "; did you mean ", kPrefix, *nearest, "?");
 }
 
@@ -101,10 +103,25 @@ std::string WhyNotMeant(absl::string_view key, absl::string_view text) {
     if (const absl::Status status = TimeWindows::Parse(text).status(); !status.ok())
       return absl::StrCat(status.message(), "; the window stays closed until that is mended");
   }
-  if (int cores = 0;
-      key == kMaxCpuAnnotation && absl::SimpleAtoi(text, &cores) && cores >= kMostBareCores)
-    return absl::StrCat(Quoted(text), " means ", cores, " cores; did you mean ", cores, "m?");
+  if (key == kMaxCpuAnnotation && !absl::EndsWith(text, "m")) {
+    if (const auto most = Quantity::Parse(text); most.ok() && most->Units() >= kMostBareCores) {
+      return absl::StrCat(Quoted(text), " means ", most->Units(), " cores; did you mean ",
+                          text.substr(0, text.find_first_not_of("0123456789.")), "m?");
+    }
+  }
   return "";
+}
+
+// On a VPA or a pod. Enrolment reads those of a namespace or a workload.
+std::string WhyUnreadable(const std::string& key, const std::string& text) {
+  std::vector<std::string> words;
+  if (key == kProfileAnnotation) words = {"safe", "balanced", "lean"};
+  if (key == kLimitsAnnotation) words = {kRaiseOnly, kProportional};
+  if (!words.empty() && !absl::c_linear_search(words, text))
+    return absl::StrCat(Quoted(text), " is not ", absl::StrJoin(words, " or "),
+                        DidYouMean(text, words));
+  LimitSettings ignored;
+  return std::string(ReadLimitSetting(key, text, ignored).message());
 }
 
 class Finder {
@@ -126,7 +143,7 @@ class Finder {
     for (const char* field : {"containers", "initContainers"}) {
       for (const Json each : pod_spec[field].Items()) names.push_back(each["name"].String());
     }
-    std::vector<std::string> typed =
+    const std::vector<std::string> typed =
         absl::StrSplit(skipped, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
     if (names.size() > kMostNames || typed.size() > kMostNames) return;
     for (const std::string& name : typed) {
@@ -147,8 +164,11 @@ class Finder {
     const auto home = Homes().find(std::string(key));
     if (home == Homes().end()) return Add(key, WhyUnknown(key));
     if (!home->second.is_for_users) return;
-    const std::string misplaced = WhyMisplaced(key, home->second, is_label, marked);
-    Add(key, misplaced.empty() ? WhyNotMeant(key, value) : misplaced);
+    std::string why = WhyMisplaced(key, home->second, is_label, marked);
+    if (why.empty()) why = WhyNotMeant(key, value);
+    if (why.empty() && (marked == Marked::kVpa || marked == Marked::kPod))
+      why = WhyUnreadable(home->first, std::string(value));
+    Add(key, why);
   }
 
   void Add(absl::string_view key, const std::string& why) {

@@ -11,8 +11,8 @@ namespace snug::apis {
 
 enum class Marked : uint8_t { kNamespace, kWorkload, kVpa, kPod };
 
-// One sentence for each, with the cure, and ten at most. It leaves out the values that keep a
-// workload from being enrolled, which cluster_state::UnreadableValues finds.
+// One sentence for each, with the cure, and ten at most. It leaves out the values that a
+// namespace's or a workload's enrolment cannot read, which cluster_state::UnreadableValues finds.
 std::vector<std::string> FindMistakes(Marked marked, Json object);
 
 }  // namespace snug::apis

@@ -28,7 +28,7 @@ std::string Annotated(const std::string& key, const std::string& value) {
 
 TEST(MistakesTest, EachIsNamedWithItsCure) {
   const std::array<std::array<const char*, 3>, 11> cases{
-      {{"snug.dev/pause", "true", "takes it for a pause; did you mean snug.dev/paused?"},
+      {{"snug.dev/pause", "true", "but follows it; did you mean snug.dev/paused?"},
        {"snug.dev/min-mem", "1Gi", "did you mean snug.dev/min-memory?"},
        {"snug.io/profile", "safe", "did you mean snug.dev/profile?"},
        {"snug.dev/minCPU", "1", "did you mean snug.dev/min-cpu?"},
@@ -46,6 +46,14 @@ TEST(MistakesTest, EachIsNamedWithItsCure) {
   EXPECT_THAT(
       OfWorkload("", R"("labels": {"snug.dev/mode": "auto"})"),
       ElementsAre(HasSubstr("no effect on a pod or template; make it a label of the workload")));
+}
+
+TEST(MistakesTest, AValueOnAVpaOrATemplateIsCheckedToo) {
+  const JsonDocument vpa = Parsed(R"({"metadata": {"annotations": {"snug.dev/qos": "burstible",
+      "snug.dev/profile": "saef", "snug.dev/max-cpu": "500Mi", "snug.dev/hpa": "hold"}}})");
+  EXPECT_THAT(apis::FindMistakes(apis::Marked::kVpa, vpa.root()),
+              ElementsAre(HasSubstr("burstable?"), HasSubstr("safe?"), HasSubstr("500m?")));
+  EXPECT_THAT(OfWorkload("", Annotated("snug.dev/runtime", "jmv")), ElementsAre(HasSubstr("jmv")));
 }
 
 TEST(MistakesTest, WhatWorksOrIsNotForSnugIsNone) {

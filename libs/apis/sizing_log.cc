@@ -70,7 +70,7 @@ absl::StatusOr<SizingLog> SizingLogFromJson(Json object) {
         Annotate(ReadSizes(entry), absl::StrCat("spec.sizes[", log.sizes.size(), "]")));
     log.sizes.push_back(sizes);
   }
-  std::ranges::stable_sort(log.sizes, std::less(), &LoggedSizes::since);
+  std::ranges::sort(log.sizes, std::less(), &LoggedSizes::since);
   return log;
 }
 

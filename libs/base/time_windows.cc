@@ -23,12 +23,12 @@ constexpr const char* kExample = "write it like \"Mon-Fri 22:00-06:00 Europe/Ber
 using TwoParts = std::pair<absl::string_view, absl::string_view>;
 
 absl::StatusOr<size_t> ParseDay(absl::string_view text) {
-  static const std::vector<std::string> days{"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                             "Friday", "Saturday", "Sunday"};
-  for (size_t day = 0; day < days.size(); ++day) {
-    if (text.size() >= 3 && absl::StartsWithIgnoreCase(days[day], text)) return day;
+  static const std::vector<std::string> kDays{"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                              "Friday", "Saturday", "Sunday"};
+  for (size_t day = 0; day < kDays.size(); ++day) {
+    if (text.size() >= 3 && absl::StartsWithIgnoreCase(kDays[day], text)) return day;
   }
-  return Invalid("\"", text, "\" is not a weekday", DidYouMean(text, days));
+  return Invalid("\"", text, "\" is not a weekday", DidYouMean(text, kDays));
 }
 
 absl::StatusOr<std::bitset<kDaysPerWeek>> ParseDays(absl::string_view text) {

@@ -11,12 +11,39 @@
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/targets/revert.h"
 #include "libs/planner/targets/zeropod.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/selector.h"
 #include "libs/resources/update_mode.h"
+#include "libs/resources/whole_pod.h"
 #include "libs/rollout/observed.h"
 #include "libs/workloads/custom_owners.h"
 
 namespace snug::cluster_state {
+namespace {
+
+// A pod that is ending counts, as the new one may be its replacement.
+std::map<std::string, ResourceList> LargestRequestsLike(const v1::Pod& pod,
+                                                        const PodList& siblings) {
+  std::map<std::string, ResourceList> largest;
+  for (const auto& sibling : siblings) {
+    if (sibling->phase() != v1::POD_PHASE_RUNNING) continue;
+    const v1::Pod awake = sibling->has_pod_resources() ? AsOneContainer(*sibling)
+                                                       : planner::WithWakingSizes(*sibling);
+    for (const v1::Container& theirs : awake.containers()) {
+      const v1::Container* own = FindNamed(pod.containers(), theirs.name());
+      if (own == nullptr || absl::c_any_of(kResources, [&](Resource resource) {
+            return FirstSize(*own, resource) != FirstSize(theirs, resource);
+          }))
+        continue;
+      RaiseTo(
+          largest[theirs.name()],
+          FromProto((theirs.boosted() ? theirs.before_boost() : theirs.resources()).requests()));
+    }
+  }
+  return largest;
+}
+
+}  // namespace
 
 planner::PlanInputs ClusterView::InputsForNewPod(const v1::Pod& pod,
                                                  std::optional<Policy> policy) const {
@@ -76,6 +103,13 @@ planner::PlanInputs ClusterView::InputsForPod(const v1::Pod& pod,
   if (!inputs.policy) return inputs;
 
   FollowGroupOf(pod, inputs);
+  // The pods of other groups say nothing of this one.
+  if (!inputs.group) {
+    inputs.requests_of_siblings = [this, policy = inputs.policy](const v1::Pod& each) {
+      return LargestRequestsLike(each,
+                                 headroom_.PodsOf(policy->meta().namespace_(), policy->target()));
+    };
+  }
   const v1::ObjectRef top = workloads::TopBuiltInOf(workload, policies_.WorkloadsIn(ns));
   const auto known = policies_.WorkloadsIn(ns)(top);
   inputs.scale_points = planner::HighestScalePoints(hpas, pod);
@@ -202,6 +236,9 @@ void ClusterView::NotePauses(const v1::Pod& pod, planner::PlanInputs& inputs) co
   // An owner's pause holds even the pods that its selector leaves out.
   if (const auto first = links.empty() ? nullptr : lookup(links.front()))
     absl::c_move(workloads::CustomOwnersOf(first->meta(), lookup), std::back_inserter(links));
+  if (const auto above =
+          links.empty() ? nullptr : workloads::WorkloadOfOwningPod(links.back(), lookup))
+    links.push_back(workloads::RefOf(*above));
   for (const v1::ObjectRef& link : links) {
     const auto workload = lookup(link);
     if (!workload || (Is(link, workloads::kReplicaSet) && workload->meta().has_controller()))

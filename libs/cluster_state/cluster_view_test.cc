@@ -138,6 +138,7 @@ TEST_F(EnrolmentTest, WhatCannotBeReadIsToldAndChangesNoPod) {
                                    {"min-memory", "1GB"},
                                    {"min-cpu", "-1"},
                                    {"min-cpu", "100"},
+                                   {"min-cpu", "100M"},
                                    {"min-memory", "512"},
                                    {"min-memory", "512m"},
                                    {"profile", "fast"},

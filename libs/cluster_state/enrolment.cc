@@ -60,8 +60,9 @@ absl::Status CheckUnit(absl::string_view text, const Quantity& least, Resource r
   const absl::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
   if (resource == Resource::kMemory && least.Units() < int64_t{1} << 20)
     return Invalid("\"", text, "\" is less than 1Mi; did you mean ", number, "Mi?");
-  if (resource == Resource::kCpu && number == text && least.Units() >= kLeastSuspectCores) {
-    return Invalid("\"", text, "\" means ", text, " cores; did you mean ", text,
+  if (resource == Resource::kCpu && !absl::EndsWith(text, "m") &&
+      least.Units() >= kLeastSuspectCores) {
+    return Invalid("\"", text, "\" means ", least.Units(), " cores; did you mean ", number,
                    "m? If not, write ", least.Millis(), "m");
   }
   return absl::OkStatus();

@@ -110,6 +110,11 @@ struct PlanInputs {
   // Asked only for a pod that grows, as the answer can take a pass over its namespace.
   std::function<Ceilings(const Growth&)> headroom = [](const Growth&) { return Ceilings(); };
 
+  // By container, the largest requests among the workload's pods that have the same template. Asked
+  // only for a new pod under a freeze or a window, as the answer takes a pass over them.
+  std::function<std::map<std::string, ResourceList>(const v1::Pod&)> requests_of_siblings =
+      [](const v1::Pod&) { return std::map<std::string, ResourceList>(); };
+
   // What is paused, such as "namespace shop"; empty if nothing is.
   std::string paused;
   // What is put back meanwhile.

@@ -3,10 +3,12 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "libs/planner/pod_level.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/resources/pod_totals.h"
+#include "libs/resources/whole_pod.h"
 
 namespace snug::planner {
 namespace {
@@ -30,7 +32,7 @@ bool CanStarve(Reason reason) {
          reason != Reason::kUseFillsLimit && reason != Reason::kMaxAllowed;
 }
 
-bool KeepsShort(const Remark& remark, const v1::Pod& planned, const PlanInputs& inputs) {
+bool KeepsAContainerShort(const Remark& remark, const v1::Pod& planned, const PlanInputs& inputs) {
   return absl::c_any_of(planned.containers(), [&](const v1::Container& container) {
     return (remark.container.empty() || remark.container == container.name()) &&
            absl::c_any_of(kResources, [&](Resource resource) {
@@ -38,6 +40,12 @@ bool KeepsShort(const Remark& remark, const v1::Pod& planned, const PlanInputs& 
                     IsShort(container, resource, inputs);
            });
   });
+}
+
+bool KeepsShort(const Remark& remark, const v1::Pod& planned, const PlanInputs& inputs) {
+  return planned.has_pod_resources() ? KeepsAContainerShort(remark, AsOneContainer(planned),
+                                                            InputsForOneContainer(planned, inputs))
+                                     : KeepsAContainerShort(remark, planned, inputs);
 }
 
 }  // namespace

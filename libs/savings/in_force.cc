@@ -3,6 +3,7 @@
 #include "libs/planner/actions/resize.h"
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
+#include "libs/resources/pod_totals.h"
 #include "libs/resources/whole_pod.h"
 
 namespace snug::savings {
@@ -22,20 +23,38 @@ v1::Pod InForce(const v1::Pod& pod) {
   return actual;
 }
 
+ResourceList SavedBy(const v1::Pod& pod) {
+  v1::Pod sized = planner::WithWakingSizes(InForce(pod));
+  const ResourceList present = TotalRequests(sized);
+  for (v1::Container& container : *sized.mutable_containers()) {
+    if (container.has_original()) *container.mutable_resources() = container.original();
+  }
+  for (const auto& [name, first] : pod.pod_original().requests())
+    (*sized.mutable_pod_resources()->mutable_requests())[name] = first;
+  const ResourceList first = TotalRequests(sized);
+  ResourceList saved;
+  for (const Resource resource : kResources)
+    saved[NameOf(resource)] =
+        FindOrZero(first, NameOf(resource)) - FindOrZero(present, NameOf(resource));
+  return saved;
+}
+
 void AddPod(const v1::Pod& pod, apis::SizeSums& sums) {
   v1::Pod sized = planner::WithWakingSizes(InForce(pod));
   if (sized.has_pod_resources()) sized = AsOneContainer(sized);
+  const ResourceList saved = SavedBy(pod);
   for (const Resource resource : kResources) {
     bool is_limited = sums.pods == 0 || Of(sums.limits, resource) > 0;
     for (const v1::Container& container : sized.containers()) {
       if (!IsLongLived(container)) continue;
       const Size size = SizeOf(container.resources(), resource);
-      const Size first = container.has_original() ? SizeOf(container.original(), resource) : size;
+
       Of(sums.requests, resource) += size.request.value_or(Quantity()).ToDouble();
-      Of(sums.templates, resource) += first.request.value_or(Quantity()).ToDouble();
+      Of(sums.templates, resource) += size.request.value_or(Quantity()).ToDouble();
       Of(sums.limits, resource) += size.limit.value_or(Quantity()).ToDouble();
       is_limited = is_limited && size.limit;
     }
+    Of(sums.templates, resource) += saved.at(NameOf(resource)).ToDouble();
     if (!is_limited) Of(sums.limits, resource) = 0;
   }
   ++sums.pods;

@@ -16,7 +16,12 @@ inline double Of(const apis::CpuAndMemory& amounts, Resource resource) {
 // The pod with the sizes that its containers, and the pod as a whole, run with.
 v1::Pod InForce(const v1::Pod& pod);
 
-// Adds a running pod. A sleeping container counts at its waking size, as sleep is not sizing.
+// What the scheduler would count for the pod at its first sizes, less what it does count. So
+// nothing is saved below an init container's request. A sleeping container counts at its waking
+// size, as sleep is not sizing.
+ResourceList SavedBy(const v1::Pod& pod);
+
+// Adds a running pod, in the same way.
 void AddPod(const v1::Pod& pod, apis::SizeSums& sums);
 
 }  // namespace snug::savings

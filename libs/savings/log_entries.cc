@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include <absl/algorithm/container.h>
 
@@ -30,10 +31,11 @@ bool IsLike(const LoggedChange& earlier, const LoggedChange& change, bool is_las
 
 void NoteUndoing(const LoggedChange& undo, std::vector<LoggedChange>& changes) {
   if (undo.reason != NameOf(Reason::kUndone) && undo.reason != NameOf(Reason::kTakenBack)) return;
-  const auto undone = std::find_if(changes.rbegin(), changes.rend(), [&](const LoggedChange& each) {
-    return each.reason != undo.reason &&
-           absl::c_find_first_of(each.pods, undo.pods) != each.pods.end();
-  });
+  const auto undone =
+      std::ranges::find_if(std::views::reverse(changes), [&](const LoggedChange& each) {
+        return each.reason != undo.reason &&
+               absl::c_find_first_of(each.pods, undo.pods) != each.pods.end();
+      });
   if (undone != changes.rend()) undone->result = undo.reason;
 }
 
@@ -67,15 +69,16 @@ void MergeBriefest(std::vector<LoggedSizes>& sizes) {
 void AddChange(LoggedChange change, apis::SizingLog& log) {
   std::vector<LoggedChange>& changes = log.changes;
   NoteUndoing(change, changes);
-  const auto like = std::find_if(changes.rbegin(), changes.rend(), [&](const LoggedChange& each) {
-    return IsLike(each, change, &each == &changes.back());
-  });
+  const auto like = std::ranges::find_if(
+      std::views::reverse(changes),
+      [&](const LoggedChange& each) { return IsLike(each, change, &each == &changes.back()); });
   if (like == changes.rend()) {
     changes.push_back(std::move(change));
     if (changes.size() > kMostLoggedChanges)
       changes.erase(changes.begin(), changes.end() - kMostLoggedChanges);
     return;
   }
+  like->at = std::max(like->at, change.at);
   like->count += change.count;
   for (std::string& pod : change.pods) {
     if (like->pods.size() < kMostNamedPods && !absl::c_linear_search(like->pods, pod))

@@ -11,7 +11,8 @@ inline constexpr absl::Duration kSavingsPeriod = absl::Hours(30 * 24);
 // The reason of a pod that the mutator has sized.
 inline constexpr const char* kSizedAtCreation = "SizedAtCreation";
 
-// It joins a like change of a moment ago. An undo also becomes the result of what it undoes.
+// It joins a like change that is the last, or of a moment ago, and gives that its time. An undo
+// also becomes the result of what it undoes.
 void AddChange(apis::LoggedChange change, apis::SizingLog& log);
 
 // Whether the two differ by no more than storing them does.

@@ -39,6 +39,13 @@ TEST(LogEntriesTest, PodsThatChangeAlikeShareAnEntryAndAnUndoIsAResult) {
   EXPECT_EQ(log.changes[2].result, "InForce");
 }
 
+TEST(LogEntriesTest, AnEntryHasTheTimeOfItsLatestPod) {
+  apis::SizingLog log;
+  savings::AddChange(Change("SizedAtCreation", "a", "down"), log);
+  savings::AddChange(Change("SizedAtCreation", "b", "down", 6000), log);
+  EXPECT_EQ(log.changes.at(0).at, kNow + absl::Minutes(6000));
+}
+
 TEST(LogEntriesTest, OnlyTheNewestChangesStay) {
   apis::SizingLog log;
   for (int i = 0; i < 1000; ++i)

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <ranges>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_format.h>
@@ -55,17 +56,17 @@ class Packer {
       bin.least_free =
           std::min(bin.free[0] / std::max(whole[0], 1e-3), bin.free[1] / std::max(whole[1], 1.0));
     }
-    std::ranges::stable_sort(bins_, {}, &Bin::least_free);
+    std::ranges::sort(bins_, {},
+                      [](const Bin& bin) { return std::pair(bin.least_free, bin.node); });
   }
 
   // Those that can be emptied, of the nodes with or without a pod that stays.
   std::vector<const LoadedNode*> Drain(bool blocked) {
     std::vector<const LoadedNode*> drained;
-    for (auto bin = bins_.rbegin(); bin != bins_.rend(); ++bin) {
+    for (Bin& bin : std::views::reverse(bins_)) {
       const bool has_blocker =
-          absl::c_any_of(bin->pods, [](const PlacedPod* pod) { return !pod->why_stays.empty(); });
-      if (!bin->is_gone && has_blocker == blocked && MovePodsOff(*bin))
-        drained.push_back(bin->node);
+          absl::c_any_of(bin.pods, [](const PlacedPod* pod) { return !pod->why_stays.empty(); });
+      if (!bin.is_gone && has_blocker == blocked && MovePodsOff(bin)) drained.push_back(bin.node);
     }
     return drained;
   }
@@ -100,9 +101,9 @@ class Packer {
       targets.push_back(&*to);
     }
     if (targets.size() == from.pods.size()) return true;
-    for (auto to = targets.rbegin(); to != targets.rend(); ++to) {
-      Add(*(*to)->pods.back(), 1, (*to)->free);
-      (*to)->pods.pop_back();
+    for (Bin* to : std::views::reverse(targets)) {
+      Add(*to->pods.back(), 1, to->free);
+      to->pods.pop_back();
     }
     from.is_gone = false;
     return false;

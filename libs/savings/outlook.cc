@@ -4,11 +4,13 @@
 #include <absl/strings/str_cat.h>
 
 #include "libs/planner/bounds/limit_rule.h"
+#include "libs/planner/bounds/qos.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/plan_pod.h"
 #include "libs/planner/pod_level.h"
 #include "libs/planner/targets/advice.h"
 #include "libs/resources/first_size.h"
+#include "libs/resources/pod_totals.h"
 #include "libs/resources/qos.h"
 #include "libs/resources/update_mode.h"
 #include "libs/resources/whole_pod.h"
@@ -50,7 +52,8 @@ std::optional<Remark> RemarkOn(const v1::Container& container, Resource resource
 Held WhatHolds(const v1::Pod& pod, const v1::Container& container, Resource resource,
                const planner::PlanInputs& inputs, const planner::Remarks& remarks) {
   const auto because = [&](Reason reason, absl::string_view why) {
-    return Held{.why = {reason, container.name(), absl::StrCat(NameOf(resource), " ", why)}};
+    return Held{std::string(NameOf(reason)),
+                absl::StrCat(container.name(), ": ", NameOf(resource), " ", why)};
   };
   const std::optional<Remark> remark = RemarkOn(container, resource, remarks);
   const planner::OtherOwner* owner = OwnerOf(container, resource, inputs);
@@ -59,7 +62,10 @@ Held WhatHolds(const v1::Pod& pod, const v1::Container& container, Resource reso
       !KeepsRatio(container, resource, inputs) && (owner != nullptr || !remark))
     return because(Reason::kOwnLimit, "stays at its limit, as the pod is Guaranteed");
   const bool by_hpa = owner != nullptr && owner->is_hpa;
-  if (remark) return {.why = *remark, .by_hpa = by_hpa};
+  if (remark)
+    return {.reason = std::string(NameOf(remark->reason)),
+            .detail = remark->ToString(),
+            .by_hpa = by_hpa};
   if (owner != nullptr) {
     Held held = because(
         Reason::kOwnedElsewhere,
@@ -68,6 +74,10 @@ Held WhatHolds(const v1::Pod& pod, const v1::Container& container, Resource reso
     held.by_hpa = by_hpa;
     return held;
   }
+  if (resource == Resource::kCpu && QosClassOf(pod) == QosClass::kGuaranteed &&
+      planner::HasWholeCpus(container))
+    return {"WholeCPUs",
+            container.name() + ": cpu stays whole, as the pod may have cores of its own"};
   const v1::SizingRecord& record = inputs.Record();
   if (FindNamed(record.rollbacks(), container.name()) != nullptr)
     return because(Reason::kUndone, "stays above a size that did harm");
@@ -98,6 +108,25 @@ Outlook Compare(const v1::Pod& actual, const v1::Pod& planned, const planner::Pl
   return outlook;
 }
 
+// The scheduler counts the larger of that and the other containers together.
+void AllowForInitContainers(const v1::Pod& actual, const v1::Pod& planned, Outlook& outlook) {
+  if (absl::c_all_of(actual.containers(), IsLongLived)) return;
+  const ResourceList from = TotalRequests(actual);
+  const ResourceList to = TotalRequests(planned);
+  for (const Resource resource : kResources) {
+    const double fall =
+        (FindOrZero(from, NameOf(resource)) - FindOrZero(to, NameOf(resource))).ToDouble();
+    const double hidden = Of(outlook.freed, resource) - Of(outlook.growth, resource) - fall;
+    Of(outlook.freed, resource) = std::max(fall, 0.0);
+    Of(outlook.growth, resource) = std::max(-fall, 0.0);
+    if (constexpr double kRoundingError = 1e-6; hidden > kRoundingError) {
+      outlook.held.push_back(
+          {"InitContainer", "an init container keeps the pod's " + NameOf(resource) + " request up",
+           resource, hidden});
+    }
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const v1::SizingPolicy> IfOn(std::shared_ptr<const v1::SizingPolicy> policy) {
@@ -109,6 +138,7 @@ std::shared_ptr<const v1::SizingPolicy> IfOn(std::shared_ptr<const v1::SizingPol
 
 Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
                   const planner::Decision& decision, absl::Time now) {
+  if (pod.phase() != v1::POD_PHASE_RUNNING) return {};
   const bool as_a_whole = IsSizedAsAWhole(pod, inputs);
   const auto sized = [&](const v1::Pod& each) { return as_a_whole ? AsOneContainer(each) : each; };
   const planner::PlanInputs own = as_a_whole ? InputsForOneContainer(pod, inputs) : inputs;
@@ -118,7 +148,9 @@ Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
   v1::Pod planned = is_stuck ? actual : sized(pod);
   if (decision.evicts) planned = ReplacementOf(sized(pod), own, now);
   if (decision.resizes) planned = sized(decision.pod.value());
-  return Compare(actual, planned, own, decision.remarks);
+  Outlook outlook = Compare(actual, planned, own, decision.remarks);
+  AllowForInitContainers(actual, planned, outlook);
+  return outlook;
 }
 
 std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,

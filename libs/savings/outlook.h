@@ -10,8 +10,10 @@ namespace snug::savings {
 
 // A request that will stay above its advice.
 struct Held {
-  planner::Remark why;
-  Resource resource;
+  // One of the planner's reasons, or InitContainer or WholeCPUs, which it has no need of.
+  std::string reason;
+  std::string detail;
+  Resource resource = Resource::kCpu;
   double amount = 0;
   bool by_hpa = false;
 };
@@ -25,7 +27,8 @@ struct Outlook {
 // The policy, in mode InPlace if its own changes no running pod. That is what `recommend` promises.
 std::shared_ptr<const v1::SizingPolicy> IfOn(std::shared_ptr<const v1::SizingPolicy> policy);
 
-// `decision` is the plan for those inputs, which have a policy and `ignore_waits`.
+// `decision` is the plan for those inputs, which have a policy and `ignore_waits`. Only a
+// running pod has an outlook.
 Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
                   const planner::Decision& decision, absl::Time now);
 

@@ -22,7 +22,7 @@ class OutlookTest : public PlannerFixture {
     const savings::Outlook outlook = savings::OutlookOf(pod, inputs, decision, now);
     std::string text = absl::StrFormat("-%g +%g", outlook.freed.cores, outlook.growth.cores);
     for (const savings::Held& held : outlook.held)
-      absl::StrAppendFormat(&text, " %s %g", NameOf(held.why.reason), held.amount);
+      absl::StrAppendFormat(&text, " %s %g", held.reason, held.amount);
     return text;
   }
 
@@ -73,6 +73,26 @@ TEST_F(OutlookTest, APodIsStarvedByWhatKeepsItBelowItsNeed) {
   *history->mutable_containers(0)->mutable_peak() = Amounts("90m/1Gi");
   inputs.history = history;
   EXPECT_EQ(Starved(RunningPod("100m/1Gi")), "no");
+}
+
+TEST_F(OutlookTest, NothingIsSavedBelowAnInitContainersRequest) {
+  v1::Pod pod = RunningPod("1/1Gi");
+  AddContainer(pod, "setup", "750m/1Gi", v1::CONTAINER_ROLE_INIT);
+  pod.mutable_containers()->SwapElements(0, 1);
+  EXPECT_EQ(Outlook(pod), "-0.25 +0 InitContainer 0.5");
+  EXPECT_EQ(Show(savings::SavedBy(Plan(pod).pod.value())), "250m/0");
+}
+
+TEST_F(OutlookTest, WholeCpusAreNamedAsWhatHoldsTheRest) {
+  EXPECT_EQ(Outlook(RunningPod("2/1Gi 2/1Gi")), "-1 +0 WholeCPUs 0.75");
+}
+
+TEST_F(OutlookTest, APodLevelRequestFeedsContainersThatHaveNone) {
+  v1::Pod pod = RunningPod("-/-");
+  *pod.mutable_pod_resources() = Sizes("1/2Gi");
+  EXPECT_EQ(Starved(pod), "no");
+  *pod.mutable_pod_resources() = Sizes("100m/2Gi");
+  EXPECT_EQ(Starved(pod), "CannotResize");
 }
 
 }  // namespace

@@ -87,10 +87,23 @@ bool IsKeptFrom(const v1::SizingPolicy& policy, const v1::ObjectMeta& pod,
          !IsAmong(policy.target(), LinksOfWorkload(pod, lookup));
 }
 
+std::shared_ptr<const v1::Workload> WorkloadOfOwningPod(const v1::ObjectRef& link,
+                                                        const WorkloadLookup& lookup) {
+  const auto pod = link.group().empty() && link.kind() == apis::kPod.name ? lookup(link) : nullptr;
+  if (!pod || !IsBuiltIn(pod->meta().controller())) return nullptr;
+  return lookup(TopBuiltInOf(pod->meta().controller(), lookup));
+}
+
 std::shared_ptr<const v1::Workload> WithInherited(std::shared_ptr<const v1::Workload> workload,
                                                   const WorkloadLookup& lookup) {
   if (!workload) return workload;
-  for (const v1::ObjectRef& ref : CustomOwnersOf(workload->meta(), lookup)) {
+  std::vector<v1::ObjectRef> owners = CustomOwnersOf(workload->meta(), lookup);
+  if (const auto above =
+          owners.empty() && workload->kind() != apis::kPod.name
+              ? nullptr
+              : WorkloadOfOwningPod(owners.empty() ? RefOf(*workload) : owners.back(), lookup))
+    owners.push_back(RefOf(*above));
+  for (const v1::ObjectRef& ref : owners) {
     const auto owner = lookup(ref);
     if (!owner || owner->enrolment().empty()) continue;
     auto heir = std::make_shared<v1::Workload>(*workload);

@@ -39,6 +39,11 @@ std::optional<v1::ObjectRef> WorkloadOf(const v1::ObjectMeta& pod, const Workloa
 bool IsKeptFrom(const v1::SizingPolicy& policy, const v1::ObjectMeta& pod,
                 const WorkloadLookup& lookup);
 
+// If the link is a pod of a built-in workload, that workload. It has other pods, and so is not the
+// workload of those that the link owns, but its label, annotations and pause reach them.
+std::shared_ptr<const v1::Workload> WorkloadOfOwningPod(const v1::ObjectRef& link,
+                                                        const WorkloadLookup& lookup);
+
 // The workload, with each label or annotation of enrolment that it lacks and a custom owner has.
 std::shared_ptr<const v1::Workload> WithInherited(std::shared_ptr<const v1::Workload> workload,
                                                   const WorkloadLookup& lookup);

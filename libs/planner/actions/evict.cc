@@ -123,8 +123,11 @@ void KeepUnobserved(const v1::Pod& pod, v1::Pod& replacement) {
 }
 
 // A cap or a stop on shrinking can leave a new pod farther from the target than the old one is.
-// That is no reason to evict, so such requests count as unchanged.
-v1::Pod OnlyGains(const v1::Pod& pod, v1::Pod replacement, const v1::SizingPolicy& policy) {
+// That is no reason to evict, so such requests count as unchanged. But growth passes a freeze or a
+// window, even if the new pod then gets more than it needs.
+v1::Pod OnlyGains(const v1::Pod& pod, v1::Pod replacement, const PlanContext& admission) {
+  const v1::SizingPolicy& policy = admission.policy();
+  const bool may_overshoot = ShrinksMustWait(admission).has_value();
   for (int i = 0; i < pod.containers_size(); ++i) {
     const v1::Container& container = pod.containers(i);
     v1::Requirements& after = *replacement.mutable_containers(i)->mutable_resources();
@@ -135,8 +138,11 @@ v1::Pod OnlyGains(const v1::Pod& pod, v1::Pod replacement, const v1::SizingPolic
             (size.request.value_or(Quantity()) - target.value_or(Quantity())).ToDouble());
       };
       const Size before = SizeOf(container.resources(), resource);
-      if (before.request && miss(SizeOf(after, resource)) >= miss(before))
+      if (may_overshoot && before.request < target && SizeOf(after, resource).request > target) {
+        SetSize(after, resource, {target, SizeOf(after, resource).limit});
+      } else if (before.request && miss(SizeOf(after, resource)) >= miss(before)) {
         SetSize(after, resource, before);
+      }
     }
   }
   return replacement;
@@ -151,7 +157,7 @@ bool GrowsBy(double fraction, const v1::Pod& from, const v1::Pod& to) {
 
 bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const PlanContext& admission,
                        const Holds& holds) {
-  const v1::Pod better = OnlyGains(pod, replacement, admission.policy());
+  const v1::Pod better = OnlyGains(pod, replacement, admission);
   const double least = admission.settings().pod_update_threshold();
   // Bounds that were drawn for resizing in place leave no slack.
   const bool far = !ResizesInPlace(admission.policy()) || GrowsBy(least, pod, better) ||

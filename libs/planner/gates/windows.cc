@@ -27,6 +27,13 @@ Verdict UnlessOpen(const TimeWindows& windows, const char* annotation, Scope sco
                   absl::StrCat(annotation, " opens at ", FormatSeconds(opens)), opens);
 }
 
+Quantity WithinAllowed(const Quantity& request, const v1::Container& container, Resource resource,
+                       const PlanContext& context) {
+  const Quantity allowed =
+      ClampToAllowed(PolicyFor(context.policy(), container.name()), resource, request).AsStored();
+  return std::min(allowed, MostRequest(container, resource, context).value_or(allowed));
+}
+
 // The request that would have done for the last eight days, which have seen each day of the week.
 std::optional<Quantity> RequestForPeak(const v1::Container& container, Resource resource,
                                        const PlanContext& context) {
@@ -37,9 +44,22 @@ std::optional<Quantity> RequestForPeak(const v1::Container& container, Resource 
     if (!IsCpuTarget(*hpa) || hpa->percent <= 0) return std::nullopt;
     return Quantity::FromMillis(Saturate(absl::int128(peak->Millis()) * 100 / hpa->percent));
   }
-  const Quantity allowed =
-      ClampToAllowed(PolicyFor(context.policy(), container.name()), resource, *peak).AsStored();
-  return std::min(allowed, MostRequest(container, resource, context).value_or(allowed));
+  return WithinAllowed(*peak, container, resource, context);
+}
+
+// Returns whether it was lower.
+bool RaiseTarget(const std::optional<Quantity>& least, TargetSize& target) {
+  if (!least || *least <= target.request) return false;
+  target.request = *least;
+  if (target.advised) target.advised = std::max(target.advised, least);
+  return true;
+}
+
+std::optional<Quantity> RequestAmong(const std::map<std::string, ResourceList>& siblings,
+                                     const v1::Container& container, Resource resource) {
+  const auto theirs = siblings.find(container.name());
+  if (theirs == siblings.end() || !theirs->second.contains(NameOf(resource))) return std::nullopt;
+  return theirs->second.at(NameOf(resource));
 }
 
 }  // namespace
@@ -65,9 +85,36 @@ Verdict OutsideRestartWindow(const PlanContext& context, const Draft& /*draft*/)
                     Scope::kDisruptiveShrinks, context);
 }
 
+Verdict ShrinksMustWait(const PlanContext& context) {
+  const Draft none;
+  const Verdict frozen = Frozen(context, none);
+  return frozen ? frozen : OutsideShrinkWindow(context, none);
+}
+
+void MatchSiblingsWhileShrinksWait(const PlanContext& context, Draft& draft) {
+  if (context.now >= context.inputs.frozen_until &&
+      context.inputs.limit_settings.shrink_window.IsAlways())
+    return;
+  const Verdict hold = ShrinksMustWait(context);
+  if (!hold) return;
+  const auto siblings = context.inputs.requests_of_siblings(context.pod);
+  const Remark& why = hold->why.front();
+  draft.ForEachTarget([&](const v1::Container& container, Resource resource,
+                          ResourceTarget& target) {
+    if (!target.size || !target.size->advised) return;
+    const std::optional<Quantity> theirs = RequestAmong(siblings, container, resource);
+    const std::optional<Quantity> least = theirs
+                                              ? WithinAllowed(*theirs, container, resource, context)
+                                              : SizeOf(container.resources(), resource).request;
+    if (!RaiseTarget(least, *target.size)) return;
+    target.why_not = {why.reason, container.name(),
+                      absl::StrCat(NameOf(resource), " gets no less than ",
+                                   target.size->request.ToString(), ", as ", why.detail)};
+  });
+}
+
 Verdict KatalystMustWait(const PlanContext& context, const Draft& draft) {
-  Verdict hold = Frozen(context, draft);
-  if (!hold) hold = OutsideShrinkWindow(context, draft);
+  Verdict hold = ShrinksMustWait(context);
   if (!hold && context.running() && Restarts(*draft.awake, draft.pod, context.now))
     hold = OutsideRestartWindow(context, draft);
   if (!hold || ShrinksOf(*draft.awake, draft.pod).empty() || Grows(*draft.awake, draft.pod))
@@ -79,21 +126,22 @@ Verdict KatalystMustWait(const PlanContext& context, const Draft& draft) {
 void CoverPeakUntilNextWindow(const PlanContext& context, Draft& draft) {
   const apis::LimitSettings& settings = context.inputs.limit_settings;
   if (settings.shrink_window.IsAlways() || !context.inputs.history) return;
-  draft.ForEachTarget(
-      [&](const v1::Container& container, Resource resource, ResourceTarget& target) {
-        const std::optional<Quantity> present = SizeOf(container.resources(), resource).request;
-        if (!target.size || !present || target.size->request >= *present ||
-            (!target.size->advised && !target.follows_load))
-          return;
-        const std::optional<Quantity> least =
-            std::min(present, RequestForPeak(container, resource, context));
-        if (!least || *least <= target.size->request) return;
-        target.size->request = *least;
-        if (target.size->advised) target.size->advised = std::max(target.size->advised, least);
-        target.why_not = {Reason::kSizedForPeak, container.name(),
-                          absl::StrCat(NameOf(resource), " keeps ", least->ToString(),
-                                       " for the peak until the next window")};
-      });
+  const auto siblings = context.running() ? std::map<std::string, ResourceList>()
+                                          : context.inputs.requests_of_siblings(context.pod);
+  draft.ForEachTarget([&](const v1::Container& container, Resource resource,
+                          ResourceTarget& target) {
+    if (!target.size || (!target.size->advised && !target.follows_load)) return;
+    // It only stops a shrink, and a new pod may replace one that has outgrown the template.
+    const std::optional<Quantity> present =
+        std::max(SizeOf(container.resources(), resource).request,
+                 RequestAmong(siblings, container, resource));
+    if ((target.follows_load && !context.running()) ||
+        !RaiseTarget(std::min(present, RequestForPeak(container, resource, context)), *target.size))
+      return;
+    target.why_not = {Reason::kSizedForPeak, container.name(),
+                      absl::StrCat(NameOf(resource), " keeps ", target.size->request.ToString(),
+                                   " for the peak until the next window")};
+  });
 }
 
 Verdict CanaryWindowVerdict(const v1::Pod& pod, const v1::Pod& planned, bool disrupts,

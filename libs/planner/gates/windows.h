@@ -10,6 +10,11 @@ Verdict Frozen(const PlanContext& context, const Draft& draft);
 Verdict OutsideShrinkWindow(const PlanContext& context, const Draft& draft);
 Verdict OutsideRestartWindow(const PlanContext& context, const Draft& draft);
 
+// The first two, whichever holds.
+Verdict ShrinksMustWait(const PlanContext& context);
+// Meanwhile a new pod is no smaller than the others, or than its template if it is the first.
+void MatchSiblingsWhileShrinksWait(const PlanContext& context, Draft& draft);
+
 // All three for Katalyst's sizes, which are taken whole, and so pass if any part of them grows.
 Verdict KatalystMustWait(const PlanContext& context, const Draft& draft);
 

@@ -105,5 +105,27 @@ TEST_F(WindowsTest, KatalystsSizesWaitUnlessAPartOfThemGrows) {
   EXPECT_EQ(Planned("1/500Mi"), "500m/1Gi");
 }
 
+TEST_F(WindowsTest, MeanwhileANewPodIsAsLargeAsTheOthersWhateverItsTemplate) {
+  inputs.frozen_until = now + absl::Hours(1);
+  inputs.requests_of_siblings = [](const v1::Pod&) {
+    return std::map<std::string, ResourceList>{{"app", FromProto(Amounts("900m/600Mi"))}};
+  };
+  EXPECT_EQ(AdmittedSize("100m/2Gi"), "900m/600Mi");
+  now = inputs.frozen_until;
+  EXPECT_EQ(AdmittedSize("100m/2Gi"), kAdvised);
+  inputs.limit_settings.shrink_window = Hours("Mon");
+  SetPeak("700m/400Mi");
+  EXPECT_EQ(AdmittedSize("100m/2Gi"), "700m/511772986");
+}
+
+TEST_F(WindowsTest, APodGrowsByEvictionInAFreezeThoughItsReplacementGetsMoreThanItNeeds) {
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  inputs.frozen_until = now + absl::Hours(1);
+  v1::Pod pod = RunningPod("100m/200Mi");
+  *pod.mutable_containers(0)->mutable_original() = Sizes("2/4Gi");
+  EXPECT_EQ(Planned(pod), "Evicted");
+  EXPECT_EQ(Planned(Admitted(RunningPod("2/4Gi"))), "NearAdvice");
+}
+
 }  // namespace
 }  // namespace snug::test

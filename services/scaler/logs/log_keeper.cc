@@ -235,6 +235,9 @@ absl::Status LogKeeper::Write(const ObjectKey& key, Book& book, kube::Writer& wr
   log.target = target;
   for (const apis::LoggedChange& change : book.unsaved.changes) savings::AddChange(change, log);
   for (const apis::LoggedSizes& sizes : book.unsaved.sizes) savings::AddSizes(sizes, log);
+  // Somebody may have deleted the log.
+  if (log.sizes.empty() && book.latest)
+    savings::AddSizes({environment_.clock.Now(), *book.latest}, log);
 
   const apis::LogOwner owner = OwnerOf(view_.policies().WorkloadsIn(key.ns)(target).get());
   const kube::Patch patch{.body = SizingLogToJson(log, owner), .why = "what became of its pods"};

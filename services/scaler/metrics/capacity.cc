@@ -1,6 +1,5 @@
 #include "services/scaler/metrics/capacity.h"
 
-#include "libs/planner/targets/zeropod.h"
 #include "libs/resources/containers.h"
 #include "libs/savings/in_force.h"
 #include "libs/savings/outlook.h"
@@ -36,7 +35,7 @@ Quantity Request(const v1::Requirements& requirements, const std::string& resour
 void Capacity::Add(const v1::Pod& as_asked, const v1::SizingPolicy* policy,
                    const v1::PodUsage* usage) {
   const v1::Pod pod = savings::InForce(as_asked);
-  const v1::Pod awake = planner::WithWakingSizes(pod);
+  for (const auto& [name, saved] : savings::SavedBy(as_asked)) Count(freed, name, saved);
   const QuantityMap& pod_level = pod.pod_resources().requests();
   for (const Resource resource : kResources) {
     const std::string& name = NameOf(resource);
@@ -44,25 +43,19 @@ void Capacity::Add(const v1::Pod& as_asked, const v1::SizingPolicy* policy,
     const Quantity request = FromProto(pod_level.at(name));
     Count(requested, name, request);
     Count(advised, name, SumOfTargets(policy, pod, resource).value_or(request));
-    Count(freed, name, Find(pod.pod_original().requests(), name).value_or(request) - request);
   }
-  for (int index = 0; index < pod.containers_size(); ++index) {
-    const v1::Container& container = pod.containers(index);
+  for (const v1::Container& container : pod.containers()) {
     if (!IsLongLived(container)) continue;
     const bool has_advice = policy != nullptr && container.activity() != v1::ACTIVITY_ASLEEP;
     for (const Resource resource : kResources) {
       const std::string& name = NameOf(resource);
       if (pod_level.contains(name)) continue;
       const Quantity request = Request(container.resources(), name);
-      const Quantity when_awake = Request(awake.containers(index).resources(), name);
       Count(requested, name, request);
       Count(advised, name,
             has_advice ? savings::AdvisedRequest(*policy, container, resource, pod.meta().name())
                              .value_or(request)
                        : request);
-      Count(
-          freed, name,
-          container.has_original() ? Request(container.original(), name) - when_awake : Quantity());
     }
   }
   if (usage == nullptr) return;

@@ -14,7 +14,7 @@ void Add(const savings::Outlook& outlook, Promise& promise) {
         savings::Of(outlook.freed, resource) - savings::Of(outlook.growth, resource);
   }
   for (const savings::Held& held : outlook.held)
-    savings::Of(promise.held[std::string(NameOf(held.why.reason))], held.resource) += held.amount;
+    savings::Of(promise.held[held.reason], held.resource) += held.amount;
 }
 
 }  // namespace

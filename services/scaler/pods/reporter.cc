@@ -7,6 +7,25 @@
 #include "libs/savings/log_entries.h"
 
 namespace snug::scaler {
+namespace {
+
+// An explanation begins with the size that was wanted, which a bound may then have cut.
+std::string WhatWasDone(const v1::Pod& pod, const planner::Decision& decision) {
+  if (!decision.resizes || !decision.pod || pod.has_pod_resources() ||
+      (decision.remarks.size() == 1 && IsChange(decision.remarks.front().reason)))
+    return decision.Explain();
+  planner::Decision done;
+  for (int i = 0; i < pod.containers_size(); ++i) {
+    const v1::Requirements& from = pod.containers(i).resources();
+    const v1::Requirements& to = decision.pod->containers(i).resources();
+    if (!SameSizes(from, to))
+      done.remarks.push_back({decision.reason, pod.containers(i).name(),
+                              absl::StrCat("from ", Describe(from), " to ", Describe(to))});
+  }
+  return absl::StrCat(done.Explain(), ". The steps: ", decision.Explain());
+}
+
+}  // namespace
 
 Reporter::Reporter(const Context& context)
     : context_(context),
@@ -23,7 +42,7 @@ void Reporter::Change(const v1::Pod& pod, const planner::Decision& decision,
   context_.send_decision(apis::kPod.name, pod.meta(), reason, decision.Explain());
   if (writer.dry_run()) return;
   resizes_.Add({{"reason", reason}}).Increment();
-  context_.log_change(pod, reason, decision.Explain());
+  context_.log_change(pod, reason, WhatWasDone(pod, decision));
   writer.Record(apis::kPod, pod.meta(), {.reason = reason, .message = decision.Explain()}, stop);
 }
 
