@@ -60,7 +60,12 @@ TEST_F(AdmissionTest, SizesEveryPodOfARollout) {
   Kubectl({"rollout", "status", "deployment/web"});
   ASSERT_EVENTUALLY(SizesInForce(), all_sized);
   EXPECT_GE(sized(), 2 * kReplicas);
-  EXPECT_EQ(cluster.Metric("scaler-0", "snug_writes_total"), 0);
+  // The scaler has nothing to do but to log that.
+  for (const char* kind : {"pods", "sizingrecords"}) {
+    EXPECT_THAT(
+        cluster.Series("scaler-0", absl::Substitute(R"(snug_writes_total{kind="$0"})", kind)),
+        testing::IsEmpty());
+  }
   Kubectl({"delete", "deployment/web"});
 }
 
@@ -122,7 +127,7 @@ TEST_F(AdmissionTest, AnswersOnlyAtThePathThatTheApiServerKnows) {
     EXPECT_EQ(Post("{}", url).status, 404);
   EXPECT_EQ(refused(), 3);
 
-  for (const char* webhook : {"0", "1"}) {
+  for (const char* webhook : {"0", "1", "2"}) {
     cluster.Kubectl(
         {"patch", "mutatingwebhookconfiguration", "snug-mutator", "--type=json", "-p",
          absl::Substitute(R"([{"op":"add","path":"/webhooks/$0/clientConfig/url","value":"$1"}])",

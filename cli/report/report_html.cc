@@ -172,7 +172,7 @@ std::string Attribute(const Timeline::Points& points, double unit) {
   return text;
 }
 
-// The script draws each when it comes into view.
+// The script draws them, and all but the first only when they come into view.
 std::string Timelines(const Report& report) {
   std::vector<const WorkloadRow*> rows;
   for (const WorkloadRow& row : report.workloads) {
@@ -216,9 +216,13 @@ std::string Cards(const Report& report) {
     return absl::StrCat(Show(Resource::kCpu, amounts.cores), " CPU<br>",
                         Show(Resource::kMemory, amounts.bytes), " memory");
   };
+  const auto colour_of = [](const Amounts& saved) {
+    return saved.cores < 0 || saved.bytes < 0 ? "" : "freed";
+  };
   add("Requested", "", both(total.requested), prices.PerMonth(total.requested), " a month");
-  add("Saved now", "freed", both(total.realised), prices.PerMonth(total.realised), " a month");
-  add("Saved in 30 days", "freed",
+  add("Saved now", colour_of(total.realised), both(total.realised), prices.PerMonth(total.realised),
+      " a month");
+  add("Saved in 30 days", colour_of(total.realised_hours),
       absl::StrCat(ShowHours(Resource::kCpu, total.realised_hours.cores), "<br>",
                    ShowHours(Resource::kMemory, total.realised_hours.bytes)),
       prices.OfHours(total.realised_hours), "");

@@ -49,7 +49,8 @@
       target.querySelectorAll("figure").forEach(draw);
     }
   }, {rootMargin: "600px"});
-  cards.forEach(card => observer.observe(card));
+  // The first are drawn at once, so that a small report can be printed.
+  cards.forEach((card, i) => i < 50 ? card.querySelectorAll("figure").forEach(draw) : observer.observe(card));
   document.getElementById("filter").addEventListener("input", ({target}) => {
     const words = target.value.toLowerCase().split(/\s+/);
     for (const card of cards) {

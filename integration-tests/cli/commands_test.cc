@@ -179,8 +179,7 @@ TEST_F(CommandsTest, DiffKeepsTheOrderOfContainersAndTheirOtherResources) {
     Advise("250m/300Mi", container);
     Snug({"diff", "--kustomize", files.path() / "snug"});
     return Kubectl({"create", "-k", files.path(), "--dry-run=client",
-                    "-o=jsonpath={.spec.template.spec.initContainers[*].name} "
-                    "{.spec.template.spec.containers[*].name}"});
+                    "-o=jsonpath={..initContainers[*].name} {..containers[*].name}"});
   };
   EXPECT_EQ(order_with_advice_for("app"), "certificates proxy main app");
   EXPECT_EQ(order_with_advice_for("proxy"), "certificates proxy main app");

@@ -158,7 +158,7 @@ TEST_F(FirstHourTest, WithoutSnugPrometheusGivesTheSameReport) {
   ASSERT_EVENTUALLY(
       Snug({"report", url}),
       ContainsRegex(
-          "deployment/web +2 +2/4Gi +[^ ]+ +5..m/6..Mi +2...m/6...Mi +- +4d +NoPolicy\n"));
+          "deployment/web +2 +2/4Gi +-/8Gi +[^ ]+ +5..m/6..Mi +2...m/6...Mi +- +4d +NoPolicy\n"));
   EXPECT_THAT(Snug({"diff", url}),
               AllOf(ContainsRegex("memory: 6..Mi"), testing::Not(HasSubstr("limits:"))));
 }

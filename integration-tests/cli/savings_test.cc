@@ -96,6 +96,7 @@ TEST_F(SavingsTest, RequestsFallByWhatTheReportPromisedAndItThenShowsThatAsReali
             ContainsRegex("HorizontalPodAutoscaler scaled adds a pod above cpu 2..m, which is 50%"),
             HasSubstr("no OOM kill or throttling")));
   Kubectl({"label", "deployment/paused", "snug.dev/mode=off"});
+  ASSERT_EVENTUALLY(Vpas(), testing::SizeIs(4));
   Snug({"resume", "deployment/paused"});
   ASSERT_EVENTUALLY(Snug({"report"}), ContainsRegex("Still to come +0 +0\n(.*\n)*OptedOut "));
   EXPECT_THAT(Snug({"report", "-o=html"}), ContainsRegex(R"(data-of="CPU" data-use="[0-9]+ 0\.2)"));

@@ -100,7 +100,7 @@ TEST_F(ManifestsTest, CrdsAreOnlyAddedAndAreMarkedAgainstPruning) {
   }
   EXPECT_EQ(cluster.Kubectl({"apply", "--kustomize", Build().Share("kustomize/crds"), "--selector",
                              "app.kubernetes.io/name=snug", "--output=jsonpath={..spec.group}"}),
-            "snug.dev snug.dev");
+            "snug.dev snug.dev snug.dev");
   EXPECT_EQ(crd(theirs)["spec"]["names"]["shortNames"].Dump(), R"(["theirs"])");
   EXPECT_THAT(
       crd("usagehistories.snug.dev")["metadata"]["annotations"]["argocd.argoproj.io/sync-options"]
