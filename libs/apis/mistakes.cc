@@ -158,9 +158,11 @@ class Finder {
 
  private:
   static constexpr size_t kMostMistakes = 10;
+  static constexpr int kMostKeys = 100;
 
   void CheckKey(absl::string_view key, absl::string_view value, bool is_label, Marked marked) {
-    if (mistakes_.size() == kMostMistakes) return;
+    // Each costs a search for its spelling, and an object can have thousands.
+    if (++keys_checked_ > kMostKeys) return;
     const auto home = Homes().find(std::string(key));
     if (home == Homes().end()) return Add(key, WhyUnknown(key));
     if (!home->second.is_for_users) return;
@@ -176,6 +178,7 @@ class Finder {
       mistakes_.push_back(ShortUtf8(absl::StrCat(key, ": ", why)));
   }
 
+  int keys_checked_ = 0;
   std::vector<std::string> mistakes_;
 };
 

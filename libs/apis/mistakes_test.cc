@@ -65,6 +65,18 @@ TEST(MistakesTest, WhatWorksOrIsNotForSnugIsNone) {
   EXPECT_THAT(OfWorkload(Annotated("snug.example.com/owner", "")), IsEmpty());
 }
 
+TEST(MistakesTest, OnlyAHundredKeysAreCheckedAndTenAreNamed) {
+  const auto after = [](int count, const std::string& prefix) {
+    std::string labels;
+    for (int i = 0; i < count; ++i)
+      absl::SubstituteAndAppend(&labels, R"("$0/other-$1": "", )", prefix, i);
+    return OfWorkload(R"("labels": {)" + labels + R"("snug.dev/mod": ""})").size();
+  };
+  EXPECT_EQ(after(99, "snug.example.com"), 1);
+  EXPECT_EQ(after(100, "snug.example.com"), 0);
+  EXPECT_EQ(after(50, "snug.dev"), 10);
+}
+
 TEST(MistakesTest, APauseThatCannotBeReadPauses) {
   const auto is_paused = [](const std::string& key, const std::string& value) {
     return apis::ReadMeta(Parsed(R"({"metadata": {)" + Annotated(key, value) + "}}").root())
