@@ -18,6 +18,10 @@ namespace {
 
 constexpr int kMinutesPerDay = 24 * 60;
 constexpr size_t kDaysPerWeek = 7;
+// A canary must fit, with the start of a new pod.
+constexpr int kShortestMinutes = 15;
+// Daylight saving may skip the only window of a week.
+constexpr int kDaysAhead = 15;
 constexpr const char* kExample = "write it like \"Mon-Fri 22:00-06:00 Europe/Berlin\"";
 
 using TwoParts = std::pair<absl::string_view, absl::string_view>;
@@ -72,8 +76,6 @@ absl::StatusOr<absl::TimeZone> LoadZone(const std::string& name) {
 }  // namespace
 
 absl::StatusOr<TimeWindows::Range> TimeWindows::ParseRange(absl::string_view text) {
-  // A canary must fit, with the start of a new pod.
-  constexpr int kShortestMinutes = 15;
   Range range{.to = kMinutesPerDay};
   bool has_hours = false;
   for (const absl::string_view word :
@@ -129,8 +131,6 @@ TimeWindows TimeWindows::Never() {
 }
 
 TimeWindows::Span TimeWindows::At(absl::Time time) const {
-  // Daylight saving may skip the only window of a week.
-  constexpr int kDaysAhead = 15;
   if (is_always_) return {absl::InfinitePast(), absl::InfiniteFuture()};
   Span found{absl::InfiniteFuture(), absl::InfiniteFuture()};
   const absl::CivilDay today = absl::ToCivilDay(time, zone_);
@@ -147,6 +147,19 @@ TimeWindows::Span TimeWindows::At(absl::Time time) const {
     }
   }
   return found;
+}
+
+bool TimeWindows::Overlaps(const TimeWindows& other, absl::Time from) const {
+  for (absl::Time time = from; time < from + absl::Hours(24 * kDaysAhead);) {
+    const Span ours = At(time);
+    const Span theirs = other.At(time);
+    const absl::Time opens = std::max(ours.opens, theirs.opens);
+    if (opens == absl::InfiniteFuture()) return false;
+    time = std::min(ours.closes, theirs.closes);
+    if (time - opens >= absl::Minutes(kShortestMinutes)) return true;
+    time = std::max(time, opens);
+  }
+  return false;
 }
 
 }  // namespace snug

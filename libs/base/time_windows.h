@@ -25,6 +25,8 @@ class TimeWindows {
   // The window that is open at that time, or else the next. Windows that touch are one.
   Span At(absl::Time time) const;
   bool IsOpen(absl::Time time) const { return At(time).opens <= time; }
+  // Whether, in the two weeks from that time, both are ever open for as long as a window must last.
+  bool Overlaps(const TimeWindows& other, absl::Time from) const;
 
  private:
   struct Range {

@@ -56,7 +56,7 @@ TEST_F(OutlookTest, APodWhoseResizeIsDeferredHasItsOldSizeAndIsStarved) {
   *app.mutable_in_force() = *app.mutable_original() = Sizes("250m/1490Mi");
   pod.set_resize_deferred_unix_seconds(Seconds() - 60);
   apis::SizeSums sums;
-  savings::AddPod(pod, sums);
+  savings::AddPod(savings::InForce(pod), sums);
   EXPECT_EQ(sums.requests.bytes, 1490 << 20);
   EXPECT_EQ(Starved(pod), "NodeFull");
 }
@@ -80,7 +80,7 @@ TEST_F(OutlookTest, NothingIsSavedBelowAnInitContainersRequest) {
   AddContainer(pod, "setup", "750m/1Gi", v1::CONTAINER_ROLE_INIT);
   pod.mutable_containers()->SwapElements(0, 1);
   EXPECT_EQ(Outlook(pod), "-0.25 +0 InitContainer 0.5");
-  EXPECT_EQ(Show(savings::SavedBy(Plan(pod).pod.value())), "250m/0");
+  EXPECT_EQ(Show(savings::SavedBy(savings::InForce(Plan(pod).pod.value()))), "250m/0");
 }
 
 TEST_F(OutlookTest, WholeCpusAreNamedAsWhatHoldsTheRest) {

@@ -81,8 +81,15 @@ Verdict OutsideShrinkWindow(const PlanContext& context, const Draft& /*draft*/) 
 }
 
 Verdict OutsideRestartWindow(const PlanContext& context, const Draft& /*draft*/) {
-  return UnlessOpen(context.inputs.limit_settings.restart_window, apis::kRestartWindowAnnotation,
-                    Scope::kDisruptiveShrinks, context);
+  const TimeWindows& restarts = context.inputs.limit_settings.restart_window;
+  const TimeWindows& shrinks = context.inputs.limit_settings.shrink_window;
+  if (!restarts.IsAlways() && !shrinks.IsAlways() && !restarts.Overlaps(shrinks, context.now)) {
+    return HoldBack(
+        Scope::kDisruptiveShrinks, Reason::kOutsideWindow,
+        absl::StrCat(apis::kRestartWindowAnnotation, " and ", apis::kShrinkWindowAnnotation,
+                     " are never open together for 15 minutes"));
+  }
+  return UnlessOpen(restarts, apis::kRestartWindowAnnotation, Scope::kDisruptiveShrinks, context);
 }
 
 Verdict ShrinksMustWait(const PlanContext& context) {
@@ -126,8 +133,10 @@ Verdict KatalystMustWait(const PlanContext& context, const Draft& draft) {
 void CoverPeakUntilNextWindow(const PlanContext& context, Draft& draft) {
   const apis::LimitSettings& settings = context.inputs.limit_settings;
   if (settings.shrink_window.IsAlways() || !context.inputs.history) return;
-  const auto siblings = context.running() ? std::map<std::string, ResourceList>()
-                                          : context.inputs.requests_of_siblings(context.pod);
+  // While shrinks wait, a new pod matches its siblings anyway.
+  const auto siblings = context.running() || ShrinksMustWait(context)
+                            ? std::map<std::string, ResourceList>()
+                            : context.inputs.requests_of_siblings(context.pod);
   draft.ForEachTarget([&](const v1::Container& container, Resource resource,
                           ResourceTarget& target) {
     if (!target.size || (!target.size->advised && !target.follows_load)) return;

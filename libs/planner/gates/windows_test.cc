@@ -72,6 +72,21 @@ TEST_F(WindowsTest, TheRestartWindowHoldsOnlyTheShrinksThatDisrupt) {
   EXPECT_EQ(Planned("1/1Gi"), "Evicted");
 }
 
+TEST_F(WindowsTest, AShrinkThatDisruptsIsNotPromisedWhereTheWindowsNeverMeet) {
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  inputs.ignore_waits = true;
+  inputs.limit_settings.shrink_window = Hours("Mon-Fri 22:00-06:00");
+  for (const char* hours : {"Sun 02:00-04:00", "06:00-22:00", "Sat 05:50-09:00"}) {
+    inputs.limit_settings.restart_window = Hours(hours);
+    EXPECT_THAT(Plan(RunningPod("1/1Gi")).Explain(), HasSubstr("never open together")) << hours;
+    EXPECT_EQ(Planned("100m/100Mi"), "Evicted");
+  }
+  for (const char* hours : {"Sat 05:45-09:00", "Wed", "Mon-Sun"}) {
+    inputs.limit_settings.restart_window = Hours(hours);
+    EXPECT_EQ(Planned("1/1Gi"), "Evicted") << hours;
+  }
+}
+
 TEST_F(WindowsTest, NoCanaryStartsThatCannotEndInsideTheWindow) {
   inputs.limit_settings.shrink_window = Hours("Mon 00:00-01:00");
   now = kNow + absl::Minutes(57);
@@ -125,6 +140,17 @@ TEST_F(WindowsTest, APodGrowsByEvictionInAFreezeThoughItsReplacementGetsMoreThan
   *pod.mutable_containers(0)->mutable_original() = Sizes("2/4Gi");
   EXPECT_EQ(Planned(pod), "Evicted");
   EXPECT_EQ(Planned(Admitted(RunningPod("2/4Gi"))), "NearAdvice");
+}
+
+TEST_F(WindowsTest, ASleeperWakesInAFreezeAndOutsideBothWindows) {
+  inputs.frozen_until = absl::InfiniteFuture();
+  inputs.limit_settings.shrink_window = inputs.limit_settings.restart_window = TimeWindows::Never();
+  v1::Pod pod = RunningPod("1/1Gi");
+  pod.mutable_containers(0)->set_activity(v1::ACTIVITY_ASLEEP);
+  ASSERT_EQ(Planned(pod), "1m/1Ki");
+  pod = Plan(pod).pod.value();
+  pod.mutable_containers(0)->set_activity(v1::ACTIVITY_AWAKE);
+  EXPECT_EQ(Planned(pod), "1/1Gi");
 }
 
 }  // namespace

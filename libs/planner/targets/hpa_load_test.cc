@@ -6,6 +6,7 @@
 #include "libs/planner/testing/planner_fixture.h"
 #include "libs/resources/conditions.h"
 #include "libs/resources/pod_totals.h"
+#include "libs/testing/status.h"
 
 namespace snug::test {
 namespace {
@@ -57,6 +58,22 @@ TEST_F(HpaLoadTest, TheRequestFollowsTheLoadUpToTheTemplates) {
   EXPECT_EQ(Planned(Shrunk("460m")), "1/1Gi");
   AdviseCpu("3");
   EXPECT_EQ(Planned("1/1Gi"), "NearAdvice");
+}
+
+TEST_F(HpaLoadTest, InAWindowTheRequestKeepsThePeakWithinTheTarget) {
+  inputs.limit_settings.shrink_window = Must(TimeWindows::Parse("00:00-06:00 UTC"));
+  const auto history = std::make_shared<v1::UsageSummary>();
+  history->add_containers()->set_name("app");
+  inputs.history = history;
+  *history->mutable_containers(0)->mutable_peak() = Amounts("300m/1Gi");
+  EXPECT_EQ(Planned("1/1Gi"), "600m/1Gi");
+  EXPECT_EQ(Planned(Shrunk("600m")), "SizedForPeak");
+  *history->mutable_containers(0)->mutable_peak() = Amounts("900m/1Gi");
+  EXPECT_EQ(Planned("1/1Gi"), "SizedForPeak");
+  // Outside the window, it still follows a load that rises.
+  now += absl::Hours(12);
+  Load("app", 800);
+  EXPECT_EQ(Planned(Shrunk("250m")), "460m/1Gi");
 }
 
 TEST_F(HpaLoadTest, PodsThatAnotherMetricAddsCountAsIfTheyWereGone) {
