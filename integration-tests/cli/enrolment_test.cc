@@ -105,6 +105,20 @@ TEST_F(EnrolmentTest, AMistakeGetsAWarningAndAnEventAndBlocksNothing) {
   EXPECT_THAT(warnings_of({"apply", "-f", files.path() / "job.yaml"}),
               HasSubstr("no effect on a pod or template"));
 
+  Apply(Vpa{.mode = "Off"}.Manifest());
+  EXPECT_THAT(warnings_of({"annotate", "vpa/web", "snug.dev/profile=laen"}), HasSubstr("lean?"));
+  ASSERT_EVENTUALLY(Kubectl({"events", "--for=vpa/web"}), HasSubstr("did you mean lean?"));
+
+  Apply(R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+      "metadata": {"name": "rollouts.argoproj.io"}, "spec": {"group": "argoproj.io", "scope": "Namespaced",
+      "names": {"kind": "Rollout", "plural": "rollouts"}, "versions": [{"name": "v1alpha1", "served": true,
+        "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}}]}})");
+  ASSERT_EVENTUALLY(Kubectl({"apply", "-f", "-"}, R"({"apiVersion": "argoproj.io/v1alpha1",
+      "kind": "Rollout", "metadata": {"name": "web"}})"),
+                    HasSubstr("created"));
+  EXPECT_THAT(warnings_of({"annotate", "rollout/web", "snug.dev/min-mem=1Gi"}),
+              HasSubstr("did you mean snug.dev/min-memory?"));
+
   cluster.Signal("mutator-0", SIGKILL);
   EXPECT_EQ(warnings_of({"annotate", "namespace", ns, "snug.dev/pause=true"}), "");
   cluster.Start("mutator-0");

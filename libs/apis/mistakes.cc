@@ -115,7 +115,7 @@ std::string WhyNotMeant(absl::string_view key, absl::string_view text) {
 // On a VPA or a pod. Enrolment reads those of a namespace or a workload.
 std::string WhyUnreadable(const std::string& key, const std::string& text) {
   std::vector<std::string> words;
-  if (key == kProfileAnnotation) words = {"safe", "balanced", "lean"};
+  if (key == kProfileAnnotation) words = ProfileNames();
   if (key == kLimitsAnnotation) words = {kRaiseOnly, kProportional};
   if (!words.empty() && !absl::c_linear_search(words, text))
     return absl::StrCat(Quoted(text), " is not ", absl::StrJoin(words, " or "),

@@ -9,6 +9,9 @@
 // Labels and annotations that are meant for Snug, and cannot have the effect that was meant.
 namespace snug::apis {
 
+// The values of `snug.dev/profile`.
+inline std::vector<std::string> ProfileNames() { return {"safe", "balanced", "lean"}; }
+
 enum class Marked : uint8_t { kNamespace, kWorkload, kVpa, kPod };
 
 // One sentence for each, with the cure, and ten at most. It leaves out the values that a

@@ -9,6 +9,7 @@
 #include "libs/apis/enrolment.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
+#include "libs/apis/mistakes.h"
 #include "libs/base/status.h"
 
 namespace snug::apis {
@@ -152,6 +153,10 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromVpa(Json object) {
   }
   SNUG_RETURN_IF_ERROR(ReadUpdatePolicy(spec["updatePolicy"], policy));
   ReadSnugsAnnotations(object["metadata"], policy);
+  if (!policy.enrolled()) {
+    for (std::string& mistake : FindMistakes(Marked::kVpa, object))
+      policy.add_mistakes(std::move(mistake));
+  }
   if (const Json cpu = spec["startupBoost"]["cpu"]) {
     SNUG_RETURN_IF_ERROR(Annotate(ReadBoost(cpu, *policy.mutable_boost()), "spec"));
   }

@@ -13,6 +13,7 @@
 #include "libs/apis/enrolled_name.h"
 #include "libs/apis/enrolment.h"
 #include "libs/apis/limit_settings.h"
+#include "libs/apis/mistakes.h"
 #include "libs/base/spelling.h"
 #include "libs/base/status.h"
 #include "libs/forecast/settings.h"
@@ -107,7 +108,7 @@ absl::Status Read(const std::string& key, const std::string& text, Wishes& wishe
   if (key != apis::kProfileAnnotation)
     return apis::ReadLimitSetting(key, text, wishes.limit_settings);
   if (const absl::Status status = forecast::ParseProfile(text).status(); !status.ok())
-    return Invalid(status.message(), DidYouMean(text, {"safe", "balanced", "lean"}));
+    return Invalid(status.message(), DidYouMean(text, apis::ProfileNames()));
   wishes.profile = text;
   return absl::OkStatus();
 }
@@ -241,6 +242,8 @@ class Planner {
       // A malformed one may be on, and may leave containers out.
       if (!policy->enrolled() && (IsOn(*policy) || !policy->meta().problem().empty()))
         others_[policy->target().name()].push_back(policy);
+      for (const std::string& mistake : policy->mistakes())
+        plan_.faults.push_back({.reason = "BadAnnotation", .message = mistake, .vpa = policy});
     }
     AddFaults(of_namespace_, ns.enrolment(), nullptr, plan_);
     AddMistakes(ns.mistakes(), nullptr, plan_);

@@ -13,10 +13,11 @@ namespace snug::cluster_state {
 
 // A label or an annotation that cannot be followed.
 struct EnrolmentFault {
-  // Null for the namespace.
+  // Null for the namespace, or for a VPA.
   std::shared_ptr<const v1::Workload> workload;
   std::string reason;
   std::string message;
+  std::shared_ptr<const v1::SizingPolicy> vpa;
 };
 
 struct EnrolledVpa {

@@ -160,12 +160,13 @@ absl::Status Enroller::Write(const cluster_state::EnrolledVpa& vpa, const std::s
 void Enroller::Report(const v1::Namespace& ns, const cluster_state::EnrolmentFault& fault,
                       const std::stop_token& stop) {
   v1::ObjectMeta object = fault.workload ? fault.workload->meta() : ns.meta();
+  if (fault.vpa) object = fault.vpa->meta();
   const std::string deed = object.uid() + fault.message;
   if (WasDone(deed)) return;
   NoteDone(deed, kube::kEventLifetime);
   // A namespace's Event goes into that namespace, where its users look.
   object.set_namespace_(ns.meta().name());
-  apis::Kind kind = apis::kNamespace;
+  apis::Kind kind = fault.vpa ? kVpa : apis::kNamespace;
   if (fault.workload) {
     const apis::Kind* built_in = workloads::FindKind(workloads::RefOf(*fault.workload));
     kind = built_in != nullptr ? *built_in

@@ -48,6 +48,8 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], resources: [namespaces, replicationcontrollers], operations: [CREATE, UPDATE]}
       - {apiGroups: [apps], apiVersions: [v1], resources: [replicasets], operations: [CREATE, UPDATE]}
       - {apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE, UPDATE]}
+      # A rule for every kind would make the API server test each write in the cluster.
+      - {apiGroups: [argoproj.io], apiVersions: ["*"], resources: [rollouts], operations: [CREATE, UPDATE]}
     matchConditions:
       - name: made-by-hand
         expression: "!has(object.metadata.ownerReferences)"
