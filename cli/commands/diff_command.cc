@@ -100,9 +100,8 @@ v1::Requirements WithOthers(const ManifestPatch::Container& container) {
 
 // In the form that the options ask for. An error says why the workload has none.
 absl::StatusOr<std::vector<Patch>> PatchesFor(Session& session, const Workload& workload,
-                                              const ClusterSnapshot& snapshot,
+                                              const ClusterSnapshot& snapshot, ManifestPatch patch,
                                               const Options& options) {
-  ManifestPatch patch = PatchFor(workload, snapshot, absl::Now());
   if (patch.containers.empty()) {
     return Invalid(patch.remarks.empty() ? "its template follows the advice"
                                          : absl::StrJoin(patch.remarks, "; "));
@@ -171,15 +170,24 @@ void Print(Session& session, const std::vector<Patch>& patches, size_t names) {
   }
 }
 
-PatchesByNamespace FindPatches(Session& session, const Choice& choice, const Options& options) {
+struct Differences {
+  PatchesByNamespace patches;
+  // Also one for which this form has no patch.
+  bool some_template_differs = false;
+};
+
+Differences FindDifferences(Session& session, const Choice& choice, const Options& options) {
   const std::string& format = session.options().output;
   PatchesByNamespace all;
+  bool some_template_differs = false;
   if (!session.ns().empty()) all[session.ns()];
   for (const Workload& workload : choice.workloads) {
+    ManifestPatch patch = PatchFor(workload, *choice.snapshot, absl::Now());
+    const bool differs = !patch.containers.empty();
+    some_template_differs |= differs;
     absl::StatusOr<std::vector<Patch>> found =
-        PatchesFor(session, workload, *choice.snapshot, options);
-    if (!found.ok() &&
-        (!choice.names.empty() || session.IsWide() || !absl::IsInvalidArgument(found.status())))
+        PatchesFor(session, workload, *choice.snapshot, std::move(patch), options);
+    if (!found.ok() && (differs || !choice.names.empty() || session.IsWide()))
       session.Note(absl::StrCat("no patch for ", workload.name().ToString(), ": ",
                                 found.status().message()));
     std::vector<Patch> patches = std::move(found).value_or(std::vector<Patch>());
@@ -187,7 +195,7 @@ PatchesByNamespace FindPatches(Session& session, const Choice& choice, const Opt
       AddConversions(session, workload, *choice.snapshot, patches);
     if (!patches.empty()) absl::c_move(patches, std::back_inserter(all[workload.ns]));
   }
-  return all;
+  return {std::move(all), some_template_differs};
 }
 
 absl::StatusOr<Exit> Run(Session& session, const Options& options) {
@@ -199,7 +207,7 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
     return Misuse("a JSON patch is for one object, so name one workload, or give --kustomize");
   SNUG_RETURN_IF_ERROR(options.past.Learn(session, choice));
   const size_t notes = session.notes().size();
-  const PatchesByNamespace by_namespace = FindPatches(session, choice, options);
+  const auto [by_namespace, some_template_differs] = FindDifferences(session, choice, options);
   std::vector<Patch> patches;
   for (const auto& [ns, each] : by_namespace) absl::c_copy(each, std::back_inserter(patches));
   if (patches.empty() && choice.names.empty() && !session.IsWide() &&
@@ -210,7 +218,8 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   } else {
     SNUG_RETURN_IF_ERROR(WriteComponents(session, options.component, by_namespace));
   }
-  return options.exit_code && !patches.empty() ? Exit::kAttention : Exit::kDone;
+  return options.exit_code && (some_template_differs || !patches.empty()) ? Exit::kAttention
+                                                                          : Exit::kDone;
 }
 
 }  // namespace
@@ -218,7 +227,8 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
 Action DefineDiff(runtime::Flags& flags, Session& session) {
   const auto options = std::make_shared<Options>();
   session.AddScopeTo(flags, "Only these workloads, such as deploy/web");
-  flags.Add("--exit-code", options->exit_code, "Exit with 3 if there is a patch");
+  flags.Add("--exit-code", options->exit_code,
+            "Exit with 3 if there is a patch, or a template that needs one");
   flags.Add("--convert-hpas", options->convert_hpas,
             "Also patch HPAs and ScaledObjects to AverageValue targets");
   flags.Add("--kustomize", options->component,

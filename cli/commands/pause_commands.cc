@@ -53,20 +53,29 @@ std::string NamespaceOf(const PauseTargets& targets) {
                                                                                             : "";
 }
 
-// A pause above or below those that were lifted still holds.
-void NoteOtherPauses(Session& session, const PauseTargets& targets) {
-  const auto read = ReadSnapshot(session, NamespaceOf(targets));
-  if (!read.ok()) return;
-  const ClusterSnapshot& snapshot = **read;
-  std::set<std::string> pauses;
-  for (const auto& pod : PodsBelow(targets, snapshot)) {
-    const std::string& ns = pod->meta().namespace_();
-    std::string what = snapshot.InputsFor(*pod).paused;
-    if (what.empty()) continue;
-    if (pod->meta().paused()) what = "pod " + pod->meta().name();
-    pauses.insert(what == snapshot.view().WhatIsPaused(ns) ? what : absl::StrCat(what, " in ", ns));
-  }
-  if (!pauses.empty()) session.Note("still paused: " + absl::StrJoin(pauses, ", "));
+// Both are empty if there is none.
+std::string PauseOf(const v1::Pod& pod, const ClusterSnapshot& snapshot) {
+  const std::string& ns = pod.meta().namespace_();
+  std::string what = snapshot.InputsFor(pod).paused;
+  if (what.empty()) return "";
+  if (pod.meta().paused()) what = "pod " + pod.meta().name();
+  return what == snapshot.view().WhatIsPaused(ns) ? what : absl::StrCat(what, " in ", ns);
+}
+
+std::string FreezeOf(const v1::Pod& pod, const ClusterSnapshot& snapshot) {
+  const planner::PlanInputs inputs = snapshot.InputsFor(pod);
+  return inputs.frozen_until > absl::Now() ? inputs.frozen : "";
+}
+
+// A pause or a freeze above or below those that were lifted still holds.
+void NoteWhatStillHolds(Session& session, const PauseTargets& targets, const char* state,
+                        decltype(PauseOf) hold_of) {
+  const auto snapshot = ReadSnapshot(session, NamespaceOf(targets));
+  if (!snapshot.ok()) return;
+  std::set<std::string> holds;
+  for (const auto& pod : PodsBelow(targets, **snapshot)) holds.insert(hold_of(*pod, **snapshot));
+  holds.erase("");
+  if (!holds.empty()) session.Note(absl::StrCat("still ", state, ": ", absl::StrJoin(holds, ", ")));
 }
 
 absl::StatusOr<Exit> Revert(Session& session, const Options& options) {
@@ -107,17 +116,6 @@ absl::StatusOr<absl::Time> ParseEnd(const std::string& text, absl::Time now) {
   return *end;
 }
 
-void NoteOtherFreezes(Session& session, const PauseTargets& targets) {
-  const auto read = ReadSnapshot(session, NamespaceOf(targets));
-  if (!read.ok()) return;
-  std::set<std::string> freezes;
-  for (const auto& pod : PodsBelow(targets, **read)) {
-    const planner::PlanInputs inputs = (*read)->InputsFor(*pod);
-    if (inputs.frozen_until > absl::Now()) freezes.insert(inputs.frozen);
-  }
-  if (!freezes.empty()) session.Note("still frozen: " + absl::StrJoin(freezes, ", "));
-}
-
 // Without a time, it ends the freeze.
 absl::StatusOr<Exit> FreezeAll(Session& session, std::optional<absl::Time> until, bool dry_run) {
   SNUG_ASSIGN_OR_RETURN(const PauseTargets targets, ChoosePauseTargets(session));
@@ -129,7 +127,7 @@ absl::StatusOr<Exit> FreezeAll(Session& session, std::optional<absl::Time> until
                                                    dry_run, [&](const PauseTarget& each) {
                                                      return Freeze(session, each, until, dry_run);
                                                    }));
-  if (!until && !dry_run) NoteOtherFreezes(session, targets);
+  if (!until && !dry_run) NoteWhatStillHolds(session, targets, "frozen", FreezeOf);
   if (until) document["until"] = FormatSeconds(*until);
   if (session.WantsDocument()) {
     session.PrintDocument(document);
@@ -180,7 +178,7 @@ Action DefineResume(runtime::Flags& flags, Session& session) {
     SNUG_ASSIGN_OR_RETURN(const Document document,
                           FlipAll(session, targets, "resumed", options->dry_run, resume));
     if (session.WantsDocument()) session.PrintDocument(document);
-    if (!options->dry_run) NoteOtherPauses(session, targets);
+    if (!options->dry_run) NoteWhatStillHolds(session, targets, "paused", PauseOf);
     return Exit::kDone;
   };
 }

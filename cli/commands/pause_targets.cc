@@ -6,6 +6,7 @@
 #include "cli/cluster/read_custom.h"
 #include "cli/commands/commands.h"
 #include "libs/apis/fields.h"
+#include "libs/apis/limit_settings.h"
 #include "libs/base/status.h"
 
 namespace snug::cli {
@@ -93,6 +94,25 @@ absl::Status PatchMetadata(Session& session, const PauseTarget& target,
       .status();
 }
 
+// Somebody else may count on a freeze that lasts longer. One that cannot be read is replaced.
+absl::Status SetFreeze(Session& session, const PauseTarget& target, std::optional<absl::Time> until,
+                       bool dry_run) {
+  nlohmann::json value;
+  if (until) {
+    value = FormatSeconds(*until);
+    SNUG_ASSIGN_OR_RETURN(const JsonDocument object, session.Send({.path = target.path}));
+    const absl::Time present = apis::ReadFrozenUntil(
+        object["metadata"]["annotations"][apis::kFrozenUntilAnnotation].Text());
+    if (present > *until && present != absl::InfiniteFuture()) {
+      session.Note(absl::StrCat(target.label, " stays frozen until ", FormatSeconds(present),
+                                "; to end that sooner, run `kubectl snug unfreeze` first"));
+      return absl::OkStatus();
+    }
+  }
+  return PatchMetadata(session, target, {{"annotations", {{apis::kFrozenUntilAnnotation, value}}}},
+                       dry_run);
+}
+
 }  // namespace
 
 PauseTarget ClusterPauseTarget(const Installation& installation) {
@@ -146,17 +166,15 @@ absl::Status Resume(Session& session, const PauseTarget& target, bool dry_run) {
 
 absl::Status Freeze(Session& session, const PauseTarget& target, std::optional<absl::Time> until,
                     bool dry_run) {
-  nlohmann::json value;
-  if (until) value = FormatSeconds(*until);
-  const nlohmann::json metadata = {{"annotations", {{apis::kFrozenUntilAnnotation, value}}}};
-  SNUG_RETURN_IF_ERROR(PatchMetadata(session, target, metadata, dry_run));
+  SNUG_RETURN_IF_ERROR(SetFreeze(session, target, until, dry_run));
   if (target.custom_api_version.empty()) return absl::OkStatus();
   // The VPA may be replaced meanwhile.
   const absl::StatusOr<std::string> path = PathOfCustom(
       session,
       {.ns = target.ns, .ref = target.below.ToRef(), .api_version = target.custom_api_version});
   const absl::Status status =
-      path.ok() ? PatchMetadata(session, {.path = *path}, metadata, dry_run) : path.status();
+      path.ok() ? SetFreeze(session, {target.below.ToString(), *path}, until, dry_run)
+                : path.status();
   if (!status.ok())
     session.Note(absl::StrCat("only the VPA of ", target.below.ToString(),
                               " was annotated: ", status.message()));

@@ -35,7 +35,7 @@ PodList PodsBelow(const PauseTargets& targets, const ClusterSnapshot& snapshot);
 absl::Status Pause(Session& session, const PauseTarget& target, v1::Restore restore,
                    bool uninstalling, bool dry_run);
 absl::Status Resume(Session& session, const PauseTarget& target, bool dry_run);
-// Without a time, it ends the freeze.
+// It shortens no freeze. Without a time, it ends it.
 absl::Status Freeze(Session& session, const PauseTarget& target, std::optional<absl::Time> until,
                     bool dry_run);
 

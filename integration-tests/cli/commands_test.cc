@@ -113,6 +113,22 @@ TEST_F(CommandsTest, ExplainNamesEachObjectInTheWayAndTheScalerThenDoesAsItSaid)
   EXPECT_EQ(cases[1]["title"].Text(), "A new pod");
 }
 
+TEST_F(CommandsTest, ExplainShowsAKillThrottlingAndTheRuntime) {
+  Deploy({.sizes = "250m/256Mi 500m/512Mi"});
+  Kubectl({"set", "env", "deployment/web", "JAVA_TOOL_OPTIONS=-Xmx300m"});
+  Advise("250m/256Mi");
+  ASSERT_EVENTUALLY(Snug({"explain", "deploy/web"}),
+                    AllOf(HasSubstr("app: runs on the JVM, and its heap is fixed at 300Mi"),
+                          HasSubstr("no OOM kill or throttling")));
+  Use("237m/700Mi");
+  ASSERT_EVENTUALLY(
+      Snug({"explain", "deploy/web"}),
+      ContainsRegex("app: was last OOM-killed at 2.*Z; a limit of 512Mi proved too low"));
+  Use("800m/700Mi");
+  ASSERT_EVENTUALLY(Snug({"explain", "deploy/web"}),
+                    ContainsRegex("app: was last throttled at 2.*Z, with a limit of 500m"));
+}
+
 TEST_F(CommandsTest, ExplainHasTheScalersSettings) {
   Deploy({.replicas = 2}, "Recreate");
   Advise("2/2Gi");
@@ -190,6 +206,8 @@ TEST_F(CommandsTest, AFreezeHoldsShrinksUntilItEndsByItself) {
   Deploy({});
   Snug({"freeze", "--until=1h"});
   Snug({"freeze", "deploy/web", "--until=2h"});
+  EXPECT_THAT(TrySnug({"freeze", "deploy/web", "--until=1s"}).err,
+              HasSubstr("deployment/web stays frozen until"));
   const auto frozen = NewPlans("Frozen");
   Advise("2/1Gi");
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi"));
@@ -205,6 +223,7 @@ TEST_F(CommandsTest, AFreezeHoldsShrinksUntilItEndsByItself) {
   EXPECT_THAT(Snug({"explain", "deploy/web"}), HasSubstr("the cluster is frozen"));
   EXPECT_THAT(SizesInForce(), ElementsAre("2/1Gi"));
   Succeeded(SnugAnywhere({"unfreeze", "-A"}));
+  Kubectl({"annotate", "namespace", ns, "--overwrite", "snug.dev/frozen-until=soon"});
   Snug({"freeze", "--until=3s"});
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("250m/1Gi"));
   ExpectOneLine(TrySnug({"freeze", "--until=2020-01-01T00:00:00Z"}), 2, {"has passed"});

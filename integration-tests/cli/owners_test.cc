@@ -252,6 +252,7 @@ TEST_F(OwnersTest, DiffPatchesACustomKindWhereverItHasItsContainers) {
               ContainsRegex("cpu: 250m\n +memory: 300Mi\n"));
 
   EXPECT_THAT(TrySnug({"diff"}).err, HasSubstr("no patch for pool/web: a custom kind"));
+  EXPECT_EQ(TrySnug({"diff", "--exit-code"}).exit_code, 3);
   Snug({"freeze", "pool/web", "--until=1h"});
   EXPECT_THAT(Kubectl({"get", "pool/web", "-o=json"}), HasSubstr("snug.dev/frozen-until"));
   Kubectl({"patch", "pool/web", "--type=json", "-p", Snug({"diff", "pool/web", "-o=json-patch"})});
