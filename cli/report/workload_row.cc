@@ -149,7 +149,7 @@ void AddSizes(const Workload& workload, const Advice& advice, const ClusterSnaps
       all.push_back(SizesOf(pod, container, advice, inputs.policy, snapshot));
     (planner::IsSizedAsAWhole(pod, inputs) ? AddWholePod : AddPod)(pod, all, inputs, by_container,
                                                                    row);
-    if (pod.phase() == v1::POD_PHASE_RUNNING) savings::AddPod(*as_asked, sums);
+    if (pod.phase() == v1::POD_PHASE_RUNNING) savings::AddPod(pod, sums);
   }
   if (workload.pods.empty()) {
     const v1::Pod pod = NewPodFrom(*workload.pod_template, advice.if_on, snapshot).pod;

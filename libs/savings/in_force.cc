@@ -23,13 +23,13 @@ v1::Pod InForce(const v1::Pod& pod) {
   return actual;
 }
 
-ResourceList SavedBy(const v1::Pod& pod) {
-  v1::Pod sized = planner::WithWakingSizes(InForce(pod));
+ResourceList SavedBy(const v1::Pod& in_force) {
+  v1::Pod sized = planner::WithWakingSizes(in_force);
   const ResourceList present = TotalRequests(sized);
   for (v1::Container& container : *sized.mutable_containers()) {
     if (container.has_original()) *container.mutable_resources() = container.original();
   }
-  for (const auto& [name, first] : pod.pod_original().requests())
+  for (const auto& [name, first] : in_force.pod_original().requests())
     (*sized.mutable_pod_resources()->mutable_requests())[name] = first;
   const ResourceList first = TotalRequests(sized);
   ResourceList saved;
@@ -39,16 +39,15 @@ ResourceList SavedBy(const v1::Pod& pod) {
   return saved;
 }
 
-void AddPod(const v1::Pod& pod, apis::SizeSums& sums) {
-  v1::Pod sized = planner::WithWakingSizes(InForce(pod));
+void AddPod(const v1::Pod& in_force, apis::SizeSums& sums) {
+  v1::Pod sized = planner::WithWakingSizes(in_force);
   if (sized.has_pod_resources()) sized = AsOneContainer(sized);
-  const ResourceList saved = SavedBy(pod);
+  const ResourceList saved = SavedBy(in_force);
   for (const Resource resource : kResources) {
     bool is_limited = sums.pods == 0 || Of(sums.limits, resource) > 0;
     for (const v1::Container& container : sized.containers()) {
       if (!IsLongLived(container)) continue;
       const Size size = SizeOf(container.resources(), resource);
-
       Of(sums.requests, resource) += size.request.value_or(Quantity()).ToDouble();
       Of(sums.templates, resource) += size.request.value_or(Quantity()).ToDouble();
       Of(sums.limits, resource) += size.limit.value_or(Quantity()).ToDouble();

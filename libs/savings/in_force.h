@@ -19,9 +19,9 @@ v1::Pod InForce(const v1::Pod& pod);
 // What the scheduler would count for the pod at its first sizes, less what it does count. So
 // nothing is saved below an init container's request. A sleeping container counts at its waking
 // size, as sleep is not sizing.
-ResourceList SavedBy(const v1::Pod& pod);
+ResourceList SavedBy(const v1::Pod& in_force);
 
 // Adds a running pod, in the same way.
-void AddPod(const v1::Pod& pod, apis::SizeSums& sums);
+void AddPod(const v1::Pod& in_force, apis::SizeSums& sums);
 
 }  // namespace snug::savings

@@ -4,9 +4,12 @@
 #include <array>
 #include <cmath>
 #include <ranges>
+#include <set>
+#include <span>
 
 #include <absl/algorithm/container.h>
 
+#include "libs/planner/actions/resize.h"
 #include "libs/planner/reason.h"
 #include "libs/savings/in_force.h"
 
@@ -37,6 +40,20 @@ void NoteUndoing(const LoggedChange& undo, std::vector<LoggedChange>& changes) {
                absl::c_find_first_of(each.pods, undo.pods) != each.pods.end();
       });
   if (undone != changes.rend()) undone->result = undo.reason;
+}
+
+std::string ResultFor(const std::string& name, const LoggedChange& change,
+                      std::span<const LoggedChange> later, FindPod find) {
+  const auto replaces = [&](const LoggedChange& each) {
+    return each.reason != NameOf(Reason::kResizeRefused) && each.reason != kSizedAtCreation &&
+           absl::c_linear_search(each.pods, name);
+  };
+  if (absl::c_any_of(later, replaces)) return "Superseded";
+  const std::shared_ptr<const v1::Pod> pod = find(name);
+  // A StatefulSet gives a new pod the old name.
+  if (!pod || absl::FromUnixSeconds(pod->meta().created_unix_seconds()) > change.at)
+    return "PodGone";
+  return ResultOfResize(*pod).value_or(change.result);
 }
 
 // Of the entries that have an end, the two neighbours that last the shortest.
@@ -84,6 +101,36 @@ void AddChange(LoggedChange change, apis::SizingLog& log) {
     if (like->pods.size() < kMostNamedPods && !absl::c_linear_search(like->pods, pod))
       like->pods.push_back(std::move(pod));
   }
+}
+
+std::optional<std::string> ResultOfResize(const v1::Pod& pod) {
+  if (pod.resize_infeasible()) return "Infeasible";
+  if (pod.resize_deferred_unix_seconds() != 0) return "Deferred";
+  if (planner::IsResizing(pod) || Resizes(InForce(pod), pod)) return std::nullopt;
+  return "InForce";
+}
+
+bool IsOpen(const LoggedChange& change) {
+  return change.result == "Deferred" || change.result == "Requested";
+}
+
+bool FollowUp(std::vector<LoggedChange>& changes, FindPod find) {
+  // Where the pods of one change differ, the first of these stands for all.
+  constexpr std::array kResults{"Deferred", "Requested",  "Infeasible",
+                                "InForce",  "Superseded", "PodGone"};
+  bool has_changed = false;
+  for (auto change = changes.begin(); change != changes.end(); ++change) {
+    if (!IsOpen(*change)) continue;
+    std::set<std::string> results;
+    for (const std::string& name : change->pods)
+      results.insert(ResultFor(name, *change, {std::next(change), changes.end()}, find));
+    const auto* const result =
+        absl::c_find_if(kResults, [&](const char* each) { return results.contains(each); });
+    if (result == kResults.end() || *result == change->result) continue;
+    change->result = *result;
+    has_changed = true;
+  }
+  return has_changed;
 }
 
 bool AreAlike(const SizeSums& a, const SizeSums& b) {

@@ -1,6 +1,12 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+
+#include <absl/functional/function_ref.h>
+
 #include "libs/apis/sizing_log.h"
+#include "snug/v1/pod.pb.h"
 
 // How a SizingLog grows, stays within its bounds, and adds up. No I/O.
 namespace snug::savings {
@@ -14,6 +20,17 @@ inline constexpr const char* kSizedAtCreation = "SizedAtCreation";
 // It joins a like change that is the last, or of a moment ago, and gives that its time. An undo
 // also becomes the result of what it undoes.
 void AddChange(apis::LoggedChange change, apis::SizingLog& log);
+
+// "InForce", "Deferred" or "Infeasible", for the size in the pod's spec. Nothing while the kubelet
+// is at work.
+std::optional<std::string> ResultOfResize(const v1::Pod& pod);
+
+// Whether its result may yet change.
+bool IsOpen(const apis::LoggedChange& change);
+// Brings the open results up to date, by the pods that each change names. `find` gives null for a
+// pod that is gone. Returns whether one has changed.
+using FindPod = absl::FunctionRef<std::shared_ptr<const v1::Pod>(const std::string& name)>;
+bool FollowUp(std::vector<apis::LoggedChange>& changes, FindPod find);
 
 // Whether the two differ by no more than storing them does.
 bool AreAlike(const apis::SizeSums& a, const apis::SizeSums& b);

@@ -83,5 +83,23 @@ TEST(LogEntriesTest, AMonthOfChangesStaysSmallAndAddsUpTheSameWhenStored) {
   EXPECT_EQ(log.sizes.size(), 2);
 }
 
+TEST(LogEntriesTest, AChangeOfSeveralPodsIsInForceOnceNoneOfThemWaits) {
+  std::map<std::string, v1::Pod> pods{{"a", RunningPod("1/1Gi")}, {"b", RunningPod("1/1Gi")}};
+  pods["b"].set_resize_deferred_unix_seconds(1);
+  const auto find = [&](const std::string& name) {
+    return pods.contains(name) ? std::make_shared<const v1::Pod>(pods[name]) : nullptr;
+  };
+  std::vector<apis::LoggedChange> changes{
+      {.at = kNow, .result = "Requested", .pods = {"a", "b", "gone"}}};
+  EXPECT_TRUE(savings::FollowUp(changes, find));
+  EXPECT_EQ(changes[0].result, "Deferred");
+  EXPECT_FALSE(savings::FollowUp(changes, find));
+  pods["b"].clear_resize_deferred_unix_seconds();
+  EXPECT_TRUE(savings::FollowUp(changes, find));
+  pods.clear();
+  EXPECT_FALSE(savings::FollowUp(changes, find));
+  EXPECT_EQ(changes[0].result, "InForce");
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -33,10 +33,8 @@ std::vector<std::string> MistakesIn(const apis::AdmissionRequest& request) {
   }
   if (request.kind == apis::kVerticalPodAutoscaler.name)
     return FindMistakes(Marked::kVpa, request.object);
+  if (request.kind.empty() || request.kind == apis::kKatalystVpa.name) return {};
   const bool is_namespace = request.kind == apis::kNamespace.name;
-  if (!is_namespace &&
-      workloads::FindKind(apis::GroupOf(request.api_version), request.kind) == nullptr)
-    return {};
   apis::EnrolmentAnnotations annotations;
   apis::ReadEnrolment(request.object, annotations);
   std::vector<std::string> mistakes = cluster_state::UnreadableValues(annotations);

@@ -10,6 +10,7 @@ snug_library(scaler
 snug_program(scaler snug::scaler)
 
 snug_test(scaler
-  SOURCES grpc/call_slots_test.cc grpc/status_report_test.cc metrics/capacity_test.cc
-          pods/load_peaks_test.cc pods/pod_reconciler_test.cc pods/recent_usage_test.cc pods/requeue_test.cc
+  SOURCES grpc/call_slots_test.cc grpc/status_report_test.cc logs/log_keeper_test.cc metrics/capacity_test.cc
+          pods/load_peaks_test.cc pods/pod_reconciler_test.cc pods/recent_usage_test.cc pods/reporter_test.cc
+          pods/requeue_test.cc
   LINK snug::scaler snug::reconciler_testing)

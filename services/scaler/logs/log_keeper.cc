@@ -5,7 +5,7 @@
 #include "libs/apis/fields.h"
 #include "libs/base/go_json.h"
 #include "libs/base/status.h"
-#include "libs/planner/actions/resize.h"
+#include "libs/planner/reason.h"
 #include "libs/savings/in_force.h"
 #include "libs/savings/log_entries.h"
 #include "libs/workloads/custom_owners.h"
@@ -24,6 +24,8 @@ constexpr absl::Duration kNewsPace = absl::Minutes(1);
 constexpr absl::Duration kChurnPace = absl::Minutes(15);
 // A kubelet answers a resize within a few seconds.
 constexpr absl::Duration kLongestResult = absl::Seconds(30);
+// Nothing watches the logs, so only a list shows that one was deleted.
+constexpr absl::Duration kListPace = absl::Hours(6);
 // Of one namespace, should its passes fail.
 constexpr size_t kMostBegun = 10'000;
 
@@ -44,14 +46,21 @@ apis::LogOwner OwnerOf(const v1::Workload* workload) {
           .uid = workload->meta().uid()};
 }
 
-bool HasUnsaved(const apis::SizingLog& log) { return !log.changes.empty() || !log.sizes.empty(); }
-
 bool IsSized(const v1::Pod& pod) {
   return pod.has_pod_original() ||
          absl::c_any_of(pod.containers(), std::mem_fn(&v1::Container::has_original));
 }
 
 }  // namespace
+
+bool LogKeeper::Book::NeedsWriting() const {
+  return has_new_result || !unsaved.changes.empty() || !unsaved.sizes.empty();
+}
+
+void LogKeeper::Book::NoteStored(const apis::SizingLog& log) {
+  unsaved.target = log.target;
+  open.assign(absl::c_find_if(log.changes, savings::IsOpen), log.changes.end());
+}
 
 LogKeeper::LogKeeper(const runtime::Environment& environment,
                      const cluster_state::ClusterView& view)
@@ -115,11 +124,13 @@ absl::StatusOr<runtime::Requeue> LogKeeper::Reconcile(const ObjectKey& key,
   const std::shared_ptr<Shelf> shelf = ShelfOf(ns);
   runtime::Requeue again = TakeResults(ns, *shelf, /*all=*/false) ? kAfterAChange : runtime::kNever;
   SNUG_RETURN_IF_ERROR(List(ns, *shelf, stop));
-  if (shelf->is_listed) TakeSizes(ns, *shelf);
+  if (shelf->listed) TakeSizes(ns, *shelf);
+  if (!shelf->books.empty()) again = std::min(again, environment_.options.Scaled(kListPace));
 
   absl::Status status;
   for (auto& [name, book] : shelf->books) {
-    if (!HasUnsaved(book.unsaved)) continue;
+    if (FollowUp(ns, book.open)) book.has_new_result = book.is_news = true;
+    if (!book.NeedsWriting()) continue;
     const Instant due =
         book.written + environment_.options.Scaled(book.is_news ? kNewsPace : kChurnPace);
     if (const absl::Duration wait = due - environment_.clock.Monotonic();
@@ -130,6 +141,9 @@ absl::StatusOr<runtime::Requeue> LogKeeper::Reconcile(const ObjectKey& key,
       // A refusal, or a CRD that is missing, will last.
       book.is_news = absl::IsAborted(written) || absl::IsUnavailable(written);
       status.Update(written);
+    } else if (!book.open.empty()) {
+      // The pods may have moved on while the entry waited to be written.
+      again = std::min(again, kAfterAChange);
     }
   }
   const workloads::WorkloadLookup lookup = view_.policies().WorkloadsIn(ns);
@@ -147,20 +161,24 @@ absl::StatusOr<runtime::Requeue> LogKeeper::Reconcile(const ObjectKey& key,
 
 // A log must also learn that its workload's sized pods went while no scaler was looking.
 absl::Status LogKeeper::List(const std::string& ns, Shelf& shelf, const std::stop_token& stop) {
-  if (shelf.is_listed ||
+  const Instant now = environment_.clock.Monotonic();
+  if ((shelf.listed && now < *shelf.listed + environment_.options.Scaled(kListPace)) ||
       (shelf.books.empty() && view_.policies().PoliciesIn(ns).empty() &&
        absl::c_none_of(pods_.List(ns), [](const auto& pod) { return IsSized(*pod); })))
     return absl::OkStatus();
   SNUG_ASSIGN_OR_RETURN(const JsonDocument list,
                         environment_.reader.FetchIfExists(apis::kSizingLog.Path({.ns = ns}), stop));
+  for (auto& [name, book] : shelf.books) {
+    if (book.unsaved.sizes.empty()) book.latest.reset();
+  }
   for (const Json object : list["items"].Items()) {
     const absl::StatusOr<apis::SizingLog> log = apis::SizingLogFromJson(object);
-    if (!log.ok() || log->sizes.empty() || log->meta.name() != NameOfLog(log->target)) continue;
+    if (!log.ok() || log->meta.name() != NameOfLog(log->target)) continue;
     Book& book = shelf.books[log->meta.name()];
-    book.unsaved.target = log->target;
-    book.latest = log->sizes.back().sums;
+    book.NoteStored(*log);
+    if (!book.latest && !log->sizes.empty()) book.latest = log->sizes.back().sums;
   }
-  shelf.is_listed = true;
+  shelf.listed = now;
   return absl::OkStatus();
 }
 
@@ -172,10 +190,12 @@ std::optional<std::string> LogKeeper::ResultOf(const std::string& ns, const Begu
   const auto pod = pods_.Find({ns, begun.change.pods.front()});
   if (!pod || pod->meta().uid() != begun.pod_uid) return "PodGone";
   if (pod->meta().generation() <= begun.generation) return std::nullopt;
-  if (pod->resize_infeasible()) return "Infeasible";
-  if (pod->resize_deferred_unix_seconds() != 0) return "Deferred";
-  if (planner::IsResizing(*pod) || Resizes(savings::InForce(*pod), *pod)) return std::nullopt;
-  return "InForce";
+  return savings::ResultOfResize(*pod);
+}
+
+bool LogKeeper::FollowUp(const std::string& ns, std::vector<apis::LoggedChange>& changes) const {
+  return savings::FollowUp(changes,
+                           [&](const std::string& name) { return pods_.Find({ns, name}); });
 }
 
 bool LogKeeper::TakeResults(const std::string& ns, Shelf& shelf, bool all) {
@@ -208,7 +228,7 @@ void LogKeeper::TakeSizes(const std::string& ns, Shelf& shelf) {
     const auto workload = pod->phase() == v1::POD_PHASE_RUNNING ? WorkloadOf(*pod) : std::nullopt;
     if (!workload) continue;
     const std::string name = NameOfLog(*workload);
-    savings::AddPod(*pod, sums[name]);
+    savings::AddPod(savings::InForce(*pod), sums[name]);
     if (IsSized(*pod)) shelf.books[name].unsaved.target = *workload;
   }
   const absl::Time now = absl::FromUnixSeconds(absl::ToUnixSeconds(environment_.clock.Now()));
@@ -235,6 +255,7 @@ absl::Status LogKeeper::Write(const ObjectKey& key, Book& book, kube::Writer& wr
   log.target = target;
   for (const apis::LoggedChange& change : book.unsaved.changes) savings::AddChange(change, log);
   for (const apis::LoggedSizes& sizes : book.unsaved.sizes) savings::AddSizes(sizes, log);
+  if (book.has_new_result) FollowUp(key.ns, log.changes);
   // Somebody may have deleted the log.
   if (log.sizes.empty() && book.latest)
     savings::AddSizes({environment_.clock.Now(), *book.latest}, log);
@@ -246,8 +267,9 @@ absl::Status LogKeeper::Write(const ObjectKey& key, Book& book, kube::Writer& wr
   } else if (!owner.uid.empty()) {
     SNUG_RETURN_IF_ERROR(writer.Create(apis::kSizingLog, {.ns = key.ns}, patch, stop));
   }
-  book.unsaved = {.target = log.target};
-  book.is_news = false;
+  book.unsaved = {};
+  book.NoteStored(log);
+  book.is_news = book.has_new_result = false;
   return absl::OkStatus();
 }
 
@@ -266,7 +288,9 @@ void LogKeeper::HandOver(bus::Partitions partitions, kube::Writer& writer, absl:
     const std::shared_ptr<Shelf> shelf = ShelfOf(ns);
     TakeResults(ns, *shelf, /*all=*/true);
     for (auto& [name, book] : shelf->books) {
-      if (HasUnsaved(book.unsaved) && environment_.clock.Monotonic() < deadline)
+      // This replica may no longer hear of the pods, so the next follows them up.
+      book.has_new_result = false;
+      if (book.NeedsWriting() && environment_.clock.Monotonic() < deadline)
         Write({ns, name}, book, writer, stop).IgnoreError();
     }
     const MutexLock forgetting(mutex_);

@@ -43,11 +43,18 @@ class LogKeeper {
     // The newest entry, written or not. Nothing until Snug has changed a size.
     std::optional<apis::SizeSums> latest;
     Instant written;
+    // The changes that are stored, from the first whose result is open.
+    std::vector<apis::LoggedChange> open;
+    // Whether the pods now show another result for one of those.
+    bool has_new_result = false;
+
+    bool NeedsWriting() const;
+    void NoteStored(const apis::SizingLog& log);
   };
 
   // One namespace's books, by the name of their object.
   struct Shelf {
-    bool is_listed = false;
+    std::optional<Instant> listed;
     std::map<std::string, Book> books;
   };
 
@@ -59,6 +66,7 @@ class LogKeeper {
   // Returns whether some change is still under way. With `all`, none is left.
   bool TakeResults(const std::string& ns, Shelf& shelf, bool all);
   std::optional<std::string> ResultOf(const std::string& ns, const Begun& begun) const;
+  bool FollowUp(const std::string& ns, std::vector<apis::LoggedChange>& changes) const;
   void TakeSizes(const std::string& ns, Shelf& shelf);
   absl::Status Write(const ObjectKey& key, Book& book, kube::Writer& writer,
                      const std::stop_token& stop);

@@ -35,7 +35,7 @@ Quantity Request(const v1::Requirements& requirements, const std::string& resour
 void Capacity::Add(const v1::Pod& as_asked, const v1::SizingPolicy* policy,
                    const v1::PodUsage* usage) {
   const v1::Pod pod = savings::InForce(as_asked);
-  for (const auto& [name, saved] : savings::SavedBy(as_asked)) Count(freed, name, saved);
+  for (const auto& [name, saved] : savings::SavedBy(pod)) Count(freed, name, saved);
   const QuantityMap& pod_level = pod.pod_resources().requests();
   for (const Resource resource : kResources) {
     const std::string& name = NameOf(resource);

@@ -9,19 +9,26 @@
 namespace snug::scaler {
 namespace {
 
+planner::Remark FromTo(planner::Reason reason, const v1::Container& container,
+                       const v1::Requirements& from) {
+  return {reason, container.name(),
+          absl::StrCat("from ", Describe(from), " to ", Describe(container.resources()))};
+}
+
 // An explanation begins with the size that was wanted, which a bound may then have cut.
 std::string WhatWasDone(const v1::Pod& pod, const planner::Decision& decision) {
-  if (!decision.resizes || !decision.pod || pod.has_pod_resources() ||
+  if (!decision.resizes || !decision.pod ||
       (decision.remarks.size() == 1 && IsChange(decision.remarks.front().reason)))
     return decision.Explain();
   planner::Decision done;
-  for (int i = 0; i < pod.containers_size(); ++i) {
-    const v1::Requirements& from = pod.containers(i).resources();
-    const v1::Requirements& to = decision.pod->containers(i).resources();
-    if (!SameSizes(from, to))
-      done.remarks.push_back({decision.reason, pod.containers(i).name(),
-                              absl::StrCat("from ", Describe(from), " to ", Describe(to))});
-  }
+  const auto add = [&](const v1::Container& container, const v1::Requirements& from) {
+    if (!SameSizes(from, container.resources()))
+      done.remarks.push_back(FromTo(decision.reason, container, from));
+  };
+  if (pod.has_pod_resources())
+    add(AsOneContainer(*decision.pod).containers(0), pod.pod_resources());
+  for (int i = 0; i < pod.containers_size(); ++i)
+    add(decision.pod->containers(i), pod.containers(i).resources());
   return absl::StrCat(done.Explain(), ". The steps: ", decision.Explain());
 }
 
@@ -71,12 +78,8 @@ void Reporter::Admission(const v1::Pod& pod, absl::Time now, const std::stop_tok
   for (const v1::Container& container : (whole ? *whole : pod).containers()) {
     if (!container.has_original() || SameSizes(container.original(), container.resources()))
       continue;
-
-    decision.remarks.push_back(
-        {planner::Reason::kAdvised, container.name(),
-         absl::StrCat("from ", Describe(container.original()), " to ",
-                      Describe(container.resources()),
-                      container.boosted() ? ", boosted for its start-up" : "")});
+    decision.remarks.push_back(FromTo(planner::Reason::kAdvised, container, container.original()));
+    if (container.boosted()) decision.remarks.back().detail += ", boosted for its start-up";
   }
   if (decision.remarks.empty()) return;
   const kube::Event event{
