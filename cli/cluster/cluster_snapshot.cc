@@ -1,7 +1,6 @@
 #include "cli/cluster/cluster_snapshot.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_split.h>
 #include <absl/time/clock.h>
 
 #include "libs/apis/elastic_quota.h"
@@ -45,18 +44,6 @@ bool IsBarePod(const Workload& workload) {
   return workload.ref.group().empty() && workload.ref.kind() == apis::kPod.name &&
          absl::c_all_of(workload.pods,
                         [&](const auto& pod) { return pod->meta().name() == workload.ref.name(); });
-}
-
-bool KeepsDataOnItsNode(Json pod) {
-  const Json marks = pod["metadata"]["annotations"];
-
-  const std::set<absl::string_view> safe = absl::StrSplit(
-      marks["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"].Text(), ',');
-  return absl::c_any_of(pod["spec"]["volumes"].Items(), [&](Json volume) {
-    return !safe.contains(volume["name"].Text()) &&
-           (volume["hostPath"] ||
-            (volume["emptyDir"] && volume["emptyDir"]["medium"].Text() != "Memory"));
-  });
 }
 
 absl::Status ProblemOf(const v1::ObjectMeta& meta) {
@@ -108,10 +95,6 @@ absl::Status ClusterSnapshot::Add(const apis::Kind& kind, Json object) {
   inhabited_.insert(ns);
   if (is(apis::kPod)) {
     SNUG_ASSIGN_OR_RETURN(v1::Pod pod, apis::PodFromJson(object));
-    if (object["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"]
-            .Text() == "true")
-      safe_to_evict_.insert(KeyOf(pod.meta()));
-    if (KeepsDataOnItsNode(object)) with_local_storage_.insert(KeyOf(pod.meta()));
     listing_.Put(kind.Id(), std::move(pod));
     return absl::OkStatus();
   }

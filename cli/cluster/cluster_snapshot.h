@@ -74,14 +74,6 @@ class ClusterSnapshot {
   const v1::ContainerUsage* UsageOf(const v1::Pod& pod, const std::string& container) const;
   // Empty if they are not known.
   const v1::SavedHistory& PastOf(const Workload& workload) const;
-  // Whether Cluster Autoscaler leaves the pod where it is for the sake of its volumes.
-  bool HasLocalStorage(const v1::Pod& pod) const {
-    return with_local_storage_.contains(KeyOf(pod.meta()));
-  }
-  // Whether it is marked as one that Cluster Autoscaler may move all the same.
-  bool IsSafeToEvict(const v1::Pod& pod) const {
-    return safe_to_evict_.contains(KeyOf(pod.meta()));
-  }
 
   // As the scaler sees a running pod, or would if that policy governed it.
   planner::PlanInputs InputsFor(const v1::Pod& pod, std::optional<Policy> policy = {}) const;
@@ -116,8 +108,6 @@ class ClusterSnapshot {
   std::map<std::string, Manifest> manifests_;
   std::map<ObjectKey, v1::PodUsage> usage_;
   std::map<ObjectKey, v1::SavedHistory> pasts_;
-  std::set<ObjectKey> with_local_storage_;
-  std::set<ObjectKey> safe_to_evict_;
   // By namespace, kind and name, so that a workload's pods are added up once.
   mutable std::map<std::pair<std::string, std::pair<std::string, std::string>>,
                    std::optional<CpuLoad>>

@@ -73,6 +73,7 @@ class Reader {
         session_.Send({.path = apis::kNamespace.Path({.name = ns_})});
     if (absl::IsNotFound(object.status())) return NoSuch({"Namespace", ns_}, "");
     if (!object.ok()) return IfAllowed(apis::kNamespace, object.status());
+    if (on_object_) on_object_(apis::kNamespace, object->root());
     return snapshot_.Add(apis::kNamespace, object->root());
   }
 
@@ -217,9 +218,10 @@ absl::Status Choose(const Session& session, std::vector<Workload> all, bool bare
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ClusterSnapshot>> ReadSnapshot(Session& session,
-                                                              const std::string& ns) {
+                                                              const std::string& ns,
+                                                              const OnObject& on_object) {
   SNUG_ASSIGN_OR_RETURN(auto snapshot, EmptySnapshot(session));
-  Reader reader(session, ns, *snapshot);
+  Reader reader(session, ns, *snapshot, on_object);
   SNUG_RETURN_IF_ERROR(reader.ReadObjects());
   SNUG_RETURN_IF_ERROR(reader.ReadForPlans());
   reader.NoteForbidden();
@@ -243,11 +245,12 @@ bool IsNamed(const Workload& workload, const Name& name) {
   return name.Is(workload.ref);
 }
 
-absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods) {
+absl::StatusOr<Choice> ChooseWorkloads(Session& session, bool bare_pods,
+                                       const OnObject& on_object) {
   Choice choice;
   SNUG_ASSIGN_OR_RETURN(choice.names, ParseNames(session.options().names));
   SNUG_RETURN_IF_ERROR(session.Connect());
-  SNUG_ASSIGN_OR_RETURN(choice.snapshot, ReadSnapshot(session, session.ns()));
+  SNUG_ASSIGN_OR_RETURN(choice.snapshot, ReadSnapshot(session, session.ns(), on_object));
   SNUG_RETURN_IF_ERROR(Choose(session, choice.snapshot->Workloads(), bare_pods, choice));
   return choice;
 }

@@ -25,18 +25,9 @@ class Grouping {
  public:
   explicit Grouping(std::string key) : key_(std::move(key)) {}
 
-  absl::Status ReadNamespaces(Session& session) {
-    if (key_.empty()) return absl::OkStatus();
-    const auto add = [&](Json object) {
-      const Json metadata = object["metadata"];
-      if (const Json value = metadata["labels"][key_])
-        of_namespaces_[metadata["name"].String()] = value.String();
-    };
-    if (session.ns().empty()) return session.List(apis::kNamespace, "", add);
-    SNUG_ASSIGN_OR_RETURN(const JsonDocument object,
-                          session.GetIfExists(apis::kNamespace.Path({.name = session.ns()})));
-    add(object.root());
-    return absl::OkStatus();
+  void AddNamespace(Json metadata) {
+    if (const Json value = metadata["labels"][key_])
+      of_namespaces_[metadata["name"].String()] = value.String();
   }
 
   std::string GroupOf(const Workload& workload, const ClusterSnapshot& snapshot) const {
@@ -60,17 +51,15 @@ absl::Status OrNote(const absl::Status& status, const char* lack, Session& sessi
   return absl::OkStatus();
 }
 
-absl::Status AddPools(Session& session, const ClusterSnapshot& snapshot, Report& report) {
-  if (!session.ns().empty()) return absl::OkStatus();
-  std::vector<Budget> budgets;
-  const absl::Status listed = session.List(kDisruptionBudget, "", [&](Json object) {
-    if (std::optional<Budget> budget = BudgetFromJson(object))
-      budgets.push_back(*std::move(budget));
-  });
-  SNUG_RETURN_IF_ERROR(OrNote(
-      listed, "you may not list all poddisruptionbudgets, so they block no node here", session));
-  report.pools = PoolRowsOf(snapshot, report.workloads, budgets);
-  return absl::OkStatus();
+absl::Status ReadForPools(Session& session, NodePools& pools) {
+  const auto list = [&](const apis::Kind& kind, const char* lack) {
+    return OrNote(session.List(kind, "", [&](Json object) { pools.Add(kind, object); }), lack,
+                  session);
+  };
+  SNUG_RETURN_IF_ERROR(list(
+      kDisruptionBudget, "you may not list all poddisruptionbudgets, so they block no node here"));
+  return list(kPersistentVolume,
+              "you may not list persistentvolumes, so each pod with a claim blocks its node here");
 }
 
 void NoteWhatIsMissing(const Report& report, const ClusterSnapshot& snapshot, Session& session) {
@@ -90,7 +79,13 @@ void NoteWhatIsMissing(const Report& report, const ClusterSnapshot& snapshot, Se
 }
 
 absl::StatusOr<Exit> Run(Session& session, const Options& options) {
-  SNUG_ASSIGN_OR_RETURN(Choice choice, ChooseWorkloads(session));
+  Grouping grouping(options.group_by);
+  NodePools pools;
+  const auto take_in = [&](const apis::Kind& kind, Json object) {
+    if (kind.name == apis::kNamespace.name) grouping.AddNamespace(object["metadata"]);
+    if (session.ns().empty()) pools.Add(kind, object);
+  };
+  SNUG_ASSIGN_OR_RETURN(Choice choice, ChooseWorkloads(session, /*bare_pods=*/false, take_in));
   SNUG_RETURN_IF_ERROR(options.past.Learn(session, choice));
   Report report;
   report.scope = session.ns().empty() ? "all namespaces" : "namespace " + session.ns();
@@ -98,10 +93,6 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   report.prices = options.prices;
   report.group_by = options.group_by;
   const std::string& format = session.options().output;
-  Grouping grouping(options.group_by);
-  SNUG_RETURN_IF_ERROR(OrNote(grouping.ReadNamespaces(session),
-                              "you may not read namespaces, so their labels make no group",
-                              session));
   const absl::StatusOr<SizingLogs> logs = SizingLogs::Read(session);
   const bool runs = !absl::IsNotFound(choice.snapshot->installation().Require());
   // Without Snug, a user has no rule for a kind that is not there.
@@ -119,7 +110,10 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
     row.group = grouping.GroupOf(workload, *choice.snapshot);
     report.Add(std::move(row));
   }
-  SNUG_RETURN_IF_ERROR(AddPools(session, *choice.snapshot, report));
+  if (session.ns().empty()) {
+    SNUG_RETURN_IF_ERROR(ReadForPools(session, pools));
+    report.pools = pools.Rows(*choice.snapshot, report.workloads);
+  }
   if (report.groups.size() == 1 && report.groups.contains(""))
     session.Note("no workload, pod or namespace has a label " + report.group_by);
   NoteWhatIsMissing(report, *choice.snapshot, session);

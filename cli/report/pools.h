@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "cli/report/report.h"
@@ -7,19 +9,43 @@
 
 namespace snug::cli {
 
-// A PodDisruptionBudget.
-struct Budget {
-  ObjectKey key;
-  Selector selector;
-  bool allows_disruption = false;
+inline constexpr apis::Kind kPersistentVolume{"v1", "PersistentVolume", "persistentvolumes"};
+
+// What decides whether a pod can leave its node, and Snug's own messages leave out. No I/O.
+class NodePools {
+ public:
+  // Takes pods, nodes, namespaces, PersistentVolumes and PodDisruptionBudgets, and ignores the
+  // rest.
+  void Add(const apis::Kind& kind, Json object);
+
+  // The snapshot must have the pods of all namespaces.
+  std::vector<PoolRow> Rows(const ClusterSnapshot& snapshot,
+                            const std::vector<WorkloadRow>& workloads) const;
+
+ private:
+  struct PodFacts {
+    savings::PodNeeds needs;
+    bool is_safe_to_evict = false;
+    bool has_local_storage = false;
+  };
+  struct Budget {
+    std::string name;
+    Selector selector;
+    bool allows_disruption = false;
+  };
+
+  void AddBudget(const ObjectKey& key, Json object);
+  std::string WhyStays(const v1::Pod& pod, const PodFacts& facts) const;
+  savings::PlacedPod Placed(const v1::Pod& pod) const;
+
+  std::map<ObjectKey, PodFacts> pods_;
+  std::map<std::string, v1::ObjectMeta> namespaces_;
+  // By namespace.
+  std::multimap<std::string, Budget> budgets_;
+  // By the claim that each is bound to.
+  std::map<ObjectKey, v1::Placement> volumes_;
+  // Why a node autoscaler keeps them.
+  std::map<std::string, std::string> kept_nodes_;
 };
-
-// Nothing for one that selects no pod.
-std::optional<Budget> BudgetFromJson(Json object);
-
-// The snapshot must have the pods of all namespaces. No I/O.
-std::vector<PoolRow> PoolRowsOf(const ClusterSnapshot& snapshot,
-                                const std::vector<WorkloadRow>& workloads,
-                                const std::vector<Budget>& budgets);
 
 }  // namespace snug::cli

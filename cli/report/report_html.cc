@@ -145,7 +145,8 @@ std::string PoolsSection(const Report& report) {
     std::vector<std::string> blockers;
     blockers.reserve(after.blockers.size());
     for (const auto& [node, pod, why] : after.blockers)
-      blockers.push_back(absl::StrCat(node, ": ", pod.ToString(), ", as ", why));
+      blockers.push_back(
+          absl::StrCat(node, pod.name.empty() ? "" : ": " + pod.ToString(), ", as ", why));
     sheet.BeginRow();
     sheet.Group("");
     sheet.Text("Pool", now.name);

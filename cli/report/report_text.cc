@@ -152,7 +152,7 @@ Table BlockersTable(const Report& report, bool wide) {
   Table table = {{"BLOCKED NODE", "BY POD", "AS"}};
   for (const PoolRow& pool : report.pools) {
     for (const auto& [node, pod, why] : pool.after.blockers)
-      table.push_back({node, pod.ToString(), why});
+      table.push_back({node, pod.name.empty() ? "-" : pod.ToString(), why});
   }
   if (wide || table.size() <= kMostRows + 1) return table;
   const size_t more = table.size() - kMostRows;

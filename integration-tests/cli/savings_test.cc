@@ -139,6 +139,13 @@ TEST_F(SavingsTest, SavingsAndHistoryOutlastPodsEventsAndTheScalerAndCostNoWrite
   ASSERT_EVENTUALLY(plans(), Gt(30));
   EXPECT_EQ(version(), at_rest);
 
+  // What an earlier scaler left open is followed up, and a log that is deleted comes back.
+  Kubectl({"patch", "sizinglog/deployment-web", "--type=json", "-p",
+           R"([{"op": "replace", "path": "/spec/changes/0/result", "value": "Deferred"}])"});
+  ASSERT_EVENTUALLY(Snug({"history"}), ContainsRegex("Advised +PodGone"));
+  Kubectl({"delete", "sizinglog/deployment-web"});
+  ASSERT_EVENTUALLY(logged_pods(), "1");
+
   Kubectl({"delete", "deployment/web"});
   ASSERT_EVENTUALLY(version(), "");
 }
@@ -163,6 +170,36 @@ TEST_F(SavingsTest, APodOnAFullNodeIsStarvedInTheReportAndTheMetrics) {
       Succeeded(SnugAnywhere({"report", "-A"})),
       AllOf(ContainsRegex("16cpu-64gi +3 +[^\n]* 1 +1 +memory +1\n"),
             ContainsRegex("simulated-1 +" + ns + "/bare +no controller would replace it")));
+}
+
+TEST_F(SavingsTest, NoNodeCouldGoWhosePodsTheSchedulerWouldNotPlaceElsewhere) {
+  Deploy({.replicas = 2, .pod_spec = R"({"affinity": {"podAntiAffinity": {
+      "requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": "kubernetes.io/hostname",
+        "labelSelector": {"matchLabels": {"app": "web"}}}]},
+      "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [
+        {"matchFields": [{"key": "metadata.name", "operator": "NotIn", "values": ["simulated-2"]}]}]}}}})"},
+         "Off");
+  const auto report = [&] { return Succeeded(SnugAnywhere({"report", "-A"})); };
+  ASSERT_EVENTUALLY(report(), AllOf(ContainsRegex("16cpu-64gi +3 +[^\n]* 1 +1 +cpu +1\n"),
+                                    HasSubstr("ruled out by pod anti-affinity")));
+
+  Apply(
+      absl::Substitute(
+          R"({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "$0"},
+      "spec": {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "local": {"path": "/data"},
+        "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [
+          {"key": "kubernetes.io/hostname", "operator": "In", "values": ["simulated-2"]}]}]}}}}
+      {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"},
+      "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}})",
+          ns) +
+      Deployment{
+          .name = "db",
+          .sizes = "100m/100Mi",
+          .pod_spec =
+              R"({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]})"}
+          .Manifest());
+  ASSERT_EVENTUALLY(report(), AllOf(ContainsRegex("16cpu-64gi +3 +[^\n]* 0 +0 +cpu +2\n"),
+                                    HasSubstr("ruled out by the node affinity of its volume")));
 }
 
 }  // namespace

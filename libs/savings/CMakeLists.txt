@@ -1,6 +1,6 @@
 snug_library(savings
-  SOURCES in_force.cc log_entries.cc node_pools.cc outlook.cc
-  PUBLIC snug::cluster_state)
+  SOURCES in_force.cc log_entries.cc node_pools.cc outlook.cc packer.cc pod_needs.cc topology.cc
+  PUBLIC snug::cluster_state absl::flat_hash_map absl::flat_hash_set)
 
 snug_test(savings
   SOURCES log_entries_test.cc node_pools_test.cc outlook_test.cc

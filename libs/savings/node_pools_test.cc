@@ -1,9 +1,12 @@
 #include "libs/savings/node_pools.h"
 
+#include <deque>
+
 #include <absl/strings/str_cat.h>
+#include <absl/strings/substitute.h>
 #include <gmock/gmock.h>
 
-#include "libs/resources/selector.h"
+#include "libs/apis/pod.h"
 #include "libs/testing/builders.h"
 #include "libs/testing/status.h"
 
@@ -11,6 +14,7 @@ namespace snug::test {
 namespace {
 
 using testing::ElementsAre;
+using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
@@ -19,16 +23,53 @@ constexpr double kGi = 1 << 30;
 class NodePoolsTest : public testing::Test {
  protected:
   // Of 16 cores and 64Gi.
-  v1::Node& AddNode(int pods, double cores, double gibibytes) {
+  v1::Node& AddNode(int count, double cores, double gibibytes) {
     const auto node = std::make_shared<v1::Node>();
     node->mutable_meta()->set_name(absl::StrCat("n", nodes.size()));
+    Label(*node, "host", node->meta().name());
     *node->mutable_allocatable() = Amounts("16/64Gi");
-    nodes.push_back({node, std::vector(static_cast<size_t>(pods),
+    nodes.push_back({node, std::vector(static_cast<size_t>(count),
                                        savings::PlacedPod{.requests = {cores, gibibytes * kGi}})});
     return *node;
   }
+  static void Label(v1::Node& node, const std::string& key, const std::string& value) {
+    (*node.mutable_meta()->mutable_labels())[key] = value;
+  }
+  // To the last node, with one core and the label "app". `spec` has more members of its spec.
+  savings::PlacedPod& AddPod(const std::string& app, const std::string& spec = "",
+                             const std::string& ns = "shop") {
+    const JsonDocument pod = Parsed(absl::Substitute(
+        R"({"metadata": {"namespace": "$0", "name": "$1-$2", "labels": {"app": "$1"}},
+            "spec": {$3 "containers": [{"name": "app"}]}})",
+        ns, app, pods.size(), spec.empty() ? "" : spec + ","));
+    return nodes.back().pods.emplace_back(
+        savings::PlacedPod{.pod = &pods.emplace_back(Must(apis::PodFromJson(pod.root()))),
+                           .needs = &needs.emplace_back(savings::NeedsOf(pod.root())),
+                           .requests = {1, kGi}});
+  }
+  static std::string Term(const std::string& kind, const std::string& app, const std::string& key,
+                          const std::string& more = "") {
+    return absl::Substitute(R"("affinity": {"$0": {"requiredDuringSchedulingIgnoredDuringExecution":
+        [{$3 "topologyKey": "$2", "labelSelector": {"matchLabels": {"app": "$1"}}}]}})",
+                            kind, app, key, more);
+  }
+  static std::string Spread(const std::string& key, const std::string& more = "") {
+    return absl::Substitute(R"("topologySpreadConstraints": [{$1 "topologyKey": "$0", "maxSkew": 1,
+        "whenUnsatisfiable": "DoNotSchedule", "labelSelector": {}, "matchLabelKeys": ["app"]}])",
+                            key, more);
+  }
+  // One such pod on each of that many new nodes.
+  void AddReplicas(int count, const std::string& spec) {
+    for (int i = 0; i < count; ++i) {
+      Label(AddNode(0, 0, 0), "zone", i % 2 == 0 ? "a" : "b");
+      AddPod("web", spec);
+    }
+  }
+  std::string FirstWhy() const { return Pool().blockers.at(0).why; }
   savings::NodePool Pool() const { return savings::PoolsOf(nodes).at(0); }
 
+  std::deque<v1::Pod> pods;
+  std::deque<savings::PodNeeds> needs;
   std::vector<savings::LoadedNode> nodes;
 };
 
@@ -52,23 +93,128 @@ TEST_F(NodePoolsTest, ADaemonGoesWithItsNodeAndAPodThatMustStayBlocksIt) {
     nodes.back().pods[0] = {.requests = {10, 1}, .is_daemon = true, .why_stays = "it has a volume"};
   }
   EXPECT_THAT(Pool().spare, SizeIs(2));
-  for (const size_t at : {0U, 1U})
-    nodes[at].pods[1] = {.key = {"shop", "db"}, .why_stays = "it is marked"};
+  v1::Pod db;
+  db.mutable_meta()->set_name("db");
+  for (const size_t at : {0U, 1U}) nodes[at].pods[1] = {.pod = &db, .why_stays = "it is marked"};
   EXPECT_THAT(Pool().spare, ElementsAre("n2"));
   ASSERT_THAT(Pool().blockers, SizeIs(1));
   EXPECT_EQ(Pool().blockers[0].pod.name, "db");
 }
 
 TEST_F(NodePoolsTest, APodMovesOnlyWithinItsPoolAndWhereItMayRun) {
-  (*AddNode(1, 1, 1).mutable_meta()->mutable_labels())["karpenter.sh/nodepool"] = "spot";
-  (*AddNode(1, 1, 1).mutable_meta()->mutable_labels())["disk"] = "ssd";
+  Label(AddNode(1, 1, 1), "karpenter.sh/nodepool", "spot");
+  Label(AddNode(0, 0, 0), "disk", "ssd");
+  AddPod("db", R"("nodeSelector": {"disk": "ssd"})");
   AddNode(1, 2, 2);
-  v1::Placement on_ssd;
-  *on_ssd.mutable_selector() = Must(ParseSelector("disk=ssd"));
-  nodes[1].pods[0].placement = &on_ssd;
   const std::vector<savings::NodePool> pools = savings::PoolsOf(nodes);
   EXPECT_THAT(pools.at(0).spare, ElementsAre("n2"));
   EXPECT_THAT(pools.at(1).spare, IsEmpty());
+}
+
+TEST_F(NodePoolsTest, AntiAffinityKeepsANodeForEachReplicaAndIsNamed) {
+  AddReplicas(3, Term("podAntiAffinity", "web", "host"));
+  AddNode(1, 2, 2);
+  EXPECT_THAT(Pool().spare, SizeIs(1));
+  EXPECT_THAT(Pool().blocked, SizeIs(2));
+  EXPECT_THAT(FirstWhy(), HasSubstr("pod anti-affinity"));
+}
+
+TEST_F(NodePoolsTest, AntiAffinityWorksBothWaysAndOnlyInItsNamespaces) {
+  for (const auto& [more, spare] :
+       {std::pair("", 1U), std::pair(R"("namespaces": ["other"],)", 0U),
+        std::pair(R"("namespaceSelector": {},)", 0U),
+        std::pair(R"("namespaceSelector": {"matchLabels": {"team": "a"}},)", 1U)}) {
+    nodes.clear();
+    AddNode(0, 0, 0);
+    AddPod("db", Term("podAntiAffinity", "batch", "host", more)).why_stays = "it is marked";
+    AddNode(0, 0, 0);
+    AddPod("batch", "", "other");
+    EXPECT_THAT(Pool().spare, SizeIs(spare)) << more;
+  }
+}
+
+TEST_F(NodePoolsTest, APodWithAffinityMovesOnlyToItsPartnersDomain) {
+  for (const char* zone : {"a", "b"}) {
+    nodes.clear();
+    Label(AddNode(0, 0, 0), "zone", zone);
+    AddPod("other").why_stays = "it is marked";
+    Label(AddNode(0, 0, 0), "zone", "a");
+    AddPod("web", Term("podAffinity", "db", "zone"));
+    v1::Node& elsewhere = AddNode(0, 0, 0);
+    Label(elsewhere, "zone", "a");
+    Label(elsewhere, "karpenter.sh/nodepool", "data");
+    AddPod("db");
+    EXPECT_THAT(Pool().spare, SizeIs(zone == std::string("a") ? 1 : 0)) << zone;
+  }
+}
+
+TEST_F(NodePoolsTest, PodsThatKeepTogetherMoveTogether) {
+  AddNode(1, 4, 4);
+  nodes[0].why_stays = "the node is marked";
+  AddNode(0, 0, 0);
+  for (int i = 0; i < 2; ++i) AddPod("web", Term("podAffinity", "web", "host"));
+  EXPECT_THAT(Pool().spare, ElementsAre("n1"));
+}
+
+TEST_F(NodePoolsTest, ASpreadCountsTheDomainsThatAreLeft) {
+  AddReplicas(4, Spread("host"));
+  EXPECT_THAT(Pool().spare, SizeIs(3));
+  nodes.clear();
+  AddReplicas(4, Spread("zone", R"("minDomains": 2,)"));
+  EXPECT_THAT(Pool().spare, SizeIs(2));
+  EXPECT_THAT(FirstWhy(), HasSubstr("its topology spread"));
+}
+
+TEST_F(NodePoolsTest, ANodeThatTakesNoPodStillCountsForASpreadUnlessTaintsAreHonoured) {
+  for (const auto& [more, spare] :
+       {std::pair("", 0U), std::pair(R"("nodeTaintsPolicy": "Honor",)", 2U)}) {
+    nodes.clear();
+    AddReplicas(3, Spread("host", more));
+    v1::Node& control_plane = AddNode(0, 0, 0);
+    Label(control_plane, "node-role.kubernetes.io/control-plane", "");
+    control_plane.add_taints()->set_key("node-role.kubernetes.io/control-plane");
+    EXPECT_THAT(Pool().spare, SizeIs(spare)) << more;
+  }
+}
+
+TEST_F(NodePoolsTest, APodNeedsItsGpusAndItsHostPorts) {
+  for (int i = 0; i < 4; ++i) {
+    (*AddNode(0, 0, 0).mutable_allocatable())["nvidia.com/gpu"] = ToProto(Q("2"));
+    AddPod("train").other_requests["nvidia.com/gpu"] = Q("1");
+  }
+  EXPECT_THAT(Pool().spare, SizeIs(2));
+  EXPECT_THAT(FirstWhy(), HasSubstr("its request for nvidia.com/gpu"));
+  nodes.clear();
+  AddReplicas(2, R"("initContainers": [{"name": "proxy", "restartPolicy": "Always",
+                                        "ports": [{"hostPort": 443}]}])");
+  EXPECT_THAT(Pool().spare, IsEmpty());
+  EXPECT_THAT(FirstWhy(), HasSubstr("its host port TCP/443"));
+}
+
+TEST_F(NodePoolsTest, APodStaysInTheZoneOfItsVolume) {
+  constexpr const char* kByAffinity = R"({"spec": {"nodeAffinity": {"required": {
+      "nodeSelectorTerms": [{"matchExpressions": [
+        {"key": "topology.kubernetes.io/zone", "operator": "In", "values": ["$0"]}]}]}}}})";
+  constexpr const char* kByLabel =
+      R"({"metadata": {"labels": {"failure-domain.beta.kubernetes.io/zone": "$0__z"}}})";
+  for (const absl::string_view volume : {kByAffinity, kByLabel}) {
+    nodes.clear();
+    std::deque<v1::Placement> reaches;
+    for (const char* zone : {"a", "a", "b", "c"}) {
+      Label(AddNode(0, 0, 0), "topology.kubernetes.io/zone", zone);
+      AddPod("db").volumes = {
+          &reaches.emplace_back(savings::ReachOf(Parsed(absl::Substitute(volume, zone)).root()))};
+    }
+    EXPECT_THAT(Pool().spare, SizeIs(1));
+    EXPECT_THAT(FirstWhy(), HasSubstr("its volume"));
+  }
+}
+
+TEST_F(NodePoolsTest, ANodeThatIsMarkedToStayIsBlockedEvenWhenEmpty) {
+  AddNode(0, 0, 0);
+  nodes[0].why_stays = "the node is marked";
+  EXPECT_THAT(Pool().spare, IsEmpty());
+  EXPECT_THAT(Pool().blocked, ElementsAre("n0"));
 }
 
 }  // namespace

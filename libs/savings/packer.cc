@@ -1,0 +1,168 @@
+#include "libs/savings/packer.h"
+
+#include <algorithm>
+#include <limits>
+#include <ranges>
+
+#include <absl/algorithm/container.h>
+
+#include "libs/resources/containers.h"
+
+namespace snug::savings {
+namespace {
+
+constexpr const char* kPlacement = "its node selector or affinity, or a taint";
+
+bool HasRoom(const Room& free, const PlacedPod& pod) {
+  constexpr double kRoundingError = 1e-9;
+  return pod.requests.cores <= free[0] + kRoundingError && pod.requests.bytes <= free[1] &&
+         free[2] >= 1;
+}
+
+const char* NameOf(PodRule::Kind kind) {
+  if (kind == PodRule::Kind::kSpread) return "its topology spread";
+  return kind == PodRule::Kind::kAffinity ? "its pod affinity" : "pod anti-affinity";
+}
+
+const std::set<std::string>& HostPortsOf(const PlacedPod& pod) {
+  static const auto* const kNone = new std::set<std::string>();
+  return pod.needs == nullptr ? *kNone : pod.needs->host_ports;
+}
+
+}  // namespace
+
+Room AllocatableOf(const v1::Node& node) {
+  const auto amount = [&](const char* name) {
+    const std::optional<Quantity> found = Find(node.allocatable(), name);
+    return found ? found->ToDouble() : std::numeric_limits<int32_t>::max();
+  };
+  return {amount("cpu"), amount("memory"), amount("pods")};
+}
+
+void Add(const PlacedPod& pod, double times, Room& room) {
+  room[0] += times * pod.requests.cores;
+  room[1] += times * pod.requests.bytes;
+  room[2] += times;
+}
+
+Packer::Packer(const std::vector<const LoadedNode*>& nodes, Topology& topology)
+    : topology_(topology) {
+  for (const LoadedNode* node : nodes) {
+    const Room whole = AllocatableOf(*node->node);
+    Bin& bin = bins_.emplace_back(
+        Bin{.node = node, .free = whole, .other_free = FromProto(node->node->allocatable())});
+    for (const PlacedPod& pod : node->pods) Charge(pod, bin);
+    bin.least_free = std::min(bin.free[0] / whole[0], bin.free[1] / whole[1]);
+  }
+  std::ranges::sort(bins_, {}, [](const Bin& bin) { return std::pair(bin.least_free, bin.node); });
+}
+
+std::vector<const LoadedNode*> Packer::DrainWhatCanGo() {
+  std::vector<const LoadedNode*> drained;
+  for (Bin& bin : std::views::reverse(bins_)) {
+    const bool stays = !bin.node->why_stays.empty() ||
+                       absl::c_any_of(bin.pods, [](auto* pod) { return !pod->why_stays.empty(); });
+    if (!stays && MovePodsOff(bin, nullptr)) drained.push_back(bin.node);
+  }
+  return drained;
+}
+
+std::vector<Blocker> Packer::FindBlockers() {
+  std::vector<Blocker> all;
+  std::set<ObjectKey> named;
+  for (Bin& bin : std::views::reverse(bins_)) {
+    std::vector<Blocker> blockers;
+    if (!bin.node->why_stays.empty())
+      blockers.push_back({.node = bin.node->node->meta().name(), .why = bin.node->why_stays});
+    if (bin.is_gone || !MovePodsOff(bin, &blockers)) continue;
+    // One that was moved here in spite of what holds it has been named.
+    absl::c_copy_if(blockers, std::back_inserter(all), [&](const Blocker& each) {
+      return each.pod.name.empty() || named.insert(each.pod).second;
+    });
+  }
+  return all;
+}
+
+void Packer::Charge(const PlacedPod& pod, Bin& bin) {
+  Add(pod, -1, bin.free);
+  for (const auto& [name, amount] : pod.other_requests)
+    bin.other_free[name] = bin.other_free[name] - amount;
+  bin.host_ports.insert(HostPortsOf(pod).begin(), HostPortsOf(pod).end());
+  if (!pod.is_daemon) bin.pods.push_back(&pod);
+}
+
+void Packer::Credit(const PlacedPod& pod, Bin& bin) {
+  Add(pod, 1, bin.free);
+  for (const auto& [name, amount] : pod.other_requests) bin.other_free[name] += amount;
+  for (const std::string& port : HostPortsOf(pod)) bin.host_ports.erase(bin.host_ports.find(port));
+  std::erase(bin.pods, &pod);
+}
+
+std::string Packer::WhyNot(const PlacedPod& pod, const std::vector<Domains>& domains,
+                           const Bin& bin) {
+  const v1::Node& node = *bin.node->node;
+  if (!Allows(pod.pod->placement(), node)) return kPlacement;
+  for (const auto& [name, amount] : pod.other_requests) {
+    if (FindOrZero(bin.other_free, name) < amount) return "its request for " + name;
+  }
+  for (const std::string& port : HostPortsOf(pod)) {
+    if (bin.host_ports.contains(port)) return "its host port " + port;
+  }
+  for (const v1::Placement* reach : pod.volumes) {
+    if (!Allows(*reach, node)) return "the node affinity of its volume";
+  }
+  for (const Domains& each : domains) {
+    if (!each.Allow(node)) return NameOf(each.kind);
+  }
+  return "";
+}
+
+// Failing a node that would take it, the first that has its CPU and memory, and if possible
+// its placement.
+Packer::Target Packer::TargetFor(const PlacedPod& pod) {
+  const std::vector<Domains> domains = topology_.DomainsFor(pod);
+  Target first;
+  for (Bin& bin : bins_) {
+    if (bin.is_gone || !HasRoom(bin.free, pod)) continue;
+    std::string why_not = WhyNot(pod, domains, bin);
+    if (why_not.empty()) return {&bin};
+    if (first.bin == nullptr || (first.why_not == kPlacement && why_not != kPlacement))
+      first = {&bin, std::move(why_not)};
+  }
+  return first;
+}
+
+bool Packer::MovePodsOff(Bin& from, std::vector<Blocker>* blockers) {
+  SetGone(from, true);
+  std::ranges::sort(from.pods, std::greater(), [](const PlacedPod* pod) {
+    return std::tie(pod->requests.cores, pod->requests.bytes, pod->pod->meta().name());
+  });
+  std::vector<std::pair<const PlacedPod*, Bin*>> moved;
+  for (const PlacedPod* pod : from.pods) {
+    const auto [to, why_not] = TargetFor(*pod);
+    if (to == nullptr || (blockers == nullptr && !why_not.empty())) break;
+    if (blockers != nullptr && !(pod->why_stays.empty() && why_not.empty())) {
+      blockers->push_back({from.node->node->meta().name(), KeyOf(pod->pod->meta()),
+                           pod->why_stays.empty()
+                               ? "the nodes that have room are ruled out by " + why_not
+                               : pod->why_stays});
+    }
+    Charge(*pod, *to);
+    topology_.Move(*pod, *to->node->node);
+    moved.emplace_back(pod, to);
+  }
+  if (moved.size() == from.pods.size()) return true;
+  for (const auto& [pod, to] : moved) {
+    Credit(*pod, *to);
+    topology_.Move(*pod, *from.node->node);
+  }
+  SetGone(from, false);
+  return false;
+}
+
+void Packer::SetGone(Bin& bin, bool is_gone) {
+  bin.is_gone = is_gone;
+  topology_.SetGone(*bin.node->node, is_gone);
+}
+
+}  // namespace snug::savings

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "libs/base/object_key.h"
+#include "libs/savings/loaded_node.h"
+#include "libs/savings/topology.h"
+
+namespace snug::savings {
+
+// Cores, bytes and pods.
+using Room = std::array<double, 3>;
+Room AllocatableOf(const v1::Node& node);
+void Add(const PlacedPod& pod, double times, Room& room);
+
+struct Blocker {
+  std::string node;
+  // Empty if it is the node itself that stays.
+  ObjectKey pod;
+  std::string why;
+};
+
+// Empties the nodes of one pool, one by one, onto the fullest that have room, as a node autoscaler
+// may.
+class Packer {
+ public:
+  Packer(const std::vector<const LoadedNode*>& nodes, Topology& topology);
+
+  std::vector<const LoadedNode*> DrainWhatCanGo();
+  // What keeps those of the rest for whose pods there is CPU and memory, in order of node.
+  std::vector<Blocker> FindBlockers();
+
+ private:
+  struct Bin {
+    const LoadedNode* node = nullptr;
+    Room free{};
+    ResourceList other_free;
+    std::multiset<std::string> host_ports;
+    // Without the daemons.
+    std::vector<const PlacedPod*> pods;
+    double least_free = 0;
+    bool is_gone = false;
+  };
+  struct Target {
+    Bin* bin = nullptr;
+    // Empty if the scheduler would let the pod go there.
+    std::string why_not;
+  };
+
+  static void Charge(const PlacedPod& pod, Bin& bin);
+  static void Credit(const PlacedPod& pod, Bin& bin);
+  static std::string WhyNot(const PlacedPod& pod, const std::vector<Domains>& domains,
+                            const Bin& bin);
+  Target TargetFor(const PlacedPod& pod);
+  // Without `blockers`, it gives up at the first. Returns whether all pods found room.
+  bool MovePodsOff(Bin& from, std::vector<Blocker>* blockers);
+  void SetGone(Bin& bin, bool is_gone);
+
+  Topology& topology_;
+  std::vector<Bin> bins_;
+};
+
+}  // namespace snug::savings
