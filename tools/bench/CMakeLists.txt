@@ -7,6 +7,6 @@ add_dependencies(snug-bench snug-sandbox)
 
 snug_test(bench SOURCES figures_test.cc LINK snug::bench)
 
-add_executable(snug-hot-paths hot_paths.cc)
-target_link_libraries(snug-hot-paths PRIVATE snug_conventions snug::bench benchmark::benchmark_main)
+add_executable(snug-hot-paths hot_paths.cc node_packing.cc)
+target_link_libraries(snug-hot-paths PRIVATE snug_conventions snug::bench snug::savings benchmark::benchmark_main)
 set_target_properties(snug-hot-paths PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
