@@ -171,6 +171,24 @@ bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Pla
   return below_least(pod) && !below_least(replacement);
 }
 
+// What keeps a new pod from the advice also keeps this one, which is then not near it.
+void ExplainWhyNoBetter(const v1::Pod& pod, const Draft& next, const PlanContext& admission,
+                        Draft& draft) {
+  if (ResizesInPlace(admission.policy()) || draft.holds.Has(Scope::kAdvice)) return;
+  v1::Pod advised = pod;
+  for (v1::Container& container : *advised.mutable_containers()) {
+    for (const Resource resource : kResources) {
+      if (const std::optional<Quantity> target = TargetFor(admission.policy(), container, resource))
+        SetSize(*container.mutable_resources(), resource,
+                {target, SizeOf(container.resources(), resource).limit});
+    }
+  }
+  if (!IsDue(pod, advised, admission, admission.settings().pod_update_threshold())) return;
+  for (const Remark& remark : next.remarks) {
+    if (!IsChange(remark.reason) && !GoesWithoutSaying(remark.reason)) draft.Note(remark);
+  }
+}
+
 // A ceiling takes a new pod back toward its template, which may be less than the old one has.
 bool LosesWhatItNeeds(const v1::Pod& pod, const v1::Pod& wanted, const v1::Pod& replacement) {
   for (int i = 0; i < pod.containers_size(); ++i) {
@@ -215,7 +233,10 @@ std::optional<Draft> DraftReplacement(const v1::Pod& actual, bool rescue_failed,
     return (rescue_failed && next.facts.rescues) ||
            IsWorthAnEviction(actual, next.pod, admission, draft.holds);
   };
-  if (!is_worth_it()) return std::nullopt;
+  if (!is_worth_it()) {
+    ExplainWhyNoBetter(actual, next, admission, draft);
+    return std::nullopt;
+  }
   const v1::Pod wanted = next.pod;
   FitHeadroomOfReplacement(admission, next);
   StayBurstable(admission, next);

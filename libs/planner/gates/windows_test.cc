@@ -45,6 +45,31 @@ TEST_F(WindowsTest, AShrinkWaitsForItsWindowAndGrowthDoesNot) {
   EXPECT_EQ(Planned("1/1Gi"), kAdvised);
 }
 
+TEST_F(WindowsTest, UnderRecreateAPodFarFromItsAdviceSaysWhatHoldsIt) {
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  Advise(kAdvised, "250m/400Mi", "400m/600Mi");
+  const auto expect_held = [&](const char* sizes, const char* reason) {
+    EXPECT_EQ(Planned(sizes), reason);
+    EXPECT_EQ(Planned("300m/511772986"), "NearAdvice") << reason;
+  };
+  inputs.shrinking_stopped_until = now + absl::Hours(1);
+  expect_held("1/1Gi", "ShrinkingStopped");
+  now += absl::Hours(1);
+  inputs.frozen_until = now + absl::Hours(1);
+  expect_held("1/1Gi", "Frozen");
+  now += absl::Hours(1);
+  inputs.limit_settings.shrink_window = Hours("Tue");
+  expect_held("1/1Gi", "OutsideWindow");
+  now = Plan(RunningPod("1/1Gi")).held_until;
+  EXPECT_EQ(Planned("1/1Gi"), "Evicted");
+  SetPeak("700m/400Mi");
+  expect_held("700m/511772986", "SizedForPeak");
+  v1::Condition& doubt = *policy.mutable_status()->add_conditions();
+  doubt.set_type("LowConfidence");
+  doubt.set_status("True");
+  expect_held("1/1Gi", "LowConfidence");
+}
+
 TEST_F(WindowsTest, AnUndoPassesAFreezeAndBothWindows) {
   inputs.frozen_until = absl::InfiniteFuture();
   inputs.limit_settings.shrink_window = inputs.limit_settings.restart_window = TimeWindows::Never();
@@ -139,7 +164,7 @@ TEST_F(WindowsTest, APodGrowsByEvictionInAFreezeThoughItsReplacementGetsMoreThan
   v1::Pod pod = RunningPod("100m/200Mi");
   *pod.mutable_containers(0)->mutable_original() = Sizes("2/4Gi");
   EXPECT_EQ(Planned(pod), "Evicted");
-  EXPECT_EQ(Planned(Admitted(RunningPod("2/4Gi"))), "NearAdvice");
+  EXPECT_EQ(Planned(Admitted(RunningPod("2/4Gi"))), "Frozen");
 }
 
 TEST_F(WindowsTest, ASleeperWakesInAFreezeAndOutsideBothWindows) {
