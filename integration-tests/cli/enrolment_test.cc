@@ -96,6 +96,9 @@ TEST_F(EnrolmentTest, AMistakeGetsAWarningAndAnEventAndBlocksNothing) {
   ASSERT_EVENTUALLY(Events("BadAnnotation"),
                     testing::IsSupersetOf({HasSubstr("snug.dev/min-memory?"), HasSubstr("100m?")}));
   ASSERT_EVENTUALLY(Vpas(), ElementsAre("snug-deployment-web Off"));
+  Kubectl({"annotate", "vpa/snug-deployment-web", "snug.dev/pasued=true"});
+  ASSERT_EVENTUALLY(Kubectl({"events", "--for=vpa/snug-deployment-web"}),
+                    HasSubstr("did you mean snug.dev/paused?"));
 
   const os::TemporaryFolder files = Must(os::TemporaryFolder::Create("snug-test"));
   Must(os::WriteFile(files.path() / "job.yaml",

@@ -153,10 +153,8 @@ absl::StatusOr<v1::SizingPolicy> PolicyFromVpa(Json object) {
   }
   SNUG_RETURN_IF_ERROR(ReadUpdatePolicy(spec["updatePolicy"], policy));
   ReadSnugsAnnotations(object["metadata"], policy);
-  if (!policy.enrolled()) {
-    for (std::string& mistake : FindMistakes(Marked::kVpa, object))
-      policy.add_mistakes(std::move(mistake));
-  }
+  for (std::string& mistake : FindMistakes(Marked::kVpa, object))
+    policy.add_mistakes(std::move(mistake));
   if (const Json cpu = spec["startupBoost"]["cpu"]) {
     SNUG_RETURN_IF_ERROR(Annotate(ReadBoost(cpu, *policy.mutable_boost()), "spec"));
   }

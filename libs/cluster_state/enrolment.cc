@@ -189,6 +189,7 @@ bool IsInStep(v1::SizingPolicy stored, const v1::SizingPolicy& wanted) {
   stored.clear_status();
   stored.clear_whole_cpu_containers();
   stored.clear_annotations();
+  stored.clear_mistakes();
   return google::protobuf::util::MessageDifferencer::Equals(stored, wanted);
 }
 
