@@ -7,6 +7,7 @@
 #include "cli/cluster/sizing_logs.h"
 #include "cli/commands/commands.h"
 #include "libs/base/status.h"
+#include "libs/savings/log_entries.h"
 
 namespace snug::cli {
 namespace {
@@ -54,11 +55,13 @@ Document DocumentOf(const std::vector<Entry>& entries) {
 }
 
 Table TableOf(const std::vector<Entry>& entries, const Session& session) {
-  Table table = {{"TIME", "WORKLOAD", "PODS", "CAUSE", "RESULT", "CHANGE"}};
+  Table table = {
+      {"TIME", "WORKLOAD", session.IsWide() ? "PODS" : "COUNT", "CAUSE", "RESULT", "CHANGE"}};
   for (const auto& [log, change] : entries) {
     const bool stood =
         change->result == "InForce" || change->result == "Created" || change->result == "Evicted";
-    const bool has_more = change->count > std::ssize(change->pods);
+    const bool has_more =
+        change->pods.size() == savings::kMostNamedPods && change->count > std::ssize(change->pods);
     table.push_back({FormatSeconds(change->at),
                      (session.ns().empty() ? log->meta.namespace_() + "/" : "") +
                          Name::Of(log->target).ToString(),

@@ -24,6 +24,7 @@ struct LoggedChange {
   std::string message;
   // Such as "InForce" or "Undone".
   std::string result;
+  // A pod that has had it twice counts twice.
   int64_t count = 1;
   // The first few.
   std::vector<std::string> pods;

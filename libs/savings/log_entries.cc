@@ -21,7 +21,6 @@ using apis::LoggedSizes;
 using apis::SizeSums;
 using planner::Reason;
 
-constexpr size_t kMostNamedPods = 3;
 constexpr std::array kFigures{&SizeSums::requests, &SizeSums::limits, &SizeSums::templates};
 
 bool IsLike(const LoggedChange& earlier, const LoggedChange& change, bool is_last) {

@@ -13,6 +13,7 @@ namespace snug::savings {
 
 inline constexpr size_t kMostLoggedChanges = 40;
 inline constexpr size_t kMostLoggedSizes = 120;
+inline constexpr size_t kMostNamedPods = 3;
 inline constexpr absl::Duration kSavingsPeriod = absl::Hours(30 * 24);
 // The reason of a pod that the mutator has sized.
 inline constexpr const char* kSizedAtCreation = "SizedAtCreation";
