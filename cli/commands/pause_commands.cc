@@ -123,16 +123,20 @@ absl::StatusOr<Exit> FreezeAll(Session& session, std::optional<absl::Time> until
     if (each.label.starts_with("pod/"))
       return Misuse("a freeze is of a workload, a namespace or the cluster, and not of a pod");
   }
-  SNUG_ASSIGN_OR_RETURN(Document document, FlipAll(session, targets, until ? "frozen" : "unfrozen",
-                                                   dry_run, [&](const PauseTarget& each) {
-                                                     return Freeze(session, each, until, dry_run);
-                                                   }));
+  absl::Time first_end = absl::InfiniteFuture();
+  const auto freeze = [&](const PauseTarget& each) -> absl::Status {
+    SNUG_ASSIGN_OR_RETURN(const absl::Time end, Freeze(session, each, until, dry_run));
+    first_end = std::min(first_end, end);
+    return absl::OkStatus();
+  };
+  SNUG_ASSIGN_OR_RETURN(Document document,
+                        FlipAll(session, targets, until ? "frozen" : "unfrozen", dry_run, freeze));
   if (!until && !dry_run) NoteWhatStillHolds(session, targets, "frozen", FreezeOf);
-  if (until) document["until"] = FormatSeconds(*until);
+  if (until) document["until"] = FormatSeconds(first_end);
   if (session.WantsDocument()) {
     session.PrintDocument(document);
   } else if (until) {
-    session.Print(absl::StrCat("Nothing there shrinks until ", FormatSeconds(*until),
+    session.Print(absl::StrCat("Nothing there shrinks until ", FormatSeconds(first_end),
                                ". Growth and rescues go on.\n"));
   }
   return Exit::kDone;

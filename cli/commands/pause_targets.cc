@@ -7,6 +7,7 @@
 #include "cli/commands/commands.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/limit_settings.h"
+#include "libs/base/go_json.h"
 #include "libs/base/status.h"
 
 namespace snug::cli {
@@ -94,23 +95,42 @@ absl::Status PatchMetadata(Session& session, const PauseTarget& target,
       .status();
 }
 
-// Somebody else may count on a freeze that lasts longer. One that cannot be read is replaced.
-absl::Status SetFreeze(Session& session, const PauseTarget& target, std::optional<absl::Time> until,
-                       bool dry_run) {
-  nlohmann::json value;
-  if (until) {
-    value = FormatSeconds(*until);
+// Somebody else may count on a freeze that lasts longer, and may set one at this moment.
+absl::StatusOr<absl::Time> ExtendFreeze(Session& session, const PauseTarget& target,
+                                        absl::Time until, bool dry_run) {
+  constexpr int kMostTries = 10;
+  for (int tries = 1;; ++tries) {
     SNUG_ASSIGN_OR_RETURN(const JsonDocument object, session.Send({.path = target.path}));
-    const absl::Time present = apis::ReadFrozenUntil(
-        object["metadata"]["annotations"][apis::kFrozenUntilAnnotation].Text());
-    if (present > *until && present != absl::InfiniteFuture()) {
+    const Json metadata = object["metadata"];
+    const absl::string_view text = metadata["annotations"][apis::kFrozenUntilAnnotation].Text();
+    const absl::Time present = apis::ReadFrozenUntil(text);
+    const bool is_unreadable = present == absl::InfiniteFuture();
+    if (present > until && !is_unreadable) {
       session.Note(absl::StrCat(target.label, " stays frozen until ", FormatSeconds(present),
                                 "; to end that sooner, run `kubectl snug unfreeze` first"));
-      return absl::OkStatus();
+      return present;
     }
+    const absl::Status status =
+        PatchMetadata(session, target,
+                      {{"resourceVersion", metadata["resourceVersion"].String()},
+                       {"annotations", {{apis::kFrozenUntilAnnotation, FormatSeconds(until)}}}},
+                      dry_run);
+    if (absl::IsAborted(status) && tries < kMostTries) continue;
+    SNUG_RETURN_IF_ERROR(status);
+    if (is_unreadable) {
+      session.Note(absl::StrCat("this replaces the freeze of ", target.label, " until \"",
+                                ShortUtf8(text), "\", which is no time and so had no end"));
+    }
+    return until;
   }
-  return PatchMetadata(session, target, {{"annotations", {{apis::kFrozenUntilAnnotation, value}}}},
-                       dry_run);
+}
+
+absl::StatusOr<absl::Time> SetFreeze(Session& session, const PauseTarget& target,
+                                     std::optional<absl::Time> until, bool dry_run) {
+  if (until) return ExtendFreeze(session, target, *until, dry_run);
+  SNUG_RETURN_IF_ERROR(PatchMetadata(
+      session, target, {{"annotations", {{apis::kFrozenUntilAnnotation, nullptr}}}}, dry_run));
+  return absl::InfinitePast();
 }
 
 }  // namespace
@@ -164,21 +184,21 @@ absl::Status Resume(Session& session, const PauseTarget& target, bool dry_run) {
   return PatchMetadata(session, target, metadata, dry_run);
 }
 
-absl::Status Freeze(Session& session, const PauseTarget& target, std::optional<absl::Time> until,
-                    bool dry_run) {
-  SNUG_RETURN_IF_ERROR(SetFreeze(session, target, until, dry_run));
-  if (target.custom_api_version.empty()) return absl::OkStatus();
+absl::StatusOr<absl::Time> Freeze(Session& session, const PauseTarget& target,
+                                  std::optional<absl::Time> until, bool dry_run) {
+  SNUG_ASSIGN_OR_RETURN(const absl::Time end, SetFreeze(session, target, until, dry_run));
+  if (target.custom_api_version.empty()) return end;
   // The VPA may be replaced meanwhile.
   const absl::StatusOr<std::string> path = PathOfCustom(
       session,
       {.ns = target.ns, .ref = target.below.ToRef(), .api_version = target.custom_api_version});
-  const absl::Status status =
+  const absl::StatusOr<absl::Time> own =
       path.ok() ? SetFreeze(session, {target.below.ToString(), *path}, until, dry_run)
                 : path.status();
-  if (!status.ok())
-    session.Note(absl::StrCat("only the VPA of ", target.below.ToString(),
-                              " was annotated: ", status.message()));
-  return absl::OkStatus();
+  if (own.ok()) return std::max(end, *own);
+  session.Note(absl::StrCat("only the VPA of ", target.below.ToString(),
+                            " was annotated: ", own.status().message()));
+  return end;
 }
 
 }  // namespace snug::cli

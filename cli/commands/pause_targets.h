@@ -35,8 +35,8 @@ PodList PodsBelow(const PauseTargets& targets, const ClusterSnapshot& snapshot);
 absl::Status Pause(Session& session, const PauseTarget& target, v1::Restore restore,
                    bool uninstalling, bool dry_run);
 absl::Status Resume(Session& session, const PauseTarget& target, bool dry_run);
-// It shortens no freeze. Without a time, it ends it.
-absl::Status Freeze(Session& session, const PauseTarget& target, std::optional<absl::Time> until,
-                    bool dry_run);
+// Returns when the freeze now ends, as it shortens none. Without a time, it ends it.
+absl::StatusOr<absl::Time> Freeze(Session& session, const PauseTarget& target,
+                                  std::optional<absl::Time> until, bool dry_run);
 
 }  // namespace snug::cli

@@ -1,4 +1,6 @@
 #include <csignal>
+#include <future>
+#include <ranges>
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/substitute.h>
@@ -205,9 +207,16 @@ TEST_F(CommandsTest, DiffKeepsTheOrderOfContainersAndTheirOtherResources) {
 TEST_F(CommandsTest, AFreezeHoldsShrinksUntilItEndsByItself) {
   Deploy({});
   Snug({"freeze", "--until=1h"});
-  Snug({"freeze", "deploy/web", "--until=2h"});
-  EXPECT_THAT(TrySnug({"freeze", "deploy/web", "--until=1s"}).err,
-              HasSubstr("deployment/web stays frozen until"));
+  // Of several at once, the longest counts.
+  std::vector<std::future<std::string>> others;
+  for (const char* span : {"--until=2h", "--until=10m", "--until=20m", "--until=30m"})
+    others.push_back(
+        std::async(std::launch::async, [&, span] { return Snug({"freeze", "deploy/web", span}); }));
+  const std::string longest = others.front().get();
+  for (auto& other : others | std::views::drop(1)) other.get();
+  const os::Outcome shorter = TrySnug({"freeze", "deploy/web", "--until=1s"});
+  EXPECT_THAT(shorter.err, HasSubstr("deployment/web stays frozen until"));
+  EXPECT_EQ(shorter.out, longest);
   const auto frozen = NewPlans("Frozen");
   Advise("2/1Gi");
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("2/1Gi"));
