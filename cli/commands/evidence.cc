@@ -88,6 +88,35 @@ void AddRuntime(const v1::RuntimeHint& hint, Lines& lines) {
                                heap));
 }
 
+// Several waits may have to end, and the decision has only the first. The restart window is left
+// out, as it holds only some changes.
+absl::Time EndOfWaits(const planner::Decision& decision, const planner::PlanInputs& inputs,
+                      absl::Time now) {
+  const apis::LimitSettings& settings = inputs.limit_settings;
+  absl::Time end = std::max(now, inputs.frozen_until);
+  if (decision.held_until != absl::InfiniteFuture() &&
+      decision.held_until != settings.restart_window.At(now).opens)
+    end = std::max(end, decision.held_until);
+  if (end != absl::InfiniteFuture() && decision.awaits.Has(planner::Awaited::kWindow))
+    end = std::max(end, settings.shrink_window.At(end).opens);
+  return end;
+}
+
+std::string WhyNothingComes(const planner::Decision& present, const planner::Decision& eventual) {
+  using planner::Reason;
+  using planner::Remark;
+  const auto window = std::ranges::find(eventual.remarks, Reason::kOutsideWindow, &Remark::reason);
+  if (window != eventual.remarks.end()) return "Nothing, as " + window->detail;
+  for (const Remark& remark : eventual.remarks) {
+    if (IsObstacle(remark.reason) &&
+        std::ranges::count(present.remarks, remark.reason, &Remark::reason) == 0)
+      return "Nothing, even after that wait: " + remark.ToString();
+  }
+  return std::ranges::count(present.remarks, Reason::kLowConfidence, &Remark::reason) > 0
+             ? "It may shrink once its history has a whole working day"
+             : "Nothing, until its use or its settings change";
+}
+
 }  // namespace
 
 Lines EvidenceLines(const v1::Pod& pod, const Workload& workload, const ClusterSnapshot& snapshot) {
@@ -110,26 +139,26 @@ std::string WhatComesNext(const v1::Pod& pod, planner::PlanInputs inputs,
                           const planner::Decision& decision, const ClusterSnapshot& snapshot,
                           absl::Time now) {
   if (decision.resizes || decision.evicts) return "";
+  const apis::LimitSettings windows = inputs.limit_settings;
+  absl::Time earliest = EndOfWaits(decision, inputs, now);
   inputs.ignore_waits = true;
-  inputs.shrinking_stopped_until = absl::UnixEpoch();
-  const absl::Time thaws = std::exchange(inputs.frozen_until, absl::UnixEpoch());
-  const planner::Decision eventual = snapshot.Plan(pod, inputs, now);
-  if (!eventual.resizes && !eventual.evicts) {
-    return std::ranges::count(decision.remarks, planner::Reason::kLowConfidence,
-                              &planner::Remark::reason) > 0
-               ? "It may shrink once its history has a whole working day"
-               : "Nothing, until its use or its settings change";
+  inputs.shrinking_stopped_until = inputs.frozen_until = absl::UnixEpoch();
+  planner::Decision eventual = snapshot.Plan(pod, inputs, now);
+  if (!eventual.resizes && !eventual.evicts) return WhyNothingComes(decision, eventual);
+  if (eventual.Disrupts() && decision.awaits.Has(planner::Awaited::kWindow) &&
+      earliest != absl::InfiniteFuture() && !windows.restart_window.IsOpen(earliest)) {
+    // What needs no restart comes first.
+    inputs.limit_settings.restart_window = TimeWindows::Never();
+    if (planner::Decision gentle = snapshot.Plan(pod, inputs, now); gentle.resizes) {
+      eventual = std::move(gentle);
+    } else {
+      earliest = windows.restart_window.FirstOpenWith(windows.shrink_window, earliest);
+    }
   }
   Lines changes;
   for (const planner::Remark& remark : eventual.DistinctRemarks()) {
     if (IsChange(remark.reason)) changes.push_back(remark.ToString());
   }
-  // Several waits may have to end, and the decision has only the first.
-  absl::Time earliest = std::max(now, thaws);
-  if (decision.held_until != absl::InfiniteFuture())
-    earliest = std::max(earliest, decision.held_until);
-  if (decision.awaits.Has(planner::Awaited::kWindow))
-    earliest = std::max(earliest, inputs.limit_settings.shrink_window.At(earliest).opens);
   const bool is_known = earliest > now && earliest != absl::InfiniteFuture();
   return absl::StrCat(
       is_known ? "At " + FormatSeconds(earliest) + " or later" : "Once that wait is over", ", ",

@@ -233,10 +233,34 @@ TEST_F(CommandsTest, AFreezeHoldsShrinksUntilItEndsByItself) {
   EXPECT_THAT(SizesInForce(), ElementsAre("2/1Gi"));
   Succeeded(SnugAnywhere({"unfreeze", "-A"}));
   Kubectl({"annotate", "namespace", ns, "--overwrite", "snug.dev/frozen-until=soon"});
-  Snug({"freeze", "--until=3s"});
+  EXPECT_THAT(TrySnug({"freeze", "--until=3s"}).err, HasSubstr("until \"soon\", which is no time"));
   ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("250m/1Gi"));
   ExpectOneLine(TrySnug({"freeze", "--until=2020-01-01T00:00:00Z"}), 2, {"has passed"});
   ExpectOneLine(TrySnug({"freeze"}), 2, {"--until"});
+}
+
+TEST_F(CommandsTest, ExplainSaysWhenBothWindowsOfARestartAreOpen) {
+  const auto in_days = [today = absl::Now()](int days, const char* format) {
+    return absl::FormatTime(format, today + absl::Hours(24 * days), absl::UTCTimeZone());
+  };
+  const auto set_window = [&](const std::string& name, const std::string& days) {
+    Kubectl({"annotate", "namespace", ns, "--overwrite",
+             "snug.dev/" + name + "-window=" + days + " UTC"});
+  };
+  const auto explained = [&] { return Snug({"explain", "deploy/web"}); };
+  set_window("shrink", in_days(2, "%a,") + in_days(5, "%a"));
+  set_window("restart", in_days(3, "%a,") + in_days(5, "%a"));
+  Deploy({.replicas = 2}, "Recreate");
+  Advise("250m/1Gi");
+  ASSERT_EVENTUALLY(explained(), ContainsRegex("Next +Nothing, even after[^\n]* minReplicas of 3"));
+  Kubectl({"patch", "vpa/web", "--type=merge", "-p",
+           R"({"spec": {"updatePolicy": {"minReplicas": 2}}})"});
+  ASSERT_EVENTUALLY(explained(), ContainsRegex(in_days(5, "Next +At %FT00:00:00Z or later")));
+  set_window("restart", in_days(3, "%a"));
+  EXPECT_THAT(explained(), ContainsRegex("Next +Nothing, as [^\n]* never open together"));
+  Kubectl({"patch", "vpa/web", "--type=merge", "-p",
+           R"({"spec": {"updatePolicy": {"updateMode": "InPlaceOrRecreate"}}})"});
+  EXPECT_THAT(explained(), ContainsRegex(in_days(2, "Next +At %FT00:00:00Z or later")));
 }
 
 TEST_F(CommandsTest, DiffConvertsAnHpaAndThenTheTemplate) {

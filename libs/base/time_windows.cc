@@ -149,17 +149,17 @@ TimeWindows::Span TimeWindows::At(absl::Time time) const {
   return found;
 }
 
-bool TimeWindows::Overlaps(const TimeWindows& other, absl::Time from) const {
+absl::Time TimeWindows::FirstOpenWith(const TimeWindows& other, absl::Time from) const {
   for (absl::Time time = from; time < from + absl::Hours(24 * kDaysAhead);) {
     const Span ours = At(time);
     const Span theirs = other.At(time);
     const absl::Time opens = std::max(ours.opens, theirs.opens);
-    if (opens == absl::InfiniteFuture()) return false;
+    if (opens == absl::InfiniteFuture()) break;
     time = std::min(ours.closes, theirs.closes);
-    if (time - opens >= absl::Minutes(kShortestMinutes)) return true;
+    if (time - opens >= absl::Minutes(kShortestMinutes)) return std::max(opens, from);
     time = std::max(time, opens);
   }
-  return false;
+  return absl::InfiniteFuture();
 }
 
 }  // namespace snug

@@ -25,8 +25,9 @@ class TimeWindows {
   // The window that is open at that time, or else the next. Windows that touch are one.
   Span At(absl::Time time) const;
   bool IsOpen(absl::Time time) const { return At(time).opens <= time; }
-  // Whether, in the two weeks from that time, both are ever open for as long as a window must last.
-  bool Overlaps(const TimeWindows& other, absl::Time from) const;
+  // The first time from then on that both are open, for as long as a window must last. It is
+  // infinite if two weeks have none.
+  absl::Time FirstOpenWith(const TimeWindows& other, absl::Time from) const;
 
  private:
   struct Range {

@@ -87,5 +87,15 @@ TEST(TimeWindowsTest, NamesWhatItCannotRead) {
     EXPECT_THAT(ErrorOf(TimeWindows::Parse(text)), HasSubstr(cause));
 }
 
+TEST(TimeWindowsTest, FindsTheFirstTimeThatTwoAreOpenTogether) {
+  const auto first = [](const char* other, const char* from) {
+    return Must(TimeWindows::Parse("Mon-Fri 22:00-06:00 UTC"))
+        .FirstOpenWith(Must(TimeWindows::Parse(other)), ParseTimestamp(from).value());
+  };
+  EXPECT_EQ(FormatSeconds(first("Sat,Sun UTC", "2026-03-02T12:00:00Z")), "2026-03-07T00:00:00Z");
+  EXPECT_EQ(FormatSeconds(first("always", "2026-03-02T23:00:00Z")), "2026-03-02T23:00:00Z");
+  EXPECT_EQ(first("Sun UTC", "2026-03-02T12:00:00Z"), absl::InfiniteFuture());
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -83,7 +83,8 @@ Verdict OutsideShrinkWindow(const PlanContext& context, const Draft& /*draft*/) 
 Verdict OutsideRestartWindow(const PlanContext& context, const Draft& /*draft*/) {
   const TimeWindows& restarts = context.inputs.limit_settings.restart_window;
   const TimeWindows& shrinks = context.inputs.limit_settings.shrink_window;
-  if (!restarts.IsAlways() && !shrinks.IsAlways() && !restarts.Overlaps(shrinks, context.now)) {
+  if (!restarts.IsAlways() && !shrinks.IsAlways() &&
+      restarts.FirstOpenWith(shrinks, context.now) == absl::InfiniteFuture()) {
     return HoldBack(
         Scope::kDisruptiveShrinks, Reason::kOutsideWindow,
         absl::StrCat(apis::kRestartWindowAnnotation, " and ", apis::kShrinkWindowAnnotation,
