@@ -34,6 +34,8 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK kubectl-snug ${PROJECT_BINARY_DIR}/bin/kubectl_complete-snug SYMBOLIC)
 install(PROGRAMS $<TARGET_FILE:snug-kubectl> DESTINATION bin RENAME kubectl_complete-snug)
 
-snug_test(cli SOURCES replay/replay_test.cc cluster/cluster_snapshot_test.cc commands/hpa_conversion_test.cc replay/trace_test.cc LINK snug::cli snug::testing)
+snug_test(cli
+  SOURCES replay/replay_test.cc cluster/cluster_snapshot_test.cc commands/hpa_conversion_test.cc replay/trace_test.cc report/pools_test.cc
+  LINK snug::cli snug::testing)
 
 add_subdirectory(simulate)

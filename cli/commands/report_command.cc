@@ -112,7 +112,7 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   }
   if (session.ns().empty()) {
     SNUG_RETURN_IF_ERROR(ReadForPools(session, pools));
-    report.pools = pools.Rows(*choice.snapshot, report.workloads);
+    report.pools = pools.Rows(*choice.snapshot, report.workloads, report.made);
   }
   if (report.groups.size() == 1 && report.groups.contains(""))
     session.Note("no workload, pod or namespace has a label " + report.group_by);

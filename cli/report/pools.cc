@@ -8,7 +8,9 @@
 #include "cli/simulate/cluster_details.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/placement.h"
+#include "libs/resources/first_size.h"
 #include "libs/resources/pod_totals.h"
+#include "libs/savings/outlook.h"
 
 namespace snug::cli {
 namespace {
@@ -22,6 +24,55 @@ bool KeepsDataOnItsNode(Json pod) {
            (volume["hostPath"] ||
             (volume["emptyDir"] && volume["emptyDir"]["medium"].Text() != "Memory"));
   });
+}
+
+// Plans one replacement for all replicas of one size, as a plan may take a pass over them.
+class Replacements {
+ public:
+  Replacements(const ClusterSnapshot& snapshot, absl::Time now) : snapshot_(snapshot), now_(now) {}
+
+  // Under the pod's own policy, or else under that one once its waits are over.
+  void Fill(savings::PlacedPod& placed, const std::optional<Policy>& promised) {
+    const v1::Pod& pod = *placed.pod;
+    if (placed.is_daemon || !pod.meta().has_controller()) return;
+    const v1::ObjectRef& owner = pod.meta().controller();
+    const auto [found, is_new] = known_.try_emplace(
+        {pod.meta().namespace_(), owner.kind(), owner.name(), placed.requests.cores,
+         placed.requests.bytes, FirstTotal(pod, Resource::kCpu, &Size::request),
+         FirstTotal(pod, Resource::kMemory, &Size::request)});
+    if (is_new) {
+      planner::PlanInputs inputs = snapshot_.InputsFor(pod, promised);
+      inputs.ignore_waits = promised.has_value();
+      found->second = savings::RequestsOfReplacement(pod, inputs, now_);
+    }
+    placed.replacement = found->second;
+  }
+
+ private:
+  using Replica =
+      std::tuple<std::string, std::string, std::string, double, double, Quantity, Quantity>;
+
+  const ClusterSnapshot& snapshot_;
+  absl::Time now_;
+  std::map<Replica, apis::CpuAndMemory> known_;
+};
+
+void KeepPromises(const std::vector<WorkloadRow>& workloads, Replacements replacements,
+                  std::vector<savings::LoadedNode>& nodes) {
+  std::map<ObjectKey, const WorkloadRow*> rows;
+  for (const WorkloadRow& row : workloads) {
+    for (const auto& [pod, fall] : row.falls) rows[{row.ns, pod}] = &row;
+  }
+  for (savings::LoadedNode& node : nodes) {
+    for (savings::PlacedPod& pod : node.pods) {
+      const WorkloadRow* row = rows[KeyOf(pod.pod->meta())];
+      if (row == nullptr || !row->if_on) continue;
+      const Amounts& fall = row->falls.at(pod.pod->meta().name());
+      pod.requests.cores -= fall.cores;
+      pod.requests.bytes -= fall.bytes;
+      replacements.Fill(pod, row->if_on);
+    }
+  }
 }
 
 }  // namespace
@@ -46,9 +97,11 @@ void NodePools::Add(const apis::Kind& kind, Json object) {
     // A released volume still names the claim that it once had.
     const Json claim = object["spec"]["claimRef"];
     if (object["status"]["phase"].Text() == "Bound")
-      volumes_[{claim["namespace"].String(), claim["name"].String()}] = savings::ReachOf(object);
+      volumes_.emplace(ObjectKey{claim["namespace"].String(), claim["name"].String()}, object);
   } else if (kind.name == kDisruptionBudget.name) {
     AddBudget(key, object);
+  } else if (!object["spec"]["template"]["spec"]["nodeName"].Text().empty()) {
+    pinned_.insert({key.ns, absl::StrCat(kind.name, "/", key.name)});
   }
 }
 
@@ -63,22 +116,51 @@ void NodePools::AddBudget(const ObjectKey& key, Json object) {
 }
 
 // As Cluster Autoscaler sees it, with its default flags.
-std::string NodePools::WhyStays(const v1::Pod& pod, const PodFacts& facts) const {
+std::string NodePools::WhyNotEvicted(const v1::Pod& pod, const PodFacts& facts) const {
+  constexpr std::array kReplicating{"ReplicaSet", "StatefulSet", "Job", "ReplicationController"};
   if (!pod.do_not_disrupt().empty()) return "it is marked " + pod.do_not_disrupt();
-  bool has_budget = false;
+  const Budget* its_budget = nullptr;
   const auto [first, last] = budgets_.equal_range(pod.meta().namespace_());
   for (const auto& [ns, budget] : std::ranges::subrange(first, last)) {
     if (!MeetsAll(pod.meta(), budget.selector)) continue;
     if (!budget.allows_disruption)
       return "PodDisruptionBudget " + budget.name + " allows no disruption";
-    has_budget = true;
+    if (its_budget != nullptr) {
+      return absl::StrCat("the API server evicts no pod that has two PodDisruptionBudgets: ",
+                          its_budget->name, " and ", budget.name);
+    }
+    its_budget = &budget;
   }
   if (facts.is_safe_to_evict) return "";
   if (!pod.meta().has_controller()) return "no controller would replace it";
+  if (const std::string& kind = pod.meta().controller().kind();
+      !absl::c_linear_search(kReplicating, kind))
+    return "Cluster Autoscaler does not count on its " + kind + " to replace it";
   if (facts.has_local_storage) return "it has a hostPath or emptyDir volume";
-  return pod.meta().namespace_() == "kube-system" && !has_budget
+  return pod.meta().namespace_() == "kube-system" && its_budget == nullptr
              ? "it is in kube-system, and has no PodDisruptionBudget"
              : "";
+}
+
+std::string NodePools::WhyStays(const v1::Pod& pod, const PodFacts& facts) const {
+  const std::string& ns = pod.meta().namespace_();
+  const v1::ObjectRef& owner = pod.meta().controller();
+  if (std::string why = WhyNotEvicted(pod, facts); !why.empty()) return why;
+  if (pinned_.contains({ns, absl::StrCat(owner.kind(), "/", owner.name())}))
+    return "its template has a nodeName";
+  if (facts.needs.has_resource_claim)
+    return "it is not known which other nodes could meet its ResourceClaim";
+  for (const std::string& claim : facts.needs.volume_claims) {
+    if (!volumes_.contains({ns, claim}))
+      return "it is not known where the volume of its claim " + claim + " can be used";
+  }
+  for (const std::string& claim : facts.needs.ephemeral_claims) {
+    const auto volume = volumes_.find({ns, claim});
+    if (volume == volumes_.end() || !volume->second.is_made_on_demand())
+      return "it is not known whether a new pod would find a volume like that of its claim " +
+             claim;
+  }
+  return "";
 }
 
 savings::PlacedPod NodePools::Placed(const v1::Pod& pod) const {
@@ -98,25 +180,22 @@ savings::PlacedPod NodePools::Placed(const v1::Pod& pod) const {
   }
   if (const auto found = namespaces_.find(ns); found != namespaces_.end())
     placed.its_namespace = &found->second;
-  if (facts.needs.has_resource_claim && placed.why_stays.empty())
-    placed.why_stays = "it is not known which other nodes could meet its ResourceClaim";
   for (const std::string& claim : facts.needs.volume_claims) {
-    if (const auto volume = volumes_.find({ns, claim}); volume != volumes_.end()) {
+    if (const auto volume = volumes_.find({ns, claim}); volume != volumes_.end())
       placed.volumes.push_back(&volume->second);
-    } else if (placed.why_stays.empty()) {
-      placed.why_stays = "it is not known where the volume of its claim " + claim + " can be used";
-    }
   }
   return placed;
 }
 
 std::vector<PoolRow> NodePools::Rows(const ClusterSnapshot& snapshot,
-                                     const std::vector<WorkloadRow>& workloads) const {
+                                     const std::vector<WorkloadRow>& workloads,
+                                     absl::Time now) const {
   const PodList pods = snapshot.Pods();
+  Replacements as_set(snapshot, now);
   std::map<std::string, std::vector<savings::PlacedPod>> by_node;
   for (const auto& pod : pods) {
-    if (!pod->meta().deleting() && pod->phase() != v1::POD_PHASE_FINISHED)
-      by_node[pod->node_name()].push_back(Placed(*pod));
+    if (pod->meta().deleting() || pod->phase() == v1::POD_PHASE_FINISHED) continue;
+    as_set.Fill(by_node[pod->node_name()].emplace_back(Placed(*pod)), std::nullopt);
   }
   std::vector<savings::LoadedNode> nodes;
   for (const auto& node : snapshot.ListAll<v1::Node>(apis::kNode)) {
@@ -124,22 +203,11 @@ std::vector<PoolRow> NodePools::Rows(const ClusterSnapshot& snapshot,
     nodes.push_back(
         {node, std::move(by_node[name]), kept_nodes_.contains(name) ? kept_nodes_.at(name) : ""});
   }
-  std::vector<savings::NodePool> now = savings::PoolsOf(nodes);
-
-  std::map<ObjectKey, Amounts> falls;
-  for (const WorkloadRow& row : workloads) {
-    for (const auto& [pod, fall] : row.falls) falls[{row.ns, pod}] = fall;
-  }
-  for (savings::LoadedNode& node : nodes) {
-    for (savings::PlacedPod& pod : node.pods) {
-      const Amounts& fall = falls[KeyOf(pod.pod->meta())];
-      pod.requests.cores -= fall.cores;
-      pod.requests.bytes -= fall.bytes;
-    }
-  }
+  std::vector<savings::NodePool> before = savings::PoolsOf(nodes);
+  KeepPromises(workloads, Replacements(snapshot, now), nodes);
   std::vector<PoolRow> rows;
   for (savings::NodePool& after : savings::PoolsOf(nodes))
-    rows.push_back({std::move(now.at(rows.size())), std::move(after)});
+    rows.push_back({std::move(before.at(rows.size())), std::move(after)});
   return rows;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,13 +15,13 @@ inline constexpr apis::Kind kPersistentVolume{"v1", "PersistentVolume", "persist
 // What decides whether a pod can leave its node, and Snug's own messages leave out. No I/O.
 class NodePools {
  public:
-  // Takes pods, nodes, namespaces, PersistentVolumes and PodDisruptionBudgets, and ignores the
-  // rest.
+  // Takes pods, workloads, nodes, namespaces, PersistentVolumes and PodDisruptionBudgets, and
+  // ignores the rest.
   void Add(const apis::Kind& kind, Json object);
 
   // The snapshot must have the pods of all namespaces.
   std::vector<PoolRow> Rows(const ClusterSnapshot& snapshot,
-                            const std::vector<WorkloadRow>& workloads) const;
+                            const std::vector<WorkloadRow>& workloads, absl::Time now) const;
 
  private:
   struct PodFacts {
@@ -36,6 +37,7 @@ class NodePools {
 
   void AddBudget(const ObjectKey& key, Json object);
   std::string WhyStays(const v1::Pod& pod, const PodFacts& facts) const;
+  std::string WhyNotEvicted(const v1::Pod& pod, const PodFacts& facts) const;
   savings::PlacedPod Placed(const v1::Pod& pod) const;
 
   std::map<ObjectKey, PodFacts> pods_;
@@ -43,7 +45,9 @@ class NodePools {
   // By namespace.
   std::multimap<std::string, Budget> budgets_;
   // By the claim that each is bound to.
-  std::map<ObjectKey, v1::Placement> volumes_;
+  std::map<ObjectKey, savings::VolumeReach> volumes_;
+  // The controllers whose template has a `nodeName`, each as "Kind/name".
+  std::set<ObjectKey> pinned_;
   // Why a node autoscaler keeps them.
   std::map<std::string, std::string> kept_nodes_;
 };

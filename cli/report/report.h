@@ -90,6 +90,8 @@ struct WorkloadRow {
   std::string group;
   // By pod name, how far its requests would fall.
   std::map<std::string, Amounts> falls;
+  // The policy under which they would. Null if nothing is promised.
+  Policy if_on;
   // By resource, and only for a page.
   std::array<Timeline, kResources.size()> timelines;
 

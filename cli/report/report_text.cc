@@ -165,17 +165,23 @@ Table BlockersTable(const Report& report, bool wide) {
 
 std::string ReportAsText(const Report& report, bool with_namespace, bool wide,
                          const Terminal& terminal) {
-  if (report.workloads.empty()) return "";
-  std::string text = absl::StrCat("CPU/memory of one ", wide ? "container" : "pod",
-                                  ". FREED, LACKING and the totals count all pods.\n");
-  for (const Table& table :
-       {WorkloadTable(report, with_namespace, wide),
-        TotalsTable(report, "NAMESPACE", report.namespaces),
-        TotalsTable(report, "GROUP", report.groups), AnswersTable(report), HeldTable(report),
-        StarvedTable(report), PoolsTable(report), BlockersTable(report, wide)}) {
-    if (table.size() > 1) absl::StrAppend(&text, "\n", terminal.Format(table));
+  std::string text;
+  const auto add = [&](std::initializer_list<Table> tables) {
+    for (const Table& table : tables) {
+      if (table.size() > 1)
+        absl::StrAppend(&text, text.empty() ? "" : "\n", terminal.Format(table));
+    }
+  };
+  if (!report.workloads.empty()) {
+    text = absl::StrCat("CPU/memory of one ", wide ? "container" : "pod",
+                        ". FREED, LACKING and the totals count all pods.\n");
+    add({WorkloadTable(report, with_namespace, wide),
+         TotalsTable(report, "NAMESPACE", report.namespaces),
+         TotalsTable(report, "GROUP", report.groups), AnswersTable(report), HeldTable(report),
+         StarvedTable(report)});
   }
-  if (report.prices.AreGiven() || !report.pools.empty()) {
+  add({PoolsTable(report), BlockersTable(report, wide)});
+  if (!text.empty() && (report.prices.AreGiven() || !report.pools.empty())) {
     absl::StrAppend(&text, "\nFreed requests save money only when a node goes.",
                     with_namespace ? "\n" : " With -A, the report shows which could.\n");
   }

@@ -255,6 +255,7 @@ WorkloadRow RowFor(const Workload& workload, const ClusterSnapshot& snapshot, ab
     row.mode = std::string(apis::VpaModeName(workload.policy->mode()));
   }
   row.has_opted_out = HasOptedOut(workload, snapshot);
+  if (!row.has_opted_out && !advice.source.empty()) row.if_on = advice.if_on;
   row.advice_source = advice.source;
   if (advice.other) row.other_source = NameOfPolicy(*advice.other);
   row.history_hours = advice.Hours();

@@ -202,5 +202,22 @@ TEST_F(SavingsTest, NoNodeCouldGoWhosePodsTheSchedulerWouldNotPlaceElsewhere) {
                                     HasSubstr("ruled out by the node affinity of its volume")));
 }
 
+TEST_F(SavingsTest, NoNodeCouldGoWhosePodsWouldComeBackAtTheirTemplatesSize) {
+  Deploy({.replicas = 3, .sizes = "15500m/1Gi"});
+  ASSERT_EVENTUALLY(SizesInForce(), testing::SizeIs(3));
+  Advise("1/1Gi");
+  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi", "1/1Gi"));
+  const auto report = [&] { return Succeeded(SnugAnywhere({"report", "-A"})); };
+  const auto could_go = [](const std::string& now_and_after) {
+    return ContainsRegex("16cpu-64gi +3 +[^\n]*memory +" + now_and_after + " +cpu");
+  };
+  ASSERT_EVENTUALLY(report(), could_go("2 +2"));
+  Kubectl({"patch", "vpa/web", "--type=merge", "-p",
+           R"({"spec": {"updatePolicy": {"updateMode": "Off"}}})"});
+  EXPECT_THAT(report(), could_go("0 +2"));
+  Snug({"pause", "deploy/web"});
+  EXPECT_THAT(report(), could_go("0 +0"));
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -54,6 +54,14 @@ void RequireLabels(Json labels, Selector& selector) {
     selector.Add(Requirement(std::string(key), "In", {value.String()}));
 }
 
+void RequireNodeTerms(Json node_selector, v1::Placement& placement) {
+  for (const Json entry : node_selector["nodeSelectorTerms"].Items()) {
+    v1::NodeTerm& term = *placement.add_terms();
+    RequireExpressions(entry["matchExpressions"], *term.mutable_labels());
+    RequireExpressions(entry["matchFields"], *term.mutable_fields());
+  }
+}
+
 void Tolerate(const std::string& key, absl::string_view op, const std::string& value,
               const std::string& effect, v1::Placement& placement) {
   // Nearly every pod has two of these, which let it stay on such a node but not go there.
@@ -67,13 +75,9 @@ void Tolerate(const std::string& key, absl::string_view op, const std::string& v
 v1::Placement PlacementFromJson(Json pod_spec) {
   v1::Placement placement;
   RequireLabels(pod_spec["nodeSelector"], *placement.mutable_selector());
-  const Json required =
-      pod_spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-  for (const Json entry : required["nodeSelectorTerms"].Items()) {
-    v1::NodeTerm& term = *placement.add_terms();
-    RequireExpressions(entry["matchExpressions"], *term.mutable_labels());
-    RequireExpressions(entry["matchFields"], *term.mutable_fields());
-  }
+  RequireNodeTerms(
+      pod_spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"],
+      placement);
   for (const Json entry : pod_spec["tolerations"].Items()) {
     Tolerate(entry["key"].String(), entry["operator"].Text(), entry["value"].String(),
              entry["effect"].String(), placement);

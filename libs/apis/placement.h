@@ -18,6 +18,8 @@ v1::LabelRequirement Requirement(const std::string& key, absl::string_view op,
 // `key` is the member that names each expression's subject.
 void RequireExpressions(Json expressions, Selector& selector, absl::string_view key = "key");
 void RequireLabels(Json labels, Selector& selector);
+// Takes a NodeSelector, as in the required node affinity of a pod or a volume.
+void RequireNodeTerms(Json node_selector, v1::Placement& placement);
 
 void Tolerate(const std::string& key, absl::string_view op, const std::string& value,
               const std::string& effect, v1::Placement& placement);

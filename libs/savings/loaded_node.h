@@ -7,6 +7,7 @@
 #include "libs/apis/sizing_log.h"
 #include "libs/resources/resource_list.h"
 #include "libs/savings/pod_needs.h"
+#include "libs/savings/volume_reach.h"
 
 namespace snug::savings {
 
@@ -16,9 +17,10 @@ struct PlacedPod {
   const v1::ObjectMeta* its_namespace = &v1::ObjectMeta::default_instance();
   // Null if it has none.
   const PodNeeds* needs = nullptr;
-  // The reach of each of its volumes.
-  std::vector<const v1::Placement*> volumes;
+  std::vector<const VolumeReach*> volumes;
   apis::CpuAndMemory requests;
+  // Of the pod that would take its place on another node, which may get its template's size.
+  apis::CpuAndMemory replacement;
   // Such as GPUs.
   ResourceList other_requests;
   // It goes with its node, and needs no other.

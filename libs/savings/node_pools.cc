@@ -32,7 +32,7 @@ NodePool Measure(const std::string& name, const Nodes& nodes) {
   Room taken{};
   for (const LoadedNode* node : nodes) {
     std::ranges::transform(whole, AllocatableOf(*node->node), whole.begin(), std::plus());
-    for (const PlacedPod& pod : node->pods) Add(pod, 1, taken);
+    for (const PlacedPod& pod : node->pods) Add(pod.requests, 1, taken);
   }
   Room shares{};
   std::ranges::transform(taken, whole, shares.begin(), std::divides());

@@ -19,6 +19,7 @@ using testing::IsEmpty;
 using testing::SizeIs;
 
 constexpr double kGi = 1 << 30;
+constexpr const char* kHost = "kubernetes.io/hostname";
 
 class NodePoolsTest : public testing::Test {
  protected:
@@ -26,7 +27,7 @@ class NodePoolsTest : public testing::Test {
   v1::Node& AddNode(int count, double cores, double gibibytes) {
     const auto node = std::make_shared<v1::Node>();
     node->mutable_meta()->set_name(absl::StrCat("n", nodes.size()));
-    Label(*node, "host", node->meta().name());
+    Label(*node, kHost, node->meta().name());
     *node->mutable_allocatable() = Amounts("16/64Gi");
     nodes.push_back({node, std::vector(static_cast<size_t>(count),
                                        savings::PlacedPod{.requests = {cores, gibibytes * kGi}})});
@@ -40,8 +41,8 @@ class NodePoolsTest : public testing::Test {
                              const std::string& ns = "shop") {
     const JsonDocument pod = Parsed(absl::Substitute(
         R"({"metadata": {"namespace": "$0", "name": "$1-$2", "labels": {"app": "$1"}},
-            "spec": {$3 "containers": [{"name": "app"}]}})",
-        ns, app, pods.size(), spec.empty() ? "" : spec + ","));
+            "spec": {$3 "nodeName": "$4", "containers": [{"name": "app"}]}})",
+        ns, app, pods.size(), spec.empty() ? "" : spec + ",", nodes.back().node->meta().name()));
     return nodes.back().pods.emplace_back(
         savings::PlacedPod{.pod = &pods.emplace_back(Must(apis::PodFromJson(pod.root()))),
                            .needs = &needs.emplace_back(savings::NeedsOf(pod.root())),
@@ -112,7 +113,7 @@ TEST_F(NodePoolsTest, APodMovesOnlyWithinItsPoolAndWhereItMayRun) {
 }
 
 TEST_F(NodePoolsTest, AntiAffinityKeepsANodeForEachReplicaAndIsNamed) {
-  AddReplicas(3, Term("podAntiAffinity", "web", "host"));
+  AddReplicas(3, Term("podAntiAffinity", "web", kHost));
   AddNode(1, 2, 2);
   EXPECT_THAT(Pool().spare, SizeIs(1));
   EXPECT_THAT(Pool().blocked, SizeIs(2));
@@ -126,7 +127,7 @@ TEST_F(NodePoolsTest, AntiAffinityWorksBothWaysAndOnlyInItsNamespaces) {
         std::pair(R"("namespaceSelector": {"matchLabels": {"team": "a"}},)", 1U)}) {
     nodes.clear();
     AddNode(0, 0, 0);
-    AddPod("db", Term("podAntiAffinity", "batch", "host", more)).why_stays = "it is marked";
+    AddPod("db", Term("podAntiAffinity", "batch", kHost, more)).why_stays = "it is marked";
     AddNode(0, 0, 0);
     AddPod("batch", "", "other");
     EXPECT_THAT(Pool().spare, SizeIs(spare)) << more;
@@ -152,15 +153,20 @@ TEST_F(NodePoolsTest, PodsThatKeepTogetherMoveTogether) {
   AddNode(1, 4, 4);
   nodes[0].why_stays = "the node is marked";
   AddNode(0, 0, 0);
-  for (int i = 0; i < 2; ++i) AddPod("web", Term("podAffinity", "web", "host"));
+  for (int i = 0; i < 2; ++i) AddPod("web", Term("podAffinity", "web", kHost));
   EXPECT_THAT(Pool().spare, ElementsAre("n1"));
 }
 
 TEST_F(NodePoolsTest, ASpreadCountsTheDomainsThatAreLeft) {
-  AddReplicas(4, Spread("host"));
+  AddReplicas(4, Spread(kHost));
   EXPECT_THAT(Pool().spare, SizeIs(3));
   nodes.clear();
-  AddReplicas(4, Spread("zone", R"("minDomains": 2,)"));
+  AddReplicas(4, Spread(kHost, R"("minDomains": 3,)"));
+  EXPECT_THAT(Pool().spare, SizeIs(1));
+}
+
+TEST_F(NodePoolsTest, ASpreadOverZonesKeepsANodeInEach) {
+  AddReplicas(4, Spread("zone"));
   EXPECT_THAT(Pool().spare, SizeIs(2));
   EXPECT_THAT(FirstWhy(), HasSubstr("its topology spread"));
 }
@@ -169,7 +175,7 @@ TEST_F(NodePoolsTest, ANodeThatTakesNoPodStillCountsForASpreadUnlessTaintsAreHon
   for (const auto& [more, spare] :
        {std::pair("", 0U), std::pair(R"("nodeTaintsPolicy": "Honor",)", 2U)}) {
     nodes.clear();
-    AddReplicas(3, Spread("host", more));
+    AddReplicas(3, Spread(kHost, more));
     v1::Node& control_plane = AddNode(0, 0, 0);
     Label(control_plane, "node-role.kubernetes.io/control-plane", "");
     control_plane.add_taints()->set_key("node-role.kubernetes.io/control-plane");
@@ -197,15 +203,20 @@ TEST_F(NodePoolsTest, APodStaysInTheZoneOfItsVolume) {
         {"key": "topology.kubernetes.io/zone", "operator": "In", "values": ["$0"]}]}]}}}})";
   constexpr const char* kByLabel =
       R"({"metadata": {"labels": {"failure-domain.beta.kubernetes.io/zone": "$0__z"}}})";
-  for (const absl::string_view volume : {kByAffinity, kByLabel}) {
+  constexpr const char* kByRegion =
+      R"({"metadata": {"labels": {"topology.kubernetes.io/region": "$0"}}})";
+  for (const auto& [volume, key] : {std::pair(kByAffinity, "topology.kubernetes.io/zone"),
+                                    std::pair(kByLabel, "topology.kubernetes.io/zone"),
+                                    std::pair(kByLabel, "failure-domain.beta.kubernetes.io/zone"),
+                                    std::pair(kByRegion, "topology.kubernetes.io/region")}) {
     nodes.clear();
-    std::deque<v1::Placement> reaches;
+    std::deque<savings::VolumeReach> reaches;
     for (const char* zone : {"a", "a", "b", "c"}) {
-      Label(AddNode(0, 0, 0), "topology.kubernetes.io/zone", zone);
+      Label(AddNode(0, 0, 0), key, zone);
       AddPod("db").volumes = {
-          &reaches.emplace_back(savings::ReachOf(Parsed(absl::Substitute(volume, zone)).root()))};
+          &reaches.emplace_back(Parsed(absl::Substitute(absl::string_view(volume), zone)).root())};
     }
-    EXPECT_THAT(Pool().spare, SizeIs(1));
+    EXPECT_THAT(Pool().spare, SizeIs(1)) << key;
     EXPECT_THAT(FirstWhy(), HasSubstr("its volume"));
   }
 }
@@ -215,6 +226,74 @@ TEST_F(NodePoolsTest, ANodeThatIsMarkedToStayIsBlockedEvenWhenEmpty) {
   nodes[0].why_stays = "the node is marked";
   EXPECT_THAT(Pool().spare, IsEmpty());
   EXPECT_THAT(Pool().blocked, ElementsAre("n0"));
+}
+
+TEST_F(NodePoolsTest, APodThatMovesNeedsRoomForItselfAndForItsReplacement) {
+  for (const auto& [cores, replacement, spare] :
+       {std::tuple(1, 1, 3U), std::tuple(1, 7, 2U), std::tuple(1, 16, 0U), std::tuple(9, 1, 0U)}) {
+    nodes.clear();
+    for (int i = 0; i < 4; ++i) {
+      AddNode(1, cores, 1);
+      nodes.back().pods[0].replacement.cores = replacement;
+    }
+    EXPECT_THAT(Pool().spare, SizeIs(spare)) << cores << " " << replacement;
+  }
+}
+
+TEST_F(NodePoolsTest, SeveralTermsOfAffinityNeedOnePodThatMatchesThemAll) {
+  AddNode(0, 0, 0);
+  for (const char* app : {"db", "cache"}) AddPod(app).why_stays = "it is marked";
+  AddNode(0, 0, 0);
+  AddPod("web", R"("affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+      {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "db"}}},
+      {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "cache"}}}]}})");
+  EXPECT_THAT(Pool().spare, IsEmpty());
+  EXPECT_THAT(FirstWhy(), HasSubstr("its pod affinity"));
+}
+
+TEST_F(NodePoolsTest, APodFollowsASmallerPartnerOffItsNode) {
+  AddNode(1, 4, 4);
+  nodes[0].why_stays = "the node is marked";
+  AddNode(0, 0, 0);
+  AddPod("web", Term("podAffinity", "cache", kHost)).requests.cores = 2;
+  AddPod("cache");
+  EXPECT_THAT(Pool().spare, ElementsAre("n1"));
+}
+
+TEST_F(NodePoolsTest, AHostPortClashesOnlyOnOneAddress) {
+  for (const auto& [other, spare] :
+       {std::pair("10.0.0.2", 1U), std::pair("10.0.0.1", 0U), std::pair("0.0.0.0", 0U)}) {
+    nodes.clear();
+    for (const char* ip : {"10.0.0.1", other}) {
+      AddReplicas(
+          1, absl::Substitute(R"("initContainers": [{"name": "proxy", "restartPolicy": "Always",
+          "ports": [{"hostPort": 443, "hostIP": "$0"}]}])",
+                              ip));
+    }
+    EXPECT_THAT(Pool().spare, SizeIs(spare)) << other;
+  }
+}
+
+TEST_F(NodePoolsTest, ACordonedNodeHasNoRoomAndSoBlamesNoPod) {
+  AddNode(1, 10, 1).add_taints()->set_key("node.kubernetes.io/unschedulable");
+  nodes[0].pods[0].replacement.cores = 16;
+  AddReplicas(1, "");
+  EXPECT_THAT(Pool().spare, IsEmpty());
+  EXPECT_THAT(Pool().blockers, IsEmpty());
+}
+
+TEST_F(NodePoolsTest, ABlockerThatWouldComeFromAnotherNodeSaysSo) {
+  AddNode(1, 4, 4);
+  for (const double cores : {1, 2}) {
+    AddNode(0, 0, 0);
+    AddPod("web", Term("podAntiAffinity", "web", kHost)).requests.cores = cores;
+  }
+  AddNode(1, 16, 1);
+  nodes[2].pods.push_back({.requests = {9, 1}, .is_daemon = true});
+  nodes[2].pods.push_back({.requests = {0, 1}, .replacement = {16, 1}});
+  ASSERT_THAT(Pool().blockers, SizeIs(1));
+  EXPECT_EQ(Pool().blockers[0].node, "n0");
+  EXPECT_THAT(FirstWhy(), HasSubstr("once it has moved here from n1, the nodes that have room"));
 }
 
 }  // namespace

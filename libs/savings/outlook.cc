@@ -153,6 +153,18 @@ Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
   return outlook;
 }
 
+apis::CpuAndMemory RequestsOfReplacement(const v1::Pod& pod, const planner::PlanInputs& inputs,
+                                         absl::Time now) {
+  v1::Pod next = WithFirstSizes(pod);
+  if (inputs.policy) {
+    next = IsSizedAsAWhole(pod, inputs)
+               ? ReplacementOf(AsOneContainer(pod), InputsForOneContainer(pod, inputs), now)
+               : ReplacementOf(pod, inputs, now);
+  }
+  ResourceList charged = ChargedRequests(next);
+  return {charged["cpu"].ToDouble(), charged["memory"].ToDouble()};
+}
+
 std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,
                                        const v1::Container& container, Resource resource,
                                        const std::string& pod) {

@@ -32,6 +32,10 @@ std::shared_ptr<const v1::SizingPolicy> IfOn(std::shared_ptr<const v1::SizingPol
 Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
                   const planner::Decision& decision, absl::Time now);
 
+// What a pod that replaced this one would request once it has started, given this one's inputs.
+apis::CpuAndMemory RequestsOfReplacement(const v1::Pod& pod, const planner::PlanInputs& inputs,
+                                         absl::Time now);
+
 // The request that a policy of either dialect advises, within its bounds. Katalyst's may name
 // `pod`.
 std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,

@@ -49,6 +49,15 @@ TEST_F(OutlookTest, TheRestIsListedByWhatHoldsIt) {
   EXPECT_EQ(Outlook(RunningPod("1/1Gi")), "-0 +0 Paused 0.75");
 }
 
+TEST_F(OutlookTest, UnderRecreateTheRestIsListedByWhatHoldsANewPod) {
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  policy.set_limit_rule(v1::LIMIT_RULE_RAISE_ONLY);
+  EXPECT_EQ(Outlook(RunningPod("1/1Gi 1/1Gi")), "-0 +0 OwnLimit 0.75");
+  inputs.limit_ranges = {MakeLimitRange({.min = "500m/-"})};
+  EXPECT_EQ(Outlook(RunningPod("1/1Gi")), "-0.5 +0 LimitRange 0.25");
+  EXPECT_EQ(Outlook(RunningPod("500m/1Gi")), "-0 +0 LimitRange 0.25");
+}
+
 TEST_F(OutlookTest, APodWhoseResizeIsDeferredHasItsOldSizeAndIsStarved) {
   Advise("250m/3978Mi");
   v1::Pod pod = RunningPod("250m/3978Mi");
@@ -93,6 +102,19 @@ TEST_F(OutlookTest, APodLevelRequestFeedsContainersThatHaveNone) {
   EXPECT_EQ(Starved(pod), "no");
   *pod.mutable_pod_resources() = Sizes("100m/2Gi");
   EXPECT_EQ(Starved(pod), "CannotResize");
+}
+
+TEST_F(OutlookTest, AReplacementGetsItsTemplatesSizeUnlessSnugWouldSizeIt) {
+  v1::Pod pod = RunningPod("250m/1Gi");
+  *pod.mutable_containers(0)->mutable_original() = Sizes("4/1Gi");
+  const auto cores = [&] { return savings::RequestsOfReplacement(pod, Inputs(), now).cores; };
+  EXPECT_EQ(cores(), 0.25);
+  inputs.paused = "namespace shop";
+  EXPECT_EQ(cores(), 4);
+  inputs.paused.clear();
+  policy.set_mode(v1::UPDATE_MODE_OFF);
+  EXPECT_EQ(cores(), 4);
+  EXPECT_EQ(savings::RequestsOfReplacement(pod, {}, now).cores, 4);
 }
 
 }  // namespace

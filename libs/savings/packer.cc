@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
 
 #include "libs/resources/containers.h"
 
@@ -13,10 +14,34 @@ namespace {
 
 constexpr const char* kPlacement = "its node selector or affinity, or a taint";
 
-bool HasRoom(const Room& free, const PlacedPod& pod) {
+// A node autoscaler looks for room for the pod as it is, and the scheduler then for its
+// replacement.
+apis::CpuAndMemory RequestsToMove(const PlacedPod& pod) {
+  return {std::max(pod.requests.cores, pod.replacement.cores),
+          std::max(pod.requests.bytes, pod.replacement.bytes)};
+}
+
+bool HasRoom(const Room& free, const apis::CpuAndMemory& requests) {
   constexpr double kRoundingError = 1e-9;
-  return pod.requests.cores <= free[0] + kRoundingError && pod.requests.bytes <= free[1] &&
-         free[2] >= 1;
+  return requests.cores <= free[0] + kRoundingError && requests.bytes <= free[1] && free[2] >= 1;
+}
+
+bool IsClosed(const v1::Node& node) {
+  return absl::c_any_of(node.taints(), [](const v1::Taint& taint) {
+    return taint.key().starts_with("node.kubernetes.io/");
+  });
+}
+
+// Those that follow other pods go after them.
+bool MovesBefore(const PlacedPod* a, const PlacedPod* b) {
+  const auto rank = [](const PlacedPod& pod) {
+    const bool follows =
+        pod.needs != nullptr &&
+        std::ranges::count(pod.needs->rules, PodRule::Kind::kAffinity, &PodRule::kind) > 0;
+    const auto [cores, bytes] = RequestsToMove(pod);
+    return std::tuple(!follows, cores, bytes, std::string_view(pod.pod->meta().name()));
+  };
+  return rank(*a) > rank(*b);
 }
 
 const char* NameOf(PodRule::Kind kind) {
@@ -24,9 +49,22 @@ const char* NameOf(PodRule::Kind kind) {
   return kind == PodRule::Kind::kAffinity ? "its pod affinity" : "pod anti-affinity";
 }
 
-const std::set<std::string>& HostPortsOf(const PlacedPod& pod) {
-  static const auto* const kNone = new std::set<std::string>();
+const std::set<HostPort>& HostPortsOf(const PlacedPod& pod) {
+  static const auto* const kNone = new std::set<HostPort>();
   return pod.needs == nullptr ? *kNone : pod.needs->host_ports;
+}
+
+bool Clash(const HostPort& a, const HostPort& b) {
+  return a.port == b.port && (a.ip.empty() || b.ip.empty() || a.ip == b.ip);
+}
+
+Blocker BlockerOf(const PlacedPod& pod, const v1::Node& node, const std::string& why_not) {
+  const std::string& home = pod.pod->node_name();
+  return {
+      node.meta().name(), KeyOf(pod.pod->meta()),
+      absl::StrCat(home == node.meta().name() ? "" : "once it has moved here from " + home + ", ",
+                   pod.why_stays.empty() ? "the nodes that have room are ruled out by " + why_not
+                                         : pod.why_stays)};
 }
 
 }  // namespace
@@ -39,9 +77,9 @@ Room AllocatableOf(const v1::Node& node) {
   return {amount("cpu"), amount("memory"), amount("pods")};
 }
 
-void Add(const PlacedPod& pod, double times, Room& room) {
-  room[0] += times * pod.requests.cores;
-  room[1] += times * pod.requests.bytes;
+void Add(const apis::CpuAndMemory& requests, double times, Room& room) {
+  room[0] += times * requests.cores;
+  room[1] += times * requests.bytes;
   room[2] += times;
 }
 
@@ -49,9 +87,11 @@ Packer::Packer(const std::vector<const LoadedNode*>& nodes, Topology& topology)
     : topology_(topology) {
   for (const LoadedNode* node : nodes) {
     const Room whole = AllocatableOf(*node->node);
-    Bin& bin = bins_.emplace_back(
-        Bin{.node = node, .free = whole, .other_free = FromProto(node->node->allocatable())});
-    for (const PlacedPod& pod : node->pods) Charge(pod, bin);
+    Bin& bin = bins_.emplace_back(Bin{.node = node,
+                                      .free = whole,
+                                      .other_free = FromProto(node->node->allocatable()),
+                                      .is_closed = IsClosed(*node->node)});
+    for (const PlacedPod& pod : node->pods) Charge(pod, pod.requests, bin);
     bin.least_free = std::min(bin.free[0] / whole[0], bin.free[1] / whole[1]);
   }
   std::ranges::sort(bins_, {}, [](const Bin& bin) { return std::pair(bin.least_free, bin.node); });
@@ -83,8 +123,8 @@ std::vector<Blocker> Packer::FindBlockers() {
   return all;
 }
 
-void Packer::Charge(const PlacedPod& pod, Bin& bin) {
-  Add(pod, -1, bin.free);
+void Packer::Charge(const PlacedPod& pod, const apis::CpuAndMemory& requests, Bin& bin) {
+  Add(requests, -1, bin.free);
   for (const auto& [name, amount] : pod.other_requests)
     bin.other_free[name] = bin.other_free[name] - amount;
   bin.host_ports.insert(HostPortsOf(pod).begin(), HostPortsOf(pod).end());
@@ -92,9 +132,9 @@ void Packer::Charge(const PlacedPod& pod, Bin& bin) {
 }
 
 void Packer::Credit(const PlacedPod& pod, Bin& bin) {
-  Add(pod, 1, bin.free);
+  Add(RequestsToMove(pod), 1, bin.free);
   for (const auto& [name, amount] : pod.other_requests) bin.other_free[name] += amount;
-  for (const std::string& port : HostPortsOf(pod)) bin.host_ports.erase(bin.host_ports.find(port));
+  for (const HostPort& port : HostPortsOf(pod)) bin.host_ports.erase(bin.host_ports.find(port));
   std::erase(bin.pods, &pod);
 }
 
@@ -105,11 +145,12 @@ std::string Packer::WhyNot(const PlacedPod& pod, const std::vector<Domains>& dom
   for (const auto& [name, amount] : pod.other_requests) {
     if (FindOrZero(bin.other_free, name) < amount) return "its request for " + name;
   }
-  for (const std::string& port : HostPortsOf(pod)) {
-    if (bin.host_ports.contains(port)) return "its host port " + port;
+  for (const HostPort& own : HostPortsOf(pod)) {
+    if (absl::c_any_of(bin.host_ports, std::bind_front(Clash, std::cref(own))))
+      return "its host port " + own.port;
   }
-  for (const v1::Placement* reach : pod.volumes) {
-    if (!Allows(*reach, node)) return "the node affinity of its volume";
+  for (const VolumeReach* reach : pod.volumes) {
+    if (!reach->Covers(node)) return "the node affinity of its volume";
   }
   for (const Domains& each : domains) {
     if (!each.Allow(node)) return NameOf(each.kind);
@@ -121,9 +162,10 @@ std::string Packer::WhyNot(const PlacedPod& pod, const std::vector<Domains>& dom
 // its placement.
 Packer::Target Packer::TargetFor(const PlacedPod& pod) {
   const std::vector<Domains> domains = topology_.DomainsFor(pod);
+  const apis::CpuAndMemory requests = RequestsToMove(pod);
   Target first;
   for (Bin& bin : bins_) {
-    if (bin.is_gone || !HasRoom(bin.free, pod)) continue;
+    if (bin.is_gone || bin.is_closed || !HasRoom(bin.free, requests)) continue;
     std::string why_not = WhyNot(pod, domains, bin);
     if (why_not.empty()) return {&bin};
     if (first.bin == nullptr || (first.why_not == kPlacement && why_not != kPlacement))
@@ -134,20 +176,14 @@ Packer::Target Packer::TargetFor(const PlacedPod& pod) {
 
 bool Packer::MovePodsOff(Bin& from, std::vector<Blocker>* blockers) {
   SetGone(from, true);
-  std::ranges::sort(from.pods, std::greater(), [](const PlacedPod* pod) {
-    return std::tie(pod->requests.cores, pod->requests.bytes, pod->pod->meta().name());
-  });
+  std::ranges::sort(from.pods, MovesBefore);
   std::vector<std::pair<const PlacedPod*, Bin*>> moved;
   for (const PlacedPod* pod : from.pods) {
     const auto [to, why_not] = TargetFor(*pod);
     if (to == nullptr || (blockers == nullptr && !why_not.empty())) break;
-    if (blockers != nullptr && !(pod->why_stays.empty() && why_not.empty())) {
-      blockers->push_back({from.node->node->meta().name(), KeyOf(pod->pod->meta()),
-                           pod->why_stays.empty()
-                               ? "the nodes that have room are ruled out by " + why_not
-                               : pod->why_stays});
-    }
-    Charge(*pod, *to);
+    if (blockers != nullptr && !(pod->why_stays.empty() && why_not.empty()))
+      blockers->push_back(BlockerOf(*pod, *from.node->node, why_not));
+    Charge(*pod, RequestsToMove(*pod), *to);
     topology_.Move(*pod, *to->node->node);
     moved.emplace_back(pod, to);
   }

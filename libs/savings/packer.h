@@ -14,7 +14,7 @@ namespace snug::savings {
 // Cores, bytes and pods.
 using Room = std::array<double, 3>;
 Room AllocatableOf(const v1::Node& node);
-void Add(const PlacedPod& pod, double times, Room& room);
+void Add(const apis::CpuAndMemory& requests, double times, Room& room);
 
 struct Blocker {
   std::string node;
@@ -38,10 +38,12 @@ class Packer {
     const LoadedNode* node = nullptr;
     Room free{};
     ResourceList other_free;
-    std::multiset<std::string> host_ports;
+    std::multiset<HostPort> host_ports;
     // Without the daemons.
     std::vector<const PlacedPod*> pods;
     double least_free = 0;
+    // Cordoned, unready or under pressure.
+    bool is_closed = false;
     bool is_gone = false;
   };
   struct Target {
@@ -50,7 +52,8 @@ class Packer {
     std::string why_not;
   };
 
-  static void Charge(const PlacedPod& pod, Bin& bin);
+  static void Charge(const PlacedPod& pod, const apis::CpuAndMemory& requests, Bin& bin);
+  // Takes back a move.
   static void Credit(const PlacedPod& pod, Bin& bin);
   static std::string WhyNot(const PlacedPod& pod, const std::vector<Domains>& domains,
                             const Bin& bin);

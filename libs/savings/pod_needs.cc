@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include "libs/apis/placement.h"
 
@@ -14,12 +13,6 @@ Selector SelectorFrom(Json written) {
   apis::RequireLabels(written["matchLabels"], selector);
   apis::RequireExpressions(written["matchExpressions"], selector);
   return selector;
-}
-
-// A toleration without a key or a value stands for all.
-void IgnoreTaints(v1::Placement& placement) {
-  placement.clear_tolerations();
-  placement.add_tolerations();
 }
 
 PodRule RuleFrom(PodRule::Kind kind, Json term, Json metadata) {
@@ -52,15 +45,21 @@ PodRule SpreadFrom(Json constraint, Json pod) {
     rule.counted_nodes.clear_selector();
     rule.counted_nodes.clear_terms();
   }
-  if (constraint["nodeTaintsPolicy"].Text() != "Honor") IgnoreTaints(rule.counted_nodes);
+  if (constraint["nodeTaintsPolicy"].Text() != "Honor") {
+    // A toleration without a key or a value stands for all.
+    rule.counted_nodes.clear_tolerations();
+    rule.counted_nodes.add_tolerations();
+  }
   return rule;
 }
 
 // With `hostNetwork`, the API server gives each port a `hostPort`.
-void AddHostPorts(Json container, std::set<std::string>& ports) {
+void AddHostPorts(Json container, std::set<HostPort>& ports) {
   for (const Json port : container["ports"].Items()) {
-    if (const int64_t number = port["hostPort"].Int(); number != 0)
-      ports.insert(absl::StrCat(port["protocol"] ? port["protocol"].Text() : "TCP", "/", number));
+    const int64_t number = port["hostPort"].Int();
+    if (number == 0) continue;
+    ports.insert({absl::StrCat(port["protocol"] ? port["protocol"].Text() : "TCP", "/", number),
+                  port["hostIP"].Text() == "0.0.0.0" ? "" : port["hostIP"].String()});
   }
 }
 
@@ -86,25 +85,12 @@ PodNeeds NeedsOf(Json pod) {
   for (const Json volume : spec["volumes"].Items()) {
     if (const Json claim = volume["persistentVolumeClaim"])
       needs.volume_claims.push_back(claim["claimName"].String());
+    if (volume["ephemeral"]) {
+      needs.ephemeral_claims.push_back(
+          absl::StrCat(pod["metadata"]["name"].Text(), "-", volume["name"].Text()));
+    }
   }
   return needs;
-}
-
-v1::Placement ReachOf(Json volume) {
-  constexpr const char* kZone = "topology.kubernetes.io/zone";
-  v1::Placement reach;
-  IgnoreTaints(reach);
-  for (const Json entry : volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"].Items()) {
-    v1::NodeTerm& term = *reach.add_terms();
-    apis::RequireExpressions(entry["matchExpressions"], *term.mutable_labels());
-    apis::RequireExpressions(entry["matchFields"], *term.mutable_fields());
-  }
-  // Older volumes name their zones in a label, with "__" between several.
-  for (const char* key : {kZone, "failure-domain.beta.kubernetes.io/zone"}) {
-    if (const Json zones = volume["metadata"]["labels"][key])
-      *reach.add_selector() = apis::Requirement(kZone, "In", absl::StrSplit(zones.Text(), "__"));
-  }
-  return reach;
 }
 
 }  // namespace snug::savings

@@ -34,18 +34,24 @@ struct PodRule {
   v1::Placement counted_nodes;
 };
 
+struct HostPort {
+  // Such as "TCP/443".
+  std::string port;
+  // Empty for all of the node's addresses.
+  std::string ip;
+
+  friend auto operator<=>(const HostPort&, const HostPort&) = default;
+};
+
 struct PodNeeds {
   std::vector<PodRule> rules;
-  // Such as "TCP/443".
-  std::set<std::string> host_ports;
-  // The names of its PersistentVolumeClaims. A generic ephemeral volume is made anew, so is none.
+  std::set<HostPort> host_ports;
+  // The names of its PersistentVolumeClaims: those that outlast it, and those that go with it.
   std::vector<std::string> volume_claims;
+  std::vector<std::string> ephemeral_claims;
   bool has_resource_claim = false;
 };
 
 PodNeeds NeedsOf(Json pod);
-
-// The nodes from which a PersistentVolume can be reached.
-v1::Placement ReachOf(Json volume);
 
 }  // namespace snug::savings

@@ -19,6 +19,10 @@ bool CoversNamespaceOf(const PodSet& set, const PlacedPod& pod) {
          (set.namespace_labels && MeetsAll(*pod.its_namespace, *set.namespace_labels));
 }
 
+bool Has(const PodSet& set, const PlacedPod& pod) {
+  return CoversNamespaceOf(set, pod) && MeetsAll(pod.pod->meta(), set.labels);
+}
+
 Domains Keys(const std::map<std::string, int64_t>& counts, const PodRule& rule, bool are_denied) {
   Domains domains{.kind = rule.kind, .key = rule.topology_key, .are_denied = are_denied};
   for (const auto& [domain, count] : counts) domains.values.insert(domain);
@@ -63,7 +67,15 @@ void Topology::SetGone(const v1::Node& node, bool is_gone) {
 std::vector<Domains> Topology::DomainsFor(const PlacedPod& pod) {
   std::vector<Domains> all;
   if (pod.needs != nullptr) {
-    for (const PodRule& rule : pod.needs->rules) all.push_back(Apply(rule, pod));
+    std::vector<const PodRule*> affinity;
+    for (const PodRule& rule : pod.needs->rules) {
+      if (rule.kind == Kind::kAffinity) {
+        affinity.push_back(&rule);
+      } else {
+        all.push_back(KeepApart(rule, pod));
+      }
+    }
+    if (!affinity.empty()) absl::c_move(KeepTogether(affinity, pod), std::back_inserter(all));
   }
   if (const auto others = shunned_by_.find(&pod); others != shunned_by_.end()) {
     for (const Shunning* each : others->second)
@@ -107,8 +119,12 @@ int64_t Topology::FewestInADomain(const Counts& counts, const PodRule& rule) {
   }
   int64_t fewest = std::numeric_limits<int32_t>::max();
   int64_t left = 0;
+  // Whoever spreads pods over zones means to keep the zones, so only a host stops counting.
+  const bool by_host = rule.topology_key == "kubernetes.io/hostname";
   for (const auto& [domain, nodes] : domains->second) {
-    if (absl::c_all_of(nodes, [&](const v1::Node* node) { return gone_.contains(node); })) continue;
+    if (by_host &&
+        absl::c_all_of(nodes, [&](const v1::Node* node) { return gone_.contains(node); }))
+      continue;
     const auto count = counts.find(domain);
     if (count == counts.end()) return 0;
     fewest = std::min(fewest, count->second);
@@ -117,17 +133,34 @@ int64_t Topology::FewestInADomain(const Counts& counts, const PodRule& rule) {
   return left < rule.min_domains ? 0 : fewest;
 }
 
-Domains Topology::Apply(const PodRule& rule, const PlacedPod& pod) {
+Domains Topology::KeepApart(const PodRule& rule, const PlacedPod& pod) {
   Counts counts = CountByDomain(Members(rule.pods), rule);
-  const bool counts_itself =
-      CoversNamespaceOf(rule.pods, pod) && MeetsAll(pod.pod->meta(), rule.pods.labels);
   if (rule.kind == Kind::kSpread) {
-    const int64_t most = FewestInADomain(counts, rule) + rule.max_skew - (counts_itself ? 1 : 0);
+    const int64_t most =
+        FewestInADomain(counts, rule) + rule.max_skew - (Has(rule.pods, pod) ? 1 : 0);
     std::erase_if(counts, [&](const auto& entry) { return entry.second <= most; });
   }
+  return Keys(counts, rule, /*are_denied=*/true);
+}
+
+// The scheduler counts only the pods that match all of the terms.
+std::vector<Domains> Topology::KeepTogether(const std::vector<const PodRule*>& terms,
+                                            const PlacedPod& pod) {
+  const auto matches_all = [&](const PlacedPod* each) {
+    return absl::c_all_of(terms, [&](const PodRule* term) { return Has(term->pods, *each); });
+  };
+  Pods partners;
+  absl::c_copy_if(Members(terms.front()->pods), std::back_inserter(partners), matches_all);
+  std::vector<Domains> all;
+  all.reserve(terms.size());
+  for (const PodRule* term : terms)
+    all.push_back(Keys(CountByDomain(partners, *term), *term, /*are_denied=*/false));
   // The first of the pods that keep together may go anywhere.
-  const bool follows_others = rule.kind == Kind::kAffinity && !(counts.empty() && counts_itself);
-  return Keys(counts, rule, /*are_denied=*/!follows_others);
+  if (matches_all(&pod) &&
+      absl::c_all_of(all, [](const Domains& each) { return each.values.empty(); })) {
+    for (Domains& each : all) each.are_denied = true;
+  }
+  return all;
 }
 
 }  // namespace snug::savings

@@ -44,7 +44,8 @@ class Topology {
   const Pods& Members(const PodSet& set);
   Counts CountByDomain(const Pods& pods, const PodRule& rule) const;
   int64_t FewestInADomain(const Counts& counts, const PodRule& rule);
-  Domains Apply(const PodRule& rule, const PlacedPod& pod);
+  Domains KeepApart(const PodRule& rule, const PlacedPod& pod);
+  std::vector<Domains> KeepTogether(const std::vector<const PodRule*>& terms, const PlacedPod& pod);
 
   std::vector<const v1::Node*> nodes_;
   absl::flat_hash_set<const v1::Node*> gone_;

@@ -32,7 +32,7 @@ class Pool {
     const JsonDocument node =
         JsonDocument::Parse(
             absl::Substitute(
-                R"({"metadata": {"name": "n$0", "labels": {"host": "n$0", "zone": "z$1"}},
+                R"({"metadata": {"name": "n$0", "labels": {"kubernetes.io/hostname": "n$0", "zone": "z$1"}},
             "status": {"allocatable": {"cpu": "16", "memory": "64Gi", "pods": "110"},
                        "conditions": [{"type": "Ready", "status": "True"}]}})",
                 number, number % 3))
@@ -45,10 +45,10 @@ class Pool {
     constexpr std::array kRules{
         R"("hostname": "$0")",
         R"("affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution":
-             [{"topologyKey": "host", "labelSelector": $1}]}})",
+             [{"topologyKey": "kubernetes.io/hostname", "labelSelector": $1}]}})",
         R"("topologySpreadConstraints": [{"topologyKey": "zone", "maxSkew": 1,
              "whenUnsatisfiable": "DoNotSchedule", "labelSelector": $1}])",
-        R"("topologySpreadConstraints": [{"topologyKey": "host", "maxSkew": 1,
+        R"("topologySpreadConstraints": [{"topologyKey": "kubernetes.io/hostname", "maxSkew": 1,
              "whenUnsatisfiable": "DoNotSchedule", "labelSelector": $1}])"};
     const std::string rule =
         absl::Substitute(kRules.at(static_cast<size_t>(workload) % kRules.size()), "app",

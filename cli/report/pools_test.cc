@@ -1,0 +1,112 @@
+#include "cli/report/pools.h"
+
+#include <absl/strings/substitute.h>
+#include <gmock/gmock.h>
+
+#include "cli/report/report_formats.h"
+#include "cli/simulate/cluster_details.h"
+#include "libs/testing/builders.h"
+#include "libs/testing/status.h"
+
+namespace snug::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+// The node "kept" is the fuller one, and has room for the pod on the node "n".
+class PoolsTest : public testing::Test {
+ protected:
+  PoolsTest() {
+    for (const auto& [name, is_kept] : {std::pair("kept", true), std::pair("n", false)}) {
+      Add(apis::kNode, absl::Substitute(R"({"metadata": {"name": "$0",
+          "annotations": {"karpenter.sh/do-not-disrupt": "$1"}},
+          "status": {"allocatable": {"cpu": "4", "memory": "8Gi"}}})",
+                                        name, is_kept));
+    }
+    Add(apis::kPod, R"({"metadata": {"namespace": "other", "name": "filler"},
+        "spec": {"nodeName": "kept", "containers": [{"name": "app", "resources": {"requests": {"cpu": "2"}}}]},
+        "status": {"phase": "Running"}})");
+  }
+
+  void Add(const apis::Kind& kind, const std::string& json) {
+    const JsonDocument object = Parsed(json);
+    pools_.Add(kind, object.root());
+    Must(snapshot_.Add(kind, object.root()));
+  }
+  void AddOnlyToPools(const apis::Kind& kind, const std::string& json) {
+    pools_.Add(kind, Parsed(json).root());
+  }
+  void AddPod(const std::string& owner, const std::string& spec = "",
+              const std::string& annotations = "") {
+    Add(apis::kPod, absl::Substitute(R"({"metadata": {"namespace": "shop", "name": "web-0",
+        "annotations": {$2}, "ownerReferences": [{"kind": "$0", "name": "web", "controller": true}]},
+        "spec": {$1 "nodeName": "n", "containers": [{"name": "app", "resources": {"requests": {"cpu": "1"}}}]},
+        "status": {"phase": "Running"}})",
+                                     owner, spec, annotations));
+  }
+
+  std::vector<cli::PoolRow> Rows() const { return pools_.Rows(snapshot_, {}, kNow); }
+  std::string Fate() const {
+    const savings::NodePool pool = Rows().at(0).now;
+    if (!pool.spare.empty()) return "goes";
+    for (const savings::Blocker& each : pool.blockers) {
+      if (each.node == "n") return each.why;
+    }
+    return "stays";
+  }
+
+ private:
+  cli::ClusterSnapshot snapshot_{{}};
+  cli::NodePools pools_;
+};
+
+TEST_F(PoolsTest, APodOfACustomControllerStaysUnlessItIsMarkedSafe) {
+  AddPod("StrimziPodSet");
+  EXPECT_THAT(Fate(), HasSubstr("does not count on its StrimziPodSet"));
+  AddPod("StrimziPodSet", "", R"("cluster-autoscaler.kubernetes.io/safe-to-evict": "true")");
+  EXPECT_EQ(Fate(), "goes");
+}
+
+TEST_F(PoolsTest, APodWhoseTemplateNamesItsNodeStays) {
+  AddPod("StatefulSet");
+  EXPECT_EQ(Fate(), "goes");
+  AddOnlyToPools(workloads::kStatefulSet, R"({"metadata": {"namespace": "shop", "name": "web"},
+      "spec": {"template": {"spec": {"nodeName": "n"}}}})");
+  EXPECT_EQ(Fate(), "its template has a nodeName");
+}
+
+TEST_F(PoolsTest, APodUnderTwoBudgetsStays) {
+  AddPod("StatefulSet");
+  for (const auto& [name, fate] :
+       {std::pair("a", "goes"), std::pair("b", "two PodDisruptionBudgets: a and b")}) {
+    AddOnlyToPools(cli::kDisruptionBudget,
+                   absl::Substitute(R"({"metadata": {"namespace": "shop", "name": "$0"},
+        "spec": {"selector": {}}, "status": {"disruptionsAllowed": 1}})",
+                                    name));
+    EXPECT_THAT(Fate(), HasSubstr(fate));
+  }
+}
+
+TEST_F(PoolsTest, AnEphemeralVolumeMovesOnlyIfAProvisionerWouldMakeAnother) {
+  for (const auto& [name, source, fate] :
+       {std::tuple("cloud", "csi", "goes"),
+        std::tuple("disk", "local", "like that of its claim web-0-disk")}) {
+    AddPod("StatefulSet",
+           absl::Substitute(R"("volumes": [{"name": "$0", "ephemeral": {}}],)", name));
+    AddOnlyToPools(cli::kPersistentVolume, absl::Substitute(R"({"status": {"phase": "Bound"},
+        "metadata": {"annotations": {"pv.kubernetes.io/provisioned-by": "some"}},
+        "spec": {"$1": {}, "claimRef": {"namespace": "shop", "name": "web-0-$0"}}})",
+                                                            name, source));
+    EXPECT_THAT(Fate(), HasSubstr(fate));
+  }
+}
+
+TEST_F(PoolsTest, TheTextHasThePoolsEvenWithoutAWorkload) {
+  cli::Report report;
+  report.pools = Rows();
+  EXPECT_THAT(ReportAsText(report, true, false, cli::Terminal()), StartsWith("NODE POOL"));
+}
+
+}  // namespace
+}  // namespace snug::test
