@@ -186,6 +186,10 @@ TEST(PlacementTest, ACordonedOrUnreadyNodeIsTaintedBeforeKubernetesSaysSo) {
   EXPECT_TRUE(
       Allows(usual, node(R"({"status":{"conditions":[{"type":"Ready","status":"True"}]}})")));
   EXPECT_FALSE(AllowsOnceHealthy(usual, node(R"({"spec":{"unschedulable":true}})")));
+  EXPECT_FALSE(AllowsOnceHealthy(
+      usual,
+      node(
+          R"({"spec":{"taints":[{"key":"node.kubernetes.io/lifecycle","effect":"NoSchedule"}]}})")));
   for (
       const char* text :
       {R"({"status":{"conditions":[{"type":"Ready","status":"False"}]}})",

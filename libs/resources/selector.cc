@@ -1,6 +1,7 @@
 #include "libs/resources/selector.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include <absl/algorithm/container.h>
@@ -105,9 +106,14 @@ bool MeetsAll(const v1::ObjectMeta& object, const Selector& selector) {
                         [&](const auto& requirement) { return Meets(object, requirement); });
 }
 
-// A cordoned node is often on its way out.
+// A cordoned node is often on its way out, and some pools have taints of their own with this
+// prefix.
 bool IsPassingTaint(absl::string_view key) {
-  return absl::StartsWith(key, "node.kubernetes.io/") && key != "node.kubernetes.io/unschedulable";
+  constexpr std::array kConditions{"not-ready",     "unreachable",  "memory-pressure",
+                                   "disk-pressure", "pid-pressure", "network-unavailable",
+                                   "out-of-service"};
+  return absl::ConsumePrefix(&key, "node.kubernetes.io/") &&
+         absl::c_linear_search(kConditions, key);
 }
 
 bool Allows(const v1::Placement& placement, const v1::Node& node) {

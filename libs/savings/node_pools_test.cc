@@ -282,6 +282,14 @@ TEST_F(NodePoolsTest, ACordonedNodeHasNoRoomAndSoBlamesNoPod) {
   EXPECT_THAT(Pool().blockers, IsEmpty());
 }
 
+TEST_F(NodePoolsTest, APoolsOwnTaintWithThePrefixOfKubernetesClosesNoNode) {
+  AddNode(1, 10, 1).add_taints()->set_key("node.kubernetes.io/lifecycle");
+  nodes[0].pods[0].replacement.cores = 16;
+  AddReplicas(1,
+              R"("tolerations": [{"key": "node.kubernetes.io/lifecycle", "operator": "Exists"}])");
+  EXPECT_THAT(Pool().spare, SizeIs(1));
+}
+
 TEST_F(NodePoolsTest, ABlockerThatWouldComeFromAnotherNodeSaysSo) {
   AddNode(1, 4, 4);
   for (const double cores : {1, 2}) {

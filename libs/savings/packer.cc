@@ -28,7 +28,7 @@ bool HasRoom(const Room& free, const apis::CpuAndMemory& requests) {
 
 bool IsClosed(const v1::Node& node) {
   return absl::c_any_of(node.taints(), [](const v1::Taint& taint) {
-    return taint.key().starts_with("node.kubernetes.io/");
+    return IsPassingTaint(taint.key()) || taint.key() == "node.kubernetes.io/unschedulable";
   });
 }
 

@@ -23,7 +23,7 @@ struct PodSet {
 
 // A required term of pod affinity or anti-affinity, or a topology spread constraint.
 struct PodRule {
-  enum class Kind { kAffinity, kAntiAffinity, kSpread };
+  enum class Kind : uint8_t { kAffinity, kAntiAffinity, kSpread };
 
   Kind kind = Kind::kAffinity;
   std::string topology_key;
