@@ -171,21 +171,15 @@ bool IsWorthAnEviction(const v1::Pod& pod, const v1::Pod& replacement, const Pla
   return below_least(pod) && !below_least(replacement);
 }
 
-// What keeps a new pod from the advice also keeps this one, which is then not near it.
-void ExplainWhyNoBetter(const v1::Pod& pod, const Draft& next, const PlanContext& admission,
+// What keeps a new pod from the advice also keeps this one. In a mode that resizes in place, the
+// draft has its own word on the obstacles.
+void ExplainWhyNoBetter(const v1::Pod& pod, const Draft& next, const v1::SizingPolicy& policy,
                         Draft& draft) {
-  if (ResizesInPlace(admission.policy()) || draft.holds.Has(Scope::kAdvice)) return;
-  v1::Pod advised = pod;
-  for (v1::Container& container : *advised.mutable_containers()) {
-    for (const Resource resource : kResources) {
-      if (const std::optional<Quantity> target = TargetFor(admission.policy(), container, resource))
-        SetSize(*container.mutable_resources(), resource,
-                {target, SizeOf(container.resources(), resource).limit});
-    }
-  }
-  if (!IsDue(pod, advised, admission, admission.settings().pod_update_threshold())) return;
+  if (draft.holds.Has(Scope::kAdvice) || !IsOffTarget(pod, policy)) return;
   for (const Remark& remark : next.remarks) {
-    if (!IsChange(remark.reason) && !GoesWithoutSaying(remark.reason)) draft.Note(remark);
+    if (!IsChange(remark.reason) && !GoesWithoutSaying(remark.reason) &&
+        !(ResizesInPlace(policy) && IsObstacle(remark.reason)))
+      draft.Note(remark);
   }
 }
 
@@ -234,7 +228,7 @@ std::optional<Draft> DraftReplacement(const v1::Pod& actual, bool rescue_failed,
            IsWorthAnEviction(actual, next.pod, admission, draft.holds);
   };
   if (!is_worth_it()) {
-    ExplainWhyNoBetter(actual, next, admission, draft);
+    ExplainWhyNoBetter(actual, next, context.policy(), draft);
     return std::nullopt;
   }
   const v1::Pod wanted = next.pod;

@@ -66,15 +66,6 @@ absl::Time OldAt(const v1::Pod& pod, const v1::Settings& settings) {
   return absl::FromUnixSeconds(pod.started_unix_seconds()) + FromProto(settings.pod_age());
 }
 
-// Whether any request that the policy controls is outside the advice's bounds.
-bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy) {
-  return absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
-    return absl::c_any_of(kResources, [&](Resource resource) {
-      return IsOutsideBounds(policy, container, resource);
-    });
-  });
-}
-
 // Whether the size is off in a way that the advice's bounds do not show: a limit that was left
 // behind or that use has passed, or a request above what it may be.
 bool IsOffOtherwise(const v1::Container& container, const Size& to, Resource resource,
@@ -122,6 +113,14 @@ bool FreesRoomOnFullNode(const v1::Pod& pod, const v1::Pod& advised, const PlanC
 }
 
 }  // namespace
+
+bool IsOffTarget(const v1::Pod& pod, const v1::SizingPolicy& policy) {
+  return absl::c_any_of(pod.containers(), [&](const v1::Container& container) {
+    return absl::c_any_of(kResources, [&](Resource resource) {
+      return IsOutsideBounds(policy, container, resource);
+    });
+  });
+}
 
 bool IsDue(const v1::Pod& pod, const v1::Pod& advised, const PlanContext& context,
            double least_move) {

@@ -70,6 +70,28 @@ TEST_F(WindowsTest, UnderRecreateAPodFarFromItsAdviceSaysWhatHoldsIt) {
   expect_held("1/1Gi", "LowConfidence");
 }
 
+TEST_F(WindowsTest, UnderRecreateAPodWithinTheBoundsOfItsAdviceIsNotBlocked) {
+  policy.set_mode(v1::UPDATE_MODE_RECREATE);
+  inputs.ignore_waits = true;
+  inputs.limit_ranges = {MakeLimitRange({.min = "100m/256Mi"})};
+  Advise("50m/200Mi", "20m/100Mi", "200m/400Mi");
+  EXPECT_EQ(Planned("100m/256Mi"), "NearAdvice");
+  Advise("50m/200Mi", "20m/100Mi", "80m/400Mi");
+  EXPECT_EQ(Planned("100m/256Mi"), "LimitRange");
+}
+
+TEST_F(WindowsTest, APodThatOnlyAnEvictionCanShrinkNamesTheWindow) {
+  policy.set_mode(v1::UPDATE_MODE_IN_PLACE_OR_RECREATE);
+  inputs.cluster_resizes = false;
+  inputs.limit_settings.shrink_window = Hours("Tue");
+  EXPECT_THAT(Plan(RunningPod("1/1Gi")).Explain(), HasSubstr("shrink-window opens at"));
+  ForAll().set_leaves_limits(true);
+  inputs.cluster_resizes = true;
+  EXPECT_THAT(Plan(RunningPod("1/1Gi 1/1Gi")).Explain(), HasSubstr("shrink-window opens at"));
+  now += absl::Hours(24);
+  EXPECT_EQ(Planned("1/1Gi 1/1Gi"), "Evicted");
+}
+
 TEST_F(WindowsTest, AnUndoPassesAFreezeAndBothWindows) {
   inputs.frozen_until = absl::InfiniteFuture();
   inputs.limit_settings.shrink_window = inputs.limit_settings.restart_window = TimeWindows::Never();
