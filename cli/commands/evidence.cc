@@ -88,8 +88,8 @@ void AddRuntime(const v1::RuntimeHint& hint, Lines& lines) {
                                heap));
 }
 
-// Several waits may have to end, and the decision has only the first. The restart window is left
-// out, as it holds only some changes.
+// Several waits may have to end, and the decision has only the first. The windows are left
+// out, as they hold only some changes.
 absl::Time EndOfWaits(const planner::Decision& decision, const planner::PlanInputs& inputs,
                       absl::Time now) {
   const apis::LimitSettings& settings = inputs.limit_settings;
@@ -97,12 +97,13 @@ absl::Time EndOfWaits(const planner::Decision& decision, const planner::PlanInpu
   if (decision.held_until != absl::InfiniteFuture() &&
       decision.held_until != settings.restart_window.At(now).opens)
     end = std::max(end, decision.held_until);
-  if (end != absl::InfiniteFuture() && decision.awaits.Has(planner::Awaited::kWindow))
-    end = std::max(end, settings.shrink_window.At(end).opens);
   return end;
 }
 
-std::string WhyNothingComes(const planner::Decision& present, const planner::Decision& eventual) {
+bool Changes(const planner::Decision& decision) { return decision.resizes || decision.evicts; }
+
+std::string WhyNothingComes(const planner::Decision& present, const planner::Decision& eventual,
+                            bool may_ever_shrink) {
   using planner::Reason;
   using planner::Remark;
   const auto window = std::ranges::find(eventual.remarks, Reason::kOutsideWindow, &Remark::reason);
@@ -112,7 +113,8 @@ std::string WhyNothingComes(const planner::Decision& present, const planner::Dec
         std::ranges::count(present.remarks, remark.reason, &Remark::reason) == 0)
       return "Nothing, even after that wait: " + remark.ToString();
   }
-  return std::ranges::count(present.remarks, Reason::kLowConfidence, &Remark::reason) > 0
+  return may_ever_shrink &&
+                 std::ranges::count(present.remarks, Reason::kLowConfidence, &Remark::reason) > 0
              ? "It may shrink once its history has a whole working day"
              : "Nothing, until its use or its settings change";
 }
@@ -138,23 +140,29 @@ Lines EvidenceLines(const v1::Pod& pod, const Workload& workload, const ClusterS
 std::string WhatComesNext(const v1::Pod& pod, planner::PlanInputs inputs,
                           const planner::Decision& decision, const ClusterSnapshot& snapshot,
                           absl::Time now) {
-  if (decision.resizes || decision.evicts) return "";
-  const apis::LimitSettings windows = inputs.limit_settings;
+  if (Changes(decision)) return "";
+  const TimeWindows& shrinks = inputs.limit_settings.shrink_window;
+  const TimeWindows& restarts = inputs.limit_settings.restart_window;
   absl::Time earliest = EndOfWaits(decision, inputs, now);
   inputs.ignore_waits = true;
   inputs.shrinking_stopped_until = inputs.frozen_until = absl::UnixEpoch();
   planner::Decision eventual = snapshot.Plan(pod, inputs, now);
-  if (!eventual.resizes && !eventual.evicts) return WhyNothingComes(decision, eventual);
-  if (eventual.Disrupts() && decision.awaits.Has(planner::Awaited::kWindow) &&
-      earliest != absl::InfiniteFuture() && !windows.restart_window.IsOpen(earliest)) {
-    // What needs no restart comes first.
-    inputs.limit_settings.restart_window = TimeWindows::Never();
-    if (planner::Decision gentle = snapshot.Plan(pod, inputs, now); gentle.resizes) {
-      eventual = std::move(gentle);
-    } else {
-      earliest = windows.restart_window.FirstOpenWith(windows.shrink_window, earliest);
-    }
-  }
+  if (!Changes(eventual))
+    return WhyNothingComes(decision, eventual, shrinks.At(now).opens != absl::InfiniteFuture());
+  // What can do without a window that is then closed comes first.
+  const auto waits_for = [&](TimeWindows apis::LimitSettings::* window) {
+    if (earliest == absl::InfiniteFuture() || (inputs.limit_settings.*window).IsOpen(earliest))
+      return false;
+    planner::PlanInputs closed = inputs;
+    closed.limit_settings.*window = TimeWindows::Never();
+    planner::Decision sooner = snapshot.Plan(pod, closed, now);
+    if (!Changes(sooner)) return true;
+    eventual = std::move(sooner);
+    return false;
+  };
+  if (waits_for(&apis::LimitSettings::shrink_window)) earliest = shrinks.At(earliest).opens;
+  if (eventual.Disrupts() && waits_for(&apis::LimitSettings::restart_window))
+    earliest = restarts.FirstOpenWith(shrinks, earliest);
   Lines changes;
   for (const planner::Remark& remark : eventual.DistinctRemarks()) {
     if (IsChange(remark.reason)) changes.push_back(remark.ToString());

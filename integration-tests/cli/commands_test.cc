@@ -261,6 +261,11 @@ TEST_F(CommandsTest, ExplainSaysWhenBothWindowsOfARestartAreOpen) {
   Kubectl({"patch", "vpa/web", "--type=merge", "-p",
            R"({"spec": {"updatePolicy": {"updateMode": "InPlaceOrRecreate"}}})"});
   EXPECT_THAT(explained(), ContainsRegex(in_days(2, "Next +At %FT00:00:00Z or later")));
+  // Within the bounds of its advice, a pod has no word on the window.
+  Kubectl({"patch", "vpa/web", "--subresource=status", "--type=merge", "-p",
+           R"({"status": {"recommendation": {"containerRecommendations": [{"containerName": "app",
+             "target": {"cpu": "250m"}, "lowerBound": {"cpu": "100m"}, "upperBound": {"cpu": "2"}}]}}})"});
+  EXPECT_THAT(explained(), ContainsRegex(in_days(2, "Next +At %FT00:00:00Z or later")));
 }
 
 TEST_F(CommandsTest, DiffConvertsAnHpaAndThenTheTemplate) {
