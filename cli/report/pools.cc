@@ -5,12 +5,11 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_split.h>
 
+#include "cli/report/replacements.h"
 #include "cli/simulate/cluster_details.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/placement.h"
-#include "libs/resources/first_size.h"
 #include "libs/resources/pod_totals.h"
-#include "libs/savings/outlook.h"
 
 namespace snug::cli {
 namespace {
@@ -26,38 +25,13 @@ bool KeepsDataOnItsNode(Json pod) {
   });
 }
 
-// Plans one replacement for all replicas of one size, as a plan may take a pass over them.
-class Replacements {
- public:
-  Replacements(const ClusterSnapshot& snapshot, absl::Time now) : snapshot_(snapshot), now_(now) {}
+void SizeReplacement(Replacements& replacements, const std::optional<Policy>& promised,
+                     savings::PlacedPod& placed) {
+  if (!placed.is_daemon && placed.pod->meta().has_controller())
+    placed.replacement = replacements.RequestsFor(*placed.pod, promised);
+}
 
-  // Under the pod's own policy, or else under that one once its waits are over.
-  void Fill(savings::PlacedPod& placed, const std::optional<Policy>& promised) {
-    const v1::Pod& pod = *placed.pod;
-    if (placed.is_daemon || !pod.meta().has_controller()) return;
-    const v1::ObjectRef& owner = pod.meta().controller();
-    const auto [found, is_new] = known_.try_emplace(
-        {pod.meta().namespace_(), owner.kind(), owner.name(), placed.requests.cores,
-         placed.requests.bytes, FirstTotal(pod, Resource::kCpu, &Size::request),
-         FirstTotal(pod, Resource::kMemory, &Size::request)});
-    if (is_new) {
-      planner::PlanInputs inputs = snapshot_.InputsFor(pod, promised);
-      inputs.ignore_waits = promised.has_value();
-      found->second = savings::RequestsOfReplacement(pod, inputs, now_);
-    }
-    placed.replacement = found->second;
-  }
-
- private:
-  using Replica =
-      std::tuple<std::string, std::string, std::string, double, double, Quantity, Quantity>;
-
-  const ClusterSnapshot& snapshot_;
-  absl::Time now_;
-  std::map<Replica, apis::CpuAndMemory> known_;
-};
-
-void KeepPromises(const std::vector<WorkloadRow>& workloads, Replacements replacements,
+void KeepPromises(const std::vector<WorkloadRow>& workloads, Replacements& replacements,
                   std::vector<savings::LoadedNode>& nodes) {
   std::map<ObjectKey, const WorkloadRow*> rows;
   for (const WorkloadRow& row : workloads) {
@@ -70,7 +44,7 @@ void KeepPromises(const std::vector<WorkloadRow>& workloads, Replacements replac
       const Amounts& fall = row->falls.at(pod.pod->meta().name());
       pod.requests.cores -= fall.cores;
       pod.requests.bytes -= fall.bytes;
-      replacements.Fill(pod, row->if_on);
+      SizeReplacement(replacements, row->if_on, pod);
     }
   }
 }
@@ -191,11 +165,12 @@ std::vector<PoolRow> NodePools::Rows(const ClusterSnapshot& snapshot,
                                      const std::vector<WorkloadRow>& workloads,
                                      absl::Time now) const {
   const PodList pods = snapshot.Pods();
-  Replacements as_set(snapshot, now);
+  Replacements replacements(snapshot, now);
   std::map<std::string, std::vector<savings::PlacedPod>> by_node;
   for (const auto& pod : pods) {
     if (pod->meta().deleting() || pod->phase() == v1::POD_PHASE_FINISHED) continue;
-    as_set.Fill(by_node[pod->node_name()].emplace_back(Placed(*pod)), std::nullopt);
+    SizeReplacement(replacements, std::nullopt,
+                    by_node[pod->node_name()].emplace_back(Placed(*pod)));
   }
   std::vector<savings::LoadedNode> nodes;
   for (const auto& node : snapshot.ListAll<v1::Node>(apis::kNode)) {
@@ -204,7 +179,7 @@ std::vector<PoolRow> NodePools::Rows(const ClusterSnapshot& snapshot,
         {node, std::move(by_node[name]), kept_nodes_.contains(name) ? kept_nodes_.at(name) : ""});
   }
   std::vector<savings::NodePool> before = savings::PoolsOf(nodes);
-  KeepPromises(workloads, Replacements(snapshot, now), nodes);
+  KeepPromises(workloads, replacements, nodes);
   std::vector<PoolRow> rows;
   for (savings::NodePool& after : savings::PoolsOf(nodes))
     rows.push_back({std::move(before.at(rows.size())), std::move(after)});

@@ -38,12 +38,21 @@ class PoolsTest : public testing::Test {
     pools_.Add(kind, Parsed(json).root());
   }
   void AddPod(const std::string& owner, const std::string& spec = "",
-              const std::string& annotations = "") {
-    Add(apis::kPod, absl::Substitute(R"({"metadata": {"namespace": "shop", "name": "web-0",
-        "annotations": {$2}, "ownerReferences": [{"kind": "$0", "name": "web", "controller": true}]},
-        "spec": {$1 "nodeName": "n", "containers": [{"name": "app", "resources": {"requests": {"cpu": "1"}}}]},
+              const std::string& annotations = "", const std::string& node = "n") {
+    Add(apis::kPod, absl::Substitute(R"({"metadata": {"namespace": "shop", "name": "web-$3",
+        "labels": {"app": "web"}, "annotations": {$2},
+        "ownerReferences": [{"apiVersion": "apps/v1", "kind": "$0", "name": "web", "controller": true}]},
+        "spec": {$1 "nodeName": "$3", "containers": [{"name": "app", "resources": {"requests": {"cpu": "1"}}}]},
         "status": {"phase": "Running"}})",
-                                     owner, spec, annotations));
+                                     owner, spec, annotations, node));
+  }
+  void AddTemplate(const std::string& cpu) {
+    Add(workloads::kStatefulSet,
+        absl::Substitute(R"({"metadata": {"namespace": "shop", "name": "web"},
+        "spec": {"selector": {"matchLabels": {"app": "web"}}, "template": {
+          "metadata": {"labels": {"app": "web"}},
+          "spec": {"containers": [{"name": "app", "resources": {"requests": {"cpu": "$0"}}}]}}}})",
+                         cpu));
   }
 
   std::vector<cli::PoolRow> Rows() const { return pools_.Rows(snapshot_, {}, kNow); }
@@ -76,6 +85,32 @@ TEST_F(PoolsTest, APodWhoseTemplateNamesItsNodeStays) {
   EXPECT_EQ(Fate(), "its template has a nodeName");
 }
 
+TEST_F(PoolsTest, APodNeedsRoomForWhatItsTemplateAsksForNow) {
+  AddPod("StatefulSet");
+  AddTemplate("2");
+  EXPECT_EQ(Fate(), "goes");
+  AddTemplate("3");
+  EXPECT_EQ(Fate(), "stays");
+}
+
+TEST_F(PoolsTest, InAFreezeAPodThatLeavesNoSiblingNeedsRoomForItsTemplatesSize) {
+  const std::string original =
+      R"("snug.dev/original-resources": "{\"app\": {\"requests\": {\"cpu\": \"3\"}}}")";
+  AddTemplate("3");
+  AddPod("StatefulSet", "", original);
+  Add(apis::kVerticalPodAutoscaler, R"({"metadata": {"namespace": "shop", "name": "web"},
+      "spec": {"targetRef": {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "web"},
+               "updatePolicy": {"updateMode": "InPlace"}},
+      "status": {"recommendation": {"containerRecommendations": [
+          {"containerName": "app", "target": {"cpu": "1"}}]}}})");
+  EXPECT_EQ(Fate(), "goes");
+  Add(apis::kNamespace, R"({"metadata": {"name": "shop",
+      "annotations": {"snug.dev/frozen-until": "2100-01-01T00:00:00Z"}}})");
+  EXPECT_EQ(Fate(), "stays");
+  AddPod("StatefulSet", "", original, "kept");
+  EXPECT_EQ(Fate(), "goes");
+}
+
 TEST_F(PoolsTest, APodUnderTwoBudgetsStays) {
   AddPod("StatefulSet");
   for (const auto& [name, fate] :
@@ -91,12 +126,12 @@ TEST_F(PoolsTest, APodUnderTwoBudgetsStays) {
 TEST_F(PoolsTest, AnEphemeralVolumeMovesOnlyIfAProvisionerWouldMakeAnother) {
   for (const auto& [name, source, fate] :
        {std::tuple("cloud", "csi", "goes"),
-        std::tuple("disk", "local", "like that of its claim web-0-disk")}) {
+        std::tuple("disk", "local", "like that of its claim web-n-disk")}) {
     AddPod("StatefulSet",
            absl::Substitute(R"("volumes": [{"name": "$0", "ephemeral": {}}],)", name));
     AddOnlyToPools(cli::kPersistentVolume, absl::Substitute(R"({"status": {"phase": "Bound"},
         "metadata": {"annotations": {"pv.kubernetes.io/provisioned-by": "some"}},
-        "spec": {"$1": {}, "claimRef": {"namespace": "shop", "name": "web-0-$0"}}})",
+        "spec": {"$1": {}, "claimRef": {"namespace": "shop", "name": "web-n-$0"}}})",
                                                             name, source));
     EXPECT_THAT(Fate(), HasSubstr(fate));
   }
