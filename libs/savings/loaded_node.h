@@ -8,6 +8,7 @@
 #include "libs/resources/resource_list.h"
 #include "libs/savings/pod_needs.h"
 #include "libs/savings/volume_reach.h"
+#include "snug/v1/pod.pb.h"
 
 namespace snug::savings {
 

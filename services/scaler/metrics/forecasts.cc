@@ -61,7 +61,7 @@ std::vector<savings::NodePool> PoolsByRequests(const cluster_state::NodeView& no
                            .is_daemon = pod.daemon()});
     }
   }
-  return savings::PoolsOf(std::move(loaded));
+  return savings::PoolsOf(loaded);
 }
 
 }  // namespace snug::scaler
