@@ -60,8 +60,7 @@ Table TableOf(const std::vector<Entry>& entries, const Session& session) {
   for (const auto& [log, change] : entries) {
     const bool stood =
         change->result == "InForce" || change->result == "Created" || change->result == "Evicted";
-    const bool has_more =
-        change->pods.size() == savings::kMostNamedPods && change->count > std::ssize(change->pods);
+    const bool has_more = savings::HasUnnamedPods(*change);
     table.push_back({FormatSeconds(change->at),
                      (session.ns().empty() ? log->meta.namespace_() + "/" : "") +
                          Name::Of(log->target).ToString(),

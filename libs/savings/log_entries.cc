@@ -21,6 +21,7 @@ using apis::LoggedSizes;
 using apis::SizeSums;
 using planner::Reason;
 
+constexpr size_t kMostNamedPods = 3;
 constexpr std::array kFigures{&SizeSums::requests, &SizeSums::limits, &SizeSums::templates};
 
 bool IsLike(const LoggedChange& earlier, const LoggedChange& change, bool is_last) {
@@ -109,11 +110,16 @@ std::optional<std::string> ResultOfResize(const v1::Pod& pod) {
   return "InForce";
 }
 
+bool HasUnnamedPods(const LoggedChange& change) {
+  return change.pods.size() == kMostNamedPods && change.count > std::ssize(change.pods);
+}
+
 bool IsOpen(const LoggedChange& change) {
   return change.result == "Deferred" || change.result == "Requested";
 }
 
-bool FollowUp(std::vector<LoggedChange>& changes, FindPod find) {
+bool FollowUp(std::vector<LoggedChange>& changes, FindPod find,
+              absl::FunctionRef<bool()> any_waits) {
   // Where the pods of one change differ, the first of these stands for all.
   constexpr std::array kResults{"Deferred", "Requested",  "Infeasible",
                                 "InForce",  "Superseded", "PodGone"};
@@ -126,6 +132,9 @@ bool FollowUp(std::vector<LoggedChange>& changes, FindPod find) {
     const auto* const result =
         absl::c_find_if(kResults, [&](const char* each) { return results.contains(each); });
     if (result == kResults.end() || *result == change->result) continue;
+    const absl::string_view next = *result;
+    if ((next == "InForce" || next == "PodGone") && HasUnnamedPods(*change) && any_waits())
+      continue;
     change->result = *result;
     has_changed = true;
   }

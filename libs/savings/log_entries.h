@@ -13,7 +13,6 @@ namespace snug::savings {
 
 inline constexpr size_t kMostLoggedChanges = 40;
 inline constexpr size_t kMostLoggedSizes = 120;
-inline constexpr size_t kMostNamedPods = 3;
 inline constexpr absl::Duration kSavingsPeriod = absl::Hours(30 * 24);
 // The reason of a pod that the mutator has sized.
 inline constexpr const char* kSizedAtCreation = "SizedAtCreation";
@@ -26,12 +25,16 @@ void AddChange(apis::LoggedChange change, apis::SizingLog& log);
 // is at work.
 std::optional<std::string> ResultOfResize(const v1::Pod& pod);
 
+// Whether it may concern more pods than it names.
+bool HasUnnamedPods(const apis::LoggedChange& change);
 // Whether its result may yet change.
 bool IsOpen(const apis::LoggedChange& change);
 // Brings the open results up to date, by the pods that each change names. `find` gives null for a
-// pod that is gone. Returns whether one has changed.
+// pod that is gone. A change with unnamed pods is not over while `any_waits` finds a pod of the
+// workload whose size is not in force. Returns whether one has changed.
 using FindPod = absl::FunctionRef<std::shared_ptr<const v1::Pod>(const std::string& name)>;
-bool FollowUp(std::vector<apis::LoggedChange>& changes, FindPod find);
+bool FollowUp(std::vector<apis::LoggedChange>& changes, FindPod find,
+              absl::FunctionRef<bool()> any_waits);
 
 // Whether the two differ by no more than storing them does.
 bool AreAlike(const apis::SizeSums& a, const apis::SizeSums& b);

@@ -91,13 +91,13 @@ TEST(LogEntriesTest, AChangeOfSeveralPodsIsInForceOnceNoneOfThemWaits) {
   };
   std::vector<apis::LoggedChange> changes{
       {.at = kNow, .result = "Requested", .pods = {"a", "b", "gone"}}};
-  EXPECT_TRUE(savings::FollowUp(changes, find));
+  EXPECT_TRUE(savings::FollowUp(changes, find, [] { return true; }));
   EXPECT_EQ(changes[0].result, "Deferred");
-  EXPECT_FALSE(savings::FollowUp(changes, find));
+  EXPECT_FALSE(savings::FollowUp(changes, find, [] { return true; }));
   pods["b"].clear_resize_deferred_unix_seconds();
-  EXPECT_TRUE(savings::FollowUp(changes, find));
+  EXPECT_TRUE(savings::FollowUp(changes, find, [] { return true; }));
   pods.clear();
-  EXPECT_FALSE(savings::FollowUp(changes, find));
+  EXPECT_FALSE(savings::FollowUp(changes, find, [] { return true; }));
   EXPECT_EQ(changes[0].result, "InForce");
 }
 

@@ -129,7 +129,7 @@ absl::StatusOr<runtime::Requeue> LogKeeper::Reconcile(const ObjectKey& key,
 
   absl::Status status;
   for (auto& [name, book] : shelf->books) {
-    if (FollowUp(ns, book.open)) book.has_new_result = book.is_news = true;
+    if (FollowUp({ns, name}, book.open)) book.has_new_result = book.is_news = true;
     if (!book.NeedsWriting()) continue;
     const Instant due =
         book.written + environment_.options.Scaled(book.is_news ? kNewsPace : kChurnPace);
@@ -193,9 +193,16 @@ std::optional<std::string> LogKeeper::ResultOf(const std::string& ns, const Begu
   return savings::ResultOfResize(*pod);
 }
 
-bool LogKeeper::FollowUp(const std::string& ns, std::vector<apis::LoggedChange>& changes) const {
-  return savings::FollowUp(changes,
-                           [&](const std::string& name) { return pods_.Find({ns, name}); });
+bool LogKeeper::FollowUp(const ObjectKey& log, std::vector<apis::LoggedChange>& changes) const {
+  const auto waits = [&](const auto& pod) {
+    if (pod->phase() != v1::POD_PHASE_RUNNING || savings::ResultOfResize(*pod) == "InForce")
+      return false;
+    const std::optional<v1::ObjectRef> workload = WorkloadOf(*pod);
+    return workload && NameOfLog(*workload) == log.name;
+  };
+  return savings::FollowUp(
+      changes, [&](const std::string& name) { return pods_.Find({log.ns, name}); },
+      [&] { return absl::c_any_of(pods_.List(log.ns), waits); });
 }
 
 bool LogKeeper::TakeResults(const std::string& ns, Shelf& shelf, bool all) {
@@ -255,7 +262,7 @@ absl::Status LogKeeper::Write(const ObjectKey& key, Book& book, kube::Writer& wr
   log.target = target;
   for (const apis::LoggedChange& change : book.unsaved.changes) savings::AddChange(change, log);
   for (const apis::LoggedSizes& sizes : book.unsaved.sizes) savings::AddSizes(sizes, log);
-  if (book.has_new_result) FollowUp(key.ns, log.changes);
+  if (book.has_new_result) FollowUp(key, log.changes);
   // Somebody may have deleted the log.
   if (log.sizes.empty() && book.latest)
     savings::AddSizes({environment_.clock.Now(), *book.latest}, log);

@@ -66,7 +66,7 @@ class LogKeeper {
   // Returns whether some change is still under way. With `all`, none is left.
   bool TakeResults(const std::string& ns, Shelf& shelf, bool all);
   std::optional<std::string> ResultOf(const std::string& ns, const Begun& begun) const;
-  bool FollowUp(const std::string& ns, std::vector<apis::LoggedChange>& changes) const;
+  bool FollowUp(const ObjectKey& log, std::vector<apis::LoggedChange>& changes) const;
   void TakeSizes(const std::string& ns, Shelf& shelf);
   absl::Status Write(const ObjectKey& key, Book& book, kube::Writer& writer,
                      const std::stop_token& stop);

@@ -28,16 +28,18 @@ class LogKeeperTest : public ReconcilerFixture {
   }
 
   // The scaler asks for a size, and the node has no room for it.
-  void Defer(const std::string& message) {
-    const v1::Pod pod = Must(apis::PodFromJson(api.Get(apis::kPod, "web-0").root()));
+  void Defer(const std::string& message, const std::string& name = "web-0") {
+    const v1::Pod pod = Must(apis::PodFromJson(api.Get(apis::kPod, name).root()));
     keeper.NoteChange(pod, "Advised", message);
-    api.Edit(apis::kPod, "web-0",
+    api.Edit(apis::kPod, name,
              absl::Substitute(R"({"metadata": {"generation": $0}, "status": {"conditions": [
                  {"type": "PodResizePending", "status": "True", "reason": "Deferred",
                   "lastTransitionTime": "$1"}]}})",
                               pod.meta().generation() + 1, FormatSeconds(clock.Now())));
   }
-  void Land() { api.Edit(apis::kPod, "web-0", R"({"status": {"conditions": []}})"); }
+  void Land(const std::string& name = "web-0") {
+    api.Edit(apis::kPod, name, R"({"status": {"conditions": []}})");
+  }
 
   std::vector<std::string> ResultsAfter(absl::Duration span) {
     RunFor(span);
@@ -70,6 +72,16 @@ TEST_F(LogKeeperTest, AResizeThatLandsWhileItsEntryWaitsToBeWrittenIsFollowedToo
   RunFor(absl::Seconds(5));
   Land();
   EXPECT_THAT(ResultsAfter(absl::Minutes(3)), ElementsAre("Superseded", "InForce"));
+}
+
+TEST_F(LogKeeperTest, AChangeStaysDeferredWhileAPodThatItDoesNotNameWaits) {
+  for (const char* name : {"web-1", "web-2", "web-3"}) AddPod(name, "2/1Gi");
+  for (const char* name : {"web-0", "web-1", "web-2", "web-3"}) Defer("to 2", name);
+  EXPECT_THAT(ResultsAfter(absl::Minutes(2)), ElementsAre("Deferred"));
+  for (const char* name : {"web-0", "web-1", "web-2"}) Land(name);
+  EXPECT_THAT(ResultsAfter(absl::Minutes(3)), ElementsAre("Deferred"));
+  Land("web-3");
+  EXPECT_THAT(ResultsAfter(absl::Minutes(3)), ElementsAre("InForce"));
 }
 
 TEST_F(LogKeeperTest, ANamesakeDoesNotPutItsPredecessorsResizeInForce) {
