@@ -155,13 +155,13 @@ Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
 
 apis::CpuAndMemory RequestsOfReplacement(const v1::Pod& pod, const planner::PlanInputs& inputs,
                                          absl::Time now) {
-  v1::Pod next = WithFirstSizes(pod);
-  if (inputs.policy) {
-    next = IsSizedAsAWhole(pod, inputs)
+  const auto next = [&] {
+    if (!inputs.policy) return WithFirstSizes(pod);
+    return IsSizedAsAWhole(pod, inputs)
                ? ReplacementOf(AsOneContainer(pod), InputsForOneContainer(pod, inputs), now)
                : ReplacementOf(pod, inputs, now);
-  }
-  ResourceList charged = ChargedRequests(next);
+  };
+  ResourceList charged = ChargedRequests(next());
   return {charged["cpu"].ToDouble(), charged["memory"].ToDouble()};
 }
 
