@@ -1,3 +1,6 @@
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
 #include "integration-tests/leftovers.h"
 #include "integration-tests/test_cluster.h"
 
@@ -70,7 +73,13 @@ TEST_F(DemoTest, TakesAUsersManifestsAsTheyAre) {
 TEST_F(DemoTest, AddsNodesForPodsThatThreeCannotHold) {
   const os::Outcome demo = DemoOf(Deployment{.replicas = 10, .sizes = "7/1Gi"}.Manifest());
   ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
-  EXPECT_THAT(demo.out, HasSubstr("Adding 2 more simulated nodes"));
+  // A slow controller may make the pods in two rounds.
+  int added = 0;
+  for (absl::string_view line : absl::StrSplit(demo.out, "] Adding ")) {
+    if (int count = 0; absl::SimpleAtoi(line.substr(0, line.find(" more simulated")), &count))
+      added += count;
+  }
+  EXPECT_EQ(added, 2) << demo.out;
   EXPECT_THAT(demo.out, ContainsRegex("(default/web [^\n]* 7/1Gi [^\n]*resized in place\n){10}"));
 }
 

@@ -13,4 +13,4 @@ file(MAKE_DIRECTORY ${share})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/deploy/kustomize ${share}/kustomize SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/share ${share}/sandbox SYMBOLIC)
 
-snug_test(sandbox SOURCES demo_input_test.cc kubelet_model_test.cc scrape_test.cc LINK snug::sandbox snug::testing)
+snug_test(sandbox SOURCES demo_input_test.cc demo_nodes_test.cc kubelet_model_test.cc scrape_test.cc LINK snug::sandbox snug::testing)

@@ -194,7 +194,8 @@ class Demo {
       SNUG_ASSIGN_OR_RETURN(const int64_t added,
                             options_.real_node ? 0 : nodes_.AddFor(latest_, *client_));
       if (added > 0)
-        Say(absl::StrCat("Adding ", added, " more simulated nodes, as pods have found no room"));
+        Say(absl::StrCat("Adding ", added, " more simulated node", added == 1 ? "" : "s",
+                         ", as pods have found no room"));
       // A large fleet takes longer to start.
       if (latest_.pods.size() > most_pods) deadline = Instant::Now() + patience;
       most_pods = std::max(most_pods, latest_.pods.size());

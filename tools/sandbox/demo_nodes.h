@@ -12,6 +12,8 @@ class NodeAdder {
  public:
   // Registers simulated nodes for the pods that have found none. Returns how many.
   absl::StatusOr<int64_t> AddFor(const Snapshot& snapshot, kube::Client& client);
+  // How many like that one those pods need. Each answer counts as a try for them.
+  int64_t NodesWanted(const PodList& pods, const v1::Node& like, absl::Time now);
 
  private:
   // By UID, how often nodes were added for a pod. One may lack something that no node has.
