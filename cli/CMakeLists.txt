@@ -17,7 +17,7 @@ snug_library(cli
           report/report_html.cc report/report_text.cc commands/restoring.cc cluster/session.cc commands/shortfall.cc
           commands/status_command.cc cluster/cluster_snapshot.cc commands/pause_targets.cc commands/uninstall_command.cc
           cluster/past_hours.cc cluster/sizing_logs.cc commands/evidence.cc commands/history_command.cc
-          commands/kustomize_component.cc commands/permissions.cc report/past.cc report/pools.cc report/replacements.cc report/workload_row.cc
+          commands/kustomize_component.cc commands/permissions.cc report/past.cc report/pools.cc report/workload_row.cc
   PUBLIC snug::forecast snug::promql snug::savings snug::replay snug::terminal
   PRIVATE absl::cord absl::str_format yaml-cpp)
 

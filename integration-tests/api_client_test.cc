@@ -87,6 +87,34 @@ TEST_F(ApiClientTest, ListsInPagesAndReadsProtobufAsItReadsJson) {
   EXPECT_EQ(pods, ListPods(/*protobuf=*/false));
 }
 
+TEST_F(ApiClientTest, ReadsWhatAPodNeedsFromProtobufAsFromJson) {
+  Apply(
+      R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "db", "labels": {"release": "7"}},
+    "spec": {"schedulerName": "none", "terminationGracePeriodSeconds": 0,
+      "containers": [{"name": "app", "image": "none", "ports": [
+        {"containerPort": 5353, "hostPort": 53, "protocol": "UDP", "hostIP": "10.0.0.1"}]}],
+      "affinity": {
+        "podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+          {"topologyKey": "zone", "labelSelector": {}, "namespaces": ["bank"]}, {"topologyKey": "region"}]},
+        "podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+          {"topologyKey": "rack", "namespaceSelector": {}, "matchLabelKeys": ["release"], "labelSelector": {
+            "matchLabels": {"app": "db", "b": "c"}, "matchExpressions": [{"key": "tier", "operator": "Exists"}]}}]}},
+      "topologySpreadConstraints": [
+        {"topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule", "maxSkew": 2, "minDomains": 3,
+         "nodeAffinityPolicy": "Ignore", "nodeTaintsPolicy": "Honor", "labelSelector": {}, "matchLabelKeys": ["shard"]}],
+      "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data-db"}},
+                  {"name": "logs", "hostPath": {"path": "/var/log"}}]}}
+    {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "cache"},
+     "spec": {"schedulerName": "none", "containers": [{"name": "app", "image": "none"}],
+              "volumes": [{"name": "tmp", "emptyDir": {"medium": "Memory"}}]}})");
+  const kube::Reflector::Objects pods = ListPods(/*protobuf=*/true);
+  EXPECT_THAT(pods.at({ns, "db"}),
+              testing::AllOf(HasSubstr("UDP/53"), HasSubstr("bank"), HasSubstr("shard"),
+                             HasSubstr("data-db"), HasSubstr("has_local_storage")));
+  EXPECT_THAT(pods.at({ns, "cache"}), testing::Not(HasSubstr("needs")));
+  EXPECT_EQ(pods, ListPods(/*protobuf=*/false));
+}
+
 // Watches a namespace's LimitRanges, and can be held up in its handler.
 class Watching {
  public:

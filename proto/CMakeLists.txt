@@ -8,12 +8,14 @@ set(schemas
   snug/v1/meta.proto
   snug/v1/placement.proto
   snug/v1/pod.proto
+  snug/v1/pod_needs.proto
   snug/v1/policy.proto
   snug/v1/record.proto
   snug/v1/resources.proto
   snug/v1/saved_history.proto
   snug/v1/scaler.proto
   snug/v1/settings.proto
+  snug/v1/survey.proto
   snug/v1/usage.proto
   snug/v1/workload.proto)
 

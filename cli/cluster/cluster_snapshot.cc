@@ -19,9 +19,8 @@
 #include "libs/apis/vpa.h"
 #include "libs/apis/workload.h"
 #include "libs/base/status.h"
-#include "libs/planner/plan_pod.h"
-#include "libs/planner/targets/zeropod.h"
 #include "libs/resources/node_usage.h"
+#include "libs/savings/foresight.h"
 #include "libs/workloads/custom_owners.h"
 #include "libs/workloads/stored_names.h"
 
@@ -294,39 +293,7 @@ planner::PlanInputs ClusterSnapshot::InputsFor(const v1::Pod& pod,
 
 planner::Decision ClusterSnapshot::Plan(const v1::Pod& pod, const planner::PlanInputs& inputs,
                                         absl::Time now) const {
-  using planner::Reason;
-  const auto hold = [](const planner::Remark& why) {
-    planner::Decision decision;
-    decision.blocked = true;
-    decision.reason = why.reason;
-    decision.remarks.push_back(why);
-    return decision;
-  };
-  if (!settings::Serves(view_.settings(), "zeropod") && planner::ReportsActivity(pod))
-    return hold({Reason::kOwnedElsewhere, "", "the pod is left to zeropod's own manager"});
-  planner::Decision decision = PlanPod(pod, inputs, now);
-  if (!decision.Disrupts()) return decision;
-  rollout::PermitAnswer permit =
-      RequestRestartPermit(pod, view_.SiblingsUnder(inputs, now), inputs, now);
-  if (const std::optional<std::string> unsafe = workloads::WhyEvictionIsUnsafe(
-          pod, view_.policies().WorkloadsIn(pod.meta().namespace_()));
-      unsafe && decision.evicts)
-    permit.wait = {Reason::kCannotEvict, "", *unsafe};
-  if (!permit.wait) return decision;
-  if (!IsObstacle(permit.wait->reason)) {
-    decision.remarks.push_back(*permit.wait);
-    return decision;
-  }
-  const planner::Remark refusal{
-      decision.evicts ? Reason::kCannotEvict : Reason::kWouldRestart, "",
-      absl::StrCat(permit.wait->detail, "; wanted: ", decision.Explain())};
-  if (decision.evicts) return hold(refusal);
-  // What needs no restart goes ahead.
-  planner::PlanInputs refused = inputs;
-  refused.may_restart = false;
-  decision = PlanPod(pod, refused, now);
-  decision.remarks.push_back(refusal);
-  return decision;
+  return savings::Foresee(pod, inputs, view_, now);
 }
 
 }  // namespace snug::cli

@@ -10,6 +10,7 @@
 #include "cli/commands/commands.h"
 #include "libs/base/go_json.h"
 #include "libs/base/status.h"
+#include "libs/kube/list.h"
 #include "libs/resources/selector.h"
 
 namespace snug::cli {
@@ -115,19 +116,11 @@ absl::StatusOr<JsonDocument> Session::GetIfExists(const std::string& path) {
 absl::Status Session::List(const apis::Kind& kind, const std::string& ns,
                            absl::FunctionRef<void(Json)> on_item, const std::string& selector,
                            const std::string& field_selector) {
-  std::string path = absl::StrCat(kind.Path({.ns = ns}), "?limit=", kPageSize);
-  if (!selector.empty()) absl::StrAppend(&path, "&labelSelector=", http::Escape(selector));
-  if (!field_selector.empty())
-    absl::StrAppend(&path, "&fieldSelector=", http::Escape(field_selector));
-  std::string next;
-  do {
-    SNUG_ASSIGN_OR_RETURN(const JsonDocument page,
-                          GetIfExists(absl::StrCat(path, next.empty() ? "" : "&continue=", next)));
-    for (const Json item : page["items"].Items()) on_item(item);
-    next = page["metadata"]["continue"].String();
-    if (!next.empty()) next = http::Escape(next);
-  } while (!next.empty());
-  return absl::OkStatus();
+  return kube::ListInPages([this](const std::string& page) { return GetIfExists(page); },
+                           absl::StrCat(kind.Path({.ns = ns}), "?limit=", kPageSize,
+                                        "&labelSelector=", http::Escape(selector),
+                                        "&fieldSelector=", http::Escape(field_selector)),
+                           on_item);
 }
 
 absl::Status Session::WithNextStep(const absl::Status& status) const {

@@ -100,8 +100,6 @@ absl::Time EndOfWaits(const planner::Decision& decision, const planner::PlanInpu
   return end;
 }
 
-bool Changes(const planner::Decision& decision) { return decision.resizes || decision.evicts; }
-
 std::string WhyNothingComes(const planner::Decision& present, const planner::Decision& eventual,
                             bool may_ever_shrink) {
   using planner::Reason;
@@ -140,14 +138,14 @@ Lines EvidenceLines(const v1::Pod& pod, const Workload& workload, const ClusterS
 std::string WhatComesNext(const v1::Pod& pod, planner::PlanInputs inputs,
                           const planner::Decision& decision, const ClusterSnapshot& snapshot,
                           absl::Time now) {
-  if (Changes(decision)) return "";
+  if (decision.ChangesSize()) return "";
   const TimeWindows& shrinks = inputs.limit_settings.shrink_window;
   const TimeWindows& restarts = inputs.limit_settings.restart_window;
   absl::Time earliest = EndOfWaits(decision, inputs, now);
   inputs.ignore_waits = true;
   inputs.shrinking_stopped_until = inputs.frozen_until = absl::UnixEpoch();
   planner::Decision eventual = snapshot.Plan(pod, inputs, now);
-  if (!Changes(eventual))
+  if (!eventual.ChangesSize())
     return WhyNothingComes(decision, eventual, shrinks.At(now).opens != absl::InfiniteFuture());
   // What can do without a window that is then closed comes first.
   const auto waits_for = [&](TimeWindows apis::LimitSettings::* window) {
@@ -156,7 +154,7 @@ std::string WhatComesNext(const v1::Pod& pod, planner::PlanInputs inputs,
     planner::PlanInputs closed = inputs;
     closed.limit_settings.*window = TimeWindows::Never();
     planner::Decision sooner = snapshot.Plan(pod, closed, now);
-    if (!Changes(sooner)) return true;
+    if (!sooner.ChangesSize()) return true;
     eventual = std::move(sooner);
     return false;
   };

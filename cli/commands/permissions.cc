@@ -60,6 +60,8 @@ constexpr Need kNeeds[] = {
     {"scaler", "create", "", "pods/eviction"},
     {"scaler", "create patch delete", "snug.dev", "sizingrecords"},
     {"scaler", "get list create patch", "snug.dev", "sizinglogs"},
+    {"scaler", "list", "", "persistentvolumes", "", true},
+    {"scaler", "list", "policy", "poddisruptionbudgets", "", true},
     {"scaler", "patch", kSimpleScale, "simpleautoscalers/status", "simplescale"},
     {"scaler", "get patch", "apps", "deployments statefulsets", "simplescale"},
     {"mutator", "get list watch patch", "admissionregistration.k8s.io",

@@ -8,7 +8,6 @@
 #include "cli/report/past.h"
 #include "cli/report/pools.h"
 #include "cli/report/report_formats.h"
-#include "cli/simulate/cluster_details.h"
 #include "libs/base/status.h"
 
 namespace snug::cli {
@@ -51,15 +50,15 @@ absl::Status OrNote(const absl::Status& status, const char* lack, Session& sessi
   return absl::OkStatus();
 }
 
-absl::Status ReadForPools(Session& session, NodePools& pools) {
-  const auto list = [&](const apis::Kind& kind, const char* lack) {
-    return OrNote(session.List(kind, "", [&](Json object) { pools.Add(kind, object); }), lack,
-                  session);
-  };
-  SNUG_RETURN_IF_ERROR(list(
-      kDisruptionBudget, "you may not list all poddisruptionbudgets, so they block no node here"));
-  return list(kPersistentVolume,
-              "you may not list persistentvolumes, so each pod with a claim blocks its node here");
+absl::Status ReadForPools(Session& session, savings::PoolSurvey& survey) {
+  SNUG_RETURN_IF_ERROR(
+      OrNote(session.List(apis::kDisruptionBudget, "",
+                          [&](Json each) { survey.AddDisruptionBudget(each); }),
+             "you may not list all poddisruptionbudgets, so they block no node here", session));
+  return OrNote(session.List(apis::kPersistentVolume, "",
+                             [&](Json each) { survey.AddPersistentVolume(each); }),
+                "you may not list persistentvolumes, so each pod with a claim blocks its node here",
+                session);
 }
 
 void NoteWhatIsMissing(const Report& report, const ClusterSnapshot& snapshot, Session& session) {
@@ -80,10 +79,8 @@ void NoteWhatIsMissing(const Report& report, const ClusterSnapshot& snapshot, Se
 
 absl::StatusOr<Exit> Run(Session& session, const Options& options) {
   Grouping grouping(options.group_by);
-  NodePools pools;
   const auto take_in = [&](const apis::Kind& kind, Json object) {
     if (kind.name == apis::kNamespace.name) grouping.AddNamespace(object["metadata"]);
-    if (session.ns().empty()) pools.Add(kind, object);
   };
   SNUG_ASSIGN_OR_RETURN(Choice choice, ChooseWorkloads(session, /*bare_pods=*/false, take_in));
   SNUG_RETURN_IF_ERROR(options.past.Learn(session, choice));
@@ -111,8 +108,9 @@ absl::StatusOr<Exit> Run(Session& session, const Options& options) {
     report.Add(std::move(row));
   }
   if (session.ns().empty()) {
-    SNUG_RETURN_IF_ERROR(ReadForPools(session, pools));
-    report.pools = pools.Rows(*choice.snapshot, report.workloads, report.made);
+    savings::PoolSurvey survey;
+    SNUG_RETURN_IF_ERROR(ReadForPools(session, survey));
+    report.pools = PoolRows(std::move(survey), *choice.snapshot, report.workloads, report.made);
   }
   if (report.groups.size() == 1 && report.groups.contains(""))
     session.Note("no workload, pod or namespace has a label " + report.group_by);

@@ -4,7 +4,6 @@
 #include <gmock/gmock.h>
 
 #include "cli/report/report_formats.h"
-#include "cli/simulate/cluster_details.h"
 #include "libs/testing/builders.h"
 #include "libs/testing/status.h"
 
@@ -30,12 +29,7 @@ class PoolsTest : public testing::Test {
   }
 
   void Add(const apis::Kind& kind, const std::string& json) {
-    const JsonDocument object = Parsed(json);
-    pools_.Add(kind, object.root());
-    Must(snapshot_.Add(kind, object.root()));
-  }
-  void AddOnlyToPools(const apis::Kind& kind, const std::string& json) {
-    pools_.Add(kind, Parsed(json).root());
+    Must(snapshot_.Add(kind, Parsed(json).root()));
   }
   void AddPod(const std::string& owner, const std::string& spec = "",
               const std::string& annotations = "", const std::string& node = "n") {
@@ -55,7 +49,9 @@ class PoolsTest : public testing::Test {
                          cpu));
   }
 
-  std::vector<cli::PoolRow> Rows() const { return pools_.Rows(snapshot_, {}, kNow); }
+  std::vector<savings::PoolOutlook> Rows() const {
+    return cli::PoolRows(survey, snapshot_, {}, kNow);
+  }
   std::string Fate() const {
     const savings::NodePool pool = Rows().at(0).now;
     if (!pool.spare.empty()) return "goes";
@@ -65,9 +61,10 @@ class PoolsTest : public testing::Test {
     return "stays";
   }
 
+  savings::PoolSurvey survey;
+
  private:
   cli::ClusterSnapshot snapshot_{{}};
-  cli::NodePools pools_;
 };
 
 TEST_F(PoolsTest, APodOfACustomControllerStaysUnlessItIsMarkedSafe) {
@@ -80,8 +77,8 @@ TEST_F(PoolsTest, APodOfACustomControllerStaysUnlessItIsMarkedSafe) {
 TEST_F(PoolsTest, APodWhoseTemplateNamesItsNodeStays) {
   AddPod("StatefulSet");
   EXPECT_EQ(Fate(), "goes");
-  AddOnlyToPools(workloads::kStatefulSet, R"({"metadata": {"namespace": "shop", "name": "web"},
-      "spec": {"template": {"spec": {"nodeName": "n"}}}})");
+  Add(workloads::kStatefulSet, R"({"metadata": {"namespace": "shop", "name": "web"},
+      "spec": {"template": {"spec": {"nodeName": "n", "containers": [{"name": "app"}]}}}})");
   EXPECT_EQ(Fate(), "its template has a nodeName");
 }
 
@@ -115,10 +112,11 @@ TEST_F(PoolsTest, APodUnderTwoBudgetsStays) {
   AddPod("StatefulSet");
   for (const auto& [name, fate] :
        {std::pair("a", "goes"), std::pair("b", "two PodDisruptionBudgets: a and b")}) {
-    AddOnlyToPools(cli::kDisruptionBudget,
-                   absl::Substitute(R"({"metadata": {"namespace": "shop", "name": "$0"},
+    survey.AddDisruptionBudget(
+        Parsed(absl::Substitute(R"({"metadata": {"namespace": "shop", "name": "$0"},
         "spec": {"selector": {}}, "status": {"disruptionsAllowed": 1}})",
-                                    name));
+                                name))
+            .root());
     EXPECT_THAT(Fate(), HasSubstr(fate));
   }
 }
@@ -129,10 +127,11 @@ TEST_F(PoolsTest, AnEphemeralVolumeMovesOnlyIfAProvisionerWouldMakeAnother) {
         std::tuple("disk", "local", "like that of its claim web-n-disk")}) {
     AddPod("StatefulSet",
            absl::Substitute(R"("volumes": [{"name": "$0", "ephemeral": {}}],)", name));
-    AddOnlyToPools(cli::kPersistentVolume, absl::Substitute(R"({"status": {"phase": "Bound"},
+    survey.AddPersistentVolume(Parsed(absl::Substitute(R"({"status": {"phase": "Bound"},
         "metadata": {"annotations": {"pv.kubernetes.io/provisioned-by": "some"}},
         "spec": {"$1": {}, "claimRef": {"namespace": "shop", "name": "web-n-$0"}}})",
-                                                            name, source));
+                                                       name, source))
+                                   .root());
     EXPECT_THAT(Fate(), HasSubstr(fate));
   }
 }

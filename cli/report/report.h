@@ -8,7 +8,8 @@
 
 #include "cli/cluster/cluster_snapshot.h"
 #include "cli/report/amounts.h"
-#include "libs/savings/node_pools.h"
+#include "libs/savings/pod_survey.h"
+#include "libs/savings/pool_survey.h"
 
 namespace snug::cli {
 
@@ -88,10 +89,7 @@ struct WorkloadRow {
   std::vector<StarvedPod> starved;
   // The value of the label that the report is grouped by.
   std::string group;
-  // By pod name, how far its requests would fall.
-  std::map<std::string, Amounts> falls;
-  // The policy under which they would. Null if nothing is promised.
-  Policy if_on;
+  savings::PodPromises promises;
   // By resource, and only for a page.
   std::array<Timeline, kResources.size()> timelines;
 
@@ -119,12 +117,6 @@ struct Prices {
   std::string Show(double money) const;
 };
 
-// A node pool as it is, and as it would be once the promise is kept.
-struct PoolRow {
-  savings::NodePool now;
-  savings::NodePool after;
-};
-
 struct Report {
   // Such as "namespace shop".
   std::string scope;
@@ -137,7 +129,7 @@ struct Report {
   std::map<std::string, Totals> groups;
   Totals total;
   // None unless the report has seen all pods.
-  std::vector<PoolRow> pools;
+  std::vector<savings::PoolOutlook> pools;
   // What the report had to do without.
   std::vector<std::string> notes;
 

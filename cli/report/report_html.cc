@@ -233,7 +233,7 @@ std::string Cards(const Report& report) {
     size_t now = 0;
     size_t after = 0;
     Amounts spare;
-    for (const PoolRow& pool : report.pools) {
+    for (const savings::PoolOutlook& pool : report.pools) {
       now += pool.now.spare.size();
       after += pool.after.spare.size();
       spare += Amounts::Of(pool.after.spare_allocatable);

@@ -150,7 +150,7 @@ Table PoolsTable(const Report& report) {
 Table BlockersTable(const Report& report, bool wide) {
   constexpr size_t kMostRows = 20;
   Table table = {{"BLOCKED NODE", "BY POD", "AS"}};
-  for (const PoolRow& pool : report.pools) {
+  for (const savings::PoolOutlook& pool : report.pools) {
     for (const auto& [node, pod, why] : pool.after.blockers)
       table.push_back({node, pod.name.empty() ? "-" : pod.ToString(), why});
   }

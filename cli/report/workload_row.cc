@@ -3,7 +3,6 @@
 #include "cli/cluster/advice.h"
 #include "cli/report/report.h"
 #include "libs/apis/vpa.h"
-#include "libs/planner/actions/resize.h"
 #include "libs/planner/gates/other_autoscaler.h"
 #include "libs/planner/pod_level.h"
 #include "libs/planner/starvation.h"
@@ -11,6 +10,7 @@
 #include "libs/planner/targets/zeropod.h"
 #include "libs/resources/pod_totals.h"
 #include "libs/resources/whole_pod.h"
+#include "libs/savings/foresight.h"
 #include "libs/savings/in_force.h"
 
 namespace snug::cli {
@@ -188,13 +188,14 @@ Fate FateOf(const v1::Pod& pod, const Workload& workload, const Advice& advice,
   const planner::PlanInputs inputs = snapshot.InputsFor(pod, workload.policy);
   const planner::Decision present = snapshot.Plan(pod, inputs, now);
   Fate fate{.holds = present.remarks,
-            .is_changed = present.resizes || present.evicts,
-            .is_disrupted = present.Disrupts() || present.reason == Reason::kCannotEvict,
+            .is_changed = present.ChangesSize(),
+            .is_disrupted = savings::TookAPermit(present),
             .starved = WhyStarved(pod, present, inputs)};
   if (advice.source.empty()) return fate;
   planner::PlanInputs if_on = snapshot.InputsFor(pod, advice.if_on);
   if_on.ignore_waits = true;
   planner::Decision eventual = snapshot.Plan(pod, if_on, now);
+  fate.is_disrupted |= savings::TookAPermit(eventual);
   fate.outlook = savings::OutlookOf(pod, if_on, eventual, now);
   if (HasOptedOut(workload, snapshot)) HoldForOptingOut(fate.outlook);
   // What would still hold it after a pause is worth knowing too.
@@ -216,7 +217,6 @@ void AddFate(const v1::Pod& pod, const Fate& fate, WorkloadRow& row) {
   }
   totals.freed += Amounts::Of(fate.outlook.freed);
   totals.growth += Amounts::Of(fate.outlook.growth);
-  row.falls[pod.meta().name()] = Amounts::Of(fate.outlook.freed) - Amounts::Of(fate.outlook.growth);
   for (const savings::Held& held : fate.outlook.held) {
     const std::string& reason = held.reason;
     totals.held[reason][held.resource] += held.amount;
@@ -233,11 +233,12 @@ void AddFates(const Workload& workload, const Advice& advice, const ClusterSnaps
   Fate fate;
   for (const auto& pod : workload.pods) {
     // Replicas mostly fare alike, and each of these plans would take a pass over all of them.
-    if (!fate.is_disrupted || Resizes(*previous, *pod) || pod->meta().paused() ||
-        previous->phase() != pod->phase() || planner::IsResizing(*pod) || fate.starved)
+    if (!fate.is_disrupted || fate.starved || !savings::FaresLike(*previous, *pod))
       fate = FateOf(*pod, workload, advice, snapshot, now);
     previous = pod.get();
     AddFate(*pod, fate, row);
+    if (!row.has_opted_out && !advice.source.empty())
+      row.promises[pod->meta().name()] = {advice.if_on, fate.outlook.Net()};
     if (snapshot.installation().dry_run && fate.is_changed)
       AddHold(row, "DryRun", "Snug runs with --dry-run");
   }
@@ -255,7 +256,6 @@ WorkloadRow RowFor(const Workload& workload, const ClusterSnapshot& snapshot, ab
     row.mode = std::string(apis::VpaModeName(workload.policy->mode()));
   }
   row.has_opted_out = HasOptedOut(workload, snapshot);
-  if (!row.has_opted_out && !advice.source.empty()) row.if_on = advice.if_on;
   row.advice_source = advice.source;
   if (advice.other) row.other_source = NameOfPolicy(*advice.other);
   row.history_hours = advice.Hours();

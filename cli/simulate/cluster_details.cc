@@ -117,7 +117,7 @@ void ClusterDetails::Add(const apis::Kind& kind, Json object) {
   if (kind.name == apis::kPod.name) runs[metadata["uid"].String()] = ReadRun(object, object);
   if (kind.name == apis::kHorizontalPodAutoscaler.name) hpas[key] = ReadHpa(object["spec"]);
   // A budget without a selector selects no pod.
-  if (kind.name == kDisruptionBudget.name && object["spec"]["selector"])
+  if (kind.name == apis::kDisruptionBudget.name && object["spec"]["selector"])
     budgets[key] = ReadBudget(key, object["spec"]);
   if (kind.name == apis::kNode.name)
     pools[key.name] = ReadPoolBounds(object).value_or(simulation::Pool());

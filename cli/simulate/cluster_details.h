@@ -12,9 +12,6 @@
 
 namespace snug::cli {
 
-inline constexpr apis::Kind kDisruptionBudget{"policy/v1", "PodDisruptionBudget",
-                                              "poddisruptionbudgets"};
-
 // What a simulation needs of a cluster's objects, and Snug's own messages leave out.
 struct ClusterDetails {
   // Of a pod or a workload. The fields are as in simulation::Workload.

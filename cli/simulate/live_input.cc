@@ -16,8 +16,8 @@ absl::StatusOr<ClusterInput> ReadLiveInput(Session& session) {
                                " has no workload; choose one with -n, or give -A");
   }
 
-  const absl::Status listed =
-      session.List(kDisruptionBudget, ns, [&](Json object) { add(kDisruptionBudget, object); });
+  const absl::Status listed = session.List(
+      apis::kDisruptionBudget, ns, [&](Json object) { add(apis::kDisruptionBudget, object); });
   if (absl::IsPermissionDenied(listed)) {
     session.Note("you may not list poddisruptionbudgets, so none holds back an eviction");
   } else {

@@ -218,7 +218,7 @@ absl::Status CheckManifest(const apis::Kind& kind, Json object) {
   if (kind.name == apis::kVerticalPodAutoscaler.name) return CheckFields(object, kVpa);
   if (kind.name == apis::kLimitRange.name) return CheckFields(object, kLimitRange);
   if (kind.name == apis::kNode.name) return CheckNode(object);
-  if (kind.name == kDisruptionBudget.name) return CheckBudget(object);
+  if (kind.name == apis::kDisruptionBudget.name) return CheckBudget(object);
   if (kind.name == apis::kResourceQuota.name || kind.name == apis::kElasticQuotas[0].name)
     return CheckFields(object, kQuota);
   return absl::OkStatus();

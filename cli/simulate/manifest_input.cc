@@ -23,7 +23,7 @@ constexpr std::array kOtherKinds{apis::kPod,
                                  apis::kLimitRange,
                                  apis::kResourceQuota,
                                  apis::kHorizontalPodAutoscaler,
-                                 kDisruptionBudget,
+                                 apis::kDisruptionBudget,
                                  apis::kVerticalPodAutoscaler,
                                  apis::kKatalystVpa,
                                  apis::kSimpleAutoScaler,
@@ -97,7 +97,7 @@ class ManifestReader {
     FillDefaults(kind, object);
     SNUG_ASSIGN_OR_RETURN(const JsonDocument filled, Parsed(object));
     input_.details.Add(kind, filled.root());
-    if (kind.name == kDisruptionBudget.name) return absl::OkStatus();
+    if (kind.name == apis::kDisruptionBudget.name) return absl::OkStatus();
     return input_.choice.snapshot->Add(kind, filled.root());
   }
 

@@ -1,4 +1,4 @@
-foreach(suite commands enrolment fleet owners savings simulate)
+foreach(suite commands enrolment fleet owners pools savings simulate)
   snug_test(cli_${suite}_integration LABEL integration SOURCES ${suite}_test.cc LINK snug::test_cluster)
   add_dependencies(cli_${suite}_integration_test snug-kubectl)
   set_target_properties(cli_${suite}_integration_test PROPERTIES

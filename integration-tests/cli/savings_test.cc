@@ -172,51 +172,12 @@ TEST_F(SavingsTest, APodOnAFullNodeIsStarvedInTheReportAndTheMetrics) {
             ContainsRegex("simulated-1 +" + ns + "/bare +no controller would replace it")));
 }
 
-TEST_F(SavingsTest, NoNodeCouldGoWhosePodsTheSchedulerWouldNotPlaceElsewhere) {
-  Deploy({.replicas = 2, .pod_spec = R"({"affinity": {"podAntiAffinity": {
-      "requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": "kubernetes.io/hostname",
-        "labelSelector": {"matchLabels": {"app": "web"}}}]},
-      "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [
-        {"matchFields": [{"key": "metadata.name", "operator": "NotIn", "values": ["simulated-2"]}]}]}}}})"},
-         "Off");
-  const auto report = [&] { return Succeeded(SnugAnywhere({"report", "-A"})); };
-  ASSERT_EVENTUALLY(report(), AllOf(ContainsRegex("16cpu-64gi +3 +[^\n]* 1 +1 +cpu +1\n"),
-                                    HasSubstr("ruled out by pod anti-affinity")));
-
-  Apply(
-      absl::Substitute(
-          R"({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "$0"},
-      "spec": {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "local": {"path": "/data"},
-        "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [
-          {"key": "kubernetes.io/hostname", "operator": "In", "values": ["simulated-2"]}]}]}}}}
-      {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"},
-      "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}})",
-          ns) +
-      Deployment{
-          .name = "db",
-          .sizes = "100m/100Mi",
-          .pod_spec =
-              R"({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]})"}
-          .Manifest());
-  ASSERT_EVENTUALLY(report(), AllOf(ContainsRegex("16cpu-64gi +3 +[^\n]* 0 +0 +cpu +2\n"),
-                                    HasSubstr("ruled out by the node affinity of its volume")));
-}
-
-TEST_F(SavingsTest, NoNodeCouldGoWhosePodsWouldComeBackAtTheirTemplatesSize) {
-  Deploy({.replicas = 3, .sizes = "15500m/1Gi"});
-  ASSERT_EVENTUALLY(SizesInForce(), testing::SizeIs(3));
-  Advise("1/1Gi");
-  ASSERT_EVENTUALLY(SizesInForce(), ElementsAre("1/1Gi", "1/1Gi", "1/1Gi"));
-  const auto report = [&] { return Succeeded(SnugAnywhere({"report", "-A"})); };
-  const auto could_go = [](const std::string& now_and_after) {
-    return ContainsRegex("16cpu-64gi +3 +[^\n]*memory +" + now_and_after + " +cpu");
-  };
-  ASSERT_EVENTUALLY(report(), could_go("2 +2"));
-  Kubectl({"patch", "vpa/web", "--type=merge", "-p",
-           R"({"spec": {"updatePolicy": {"updateMode": "Off"}}})"});
-  EXPECT_THAT(report(), could_go("0 +2"));
-  Snug({"pause", "deploy/web"});
-  EXPECT_THAT(report(), could_go("0 +0"));
+TEST_F(SavingsTest, NeitherTheReportNorTheMetricsPromiseAnEvictionThatIsNotAllowed) {
+  Deploy({.sizes = "2/1Gi"}, "Recreate");
+  Advise("250m/1Gi");
+  ASSERT_EVENTUALLY(Gauge("held", R"(,reason="CannotEvict")"), 1.75);
+  EXPECT_EQ(Gauge("promised"), 0);
+  EXPECT_EQ(Total("freed"), 0);
 }
 
 }  // namespace

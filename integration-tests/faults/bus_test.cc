@@ -12,6 +12,7 @@
 #include "libs/bus/mirrors.h"
 #include "libs/bus/oom_log.h"
 #include "libs/bus/outbox.h"
+#include "libs/bus/survey.h"
 #include "tools/sandbox/cluster.h"
 #include "tools/sandbox/scrape.h"
 
@@ -119,6 +120,7 @@ TEST_F(BusTest, EachServiceMayPublishOnlyOnItsOwnSubjects) {
       {"$JS.API.STREAM.PURGE.other", {}},
       {"_INBOX.quota.other", {}},
       {"other.decision.shop", {"scaler", "mutator"}},
+      {"other.survey.request", {"scaler"}},
       {"$JS.FC.other.consumer.id", readers},
       {"other.request.pods", readers}};
   for (const std::string service : sandbox::kServices) {
@@ -340,6 +342,18 @@ TEST_F(BusTest, OomKillsArriveWhicheverServerOfAClusterIsDown) {
     cluster.Start(node);
     expect_delivery();
   }
+}
+
+TEST_F(BusTest, ASurveyFailsIfNobodyAnswersOrTheAnswersAreTooLarge) {
+  Deploy({});
+  const auto bus = As("scaler");
+  const auto survey = [&](const std::string& instance, const bus::SurveyLimits& limits) {
+    return bus::TakeSurvey(*bus, instance, [](const v1::PodsAlike&) {}, {}, limits).ToString();
+  };
+  EXPECT_EQ(survey("snug", {}), "OK");
+  EXPECT_THAT(survey("snug", {.most_mebibytes = 0}), HasSubstr("take over 0 MiB"));
+  EXPECT_THAT(survey("other", {.patience = absl::Seconds(1)}),
+              HasSubstr("no scaler has answered for 64 of the 64 partitions"));
 }
 
 TEST_F(BusTest, AKillInAPodThatIsGoneOutlastsAWipeOfTheBus) {

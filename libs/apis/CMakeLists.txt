@@ -1,7 +1,7 @@
 snug_library(apis
   SOURCES admission.cc checkpoint.cc elastic_quota.cc enrolment.cc fields.cc installation.cc
           katalyst.cc kinds.cc limit_range.cc limit_settings.cc placement.cc pod_json.cc
-          memory_peaks.cc mistakes.cc pod_annotations.cc pod_limits.cc pod_metrics.cc
+          memory_peaks.cc mistakes.cc pod_annotations.cc pod_limits.cc pod_metrics.cc pod_needs.cc
           pod_patch.cc pod_protobuf.cc pod_status.cc prometheus.cc resource_quota.cc
           runtime_annotation.cc runtime_hint.cc simplescale.cc
           sizing_log.cc sizing_record.cc stored_name.cc usage_history.cc vpa.cc vpa_admission.cc workload.cc

@@ -39,6 +39,8 @@ struct Kind {
 inline constexpr Kind kPod{"v1", "Pod", "pods"};
 inline constexpr Kind kLimitRange{"v1", "LimitRange", "limitranges"};
 inline constexpr Kind kResourceQuota{"v1", "ResourceQuota", "resourcequotas"};
+inline constexpr Kind kDisruptionBudget{"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"};
+inline constexpr Kind kPersistentVolume{"v1", "PersistentVolume", "persistentvolumes"};
 inline constexpr Kind kNode{"v1", "Node", "nodes"};
 inline constexpr Kind kNamespace{"v1", "Namespace", "namespaces"};
 inline constexpr Kind kHorizontalPodAutoscaler{"autoscaling/v2", "HorizontalPodAutoscaler",

@@ -99,6 +99,10 @@ absl::StatusOr<v1::Node> NodeFromJson(Json object) {
     taint.set_value(entry["value"].String());
     taint.set_effect(entry["effect"].String());
   }
+  for (const char* mark :
+       {"cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"}) {
+    if (object["metadata"]["annotations"][mark].Text() == "true") node.set_kept_by(mark);
+  }
   if (object["spec"]["unschedulable"].Bool()) AddTaint("node.kubernetes.io/unschedulable", node);
   for (const Json condition : object["status"]["conditions"].Items()) {
     if (condition["type"].Text() == "Ready" && condition["status"].Text() != "True")

@@ -74,6 +74,23 @@ constexpr const char* kFullPod = R"({
        "lastState": {"terminated": {"reason": "OOMKilled", "startedAt": "2026-03-01T00:00:10Z",
                                     "finishedAt": "2026-03-01T00:00:11Z"}}}]}})";
 
+constexpr const char* kPodWithNeeds = R"({
+  "metadata": {"annotations": {"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}},
+  "spec": {
+    "initContainers": [{"name": "setup", "ports": [{"hostPort": 53, "protocol": "UDP", "hostIP": "10.0.0.1"}]}],
+    "affinity": {
+      "podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+        {"topologyKey": "zone", "labelSelector": {}, "namespaces": ["bank"]}]},
+      "podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+        {"topologyKey": "rack", "namespaceSelector": {}, "matchLabelKeys": ["release"], "labelSelector": {
+          "matchLabels": {"app": "db"}, "matchExpressions": [{"key": "tier", "operator": "Exists"}]}}]}},
+    "topologySpreadConstraints": [
+      {"topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule", "maxSkew": 2, "minDomains": 3,
+       "nodeAffinityPolicy": "Ignore", "nodeTaintsPolicy": "Honor"}],
+    "resourceClaims": [{}],
+    "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data-db-0"}},
+                {"name": "scratch", "ephemeral": {}}, {"name": "logs", "hostPath": {}}]}})";
+
 // Merge patches of the full pod, for what excludes or would hide something in it.
 constexpr const char* kVariants[] = {
     "{}",
@@ -87,8 +104,7 @@ constexpr const char* kVariants[] = {
                                      "pod.kubernetes.io/resizePolicy": "[]"}}})",
     R"({"metadata": {"annotations": {"snug.dev/runtime": "go", "karpenter.sh/do-not-disrupt": "true"}}})",
     R"({"metadata": {"annotations": {"snug.dev/runtime": "rust"}}})",
-    R"({"status": {"phase": "Succeeded", "containerStatuses": [
-          {"name": "app", "state": {"terminated": {"finishedAt": "2026-03-01T00:00:12Z"}}}]}})",
+    kPodWithNeeds,
     R"({"status": {"phase": "Succeeded", "containerStatuses": [
           {"name": "app", "state": {"terminated": {"finishedAt": "2026-03-01T00:00:12Z"}}}]}})",
     R"({"status": {"conditions": [{"type": "PodResizePending", "reason": "Infeasible"}]}})"};
@@ -97,12 +113,15 @@ std::vector<json> Samples() {
   std::vector<json> samples;
   for (const char* variant : kVariants)
     samples.emplace_back(json::parse(kFullPod)).merge_patch(json::parse(variant));
+  samples.emplace_back(json::parse(kFullPod))["spec"]["volumes"] =
+      std::vector(200, json{{"persistentVolumeClaim", {{"claimName", std::string(200, 'x')}}}});
   return samples;
 }
 
 const FieldDescriptor* FieldNamed(const Descriptor& type, const std::string& key) {
   if (key == "requiredDuringSchedulingIgnoredDuringExecution")
     return type.FindFieldByName("required");
+  if (key == "hostIP") return type.FindFieldByName("host_ip");
   if (key == "nodeSelectorTerms") return type.FindFieldByName("terms");
   return type.FindFieldByCamelcaseName(key);
 }
@@ -115,7 +134,11 @@ json AsOnTheWire(const json& value, const FieldDescriptor& field) {
   if (type == "Quantity" && value.is_string()) return {{"text", value}};
   if (type == "Volume") {
     json volumes = json::array();
-    for (const json& source : value) volumes.push_back({{"source", source}});
+    for (json source : value) {
+      const std::string name = source.value("name", "");
+      source.erase("name");
+      volumes.push_back({{"name", name}, {"source", source}});
+    }
     return volumes;
   }
   if (type != "Pair" && type != "NamedQuantity") return value;
@@ -301,6 +324,27 @@ TEST(PodDecodersTest, KnowWhatMakesAPodHardToPlace) {
         R"({"containers": [{"name": "app", "ports": [{"hostPort": 0}], "resources": {"requests": {
             "cpu": "1", "memory": "1Gi", "ephemeral-storage": "1Gi", "nvidia.com/gpu": "0"}}}]})"})
     EXPECT_FALSE(is_hard(spec)) << spec;
+}
+
+TEST(PodDecodersTest, KnowWhichVolumesKeepAPodOnItsNode) {
+  const auto has_storage = [](const char* volume, const char* safe) {
+    json pod;
+    pod["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"] =
+        safe;
+    pod["spec"]["volumes"].push_back(json::parse(volume));
+    return FromBoth(pod).needs().has_local_storage();
+  };
+  EXPECT_TRUE(has_storage(R"({"name": "tmp", "emptyDir": {}})", "logs,tmp2"));
+  EXPECT_FALSE(has_storage(R"({"name": "tmp", "emptyDir": {}})", "logs,tmp"));
+  EXPECT_FALSE(has_storage(R"({"name": "tmp", "emptyDir": {"medium": "Memory"}})", ""));
+}
+
+TEST(PodDecodersTest, TooManyNeedsCostAPodNothingElse) {
+  const v1::Pod pod = FromBoth(Samples().back());
+  EXPECT_EQ(pod.needs().ShortDebugString(), "is_cut_short: true");
+  EXPECT_TRUE(pod.hard_to_place());
+  EXPECT_EQ(pod.meta().problem(), "");
+  EXPECT_TRUE(pod.has_placement());
 }
 
 TEST(PodDecodersTest, TheSamplesSetEveryField) {

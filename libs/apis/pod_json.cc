@@ -1,12 +1,11 @@
 #include <map>
 
-#include <absl/algorithm/container.h>
-
 #include "libs/apis/fields.h"
 #include "libs/apis/placement.h"
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_annotations.h"
 #include "libs/apis/pod_limits.h"
+#include "libs/apis/pod_needs.h"
 #include "libs/apis/pod_status.h"
 #include "libs/apis/runtime_hint.h"
 #include "libs/base/status.h"
@@ -59,37 +58,10 @@ void ReadRuntime(Json spec, v1::Container& container) {
     *container.mutable_runtime() = hint;
 }
 
-bool IsHardToPlace(Json spec) {
-  const auto is_required = [&](absl::string_view affinity) {
-    const Json terms = spec["affinity"][affinity]["requiredDuringSchedulingIgnoredDuringExecution"];
-    return !terms.Items().empty();
-  };
-  const auto takes_host_port = [&](Json container) {
-    return absl::c_any_of(container["ports"].Items(), [&](Json port) {
-      return port["hostPort"].Int() != 0 || spec["hostNetwork"].Bool();
-    });
-  };
-  const auto is_hard = [](Json spread) {
-    return spread["whenUnsatisfiable"].Text() == kHardSpread;
-  };
-  const auto is_claim = [](Json volume) {
-    return volume["persistentVolumeClaim"] || volume["ephemeral"];
-  };
-  return is_required("podAffinity") || is_required("podAntiAffinity") ||
-         !spec["resourceClaims"].Items().empty() ||
-         absl::c_any_of(spec["topologySpreadConstraints"].Items(), is_hard) ||
-         absl::c_any_of(spec["volumes"].Items(), is_claim) ||
-         absl::c_any_of(spec["containers"].Items(), takes_host_port) ||
-         absl::c_any_of(spec["initContainers"].Items(), takes_host_port);
-}
-
 absl::Status ReadContainer(Json spec, Json status, bool init, v1::Container& container) {
   container.set_name(spec["name"].String());
   if (container.name().empty()) return Invalid("it has no name");
-  if (init) {
-    container.set_role(spec["restartPolicy"].Text() == "Always" ? v1::CONTAINER_ROLE_SIDECAR
-                                                                : v1::CONTAINER_ROLE_INIT);
-  }
+  if (init) container.set_role(RoleOfInitContainer(spec["restartPolicy"].Text()));
   ReadRuntime(spec, container);
   for (const Json policy : spec["resizePolicy"].Items()) {
     if (policy["restartPolicy"].Text() != "RestartContainer") continue;
@@ -138,7 +110,7 @@ absl::StatusOr<v1::Pod> PodFromJson(Json object) {
   pod.set_node_name(spec["nodeName"].String());
   pod.set_fixed_size(spec["os"]["name"].Text() == "windows");
   *pod.mutable_placement() = PlacementFromJson(spec);
-  pod.set_hard_to_place(IsHardToPlace(spec) || AsksForOtherResources(pod));
+  ReadNeeds(object, pod);
   pod.set_own_scheduler(IsOwnScheduler(spec["schedulerName"].Text()));
   pod.set_priority_class(spec["priorityClassName"].String());
   pod.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));

@@ -11,10 +11,33 @@ constexpr size_t kMostKibibytes = 16;
 
 void Shorten(std::string* text) { *text = ShortUtf8(*text); }
 
+void Shorten(google::protobuf::RepeatedPtrField<std::string>* texts) {
+  for (std::string& text : *texts) Shorten(&text);
+}
+
 void Shorten(google::protobuf::RepeatedPtrField<v1::LabelRequirement>* selector) {
   for (v1::LabelRequirement& requirement : *selector) {
-    for (std::string& value : *requirement.mutable_values()) Shorten(&value);
+    Shorten(requirement.mutable_key());
+    Shorten(requirement.mutable_values());
   }
+}
+
+// Only the search for spare nodes reads them, so too many cost the pod nothing else.
+void KeepWithinLimits(v1::PodNeeds& needs) {
+  for (v1::PodTerm& term : *needs.mutable_terms()) {
+    Shorten(term.mutable_topology_key());
+    Shorten(term.mutable_match_label_keys());
+    if (term.has_label_selector()) Shorten(term.mutable_label_selector()->mutable_requirements());
+    if (term.has_namespace_selector())
+      Shorten(term.mutable_namespace_selector()->mutable_requirements());
+  }
+  Shorten(needs.mutable_volume_claims());
+  if (needs.ByteSizeLong() <= kMostKibibytes * 1024) return;
+  needs.clear_terms();
+  needs.clear_host_ports();
+  needs.clear_volume_claims();
+  needs.clear_ephemeral_volumes();
+  needs.set_is_cut_short(true);
 }
 
 }  // namespace
@@ -33,6 +56,7 @@ void KeepWithinLimits(v1::Pod& pod) {
     Shorten(term.mutable_labels());
     Shorten(term.mutable_fields());
   }
+  if (pod.has_needs()) KeepWithinLimits(*pod.mutable_needs());
 
   const size_t meta_bytes = meta.ByteSizeLong();
   if (meta_bytes + pod.placement().ByteSizeLong() <= kMostKibibytes * 1024) return;

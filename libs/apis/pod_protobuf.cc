@@ -1,7 +1,5 @@
 #include <map>
 
-#include <absl/algorithm/container.h>
-
 #include "libs/apis/custom_controller.h"
 #include "libs/apis/fields.h"
 #include "libs/apis/kinds.h"
@@ -9,8 +7,10 @@
 #include "libs/apis/pod.h"
 #include "libs/apis/pod_annotations.h"
 #include "libs/apis/pod_limits.h"
+#include "libs/apis/pod_needs.h"
 #include "libs/apis/pod_status.h"
 #include "libs/apis/runtime_hint.h"
+#include "libs/apis/wire_selector.h"
 #include "libs/base/status.h"
 #include "libs/resources/resource_list.h"
 #include "snug/kubernetes/v1/wire.pb.h"
@@ -68,20 +68,13 @@ void Read(const wire::ObjectMeta& metadata, v1::ObjectMeta& meta) {
   }
 }
 
-void Read(const Repeated<wire::NodeSelector::Requirement>& expressions, Selector& selector) {
-  for (const wire::NodeSelector::Requirement& each : expressions) {
-    selector.Add(
-        Requirement(each.key(), each.operator_(), {each.values().begin(), each.values().end()}));
-  }
-}
-
 void Read(const wire::PodSpec& spec, v1::Placement& placement) {
   for (const wire::Pair& label : spec.node_selector())
     *placement.add_selector() = Requirement(label.key(), "In", {label.value()});
   for (const wire::NodeSelector::Term& entry : spec.affinity().node_affinity().required().terms()) {
     v1::NodeTerm& term = *placement.add_terms();
-    Read(entry.match_expressions(), *term.mutable_labels());
-    Read(entry.match_fields(), *term.mutable_fields());
+    RequireExpressions(entry.match_expressions(), *term.mutable_labels());
+    RequireExpressions(entry.match_fields(), *term.mutable_fields());
   }
   for (const wire::Toleration& each : spec.tolerations())
     Tolerate(each.key(), each.operator_(), each.value(), each.effect(), placement);
@@ -123,27 +116,6 @@ void ReadRuntime(const wire::Container& spec, v1::Container& container) {
     *container.mutable_runtime() = hint;
 }
 
-bool IsHardToPlace(const wire::PodSpec& spec) {
-  const auto takes_host_port = [&](const wire::Container& container) {
-    return absl::c_any_of(container.ports(), [&](const wire::Container::Port& port) {
-      return port.host_port() != 0 || spec.host_network();
-    });
-  };
-  const auto is_hard = [](const wire::PodSpec::Spread& spread) {
-    return spread.when_unsatisfiable() == kHardSpread;
-  };
-  const auto is_claim = [](const wire::Volume& volume) {
-    return volume.source().has_persistent_volume_claim() || volume.source().has_ephemeral();
-  };
-  return !spec.affinity().pod_affinity().required().empty() ||
-         !spec.affinity().pod_anti_affinity().required().empty() ||
-         !spec.resource_claims().empty() ||
-         absl::c_any_of(spec.topology_spread_constraints(), is_hard) ||
-         absl::c_any_of(spec.volumes(), is_claim) ||
-         absl::c_any_of(spec.containers(), takes_host_port) ||
-         absl::c_any_of(spec.init_containers(), takes_host_port);
-}
-
 absl::Status ReadContainers(const Repeated<wire::Container>& specs,
                             const Repeated<wire::ContainerStatus>& statuses, bool init,
                             v1::Pod& pod) {
@@ -153,10 +125,7 @@ absl::Status ReadContainers(const Repeated<wire::Container>& specs,
     if (spec.name().empty()) return Invalid("container \"\": it has no name");
     v1::Container& container = *pod.add_containers();
     container.set_name(spec.name());
-    if (init) {
-      container.set_role(spec.restart_policy() == "Always" ? v1::CONTAINER_ROLE_SIDECAR
-                                                           : v1::CONTAINER_ROLE_INIT);
-    }
+    if (init) container.set_role(RoleOfInitContainer(spec.restart_policy()));
     ReadRuntime(spec, container);
     for (const wire::Container::ResizePolicy& policy : spec.resize_policy()) {
       if (policy.restart_policy() != "RestartContainer") continue;
@@ -201,7 +170,7 @@ absl::StatusOr<v1::Pod> PodFromProtobuf(absl::string_view bytes) {
   pod.set_node_name(spec.node_name());
   pod.set_fixed_size(spec.os().name() == "windows");
   Read(spec, *pod.mutable_placement());
-  pod.set_hard_to_place(IsHardToPlace(spec) || AsksForOtherResources(pod));
+  ReadNeeds(object, pod);
   pod.set_own_scheduler(IsOwnScheduler(spec.scheduler_name()));
   pod.set_priority_class(spec.priority_class_name());
   pod.set_has_deadline(spec.has_active_deadline_seconds());

@@ -14,7 +14,9 @@ inline bool IsOwnScheduler(absl::string_view name) {
   return !name.empty() && name != "default-scheduler";
 }
 
-inline constexpr absl::string_view kHardSpread = "DoNotSchedule";
+inline v1::ContainerRole RoleOfInitContainer(absl::string_view restart_policy) {
+  return restart_policy == "Always" ? v1::CONTAINER_ROLE_SIDECAR : v1::CONTAINER_ROLE_INIT;
+}
 
 // Whether it needs something of a node but CPU, memory and scratch space, such as a device.
 bool AsksForOtherResources(const v1::Pod& pod);

@@ -10,9 +10,9 @@
 #include "libs/apis/katalyst.h"
 #include "libs/apis/mistakes.h"
 #include "libs/apis/placement.h"
+#include "libs/apis/pod_status.h"
 #include "libs/base/go_json.h"
 #include "libs/base/status.h"
-#include "libs/resources/pod_totals.h"
 #include "libs/resources/size.h"
 
 namespace snug::apis {
@@ -50,6 +50,14 @@ absl::StatusOr<v1::Workload> ReadWorkload(Json object, Json replicas) {
   }
   ReadKatalystAnnotations(object["metadata"]["annotations"], workload);
   return workload;
+}
+
+std::optional<v1::Requirements> ReadCpuAndMemory(Json resources) {
+  v1::Requirements all;
+  if (!ReadRequirements(resources, all).ok()) return std::nullopt;
+  v1::Requirements kept;
+  for (const Resource resource : kResources) SetSize(kept, resource, SizeOf(all, resource));
+  return kept;
 }
 
 v1::HorizontalScaler ReadHpaWithoutMetrics(Json object) {
@@ -103,42 +111,39 @@ std::optional<v1::PodTemplate> PodTemplateFromJson(Json pod_template) {
   // Keeps a workload's message small.
   constexpr int kMostKept = 32;
   const Json spec = pod_template["spec"];
-  v1::Pod pod;
-  bool is_plain_sum = !spec["resources"];
+  v1::PodTemplate result;
   for (const bool init : {true, false}) {
     for (const Json container : spec[init ? "initContainers" : "containers"].Items()) {
-      v1::Container& added = *pod.add_containers();
-      v1::Requirements& sizes = *added.mutable_resources();
-      if (pod.containers_size() > kMostKept ||
-          !ReadRequirements(container["resources"], sizes).ok())
-        return std::nullopt;
-      sizes.mutable_requests()->insert(sizes.limits().begin(), sizes.limits().end());
-      if (!init || container["restartPolicy"].Text() == "Always") continue;
-      added.set_role(v1::CONTAINER_ROLE_INIT);
-      is_plain_sum = false;
+      std::optional<v1::Requirements> sizes = ReadCpuAndMemory(container["resources"]);
+      if (!sizes || result.containers_size() == kMostKept) return std::nullopt;
+      v1::TemplateContainer& added = *result.add_containers();
+      added.set_name(ShortUtf8(container["name"].Text()));
+      added.mutable_requests()->swap(*sizes->mutable_requests());
+      added.mutable_limits()->swap(*sizes->mutable_limits());
+      if (init) added.set_role(RoleOfInitContainer(container["restartPolicy"].Text()));
     }
   }
-  if (pod.containers().empty() ||
-      !ReadRequirements(spec["resources"], *pod.mutable_pod_resources()).ok())
-    return std::nullopt;
-
-  v1::PodTemplate result;
-  const auto add = [&](const v1::Requirements& all) {
-    v1::Requirements& kept = *result.add_containers();
-    for (const Resource resource : kResources) SetSize(kept, resource, SizeOf(all, resource));
-  };
-  // A LimitRange fills in each container, but with these the sum is not the pod's size.
-  if (is_plain_sum) {
-    for (const v1::Container& container : pod.containers()) add(container.resources());
-  } else {
-    v1::Requirements total;
-    *total.mutable_requests() = ToProto(TotalRequests(pod));
-    *total.mutable_limits() = ToProto(TotalLimits(pod));
-    add(total);
-  }
+  std::optional<v1::Requirements> whole = ReadCpuAndMemory(spec["resources"]);
+  if (!whole || result.containers().empty()) return std::nullopt;
+  if (whole->ByteSizeLong() > 0) *result.mutable_pod_resources() = *std::move(whole);
   result.set_priority_class(ShortUtf8(spec["priorityClassName"].Text()));
   result.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));
   return result;
+}
+
+v1::Pod PodFrom(const v1::PodTemplate& pod_template) {
+  v1::Pod pod;
+  pod.set_priority_class(pod_template.priority_class());
+  pod.set_has_deadline(pod_template.has_deadline());
+  if (pod_template.has_pod_resources()) *pod.mutable_pod_resources() = pod_template.pod_resources();
+  for (const v1::TemplateContainer& written : pod_template.containers()) {
+    v1::Container& container = *pod.add_containers();
+    container.set_name(written.name());
+    container.set_role(written.role());
+    *container.mutable_resources()->mutable_requests() = written.requests();
+    *container.mutable_resources()->mutable_limits() = written.limits();
+  }
+  return pod;
 }
 
 absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json scale) {
@@ -190,6 +195,8 @@ v1::HorizontalScaler HpaOnEveryResource(Json object) {
 absl::StatusOr<v1::Namespace> NamespaceFromJson(Json object) {
   v1::Namespace ns;
   *ns.mutable_meta() = ReadUnversionedMeta(object);
+  // Pod affinity may select it by these.
+  ReadLabels(object, *ns.mutable_meta());
   ReadEnrolment(object, *ns.mutable_enrolment());
   for (std::string& mistake : FindMistakes(Marked::kNamespace, object))
     ns.add_mistakes(std::move(mistake));

@@ -19,6 +19,8 @@ absl::StatusOr<v1::Workload> ReplicationControllerFromJson(Json object);
 
 // Nothing if it has very many containers, or a size that cannot be read.
 std::optional<v1::PodTemplate> PodTemplateFromJson(Json pod_template);
+// Before the API server has given it defaults.
+v1::Pod PodFrom(const v1::PodTemplate& pod_template);
 
 // From the scale subresource of a custom workload.
 absl::StatusOr<v1::Workload> WorkloadFromScale(const v1::ObjectRef& ref, Json scale);

@@ -18,6 +18,8 @@ UntypedMirror& Mirrors::Open(const std::string& kind, Schema schema, OnChange on
 }
 
 void Mirrors::SetPartitions(Partitions partitions) {
+  // No partition may count as held while its objects go.
+  partitions_ &= partitions.to_ullong();
   for (UntypedMirror& mirror : mirrors_) mirror.SetPartitions(partitions);
   partitions_ = partitions.to_ullong();
   wakeup_.Notify();

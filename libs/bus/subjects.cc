@@ -68,6 +68,14 @@ std::string UsageOfAnyNamespace(absl::string_view instance) {
   return absl::StrCat(instance, ".usage.*");
 }
 
+std::string SurveyRequests(absl::string_view instance) {
+  return absl::StrCat(instance, ".survey.request");
+}
+
+std::string SurveyAnswers(absl::string_view instance, uint64_t id) {
+  return absl::StrCat(instance, ".survey.", id);
+}
+
 std::string DecisionSubject(absl::string_view instance, absl::string_view ns) {
   return absl::StrCat(instance, ".decision.", ns.empty() ? "*" : Token(ns));
 }

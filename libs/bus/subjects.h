@@ -31,6 +31,9 @@ std::string OomStream(absl::string_view instance);
 std::string UsageSubject(absl::string_view instance, absl::string_view ns);
 std::string UsageOfAnyNamespace(absl::string_view instance);
 
+std::string SurveyRequests(absl::string_view instance);
+std::string SurveyAnswers(absl::string_view instance, uint64_t id);
+
 // An empty namespace matches all.
 std::string DecisionSubject(absl::string_view instance, absl::string_view ns);
 

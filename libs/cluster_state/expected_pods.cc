@@ -4,6 +4,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "libs/apis/workload.h"
 #include "libs/planner/bounds/limit_range.h"
 #include "libs/resources/first_size.h"
 #include "libs/rollout/observed.h"
@@ -18,12 +19,7 @@ std::string NameOf(const v1::ObjectRef& workload) {
 
 planner::Charge ChargeOf(const v1::PodTemplate& pod_template,
                          const planner::LimitRanges& limit_ranges) {
-  v1::Pod pod;
-  pod.set_priority_class(pod_template.priority_class());
-  pod.set_has_deadline(pod_template.has_deadline());
-  for (const v1::Requirements& resources : pod_template.containers())
-    *pod.add_containers()->mutable_resources() = resources;
-  return planner::Charge::Of(planner::AsCreated(std::move(pod), limit_ranges));
+  return planner::Charge::Of(planner::AsCreated(apis::PodFrom(pod_template), limit_ranges));
 }
 
 // The template of a custom kind is not known, but its pods remember what it asked for.

@@ -34,10 +34,6 @@ class NodeView {
     return nodes_.objects().Find({.name = name});
   }
   ObjectList<v1::Node> All() const { return nodes_.objects().ListAll(); }
-  // Null if the node has no pod.
-  std::shared_ptr<const v1::NodeUsage> UsageOn(const std::string& node) const {
-    return usage_.Find({.name = node});
-  }
   std::vector<ObjectKey> PodsOn(const std::string& node) const;
   // The node's pods if it is full, and else none.
   std::vector<ObjectKey> PodsIfFull(const std::string& node) const;

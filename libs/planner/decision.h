@@ -65,6 +65,7 @@ struct Decision {
   Reason reason = Reason::kNoPolicy;
   Remarks remarks;
 
+  bool ChangesSize() const { return resizes || evicts; }
   // Such a decision needs a restart permit.
   bool Disrupts() const { return restarts || evicts; }
   // A bound that is applied twice remarks twice, and a reader needs to hear it once.

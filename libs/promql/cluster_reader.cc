@@ -8,7 +8,7 @@
 #include "libs/apis/kinds.h"
 #include "libs/apis/pod.h"
 #include "libs/base/status.h"
-#include "libs/http/client.h"
+#include "libs/kube/list.h"
 
 namespace snug::promql {
 
@@ -48,18 +48,12 @@ bool ClusterReader::MayLackNodes(const std::set<std::string>& named) const {
 
 absl::Status ClusterReader::ListNodes(const std::stop_token& stop) {
   auto nodes = std::make_shared<NodeNames>();
-  std::string next;
-  do {
-    SNUG_ASSIGN_OR_RETURN(
-        const JsonDocument page,
-        api_.FetchIfExists(apis::kNode.Path() + "?limit=500&continue=" + http::Escape(next), stop));
-    for (const Json item : page["items"].Items()) {
-      v1::ObjectMeta node = apis::ReadMeta(item);
-      apis::ReadLabels(item, node);
-      nodes->Add(node);
-    }
-    next = page["metadata"]["continue"].String();
-  } while (!next.empty());
+  const auto add = [&](Json item) {
+    v1::ObjectMeta node = apis::ReadMeta(item);
+    apis::ReadLabels(item, node);
+    nodes->Add(node);
+  };
+  SNUG_RETURN_IF_ERROR(kube::ListInPages(api_, apis::kNode.Path(), add, stop));
   nodes_ = std::move(nodes);
   return absl::OkStatus();
 }

@@ -13,6 +13,10 @@ inline double Of(const apis::CpuAndMemory& amounts, Resource resource) {
   return resource == Resource::kCpu ? amounts.cores : amounts.bytes;
 }
 
+inline apis::CpuAndMemory CpuAndMemoryOf(const ResourceList& list) {
+  return {FindOrZero(list, "cpu").ToDouble(), FindOrZero(list, "memory").ToDouble()};
+}
+
 // The pod with the sizes that its containers, and the pod as a whole, run with.
 v1::Pod InForce(const v1::Pod& pod);
 

@@ -8,13 +8,15 @@
 #include "libs/resources/resource_list.h"
 #include "libs/savings/pod_needs.h"
 #include "libs/savings/volume_reach.h"
-#include "snug/v1/pod.pb.h"
+#include "snug/v1/survey.pb.h"
 
 namespace snug::savings {
 
 // What its members point to must outlive it.
 struct PlacedPod {
+  // What it shares with its replicas, and then its name and node.
   const v1::Pod* pod = &v1::Pod::default_instance();
+  const v1::SurveyedPod* own = &v1::SurveyedPod::default_instance();
   const v1::ObjectMeta* its_namespace = &v1::ObjectMeta::default_instance();
   // Null if it has none.
   const PodNeeds* needs = nullptr;

@@ -62,7 +62,7 @@ void AddBlocked(std::vector<Blocker> blockers, NodePool& pool) {
 
 }  // namespace
 
-std::vector<NodePool> PoolsOf(const std::vector<LoadedNode>& nodes) {
+std::vector<NodePool> PoolsOf(const std::vector<LoadedNode>& nodes, const std::stop_token& stop) {
   std::map<std::string, Nodes> by_pool;
   for (const LoadedNode& node : nodes) {
     if (IsInAPool(*node.node)) by_pool[PoolOf(*node.node)].push_back(&node);
@@ -71,12 +71,12 @@ std::vector<NodePool> PoolsOf(const std::vector<LoadedNode>& nodes) {
   std::vector<NodePool> pools;
   std::list<Packer> packers;
   for (const auto& [name, members] : by_pool) {
-    AddSpare(packers.emplace_back(members, topology).DrainWhatCanGo(),
+    AddSpare(packers.emplace_back(members, topology).DrainWhatCanGo(stop),
              pools.emplace_back(Measure(name, members)));
   }
   // These moves break rules, so they come after those of every pool that do not.
   auto pool = pools.begin();
-  for (Packer& packer : packers) AddBlocked(packer.FindBlockers(), *pool++);
+  for (Packer& packer : packers) AddBlocked(packer.FindBlockers(stop), *pool++);
   return pools;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,9 @@ struct NodePool {
   std::vector<Blocker> blockers;
 };
 
-// By its pool's label, or else its instance type, or else its size. In order of name.
-std::vector<NodePool> PoolsOf(const std::vector<LoadedNode>& nodes);
+// By its pool's label, or else its instance type, or else its size. In order of name. It takes
+// seconds for thousands of nodes, and `stop` cuts it short.
+std::vector<NodePool> PoolsOf(const std::vector<LoadedNode>& nodes,
+                              const std::stop_token& stop = {});
 
 }  // namespace snug::savings

@@ -43,9 +43,14 @@ class NodePoolsTest : public testing::Test {
         R"({"metadata": {"namespace": "$0", "name": "$1-$2", "labels": {"app": "$1"}},
             "spec": {$3 "nodeName": "$4", "containers": [{"name": "app"}]}})",
         ns, app, pods.size(), spec.empty() ? "" : spec + ",", nodes.back().node->meta().name()));
+    const v1::Pod& read = pods.emplace_back(Must(apis::PodFromJson(pod.root())));
+    v1::SurveyedPod& own = names.emplace_back();
+    own.set_name(read.meta().name());
+    own.set_node_name(read.node_name());
     return nodes.back().pods.emplace_back(
-        savings::PlacedPod{.pod = &pods.emplace_back(Must(apis::PodFromJson(pod.root()))),
-                           .needs = &needs.emplace_back(savings::NeedsOf(pod.root())),
+        savings::PlacedPod{.pod = &read,
+                           .own = &own,
+                           .needs = &needs.emplace_back(savings::NeedsOf(read)),
                            .requests = {1, kGi}});
   }
   static std::string Term(const std::string& kind, const std::string& app, const std::string& key,
@@ -70,6 +75,7 @@ class NodePoolsTest : public testing::Test {
   savings::NodePool Pool() const { return savings::PoolsOf(nodes).at(0); }
 
   std::deque<v1::Pod> pods;
+  std::deque<v1::SurveyedPod> names;
   std::deque<savings::PodNeeds> needs;
   std::vector<savings::LoadedNode> nodes;
 };
@@ -94,9 +100,9 @@ TEST_F(NodePoolsTest, ADaemonGoesWithItsNodeAndAPodThatMustStayBlocksIt) {
     nodes.back().pods[0] = {.requests = {10, 1}, .is_daemon = true, .why_stays = "it has a volume"};
   }
   EXPECT_THAT(Pool().spare, SizeIs(2));
-  v1::Pod db;
-  db.mutable_meta()->set_name("db");
-  for (const size_t at : {0U, 1U}) nodes[at].pods[1] = {.pod = &db, .why_stays = "it is marked"};
+  v1::SurveyedPod db;
+  db.set_name("db");
+  for (const size_t at : {0U, 1U}) nodes[at].pods[1] = {.own = &db, .why_stays = "it is marked"};
   EXPECT_THAT(Pool().spare, ElementsAre("n2"));
   ASSERT_THAT(Pool().blockers, SizeIs(1));
   EXPECT_EQ(Pool().blockers[0].pod.name, "db");

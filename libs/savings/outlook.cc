@@ -161,8 +161,7 @@ apis::CpuAndMemory RequestsOfReplacement(const v1::Pod& pod, const planner::Plan
                ? ReplacementOf(AsOneContainer(pod), InputsForOneContainer(pod, inputs), now)
                : ReplacementOf(pod, inputs, now);
   };
-  ResourceList charged = ChargedRequests(next());
-  return {charged["cpu"].ToDouble(), charged["memory"].ToDouble()};
+  return CpuAndMemoryOf(ChargedRequests(next()));
 }
 
 std::optional<Quantity> AdvisedRequest(const v1::SizingPolicy& policy,

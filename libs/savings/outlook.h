@@ -22,6 +22,10 @@ struct Outlook {
   apis::CpuAndMemory freed;
   apis::CpuAndMemory growth;
   std::vector<Held> held;
+
+  apis::CpuAndMemory Net() const {
+    return {freed.cores - growth.cores, freed.bytes - growth.bytes};
+  }
 };
 
 // The policy, in mode InPlace if its own changes no running pod. That is what `recommend` promises.

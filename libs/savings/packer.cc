@@ -39,7 +39,7 @@ bool MovesBefore(const PlacedPod* a, const PlacedPod* b) {
         pod.needs != nullptr &&
         std::ranges::count(pod.needs->rules, PodRule::Kind::kAffinity, &PodRule::kind) > 0;
     const auto [cores, bytes] = RequestsToMove(pod);
-    return std::tuple(!follows, cores, bytes, std::string_view(pod.pod->meta().name()));
+    return std::tuple(!follows, cores, bytes, std::string_view(pod.own->name()));
   };
   return rank(*a) > rank(*b);
 }
@@ -59,9 +59,10 @@ bool Clash(const HostPort& a, const HostPort& b) {
 }
 
 Blocker BlockerOf(const PlacedPod& pod, const v1::Node& node, const std::string& why_not) {
-  const std::string& home = pod.pod->node_name();
+  const std::string& home = pod.own->node_name();
   return {
-      node.meta().name(), KeyOf(pod.pod->meta()),
+      node.meta().name(),
+      {pod.pod->meta().namespace_(), pod.own->name()},
       absl::StrCat(home == node.meta().name() ? "" : "once it has moved here from " + home + ", ",
                    pod.why_stays.empty() ? "the nodes that have room are ruled out by " + why_not
                                          : pod.why_stays)};
@@ -97,9 +98,10 @@ Packer::Packer(const std::vector<const LoadedNode*>& nodes, Topology& topology)
   std::ranges::sort(bins_, {}, [](const Bin& bin) { return std::pair(bin.least_free, bin.node); });
 }
 
-std::vector<const LoadedNode*> Packer::DrainWhatCanGo() {
+std::vector<const LoadedNode*> Packer::DrainWhatCanGo(const std::stop_token& stop) {
   std::vector<const LoadedNode*> drained;
   for (Bin& bin : std::views::reverse(bins_)) {
+    if (stop.stop_requested()) break;
     const bool stays = !bin.node->why_stays.empty() ||
                        absl::c_any_of(bin.pods, [](auto* pod) { return !pod->why_stays.empty(); });
     if (!stays && MovePodsOff(bin, nullptr)) drained.push_back(bin.node);
@@ -107,10 +109,11 @@ std::vector<const LoadedNode*> Packer::DrainWhatCanGo() {
   return drained;
 }
 
-std::vector<Blocker> Packer::FindBlockers() {
+std::vector<Blocker> Packer::FindBlockers(const std::stop_token& stop) {
   std::vector<Blocker> all;
   std::set<ObjectKey> named;
   for (Bin& bin : std::views::reverse(bins_)) {
+    if (stop.stop_requested()) break;
     std::vector<Blocker> blockers;
     if (!bin.node->why_stays.empty())
       blockers.push_back({.node = bin.node->node->meta().name(), .why = bin.node->why_stays});

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <set>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -29,9 +30,9 @@ class Packer {
  public:
   Packer(const std::vector<const LoadedNode*>& nodes, Topology& topology);
 
-  std::vector<const LoadedNode*> DrainWhatCanGo();
+  std::vector<const LoadedNode*> DrainWhatCanGo(const std::stop_token& stop);
   // What keeps those of the rest for whose pods there is CPU and memory, in order of node.
-  std::vector<Blocker> FindBlockers();
+  std::vector<Blocker> FindBlockers(const std::stop_token& stop);
 
  private:
   struct Bin {

@@ -8,44 +8,38 @@
 namespace snug::savings {
 namespace {
 
-Selector SelectorFrom(Json written) {
-  Selector selector;
-  apis::RequireLabels(written["matchLabels"], selector);
-  apis::RequireExpressions(written["matchExpressions"], selector);
-  return selector;
-}
-
-PodRule RuleFrom(PodRule::Kind kind, Json term, Json metadata) {
-  PodRule rule{.kind = kind, .topology_key = term["topologyKey"].String()};
+PodSet PodsOf(const v1::PodTerm& term, const v1::ObjectMeta& own) {
   // Without a selector, a term matches no pod.
-  if (!term["labelSelector"]) return rule;
-  PodSet& pods = rule.pods;
-  pods.labels = SelectorFrom(term["labelSelector"]);
-  for (const Json key : term["matchLabelKeys"].Items()) {
-    if (const Json value = metadata["labels"][key.Text()])
-      pods.labels.Add(apis::Requirement(key.String(), "In", {value.String()}));
+  if (!term.has_label_selector()) return {};
+  PodSet pods{.labels = term.label_selector().requirements(),
+              .namespaces = {term.namespaces().begin(), term.namespaces().end()}};
+  for (const std::string& key : term.match_label_keys()) {
+    if (const auto label = own.labels().find(key); label != own.labels().end())
+      pods.labels.Add(apis::Requirement(key, "In", {label->second}));
   }
-  for (const Json ns : term["namespaces"].Items()) pods.namespaces.insert(ns.String());
-  if (const Json selector = term["namespaceSelector"]) {
-    pods.namespace_labels = SelectorFrom(selector);
+  if (term.has_namespace_selector()) {
+    pods.namespace_labels = term.namespace_selector().requirements();
   } else if (pods.namespaces.empty()) {
-    pods.namespaces.insert(metadata["namespace"].String());
+    pods.namespaces.insert(own.namespace_());
   }
   pods.id = absl::StrCat(FormatSelector(pods.labels), " ", absl::StrJoin(pods.namespaces, ","), " ",
                          pods.namespace_labels ? "+" + FormatSelector(*pods.namespace_labels) : "");
-  return rule;
+  return pods;
 }
 
-PodRule SpreadFrom(Json constraint, Json pod) {
-  PodRule rule = RuleFrom(PodRule::Kind::kSpread, constraint, pod["metadata"]);
-  rule.max_skew = constraint["maxSkew"].Int();
-  rule.min_domains = constraint["minDomains"].Int();
-  rule.counted_nodes = apis::PlacementFromJson(pod["spec"]);
-  if (constraint["nodeAffinityPolicy"].Text() == "Ignore") {
+PodRule RuleFrom(const v1::PodTerm& term, const v1::Pod& pod) {
+  PodRule rule{.topology_key = term.topology_key(), .pods = PodsOf(term, pod.meta())};
+  if (term.kind() == v1::POD_TERM_KIND_ANTI_AFFINITY) rule.kind = PodRule::Kind::kAntiAffinity;
+  if (term.kind() != v1::POD_TERM_KIND_SPREAD) return rule;
+  rule.kind = PodRule::Kind::kSpread;
+  rule.max_skew = term.max_skew();
+  rule.min_domains = term.min_domains();
+  rule.counted_nodes = pod.placement();
+  if (term.ignores_node_affinity()) {
     rule.counted_nodes.clear_selector();
     rule.counted_nodes.clear_terms();
   }
-  if (constraint["nodeTaintsPolicy"].Text() != "Honor") {
+  if (!term.honors_node_taints()) {
     // A toleration without a key or a value stands for all.
     rule.counted_nodes.clear_tolerations();
     rule.counted_nodes.add_tolerations();
@@ -53,42 +47,13 @@ PodRule SpreadFrom(Json constraint, Json pod) {
   return rule;
 }
 
-// With `hostNetwork`, the API server gives each port a `hostPort`.
-void AddHostPorts(Json container, std::set<HostPort>& ports) {
-  for (const Json port : container["ports"].Items()) {
-    const int64_t number = port["hostPort"].Int();
-    if (number == 0) continue;
-    ports.insert({absl::StrCat(port["protocol"] ? port["protocol"].Text() : "TCP", "/", number),
-                  port["hostIP"].Text() == "0.0.0.0" ? "" : port["hostIP"].String()});
-  }
-}
-
 }  // namespace
 
-PodNeeds NeedsOf(Json pod) {
-  const Json spec = pod["spec"];
-  PodNeeds needs{.has_resource_claim = !spec["resourceClaims"].Items().empty()};
-  for (const auto& [field, kind] : {std::pair("podAffinity", PodRule::Kind::kAffinity),
-                                    std::pair("podAntiAffinity", PodRule::Kind::kAntiAffinity)}) {
-    for (const Json term :
-         spec["affinity"][field]["requiredDuringSchedulingIgnoredDuringExecution"].Items())
-      needs.rules.push_back(RuleFrom(kind, term, pod["metadata"]));
-  }
-  for (const Json constraint : spec["topologySpreadConstraints"].Items()) {
-    if (constraint["whenUnsatisfiable"].Text() == "DoNotSchedule")
-      needs.rules.push_back(SpreadFrom(constraint, pod));
-  }
-  for (const Json container : spec["containers"].Items()) AddHostPorts(container, needs.host_ports);
-  for (const Json container : spec["initContainers"].Items()) {
-    if (container["restartPolicy"].Text() == "Always") AddHostPorts(container, needs.host_ports);
-  }
-  for (const Json volume : spec["volumes"].Items()) {
-    if (const Json claim = volume["persistentVolumeClaim"])
-      needs.volume_claims.push_back(claim["claimName"].String());
-    if (volume["ephemeral"]) {
-      needs.ephemeral_claims.push_back(
-          absl::StrCat(pod["metadata"]["name"].Text(), "-", volume["name"].Text()));
-    }
+PodNeeds NeedsOf(const v1::Pod& pod) {
+  PodNeeds needs;
+  for (const v1::PodTerm& term : pod.needs().terms()) needs.rules.push_back(RuleFrom(term, pod));
+  for (const v1::HostPort& each : pod.needs().host_ports()) {
+    if (!each.is_passing()) needs.host_ports.insert({each.port(), each.ip()});
   }
   return needs;
 }

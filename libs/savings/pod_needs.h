@@ -1,15 +1,14 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "libs/base/json.h"
 #include "libs/resources/selector.h"
+#include "snug/v1/pod.pb.h"
 
-// What the scheduler requires for a pod, beyond its CPU, memory and v1::Placement.
+// A pod's terms and host ports, as the scheduler applies them.
 namespace snug::savings {
 
 // The pods that a rule counts.
@@ -46,12 +45,8 @@ struct HostPort {
 struct PodNeeds {
   std::vector<PodRule> rules;
   std::set<HostPort> host_ports;
-  // The names of its PersistentVolumeClaims: those that outlast it, and those that go with it.
-  std::vector<std::string> volume_claims;
-  std::vector<std::string> ephemeral_claims;
-  bool has_resource_claim = false;
 };
 
-PodNeeds NeedsOf(Json pod);
+PodNeeds NeedsOf(const v1::Pod& pod);
 
 }  // namespace snug::savings

@@ -87,10 +87,19 @@ std::vector<Domains> Topology::DomainsFor(const PlacedPod& pod) {
 const Topology::Pods& Topology::Members(const PodSet& set) {
   const auto [members, is_new] = members_.try_emplace(set.id);
   if (!is_new) return members->second;
-  for (const auto& [ns, pods] : by_namespace_) {
-    if (!CoversNamespaceOf(set, *pods.front())) continue;
-    absl::c_copy_if(pods, std::back_inserter(members->second),
+  const auto add_from = [&, &found = members->second](const Pods& pods) {
+    absl::c_copy_if(pods, std::back_inserter(found),
                     [&](const PlacedPod* pod) { return MeetsAll(pod->pod->meta(), set.labels); });
+  };
+  if (set.namespace_labels) {
+    for (const auto& [ns, pods] : by_namespace_) {
+      if (CoversNamespaceOf(set, *pods.front())) add_from(pods);
+    }
+  } else {
+    for (const std::string& ns : set.namespaces) {
+      if (const auto pods = by_namespace_.find(ns); pods != by_namespace_.end())
+        add_from(pods->second);
+    }
   }
   return members->second;
 }

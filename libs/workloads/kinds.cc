@@ -13,6 +13,7 @@ absl::StatusOr<v1::Workload> FromJson(const WorkloadKind& kind, Json object) {
   SNUG_ASSIGN_OR_RETURN(v1::Workload workload, kind.adapter(object));
   workload.set_group(std::string(kind.Group()));
   workload.set_kind(std::string(kind.name));
+  workload.set_pins_its_pods(!PodTemplateOf(kind, object)["spec"]["nodeName"].Text().empty());
   // Neither has a next pod of its own.
   if (IsBuiltIn(workload.meta().controller()) || object["spec"]["suspend"].Bool()) return workload;
   if (auto pod_template = apis::PodTemplateFromJson(PodTemplateOf(kind, object)))

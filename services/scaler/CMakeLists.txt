@@ -1,7 +1,7 @@
 snug_library(scaler
   SOURCES grpc/api_server.cc grpc/api_service.cc grpc/authorizer.cc grpc/status_report.cc
-          logs/log_keeper.cc metrics/capacity.cc metrics/capacity_gauges.cc metrics/forecasts.cc
-          metrics/pod_gauges.cc
+          logs/log_keeper.cc metrics/capacity.cc metrics/capacity_gauges.cc metrics/forecaster.cc
+          metrics/forecasts.cc metrics/pod_gauges.cc metrics/pool_gauges.cc
           pods/load_peaks.cc pods/pod_queue.cc pods/pod_reconciler.cc pods/recent_usage.cc
           pods/reporter.cc pods/requeue.cc pods/restart_permits.cc
           records/record_reconciler.cc simplescale/field_scaler.cc

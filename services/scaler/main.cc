@@ -8,6 +8,8 @@
 #include "services/scaler/grpc/api_server.h"
 #include "services/scaler/logs/log_keeper.h"
 #include "services/scaler/metrics/capacity_gauges.h"
+#include "services/scaler/metrics/forecaster.h"
+#include "services/scaler/metrics/pool_gauges.h"
 #include "services/scaler/pods/pod_reconciler.h"
 #include "services/scaler/simplescale/field_scaler.h"
 
@@ -85,6 +87,12 @@ absl::Status Serve(runtime::Service& service, const Options& options) {
   controller.AddTask(std::bind_front(&runtime::Controls::Run, &controls));
   controller.AddReadiness(std::bind_front(&runtime::Controls::Readiness, &controls));
   const auto capacity = std::make_unique<CapacityGauges>(context, controller);
+  Forecaster forecaster(context, controller, service.bus());
+  const auto pools = std::make_unique<PoolGauges>(context, controller, service.bus());
+  SNUG_ASSIGN_OR_RETURN(
+      const bus::Subscription surveys,
+      service.bus().Subscribe(bus::SurveyRequests(common.instance),
+                              std::bind_front(&Forecaster::OnSurveyRequest, &forecaster)));
 
   PodReconciler pods(context);
   controls.OnChange([&] { pods.OnClusterChange(); });

@@ -59,8 +59,11 @@ class Maker {
     if (!workload_.hpa && shape_ != Shape::kJob) ChooseUnevenness();
     if (shape_ <= Shape::kGrowing && dice_.Chance(0.06)) AddPodLevelRequests();
     AddVpa();
-    for (const v1::Container& container : workload_.pod_template.containers())
-      *workload_.object.mutable_pod_template()->add_containers() = container.resources();
+    for (const v1::Container& container : workload_.pod_template.containers()) {
+      v1::TemplateContainer& written = *workload_.object.mutable_pod_template()->add_containers();
+      *written.mutable_requests() = container.resources().requests();
+      *written.mutable_limits() = container.resources().limits();
+    }
   }
 
  private:

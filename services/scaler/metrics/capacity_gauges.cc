@@ -1,27 +1,16 @@
 #include "services/scaler/metrics/capacity_gauges.h"
 
-#include "libs/savings/in_force.h"
-#include "services/scaler/metrics/forecasts.h"
-
 namespace snug::scaler {
 namespace {
 
 constexpr absl::Duration kPeriod = absl::Minutes(1);
-// These take a plan for each pod.
-constexpr absl::Duration kForecastPeriod = absl::Minutes(15);
 
 }  // namespace
 
 CapacityGauges::CapacityGauges(const Context& context, runtime::Controller& controller)
     : context_(context),
       controller_(controller),
-      pods_(context.source.Add<v1::Pod>(apis::kPod.Id())),
-      promised_(context.registry.Gauge(
-          "snug_capacity_promised", "What the planner would yet take off requests, less growth.")),
-      held_(context.registry.Gauge("snug_capacity_held",
-                                   "What would then stay above the advice, by reason.")),
-      spare_nodes_(context.registry.Gauge(
-          "snug_pool_spare_nodes", "Nodes whose pods' requests fit on the rest of their pool.")) {
+      pods_(context.source.Add<v1::Pod>(apis::kPod.Id())) {
   Registry& registry = context.registry;
   figures_ = {
       {&Capacity::requested,
@@ -36,21 +25,13 @@ CapacityGauges::CapacityGauges(const Context& context, runtime::Controller& cont
 
 void CapacityGauges::Run(const std::stop_token& stop) {
   Instant due;
-  Instant forecasts_due;
   bus::Partitions measured;
   while (os::Sleep(runtime::kSoon, stop)) {
     // At once after a hand-over, or two replicas would count one namespace.
     const bus::Partitions held = controller_.HeldPartitions();
     if (context_.clock.Monotonic() < due && held == measured) continue;
     if (!context_.source.InSync()) continue;
-    const std::map<std::string, Capacity> by_namespace = Measure();
-    Show(by_namespace);
-    if (context_.clock.Monotonic() >= forecasts_due || held != measured) {
-      for (const auto& [ns, capacity] : by_namespace) ShowPromiseIn(ns);
-      ShowPools();
-      forecasts_.Finish();
-      forecasts_due = context_.clock.Monotonic() + context_.options.Scaled(kForecastPeriod);
-    }
+    Show(Measure());
     measured = held;
     due = context_.clock.Monotonic() + context_.options.Scaled(kPeriod);
   }
@@ -76,41 +57,6 @@ void CapacityGauges::Show(const std::map<std::string, Capacity>& by_namespace) {
     }
   }
   capacities_.Finish();
-}
-
-void CapacityGauges::ShowPromiseIn(const std::string& ns) {
-  const Promise promise = PromiseIn(ns, context_);
-  for (const Resource resource : kResources) {
-    const std::string& name = NameOf(resource);
-    forecasts_.Set(promised_, {{"namespace", ns}, {"resource", name}},
-                   savings::Of(promise.net, resource));
-    for (const auto& [reason, amounts] : promise.held) {
-      forecasts_.Set(held_, {{"namespace", ns}, {"resource", name}, {"reason", reason}},
-                     savings::Of(amounts, resource));
-    }
-  }
-}
-
-void CapacityGauges::ShowPools() {
-  // Every replica sees all nodes, and one is enough.
-  if (!controller_.HeldPartitions()[0]) return;
-  for (const savings::NodePool& pool : PoolsByRequests(context_.view.headroom().nodes())) {
-    forecasts_.Set(spare_nodes_, {{"pool", pool.name}, {"binding", pool.binding}},
-                   static_cast<double>(pool.spare.size()));
-  }
-}
-
-void CapacityGauges::Round::Set(Gauges& family, const prometheus::Labels& labels, double value) {
-  prometheus::Gauge& gauge = family.Add(labels);
-  gauge.Set(value);
-  present_.emplace(&family, &gauge);
-}
-
-void CapacityGauges::Round::Finish() {
-  for (const Series& series : earlier_) {
-    if (!present_.contains(series)) series.first->Remove(series.second);
-  }
-  earlier_ = std::exchange(present_, {});
 }
 
 }  // namespace snug::scaler

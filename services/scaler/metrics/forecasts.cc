@@ -1,29 +1,34 @@
 #include "services/scaler/metrics/forecasts.h"
 
-#include "libs/planner/plan_pod.h"
+#include "libs/savings/foresight.h"
 #include "libs/savings/in_force.h"
 #include "libs/savings/outlook.h"
 
 namespace snug::scaler {
-
 namespace {
 
-void Add(const savings::Outlook& outlook, Promise& promise) {
-  for (const Resource resource : kResources) {
-    savings::Of(promise.net, resource) +=
-        savings::Of(outlook.freed, resource) - savings::Of(outlook.growth, resource);
-  }
+// What the pods of one policy have in common.
+struct Siblings {
+  savings::Policy if_on;
+  // The last one that was planned, if that took a pass over all.
+  const v1::Pod* model = nullptr;
+  savings::Outlook outlook;
+};
+
+void Add(const savings::Outlook& outlook, Forecast& forecast) {
+  for (const Resource resource : kResources)
+    savings::Of(forecast.net, resource) += savings::Of(outlook.Net(), resource);
   for (const savings::Held& held : outlook.held)
-    savings::Of(promise.held[held.reason], held.resource) += held.amount;
+    savings::Of(forecast.held[held.reason], held.resource) += held.amount;
 }
 
 }  // namespace
 
-Promise PromiseIn(const std::string& ns, const Context& context) {
+Forecast ForecastFor(const std::string& ns, bool with_survey, const Context& context) {
   const absl::Time now = context.clock.Now();
   const cluster_state::ClusterView& view = context.view;
   // Both by the policy's UID.
-  std::map<std::string, cluster_state::ClusterView::Policy> if_on;
+  std::map<std::string, Siblings> by_policy;
   std::map<std::string, std::optional<CpuLoad>> loads;
   const auto load_under = [&](const v1::SizingPolicy& policy) {
     const auto [load, is_new] = loads.try_emplace(policy.meta().uid());
@@ -33,35 +38,32 @@ Promise PromiseIn(const std::string& ns, const Context& context) {
     }
     return load->second;
   };
-  Promise promise;
-  for (const auto& pod : view.headroom().pods().List(ns)) {
+  const auto inputs_for = [&](const v1::Pod& pod, std::optional<savings::Policy> policy) {
+    return view.InputsForRunningPod(
+        pod, {.memory_in_use_bytes = context.usage.MemoryOf(pod, now), .cpu_load = load_under},
+        std::move(policy));
+  };
+  Forecast forecast;
+  savings::PodPromises promises;
+  const PodList pods = view.headroom().pods().List(ns);
+  for (const auto& pod : pods) {
     const auto policy = view.policies().GoverningPolicyOf(pod->meta());
-    if (!policy || pod->phase() != v1::POD_PHASE_RUNNING || pod->meta().deleting()) continue;
-    cluster_state::ClusterView::Policy& on = if_on[policy->meta().uid()];
-    if (!on) on = savings::IfOn(policy);
-    planner::PlanInputs inputs = view.InputsForRunningPod(
-        *pod, {.memory_in_use_bytes = context.usage.MemoryOf(*pod, now), .cpu_load = load_under},
-        on);
-    inputs.ignore_waits = true;
-    Add(savings::OutlookOf(*pod, inputs, PlanPod(*pod, inputs, now), now), promise);
-  }
-  return promise;
-}
-
-std::vector<savings::NodePool> PoolsByRequests(const cluster_state::NodeView& nodes) {
-  std::vector<savings::LoadedNode> loaded;
-  for (const auto& node : nodes.All()) {
-    savings::LoadedNode& each = loaded.emplace_back(savings::LoadedNode{.node = node});
-    const auto usage = nodes.UsageOn(node->meta().name());
-    if (!usage) continue;
-    for (const v1::PodOnNode& pod : usage->pods()) {
-      if (pod.ending()) continue;
-      each.pods.push_back({.requests = {static_cast<double>(pod.cpu_millicores()) / 1000,
-                                        static_cast<double>(pod.memory_bytes())},
-                           .is_daemon = pod.daemon()});
+    if (!policy || pod->phase() == v1::POD_PHASE_FINISHED || pod->meta().deleting()) continue;
+    auto& [if_on, model, outlook] = by_policy[policy->meta().uid()];
+    if (!if_on) if_on = savings::IfOn(policy);
+    if (model == nullptr || !savings::FaresLike(*model, *pod)) {
+      planner::PlanInputs inputs = inputs_for(*pod, if_on);
+      inputs.ignore_waits = true;
+      const planner::Decision decision = savings::Foresee(*pod, inputs, view, now);
+      outlook = savings::OutlookOf(*pod, inputs, decision, now);
+      model = savings::TookAPermit(decision) ? pod.get() : nullptr;
     }
+    Add(outlook, forecast);
+    promises[pod->meta().name()] = {if_on, outlook.Net()};
   }
-  return savings::PoolsOf(loaded);
+  if (with_survey)
+    forecast.survey = savings::SurveyPods(pods, promises, view.policies(), inputs_for, now);
+  return forecast;
 }
 
 }  // namespace snug::scaler

@@ -4,23 +4,23 @@
 #include <string>
 #include <vector>
 
-#include "libs/savings/node_pools.h"
+#include "libs/savings/pod_survey.h"
 #include "services/scaler/context.h"
 
-// The report's promise, and its nodes, as far as the scaler can tell them.
 namespace snug::scaler {
 
-struct Promise {
+// Each forecast takes a plan for each pod.
+inline constexpr absl::Duration kForecastPeriod = absl::Minutes(15);
+
+// The report's promise for one namespace, and what its node pools need to know of that.
+struct Forecast {
   // What would be freed, less what would grow.
   apis::CpuAndMemory net;
   // By reason.
   std::map<std::string, apis::CpuAndMemory> held;
+  std::vector<v1::PodsAlike> survey;
 };
 
-// It takes a plan for each of the namespace's pods.
-Promise PromiseIn(const std::string& ns, const Context& context);
-
-// It knows only the requests of other replicas' pods, and so not whether they may be moved.
-std::vector<savings::NodePool> PoolsByRequests(const cluster_state::NodeView& nodes);
+Forecast ForecastFor(const std::string& ns, bool with_survey, const Context& context);
 
 }  // namespace snug::scaler

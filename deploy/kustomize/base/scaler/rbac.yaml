@@ -24,6 +24,13 @@ rules:
   - apiGroups: [snug.dev]
     resources: [sizinglogs]
     verbs: [get, list, create, patch]
+  # To count the nodes that could go.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
   # For the gRPC API.
   - apiGroups: [""]
     resources: [pods]

@@ -18,6 +18,13 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # To count the nodes that could go.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
   # For the gRPC API. Neither kind is stored.
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
