@@ -75,7 +75,7 @@ TEST_F(DemoTest, AddsNodesForPodsThatThreeCannotHold) {
   ASSERT_EQ(demo.exit_code, 0) << demo.out << demo.err;
   // A slow controller may make the pods in two rounds.
   int added = 0;
-  for (absl::string_view line : absl::StrSplit(demo.out, "] Adding ")) {
+  for (const absl::string_view line : absl::StrSplit(demo.out, "] Adding ")) {
     if (int count = 0; absl::SimpleAtoi(line.substr(0, line.find(" more simulated")), &count))
       added += count;
   }

@@ -20,6 +20,7 @@
 #include "libs/apis/workload.h"
 #include "libs/base/status.h"
 #include "libs/resources/node_usage.h"
+#include "libs/savings/advice.h"
 #include "libs/savings/foresight.h"
 #include "libs/workloads/custom_owners.h"
 #include "libs/workloads/stored_names.h"
@@ -198,13 +199,8 @@ void ClusterSnapshot::AddWorkloadsIn(const std::string& ns,
   std::ranges::sort(policies, [](auto& a, auto& b) { return workloads::Outranks(*a, *b); });
   std::map<KindAndName, PolicyList> by_target;
   for (const Policy& policy : policies) by_target[PairOf(policy->target())].push_back(policy);
-  // An operator's StatefulSet is a workload in its own right, unless a policy says otherwise.
   const auto workload_of = [&](const v1::ObjectMeta& pod) {
-    const Policy policy = view_.policies().GoverningPolicyOf(pod);
-    for (const v1::ObjectRef& target : workloads::TargetsOf(pod, lookup)) {
-      if (policy && workloads::Targets(*policy, target)) return std::optional(target);
-    }
-    return workloads::WorkloadOf(pod, lookup);
+    return savings::WorkloadOfPod(pod, view_.policies());
   };
 
   Found found;

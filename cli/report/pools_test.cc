@@ -82,6 +82,33 @@ TEST_F(PoolsTest, APodWhoseTemplateNamesItsNodeStays) {
   EXPECT_EQ(Fate(), "its template has a nodeName");
 }
 
+TEST_F(PoolsTest, APodMustMeetTheNodeSelectorThatItsTemplateHasNow) {
+  AddPod("StatefulSet");
+  Add(workloads::kStatefulSet,
+      R"({"metadata": {"namespace": "shop", "name": "web"}, "spec": {"template": {
+      "spec": {"nodeSelector": {"disk": "ssd"}, "containers": [{"name": "app"}]}}}})");
+  EXPECT_THAT(Fate(), HasSubstr("the node selector or affinity of its template"));
+}
+
+TEST_F(PoolsTest, NoPodMovesNextToOneThatIsTooLargeToJudge) {
+  AddPod("StatefulSet");
+  std::string ports = R"({"hostPort": 1})";
+  for (int port = 2; port < 3000; ++port) absl::StrAppend(&ports, R"(, {"hostPort": )", port, "}");
+  Add(apis::kPod, absl::Substitute(R"({"metadata": {"namespace": "other", "name": "large"},
+      "spec": {"nodeName": "kept", "containers": [{"name": "app", "ports": [$0]}]}})",
+                                   ports));
+  EXPECT_EQ(Fate(), "stays");
+}
+
+TEST_F(PoolsTest, ANamespaceWithTooManyLabelsIsStillRead) {
+  std::string labels = R"("snug.dev/mode": "recommend")";
+  for (int i = 0; i < 2000; ++i)
+    absl::StrAppend(&labels, ", \"", std::string(300, 'a'), i, R"(": "")");
+  EXPECT_NO_THROW(
+      Add(apis::kNamespace,
+          absl::Substitute(R"({"metadata": {"name": "shop", "labels": {$0}}})", labels)));
+}
+
 TEST_F(PoolsTest, APodNeedsRoomForWhatItsTemplateAsksForNow) {
   AddPod("StatefulSet");
   AddTemplate("2");

@@ -174,15 +174,6 @@ struct Fate {
   savings::Outlook outlook;
 };
 
-// Its history outlasts its VPA, and promises nothing.
-void HoldForOptingOut(savings::Outlook& outlook) {
-  for (const Resource resource : kResources) {
-    if (const double freed = savings::Of(outlook.freed, resource); freed > 0)
-      outlook.held.push_back({"OptedOut", "snug.dev/mode is off", resource, freed});
-  }
-  outlook.freed = outlook.growth = {};
-}
-
 Fate FateOf(const v1::Pod& pod, const Workload& workload, const Advice& advice,
             const ClusterSnapshot& snapshot, absl::Time now) {
   const planner::PlanInputs inputs = snapshot.InputsFor(pod, workload.policy);
@@ -197,7 +188,7 @@ Fate FateOf(const v1::Pod& pod, const Workload& workload, const Advice& advice,
   planner::Decision eventual = snapshot.Plan(pod, if_on, now);
   fate.is_disrupted |= savings::TookAPermit(eventual);
   fate.outlook = savings::OutlookOf(pod, if_on, eventual, now);
-  if (HasOptedOut(workload, snapshot)) HoldForOptingOut(fate.outlook);
+  if (HasOptedOut(workload, snapshot)) savings::HoldForOptingOut(fate.outlook);
   // What would still hold it after a pause is worth knowing too.
   if (!std::exchange(if_on.paused, "").empty()) eventual = snapshot.Plan(pod, if_on, now);
   absl::c_move(eventual.remarks, std::back_inserter(fate.holds));

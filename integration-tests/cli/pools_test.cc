@@ -150,5 +150,13 @@ TEST_F(PoolsTest, TheMetricsHeedBudgetsAndMarksAndGoIfTheScalerMayNotReadThem) {
   ASSERT_EVENTUALLY(Figures(), Each("2 2 0"));
 }
 
+TEST_F(PoolsTest, TheMetricsGoWhileTheScalersAreOutOfSync) {
+  ASSERT_EVENTUALLY(Figures(), Each("3 3 0"));
+  for (const char* watcher : {"watcher-0", "watcher-1"}) cluster.Signal(watcher, SIGTERM);
+  ASSERT_EVENTUALLY(cluster.Series("scaler", "snug_pool_spare_nodes"), IsEmpty());
+  for (const char* watcher : {"watcher-0", "watcher-1"}) cluster.Start(watcher);
+  ASSERT_EVENTUALLY(Figures(), Each("3 3 0"));
+}
+
 }  // namespace
 }  // namespace snug::test

@@ -99,6 +99,7 @@ TEST_F(SavingsTest, RequestsFallByWhatTheReportPromisedAndItThenShowsThatAsReali
   ASSERT_EVENTUALLY(Vpas(), testing::SizeIs(4));
   Snug({"resume", "deployment/paused"});
   ASSERT_EVENTUALLY(Snug({"report"}), ContainsRegex("Still to come +0 +0\n(.*\n)*OptedOut "));
+  ASSERT_EVENTUALLY(Gauge("held", R"(,reason="OptedOut")"), Gt(2));
   EXPECT_THAT(Snug({"report", "-o=html"}), ContainsRegex(R"(data-of="CPU" data-use="[0-9]+ 0\.2)"));
 }
 
@@ -170,6 +171,20 @@ TEST_F(SavingsTest, APodOnAFullNodeIsStarvedInTheReportAndTheMetrics) {
       Succeeded(SnugAnywhere({"report", "-A"})),
       AllOf(ContainsRegex("16cpu-64gi +3 +[^\n]* 1 +1 +memory +1\n"),
             ContainsRegex("simulated-1 +" + ns + "/bare +no controller would replace it")));
+}
+
+TEST_F(SavingsTest, TheReportAndTheMetricsPromiseSnugsAdviceBesideAnothersAndWithoutAVpa) {
+  Deploy({.sizes = "6/1Gi"}, "Off");
+  Advise("5/1Gi");
+  ASSERT_EVENTUALLY(Gauge("promised"), 1);
+  const auto both = [&] { return std::vector{Total("freed"), Gauge("promised")}; };
+  Apply(R"({"apiVersion": "autoscaling.k8s.io/v1", "kind": "VerticalPodAutoscaler",
+      "metadata": {"name": "younger"}, "spec": {"updatePolicy": {"updateMode": "Off"},
+        "targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}}})");
+  ASSERT_EVENTUALLY(both(), testing::Each(DoubleNear(5.75, 0.05)));
+  Kubectl({"delete", "vpa", "--all"});
+  Kubectl({"scale", "deployment/web", "--replicas=2"});
+  ASSERT_EVENTUALLY(both(), testing::Each(DoubleNear(11.5, 0.1)));
 }
 
 TEST_F(SavingsTest, NeitherTheReportNorTheMetricsPromiseAnEvictionThatIsNotAllowed) {

@@ -109,6 +109,12 @@ Instant CutVictims(FaultHarness& harness, Relay& relay) {
   Await("the scaler is in sync", [&] { return IsInSync(harness.cluster, "scaler-0"); });
   harness.hand_over = Instant::Now() - cut;
   harness.ExpectPodsAndQuotasServed();
+  // A dashboard would count them twice.
+  for (const std::string metric :
+       {"snug_capacity_requested", "snug_capacity_promised", "snug_pool_spare_nodes"}) {
+    Await("the scaler that is cut off has no " + metric,
+          [&] { return harness.cluster.Series(harness.VictimOf("scaler"), metric).empty(); });
+  }
 
   relay.Mend();
   const Instant mended = Instant::Now();

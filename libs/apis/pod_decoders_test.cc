@@ -345,6 +345,12 @@ TEST(PodDecodersTest, TooManyNeedsCostAPodNothingElse) {
   EXPECT_TRUE(pod.hard_to_place());
   EXPECT_EQ(pod.meta().problem(), "");
   EXPECT_TRUE(pod.has_placement());
+
+  json loner = json::parse(kPodWithNeeds);
+  loner["spec"]["volumes"] = Samples().back()["spec"]["volumes"];
+  EXPECT_EQ(FromBoth(loner).needs().terms().at(0).ShortDebugString(),
+            "kind: POD_TERM_KIND_ANTI_AFFINITY topology_key: \"rack\" label_selector { } "
+            "namespace_selector { }");
 }
 
 TEST(PodDecodersTest, TheSamplesSetEveryField) {

@@ -1,5 +1,7 @@
 #include "libs/apis/pod_limits.h"
 
+#include <set>
+
 #include <absl/strings/str_cat.h>
 
 #include "libs/base/go_json.h"
@@ -22,6 +24,24 @@ void Shorten(google::protobuf::RepeatedPtrField<v1::LabelRequirement>* selector)
   }
 }
 
+// Leaves terms that are small, and keep at least as many pods away as the anti-affinity did.
+void ShunAllPods(v1::PodNeeds& needs) {
+  constexpr size_t kMostKeys = 16;
+  std::set<std::string> keys;
+  for (const v1::PodTerm& term : needs.terms()) {
+    if (term.kind() == v1::POD_TERM_KIND_ANTI_AFFINITY && keys.size() < kMostKeys)
+      keys.insert(term.topology_key());
+  }
+  needs.clear_terms();
+  for (const std::string& key : keys) {
+    v1::PodTerm& term = *needs.add_terms();
+    term.set_kind(v1::POD_TERM_KIND_ANTI_AFFINITY);
+    term.set_topology_key(key);
+    term.mutable_label_selector();
+    term.mutable_namespace_selector();
+  }
+}
+
 // Only the search for spare nodes reads them, so too many cost the pod nothing else.
 void KeepWithinLimits(v1::PodNeeds& needs) {
   for (v1::PodTerm& term : *needs.mutable_terms()) {
@@ -33,7 +53,7 @@ void KeepWithinLimits(v1::PodNeeds& needs) {
   }
   Shorten(needs.mutable_volume_claims());
   if (needs.ByteSizeLong() <= kMostKibibytes * 1024) return;
-  needs.clear_terms();
+  ShunAllPods(needs);
   needs.clear_host_ports();
   needs.clear_volume_claims();
   needs.clear_ephemeral_volumes();

@@ -126,6 +126,13 @@ std::optional<v1::PodTemplate> PodTemplateFromJson(Json pod_template) {
   std::optional<v1::Requirements> whole = ReadCpuAndMemory(spec["resources"]);
   if (!whole || result.containers().empty()) return std::nullopt;
   if (whole->ByteSizeLong() > 0) *result.mutable_pod_resources() = *std::move(whole);
+  constexpr size_t kMostPlacementBytes = 2048;
+  v1::Placement placement = PlacementFromJson(spec);
+  placement.clear_tolerations();
+  if (const size_t bytes = placement.ByteSizeLong(); bytes > 0 && bytes <= kMostPlacementBytes) {
+    placement.add_tolerations();
+    *result.mutable_placement() = std::move(placement);
+  }
   result.set_priority_class(ShortUtf8(spec["priorityClassName"].Text()));
   result.set_has_deadline(static_cast<bool>(spec["activeDeadlineSeconds"]));
   return result;
@@ -195,8 +202,14 @@ v1::HorizontalScaler HpaOnEveryResource(Json object) {
 absl::StatusOr<v1::Namespace> NamespaceFromJson(Json object) {
   v1::Namespace ns;
   *ns.mutable_meta() = ReadUnversionedMeta(object);
-  // Pod affinity may select it by these.
-  ReadLabels(object, *ns.mutable_meta());
+  // Only pod affinity selects it by these, so too many must not make it malformed.
+  constexpr size_t kMostBytes = size_t{64} * 1024;
+  v1::ObjectMeta& meta = *ns.mutable_meta();
+  ReadLabels(object, meta);
+  if (meta.ByteSizeLong() > kMostBytes) {
+    meta.clear_labels();
+    (*meta.mutable_labels())["kubernetes.io/metadata.name"] = meta.name();
+  }
   ReadEnrolment(object, *ns.mutable_enrolment());
   for (std::string& mistake : FindMistakes(Marked::kNamespace, object))
     ns.add_mistakes(std::move(mistake));

@@ -53,7 +53,7 @@ bool TookAPermit(const planner::Decision& foreseen) {
 }
 
 bool FaresLike(const v1::Pod& sibling, const v1::Pod& pod) {
-  return !Resizes(sibling, pod) && sibling.meta().paused() == pod.meta().paused() &&
+  return !Resizes(pod, sibling) && sibling.meta().paused() == pod.meta().paused() &&
          sibling.phase() == pod.phase() && !planner::IsResizing(pod);
 }
 

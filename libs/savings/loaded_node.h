@@ -20,6 +20,8 @@ struct PlacedPod {
   const v1::ObjectMeta* its_namespace = &v1::ObjectMeta::default_instance();
   // Null if it has none.
   const PodNeeds* needs = nullptr;
+  // What its controller's template asks for now; null if that is nothing.
+  const v1::Placement* next_placement = nullptr;
   std::vector<const VolumeReach*> volumes;
   apis::CpuAndMemory requests;
   // Of the pod that would take its place on another node, which may get its template's size.

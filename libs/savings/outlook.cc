@@ -153,6 +153,14 @@ Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
   return outlook;
 }
 
+void HoldForOptingOut(Outlook& outlook) {
+  for (const Resource resource : kResources) {
+    if (const double freed = Of(outlook.freed, resource); freed > 0)
+      outlook.held.push_back({"OptedOut", "snug.dev/mode is off", resource, freed});
+  }
+  outlook.freed = outlook.growth = {};
+}
+
 apis::CpuAndMemory RequestsOfReplacement(const v1::Pod& pod, const planner::PlanInputs& inputs,
                                          absl::Time now) {
   const auto next = [&] {

@@ -36,6 +36,9 @@ std::shared_ptr<const v1::SizingPolicy> IfOn(std::shared_ptr<const v1::SizingPol
 Outlook OutlookOf(const v1::Pod& pod, const planner::PlanInputs& inputs,
                   const planner::Decision& decision, absl::Time now);
 
+// The history of a workload that has opted out outlasts its VPA, and promises nothing.
+void HoldForOptingOut(Outlook& outlook);
+
 // What a pod that replaced this one would request once it has started, given this one's inputs.
 apis::CpuAndMemory RequestsOfReplacement(const v1::Pod& pod, const planner::PlanInputs& inputs,
                                          absl::Time now);

@@ -26,10 +26,14 @@ bool HasRoom(const Room& free, const apis::CpuAndMemory& requests) {
   return requests.cores <= free[0] + kRoundingError && requests.bytes <= free[1] && free[2] >= 1;
 }
 
-bool IsClosed(const v1::Node& node) {
-  return absl::c_any_of(node.taints(), [](const v1::Taint& taint) {
-    return IsPassingTaint(taint.key()) || taint.key() == "node.kubernetes.io/unschedulable";
-  });
+bool IsClosed(const LoadedNode& node) {
+  return absl::c_any_of(node.node->taints(),
+                        [](const v1::Taint& taint) {
+                          return IsPassingTaint(taint.key()) ||
+                                 taint.key() == "node.kubernetes.io/unschedulable";
+                        }) ||
+         absl::c_any_of(node.pods,
+                        [](const PlacedPod& each) { return IsTooLargeToJudge(*each.pod); });
 }
 
 // Those that follow other pods go after them.
@@ -91,7 +95,7 @@ Packer::Packer(const std::vector<const LoadedNode*>& nodes, Topology& topology)
     Bin& bin = bins_.emplace_back(Bin{.node = node,
                                       .free = whole,
                                       .other_free = FromProto(node->node->allocatable()),
-                                      .is_closed = IsClosed(*node->node)});
+                                      .is_closed = IsClosed(*node)});
     for (const PlacedPod& pod : node->pods) Charge(pod, pod.requests, bin);
     bin.least_free = std::min(bin.free[0] / whole[0], bin.free[1] / whole[1]);
   }
@@ -145,6 +149,8 @@ std::string Packer::WhyNot(const PlacedPod& pod, const std::vector<Domains>& dom
                            const Bin& bin) {
   const v1::Node& node = *bin.node->node;
   if (!Allows(pod.pod->placement(), node)) return kPlacement;
+  if (pod.next_placement != nullptr && !Allows(*pod.next_placement, node))
+    return "the node selector or affinity of its template";
   for (const auto& [name, amount] : pod.other_requests) {
     if (FindOrZero(bin.other_free, name) < amount) return "its request for " + name;
   }

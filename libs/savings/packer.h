@@ -43,7 +43,7 @@ class Packer {
     // Without the daemons.
     std::vector<const PlacedPod*> pods;
     double least_free = 0;
-    // Cordoned, unready or under pressure.
+    // Cordoned, unready, under pressure, or with a pod that may clash with any other.
     bool is_closed = false;
     bool is_gone = false;
   };

@@ -47,6 +47,11 @@ struct PodNeeds {
   std::set<HostPort> host_ports;
 };
 
+// Its labels or its needs were too large to keep.
+inline bool IsTooLargeToJudge(const v1::Pod& pod) {
+  return pod.needs().is_cut_short() || !pod.meta().problem().empty();
+}
+
 PodNeeds NeedsOf(const v1::Pod& pod);
 
 }  // namespace snug::savings

@@ -39,6 +39,8 @@ v1::PodsAlike Like(const v1::Pod& pod, const ResourceList& other_requests,
     *meta.mutable_controller() = pod.meta().controller();
     const auto controller = policies.WorkloadsIn(meta.namespace_())(meta.controller());
     alike.set_are_pinned(controller && controller->pins_its_pods());
+    if (controller && controller->pod_template().has_placement())
+      *alike.mutable_next_placement() = controller->pod_template().placement();
   }
   if (pod.placement().ByteSizeLong() > 0) *shared.mutable_placement() = pod.placement();
   if (pod.has_needs()) *shared.mutable_needs() = pod.needs();

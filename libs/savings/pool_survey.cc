@@ -88,7 +88,7 @@ std::string PoolSurvey::WhyStays(const v1::PodsAlike& alike) const {
   const v1::Pod& pod = alike.shared();
   if (std::string why = WhyNotEvicted(pod); !why.empty()) return why;
   if (alike.are_pinned()) return "its template has a nodeName";
-  if (pod.needs().is_cut_short() || !pod.meta().problem().empty())
+  if (IsTooLargeToJudge(pod))
     return "its labels or its rules for the scheduler are too large for Snug to judge";
   if (pod.needs().has_resource_claim())
     return "it is not known which other nodes could meet its ResourceClaim";
@@ -118,6 +118,7 @@ PlacedPod PoolSurvey::Placed(const Group& group) const {
                    .is_daemon = IsDaemon(pod.meta())};
   if (placed.is_daemon) return placed;
   placed.why_stays = WhyStays(group.alike);
+  if (group.alike.has_next_placement()) placed.next_placement = &group.alike.next_placement();
   for (const std::string& claim : pod.needs().volume_claims()) {
     if (const auto volume = volumes_.find({pod.meta().namespace_(), claim});
         volume != volumes_.end())

@@ -18,13 +18,6 @@ std::string IdOf(const v1::ObjectRef& ref) {
   return absl::StrCat(ref.group(), "/", ref.kind(), "/", ref.name());
 }
 
-// What the pod's siblings belong to.
-v1::ObjectRef WorkloadOf(const v1::ObjectMeta& pod, const cluster_state::PolicyView& policies) {
-  if (const Policy policy = policies.GoverningPolicyOf(pod)) return policy->target();
-  return workloads::WorkloadOf(pod, policies.WorkloadsIn(pod.namespace_()))
-      .value_or(pod.controller());
-}
-
 // A container that the template lacks was injected, and would be again.
 v1::Pod WithSizesOf(const v1::Pod& written, const v1::Pod& running) {
   const v1::Pod first = WithFirstSizes(running);
@@ -53,7 +46,7 @@ Replacements::Replacements(const PodList& pods, const cluster_state::PolicyView&
   for (const auto& pod : pods) {
     const v1::ObjectMeta& meta = pod->meta();
     const auto [workload, is_new] = workloads_.try_emplace(IdOf(meta.controller()));
-    if (is_new) workload->second = IdOf(WorkloadOf(meta, policies));
+    if (is_new) workload->second = IdOf(WorkloadOfPod(meta, policies).value_or(meta.controller()));
     if (pod->phase() == v1::POD_PHASE_RUNNING && !meta.deleting())
       nodes_[workload->second].insert(pod->node_name());
   }

@@ -8,11 +8,10 @@
 #include <tuple>
 
 #include "libs/apis/sizing_log.h"
-#include "libs/cluster_state/cluster_view.h"
+#include "libs/savings/advice.h"
 
 namespace snug::savings {
 
-using Policy = cluster_state::ClusterView::Policy;
 // As the scaler sees a running pod, or would if that policy governed it.
 using InputsFor = std::function<planner::PlanInputs(const v1::Pod&, std::optional<Policy>)>;
 

@@ -30,7 +30,12 @@ void CapacityGauges::Run(const std::stop_token& stop) {
     // At once after a hand-over, or two replicas would count one namespace.
     const bus::Partitions held = controller_.HeldPartitions();
     if (context_.clock.Monotonic() < due && held == measured) continue;
-    if (!context_.source.InSync()) continue;
+    if (!context_.source.InSync()) {
+      // A replica that has lost the bus gives its partitions away.
+      if ((measured & ~held).any()) Show(Measure());
+      measured &= held;
+      continue;
+    }
     Show(Measure());
     measured = held;
     due = context_.clock.Monotonic() + context_.options.Scaled(kPeriod);

@@ -4,6 +4,7 @@
 
 #include "libs/bus/messages.h"
 #include "libs/bus/subjects.h"
+#include "libs/http/client.h"
 #include "libs/savings/in_force.h"
 
 namespace snug::scaler {
@@ -13,10 +14,12 @@ Forecaster::Forecaster(const Context& context, runtime::Controller& controller,
     : context_(context),
       controller_(controller),
       bus_(bus),
+      namespaces_(context.source.AddWhole<v1::Namespace>(apis::kNamespace.Id())),
       promised_(context.registry.Gauge(
           "snug_capacity_promised", "What the planner would yet take off requests, less growth.")),
       held_(context.registry.Gauge("snug_capacity_held",
                                    "What would then stay above the advice, by reason.")) {
+  if (!context.options.dry_run) sources_.recommender_name = "default";
   controller.AddTask(std::bind_front(&Forecaster::Run, this));
 }
 
@@ -32,6 +35,21 @@ v1::SurveyRequest Forecaster::TakeRequest() {
   return std::exchange(request_, {});
 }
 
+void Forecaster::ReadRecommenderName(const std::stop_token& stop) {
+  const runtime::Options& options = context_.options;
+  if (options.dry_run) return;
+  const absl::StatusOr<JsonDocument> leases = context_.reader.FetchIfExists(
+      absl::StrCat(
+          apis::kLease.Path({.ns = options.ns}), "?labelSelector=",
+          http::Escape("snug.dev/service=recommender,snug.dev/instance=" + options.instance)),
+      stop);
+  if (!leases.ok()) return;
+  for (const Json lease : (*leases)["items"].Items()) {
+    if (const Json name = lease["metadata"]["annotations"][apis::kRecommenderNameAnnotation])
+      sources_.recommender_name = name.String();
+  }
+}
+
 void Forecaster::Run(const std::stop_token& stop) {
   // A survey comes sooner, so that one forecast serves both.
   const absl::Duration longest = context_.options.Scaled(kForecastPeriod + absl::Minutes(5));
@@ -41,12 +59,18 @@ void Forecaster::Run(const std::stop_token& stop) {
   bus::Partitions answered;
   while (os::Sleep(runtime::kSoon, stop)) {
     const bus::Partitions held = controller_.HeldPartitions();
-    if (!context_.source.InSync()) continue;
+    if (!context_.source.InSync()) {
+      // A replica that has lost the bus gives its partitions away.
+      if ((shown & ~held).any()) ForecastAll(survey, {}, stop);
+      shown &= held;
+      continue;
+    }
     const v1::SurveyRequest request = TakeRequest();
     if (request.id() != 0 && std::exchange(survey, request.id()) != request.id()) answered.reset();
     const bus::Partitions asked = bus::Partitions(request.partitions()) & held & ~answered;
     // At once after a hand-over, or two replicas would count one namespace.
     if (asked.none() && held == shown && context_.clock.Monotonic() < due) continue;
+    ReadRecommenderName(stop);
     answered |= ForecastAll(survey, asked, stop);
     shown = held;
     due = context_.clock.Monotonic() + longest;
@@ -63,7 +87,9 @@ bus::Partitions Forecaster::ForecastAll(uint64_t survey, bus::Partitions asked,
   for (const ObjectKey& pod : context_.view.headroom().pods().AllKeys()) namespaces.insert(pod.ns);
   for (const std::string& ns : namespaces) {
     if (stop.stop_requested()) return {};
-    Forecast forecast = ForecastFor(ns, asked[bus::PartitionOf(ns)], context_);
+    const auto object = namespaces_.Find({.name = ns});
+    Forecast forecast = ForecastFor(ns, object ? *object : v1::Namespace::default_instance(),
+                                    sources_, asked[bus::PartitionOf(ns)], context_);
     Show(ns, forecast);
     for (v1::PodsAlike& pods : forecast.survey) answer.Add(std::move(pods));
   }

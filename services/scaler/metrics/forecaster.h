@@ -23,6 +23,8 @@ class Forecaster {
  private:
   void Run(const std::stop_token& stop);
   v1::SurveyRequest TakeRequest();
+  // Keeps the last one if that fails.
+  void ReadRecommenderName(const std::stop_token& stop);
   // Returns the partitions that it has answered for.
   bus::Partitions ForecastAll(uint64_t survey, bus::Partitions asked, const std::stop_token& stop);
   void Show(const std::string& ns, const Forecast& forecast);
@@ -30,6 +32,8 @@ class Forecaster {
   const Context& context_;
   const runtime::Controller& controller_;
   bus::Connection& bus_;
+  const cluster_state::Objects<v1::Namespace> namespaces_;
+  savings::AdviceSources sources_;
   Gauges& promised_;
   Gauges& held_;
   GaugeRounds rounds_;

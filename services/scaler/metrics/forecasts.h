@@ -21,6 +21,8 @@ struct Forecast {
   std::vector<v1::PodsAlike> survey;
 };
 
-Forecast ForecastFor(const std::string& ns, bool with_survey, const Context& context);
+Forecast ForecastFor(const std::string& ns, const v1::Namespace& object,
+                     const savings::AdviceSources& sources, bool with_survey,
+                     const Context& context);
 
 }  // namespace snug::scaler

@@ -1,5 +1,7 @@
 #include "services/scaler/metrics/pool_gauges.h"
 
+#include <thread>
+
 #include "libs/bus/survey.h"
 #include "libs/kube/list.h"
 #include "libs/telemetry/log.h"
@@ -21,22 +23,32 @@ PoolGauges::PoolGauges(const Context& context, runtime::Controller& controller,
 }
 
 void PoolGauges::Run(const std::stop_token& stop) {
+  std::jthread surveying;
+  while (os::Sleep(runtime::kSoon, stop)) {
+    if (controller_.HeldPartitions()[0] == surveying.joinable()) continue;
+    surveying = surveying.joinable()
+                    ? std::jthread()
+                    : std::jthread(std::bind_front(&PoolGauges::KeepSurveying, this));
+  }
+}
+
+void PoolGauges::KeepSurveying(const std::stop_token& stop) {
   const absl::Duration period =
       std::max(context_.options.Scaled(kForecastPeriod), absl::Seconds(3));
-  Instant due;
-  while (os::Sleep(runtime::kSoon, stop)) {
-    if (!IsInCharge()) {
-      Show({});
-      due = Instant();
-    } else if (context_.clock.Monotonic() >= due && context_.source.InSync()) {
-      due = context_.clock.Monotonic() + period;
-      absl::StatusOr<std::vector<savings::PoolOutlook>> pools = Survey(stop);
-      if (stop.stop_requested()) return;
-      if (!pools.ok()) log::Warning("cannot tell which nodes could go", {pools.status()});
+  Instant due = Instant::Now();
+  do {
+    if (!context_.source.InSync()) {
       // No figure is better than an old one.
+      if (Instant::Now() >= due + (period / 3)) Show({});
+    } else if (Instant::Now() >= due) {
+      due = Instant::Now() + period;
+      absl::StatusOr<std::vector<savings::PoolOutlook>> pools = Survey(stop);
+      if (stop.stop_requested()) break;
+      if (!pools.ok()) log::Warning("cannot tell which nodes could go", {pools.status()});
       Show(std::move(pools).value_or(std::vector<savings::PoolOutlook>()));
     }
-  }
+  } while (os::Sleep(runtime::kSoon, stop));
+  Show({});
 }
 
 absl::StatusOr<std::vector<savings::PoolOutlook>> PoolGauges::Survey(

@@ -18,7 +18,8 @@ class PoolGauges {
 
  private:
   void Run(const std::stop_token& stop);
-  bool IsInCharge() const { return controller_.HeldPartitions()[0]; }
+  // For as long as this replica is in charge.
+  void KeepSurveying(const std::stop_token& stop);
   absl::StatusOr<std::vector<savings::PoolOutlook>> Survey(const std::stop_token& stop) const;
   void Show(const std::vector<savings::PoolOutlook>& pools);
 
